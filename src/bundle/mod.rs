@@ -1,0 +1,99 @@
+//! The tarball and its manifest. `docs/bundle.md` specifies both.
+
+mod manifest;
+
+use std::io::Write;
+
+use anyhow::Result;
+use flate2::write::GzEncoder;
+use jiff::Timestamp;
+use sha2::{Digest, Sha256};
+
+pub use manifest::{Converted, Entry, FORMAT, Manifest, SourceRecord, Survey, SurveyedFile, VERSION};
+
+pub const MANIFEST: &str = "manifest.json";
+/// What was worked out from clear bytes before they were redacted.
+pub const SETTLED: &str = "settled.json";
+/// How a node's disk compares with its config, in the node's folder.
+pub const SURVEY: &str = "disk-survey.json";
+
+/// One thing that was asked for, whether or not it arrived.
+#[derive(Clone, Debug)]
+pub struct Item {
+    /// Its place in the bundle.
+    pub path: String,
+    /// Where it came from: `bootstrap`, `nodes/<name>`, `cluster`, `guest`, or an input's name.
+    pub source: String,
+    /// A file that a config manages. It is compared with that config, so redaction must not reformat it.
+    pub managed: bool,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    File { bytes: Vec<u8>, mode: Option<u32> },
+    /// A symbolic link is recorded in the manifest only, so that unpacking a bundle never follows one.
+    Link(String),
+    /// There is no such thing, which is no fault: an old path, a kind that this cluster lacks.
+    NotThere(String),
+    /// It may exist, but could not be read.
+    Failed(String),
+}
+
+pub struct Bundle {
+    pub created: Timestamp,
+    pub redacted: bool,
+    pub sources: Vec<SourceRecord>,
+    pub items: Vec<Item>,
+    pub converted: Option<Converted>,
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+impl Bundle {
+    /// The name of the bundle's top folder, and of its file by default.
+    pub fn name(&self) -> String {
+        format!("bootdrift-{}", self.created.strftime("%Y%m%dT%H%M%SZ"))
+    }
+
+    pub fn manifest(&self) -> Manifest {
+        Manifest {
+            format: FORMAT.into(),
+            version: VERSION,
+            tool: concat!("bootdrift ", env!("CARGO_PKG_VERSION")).into(),
+            created: self.created.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            redacted: self.redacted,
+            converted: self.converted.clone(),
+            sources: self.sources.clone(),
+            items: self.items.iter().map(Entry::of).collect(),
+        }
+    }
+
+    pub fn write(&self, out: impl Write) -> Result<()> {
+        let mut tar = tar::Builder::new(GzEncoder::new(out, flate2::Compression::new(4)));
+        let mut append = |path: &str, bytes: &[u8], mode: Option<u32>| {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(bytes.len() as u64);
+            header.set_mode(mode.unwrap_or(0o600) & 0o777);
+            header.set_mtime(self.created.as_second().unsigned_abs());
+            header.set_uid(0);
+            header.set_gid(0);
+            tar.append_data(&mut header, format!("{}/{path}", self.name()), bytes)
+        };
+        append(MANIFEST, &serde_json::to_vec_pretty(&self.manifest())?, None)?;
+        for item in &self.items {
+            if let Content::File { bytes, mode } = &item.content {
+                append(&item.path, bytes, *mode)?;
+            }
+        }
+        Ok(tar.into_inner()?.finish()?.flush()?)
+    }
+}
+
+/// `path` as a relative path that stays inside whatever folder it is joined to.
+pub fn confined(path: &str) -> String {
+    let parts = path.split(['/', '\0']).filter(|part| !matches!(*part, "" | "."));
+    parts.map(|part| if part == ".." { "_" } else { part }).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,62 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Exit, diff, output, select};
+use crate::diagnose::{self, Chosen};
+use crate::evidence::Evidence;
+use crate::intake;
+use crate::report::Format;
+
+/// Compare two configs, or the same pool in two inputs
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bootdrift compare old.yaml new.yaml
+  bootdrift compare good-run/ bad-run/ --pool worker
+  bootdrift compare rendered-master-1a2b rendered-master-9f8e --in must-gather.tar.gz
+  bootdrift compare good.tar.gz:99-master-ssh bad.tar.gz:99-master-ssh")]
+pub struct Args {
+    /// An input, INPUT:NAME for one of its configs, or with --in a NAME; the start of a name is enough
+    a: PathBuf,
+    /// The same, for the other side
+    b: PathBuf,
+    /// Look both names up in this input
+    #[arg(long = "in", value_name = "INPUT")]
+    within: Vec<PathBuf>,
+    /// The pool whose current config to take where no name is given [default: master]
+    #[arg(long, value_name = "NAME")]
+    pool: Option<String>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Print secrets in the clear
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+/// The inputs that an operand stands for, and the name that it picks.
+fn operand(given: &Path, within: &[PathBuf]) -> (Vec<PathBuf>, Option<String>) {
+    let text = given.to_string_lossy();
+    match text.rsplit_once(':') {
+        _ if given.exists() || text == "-" => (vec![given.to_owned()], None),
+        Some((input, name)) => (vec![input.into()], Some(name.to_owned())),
+        None if within.is_empty() => (vec![given.to_owned()], None),
+        None => (within.to_vec(), Some(text.into_owned())),
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let [(inputs_a, name_a), (inputs_b, name_b)] = [&args.a, &args.b].map(|given| operand(given, &args.within));
+    let read = |inputs: &[PathBuf]| diff::prepared(intake::read(inputs)?, true);
+    let mut first = read(&inputs_a)?;
+    let mut second = (inputs_a != inputs_b).then(|| read(&inputs_b)).transpose()?;
+    let mut both: Vec<&mut Evidence> = std::iter::once(&mut first).chain(&mut second).collect();
+    if !args.show_secrets {
+        intake::hide(&mut both)?;
+    }
+    both.iter().for_each(|evidence| output::warn_of_unread(evidence));
+    let second = second.as_ref().unwrap_or(&first);
+    let pick = |evidence, name: Option<String>| name.map_or_else(|| select::by_pool(evidence, args.pool.as_deref()), |name| select::by_name(evidence, &name));
+    let (a, b) = (pick(&first, name_a)?, pick(second, name_b)?);
+    diff::conclude(&diagnose::compare(&Chosen { evidence: &first, config: &a }, &Chosen { evidence: second, config: &b }), args.format)
+}

@@ -1,0 +1,74 @@
+//! One file per subcommand: flags in, exit code out.
+
+mod artifacts;
+mod compare;
+mod diff;
+mod exit;
+mod gather;
+mod manual;
+mod output;
+mod redact;
+mod restore;
+mod seal;
+mod select;
+mod show;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use exit::Exit;
+
+/// Finds out why an OpenShift install's nodes ask for a rendered config that the cluster never made
+#[derive(Parser)]
+#[command(name = "bootdrift", version, max_term_width = 100, after_help = "\
+Examples:
+  bootdrift gather --dir ./install         collect both sides, and print the verdict
+  bootdrift diff bootdrift-*.tar.gz        the cause, the remedy and every change
+  bootdrift diff must-gather.tar.gz log-bundle-*.tar.gz
+
+Exit codes: 0 clean, 1 drift or an error found, 2 could not run, 3 inconclusive.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Gather(Box<gather::Args>),
+    Diff(diff::Args),
+    Compare(compare::Args),
+    Show(show::Args),
+    Restore(restore::Args),
+    Redact(redact::Args),
+    /// Print the JSON Schema of the JSON report
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write one for each subcommand into a folder
+    Man { folder: Option<std::path::PathBuf> },
+}
+
+/// Runs the command line that the process was started with.
+pub fn run() -> ExitCode {
+    // `oc bootdrift` starts a binary named `oc-bootdrift`. Its help should read as what the user typed.
+    let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+    let plugin_of = program.file_name().and_then(|name| name.to_str()?.strip_suffix("-bootdrift"));
+    let name = plugin_of.filter(|host| matches!(*host, "oc" | "kubectl")).map_or("bootdrift".into(), |host| format!("{host} bootdrift"));
+    let cli = Cli::from_arg_matches(&Cli::command().bin_name(name).get_matches()).unwrap_or_else(|error| error.exit());
+    let result = match cli.command {
+        Command::Gather(args) => gather::run(*args),
+        Command::Diff(args) => diff::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::Show(args) => show::run(args),
+        Command::Restore(args) => restore::run(args),
+        Command::Redact(args) => redact::run(args),
+        Command::Schema => manual::schema(),
+        Command::Completions { shell } => manual::completions(Cli::command(), shell),
+        Command::Man { folder } => manual::man(Cli::command(), folder),
+    };
+    ExitCode::from(result.unwrap_or_else(|error| {
+        output::complain("error", &format!("{error:#}"));
+        Exit::CouldNotRun
+    }) as u8)
+}

@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::output::{self, NewFile};
+use super::{Exit, seal};
+use crate::bundle::{Bundle, Content, Converted, Item};
+use crate::evidence::Evidence;
+use crate::intake;
+use crate::words::{count, visible};
+
+/// Turn any inputs into one small bundle that is safe to share
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bootdrift redact must-gather.tar.gz log-bundle-20261225110000.tar.gz -o case.tar.gz")]
+pub struct Args {
+    /// Whatever `diff` reads
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Where to write the bundle [default: bootdrift-TIME.tar.gz]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace the output file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let file = args.output.map(|path| NewFile::create(&path, args.force)).transpose()?;
+    let (bundle, evidence) = bundle_of(&args.inputs)?;
+    output::warn_of_unread(&evidence);
+    let file = file.map_or_else(|| NewFile::create(format!("{}.tar.gz", bundle.name()).as_ref(), args.force), Ok)?;
+    let path = file.finish(|out| bundle.write(out))?;
+    output::print(&format!("Wrote {}: {}, redacted.\n", visible(&path.to_string_lossy()), count(bundle.items.len(), "item")))?;
+    Ok(Exit::Success)
+}
+
+/// A redacted bundle of the files that matter, and their evidence, redacted under the same key.
+pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Evidence)> {
+    let (mut evidence, mut items) = intake::read_keeping(inputs, true)?;
+    let failed = |source: &str, path: &str, reason: &str| Item { path: path.into(), source: source.into(), managed: false, content: Content::Failed(reason.into()) };
+    items.extend(evidence.not_collected.iter().map(|(what, why)| failed("bootdrift", what, why)));
+    let unreadable = evidence.inputs.iter().flat_map(|input| input.warnings.clone()).collect();
+    let mut bundle = Bundle { created: jiff::Timestamp::now(), redacted: false, sources: Vec::new(), items, converted: Some(Converted { gathered: [evidence.gathered.0, evidence.gathered.1].map(|time| time.to_string()), unreadable }) };
+    seal::seal(&mut bundle, &mut evidence)?;
+    Ok((bundle, evidence))
+}

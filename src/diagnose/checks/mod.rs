@@ -1,0 +1,52 @@
+//! Everything besides drift that makes a node boot with the wrong config. One file a check.
+
+mod checksum;
+mod deleted_config;
+mod image_references;
+mod mixed_inputs;
+mod node_state;
+mod on_disk;
+mod pods;
+mod pointer_config;
+mod static_pods;
+
+pub use mixed_inputs::mixes_clusters;
+
+use super::pools::PoolFacts;
+use crate::diagnosis::{CheckRun, Finding, Severity};
+use crate::evidence::Evidence;
+
+/// A check's findings, or why it could not run.
+type Outcome = Result<Vec<Finding>, &'static str>;
+type Check = fn(&Evidence, &[PoolFacts]) -> Outcome;
+
+const CHECKS: [(&str, Check); 8] = [
+    ("mixed-inputs", mixed_inputs::check),
+    ("checksum", checksum::check),
+    ("deleted-config", deleted_config::check),
+    ("node-state", node_state::check),
+    ("on-disk", on_disk::check),
+    ("pointer-config", pointer_config::check),
+    ("image-references", image_references::check),
+    ("static-pods", static_pods::check),
+];
+
+pub fn run(evidence: &Evidence, pools: &[PoolFacts]) -> (Vec<Finding>, Vec<CheckRun>) {
+    let (mut findings, mut runs) = (Vec::new(), Vec::new());
+    for (check, run) in CHECKS {
+        let outcome = run(evidence, pools);
+        runs.push(CheckRun { check, skipped: outcome.as_ref().err().map(|reason| reason.to_string()) });
+        findings.extend(outcome.into_iter().flatten().map(|finding| Finding { check, ..finding }));
+    }
+    findings.sort_by_key(|finding| finding.severity);
+    (findings, runs)
+}
+
+/// A finding of the check that is running.
+fn finding(severity: Severity, subject: impl Into<String>, summary: impl Into<String>, remedy: impl Into<String>) -> Finding {
+    Finding { check: "", severity, subject: subject.into(), summary: summary.into(), remedy: remedy.into(), lines: Vec::new() }
+}
+
+fn needs(at_hand: bool, otherwise: &'static str) -> Result<(), &'static str> {
+    if at_hand { Ok(()) } else { Err(otherwise) }
+}

@@ -1,0 +1,132 @@
+//! A change in words, for the differences that a diff shows badly or not at all.
+
+use std::collections::BTreeSet;
+
+use regex::regex;
+use serde_json::Value;
+
+use super::{Labels, State, changed_lines};
+use crate::json::Json;
+use crate::mco::entries::Id;
+use crate::mco::view::View;
+use crate::mco::{certs, masks};
+use crate::words::{count, some_of};
+
+pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
+    let keys: BTreeSet<_> = views.iter().flat_map(|view| view.attributes.keys()).collect();
+    let note = |key: &String| {
+        let [a, b] = views.each_ref().map(|view| view.attributes.get(key).map_or("unset", String::as_str));
+        (a != b).then(|| format!("{key} is {a} ({}) and {b} ({})", labels[0], labels[1]))
+    };
+    keys.into_iter().filter_map(note).collect()
+}
+
+pub fn cosmetic(a: &[Value], b: &[Value]) -> String {
+    let encoding = |copies: &[Value]| copies.last().map(|raw| raw.at("contents.source").clone());
+    let note = match () {
+        () if a.len() != b.len() && a.len().min(b.len()) > 0 => "the same result from another number of entries",
+        () if encoding(a).is_some_and(|source| source.is_string()) && encoding(a) != encoding(b) => "the same contents in another encoding",
+        () => "the same meaning, written differently",
+    };
+    note.into()
+}
+
+pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<String> {
+    if state != State::Differs {
+        return vec![count(a.lines().count() + b.lines().count(), "line")];
+    }
+    let mut notes = whitespace(a, b, labels);
+    notes.extend(pull_secret(a, b, labels));
+    let described = |text: &str| certs::parse(text.as_bytes()).iter().map(|c| format!("certificate {}", c.describe())).collect();
+    notes.extend(items("", [described(a), described(b)], labels));
+    if matches!(id, Id::Field(name) if name == "kernelArguments" || name == "extensions") {
+        notes.extend(items("", [a, b].map(|text| text.lines().map(str::to_owned).collect()), labels));
+    }
+    let runs = changed_lines(a, b);
+    if notes.is_empty() {
+        for (old, new) in runs.iter().flat_map(|[old, new]| old.iter().zip(new)) {
+            notes.extend(comma_list(old, new, labels).into_iter().filter(|note| !notes.contains(note)).collect::<Vec<_>>());
+        }
+    }
+    let blanked = |text| masks::stand_in_pattern().replace_all(text, "\0");
+    if notes.is_empty() && blanked(a) == blanked(b) {
+        notes.push("only a secret differs".into());
+    }
+    if notes.is_empty() {
+        let [removed, added] = [0, 1].map(|side| runs.iter().map(|run| run[side].len()).sum::<usize>());
+        notes.push(format!("{} changed", count(removed.max(added), "line")));
+    }
+    notes
+}
+
+fn whitespace(a: &str, b: &str, labels: Labels) -> Vec<String> {
+    let mut notes = Vec::new();
+    let mut only_one = |test: &dyn Fn(&str) -> bool, what: &str| {
+        if test(a) != test(b) {
+            notes.push(format!("the {} copy {what}", labels[usize::from(test(b))]));
+        }
+    };
+    only_one(&|text| text.is_empty(), "is empty");
+    if a.is_empty() || b.is_empty() {
+        return notes;
+    }
+    only_one(&|text| !text.ends_with('\n'), "has no final newline");
+    only_one(&|text| text.ends_with("\n\n"), "ends with a blank line");
+    only_one(&|text| text.contains("\r\n"), "has CRLF line ends");
+    only_one(&|text| text.starts_with('\u{feff}'), "starts with a byte-order mark");
+    let padded = a.lines().zip(b.lines()).enumerate().find(|(_, (x, y))| x != y && x.trim_end() == y.trim_end());
+    if let Some((at, (x, y))) = padded {
+        notes.push(format!("the {} copy has trailing space on line {}", labels[usize::from(y.len() > x.len())], at + 1));
+    }
+    notes
+}
+
+/// What only one of two lists has, or that only their order differs.
+fn items(prefix: &str, lists: [Vec<String>; 2], labels: Labels) -> Vec<String> {
+    let only = |side: usize| {
+        let mut own = lists[side].clone();
+        for item in &lists[1 - side] {
+            own.iter().position(|candidate| candidate == item).map(|at| own.remove(at));
+        }
+        (!own.is_empty()).then(|| format!("{prefix}only {} has {}", labels[side], some_of(&own, 8)))
+    };
+    let notes: Vec<_> = [0, 1].into_iter().filter_map(only).collect();
+    match notes.is_empty() && lists[0] != lists[1] {
+        true => vec![format!("{prefix}the same items in another order")],
+        false => notes,
+    }
+}
+
+/// Two versions of a line such as `NO_PROXY=a,b,c`.
+fn comma_list(a: &str, b: &str, labels: Labels) -> Vec<String> {
+    let pattern = regex!(r#"(?:([A-Za-z0-9_-]+)=["']?)?([^\s,="']+(?:,[^\s,="']*)+)"#);
+    let Some((x, y)) = pattern.captures_iter(a).zip(pattern.captures_iter(b)).take(20).find(|(x, y)| x[2] != y[2]) else {
+        return Vec::new();
+    };
+    let prefix = x.get(1).map(|name| format!("{}: ", name.as_str())).unwrap_or_default();
+    items(&prefix, [&x[2], &y[2]].map(|list| list.split(',').map(str::to_owned).collect()), labels)
+}
+
+fn pull_secret(a: &str, b: &str, labels: Labels) -> Vec<String> {
+    let [Ok(a), Ok(b)] = [a, b].map(serde_json::from_str::<Value>) else { return Vec::new() };
+    let registries: BTreeSet<_> = a.members("auths").chain(b.members("auths")).map(|(name, _)| name).collect();
+    let note = |registry: &String| match (a["auths"].get(registry), b["auths"].get(registry)) {
+        (Some(x), Some(y)) if x == y || masks::may_be_equal(&x.to_string(), &y.to_string(), true) => None,
+        (Some(_), Some(_)) => Some(format!("the pull secret differs for registry {registry}")),
+        (first, _) => Some(format!("only the {} pull secret has registry {registry}", labels[usize::from(first.is_none())])),
+    };
+    registries.into_iter().filter_map(note).collect()
+}
+
+/// Both texts with a line of description for each certificate, unless that would hide their difference.
+pub fn with_certificates_described(a: &str, b: &str) -> (String, String) {
+    let describe = |text: &str| {
+        let pem = regex!(r"(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----");
+        let line = |found: &regex::Captures| match certs::parse(found[0].as_bytes()).first() {
+            Some(certificate) => format!("[certificate {}]", certificate.describe()),
+            None => found[0].to_owned(),
+        };
+        pem.replace_all(text, line).into_owned()
+    };
+    Some((describe(a), describe(b))).filter(|(x, y)| x != y).unwrap_or_else(|| (a.to_owned(), b.to_owned()))
+}

@@ -1,0 +1,47 @@
+//! What is at hand of one node's disk.
+
+use std::collections::BTreeMap;
+
+use crate::bundle::Survey;
+
+#[derive(Debug, Default)]
+pub struct Disk {
+    /// The name of the folder that held it: usually the node's name or address.
+    pub name: String,
+    /// The rendered name that the node was served at first boot.
+    pub born: Option<String>,
+    /// The name in the daemon's `currentconfig`, and whether that holds the whole config rather than a stub.
+    pub current: Option<(String, bool)>,
+    /// The daemon's folder was copied, so a `currentconfig` that is not here does not exist.
+    pub has_daemon_folder: bool,
+    pub forced: bool,
+    /// `/proc/cmdline`.
+    pub cmdline: Option<String>,
+    /// The image of the booted deployment, from `rpm-ostree status`.
+    pub os_image: Option<String>,
+    /// The files that the node's configs name, by absolute path.
+    pub files: BTreeMap<String, DiskFile>,
+    pub survey: Option<Survey>,
+    /// Its collector picks files and edits them, as sosreport does.
+    pub selective: bool,
+}
+
+#[derive(Debug)]
+pub enum DiskFile {
+    File { bytes: Vec<u8>, mode: Option<u32> },
+    Link(String),
+    /// It exists, but was not read.
+    Unread,
+}
+
+impl Disk {
+    /// The config that the disk should match.
+    pub fn config(&self) -> Option<&str> {
+        self.current.as_ref().map(|(name, _)| name).or(self.born.as_ref()).map(String::as_str)
+    }
+
+    /// The config that the disk itself says it runs. One that was never updated runs what it was born with.
+    pub fn stated(&self, damaged: bool) -> Option<&str> {
+        self.config().filter(|_| self.current.is_some() || (self.has_daemon_folder && !damaged))
+    }
+}

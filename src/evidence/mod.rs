@@ -1,0 +1,111 @@
+//! What the inputs hold: typed objects that remember their side and the file that they came from.
+
+mod config;
+mod disk;
+mod object;
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+pub use config::{Config, Origin, Search, Settled, Verified};
+pub use disk::{Disk, DiskFile};
+pub use object::{Object, Side, Standing};
+
+#[derive(Default)]
+pub struct Evidence {
+    pub inputs: Vec<Input>,
+    /// Render inputs, sources, pools, Nodes and so on: the best copy of each, by kind, side, namespace and name.
+    pub objects: BTreeMap<(&'static str, Side), BTreeMap<(String, String), Object>>,
+    /// Rendered configs. Stubs are left out.
+    pub configs: Vec<Config>,
+    /// Bare Ignition configs, by file.
+    pub ignitions: Vec<(String, Value)>,
+    /// An install directory's pointer configs, by file.
+    pub pointers: Vec<(String, Value)>,
+    pub disks: Vec<Disk>,
+    /// The bootstrap host's certificate, static pods and their resources, by their path on that host.
+    pub bootstrap_files: BTreeMap<String, Vec<u8>>,
+    pub tokens: Vec<Token>,
+    pub mentions: Vec<Mention>,
+    pub searches: Vec<Search>,
+    /// Values that name a cluster, each with the first file that had it.
+    pub identities: BTreeMap<&'static str, BTreeMap<String, String>>,
+    /// What a bundle's manifest says could not be read: what, and why.
+    pub not_collected: Vec<(String, String)>,
+    /// The earliest and the latest time at which the evidence may have been gathered.
+    pub gathered: (Timestamp, Timestamp),
+}
+
+/// One input, and what was recognised in it.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Input {
+    pub path: String,
+    /// The tools whose layouts were recognised.
+    pub layouts: Vec<String>,
+    /// How many of each thing were found.
+    pub found: BTreeMap<String, usize>,
+    /// Files that could not be read, each with the cause.
+    pub warnings: Vec<String>,
+}
+
+/// One version of a HyperShift NodePool's config, from its token Secret.
+pub struct Token {
+    pub namespace: String,
+    pub node_pool: String,
+    pub version: String,
+    pub file: String,
+    pub created: String,
+    /// A newer version has replaced it.
+    pub expiring: bool,
+    pub manifests: Vec<Object>,
+    /// The rendered spec, for a pool that updates in place.
+    pub payload: Option<Value>,
+    /// The release, and the hashes of the inputs that are not among the manifests.
+    pub facts: BTreeMap<String, String>,
+}
+
+/// A rendered name in a log or in pasted text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mention {
+    /// A daemon could not find it.
+    NotFound(String),
+    /// The cluster has it: a row of `oc get mc`, or the other name in the daemon's complaint.
+    Exists(String),
+}
+
+impl Evidence {
+    pub fn all(&self, side: Side, kind: &'static str) -> impl Iterator<Item = &Object> {
+        self.objects.get(&(kind, side)).into_iter().flat_map(BTreeMap::values)
+    }
+
+    pub fn named(&self, side: Side, kind: &'static str, name: &str) -> Option<&Object> {
+        self.all(side, kind).find(|object| object.name() == name)
+    }
+
+    /// The cluster's copy of a kind that has one object, or else bootstrap's.
+    pub fn either(&self, kind: &'static str) -> Option<&Object> {
+        self.all(Side::Cluster, kind).chain(self.all(Side::Bootstrap, kind)).next()
+    }
+
+    /// The most trustworthy copy of a rendered config.
+    pub fn config(&self, name: &str) -> Option<&Config> {
+        self.configs.iter().filter(|config| config.name == name).min_by_key(|config| config.rank())
+    }
+
+    /// Whether anything could not be read, so that what is not at hand may exist all the same.
+    pub fn is_damaged(&self) -> bool {
+        self.inputs.iter().any(|input| !input.warnings.is_empty())
+    }
+
+    /// The release's minor version: 16 for 4.16.
+    pub fn minor(&self) -> Option<u32> {
+        use crate::json::Json;
+        let stated = self.either("ClusterVersion").map(|version| version.value.text("status.desired.version"));
+        let annotated = || self.either("ControllerConfig").map(|config| config.annotation("generated-by-version"));
+        stated.or_else(annotated)?.trim_start_matches('v').strip_prefix("4.")?.split('.').next()?.parse().ok()
+    }
+}

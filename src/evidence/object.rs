@@ -1,0 +1,75 @@
+//! A Kubernetes object or manifest.
+
+use serde_json::Value;
+
+use crate::json::Json;
+use crate::mco;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Side {
+    Bootstrap,
+    Cluster,
+}
+
+/// How close a manifest on the bootstrap side is to what the render really read, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// From an install directory, the installer's log bundle, or anywhere else.
+    Manifest,
+    /// From `/etc/mcc/bootstrap`, or from the cluster.
+    Read,
+    /// Written by the render, in `/etc/mcs/bootstrap`.
+    Written,
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    /// The object's kind. `config.openshift.io`'s Node is `NodeConfig` here.
+    pub kind: &'static str,
+    pub side: Side,
+    pub standing: Standing,
+    pub file: String,
+    /// It came in a list, so its siblings are probably at hand too.
+    pub listed: bool,
+    /// The rendered names that its conditions or its `reason` annotation speak of.
+    pub complaints: Vec<super::Mention>,
+    pub value: Value,
+}
+
+impl Object {
+    pub fn name(&self) -> &str {
+        self.value.text("metadata.name")
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.value.text("metadata.namespace")
+    }
+
+    /// `Kind/name`.
+    pub fn title(&self) -> String {
+        format!("{}/{}", if self.kind == "NodeConfig" { "Node" } else { self.kind }, self.name())
+    }
+
+    pub fn labels(&self) -> &Value {
+        self.value.at("metadata.labels")
+    }
+
+    /// One of the operator's annotations, or "".
+    pub fn annotation(&self, key: &str) -> &str {
+        self.value["metadata"]["annotations"][format!("{}{key}", mco::PREFIX)].text("")
+    }
+
+    /// A Secret's or ConfigMap's value, decoded.
+    pub fn data(&self, key: &str) -> Option<Vec<u8>> {
+        let stored = |section: &str| self.value[section][key].as_str().map(str::as_bytes);
+        match (self.kind, stored("stringData"), stored("data")) {
+            ("Secret", None, Some(encoded)) => mco::data_url::from_base64(encoded),
+            (_, plain, data) => plain.or(data).map(<[u8]>::to_vec),
+        }
+    }
+
+    /// A Secret's or ConfigMap's value as text, unless a collector replaced it.
+    pub fn data_text(&self, key: &str) -> Option<String> {
+        String::from_utf8(self.data(key)?).ok().filter(|text| !mco::masks::is_placeholder(text))
+    }
+}

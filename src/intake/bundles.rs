@@ -1,0 +1,62 @@
+//! bootdrift's own bundles: the manifest is checked, and what was settled before redaction is taken over.
+
+use std::collections::HashMap;
+
+use super::layouts::{self, Role};
+use super::parse::{Fact, Parsed};
+use super::walk::Member;
+use crate::bundle::{self, Content};
+use crate::evidence::{Config, Evidence, Input, Origin, Settled};
+use crate::mco::name::Checksum;
+
+/// Checks the members against every manifest among them, and adds the links that manifests record.
+pub fn check(parsed: &mut Vec<Parsed>, input: &mut Input, evidence: &mut Evidence) {
+    let seen: HashMap<_, _> = parsed.iter().map(|parsed| (parsed.member.path.as_str(), parsed)).collect();
+    let mut links = Vec::new();
+    for (holder, fact) in parsed.iter().flat_map(|parsed| parsed.facts.iter().map(move |fact| (&parsed.member, fact))) {
+        let Fact::Manifest(manifest) = fact else { continue };
+        input.layouts.push(if manifest.redacted { "bootdrift bundle" } else { "bootdrift bundle, with secrets" }.into());
+        let beside = |own: &str, item: &str| format!("{}/{item}", own.rsplit_once('/').map_or(".", |(folder, _)| folder));
+        input.warnings.extend(manifest.converted.iter().flat_map(|converted| converted.unreadable.clone()));
+        for source in &manifest.sources {
+            evidence.not_collected.extend(source.error.clone().map(|error| (source.name.clone(), error)));
+        }
+        for item in &manifest.items {
+            let (path, shown) = (beside(&holder.path, &item.path), beside(&holder.shown, &item.path));
+            let claim = layouts::claim(&path, false);
+            let source_failed = manifest.sources.iter().any(|source| source.name == item.source && source.error == item.absent);
+            match (&item.sha256, seen.get(path.as_str())) {
+                (Some(_), None) if claim.role.is_expected() || layouts::is_manifest_name(&path) && claim.role == Role::Unknown => {
+                    input.warnings.push(format!("{shown}: in the manifest, but not in the bundle"));
+                }
+                (Some(stated), Some(found)) if found.sha256.as_ref().is_some_and(|actual| actual != stated) => {
+                    input.warnings.push(format!("{shown}: changed since it was gathered"));
+                }
+                (None, _) if item.failed && !source_failed => {
+                    evidence.not_collected.push((item.path.clone(), item.absent.clone().unwrap_or_default()));
+                }
+                _ => {}
+            }
+            links.extend(item.link.clone().map(|target| Member { path, shown, claim, named: false, content: Content::Link(target) }));
+        }
+    }
+    parsed.extend(links.into_iter().map(|member| Parsed { member, sha256: None, facts: Vec::new(), warning: None }));
+}
+
+pub fn spec_digest(config: &Config) -> String {
+    let mut spec = config.spec().clone();
+    spec.sort_all_objects();
+    bundle::sha256(spec.to_string().as_bytes())
+}
+
+pub fn apply(settled: Settled, evidence: &mut Evidence) {
+    let recovered = settled.recovered.into_iter().map(|object| Config::new(object, Origin::Recovered, bundle::SETTLED));
+    evidence.configs.extend(recovered);
+    for config in evidence.configs.iter_mut().filter(|config| config.checksum == Checksum::Unknown) {
+        let digest = spec_digest(config);
+        if let Some(verified) = settled.checksums.iter().find(|verified| verified.name == config.name && verified.spec_sha256 == digest) {
+            config.checksum = verified.checksum;
+        }
+    }
+    evidence.searches.extend(settled.searches);
+}

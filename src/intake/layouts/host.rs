@@ -1,0 +1,70 @@
+//! A host's disk, whole or in part: the bootstrap host's, a node's, a sosreport, must-gather's `machine_config_ondisk`.
+
+use super::{Claim, Role, after, claimed, file_name};
+use crate::bundle;
+use crate::evidence::{Side, Standing};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum HostFile {
+    /// The whole config as served at first boot.
+    Served,
+    Current,
+    /// The served config with its Ignition part emptied.
+    Encapsulated,
+    Annotations,
+    Force,
+    Cmdline,
+    OsStatus,
+    Survey,
+    /// Shows that the disk was copied by sosreport.
+    Sos,
+    /// One of the bootstrap host's own files, by its path there.
+    Bootstrap(String),
+}
+
+/// Each file's name, and the folders where a whole disk has it.
+const NODE_FILES: [(&str, &[&str], HostFile); 11] = [
+    ("mcs-machine-config-content.json", &["/etc"], HostFile::Served),
+    ("currentconfig", &["/etc/machine-config-daemon", "/var/machine-config-daemon"], HostFile::Current),
+    ("mcd-currentconfig.json", &["/etc"], HostFile::Current),
+    ("ignition-machine-config-encapsulated.json", &["/etc"], HostFile::Encapsulated),
+    ("ignition-machine-config-encapsulated.json.bak", &["/etc"], HostFile::Encapsulated),
+    ("node-annotations.json", &["/etc/machine-config-daemon"], HostFile::Annotations),
+    ("node-annotation.json.bak", &["/etc/machine-config-daemon"], HostFile::Annotations),
+    ("machine-config-daemon-force", &["/run"], HostFile::Force),
+    ("cmdline", &["/proc", "/commands"], HostFile::Cmdline),
+    ("rpm-ostree-status.json", &["/commands"], HostFile::OsStatus),
+    (bundle::SURVEY, &[], HostFile::Survey),
+];
+
+pub fn claim(path: &str) -> Option<Claim> {
+    let bootstrap = |standing| claimed("bootstrap host", Role::Objects { side: Side::Bootstrap, standing, kind: None });
+    let host = |layout, root: &str, file| claimed(layout, Role::Host { root: root.to_owned(), file });
+    if let Some(name) = after(path, "/etc/mcc/bootstrap/") {
+        // The render skips subfolders.
+        return if name.contains('/') { claimed("bootstrap host", Role::Skip) } else { bootstrap(Standing::Read) };
+    }
+    if path.contains("/etc/mcs/bootstrap/") {
+        return bootstrap(Standing::Written);
+    }
+    if let Some(root) = path.strip_suffix("/etc/ssl/mcs/tls.crt") {
+        return host("bootstrap host", root, HostFile::Bootstrap(path[root.len()..].to_owned()));
+    }
+    if let Some(root) = ["/sos_reports/manifest.json", "/sos_reports/sos.json"].iter().find_map(|marker| path.strip_suffix(marker)) {
+        return host("sosreport", root, HostFile::Sos);
+    }
+    let (name, folders, file) = NODE_FILES.iter().find(|(name, ..)| *name == file_name(path))?;
+    let folder = path.strip_suffix(name)?.trim_end_matches('/');
+    let root = folders.iter().find_map(|usual| folder.strip_suffix(usual));
+    host("node files", if *file == HostFile::Cmdline { root? } else { root.unwrap_or(folder) }, file.clone())
+}
+
+/// Whether a path lies where configs put files, and so is worth keeping until it is known whose disk it is on.
+pub fn is_disk_path(path: &str) -> bool {
+    crate::mco::disk::is_usual_place(path) && !skips_folder(path)
+}
+
+pub fn skips_folder(path: &str) -> bool {
+    let bulk = ["/var/lib/containers/", "/var/lib/kubelet/pods/", "/var/lib/etcd/", "/sysroot/ostree/", "/usr/share/", "/usr/lib/", "/usr/lib64/", "/usr/etc/", "/etc/selinux/targeted/", "/sys/devices/", "/sys/kernel/"];
+    bulk.iter().any(|folder| path.contains(folder))
+}

@@ -1,0 +1,72 @@
+//! Recognises every input layout and builds `Evidence`.
+//!
+//! `walk` streams an input and picks members by name through `layouts`. `parse` turns each into facts, on all
+//! cores, while the walk goes on. `assemble` puts the facts together.
+
+mod assemble;
+mod bundles;
+mod disks;
+mod hide;
+mod ignition;
+mod kinds;
+mod layouts;
+mod mentions;
+mod objects;
+mod parse;
+mod tokens;
+mod unpack;
+mod walk;
+
+use std::path::PathBuf;
+use std::sync::mpsc::sync_channel;
+
+use anyhow::{Result, bail};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+pub use hide::{hide, redact_evidence, settled};
+
+use crate::bundle::{Bundle, Item};
+use crate::evidence::Evidence;
+use assemble::Assembly;
+use parse::Parsed;
+use walk::Walker;
+
+/// Reads folders, archives and files; `-` is standard input.
+pub fn read(paths: &[PathBuf]) -> Result<Evidence> {
+    Ok(read_keeping(paths, false)?.0)
+}
+
+/// Like `read`. With `keep`, also gives the files that mattered, as they were.
+pub fn read_keeping(paths: &[PathBuf], keep: bool) -> Result<(Evidence, Vec<Item>)> {
+    let mut assembly = Assembly::default();
+    for path in paths {
+        let name = if path.as_os_str() == "-" { "standard input".into() } else { path.display().to_string() };
+        assembly.add(name, parsed(keep, |walker| walker.input(path))?);
+    }
+    let (evidence, kept) = assembly.finish();
+    if evidence.inputs.iter().all(|input| input.found.is_empty()) {
+        let causes = evidence.inputs.iter().map(|input| match input.warnings.as_slice() {
+            [] => format!("{}: holds no MachineConfig, pool, Node, node file or daemon error", input.path),
+            warnings => crate::words::some_of(warnings, 5),
+        });
+        bail!("nothing to diagnose: {}", causes.collect::<Vec<_>>().join("; "));
+    }
+    Ok((evidence, kept))
+}
+
+/// Reads a bundle that is still in memory, exactly as its tarball will be read.
+pub fn read_bundle(bundle: &Bundle) -> Result<Evidence> {
+    let mut assembly = Assembly::default();
+    assembly.add(bundle.name(), parsed(false, |walker| walker.bundle(bundle))?);
+    Ok(assembly.finish().0)
+}
+
+fn parsed(keep: bool, walk: impl FnOnce(&mut Walker) -> Result<()> + Send) -> Result<Vec<Parsed>> {
+    let (sender, members) = sync_channel(16);
+    std::thread::scope(|scope| {
+        let walking = scope.spawn(move || walk(&mut Walker::new(sender)));
+        let mut parsed: Vec<_> = members.into_iter().par_bridge().flat_map_iter(|member| parse::member(member, keep)).collect();
+        parsed.sort_by(|a, b| a.member.path.cmp(&b.member.path));
+        walking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| parsed)
+    })
+}

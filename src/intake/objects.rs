@@ -1,0 +1,89 @@
+//! Kubernetes objects in a parsed document: which we keep, and whose side they are on.
+
+use serde_json::Value;
+
+use super::kinds;
+use super::layouts::Role;
+use crate::evidence::{Object, Side, Standing};
+use crate::json::Json;
+
+/// The objects in `document`, which may be a list.
+pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> {
+    // `oc adm release info -o json` holds the payload's image-references.
+    if document.text("references.kind") == "ImageStream" {
+        document = document["references"].take();
+    }
+    let (api_version, list_kind) = (document["apiVersion"].clone(), document.text("kind").trim_end_matches("List").to_owned());
+    let items = match document {
+        Value::Array(items) => items,
+        Value::Object(mut list) if list.get("items").is_some_and(Value::is_array) => {
+            list.remove("items").and_then(|mut items| items.as_array_mut().map(std::mem::take)).unwrap_or_default()
+        }
+        single => return Vec::from_iter(object(single, role_of(role), file)),
+    };
+    let listed = |mut item: Value| {
+        // The API states the kind once, for the whole list.
+        if item.is_object() && item.get("kind").is_none() && !list_kind.is_empty() {
+            (item["kind"], item["apiVersion"]) = (list_kind.as_str().into(), api_version.clone());
+        }
+        Some(Object { listed: true, ..object(item, role_of(role), file)? })
+    };
+    items.into_iter().filter_map(listed).collect()
+}
+
+type Placement = Option<(Side, Standing, Option<&'static str>)>;
+
+fn role_of(role: &Role) -> Placement {
+    match role {
+        Role::Objects { side, standing, kind } => Some((*side, *standing, *kind)),
+        _ => None,
+    }
+}
+
+/// `value` as an object, if it is one that a diagnosis uses. Without a placement, its contents tell its side.
+pub fn object(mut value: Value, placement: Placement, file: &str) -> Option<Object> {
+    let kind = match (value.text("kind"), placement) {
+        ("", Some((_, _, Some(kind)))) => kind,
+        ("", _) if value["spec"].get("config").is_some() => "MachineConfig",
+        (stated, _) => kinds::find(value.text("apiVersion"), stated)?,
+    };
+    value["metadata"]["name"].as_str().filter(|_| matters(kind, &value))?;
+    let served = kind == "Node" || ["uid", "resourceVersion"].iter().any(|field| !value["metadata"].text(field).is_empty());
+    let (side, standing) = match placement {
+        Some((side, standing, _)) => (side, standing),
+        None if served => (Side::Cluster, Standing::Read),
+        None => (Side::Bootstrap, Standing::Manifest),
+    };
+    value["kind"] = if kind == "NodeConfig" { "Node" } else { kind }.into();
+    drop_bulk(&mut value);
+    Some(Object { kind, side, standing, file: file.to_owned(), listed: false, complaints: Vec::new(), value })
+}
+
+fn matters(kind: &str, value: &Value) -> bool {
+    let (name, namespace) = (value.text("metadata.name"), value.text("metadata.namespace"));
+    match kind {
+        "Secret" => {
+            let has = |key: &str| value["data"].get(key).or(value["stringData"].get(key)).is_some();
+            (name == "pull-secret" && matches!(namespace, "openshift-config" | ""))
+                || has("userData")
+                || name.contains("user-data")
+                || (name.starts_with("token-") && has("config"))
+        }
+        "ConfigMap" => matches!(namespace, "openshift-config" | ""),
+        "ClusterOperator" => name == "machine-config",
+        "FeatureGate" | "NodeConfig" | "APIServer" => name == "cluster",
+        "ImageStream" => namespace.is_empty(),
+        "Deployment" => !namespace.is_empty() && !namespace.starts_with("openshift") && !namespace.starts_with("kube-"),
+        _ => true,
+    }
+}
+
+/// Drops the parts that are large and say nothing to a diagnosis.
+fn drop_bulk(value: &mut Value) {
+    let mut remove = |pointer, key: &str| value.pointer_mut(pointer).and_then(Value::as_object_mut).map(|map| map.remove(key));
+    remove("/status", "images");
+    remove("/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
+    for manager in value.pointer_mut("/metadata/managedFields").and_then(Value::as_array_mut).into_iter().flatten() {
+        manager.as_object_mut().map(|manager| manager.remove("fieldsV1"));
+    }
+}

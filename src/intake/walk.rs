@@ -1,0 +1,257 @@
+//! One streaming pass over an input. Members are chosen by name, and nothing is unpacked to disk.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::mpsc::SyncSender;
+
+use anyhow::{Context, Result};
+
+use super::layouts::{self, Claim, Role};
+use super::mentions;
+use super::unpack::{self, Format, Metered};
+use crate::bundle::{self, Bundle, Content};
+use crate::limits;
+
+pub struct Member {
+    /// The path by which it is recognised. An archive counts as a folder.
+    pub path: String,
+    /// The path as the user would write it.
+    pub shown: String,
+    pub claim: Claim,
+    /// The user named this very file, so that whatever is wrong with it is worth saying.
+    pub named: bool,
+    pub content: Content,
+}
+
+/// A file before it is opened.
+#[derive(Clone, Default)]
+struct Place {
+    path: String,
+    shown: String,
+    mode: Option<u32>,
+    size: Option<u64>,
+    named: bool,
+    depth: usize,
+}
+
+impl Place {
+    fn child(&self, name: &str, mode: Option<u32>, size: Option<u64>) -> Self {
+        let name = bundle::confined(name);
+        let (path, shown) = (format!("{}/{name}", self.path), format!("{}/{name}", self.shown.trim_end_matches('/')));
+        Self { path, shown, mode: mode.map(|mode| mode & 0o7777), size, named: false, depth: self.depth }
+    }
+
+    fn claim(&self) -> Claim {
+        layouts::claim(&self.path, self.named)
+    }
+}
+
+pub struct Walker {
+    members: SyncSender<Member>,
+    disk_budget: usize,
+}
+
+impl Walker {
+    pub fn new(members: SyncSender<Member>) -> Self {
+        Self { members, disk_budget: limits::DISK_BYTES }
+    }
+
+    pub fn input(&mut self, input: &Path) -> Result<()> {
+        if input.as_os_str() == "-" {
+            let place = Place { path: "/stdin".into(), shown: "standard input".into(), named: true, ..Place::default() };
+            self.file(&place, |walker| walker.stream(&place, &mut io::stdin().lock()));
+            return Ok(());
+        }
+        let reading = || format!("reading {}", input.display());
+        let metadata = input.metadata().with_context(reading)?;
+        let absolute = input.canonicalize().or_else(|_| std::path::absolute(input)).with_context(reading)?;
+        let path = layouts::telling_part(&absolute.to_string_lossy());
+        let place = Place { path, shown: input.display().to_string(), named: true, ..Place::default() };
+        if metadata.is_dir() {
+            self.folder(&place, input);
+        } else {
+            let file = File::open(input).with_context(reading)?;
+            let place = Place { size: metadata.is_file().then_some(metadata.len()), ..place };
+            self.file(&place, |walker| walker.opened(&place, file));
+        }
+        Ok(())
+    }
+
+    pub fn bundle(&mut self, bundle: &Bundle) -> Result<()> {
+        let root = Place { path: format!("/{}", bundle.name()), shown: bundle.name(), ..Place::default() };
+        let manifest = Content::File { bytes: serde_json::to_vec(&bundle.manifest())?, mode: None };
+        let items = bundle.items.iter().map(|item| (item.path.as_str(), &item.content));
+        for (path, content) in items.chain([(bundle::MANIFEST, &manifest)]) {
+            if let Content::File { bytes, mode } = content {
+                let place = root.child(path, *mode, Some(bytes.len() as u64));
+                self.file(&place, |walker| walker.stream(&place, &mut bytes.as_slice()));
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&self, place: &Place, content: Content) {
+        let member = Member { path: place.path.clone(), shown: place.shown.clone(), claim: place.claim(), named: place.named, content };
+        // The receiver lives as long as the walk, unless it panicked.
+        let _ = self.members.send(member);
+    }
+
+    /// Reads a file if its name says that it matters. A failure costs that file only.
+    fn file(&mut self, place: &Place, read: impl FnOnce(&mut Self) -> io::Result<()>) {
+        if place.claim().role == Role::Skip {
+            return;
+        }
+        if let Err(error) = read(self) {
+            let cut = error.kind() == io::ErrorKind::UnexpectedEof || error.to_string().contains("unexpected EOF");
+            self.send(place, Content::Failed(if cut { "cut short".into() } else { error.to_string() }));
+        }
+    }
+
+    fn link(&self, place: &Place, target: &Path) {
+        if layouts::is_disk_path(&place.path) {
+            self.send(place, Content::Link(target.to_string_lossy().into_owned()));
+        }
+    }
+
+    fn folder(&mut self, root: &Place, folder: &Path) {
+        let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into_owned();
+        let walk = walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+        let wanted = walk.filter_entry(|entry| {
+            !entry.file_type().is_dir() || !layouts::skips_folder(&format!("{}/{}/", root.path, relative(entry.path())))
+        });
+        for entry in wanted {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    self.send(root, Content::Failed(error.to_string()));
+                    continue;
+                }
+            };
+            let place = root.child(&relative(entry.path()), None, None);
+            let on_disk = layouts::is_disk_path(&place.path);
+            if entry.file_type().is_symlink() && on_disk && place.claim().role.is_disk_only() {
+                self.link(&place, &entry.path().read_link().unwrap_or_default());
+            } else if !entry.file_type().is_dir() {
+                self.file(&place, |walker| match entry.path().metadata() {
+                    Ok(metadata) if metadata.is_file() => {
+                        let place = root.child(&relative(entry.path()), Some(metadata.permissions().mode()), Some(metadata.len()));
+                        walker.opened(&place, File::open(entry.path())?)
+                    }
+                    _ => Ok(()),
+                });
+            }
+        }
+    }
+
+    /// A file on disk. A zip is read in place.
+    fn opened(&mut self, place: &Place, mut file: File) -> io::Result<()> {
+        if place.size.is_none() {
+            return self.stream(place, &mut file);
+        }
+        let (format, _) = unpack::sniff(&file)?;
+        file.rewind()?;
+        if format == Format::Zip { self.zip(place, io::BufReader::new(file)) } else { self.stream(place, &mut file) }
+    }
+
+    fn stream(&mut self, place: &Place, reader: &mut dyn Read) -> io::Result<()> {
+        let role = place.claim().role;
+        if role == Role::Disk {
+            let read = unpack::read_within(reader, place.size, limits::DISK_FILE_BYTES.min(self.disk_budget));
+            self.disk_budget -= read.as_ref().map_or(0, Vec::len);
+            let unread = |error: io::Error| Content::NotThere(error.to_string());
+            self.send(place, read.map_or_else(unread, |bytes| Content::File { bytes, mode: place.mode }));
+            return Ok(());
+        }
+        let (format, mut reader) = unpack::sniff(reader)?;
+        let inner = Place { size: None, depth: place.depth + 1, ..place.clone() };
+        let bytes = match format {
+            Format::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
+            Format::Text => unpack::read_within(&mut reader, place.size, limits::FILE_BYTES)?,
+            Format::Binary if place.named || role.is_expected() => return Err(io::Error::other("neither text nor an archive that bootdrift reads")),
+            Format::Binary => return Ok(()),
+            _ if inner.depth > limits::ARCHIVE_DEPTH => {
+                return Err(io::Error::other(format!("past the limit of {} layers of archives and compression", limits::ARCHIVE_DEPTH)));
+            }
+            Format::Tar => return self.tar(&inner, &mut reader),
+            Format::Zip => return self.zip(&inner, Cursor::new(unpack::read_within(&mut reader, place.size, limits::NESTED_ZIP_BYTES)?)),
+            Format::Gzip | Format::Xz | Format::Zstd => return self.stream(&inner, &mut unpack::decompress(format, &mut reader)?),
+        };
+        self.send(place, Content::File { bytes, mode: place.mode });
+        Ok(())
+    }
+
+    fn tar(&mut self, root: &Place, reader: &mut dyn Read) -> io::Result<()> {
+        let allowance = Cell::new(limits::MIB);
+        let mut archive = tar::Archive::new(Metered { inner: reader, allowance: &allowance });
+        let mut scratch = vec![0; 64 << 10];
+        for entry in archive.entries()? {
+            let mut entry = entry?;
+            allowance.set(usize::MAX);
+            let size = entry.size();
+            let place = root.child(&String::from_utf8_lossy(&entry.path_bytes()), entry.header().mode().ok(), Some(size));
+            match entry.header().entry_type() {
+                tar::EntryType::Symlink => self.link(&place, &entry.link_name()?.unwrap_or_default()),
+                tar::EntryType::Link if place.claim().role == Role::Disk => self.send(&place, Content::NotThere("a hard link".into())),
+                kind if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() => {
+                    self.file(&place, |walker| walker.stream(&place, &mut Whole { inner: &mut entry, left: size }));
+                }
+                _ => {}
+            }
+            // The holes of a sparse file are not in the archive, and may be endless.
+            let stored = entry.header().entry_size().ok().filter(|_| entry.header().entry_type().is_gnu_sparse());
+            while stored.is_none() && entry.read(&mut scratch)? > 0 {}
+            allowance.set(limits::MIB.saturating_add(stored.unwrap_or(0) as usize));
+        }
+        // Reading to the end checks the compression's own checksum. A whole tar ends in two empty blocks.
+        match io::copy(archive.into_inner().inner, &mut io::sink())? {
+            0 => Err(io::ErrorKind::UnexpectedEof.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn zip(&mut self, root: &Place, mut reader: impl Read + Seek) -> io::Result<()> {
+        let Ok(mut archive) = zip::ZipArchive::new(&mut reader) else {
+            // The index at its end is gone, but each member has a header of its own.
+            reader.rewind()?;
+            while let Ok(Some(mut member)) = zip::read::read_zipfile_from_stream(&mut reader) {
+                self.zip_member(root, &mut member);
+            }
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        };
+        for index in 0..archive.len() {
+            match archive.by_index(index) {
+                Ok(mut member) => self.zip_member(root, &mut member),
+                Err(error) => self.send(root, Content::Failed(format!("member {}: {error}", index + 1))),
+            }
+        }
+        Ok(())
+    }
+
+    fn zip_member(&mut self, root: &Place, member: &mut zip::read::ZipFile<impl Read>) {
+        let name = String::from_utf8_lossy(member.name_raw()).replace('\\', "/");
+        let place = root.child(&name, member.unix_mode(), Some(member.size()));
+        if member.is_symlink() {
+            let target = unpack::read_within(member, None, limits::MIB).unwrap_or_default();
+            self.link(&place, Path::new(&*String::from_utf8_lossy(&target)));
+        } else if !member.is_dir() {
+            self.file(&place, |walker| walker.stream(&place, member));
+        }
+    }
+}
+
+/// A tar member that fails, rather than ends, when the archive stops in its middle.
+struct Whole<'a> {
+    inner: &'a mut dyn Read,
+    left: u64,
+}
+
+impl Read for Whole<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.inner.read(buffer)?;
+        self.left = self.left.saturating_sub(read as u64);
+        if read == 0 && self.left > 0 && !buffer.is_empty() { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(read) }
+    }
+}

@@ -1,0 +1,61 @@
+//! Reading untyped JSON by dotted path. Objects stay untyped so that unknown fields survive.
+
+use serde_json::Value;
+
+pub trait Json {
+    /// The value at a dotted path, or null.
+    fn at(&self, path: &str) -> &Value;
+
+    /// The string at a dotted path, or "".
+    fn text(&self, path: &str) -> &str {
+        self.at(path).as_str().unwrap_or_default()
+    }
+
+    /// The list at a dotted path, or an empty one.
+    fn list(&self, path: &str) -> &[Value] {
+        self.at(path).as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// The members of the map at a dotted path, or none.
+    fn members(&self, path: &str) -> impl Iterator<Item = (&String, &Value)> {
+        self.at(path).as_object().into_iter().flatten()
+    }
+}
+
+impl Json for Value {
+    fn at(&self, path: &str) -> &Value {
+        path.split('.').filter(|key| !key.is_empty()).fold(self, |value, key| &value[key])
+    }
+}
+
+/// Whether a value says nothing: null, "", false, or a map or list of nothing.
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(map) => map.values().all(is_blank),
+        _ => false,
+    }
+}
+
+/// A string as it is, and anything else as JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+pub fn join_path(parent: &str, key: &str) -> String {
+    if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
+}
+
+/// Every scalar under `value`, with its path: `a.b[0].c`.
+pub fn leaves<'a>(path: &str, value: &'a Value) -> Vec<(String, &'a Value)> {
+    match value {
+        Value::Object(map) => map.iter().flat_map(|(key, inner)| leaves(&join_path(path, key), inner)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().flat_map(|(i, item)| leaves(&format!("{path}[{i}]"), item)).collect()
+        }
+        Value::Null => Vec::new(),
+        _ => vec![(path.to_owned(), value)],
+    }
+}

@@ -1,0 +1,23 @@
+//! Finds, explains and proves MachineConfig drift between an OpenShift bootstrap host and its cluster.
+//!
+//! The product is the command line. `docs/architecture.md` shows how the modules fit together.
+
+mod bundle;
+mod cli;
+mod diagnose;
+mod diagnosis;
+mod diff;
+mod document;
+mod evidence;
+mod gather;
+mod intake;
+mod json;
+mod limits;
+mod mco;
+mod redact;
+mod report;
+#[cfg(test)]
+mod testing;
+mod words;
+
+pub use cli::run;

@@ -1,0 +1,30 @@
+//! Every bound on input, in one place. `docs/inputs.md` states them for users.
+
+pub const MIB: usize = 1 << 20;
+
+/// One YAML or JSON file, after decompression. Logs are scanned as streams and have no bound.
+pub const FILE_BYTES: usize = 128 * MIB;
+/// A zip that is not a file on disk has to be held in memory, because its index is at its end.
+pub const NESTED_ZIP_BYTES: usize = 128 * MIB;
+/// The dictionary that an xz or zstd stream may ask for. `xz -9` needs 64 MiB.
+pub const WINDOW_BYTES: usize = 128 * MIB;
+/// Archives, compression layers and Ignition configs inside each other. A `.tar.gz` is two layers.
+pub const ARCHIVE_DEPTH: usize = 10;
+/// Maps and lists inside each other.
+pub const DOCUMENT_DEPTH: usize = 100;
+/// Scalars, maps and lists in one file.
+pub const DOCUMENT_VALUES: usize = 2_000_000;
+/// Non-empty maps in one JSON file. A map costs twenty times the memory of a scalar.
+pub const DOCUMENT_MAPS: usize = 400_000;
+/// Parser events that YAML aliases may replay in one file.
+pub const ALIAS_EVENTS: usize = 100_000;
+/// One gzip-compressed data URL, inflated.
+pub const INFLATED_BYTES: usize = 16 * MIB;
+/// One file of a node's disk.
+pub const DISK_FILE_BYTES: usize = 2 * MIB;
+/// All files of nodes' disks in one input.
+pub const DISK_BYTES: usize = 96 * MIB;
+/// Candidates that the search for a lost config hashes.
+pub const RECOVERY_CANDIDATES: usize = 25_000;
+/// What one command on a host, or one API response, may send.
+pub const TRANSFER_BYTES: usize = 128 * MIB;

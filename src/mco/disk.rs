@@ -1,0 +1,58 @@
+//! What the machine-config daemon expects to find on a node's disk.
+
+use serde_json::Value;
+
+use super::entries::{Entries, Id};
+use super::view::{Body, View};
+
+/// Files that the daemon rewrites by itself and therefore does not validate.
+const IGNORED: [&str; 3] = [
+    "/etc/kubernetes/kubelet-ca.crt",
+    "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem",
+    "/etc/mco/internal-registry-pull-secret.json",
+];
+
+pub enum Expected {
+    File { body: Body, mode: u32, may_be_absent: bool },
+    /// A masked unit: a link to `/dev/null`.
+    Masked,
+}
+
+/// Whether a path lies in one of the folders where configs put files. Only those are kept of a copied disk.
+pub fn is_usual_place(path: &str) -> bool {
+    let places = ["/etc/", "/usr/local/", "/var/usrlocal/", "/opt/", "/var/lib/kubelet/config", "/var/lib/mco/", "/home/core/", "/root/."];
+    places.iter().any(|place| path.contains(place))
+}
+
+/// Where an entry lands on disk, if it is a file, a unit or a drop-in.
+pub fn path_of(id: &Id) -> Option<String> {
+    match id {
+        Id::File(path) => Some(path.clone()),
+        Id::Unit(name) => Some(format!("/etc/systemd/system/{name}")),
+        Id::Dropin(unit, name) => Some(format!("/etc/systemd/system/{unit}.d/{name}")),
+        _ => None,
+    }
+}
+
+/// Every path that the daemon validates under `spec`.
+pub fn expected(spec: &Value) -> Vec<(String, Expected)> {
+    let entries = Entries::of(spec);
+    let expect = |id: &Id| {
+        let path = path_of(id).filter(|path| !IGNORED.contains(&path.as_str()))?;
+        let view = View::of(id, entries.get(id));
+        let empty = view.bytes().is_some_and(<[u8]>::is_empty);
+        let has = |attribute: &str| view.attributes.keys().any(|key| key.starts_with(attribute));
+        let expected = match id {
+            Id::Unit(_) if empty => return None,
+            Id::Unit(_) if has("mask") => Expected::Masked,
+            Id::File(_) if has("appended") || has("source") => return None,
+            _ => Expected::File {
+                mode: view.mode().unwrap_or(0o644),
+                may_be_absent: empty && matches!(id, Id::Dropin(..)),
+                body: view.body,
+            },
+        };
+        Some((path, expected))
+    };
+    entries.ids().filter_map(expect).collect()
+}

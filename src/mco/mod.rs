@@ -1,0 +1,28 @@
+//! OpenShift's own rules: what a MachineConfig holds, how sources merge, how the result is named. No I/O.
+
+pub mod certs;
+pub mod data_url;
+pub mod disk;
+pub mod entries;
+pub mod goyaml;
+mod ignition;
+pub mod masks;
+pub mod merge;
+pub mod name;
+pub mod selector;
+pub mod view;
+
+/// The prefix of the operator's labels and annotations.
+pub const PREFIX: &str = "machineconfiguration.openshift.io/";
+
+/// Where a node keeps the whole config that it was served at first boot.
+pub const SERVED_CONFIG: &str = "/etc/mcs-machine-config-content.json";
+
+/// Where the daemon keeps the config that it last applied, newest convention first.
+pub const CURRENT_CONFIG: [&str; 3] = [
+    "/etc/machine-config-daemon/currentconfig",
+    "/var/machine-config-daemon/currentconfig",
+    "/etc/mcd-currentconfig.json",
+];
+
+pub use ignition::{is_stub, without_served_files};

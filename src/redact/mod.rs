@@ -1,0 +1,93 @@
+//! What is secret, and its stand-in.
+//!
+//! A stand-in is a digest under a random key that is never kept. Equal secrets get equal stand-ins and
+//! different ones different stand-ins, so a diagnosis of redacted evidence comes out as that of clear evidence.
+
+mod file;
+mod object;
+mod rules;
+mod text;
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+
+use regex::regex;
+use aho_corasick::{AhoCorasick, MatchKind};
+use anyhow::{Context, Result};
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
+
+use crate::mco::{data_url, masks};
+
+pub struct Redactor {
+    key: Hmac<Sha256>,
+    /// Tells this key's stand-ins from another's.
+    key_id: String,
+    /// Secrets met so far, distinctive enough to be looked for elsewhere.
+    learned: RefCell<BTreeSet<Vec<u8>>>,
+    known: Option<AhoCorasick>,
+    /// Results by input. The rendered configs of a cluster share nearly all their strings.
+    memo: RefCell<HashMap<String, Option<String>>>,
+}
+
+impl Redactor {
+    /// A redactor that knows every secret which `survey` shows it. A password that is recognisable in one
+    /// place is then also removed where nothing marks it, such as a log line.
+    pub fn trained(survey: impl FnOnce(&Redactor)) -> Result<Self> {
+        let mut key = [0; 35];
+        getrandom::fill(&mut key).context("making a redaction key")?;
+        let mut redactor = Self {
+            key: Hmac::new_from_slice(&key[3..]).context("making a redaction key")?,
+            key_id: hex::encode(&key[..3]),
+            learned: RefCell::default(),
+            known: None,
+            memo: RefCell::default(),
+        };
+        survey(&redactor);
+        let known = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(redactor.learned.take());
+        let known = known.context("indexing the secrets found")?;
+        // A string that came out unchanged and holds none of them, in any encoding, need not be read again.
+        let encoded = regex!(r"%[0-9A-Fa-f]{2}|[A-Za-z0-9+/]{16}");
+        redactor.memo.get_mut().retain(|text, result| result.is_none() && !known.is_match(text) && !encoded.is_match(text));
+        redactor.known = Some(known);
+        Ok(redactor)
+    }
+
+    fn digest(&self, bytes: &[u8]) -> String {
+        let digest = self.key.clone().chain_update(bytes).finalize().into_bytes();
+        format!("REDACTED-{}-{}", self.key_id, hex::encode(&digest[..8]))
+    }
+
+    /// The stand-in for `secret`. What is already a stand-in or another tool's mask stays recognisable as that.
+    fn stand_in(&self, secret: &[u8]) -> String {
+        let text = String::from_utf8_lossy(secret);
+        let trimmed = text.trim();
+        if trimmed.is_empty() || masks::is_placeholder(trimmed) || is_stand_in(trimmed) {
+            return text.into_owned();
+        }
+        if regex!(r"X{8}|\*{8}").is_match(trimmed) && !trimmed.contains('\n') {
+            return "********".into();
+        }
+        self.learn(secret);
+        self.digest(secret)
+    }
+
+    fn learn(&self, secret: &[u8]) {
+        let secret = secret.trim_ascii();
+        if self.known.is_some() || !rules::is_distinctive(secret) || !self.learned.borrow_mut().insert(secret.to_vec()) {
+            return;
+        }
+        // A registry's `auth` is base64 of `user:password`, and a URL's password is percent-encoded.
+        if let Some(pair) = data_url::from_base64(secret).and_then(|bytes| String::from_utf8(bytes).ok()) {
+            self.learn(pair.split_once(':').map_or(pair.as_str(), |(_, password)| password).as_bytes());
+        }
+        self.learn(&percent_encoding::percent_decode(secret).collect::<Vec<_>>());
+    }
+}
+
+fn is_stand_in(text: &str) -> bool {
+    masks::stand_in_pattern().find(text).is_some_and(|found| found.len() == text.len())
+}
+
+#[cfg(test)]
+mod tests;
