@@ -101,7 +101,12 @@ pub struct Rendered {
 
 impl Rendered {
     pub fn absent(name: Option<&str>) -> Self {
-        Self { name: name.map(str::to_owned), origin: Origin::Absent, checksum: Checksum::Unknown, file: None }
+        Self {
+            name: name.map(str::to_owned),
+            origin: Origin::Absent,
+            checksum: Checksum::Unknown,
+            file: None,
+        }
     }
 }
 
@@ -144,7 +149,10 @@ pub struct Remedy {
 }
 
 fn as_text<S: serde::Serializer>(remedy: &Remedy, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&format_args!("Next install: {} This cluster: {}", remedy.next_install, remedy.this_cluster))
+    serializer.collect_str(&format_args!(
+        "Next install: {} This cluster: {}",
+        remedy.next_install, remedy.this_cluster
+    ))
 }
 
 #[derive(Clone, Serialize, JsonSchema)]

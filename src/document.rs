@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use regex::regex;
 use anyhow::{Result, anyhow, ensure};
+use regex::regex;
 use serde_json::Value;
 
 use crate::limits;
@@ -26,7 +26,8 @@ pub fn parse(text: &str) -> Result<Vec<Value>> {
 pub fn without_terminal_noise(text: &str) -> &str {
     let start = regex!(r#"(?mR)^(---|- |[ \t]*\{|\[\s*\{|[a-z][A-Za-z0-9_.-]*:([ \t]|$))"#);
     let body = start.find(text).map_or(text, |found| &text[found.start()..]);
-    let prompt = regex!(r"\A([$%>]( |\z)|PS .*>|[A-Z]:\\.*>|\[?[\w.-]+@[\w.-]+[^$#]*[$#]( |\z)|(ba)?sh-[0-9.]+[$#])");
+    let prompt =
+        regex!(r"\A([$%>]( |\z)|PS .*>|[A-Z]:\\.*>|\[?[\w.-]+@[\w.-]+[^$#]*[$#]( |\z)|(ba)?sh-[0-9.]+[$#])");
     match body.trim_end().rsplit_once('\n') {
         Some((above, last)) if prompt.is_match(last) => &body[..=above.len()],
         _ => body,
@@ -38,7 +39,11 @@ fn json(text: &str) -> Result<Vec<Value>> {
     let maps = memchr::memchr_iter(b'{', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'}')).count();
     ensure!(maps <= limits::DOCUMENT_MAPS, "past the limit of {} maps in one file", limits::DOCUMENT_MAPS);
     let values = memchr::memchr2_iter(b',', b'[', bytes).count();
-    ensure!(values <= limits::DOCUMENT_VALUES, "past the limit of {} values in one file", limits::DOCUMENT_VALUES);
+    ensure!(
+        values <= limits::DOCUMENT_VALUES,
+        "past the limit of {} values in one file",
+        limits::DOCUMENT_VALUES
+    );
     let documents = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>();
     documents.map_err(|error| match error.is_eof() {
         true => anyhow!("the JSON is cut short at line {}", error.line()),
@@ -85,7 +90,9 @@ mod tests {
 
     #[test]
     fn drops_prompts_and_warnings() {
-        for above in ["$ oc get mc -o yaml\n", "[core@host ~]$ oc get\nWarning: deprecated\n", "PS C:\\> oc\r\n"] {
+        for above in
+            ["$ oc get mc -o yaml\n", "[core@host ~]$ oc get\nWarning: deprecated\n", "PS C:\\> oc\r\n"]
+        {
             let text = format!("{above}kind: A\n[core@host ~]$ ");
             assert_eq!(without_terminal_noise(&text), "kind: A\n");
         }

@@ -51,7 +51,9 @@ pub fn join_path(parent: &str, key: &str) -> String {
 /// Every scalar under `value`, with its path: `a.b[0].c`.
 pub fn leaves<'a>(path: &str, value: &'a Value) -> Vec<(String, &'a Value)> {
     match value {
-        Value::Object(map) => map.iter().flat_map(|(key, inner)| leaves(&join_path(path, key), inner)).collect(),
+        Value::Object(map) => {
+            map.iter().flat_map(|(key, inner)| leaves(&join_path(path, key), inner)).collect()
+        }
         Value::Array(items) => {
             items.iter().enumerate().flat_map(|(i, item)| leaves(&format!("{path}[{i}]"), item)).collect()
         }

@@ -66,7 +66,9 @@ impl Entry {
     pub fn of(item: &Item) -> Self {
         let entry = Self { path: item.path.clone(), source: item.source.clone(), ..Self::default() };
         match &item.content {
-            Content::File { bytes, .. } => Self { size: Some(bytes.len() as u64), sha256: Some(super::sha256(bytes)), ..entry },
+            Content::File { bytes, .. } => {
+                Self { size: Some(bytes.len() as u64), sha256: Some(super::sha256(bytes)), ..entry }
+            }
             Content::Link(target) => Self { link: Some(target.clone()), ..entry },
             Content::NotThere(reason) => Self { absent: Some(reason.clone()), ..entry },
             Content::Failed(reason) => Self { absent: Some(reason.clone()), failed: true, ..entry },
@@ -85,9 +87,15 @@ pub struct Survey {
 #[serde(tag = "state", rename_all = "kebab-case")]
 pub enum SurveyedFile {
     Absent,
-    Link { target: String },
+    Link {
+        target: String,
+    },
     /// The contents are the config's, and were not sent.
-    Same { mode: u32 },
+    Same {
+        mode: u32,
+    },
     /// The contents are in the bundle, if they could be fetched.
-    Differs { mode: u32 },
+    Differs {
+        mode: u32,
+    },
 }

@@ -31,7 +31,10 @@ pub struct Item {
 
 #[derive(Clone, Debug)]
 pub enum Content {
-    File { bytes: Vec<u8>, mode: Option<u32> },
+    File {
+        bytes: Vec<u8>,
+        mode: Option<u32>,
+    },
     /// A symbolic link is recorded in the manifest only, so that unpacking a bundle never follows one.
     Link(String),
     /// There is no such thing, which is no fault: an old path, a kind that this cluster lacks.
@@ -40,6 +43,13 @@ pub enum Content {
     Failed(String),
 }
 
+impl Content {
+    pub fn bytes(&self) -> Option<&[u8]> {
+        if let Self::File { bytes, .. } = self { Some(bytes) } else { None }
+    }
+}
+
+#[derive(Clone)]
 pub struct Bundle {
     pub created: Timestamp,
     pub redacted: bool,

@@ -11,7 +11,11 @@ use crate::diagnosis::Diagnosis;
 use crate::report::{self, Format};
 
 const BUNDLE: &str = "bootdrift-bundle.tar.gz";
-const REPORTS: [(&str, Format); 3] = [("junit_bootdrift.xml", Format::Junit), ("bootdrift-summary.html", Format::Html), ("bootdrift.json", Format::Json)];
+const REPORTS: [(&str, Format); 3] = [
+    ("junit_bootdrift.xml", Format::Junit),
+    ("bootdrift-summary.html", Format::Html),
+    ("bootdrift.json", Format::Json),
+];
 
 /// Makes the folder, and gives the bundle's place in it.
 pub fn prepare(folder: &Path) -> Result<PathBuf> {
@@ -22,9 +26,11 @@ pub fn prepare(folder: &Path) -> Result<PathBuf> {
 pub fn write_reports(folder: &Path, diagnosis: &Diagnosis) -> Result<()> {
     for (name, format) in REPORTS {
         let report = report::render(diagnosis, format)?;
-        let path = NewFile::create(&folder.join(name), true)?.finish(|out| Ok(out.write_all(report.as_bytes())?))?;
+        let path =
+            NewFile::create(&folder.join(name), true)?.finish(|out| Ok(out.write_all(report.as_bytes())?))?;
         // Whatever uploads artifacts may run as another user.
-        std::fs::set_permissions(&path, Permissions::from_mode(0o644)).with_context(|| format!("writing {}", path.display()))?;
+        std::fs::set_permissions(&path, Permissions::from_mode(0o644))
+            .with_context(|| format!("writing {}", path.display()))?;
     }
     Ok(())
 }

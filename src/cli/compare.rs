@@ -46,7 +46,8 @@ fn operand(given: &Path, within: &[PathBuf]) -> (Vec<PathBuf>, Option<String>) {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let [(inputs_a, name_a), (inputs_b, name_b)] = [&args.a, &args.b].map(|given| operand(given, &args.within));
+    let [(inputs_a, name_a), (inputs_b, name_b)] =
+        [&args.a, &args.b].map(|given| operand(given, &args.within));
     let read = |inputs: &[PathBuf]| diff::prepared(intake::read(inputs)?, true);
     let mut first = read(&inputs_a)?;
     let mut second = (inputs_a != inputs_b).then(|| read(&inputs_b)).transpose()?;
@@ -56,7 +57,18 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     both.iter().for_each(|evidence| output::warn_of_unread(evidence));
     let second = second.as_ref().unwrap_or(&first);
-    let pick = |evidence, name: Option<String>| name.map_or_else(|| select::by_pool(evidence, args.pool.as_deref()), |name| select::by_name(evidence, &name));
+    let pick = |evidence, name: Option<String>| {
+        name.map_or_else(
+            || select::by_pool(evidence, args.pool.as_deref()),
+            |name| select::by_name(evidence, &name),
+        )
+    };
     let (a, b) = (pick(&first, name_a)?, pick(second, name_b)?);
-    diff::conclude(&diagnose::compare(&Chosen { evidence: &first, config: &a }, &Chosen { evidence: second, config: &b }), args.format)
+    diff::conclude(
+        &diagnose::compare(
+            &Chosen { evidence: &first, config: &a },
+            &Chosen { evidence: second, config: &b },
+        ),
+        args.format,
+    )
 }

@@ -21,13 +21,18 @@ use exit::Exit;
 
 /// Finds out why an OpenShift install's nodes ask for a rendered config that the cluster never made
 #[derive(Parser)]
-#[command(name = "bootdrift", version, max_term_width = 100, after_help = "\
+#[command(
+    name = "bootdrift",
+    version,
+    max_term_width = 100,
+    after_help = "\
 Examples:
   bootdrift gather --dir ./install         collect both sides, and print the verdict
   bootdrift diff bootdrift-*.tar.gz        the cause, the remedy and every change
   bootdrift diff must-gather.tar.gz log-bundle-*.tar.gz
 
-Exit codes: 0 clean, 1 drift or an error found, 2 could not run, 3 inconclusive.")]
+Exit codes: 0 clean, 1 drift or an error found, 2 could not run, 3 inconclusive."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -44,9 +49,13 @@ enum Command {
     /// Print the JSON Schema of the JSON report
     Schema,
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
     /// Print the man page, or write one for each subcommand into a folder
-    Man { folder: Option<std::path::PathBuf> },
+    Man {
+        folder: Option<std::path::PathBuf>,
+    },
 }
 
 /// Runs the command line that the process was started with.
@@ -54,8 +63,11 @@ pub fn run() -> ExitCode {
     // `oc bootdrift` starts a binary named `oc-bootdrift`. Its help should read as what the user typed.
     let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
     let plugin_of = program.file_name().and_then(|name| name.to_str()?.strip_suffix("-bootdrift"));
-    let name = plugin_of.filter(|host| matches!(*host, "oc" | "kubectl")).map_or("bootdrift".into(), |host| format!("{host} bootdrift"));
-    let cli = Cli::from_arg_matches(&Cli::command().bin_name(name).get_matches()).unwrap_or_else(|error| error.exit());
+    let name = plugin_of
+        .filter(|host| matches!(*host, "oc" | "kubectl"))
+        .map_or("bootdrift".into(), |host| format!("{host} bootdrift"));
+    let cli = Cli::from_arg_matches(&Cli::command().bin_name(name).get_matches())
+        .unwrap_or_else(|error| error.exit());
     let result = match cli.command {
         Command::Gather(args) => gather::run(*args),
         Command::Diff(args) => diff::run(args),

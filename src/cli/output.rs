@@ -18,14 +18,17 @@ pub fn print(text: &str) -> Result<()> {
 /// A reader that has seen enough, such as `head`, is no error, and the verdict's exit code stands.
 pub fn emit(mut out: impl Write, bytes: &[u8]) -> Result<()> {
     match out.write_all(bytes).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("writing to standard output"),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("writing to standard output")
+        }
         _ => Ok(()),
     }
 }
 
 /// One line on standard error.
 pub fn complain(level: &str, message: &str) {
-    let message = Redactor::trained(|_| ()).map_or_else(|error| error.to_string(), |redactor| redactor.text(message));
+    let message =
+        Redactor::trained(|_| ()).map_or_else(|error| error.to_string(), |redactor| redactor.text(message));
     // There is nowhere left to report a failure to.
     let _ = writeln!(std::io::stderr(), "{level}: {}", visible(&message));
 }
@@ -49,11 +52,22 @@ impl NewFile {
     /// Fails now, before any work is done, if the file could not be written later.
     pub fn create(path: &Path, overwrite: bool) -> Result<Self> {
         ensure!(!path.is_dir(), "{} is a folder", path.display());
-        ensure!(overwrite || path.symlink_metadata().is_err(), "{} exists; pass --force to replace it", path.display());
+        ensure!(
+            overwrite || path.symlink_metadata().is_err(),
+            "{} exists; pass --force to replace it",
+            path.display()
+        );
         // Renaming over a device such as /dev/stdout would replace the device.
-        ensure!(path.metadata().ok().is_none_or(|existing| existing.is_file()), "{} is not a regular file", path.display());
+        ensure!(
+            path.metadata().ok().is_none_or(|existing| existing.is_file()),
+            "{} is not a regular file",
+            path.display()
+        );
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let temporary = tempfile::Builder::new().prefix(".bootdrift-").tempfile_in(folder).with_context(|| format!("creating {}", path.display()))?;
+        let temporary = tempfile::Builder::new()
+            .prefix(".bootdrift-")
+            .tempfile_in(folder)
+            .with_context(|| format!("creating {}", path.display()))?;
         Ok(Self { temporary, path: path.to_owned(), overwrite })
     }
 
@@ -61,9 +75,18 @@ impl NewFile {
     pub fn finish(mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<PathBuf> {
         let written = write(&mut self.temporary).and_then(|()| Ok(self.temporary.as_file().sync_all()?));
         written.with_context(|| format!("writing {}", self.path.display()))?;
-        let persisted = if self.overwrite { self.temporary.persist(&self.path) } else { self.temporary.persist_noclobber(&self.path) };
+        let persisted = if self.overwrite {
+            self.temporary.persist(&self.path)
+        } else {
+            self.temporary.persist_noclobber(&self.path)
+        };
         persisted.map(|_| self.path.clone()).map_err(|failure| match failure.file.keep() {
-            Ok((_, kept)) => anyhow!("naming {}: {}; the file was kept as {}", self.path.display(), failure.error, kept.display()),
+            Ok((_, kept)) => anyhow!(
+                "naming {}: {}; the file was kept as {}",
+                self.path.display(),
+                failure.error,
+                kept.display()
+            ),
             Err(_) => anyhow!("naming {}: {}", self.path.display(), failure.error),
         })
     }

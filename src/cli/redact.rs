@@ -30,19 +30,38 @@ pub fn run(args: Args) -> Result<Exit> {
     let file = args.output.map(|path| NewFile::create(&path, args.force)).transpose()?;
     let (bundle, evidence) = bundle_of(&args.inputs)?;
     output::warn_of_unread(&evidence);
-    let file = file.map_or_else(|| NewFile::create(format!("{}.tar.gz", bundle.name()).as_ref(), args.force), Ok)?;
+    let file =
+        file.map_or_else(|| NewFile::create(format!("{}.tar.gz", bundle.name()).as_ref(), args.force), Ok)?;
     let path = file.finish(|out| bundle.write(out))?;
-    output::print(&format!("Wrote {}: {}, redacted.\n", visible(&path.to_string_lossy()), count(bundle.items.len(), "item")))?;
+    output::print(&format!(
+        "Wrote {}: {}, redacted.\n",
+        visible(&path.to_string_lossy()),
+        count(bundle.items.len(), "item")
+    ))?;
     Ok(Exit::Success)
 }
 
 /// A redacted bundle of the files that matter, and their evidence, redacted under the same key.
 pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Evidence)> {
     let (mut evidence, mut items) = intake::read_keeping(inputs, true)?;
-    let failed = |source: &str, path: &str, reason: &str| Item { path: path.into(), source: source.into(), managed: false, content: Content::Failed(reason.into()) };
+    let failed = |source: &str, path: &str, reason: &str| Item {
+        path: path.into(),
+        source: source.into(),
+        managed: false,
+        content: Content::Failed(reason.into()),
+    };
     items.extend(evidence.not_collected.iter().map(|(what, why)| failed("bootdrift", what, why)));
     let unreadable = evidence.inputs.iter().flat_map(|input| input.warnings.clone()).collect();
-    let mut bundle = Bundle { created: jiff::Timestamp::now(), redacted: false, sources: Vec::new(), items, converted: Some(Converted { gathered: [evidence.gathered.0, evidence.gathered.1].map(|time| time.to_string()), unreadable }) };
+    let mut bundle = Bundle {
+        created: jiff::Timestamp::now(),
+        redacted: false,
+        sources: Vec::new(),
+        items,
+        converted: Some(Converted {
+            gathered: [evidence.gathered.0, evidence.gathered.1].map(|time| time.to_string()),
+            unreadable,
+        }),
+    };
     seal::seal(&mut bundle, &mut evidence)?;
     Ok((bundle, evidence))
 }

@@ -46,9 +46,16 @@ pub fn run(args: Args) -> Result<Exit> {
     let copies = || evidence.configs.iter().filter(|config| config.name == name);
     let Some(config) = copies().find(|config| name::folding_of(&name, config.spec()).is_some()) else {
         match copies().min_by_key(|config| config.rank()) {
-            Some(config) if config.checksum == Checksum::Mismatch => bail!("the spec in {} does not hash to {name}: it was edited or redacted", config.file),
-            Some(_) => bail!("the secrets in {name} are redacted; gather again with --keep-secrets, and do not share that bundle"),
-            None => bail!("{name} is not at hand and could not be recovered; fetch {SERVED_CONFIG} or {} from a node that asks for it", CURRENT_CONFIG[0]),
+            Some(config) if config.checksum == Checksum::Mismatch => {
+                bail!("the spec in {} does not hash to {name}: it was edited or redacted", config.file)
+            }
+            Some(_) => bail!(
+                "the secrets in {name} are redacted; gather again with --keep-secrets, and do not share that bundle"
+            ),
+            None => bail!(
+                "{name} is not at hand and could not be recovered; fetch {SERVED_CONFIG} or {} from a node that asks for it",
+                CURRENT_CONFIG[0]
+            ),
         }
     };
     let path = args.output.unwrap_or_else(|| format!("{}.yaml", name.replace('/', "_")).into());
@@ -76,8 +83,10 @@ fn wanted(evidence: &Evidence, pool: Option<&str>) -> Result<String> {
 
 /// The config without what the API server sets, and without its owner, whose UID is empty at bootstrap.
 fn manifest(config: &Config) -> Value {
-    let annotations = config.object.members("metadata.annotations").filter(|(key, _)| key.starts_with(crate::mco::PREFIX));
-    let annotations: serde_json::Map<_, _> = annotations.map(|(key, value)| (key.clone(), value.clone())).collect();
+    let annotations =
+        config.object.members("metadata.annotations").filter(|(key, _)| key.starts_with(crate::mco::PREFIX));
+    let annotations: serde_json::Map<_, _> =
+        annotations.map(|(key, value)| (key.clone(), value.clone())).collect();
     json!({
         "apiVersion": "machineconfiguration.openshift.io/v1",
         "kind": "MachineConfig",

@@ -11,13 +11,31 @@ use crate::words::some_of;
 
 /// Every config at hand: rendered ones, sources, and bare Ignition configs under their file's name.
 pub fn at_hand(evidence: &Evidence) -> Vec<Config> {
-    let unverifiable = |name: &str, origin, file: &str, object| Config { name: name.into(), origin, file: file.into(), checksum: Checksum::Unknown, redacted: false, object };
+    let unverifiable = |name: &str, origin, file: &str, object| Config {
+        name: name.into(),
+        origin,
+        file: file.into(),
+        checksum: Checksum::Unknown,
+        redacted: false,
+        object,
+    };
     let mut configs = evidence.configs.clone();
     for (side, origin) in [(Side::Cluster, Origin::Cluster), (Side::Bootstrap, Origin::BootstrapHost)] {
-        configs.extend(evidence.all(side, "MachineConfig").map(|source| unverifiable(source.name(), origin, &source.file, source.value.clone())));
+        configs.extend(
+            evidence
+                .all(side, "MachineConfig")
+                .map(|source| unverifiable(source.name(), origin, &source.file, source.value.clone())),
+        );
     }
     let bare = evidence.ignitions.iter().chain(&evidence.pointers);
-    configs.extend(bare.map(|(file, config)| unverifiable(file.rsplit('/').next().unwrap_or(file), Origin::BootstrapHost, file, json!({"spec": {"config": config}}))));
+    configs.extend(bare.map(|(file, config)| {
+        unverifiable(
+            file.rsplit('/').next().unwrap_or(file),
+            Origin::BootstrapHost,
+            file,
+            json!({"spec": {"config": config}}),
+        )
+    }));
     configs
 }
 
@@ -25,7 +43,10 @@ pub fn at_hand(evidence: &Evidence) -> Vec<Config> {
 pub fn by_name(evidence: &Evidence, name: &str) -> Result<Config> {
     let configs = at_hand(evidence);
     let exact = configs.iter().any(|config| config.name == name);
-    let fitting: Vec<_> = configs.iter().filter(|config| if exact { config.name == name } else { config.name.starts_with(name) }).collect();
+    let fitting: Vec<_> = configs
+        .iter()
+        .filter(|config| if exact { config.name == name } else { config.name.starts_with(name) })
+        .collect();
     let names: Vec<_> = fitting.iter().map(|config| config.name.as_str()).unique().collect();
     match fitting.iter().min_by_key(|config| (config.rank().0, config.origin != Origin::Cluster)) {
         Some(config) if names.len() == 1 => Ok((*config).clone()),
@@ -42,10 +63,17 @@ pub fn by_pool(evidence: &Evidence, pool: Option<&str>) -> Result<Config> {
     }
     let only_pool = evidence.configs.iter().map(Config::pool).unique().exactly_one().ok();
     let pool = pool.or(only_pool).unwrap_or("master");
-    let current = evidence.named(Side::Cluster, "MachineConfigPool", pool).map(|pool| pool.value.text("spec.configuration.name"));
+    let current = evidence
+        .named(Side::Cluster, "MachineConfigPool", pool)
+        .map(|pool| pool.value.text("spec.configuration.name"));
     let rendered = evidence.configs.iter().filter(|config| config.pool() == pool);
-    match rendered.max_by_key(|config| (Some(config.name.as_str()) == current, config.created(), std::cmp::Reverse(config.rank()))) {
+    match rendered.max_by_key(|config| {
+        (Some(config.name.as_str()) == current, config.created(), std::cmp::Reverse(config.rank()))
+    }) {
         Some(config) => Ok(config.clone()),
-        None => bail!("{} holds no rendered config of the pool {pool}", evidence.inputs.iter().map(|input| &input.path).join(", ")),
+        None => bail!(
+            "{} holds no rendered config of the pool {pool}",
+            evidence.inputs.iter().map(|input| &input.path).join(", ")
+        ),
     }
 }

@@ -48,21 +48,35 @@ pub fn run(args: Args) -> Result<Exit> {
     output::warn_of_unread(&evidence);
     let config = match &args.config {
         Some(name) => select::by_name(&evidence, name)?,
-        None if args.pool.is_some() || args.file.is_some() || args.extract.is_some() => select::by_pool(&evidence, args.pool.as_deref())?,
+        None if args.pool.is_some() || args.file.is_some() || args.extract.is_some() => {
+            select::by_pool(&evidence, args.pool.as_deref())?
+        }
         None => return list_configs(&evidence).map(|()| Exit::Success),
     };
     let entries = Entries::of(config.spec());
     match (&args.file, &args.extract) {
         (Some(path), _) => print_file(&config, &entries, path),
-        (_, Some(folder)) => extract(&entries, folder).with_context(|| format!("extracting into {}", folder.display())),
+        (_, Some(folder)) => {
+            extract(&entries, folder).with_context(|| format!("extracting into {}", folder.display()))
+        }
         _ => list_entries(&evidence, &config, &entries),
     }?;
     Ok(Exit::Success)
 }
 
 fn list_configs(evidence: &Evidence) -> Result<()> {
-    let row = |config: Config| vec![config.name, plain(&serde_json::json!(config.origin)), plain(&serde_json::json!(config.checksum)), config.file];
-    output::print(&report::table(&["CONFIG", "ORIGIN", "CHECKSUM", "FILE"], select::at_hand(evidence).into_iter().map(row)))
+    let row = |config: Config| {
+        vec![
+            config.name,
+            plain(&serde_json::json!(config.origin)),
+            plain(&serde_json::json!(config.checksum)),
+            config.file,
+        ]
+    };
+    output::print(&report::table(
+        &["CONFIG", "ORIGIN", "CHECKSUM", "FILE"],
+        select::at_hand(evidence).into_iter().map(row),
+    ))
 }
 
 fn list_entries(evidence: &Evidence, config: &Config, entries: &Entries) -> Result<()> {
@@ -73,17 +87,25 @@ fn list_entries(evidence: &Evidence, config: &Config, entries: &Entries) -> Resu
         let from = if config.pool().is_empty() { config.name.clone() } else { suppliers(id).join(", ") };
         vec![id.to_string(), view.attributes.get("mode").cloned().unwrap_or_default(), size, from]
     };
-    output::print(&report::table(&["ENTRY", "MODE", "BYTES", "SOURCES (the last wins)"], entries.ids().map(row)))
+    output::print(&report::table(
+        &["ENTRY", "MODE", "BYTES", "SOURCES (the last wins)"],
+        entries.ids().map(row),
+    ))
 }
 
 fn print_file(config: &Config, entries: &Entries, path: &str) -> Result<()> {
-    let is_it = |id: &&Id| disk::path_of(id).as_deref() == Some(path) || id.to_string() == path || **id == Id::Unit(path.into());
+    let is_it = |id: &&Id| {
+        disk::path_of(id).as_deref() == Some(path) || id.to_string() == path || **id == Id::Unit(path.into())
+    };
     let id = entries.ids().find(is_it).with_context(|| format!("{} has no {path}", config.name))?;
     match View::of(id, entries.get(id)).body {
         Body::Unknown(reason) => bail!("decoding {path}: {reason}"),
         Body::Bytes(bytes) if std::io::stdout().is_terminal() => {
             let safe = |piece: &str| visible(piece).into_owned();
-            let lines = String::from_utf8_lossy(&bytes).split('\n').map(|line| line.split('\t').map(safe).collect::<Vec<_>>().join("\t")).collect::<Vec<_>>();
+            let lines = String::from_utf8_lossy(&bytes)
+                .split('\n')
+                .map(|line| line.split('\t').map(safe).collect::<Vec<_>>().join("\t"))
+                .collect::<Vec<_>>();
             output::print(&lines.join("\n"))
         }
         Body::Bytes(bytes) => output::emit(std::io::stdout(), &bytes),
@@ -96,7 +118,8 @@ fn extract(entries: &Entries, folder: &Path) -> Result<()> {
     ensure!(fs::read_dir(folder)?.next().is_none(), "the folder is not empty");
     let mut written = 0;
     // Directories come after files, so that a read-only one is filled first.
-    let (directories, others): (Vec<_>, Vec<_>) = entries.ids().partition(|id| matches!(id, Id::Directory(_)));
+    let (directories, others): (Vec<_>, Vec<_>) =
+        entries.ids().partition(|id| matches!(id, Id::Directory(_)));
     for id in others.into_iter().chain(directories.into_iter().rev()) {
         match write_entry(id, View::of(id, entries.get(id)), folder) {
             Ok(wrote) => written += usize::from(wrote),
@@ -114,7 +137,10 @@ fn write_entry(id: &Id, view: View, folder: &Path) -> Result<bool> {
         _ if disk::path_of(id).is_none() => return Ok(false),
         _ => disk::path_of(id).unwrap_or_default(),
     };
-    ensure!(!path.split('/').any(|part| part == "..") && !bundle::confined(&path).is_empty(), "its path leads out of the folder");
+    ensure!(
+        !path.split('/').any(|part| part == "..") && !bundle::confined(&path).is_empty(),
+        "its path leads out of the folder"
+    );
     let target = folder.join(bundle::confined(&path));
     // Set-user-ID bits from a stranger's config have no place on this machine.
     let mode = Permissions::from_mode(view.mode().unwrap_or(0o644) & 0o777);

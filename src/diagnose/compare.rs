@@ -20,7 +20,11 @@ pub struct Chosen<'a> {
 impl<'a> Chosen<'a> {
     fn half(&self, spec: &'a Value) -> Half<'a> {
         let side = if self.config.origin == Origin::Cluster { Side::Cluster } else { Side::Bootstrap };
-        let inputs = if self.config.pool().is_empty() { Inputs::default() } else { Inputs::of(self.evidence, side, self.config.pool()) };
+        let inputs = if self.config.pool().is_empty() {
+            Inputs::default()
+        } else {
+            Inputs::of(self.evidence, side, self.config.pool())
+        };
         Half { spec, inputs, trust: drift::trust(self.config) }
     }
 }
@@ -51,10 +55,22 @@ pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
     (pool.verdict, pool.summary) = match (pool.changes.len(), pool.uncompared.len()) {
         (0, 0) => (Verdict::Clean, "The two configs are the same.".into()),
         (0, _) if verified && same_hash => (Verdict::Clean, "The two configs have the same checksum.".into()),
-        (0, hidden) => (Verdict::Inconclusive, format!("Nothing visible differs, but redaction hides {}.", count(hidden, "item"))),
+        (0, hidden) => (
+            Verdict::Inconclusive,
+            format!("Nothing visible differs, but redaction hides {}.", count(hidden, "item")),
+        ),
         (changes, _) => (Verdict::Drift, format!("The two configs differ in {}.", count(changes, "place"))),
     };
     let mut inputs = a.evidence.inputs.clone();
     inputs.extend(b.evidence.inputs.iter().filter(|_| !one_input).cloned());
-    Diagnosis { schema: Diagnosis::SCHEMA, verdict: pool.verdict, summary: pool.summary.clone(), pools: vec![pool], findings: Vec::new(), missing: Vec::new(), checks: Vec::new(), inputs }
+    Diagnosis {
+        schema: Diagnosis::SCHEMA,
+        verdict: pool.verdict,
+        summary: pool.summary.clone(),
+        pools: vec![pool],
+        findings: Vec::new(),
+        missing: Vec::new(),
+        checks: Vec::new(),
+        inputs,
+    }
 }

@@ -12,22 +12,33 @@ use crate::mco::entries::Entries;
 
 pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
     let ruling = verdict::rule(evidence, facts);
-    let copies: Vec<_> = evidence.configs.iter().filter(|config| Some(config.name.as_str()) == ruling.bootstrap).collect();
+    let copies: Vec<_> =
+        evidence.configs.iter().filter(|config| Some(config.name.as_str()) == ruling.bootstrap).collect();
     let bootstrap = copies.into_iter().min_by_key(|config| {
         // Stand-ins compare only with those of their own bundle.
         let comparable = facts.rendered.iter().any(|other| other.redacted == config.redacted);
         (config.origin == Origin::Cluster, config.rank().0, !comparable, config.rank())
     });
     let cluster = counterpart(facts, ruling.verdict, ruling.bootstrap, bootstrap);
-    let cluster_name = cluster.map(|config| config.name.as_str()).or(facts.target()).or(facts.exists.first().copied());
+    let cluster_name =
+        cluster.map(|config| config.name.as_str()).or(facts.target()).or(facts.exists.first().copied());
     let mut pool = Pool {
         verdict: ruling.verdict,
         decisive: ruling.decisive,
         summary: ruling.summary,
         bootstrap: bootstrap.map_or_else(|| Rendered::absent(ruling.bootstrap), rendered),
         cluster: cluster.map_or_else(|| Rendered::absent(cluster_name), rendered),
-        other_configs: facts.exists.iter().filter(|name| Some(**name) != cluster_name).map(|name| name.to_string()).collect(),
-        search: evidence.searches.iter().rfind(|search| Some(search.name.as_str()) == ruling.bootstrap).cloned(),
+        other_configs: facts
+            .exists
+            .iter()
+            .filter(|name| Some(**name) != cluster_name)
+            .map(|name| name.to_string())
+            .collect(),
+        search: evidence
+            .searches
+            .iter()
+            .rfind(|search| Some(search.name.as_str()) == ruling.bootstrap)
+            .cloned(),
         nodes: facts.nodes.iter().map(node).collect(),
         ..Pool::new(&facts.name, ["bootstrap", "cluster"])
     };
@@ -36,19 +47,38 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
     let render = Render::reconstruct(&inputs, cluster.spec(), cluster.created(), evidence.minor());
     pool.merge_reproduced = (!render.sources.is_empty()).then_some(render.exact);
     if let (Verdict::Drift, Some(bootstrap)) = (ruling.verdict, bootstrap) {
-        let first = Half { spec: bootstrap.spec(), inputs: Inputs::of(evidence, Side::Bootstrap, &facts.name), trust: trust(bootstrap) };
-        cause::explain(&mut pool, &first, &Half { spec: cluster.spec(), inputs, trust: trust(cluster) }, &render);
+        let first = Half {
+            spec: bootstrap.spec(),
+            inputs: Inputs::of(evidence, Side::Bootstrap, &facts.name),
+            trust: trust(bootstrap),
+        };
+        cause::explain(
+            &mut pool,
+            &first,
+            &Half { spec: cluster.spec(), inputs, trust: trust(cluster) },
+            &render,
+        );
     }
     pool
 }
 
 /// The cluster's config to set beside bootstrap's: for a drifted pool the closest, or failing that the first.
-fn counterpart<'a>(facts: &PoolFacts<'a>, verdict: Verdict, name: Option<&str>, bootstrap: Option<&Config>) -> Option<&'a Config> {
-    let named = |name: Option<&str>| facts.rendered.iter().copied().find(|config| Some(config.name.as_str()) == name);
+fn counterpart<'a>(
+    facts: &PoolFacts<'a>,
+    verdict: Verdict,
+    name: Option<&str>,
+    bootstrap: Option<&Config>,
+) -> Option<&'a Config> {
+    let named =
+        |name: Option<&str>| facts.rendered.iter().copied().find(|config| Some(config.name.as_str()) == name);
     match (verdict, bootstrap) {
         (Verdict::Drift, Some(bootstrap)) => {
             let entries = Entries::of(bootstrap.spec());
-            facts.rendered.iter().copied().min_by_key(|config| entries.differing(&Entries::of(config.spec())).len())
+            facts
+                .rendered
+                .iter()
+                .copied()
+                .min_by_key(|config| entries.differing(&Entries::of(config.spec())).len())
         }
         (Verdict::Drift, None) => facts.rendered.first().copied(),
         _ => named(name).or_else(|| named(facts.target())).or(facts.rendered.last().copied()),

@@ -7,7 +7,9 @@ use super::cause::{self, Half};
 use super::inputs::Inputs;
 use super::pools::{NODE_POOL_LABEL, NodeFacts};
 use super::sources::Render;
-use crate::diagnosis::{Cause, Checksum, Confidence, Missing, Node, Origin, Pool, Remedy, Rendered, State, Verdict};
+use crate::diagnosis::{
+    Cause, Checksum, Confidence, Missing, Node, Origin, Pool, Remedy, Rendered, State, Verdict,
+};
 use crate::diff::{self, Trust};
 use crate::evidence::{Evidence, Object, Side, Token};
 use crate::json::Json;
@@ -26,7 +28,7 @@ fn annotation<'a>(object: &'a Object, key: &str) -> &'a str {
 /// The namespace of the control plane of a NodePool's or HostedCluster's cluster.
 pub fn control_plane_namespace(object: &Object) -> String {
     let cluster = object.value["spec"]["clusterName"].as_str().unwrap_or(object.name());
-    format!("{}-{}", object.namespace(), cluster.replace('.', "-"))
+    crate::mco::control_plane_namespace(object.namespace(), cluster)
 }
 
 pub fn judge(evidence: &Evidence, missing: &mut Vec<Missing>) -> Vec<Pool> {
@@ -36,15 +38,27 @@ pub fn judge(evidence: &Evidence, missing: &mut Vec<Missing>) -> Vec<Pool> {
 fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>) -> Pool {
     let name = node_pool.name();
     let namespace = control_plane_namespace(node_pool);
-    let tokens: Vec<_> = evidence.tokens.iter().filter(|token| token.namespace == namespace && token.node_pool == name).collect();
+    let tokens: Vec<_> = evidence
+        .tokens
+        .iter()
+        .filter(|token| token.namespace == namespace && token.node_pool == name)
+        .collect();
     let token = |version: &str| tokens.iter().copied().find(|token| token.version == version);
-    let condition = |kind: &str| node_pool.value.list("status.conditions").iter().find(|condition| condition["type"] == kind);
+    let condition = |kind: &str| {
+        node_pool.value.list("status.conditions").iter().find(|condition| condition["type"] == kind)
+    };
     let holds = |kind, status| condition(kind).is_some_and(|condition| condition["status"] == status);
     let updating = holds("UpdatingConfig", "True") || holds("UpdatingVersion", "True");
-    let current = Some(annotation(node_pool, "nodePoolCurrentConfigVersion")).filter(|version| !version.is_empty());
+    let current =
+        Some(annotation(node_pool, "nodePoolCurrentConfigVersion")).filter(|version| !version.is_empty());
     // The condition names the hash of the config without its release, which is not always the Secret's suffix.
-    let stated = condition("UpdatingConfig").and_then(|condition| regex!("[0-9a-f]{8}").find(condition.text("message"))).map(|hash| hash.as_str());
-    let newest = tokens.iter().filter(|token| Some(token.version.as_str()) != current && !token.expiring).max_by_key(|token| &token.created);
+    let stated = condition("UpdatingConfig")
+        .and_then(|condition| regex!("[0-9a-f]{8}").find(condition.text("message")))
+        .map(|hash| hash.as_str());
+    let newest = tokens
+        .iter()
+        .filter(|token| Some(token.version.as_str()) != current && !token.expiring)
+        .max_by_key(|token| &token.created);
     let target = match updating || current.is_none() {
         true => stated.and_then(token).or(newest.copied()).map(|token| token.version.as_str()).or(stated),
         false => current,
@@ -52,7 +66,11 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
 
     let members = evidence.all(Side::Cluster, "Node").filter(|node| node.labels()[NODE_POOL_LABEL] == name);
     let row = |object| {
-        let node = super::drift::node(&NodeFacts { name: Object::name(object), object: Some(object), ..NodeFacts::default() });
+        let node = super::drift::node(&NodeFacts {
+            name: Object::name(object),
+            object: Some(object),
+            ..NodeFacts::default()
+        });
         // A node that is replaced rather than updated keeps the rendered name that it was born with, not a version.
         let version = node.current.as_deref().filter(|version| version.len() == 8);
         Node { stuck: version.is_some_and(|version| Some(version) != target), ..node }
@@ -61,20 +79,49 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
     let lagging = nodes.iter().find(|node| node.stuck).and_then(|node| node.current.clone());
     let running = current.filter(|_| updating).or(lagging.as_deref()).or(current);
     let rendered = |version: Option<&str>| match version.and_then(token) {
-        Some(token) => Rendered { name: Some(token.version.clone()), origin: Origin::Cluster, checksum: Checksum::Unknown, file: Some(token.file.clone()) },
+        Some(token) => Rendered {
+            name: Some(token.version.clone()),
+            origin: Origin::Cluster,
+            checksum: Checksum::Unknown,
+            file: Some(token.file.clone()),
+        },
         None => Rendered::absent(version),
     };
-    let mut pool = Pool { bootstrap: rendered(running), cluster: rendered(target), ..Pool::new(name, ["running", "target"]) };
-    let invalid = ["ValidMachineConfig", "ValidGeneratedPayload"].into_iter().find(|kind| holds(kind, "False"));
+    let mut pool = Pool {
+        bootstrap: rendered(running),
+        cluster: rendered(target),
+        ..Pool::new(name, ["running", "target"])
+    };
+    let invalid =
+        ["ValidMachineConfig", "ValidGeneratedPayload"].into_iter().find(|kind| holds(kind, "False"));
     let lag = nodes.iter().filter(|node| node.stuck).count();
     (pool.verdict, pool.summary) = match (invalid, running) {
-        _ if lag > 0 => (Verdict::Drift, format!("NodePool {name} has {} behind its target config.", count(lag, "node"))),
-        (_, Some(_)) if updating => (Verdict::Drift, format!("NodePool {name} has not reached its target config.")),
-        (Some(kind), _) => (Verdict::Inconclusive, format!("NodePool {name} reports {kind}=False: {}", condition(kind).map_or("", |c| c.text("message")))),
-        (None, Some(_)) if condition("UpdatingConfig").is_some() || !nodes.is_empty() => (Verdict::Clean, format!("NodePool {name} runs its target config.")),
+        _ if lag > 0 => {
+            (Verdict::Drift, format!("NodePool {name} has {} behind its target config.", count(lag, "node")))
+        }
+        (_, Some(_)) if updating => {
+            (Verdict::Drift, format!("NodePool {name} has not reached its target config."))
+        }
+        (Some(kind), _) => (
+            Verdict::Inconclusive,
+            format!(
+                "NodePool {name} reports {kind}=False: {}",
+                condition(kind).map_or("", |c| c.text("message"))
+            ),
+        ),
+        (None, Some(_)) if condition("UpdatingConfig").is_some() || !nodes.is_empty() => {
+            (Verdict::Clean, format!("NodePool {name} runs its target config."))
+        }
         _ => (Verdict::Inconclusive, format!("NodePool {name} does not say yet which config its nodes run.")),
     };
-    let how = format!("Run `bootdrift gather --hosted-cluster {}`.", crate::words::shell_word(&format!("{}/{}", node_pool.namespace(), node_pool.value.text("spec.clusterName"))));
+    let how = format!(
+        "Run `bootdrift gather --hosted-cluster {}`.",
+        crate::words::shell_word(&format!(
+            "{}/{}",
+            node_pool.namespace(),
+            node_pool.value.text("spec.clusterName")
+        ))
+    );
     match (running.and_then(token), target.and_then(token)) {
         _ if pool.verdict != Verdict::Drift => {}
         (Some(running), Some(target)) => compare(&mut pool, node_pool, running, target),
@@ -84,7 +131,10 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
         }),
     }
     if nodes.is_empty() {
-        missing.push(Missing { what: format!("the guest cluster's Nodes of NodePool {name}"), how: format!("{how} The guest's API has to be reachable.") });
+        missing.push(Missing {
+            what: format!("the guest cluster's Nodes of NodePool {name}"),
+            how: format!("{how} The guest's API has to be reachable."),
+        });
     }
     Pool { nodes, ..pool }
 }
@@ -94,25 +144,49 @@ fn compare(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token)
     let payloads = running.payload.as_ref().zip(target.payload.as_ref());
     let spec = |token: &Token| {
         let shape = json!({"config": {"ignition": {"version": "3.2.0"}}, "kernelArguments": [], "extensions": [], "fips": false, "kernelType": "", "osImageURL": ""});
-        let sources: Vec<_> = Inputs::exactly(&token.manifests, "worker").sources().map(|source| Source::new(&source.value, Era::V20)).collect();
+        let sources: Vec<_> = Inputs::exactly(&token.manifests, "worker")
+            .sources()
+            .map(|source| Source::new(&source.value, Era::V20))
+            .collect();
         Renderer::like(&shape, Era::V20).render(&sources.iter().collect::<Vec<_>>())
     };
     let specs = payloads.map_or_else(|| [spec(running), spec(target)], |(a, b)| [a.clone(), b.clone()]);
-    let [first, second] = [(&specs[0], running), (&specs[1], target)].map(|(spec, token)| Half { spec, inputs: Inputs::exactly(&token.manifests, "worker"), trust: Trust::Unverified });
+    let [first, second] = [(&specs[0], running), (&specs[1], target)].map(|(spec, token)| Half {
+        spec,
+        inputs: Inputs::exactly(&token.manifests, "worker"),
+        trust: Trust::Unverified,
+    });
     let render = Render::reconstruct(&second.inputs, second.spec, "", payloads.is_none().then_some(20));
     cause::explain(pool, &first, &second, &render);
 
     // What the ignition server would render further is shown as the input that it is.
     let texts = [running, target].map(|token| {
-        let manifests = token.manifests.iter().filter(|object| payloads.is_none() && object.kind != "MachineConfig");
+        let manifests =
+            token.manifests.iter().filter(|object| payloads.is_none() && object.kind != "MachineConfig");
         let facts = token.facts.iter().map(|(key, value)| (key.clone(), format!("{value}\n")));
-        manifests.map(|object| (object.title(), goyaml::emit(&object.value["spec"], Folding::Never))).chain(facts).collect::<std::collections::BTreeMap<_, _>>()
+        manifests
+            .map(|object| (object.title(), goyaml::emit(&object.value["spec"], Folding::Never)))
+            .chain(facts)
+            .collect::<std::collections::BTreeMap<_, _>>()
     });
     for name in texts.iter().flat_map(|texts| texts.keys()).collect::<std::collections::BTreeSet<_>>() {
         let [a, b] = texts.each_ref().map(|texts| texts.get(name));
-        let state = if a.is_none() { State::OnlyCluster } else if b.is_none() { State::OnlyBootstrap } else { State::Differs };
-        let views = [a, b].map(|text| View { attributes: Default::default(), body: Body::Bytes(text.cloned().unwrap_or_default().into_bytes()) });
-        let Ok(Some(change)) = diff::views_differ(&Id::Input(name.clone()), state, &views, Trust::Unverified, pool.sides) else { continue };
+        let state = if a.is_none() {
+            State::OnlyCluster
+        } else if b.is_none() {
+            State::OnlyBootstrap
+        } else {
+            State::Differs
+        };
+        let views = [a, b].map(|text| View {
+            attributes: Default::default(),
+            body: Body::Bytes(text.cloned().unwrap_or_default().into_bytes()),
+        });
+        let Ok(Some(change)) =
+            diff::views_differ(&Id::Input(name.clone()), state, &views, Trust::Unverified, pool.sides)
+        else {
+            continue;
+        };
         let (object, field) = match name.as_str() {
             title if title.contains('/') => (title.to_owned(), None),
             key => upstream(key, node_pool),
@@ -122,7 +196,11 @@ fn compare(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token)
             confidence: Confidence::Likely,
             through: Vec::new(),
             explains: vec![change.id.to_string()],
-            remedy: Remedy { next_install: format!("If the change to {object} was not meant, take it back."), this_cluster: "Let the rollout finish; the NodePool's conditions say what holds it up.".into() },
+            remedy: Remedy {
+                next_install: format!("If the change to {object} was not meant, take it back."),
+                this_cluster: "Let the rollout finish; the NodePool's conditions say what holds it up."
+                    .into(),
+            },
             object,
             field,
         });
@@ -132,7 +210,9 @@ fn compare(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token)
 
 /// The object behind one of a token Secret's own keys.
 fn upstream(key: &str, node_pool: &Object) -> (String, Option<String>) {
-    let hosted = |field: &str| (format!("HostedCluster/{}", node_pool.value.text("spec.clusterName")), Some(field.to_owned()));
+    let hosted = |field: &str| {
+        (format!("HostedCluster/{}", node_pool.value.text("spec.clusterName")), Some(field.to_owned()))
+    };
     match key {
         "pull-secret-hash" => hosted("spec.pullSecret"),
         "additional-trust-bundle-hash" => hosted("spec.additionalTrustBundle"),

@@ -22,14 +22,17 @@ impl<'a> Inputs<'a> {
     pub fn of(evidence: &'a Evidence, side: Side, pool: &str) -> Self {
         let own_side = evidence.objects.iter().filter(|((kind, of), _)| *of == side && *kind != "Node");
         let objects = own_side.flat_map(|(_, objects)| objects.values()).collect();
-        let [own, cluster, bootstrap] = [side, Side::Cluster, Side::Bootstrap].map(|side| evidence.named(side, "MachineConfigPool", pool).map(|pool| &pool.value));
+        let [own, cluster, bootstrap] = [side, Side::Cluster, Side::Bootstrap]
+            .map(|side| evidence.named(side, "MachineConfigPool", pool).map(|pool| &pool.value));
         let listed = own.map_or(&[][..], |pool| pool.list("spec.configuration.source"));
         Self {
             pool: pool.to_owned(),
             objects,
             definition: own.or(cluster).or(bootstrap),
             merged: listed.iter().map(|source| source.text("name")).collect(),
-            complete: ["ControllerConfig", "Infrastructure"].iter().any(|kind| evidence.all(side, kind).next().is_some()),
+            complete: ["ControllerConfig", "Infrastructure"]
+                .iter()
+                .any(|kind| evidence.all(side, kind).next().is_some()),
         }
     }
 

@@ -23,14 +23,20 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
                 Some(..=3) => String::new(),
                 _ => format!(", or {SERVED_CONFIG} from {node}"),
             };
-            add(format!("{name}, as bootstrap rendered it"), format!("Fetch /etc/mcs/bootstrap/machine-configs/{name}.yaml from the bootstrap host{on_node}."));
+            add(
+                format!("{name}, as bootstrap rendered it"),
+                format!(
+                    "Fetch /etc/mcs/bootstrap/machine-configs/{name}.yaml from the bootstrap host{on_node}."
+                ),
+            );
         }
         if pool.cluster.origin == Origin::Absent || pool.verdict == Verdict::Inconclusive {
             add("the cluster's MachineConfigs, pools and Nodes".into(), CLUSTER.into());
         } else if !pool.uncompared.is_empty() {
             add("configs that no other tool has redacted".into(), CLUSTER.into());
         }
-        let doubt = !pool.unexplained.is_empty() || pool.causes.iter().any(|cause| cause.confidence == Confidence::Likely);
+        let doubt = !pool.unexplained.is_empty()
+            || pool.causes.iter().any(|cause| cause.confidence == Confidence::Likely);
         if doubt && evidence.all(Side::Bootstrap, "ControllerConfig").next().is_none() {
             add("the inputs of bootstrap's render (/etc/mcc/bootstrap)".into(), HOST.into());
         }

@@ -26,14 +26,19 @@ use crate::evidence::Evidence;
 pub fn diagnose(evidence: &Evidence, only_pool: Option<&str>) -> Result<Diagnosis> {
     let facts = pools::all(evidence);
     let wanted = |name: &str| only_pool.is_none_or(|only| only == name);
-    let mut pools: Vec<Pool> = facts.iter().filter(|pool| wanted(&pool.name)).map(|pool| drift::judge(evidence, pool)).collect();
+    let mut pools: Vec<Pool> =
+        facts.iter().filter(|pool| wanted(&pool.name)).map(|pool| drift::judge(evidence, pool)).collect();
     let mut missing = missing::for_pools(evidence, &pools);
     let hosted = hosted::judge(evidence, &mut missing);
     let mut names: Vec<_> = facts.iter().map(|pool| pool.name.clone()).collect();
     names.extend(hosted.iter().map(|pool| pool.name.clone()));
     pools.extend(hosted.into_iter().filter(|pool| wanted(&pool.name)));
     if let Some(only) = only_pool {
-        ensure!(!pools.is_empty(), "no pool is named {only}; the inputs have: {}", crate::words::some_of(&names, 20));
+        ensure!(
+            !pools.is_empty(),
+            "no pool is named {only}; the inputs have: {}",
+            crate::words::some_of(&names, 20)
+        );
         pools.iter_mut().for_each(|pool| pool.decisive = true);
     }
     pools.sort_by_key(|pool| (std::cmp::Reverse((pool.decisive, pool.verdict)), pool.name.clone()));
@@ -44,7 +49,18 @@ pub fn diagnose(evidence: &Evidence, only_pool: Option<&str>) -> Result<Diagnosi
             (Verdict::Inconclusive, "The inputs come from different clusters.".into())
         }
         Some(pool) => (pool.verdict, pool.summary.clone()),
-        None => (Verdict::Inconclusive, "Nothing at hand shows the state of the control plane's pool.".into()),
+        None => {
+            (Verdict::Inconclusive, "Nothing at hand shows the state of the control plane's pool.".into())
+        }
     };
-    Ok(Diagnosis { schema: Diagnosis::SCHEMA, verdict, summary, pools, findings, missing, checks, inputs: evidence.inputs.clone() })
+    Ok(Diagnosis {
+        schema: Diagnosis::SCHEMA,
+        verdict,
+        summary,
+        pools,
+        findings,
+        missing,
+        checks,
+        inputs: evidence.inputs.clone(),
+    })
 }

@@ -24,6 +24,8 @@ pub struct PoolFacts<'a> {
     /// The names that nodes wait for and the cluster lacks, most wanted first.
     pub awaited: Vec<&'a str>,
     pub nodes: Vec<NodeFacts<'a>>,
+    /// The cluster still has its first control-plane config, so what it lacks of this pool was hardly pruned.
+    pub unpruned: bool,
 }
 
 #[derive(Default)]
@@ -65,7 +67,11 @@ impl<'a> PoolFacts<'a> {
     /// Whether the cluster once had `name`, which it now lacks.
     pub fn was_deleted(&self, name: &str) -> bool {
         // Only a daemon that found the config writes all of it to its disk.
-        let applied = self.nodes.iter().filter_map(|node| node.disk?.current.as_ref()).any(|(current, whole)| *whole && current == name);
+        let applied = self
+            .nodes
+            .iter()
+            .filter_map(|node| node.disk?.current.as_ref())
+            .any(|(current, whole)| *whole && current == name);
         match self.born {
             _ if self.completed() == Some(name) => true,
             _ if self.object.is_some() && self.completed().is_none() => false,
@@ -113,40 +119,72 @@ pub fn all(evidence: &Evidence) -> Vec<PoolFacts<'_>> {
     for (pool, node) in nodes(evidence) {
         pools.entry(pool).or_default().nodes.push(node);
     }
-    pools.into_iter().map(|(name, pool)| settle(evidence, PoolFacts { name: name.to_owned(), ..pool })).collect()
+    let mut pools: Vec<_> = pools
+        .into_iter()
+        .map(|(name, pool)| settle(evidence, PoolFacts { name: name.to_owned(), ..pool }))
+        .collect();
+    let first_remains = |pool: &PoolFacts| {
+        pool.never_rendered().is_some() || pool.born.is_some_and(|born| pool.exists.contains(born))
+    };
+    let unpruned = pools.iter().any(|pool| pool.name == "master" && first_remains(pool));
+    pools.iter_mut().for_each(|pool| pool.unpruned = unpruned && !pool.is_control_plane());
+    pools
 }
 
 /// Every node with its pool, and with its disk where both are at hand.
 fn nodes(evidence: &Evidence) -> Vec<(&str, NodeFacts<'_>)> {
     let mut disks: BTreeMap<&str, Vec<&Disk>> = BTreeMap::new();
-    evidence.disks.iter().for_each(|disk| disks.entry(&disk.name).or_default().push(disk));
+    for disk in &evidence.disks {
+        // A node that was reached by a forwarded port or an outside address is known to the cluster by its hostname.
+        let known =
+            disk.hostname.as_deref().filter(|name| evidence.named(Side::Cluster, "Node", name).is_some());
+        disks.entry(known.unwrap_or(&disk.name)).or_default().push(disk);
+    }
     let mut nodes = Vec::new();
-    for object in evidence.all(Side::Cluster, "Node").filter(|node| node.labels().get(NODE_POOL_LABEL).is_none()) {
+    for object in
+        evidence.all(Side::Cluster, "Node").filter(|node| node.labels().get(NODE_POOL_LABEL).is_none())
+    {
         let addresses = object.value.list("status.addresses").iter().map(|address| address.text("address"));
-        let names = [object.name(), object.name().split('.').next().unwrap_or_default()].into_iter().chain(addresses);
-        let disk = names.filter_map(|name| disks.remove(name)).flatten().max_by_key(|disk| (disk.current.is_some(), disk.files.len()));
+        let names =
+            [object.name(), object.name().split('.').next().unwrap_or_default()].into_iter().chain(addresses);
+        let disk = names
+            .filter_map(|name| disks.remove(name))
+            .flatten()
+            .max_by_key(|disk| (disk.current.is_some(), disk.files.len()));
         let selected = || {
-            let selects = |pool: &&Object| selector::matches(pool.value.at("spec.nodeSelector"), object.labels());
+            let selects =
+                |pool: &&Object| selector::matches(pool.value.at("spec.nodeSelector"), object.labels());
             let pools = evidence.all(Side::Cluster, "MachineConfigPool").filter(selects).map(Object::name);
             pools.min_by_key(|name| (*name != "master", *name == "worker"))
         };
-        let annotated = ["currentConfig", "desiredConfig"].iter().find_map(|key| pool_of(object.annotation(key)));
-        nodes.extend(annotated.or_else(selected).map(|pool| (pool, NodeFacts { name: object.name(), object: Some(object), disk, ..NodeFacts::default() })));
+        let annotated =
+            ["currentConfig", "desiredConfig"].iter().find_map(|key| pool_of(object.annotation(key)));
+        nodes.extend(annotated.or_else(selected).map(|pool| {
+            (pool, NodeFacts { name: object.name(), object: Some(object), disk, ..NodeFacts::default() })
+        }));
     }
     for disk in disks.into_values().flatten() {
-        nodes.extend(disk.config().and_then(pool_of).map(|pool| (pool, NodeFacts { name: &disk.name, disk: Some(disk), ..NodeFacts::default() })));
+        nodes.extend(
+            disk.config()
+                .and_then(pool_of)
+                .map(|pool| (pool, NodeFacts { name: &disk.name, disk: Some(disk), ..NodeFacts::default() })),
+        );
     }
     nodes
 }
 
 fn not_found(mentions: &[Mention]) -> impl Iterator<Item = &str> {
-    mentions.iter().filter_map(|mention| if let Mention::NotFound(name) = mention { Some(name.as_str()) } else { None })
+    mentions
+        .iter()
+        .filter_map(|mention| if let Mention::NotFound(name) = mention { Some(name.as_str()) } else { None })
 }
 
 /// Works out who waits for what, now that all of the pool's facts are together.
 fn settle<'a>(evidence: &'a Evidence, mut pool: PoolFacts<'a>) -> PoolFacts<'a> {
     pool.rendered.sort_by_key(|config| (config.created(), &config.name, config.rank()));
-    let listed = !pool.rendered.is_empty() && !evidence.is_damaged() && evidence.all(Side::Cluster, "MachineConfig").next().is_some();
+    let listed = !pool.rendered.is_empty()
+        && !evidence.is_damaged()
+        && evidence.all(Side::Cluster, "MachineConfig").next().is_some();
     let lacks = |name: &&str| pool_of(name) == Some(&pool.name) && !pool.exists.contains(name);
     for node in &mut pool.nodes {
         let Some(object) = node.object else { continue };
@@ -156,14 +194,18 @@ fn settle<'a>(evidence: &'a Evidence, mut pool: PoolFacts<'a>) -> PoolFacts<'a> 
         let complained = not_found(&object.complaints).filter(|_| node.annotation("state") != Some("Done"));
         node.awaits = complained.chain(unlisted).find(lacks);
         let on_disk = node.disk.and_then(|disk| disk.stated(evidence.is_damaged()));
-        node.contradicted_by = on_disk.filter(|name| annotated[0].is_some() && !annotated.contains(&Some(name)) && !node.is_updating());
+        node.contradicted_by = on_disk
+            .filter(|name| annotated[0].is_some() && !annotated.contains(&Some(name)) && !node.is_updating());
     }
     let mut votes: Vec<&str> = pool.nodes.iter().filter_map(|node| node.awaits).collect();
     votes.extend(pool.object.iter().flat_map(|object| not_found(&object.complaints)).filter(lacks));
     // Logs and the ClusterOperator lag behind. They count unless the pool or its Nodes are there to say otherwise.
-    let says_otherwise = pool.completed().is_some() || (pool.object.is_none() && pool.nodes.iter().any(|node| node.annotation("state") == Some("Done")));
+    let says_otherwise = pool.completed().is_some()
+        || (pool.object.is_none() && pool.nodes.iter().any(|node| node.annotation("state") == Some("Done")));
     if votes.is_empty() && !says_otherwise {
-        let operator = evidence.all(Side::Cluster, "ClusterOperator").flat_map(|operator| not_found(&operator.complaints));
+        let operator = evidence
+            .all(Side::Cluster, "ClusterOperator")
+            .flat_map(|operator| not_found(&operator.complaints));
         votes.extend(operator.chain(not_found(&evidence.mentions)).filter(lacks));
     }
     pool.awaited = by_frequency(votes);
@@ -189,8 +231,13 @@ pub fn lacking(evidence: &Evidence) -> Vec<String> {
     pools.sort_by_key(|pool| !pool.is_control_plane());
     let names = |pool: &PoolFacts<'_>| -> Vec<String> {
         let ruling = super::verdict::rule(evidence, pool);
-        let drifted = ruling.bootstrap.filter(|_| ruling.decisive && ruling.verdict != crate::diagnosis::Verdict::Clean);
-        by_frequency(drifted.into_iter().chain(pool.awaited.iter().copied()).collect()).into_iter().map(str::to_owned).collect()
+        let drifted = ruling
+            .bootstrap
+            .filter(|_| ruling.decisive && ruling.verdict != crate::diagnosis::Verdict::Clean);
+        by_frequency(drifted.into_iter().chain(pool.awaited.iter().copied()).collect())
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
     };
     pools.iter().flat_map(names).collect()
 }

@@ -53,12 +53,20 @@ struct Base {
     steps: Vec<String>,
 }
 
-fn search<'a>(evidence: &Evidence, pool: &PoolFacts<'a>, wanted: &str) -> (Option<(Value, &'a Config)>, String) {
+fn search<'a>(
+    evidence: &Evidence,
+    pool: &PoolFacts<'a>,
+    wanted: &str,
+) -> (Option<(Value, &'a Config)>, String) {
     let [first, second] = [Side::Bootstrap, Side::Cluster].map(|side| Inputs::of(evidence, side, &pool.name));
-    let mut hunt = Hunt { hash: name::split(wanted).map_or("", |(_, hash)| hash), folding: Folding::At80, tried: 0 };
+    let mut hunt =
+        Hunt { hash: name::split(wanted).map_or("", |(_, hash)| hash), folding: Folding::At80, tried: 0 };
     let mut tried = Vec::new();
     let mut obstacle = "the cluster's configs are redacted or edited, so no candidate can be hashed";
-    let hashable = pool.rendered.iter().filter_map(|config| Some((*config, name::folding_of(&config.name, config.spec())?)));
+    let hashable = pool
+        .rendered
+        .iter()
+        .filter_map(|config| Some((*config, name::folding_of(&config.name, config.spec())?)));
     for (start, folding) in hashable.take(MOST_STARTS) {
         hunt.folding = folding;
         for (file, config) in &evidence.ignitions {
@@ -73,7 +81,8 @@ fn search<'a>(evidence: &Evidence, pool: &PoolFacts<'a>, wanted: &str) -> (Optio
             obstacle = "the sources at hand do not merge into the cluster's own config";
             continue;
         }
-        let known: Vec<_> = edits(&first, &second, &render).into_iter().filter(|edit| edit.evidenced).collect();
+        let known: Vec<_> =
+            edits(&first, &second, &render).into_iter().filter(|edit| edit.evidenced).collect();
         let swaps = value_swaps(&first, &second, start.spec(), &render);
         let steps = known.len() + swaps.len();
         // Everything that the evidence suggests comes first, then all but one step, and so on.
@@ -83,17 +92,31 @@ fn search<'a>(evidence: &Evidence, pool: &PoolFacts<'a>, wanted: &str) -> (Optio
         let ends: Vec<_> = ends.map(build).collect();
         let deeper = (1..=MOST_DROPS).flat_map(|drops| ends.iter().map(move |base| (base, drops)));
         let found = subsets.chain([Vec::new()]).map(build).find_map(|base| hunt.among(&base, 0));
-        if let Some((spec, steps)) = found.or_else(|| deeper.into_iter().find_map(|(base, drops)| hunt.among(base, drops))) {
+        if let Some((spec, steps)) =
+            found.or_else(|| deeper.into_iter().find_map(|(base, drops)| hunt.among(base, drops)))
+        {
             let account = format!("The name matches {} after {}.", start.name, some_of(&steps, 8));
             return (Some((spec, start)), account);
         }
-        let suggested = if steps == 0 { String::new() } else { format!(", with and without {} that other evidence suggests", count(steps, "edit")) };
-        tried.push(format!("dropping up to {MOST_DROPS} of the {} behind {}{suggested}", count(render.sources.len(), "source"), start.name));
+        let suggested = if steps == 0 {
+            String::new()
+        } else {
+            format!(", with and without {} that other evidence suggests", count(steps, "edit"))
+        };
+        tried.push(format!(
+            "dropping up to {MOST_DROPS} of the {} behind {}{suggested}",
+            count(render.sources.len(), "source"),
+            start.name
+        ));
     }
     let bounded = if hunt.tried >= RECOVERY_CANDIDATES { " The search stopped at its bound." } else { "" };
     let account = match tried.as_slice() {
         [] => format!("No search was possible: {obstacle}."),
-        _ => format!("None of {} has that name. Tried {}.{bounded}", count(hunt.tried, "candidate"), tried.join("; ")),
+        _ => format!(
+            "None of {} has that name. Tried {}.{bounded}",
+            count(hunt.tried, "candidate"),
+            tried.join("; ")
+        ),
     };
     (None, account)
 }

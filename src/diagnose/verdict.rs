@@ -28,28 +28,75 @@ pub fn rule<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Ruling<'a> {
         return Ruling { bootstrap: Some(awaited), ..ruling(Verdict::Drift, summary) };
     }
     if !pool.awaited.is_empty() {
-        return ruling(Verdict::Clean, format!("The {name} pool did not drift, but nodes wait for a config that was deleted later."));
+        return ruling(
+            Verdict::Clean,
+            format!("The {name} pool did not drift, but nodes wait for a config that was deleted later."),
+        );
     }
     let healthy = is_healthy(evidence, pool);
     match pool.born {
         Some(born) if pool.exists.contains(born) => {
-            let moved = if pool.target().is_some_and(|target| target != born) { " The pool has moved on since." } else { "" };
-            ruling(Verdict::Clean, format!("The cluster has the {name} config that bootstrap rendered.{moved}"))
+            let moved = if pool.target().is_some_and(|target| target != born) {
+                " The pool has moved on since."
+            } else {
+                ""
+            };
+            ruling(
+                Verdict::Clean,
+                format!("The cluster has the {name} config that bootstrap rendered.{moved}"),
+            )
         }
-        Some(_) if healthy => ruling(Verdict::Clean, format!("The {name} pool is healthy, though the cluster no longer has the config that bootstrap rendered.")),
+        Some(_) if healthy && !pool.unpruned => ruling(
+            Verdict::Clean,
+            format!(
+                "The {name} pool is healthy, though the cluster no longer has the config that bootstrap rendered."
+            ),
+        ),
         None if healthy => {
-            let nodes = if pool.nodes.is_empty() { String::new() } else { format!(" ({})", count(pool.nodes.len(), "node")) };
+            let nodes = if pool.nodes.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", count(pool.nodes.len(), "node"))
+            };
             ruling(Verdict::Clean, format!("The {name} pool{nodes} runs configs that the cluster has."))
         }
-        _ if pool.exists.is_empty() => ruling(Verdict::Inconclusive, format!("Nothing at hand shows what the cluster rendered for the {name} pool.")),
+        _ if pool.exists.is_empty() => ruling(
+            Verdict::Inconclusive,
+            format!("Nothing at hand shows what the cluster rendered for the {name} pool."),
+        ),
         // The name may stand in the part that could not be read.
-        Some(_) if evidence.is_damaged() && (pool.object.is_none() || pool.completed().is_some()) && pool.is_control_plane() => {
-            ruling(Verdict::Inconclusive, format!("Bootstrap's {name} config is not among the cluster's, but some files could not be read."))
+        Some(_)
+            if evidence.is_damaged()
+                && (pool.object.is_none() || pool.completed().is_some())
+                && pool.is_control_plane() =>
+        {
+            ruling(
+                Verdict::Inconclusive,
+                format!(
+                    "Bootstrap's {name} config is not among the cluster's, but some files could not be read."
+                ),
+            )
         }
-        Some(_) if decisive => ruling(Verdict::Drift, format!("The cluster never rendered the {name} config that bootstrap did.")),
-        Some(_) => ruling(Verdict::Drift, format!("The cluster renders the {name} pool differently, but no node boots from bootstrap's render of it.")),
-        None if !decisive && pool.nodes.is_empty() => ruling(Verdict::Inconclusive, format!("The {name} pool has no nodes, and bootstrap's render of it is not at hand.")),
-        None => ruling(Verdict::Inconclusive, format!("Nothing at hand shows which {name} config bootstrap rendered, or that the nodes found it.")),
+        Some(_) if decisive => ruling(
+            Verdict::Drift,
+            format!("The cluster never rendered the {name} config that bootstrap did."),
+        ),
+        Some(_) => ruling(
+            Verdict::Drift,
+            format!(
+                "The cluster renders the {name} pool differently, but no node boots from bootstrap's render of it."
+            ),
+        ),
+        None if !decisive && pool.nodes.is_empty() => ruling(
+            Verdict::Inconclusive,
+            format!("The {name} pool has no nodes, and bootstrap's render of it is not at hand."),
+        ),
+        None => ruling(
+            Verdict::Inconclusive,
+            format!(
+                "Nothing at hand shows which {name} config bootstrap rendered, or that the nodes found it."
+            ),
+        ),
     }
 }
 
@@ -66,6 +113,8 @@ fn is_healthy(evidence: &Evidence, pool: &PoolFacts) -> bool {
         && machines.is_some_and(|machines| machines > 0)
         && counted("degradedMachineCount").unwrap_or(0) == 0;
     let all_at_hand = machines.map_or(!evidence.is_damaged(), |machines| nodes.len() as u64 >= machines);
-    let found = nodes.iter().all(|node| node.annotation("currentConfig").is_some_and(|name| pool.exists.contains(name)));
+    let found = nodes
+        .iter()
+        .all(|node| node.annotation("currentConfig").is_some_and(|name| pool.exists.contains(name)));
     found && (by_status || (all_at_hand && !nodes.is_empty()))
 }

@@ -62,15 +62,20 @@ fn text_diff<'a>(a: &'a str, b: &'a str) -> TextDiff<'a, 'a, str> {
 pub fn changed_lines(a: &str, b: &str) -> Vec<[Vec<String>; 2]> {
     let diff = text_diff(a, b);
     let run = |op| {
-        [ChangeTag::Delete, ChangeTag::Insert]
-            .map(|tag| diff.iter_changes(op).filter(|line| line.tag() == tag).map(|line| line.value().to_owned()).collect())
+        [ChangeTag::Delete, ChangeTag::Insert].map(|tag| {
+            diff.iter_changes(op)
+                .filter(|line| line.tag() == tag)
+                .map(|line| line.value().to_owned())
+                .collect()
+        })
     };
     diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal).map(run).collect()
 }
 
 /// `b` with `a`'s line wherever only redaction separates the two, and whether there was such a line.
 pub fn without_masked_differences(a: &str, b: &str, foreign: bool) -> (String, bool) {
-    let marked = |text: &str| masks::stand_in_pattern().is_match(text) || (foreign && masks::has_foreign_mask(text));
+    let marked =
+        |text: &str| masks::stand_in_pattern().is_match(text) || (foreign && masks::has_foreign_mask(text));
     if a == b || !(marked(a) || marked(b)) {
         return (b.to_owned(), false);
     }
@@ -79,7 +84,9 @@ pub fn without_masked_differences(a: &str, b: &str, foreign: bool) -> (String, b
     for op in diff.ops() {
         let mut old = op.old_range();
         for line in op.new_range().filter_map(|at| diff.new_slice(at)) {
-            let fits = |at: &usize| diff.old_slice(*at).is_some_and(|other| masks::may_be_equal(other, line, foreign));
+            let fits = |at: &usize| {
+                diff.old_slice(*at).is_some_and(|other| masks::may_be_equal(other, line, foreign))
+            };
             let twin = old.clone().take(50).find(fits).filter(|_| op.tag() != DiffTag::Equal);
             old.start = twin.map_or(old.start, |at| at + 1);
             result += twin.and_then(|at| diff.old_slice(at)).unwrap_or(line);
@@ -95,7 +102,8 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
     for hunk in diff.grouped_ops(3) {
         lines.push(Line::remark(similar::udiff::UnifiedHunkHeader::new(&hunk).to_string()));
         for op in &hunk {
-            let text = |at, old| if old { diff.old_slice(at) } else { diff.new_slice(at) }.unwrap_or_default();
+            let text =
+                |at, old| if old { diff.old_slice(at) } else { diff.new_slice(at) }.unwrap_or_default();
             let (old, new) = (op.old_range(), op.new_range());
             let mut push = |kind, line: &str, twin: Option<&str>| {
                 if lines.len() > MOST_LINES {
@@ -110,7 +118,9 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
                 old.for_each(|at| push(LineKind::Same, text(at, true), None));
                 continue;
             }
-            for (kind, own, other, is_old) in [(LineKind::Removed, &old, &new, true), (LineKind::Added, &new, &old, false)] {
+            for (kind, own, other, is_old) in
+                [(LineKind::Removed, &old, &new, true), (LineKind::Added, &new, &old, false)]
+            {
                 for (i, at) in own.clone().enumerate() {
                     push(kind, text(at, is_old), other.clone().nth(i).map(|twin| text(twin, !is_old)));
                 }

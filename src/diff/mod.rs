@@ -77,7 +77,10 @@ pub fn compare(a: &Value, b: &Value, trust: Trust, labels: Labels) -> Comparison
     let mut result = Comparison::default();
     let withheld: std::collections::BTreeSet<_> = left.withheld.iter().chain(&right.withheld).collect();
     for list in withheld {
-        result.uncompared.push(Uncompared { id: format!("ignition:{list}"), reason: "the collector removed this list".into() });
+        result.uncompared.push(Uncompared {
+            id: format!("ignition:{list}"),
+            reason: "the collector removed this list".into(),
+        });
     }
     let mut ids = left.differing(&right);
     if trust != Trust::Verified {
@@ -87,7 +90,8 @@ pub fn compare(a: &Value, b: &Value, trust: Trust, labels: Labels) -> Comparison
         let outcome = match id {
             Id::Order(sequence) => {
                 let list = |ids: Vec<&Id>| ids.iter().map(|id| format!("{id}\n")).collect::<String>();
-                let lines = lines::diff(&list(left.order(&right, sequence)), &list(right.order(&left, sequence)));
+                let lines =
+                    lines::diff(&list(left.order(&right, sequence)), &list(right.order(&left, sequence)));
                 let notes = vec!["the same entries in another order".into()];
                 Ok(Some(Change { id: id.clone(), state: State::Differs, cosmetic: true, notes, lines }))
             }
@@ -113,7 +117,8 @@ fn entry(id: &Id, a: &[Value], b: &[Value], trust: Trust, labels: Labels) -> Res
     };
     let mut views = [View::of(id, a), View::of(id, b)];
     // An absent `overwrite` is false to Ignition and true to the operator, so only stated values can disagree.
-    if let [Some(x), Some(y)] = [a, b].map(|copies| copies.last().and_then(|raw| raw["overwrite"].as_bool())) {
+    if let [Some(x), Some(y)] = [a, b].map(|copies| copies.last().and_then(|raw| raw["overwrite"].as_bool()))
+    {
         for (view, value) in views.iter_mut().zip([x, y]).filter(|_| x != y) {
             view.attributes.insert("overwrite".into(), value.to_string());
         }
@@ -125,13 +130,23 @@ fn entry(id: &Id, a: &[Value], b: &[Value], trust: Trust, labels: Labels) -> Res
         // An entry that one side lacks is a change on disk even when it is empty.
         let cosmetic = state == State::Differs || matches!(id, Id::Ignition(_));
         let notes = if cosmetic { notes } else { Vec::new() };
-        change = Some(Change { id: id.clone(), state, cosmetic, notes, lines: lines::diff(&raw(a), &raw(b)) });
+        change =
+            Some(Change { id: id.clone(), state, cosmetic, notes, lines: lines::diff(&raw(a), &raw(b)) });
     }
-    Ok(change.map(|change| Change { cosmetic: change.cosmetic || *id == Id::Ignition("ignition.version".into()), ..change }))
+    Ok(change.map(|change| Change {
+        cosmetic: change.cosmetic || *id == Id::Ignition("ignition.version".into()),
+        ..change
+    }))
 }
 
 /// How two views differ, if they do. The error says why that cannot be told.
-pub fn views_differ(id: &Id, state: State, views: &[View; 2], trust: Trust, labels: Labels) -> Result<Option<Change>, String> {
+pub fn views_differ(
+    id: &Id,
+    state: State,
+    views: &[View; 2],
+    trust: Trust,
+    labels: Labels,
+) -> Result<Option<Change>, String> {
     let mut doubt = None;
     let mut unmasked = |a: &str, b: &str| {
         let (b, masked) = lines::without_masked_differences(a, b, trust != Trust::Verified);
@@ -143,7 +158,11 @@ pub fn views_differ(id: &Id, state: State, views: &[View; 2], trust: Trust, labe
     let attributes = views[0].attribute_text();
     let mut lines = lines::diff(&attributes, &unmasked(&attributes, &views[1].attribute_text()));
     lines.retain(|line| line.kind != LineKind::Position);
-    let mut notes = if state == State::Differs && !lines.is_empty() { notes::attributes(views, labels) } else { Vec::new() };
+    let mut notes = if state == State::Differs && !lines.is_empty() {
+        notes::attributes(views, labels)
+    } else {
+        Vec::new()
+    };
     let mut changed = !lines.is_empty();
     match (&views[0].body, &views[1].body) {
         (Body::Bytes(a), Body::Bytes(b)) => match (as_lines(a), as_lines(b)) {
@@ -201,7 +220,11 @@ fn spelling(a: Option<&Value>, b: Option<&Value>, path: &str) -> Change {
     };
     let text = |value: Option<&Value>| value.map(|value| format!("{value:#}\n")).unwrap_or_default();
     let empty = |value: Option<&Value>| value.is_none_or(|value| leaves("", value).is_empty());
-    let note = if empty(a) && empty(b) { "an empty value is spelled out" } else { "the same entries, written differently" };
+    let note = if empty(a) && empty(b) {
+        "an empty value is spelled out"
+    } else {
+        "the same entries, written differently"
+    };
     let lines = lines::diff(&text(a), &text(b));
     Change { id: Id::Ignition(path.to_owned()), state, cosmetic: true, notes: vec![note.into()], lines }
 }

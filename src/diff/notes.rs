@@ -24,8 +24,12 @@ pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
 pub fn cosmetic(a: &[Value], b: &[Value]) -> String {
     let encoding = |copies: &[Value]| copies.last().map(|raw| raw.at("contents.source").clone());
     let note = match () {
-        () if a.len() != b.len() && a.len().min(b.len()) > 0 => "the same result from another number of entries",
-        () if encoding(a).is_some_and(|source| source.is_string()) && encoding(a) != encoding(b) => "the same contents in another encoding",
+        () if a.len() != b.len() && a.len().min(b.len()) > 0 => {
+            "the same result from another number of entries"
+        }
+        () if encoding(a).is_some_and(|source| source.is_string()) && encoding(a) != encoding(b) => {
+            "the same contents in another encoding"
+        }
         () => "the same meaning, written differently",
     };
     note.into()
@@ -37,7 +41,9 @@ pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<
     }
     let mut notes = whitespace(a, b, labels);
     notes.extend(pull_secret(a, b, labels));
-    let described = |text: &str| certs::parse(text.as_bytes()).iter().map(|c| format!("certificate {}", c.describe())).collect();
+    let described = |text: &str| {
+        certs::parse(text.as_bytes()).iter().map(|c| format!("certificate {}", c.describe())).collect()
+    };
     notes.extend(items("", [described(a), described(b)], labels));
     if matches!(id, Id::Field(name) if name == "kernelArguments" || name == "extensions") {
         notes.extend(items("", [a, b].map(|text| text.lines().map(str::to_owned).collect()), labels));
@@ -45,7 +51,12 @@ pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<
     let runs = changed_lines(a, b);
     if notes.is_empty() {
         for (old, new) in runs.iter().flat_map(|[old, new]| old.iter().zip(new)) {
-            notes.extend(comma_list(old, new, labels).into_iter().filter(|note| !notes.contains(note)).collect::<Vec<_>>());
+            notes.extend(
+                comma_list(old, new, labels)
+                    .into_iter()
+                    .filter(|note| !notes.contains(note))
+                    .collect::<Vec<_>>(),
+            );
         }
     }
     let blanked = |text| masks::stand_in_pattern().replace_all(text, "\0");
@@ -74,9 +85,14 @@ fn whitespace(a: &str, b: &str, labels: Labels) -> Vec<String> {
     only_one(&|text| text.ends_with("\n\n"), "ends with a blank line");
     only_one(&|text| text.contains("\r\n"), "has CRLF line ends");
     only_one(&|text| text.starts_with('\u{feff}'), "starts with a byte-order mark");
-    let padded = a.lines().zip(b.lines()).enumerate().find(|(_, (x, y))| x != y && x.trim_end() == y.trim_end());
+    let padded =
+        a.lines().zip(b.lines()).enumerate().find(|(_, (x, y))| x != y && x.trim_end() == y.trim_end());
     if let Some((at, (x, y))) = padded {
-        notes.push(format!("the {} copy has trailing space on line {}", labels[usize::from(y.len() > x.len())], at + 1));
+        notes.push(format!(
+            "the {} copy has trailing space on line {}",
+            labels[usize::from(y.len() > x.len())],
+            at + 1
+        ));
     }
     notes
 }
@@ -100,7 +116,9 @@ fn items(prefix: &str, lists: [Vec<String>; 2], labels: Labels) -> Vec<String> {
 /// Two versions of a line such as `NO_PROXY=a,b,c`.
 fn comma_list(a: &str, b: &str, labels: Labels) -> Vec<String> {
     let pattern = regex!(r#"(?:([A-Za-z0-9_-]+)=["']?)?([^\s,="']+(?:,[^\s,="']*)+)"#);
-    let Some((x, y)) = pattern.captures_iter(a).zip(pattern.captures_iter(b)).take(20).find(|(x, y)| x[2] != y[2]) else {
+    let Some((x, y)) =
+        pattern.captures_iter(a).zip(pattern.captures_iter(b)).take(20).find(|(x, y)| x[2] != y[2])
+    else {
         return Vec::new();
     };
     let prefix = x.get(1).map(|name| format!("{}: ", name.as_str())).unwrap_or_default();
@@ -109,11 +127,15 @@ fn comma_list(a: &str, b: &str, labels: Labels) -> Vec<String> {
 
 fn pull_secret(a: &str, b: &str, labels: Labels) -> Vec<String> {
     let [Ok(a), Ok(b)] = [a, b].map(serde_json::from_str::<Value>) else { return Vec::new() };
-    let registries: BTreeSet<_> = a.members("auths").chain(b.members("auths")).map(|(name, _)| name).collect();
+    let registries: BTreeSet<_> =
+        a.members("auths").chain(b.members("auths")).map(|(name, _)| name).collect();
     let note = |registry: &String| match (a["auths"].get(registry), b["auths"].get(registry)) {
         (Some(x), Some(y)) if x == y || masks::may_be_equal(&x.to_string(), &y.to_string(), true) => None,
         (Some(_), Some(_)) => Some(format!("the pull secret differs for registry {registry}")),
-        (first, _) => Some(format!("only the {} pull secret has registry {registry}", labels[usize::from(first.is_none())])),
+        (first, _) => Some(format!(
+            "only the {} pull secret has registry {registry}",
+            labels[usize::from(first.is_none())]
+        )),
     };
     registries.into_iter().filter_map(note).collect()
 }

@@ -8,6 +8,8 @@ use crate::bundle::Survey;
 pub struct Disk {
     /// The name of the folder that held it: usually the node's name or address.
     pub name: String,
+    /// What the running host called itself.
+    pub hostname: Option<String>,
     /// The rendered name that the node was served at first boot.
     pub born: Option<String>,
     /// The name in the daemon's `currentconfig`, and whether that holds the whole config rather than a stub.
@@ -28,7 +30,10 @@ pub struct Disk {
 
 #[derive(Debug)]
 pub enum DiskFile {
-    File { bytes: Vec<u8>, mode: Option<u32> },
+    File {
+        bytes: Vec<u8>,
+        mode: Option<u32>,
+    },
     Link(String),
     /// It exists, but was not read.
     Unread,

@@ -104,8 +104,10 @@ impl Evidence {
     /// The release's minor version: 16 for 4.16.
     pub fn minor(&self) -> Option<u32> {
         use crate::json::Json;
-        let stated = self.either("ClusterVersion").map(|version| version.value.text("status.desired.version"));
-        let annotated = || self.either("ControllerConfig").map(|config| config.annotation("generated-by-version"));
+        let stated =
+            self.either("ClusterVersion").map(|version| version.value.text("status.desired.version"));
+        let annotated =
+            || self.either("ControllerConfig").map(|config| config.annotation("generated-by-version"));
         stated.or_else(annotated)?.trim_start_matches('v').strip_prefix("4.")?.split('.').next()?.parse().ok()
     }
 }

@@ -26,7 +26,8 @@ impl Assembly {
         let mut input = Input { path, ..Input::default() };
         bundles::check(&mut parsed, &mut input, &mut self.evidence);
         let used = disks::collect(&mut parsed, &mut input, &mut self.evidence);
-        let obfuscated = parsed.iter().flat_map(|parsed| &parsed.facts).any(|fact| matches!(fact, Fact::Obfuscated));
+        let obfuscated =
+            parsed.iter().flat_map(|parsed| &parsed.facts).any(|fact| matches!(fact, Fact::Obfuscated));
         input.layouts.extend(obfuscated.then(|| "obfuscated by must-gather-clean".to_owned()));
         for Parsed { member, facts, warning, .. } in parsed {
             input.warnings.extend(warning.map(|warning| format!("{}: {warning}", member.shown)));
@@ -42,9 +43,15 @@ impl Assembly {
                 }
             }
             if mattered && matches!(member.content, Content::File { .. } | Content::Link(_)) {
-                let path = format!("inputs/{}/{}", self.evidence.inputs.len() + 1, bundle::confined(&member.path));
+                let path =
+                    format!("inputs/{}/{}", self.evidence.inputs.len() + 1, bundle::confined(&member.path));
                 let source = super::layouts::file_name(input.path.trim_end_matches('/')).to_owned();
-                self.kept.push(Item { path, source, managed: used.contains(&member.path), content: member.content });
+                self.kept.push(Item {
+                    path,
+                    source,
+                    managed: used.contains(&member.path),
+                    content: member.content,
+                });
             }
         }
         input.layouts.sort();
@@ -57,7 +64,11 @@ impl Assembly {
         let evidence = &mut self.evidence;
         match fact {
             Fact::Object(object) => {
-                let what = format!("{} ({})", object.kind, if object.side == Side::Cluster { "cluster" } else { "bootstrap" });
+                let what = format!(
+                    "{} ({})",
+                    object.kind,
+                    if object.side == Side::Cluster { "cluster" } else { "bootstrap" }
+                );
                 if !obfuscated {
                     self.identify(&object);
                 }
@@ -65,7 +76,10 @@ impl Assembly {
                 return Some(what);
             }
             Fact::Config(config) => {
-                let what = format!("rendered config ({})", if config.origin == Origin::Cluster { "cluster" } else { "bootstrap" });
+                let what = format!(
+                    "rendered config ({})",
+                    if config.origin == Origin::Cluster { "cluster" } else { "bootstrap" }
+                );
                 evidence.configs.push(config);
                 return Some(what);
             }
@@ -88,7 +102,9 @@ impl Assembly {
             Fact::Settled(settled) => self.settled.push(settled),
             Fact::Gathered(time) => self.stated_times.push(time),
             Fact::Manifest(manifest) => {
-                let times = manifest.converted.map_or_else(|| vec![manifest.created], |converted| converted.gathered.to_vec());
+                let times = manifest
+                    .converted
+                    .map_or_else(|| vec![manifest.created], |converted| converted.gathered.to_vec());
                 self.stated_times.extend(times.iter().filter_map(|time| time.parse::<Timestamp>().ok()));
             }
             Fact::Node(_) | Fact::Obfuscated => {}
@@ -105,8 +121,14 @@ impl Assembly {
             _ => return,
         };
         let value = object.value.text(path);
-        if !value.is_empty() && !masks::has_foreign_mask(value) && !masks::stand_in_pattern().is_match(value) {
-            self.evidence.identities.entry(what).or_default().entry(value.to_owned()).or_insert_with(|| object.file.clone());
+        if !value.is_empty() && !masks::has_foreign_mask(value) && !masks::stand_in_pattern().is_match(value)
+        {
+            self.evidence
+                .identities
+                .entry(what)
+                .or_default()
+                .entry(value.to_owned())
+                .or_insert_with(|| object.file.clone());
         }
     }
 
@@ -135,17 +157,30 @@ impl Assembly {
             bundles::apply(settled, evidence);
         }
         evidence.configs.sort_by(|a, b| (&a.name, a.origin, a.rank()).cmp(&(&b.name, b.origin, b.rank())));
-        evidence.configs.dedup_by(|a: &mut Config, b| (&a.name, a.origin, a.redacted) == (&b.name, b.origin, b.redacted));
+        evidence
+            .configs
+            .dedup_by(|a: &mut Config, b| (&a.name, a.origin, a.redacted) == (&b.name, b.origin, b.redacted));
         evidence.mentions.sort();
         evidence.mentions.dedup();
         // Nodes, pools and the ClusterOperator are read for the error's wording here, so that checks deal in names.
         for object in evidence.objects.values_mut().flat_map(|objects| objects.values_mut()) {
-            let conditions = object.value.list("status.conditions").iter().filter(|condition| condition["status"] == "True");
-            let said: Vec<_> = conditions.map(|condition| condition.text("message")).chain([object.annotation("reason")]).collect();
+            let conditions = object
+                .value
+                .list("status.conditions")
+                .iter()
+                .filter(|condition| condition["status"] == "True");
+            let said: Vec<_> = conditions
+                .map(|condition| condition.text("message"))
+                .chain([object.annotation("reason")])
+                .collect();
             object.complaints = mentions::in_text(&said.join("\n")).into_iter().collect();
         }
         let now = Timestamp::now();
-        let created = evidence.objects.values().flatten().filter_map(|(_, object)| object.value.text("metadata.creationTimestamp").parse().ok());
+        let created = evidence
+            .objects
+            .values()
+            .flatten()
+            .filter_map(|(_, object)| object.value.text("metadata.creationTimestamp").parse().ok());
         evidence.gathered = match self.stated_times.iter().min().zip(self.stated_times.iter().max()) {
             Some((earliest, latest)) => (*earliest, *latest),
             None => (created.max().unwrap_or(now), now),
@@ -159,7 +194,13 @@ fn merit(object: &Object) -> (Standing, u64, u8) {
     let text = object.value.to_string();
     let withheld = object.value.members("data").any(|(key, _)| object.data_text(key).is_none());
     let clarity = match () {
-        () if withheld || text.contains(masks::SANITIZED) || text.contains("\"files\":null") || masks::has_foreign_mask(&text) => 0,
+        () if withheld
+            || text.contains(masks::SANITIZED)
+            || text.contains("\"files\":null")
+            || masks::has_foreign_mask(&text) =>
+        {
+            0
+        }
         () if masks::stand_in_pattern().is_match(&text) => 1,
         () => 2,
     };

@@ -8,7 +8,9 @@ use crate::redact::Redactor;
 
 /// Redacts all of `evidence` under one key, so that its parts stay comparable.
 pub fn hide(evidence: &mut [&mut Evidence]) -> Result<()> {
-    let redactor = Redactor::trained(|redactor| evidence.iter_mut().for_each(|evidence| visit(evidence, redactor, false)))?;
+    let redactor = Redactor::trained(|redactor| {
+        evidence.iter_mut().for_each(|evidence| visit(evidence, redactor, false))
+    })?;
     evidence.iter_mut().for_each(|evidence| redact_evidence(evidence, &redactor));
     Ok(())
 }
@@ -19,14 +21,21 @@ pub fn redact_evidence(evidence: &mut Evidence, redactor: &Redactor) {
 
 /// Shows everything to the redactor. Without `replace` it only learns.
 fn visit(evidence: &mut Evidence, redactor: &Redactor, replace: bool) {
-    let objects = evidence.objects.values_mut().flat_map(|objects| objects.values_mut()).map(|object| &mut object.value);
+    let objects = evidence
+        .objects
+        .values_mut()
+        .flat_map(|objects| objects.values_mut())
+        .map(|object| &mut object.value);
     let configs = evidence.configs.iter_mut().map(|config| &mut config.object);
     let bare = evidence.ignitions.iter_mut().chain(&mut evidence.pointers).map(|(_, config)| config);
-    let hosted = evidence.tokens.iter_mut().flat_map(|token| token.manifests.iter_mut().map(|object| &mut object.value).chain(&mut token.payload));
+    let hosted = evidence.tokens.iter_mut().flat_map(|token| {
+        token.manifests.iter_mut().map(|object| &mut object.value).chain(&mut token.payload)
+    });
     for value in objects.chain(configs).chain(bare).chain(hosted) {
         if replace { redactor.value(value) } else { redactor.value(&mut value.clone()) }
     }
-    let mut files: Vec<_> = evidence.bootstrap_files.iter_mut().map(|(path, bytes)| (path, None, bytes)).collect();
+    let mut files: Vec<_> =
+        evidence.bootstrap_files.iter_mut().map(|(path, bytes)| (path, None, bytes)).collect();
     let mut texts: Vec<_> = evidence.searches.iter_mut().map(|search| &mut search.account).collect();
     texts.extend(evidence.inputs.iter_mut().flat_map(|input| &mut input.warnings));
     texts.extend(evidence.not_collected.iter_mut().map(|(_, reason)| reason));
@@ -54,7 +63,11 @@ fn visit(evidence: &mut Evidence, redactor: &Redactor, replace: bool) {
 
 /// What a bundle has to record of evidence that has just been redacted.
 pub fn settled(evidence: &Evidence) -> Settled {
-    let verified = |config: &crate::evidence::Config| Verified { name: config.name.clone(), spec_sha256: bundles::spec_digest(config), checksum: config.checksum };
+    let verified = |config: &crate::evidence::Config| Verified {
+        name: config.name.clone(),
+        spec_sha256: bundles::spec_digest(config),
+        checksum: config.checksum,
+    };
     let recovered = evidence.configs.iter().filter(|config| config.origin == Origin::Recovered);
     Settled {
         checksums: evidence.configs.iter().map(verified).collect(),

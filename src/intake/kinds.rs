@@ -44,7 +44,8 @@ const KINDS: [(&str, &str, &str); 29] = [
 /// Our name for a kind, if we use it. An object without `apiVersion` is taken by its kind alone.
 pub fn find(api_version: &str, kind: &str) -> Option<&'static str> {
     let stated = api_version.rsplit_once('/').map_or("", |(group, _)| group);
-    let (group, kind, _) = KINDS.iter().find(|known| known.1 == kind && (api_version.is_empty() || known.0 == stated))?;
+    let (group, kind, _) =
+        KINDS.iter().find(|known| known.1 == kind && (api_version.is_empty() || known.0 == stated))?;
     Some(if (*group, *kind) == (CONFIG, "Node") { "NodeConfig" } else { kind })
 }
 
@@ -60,7 +61,10 @@ pub fn is_group(group: &str) -> bool {
 pub fn mentioned_in(text: &str) -> bool {
     static MARK: LazyLock<Regex> = LazyLock::new(|| {
         let kinds = KINDS.map(|(_, kind, _)| kind).join("|");
-        let pattern = format!(r#"(?m-u)kind["']? *: *["']?({kinds})(List)?\b|"ignition" *:|^ *ignition:|"{}"|"searches":"#, crate::bundle::FORMAT);
+        let pattern = format!(
+            r#"(?m-u)kind["']? *: *["']?({kinds})(List)?\b|"ignition" *:|^ *ignition:|"{}"|"searches":"#,
+            crate::bundle::FORMAT
+        );
         Regex::new(&pattern).expect("a built-in pattern")
     });
     MARK.is_match(text)

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 
-use regex::regex;
 use regex::bytes::regex as bytes_regex;
+use regex::regex;
 
 use crate::evidence::Mention;
 
@@ -30,11 +30,13 @@ pub fn in_text(text: &str) -> BTreeSet<Mention> {
         return mentions;
     }
     for found in complaints().captures_iter(text.as_bytes()) {
-        let name = |group| found.name(group).map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
+        let name =
+            |group| found.name(group).map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
         mentions.extend(["lost", "missing", "born"].into_iter().filter_map(name).map(Mention::NotFound));
         mentions.extend(name("made").map(Mention::Exists));
     }
-    let rows = regex!(r"(?m-u)^[ \t]*(rendered-[a-z0-9.-]+-[0-9a-f]{32})[ \t]+([!-~]+[ \t]+)?[23]\.[0-9]\.0[ \t]");
+    let rows =
+        regex!(r"(?m-u)^[ \t]*(rendered-[a-z0-9.-]+-[0-9a-f]{32})[ \t]+([!-~]+[ \t]+)?[23]\.[0-9]\.0[ \t]");
     mentions.extend(rows.captures_iter(text).map(|row| Mention::Exists(row[1].to_owned())));
     mentions
 }
@@ -81,9 +83,13 @@ mod tests {
             assert_eq!(Vec::from_iter(in_text(&text)), [Mention::NotFound(A.into())], "{text}");
         }
         let both = [Mention::NotFound(A.into()), Mention::Exists(B.into())];
-        let text = format!("bootstrap generated MC {A} and in-cluster generated MC {B} for this node do not match");
+        let text =
+            format!("bootstrap generated MC {A} and in-cluster generated MC {B} for this node do not match");
         assert_eq!(Vec::from_iter(in_text(&text)), both);
-        assert_eq!(Vec::from_iter(in_text(&format!("missing MachineConfig {A}\n{B}   afed099   3.4.0   5m\n"))), both);
+        assert_eq!(
+            Vec::from_iter(in_text(&format!("missing MachineConfig {A}\n{B}   afed099   3.4.0   5m\n"))),
+            both
+        );
     }
 
     #[test]

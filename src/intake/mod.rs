@@ -65,7 +65,8 @@ fn parsed(keep: bool, walk: impl FnOnce(&mut Walker) -> Result<()> + Send) -> Re
     let (sender, members) = sync_channel(16);
     std::thread::scope(|scope| {
         let walking = scope.spawn(move || walk(&mut Walker::new(sender)));
-        let mut parsed: Vec<_> = members.into_iter().par_bridge().flat_map_iter(|member| parse::member(member, keep)).collect();
+        let mut parsed: Vec<_> =
+            members.into_iter().par_bridge().flat_map_iter(|member| parse::member(member, keep)).collect();
         parsed.sort_by(|a, b| a.member.path.cmp(&b.member.path));
         walking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| parsed)
     })

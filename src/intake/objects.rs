@@ -13,12 +13,14 @@ pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> 
     if document.text("references.kind") == "ImageStream" {
         document = document["references"].take();
     }
-    let (api_version, list_kind) = (document["apiVersion"].clone(), document.text("kind").trim_end_matches("List").to_owned());
+    let (api_version, list_kind) =
+        (document["apiVersion"].clone(), document.text("kind").trim_end_matches("List").to_owned());
     let items = match document {
         Value::Array(items) => items,
-        Value::Object(mut list) if list.get("items").is_some_and(Value::is_array) => {
-            list.remove("items").and_then(|mut items| items.as_array_mut().map(std::mem::take)).unwrap_or_default()
-        }
+        Value::Object(mut list) if list.get("items").is_some_and(Value::is_array) => list
+            .remove("items")
+            .and_then(|mut items| items.as_array_mut().map(std::mem::take))
+            .unwrap_or_default(),
         single => return Vec::from_iter(object(single, role_of(role), file)),
     };
     let listed = |mut item: Value| {
@@ -48,7 +50,8 @@ pub fn object(mut value: Value, placement: Placement, file: &str) -> Option<Obje
         (stated, _) => kinds::find(value.text("apiVersion"), stated)?,
     };
     value["metadata"]["name"].as_str().filter(|_| matters(kind, &value))?;
-    let served = kind == "Node" || ["uid", "resourceVersion"].iter().any(|field| !value["metadata"].text(field).is_empty());
+    let served = kind == "Node"
+        || ["uid", "resourceVersion"].iter().any(|field| !value["metadata"].text(field).is_empty());
     let (side, standing) = match placement {
         Some((side, standing, _)) => (side, standing),
         None if served => (Side::Cluster, Standing::Read),
@@ -73,17 +76,23 @@ fn matters(kind: &str, value: &Value) -> bool {
         "ClusterOperator" => name == "machine-config",
         "FeatureGate" | "NodeConfig" | "APIServer" => name == "cluster",
         "ImageStream" => namespace.is_empty(),
-        "Deployment" => !namespace.is_empty() && !namespace.starts_with("openshift") && !namespace.starts_with("kube-"),
+        "Deployment" => {
+            !namespace.is_empty() && !namespace.starts_with("openshift") && !namespace.starts_with("kube-")
+        }
         _ => true,
     }
 }
 
 /// Drops the parts that are large and say nothing to a diagnosis.
 fn drop_bulk(value: &mut Value) {
-    let mut remove = |pointer, key: &str| value.pointer_mut(pointer).and_then(Value::as_object_mut).map(|map| map.remove(key));
+    let mut remove = |pointer, key: &str| {
+        value.pointer_mut(pointer).and_then(Value::as_object_mut).map(|map| map.remove(key))
+    };
     remove("/status", "images");
     remove("/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
-    for manager in value.pointer_mut("/metadata/managedFields").and_then(Value::as_array_mut).into_iter().flatten() {
+    for manager in
+        value.pointer_mut("/metadata/managedFields").and_then(Value::as_array_mut).into_iter().flatten()
+    {
         manager.as_object_mut().map(|manager| manager.remove("fieldsV1"));
     }
 }

@@ -38,7 +38,9 @@ pub fn sniff<R: Read>(mut reader: R) -> io::Result<(Format, impl Read)> {
 pub fn decompress<'a>(format: Format, reader: &'a mut dyn Read) -> io::Result<impl BufRead + 'a> {
     let input = BufReader::with_capacity(128 << 10, reader);
     let decoder: Box<dyn Read> = match format {
-        Format::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, (limits::WINDOW_BYTES >> 10) as u32)),
+        Format::Xz => {
+            Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, (limits::WINDOW_BYTES >> 10) as u32))
+        }
         Format::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(limits::WINDOW_BYTES.ilog2())?;
@@ -71,7 +73,8 @@ impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.inner.read(buffer)?;
         let left = self.allowance.get().checked_sub(read);
-        self.allowance.set(left.ok_or_else(|| io::Error::other("a member's header is past the limit of 1 MiB"))?);
+        self.allowance
+            .set(left.ok_or_else(|| io::Error::other("a member's header is past the limit of 1 MiB"))?);
         Ok(read)
     }
 }

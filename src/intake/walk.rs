@@ -40,7 +40,8 @@ struct Place {
 impl Place {
     fn child(&self, name: &str, mode: Option<u32>, size: Option<u64>) -> Self {
         let name = bundle::confined(name);
-        let (path, shown) = (format!("{}/{name}", self.path), format!("{}/{name}", self.shown.trim_end_matches('/')));
+        let (path, shown) =
+            (format!("{}/{name}", self.path), format!("{}/{name}", self.shown.trim_end_matches('/')));
         Self { path, shown, mode: mode.map(|mode| mode & 0o7777), size, named: false, depth: self.depth }
     }
 
@@ -61,7 +62,12 @@ impl Walker {
 
     pub fn input(&mut self, input: &Path) -> Result<()> {
         if input.as_os_str() == "-" {
-            let place = Place { path: "/stdin".into(), shown: "standard input".into(), named: true, ..Place::default() };
+            let place = Place {
+                path: "/stdin".into(),
+                shown: "standard input".into(),
+                named: true,
+                ..Place::default()
+            };
             self.file(&place, |walker| walker.stream(&place, &mut io::stdin().lock()));
             return Ok(());
         }
@@ -94,7 +100,13 @@ impl Walker {
     }
 
     fn send(&self, place: &Place, content: Content) {
-        let member = Member { path: place.path.clone(), shown: place.shown.clone(), claim: place.claim(), named: place.named, content };
+        let member = Member {
+            path: place.path.clone(),
+            shown: place.shown.clone(),
+            claim: place.claim(),
+            named: place.named,
+            content,
+        };
         // The receiver lives as long as the walk, unless it panicked.
         let _ = self.members.send(member);
     }
@@ -105,7 +117,8 @@ impl Walker {
             return;
         }
         if let Err(error) = read(self) {
-            let cut = error.kind() == io::ErrorKind::UnexpectedEof || error.to_string().contains("unexpected EOF");
+            let cut =
+                error.kind() == io::ErrorKind::UnexpectedEof || error.to_string().contains("unexpected EOF");
             self.send(place, Content::Failed(if cut { "cut short".into() } else { error.to_string() }));
         }
     }
@@ -120,7 +133,8 @@ impl Walker {
         let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into_owned();
         let walk = walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
         let wanted = walk.filter_entry(|entry| {
-            !entry.file_type().is_dir() || !layouts::skips_folder(&format!("{}/{}/", root.path, relative(entry.path())))
+            !entry.file_type().is_dir()
+                || !layouts::skips_folder(&format!("{}/{}/", root.path, relative(entry.path())))
         });
         for entry in wanted {
             let entry = match entry {
@@ -137,7 +151,11 @@ impl Walker {
             } else if !entry.file_type().is_dir() {
                 self.file(&place, |walker| match entry.path().metadata() {
                     Ok(metadata) if metadata.is_file() => {
-                        let place = root.child(&relative(entry.path()), Some(metadata.permissions().mode()), Some(metadata.len()));
+                        let place = root.child(
+                            &relative(entry.path()),
+                            Some(metadata.permissions().mode()),
+                            Some(metadata.len()),
+                        );
                         walker.opened(&place, File::open(entry.path())?)
                     }
                     _ => Ok(()),
@@ -153,7 +171,11 @@ impl Walker {
         }
         let (format, _) = unpack::sniff(&file)?;
         file.rewind()?;
-        if format == Format::Zip { self.zip(place, io::BufReader::new(file)) } else { self.stream(place, &mut file) }
+        if format == Format::Zip {
+            self.zip(place, io::BufReader::new(file))
+        } else {
+            self.stream(place, &mut file)
+        }
     }
 
     fn stream(&mut self, place: &Place, reader: &mut dyn Read) -> io::Result<()> {
@@ -170,14 +192,26 @@ impl Walker {
         let bytes = match format {
             Format::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
             Format::Text => unpack::read_within(&mut reader, place.size, limits::FILE_BYTES)?,
-            Format::Binary if place.named || role.is_expected() => return Err(io::Error::other("neither text nor an archive that bootdrift reads")),
+            Format::Binary if place.named || role.is_expected() => {
+                return Err(io::Error::other("neither text nor an archive that bootdrift reads"));
+            }
             Format::Binary => return Ok(()),
             _ if inner.depth > limits::ARCHIVE_DEPTH => {
-                return Err(io::Error::other(format!("past the limit of {} layers of archives and compression", limits::ARCHIVE_DEPTH)));
+                return Err(io::Error::other(format!(
+                    "past the limit of {} layers of archives and compression",
+                    limits::ARCHIVE_DEPTH
+                )));
             }
             Format::Tar => return self.tar(&inner, &mut reader),
-            Format::Zip => return self.zip(&inner, Cursor::new(unpack::read_within(&mut reader, place.size, limits::NESTED_ZIP_BYTES)?)),
-            Format::Gzip | Format::Xz | Format::Zstd => return self.stream(&inner, &mut unpack::decompress(format, &mut reader)?),
+            Format::Zip => {
+                return self.zip(
+                    &inner,
+                    Cursor::new(unpack::read_within(&mut reader, place.size, limits::NESTED_ZIP_BYTES)?),
+                );
+            }
+            Format::Gzip | Format::Xz | Format::Zstd => {
+                return self.stream(&inner, &mut unpack::decompress(format, &mut reader)?);
+            }
         };
         self.send(place, Content::File { bytes, mode: place.mode });
         Ok(())
@@ -191,17 +225,26 @@ impl Walker {
             let mut entry = entry?;
             allowance.set(usize::MAX);
             let size = entry.size();
-            let place = root.child(&String::from_utf8_lossy(&entry.path_bytes()), entry.header().mode().ok(), Some(size));
+            let place = root.child(
+                &String::from_utf8_lossy(&entry.path_bytes()),
+                entry.header().mode().ok(),
+                Some(size),
+            );
             match entry.header().entry_type() {
                 tar::EntryType::Symlink => self.link(&place, &entry.link_name()?.unwrap_or_default()),
-                tar::EntryType::Link if place.claim().role == Role::Disk => self.send(&place, Content::NotThere("a hard link".into())),
+                tar::EntryType::Link if place.claim().role == Role::Disk => {
+                    self.send(&place, Content::NotThere("a hard link".into()))
+                }
                 kind if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() => {
-                    self.file(&place, |walker| walker.stream(&place, &mut Whole { inner: &mut entry, left: size }));
+                    self.file(&place, |walker| {
+                        walker.stream(&place, &mut Whole { inner: &mut entry, left: size })
+                    });
                 }
                 _ => {}
             }
             // The holes of a sparse file are not in the archive, and may be endless.
-            let stored = entry.header().entry_size().ok().filter(|_| entry.header().entry_type().is_gnu_sparse());
+            let stored =
+                entry.header().entry_size().ok().filter(|_| entry.header().entry_type().is_gnu_sparse());
             while stored.is_none() && entry.read(&mut scratch)? > 0 {}
             allowance.set(limits::MIB.saturating_add(stored.unwrap_or(0) as usize));
         }
@@ -252,6 +295,10 @@ impl Read for Whole<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.inner.read(buffer)?;
         self.left = self.left.saturating_sub(read as u64);
-        if read == 0 && self.left > 0 && !buffer.is_empty() { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(read) }
+        if read == 0 && self.left > 0 && !buffer.is_empty() {
+            Err(io::ErrorKind::UnexpectedEof.into())
+        } else {
+            Ok(read)
+        }
     }
 }

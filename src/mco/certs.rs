@@ -19,8 +19,10 @@ pub fn parse(bundle: &[u8]) -> Vec<Certificate> {
         let x509 = pem.parse_x509().ok()?;
         Some(Certificate {
             subject: x509.subject().to_string(),
-            not_before: Timestamp::from_second(x509.validity().not_before.timestamp()).unwrap_or(Timestamp::MIN),
-            not_after: Timestamp::from_second(x509.validity().not_after.timestamp()).unwrap_or(Timestamp::MAX),
+            not_before: Timestamp::from_second(x509.validity().not_before.timestamp())
+                .unwrap_or(Timestamp::MIN),
+            not_after: Timestamp::from_second(x509.validity().not_after.timestamp())
+                .unwrap_or(Timestamp::MAX),
             der: pem.contents.clone(),
         })
     };

@@ -13,14 +13,27 @@ const IGNORED: [&str; 3] = [
 ];
 
 pub enum Expected {
-    File { body: Body, mode: u32, may_be_absent: bool },
+    File {
+        body: Body,
+        mode: u32,
+        may_be_absent: bool,
+    },
     /// A masked unit: a link to `/dev/null`.
     Masked,
 }
 
 /// Whether a path lies in one of the folders where configs put files. Only those are kept of a copied disk.
 pub fn is_usual_place(path: &str) -> bool {
-    let places = ["/etc/", "/usr/local/", "/var/usrlocal/", "/opt/", "/var/lib/kubelet/config", "/var/lib/mco/", "/home/core/", "/root/."];
+    let places = [
+        "/etc/",
+        "/usr/local/",
+        "/var/usrlocal/",
+        "/opt/",
+        "/var/lib/kubelet/config",
+        "/var/lib/mco/",
+        "/home/core/",
+        "/root/.",
+    ];
     places.iter().any(|place| path.contains(place))
 }
 

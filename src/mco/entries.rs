@@ -129,7 +129,10 @@ impl Entries {
         match (path, value) {
             ("storage.files", Value::Null) => self.withheld.push("storage.files"),
             ("passwd.users", Value::Null) => self.withheld.push("passwd.users"),
-            ("storage.files" | "storage.directories" | "storage.links" | "passwd.users", Value::Array(items)) => {
+            (
+                "storage.files" | "storage.directories" | "storage.links" | "passwd.users",
+                Value::Array(items),
+            ) => {
                 for item in items {
                     let id = match path {
                         "storage.files" => Id::File(text(item, "path")),
@@ -152,7 +155,9 @@ impl Entries {
                     }
                 }
             }
-            (_, Value::Object(map)) => map.iter().for_each(|(key, inner)| self.walk(&join_path(path, key), inner)),
+            (_, Value::Object(map)) => {
+                map.iter().for_each(|(key, inner)| self.walk(&join_path(path, key), inner))
+            }
             (_, Value::Null) => {}
             _ => self.add(Id::Ignition(path.to_owned()), value.clone()),
         }

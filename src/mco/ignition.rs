@@ -25,7 +25,8 @@ pub fn is_spec2(config: &Value) -> bool {
 /// Null lists are another tool's redaction, not emptiness.
 pub fn is_stub(spec: &Value) -> bool {
     let config = &spec["config"];
-    config["storage"].get("files").is_none() && ["storage", "systemd", "passwd"].iter().all(|k| is_blank(&config[k]))
+    config["storage"].get("files").is_none()
+        && ["storage", "systemd", "passwd"].iter().all(|k| is_blank(&config[k]))
 }
 
 /// A served Ignition config without the files that the config server adds to the rendered one.
@@ -76,21 +77,38 @@ pub fn prune(value: &mut Value, parent: &str, keep: &dyn Fn(&str, &str, &Value) 
     }
 }
 
-pub fn items_mut<'a>(config: &'a mut Value, pointer: &str) -> impl Iterator<Item = &'a mut Map<String, Value>> + use<'a> {
-    config.pointer_mut(pointer).and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
+pub fn items_mut<'a>(
+    config: &'a mut Value,
+    pointer: &str,
+) -> impl Iterator<Item = &'a mut Map<String, Value>> + use<'a> {
+    config
+        .pointer_mut(pointer)
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object_mut)
 }
 
 /// Writes the empty maps that Go's standard encoder leaves in a config, as early releases did.
 pub fn add_empty_structs(config: &mut Value) {
     fn ensure(map: &mut Map<String, Value>, path: &str) {
         let (key, rest) = path.split_once('.').unwrap_or((path, ""));
-        if let (Value::Object(inner), false) = (map.entry(key).or_insert_with(|| json!({})), rest.is_empty()) {
+        if let (Value::Object(inner), false) = (map.entry(key).or_insert_with(|| json!({})), rest.is_empty())
+        {
             ensure(inner, rest);
         }
     }
     items_mut(config, "/storage/files").for_each(|file| ensure(file, "contents.verification"));
     if let Value::Object(map) = config {
-        for path in ["ignition.config", "ignition.security.tls", "ignition.timeouts", "networkd", "passwd", "storage", "systemd"] {
+        for path in [
+            "ignition.config",
+            "ignition.security.tls",
+            "ignition.timeouts",
+            "networkd",
+            "passwd",
+            "storage",
+            "systemd",
+        ] {
             ensure(map, path);
         }
     }

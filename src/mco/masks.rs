@@ -1,7 +1,7 @@
 //! The marks that redaction leaves in a config, ours and other tools', and what they still allow to be said.
 
-use regex::regex;
 use regex::Regex;
+use regex::regex;
 
 /// The key of the map that mco-sanitize puts in place of contents.
 pub const SANITIZED: &str = "_REDACTED";
@@ -52,7 +52,9 @@ fn fits(pattern: &str, text: &str) -> bool {
     let parts: Vec<_> = pattern.split('\0').collect();
     let [first, middle @ .., last] = parts.as_slice() else { return pattern == text };
     let inner = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    inner.and_then(|inner| middle.iter().try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    inner
+        .and_then(|inner| middle.iter().try_fold(inner, |rest, part| Some(rest.split_once(part)?.1)))
+        .is_some()
 }
 
 #[cfg(test)]

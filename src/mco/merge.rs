@@ -101,9 +101,17 @@ pub struct Renderer {
 impl Renderer {
     /// A renderer whose results have the shape of `rendered`.
     pub fn like(rendered: &Value, era: Era) -> Self {
-        let mut blank = json!({"config": {"ignition": {"version": rendered.text("config.ignition.version")}}});
-        let fields = [("fips", json!(false)), ("kernelType", json!("default")), ("kernelArguments", json!([])), ("extensions", json!([]))];
-        for (field, value) in fields.into_iter().chain(IMAGES.map(|image| (image, json!(rendered.text(image))))) {
+        let mut blank =
+            json!({"config": {"ignition": {"version": rendered.text("config.ignition.version")}}});
+        let fields = [
+            ("fips", json!(false)),
+            ("kernelType", json!("default")),
+            ("kernelArguments", json!([])),
+            ("extensions", json!([])),
+        ];
+        for (field, value) in
+            fields.into_iter().chain(IMAGES.map(|image| (image, json!(rendered.text(image)))))
+        {
             if rendered.get(field).is_some() {
                 blank[field] = value;
             }
@@ -178,7 +186,9 @@ impl Renderer {
                 if self.era > Era::V3 && matches!(field, "storage" | "kernelArguments") {
                     evict(base, over);
                 }
-                if let (true, Some(Value::Object(contents))) = (self.era >= Era::V20 && field == "files", base.get_mut("contents")) {
+                if let (true, Some(Value::Object(contents))) =
+                    (self.era >= Era::V20 && field == "files", base.get_mut("contents"))
+                {
                     contents.remove("compression");
                 }
                 for (key, value) in over {
@@ -242,7 +252,8 @@ mod tests {
 
     fn render(era: Era, specs: &[Value]) -> Value {
         let shape = json!({"config": {"ignition": {"version": "x"}}, "kernelArguments": [], "osImageURL": "base", "fips": false});
-        let config = |(i, spec)| Source::new(&json!({"metadata": {"name": format!("{i}")}, "spec": spec}), era);
+        let config =
+            |(i, spec)| Source::new(&json!({"metadata": {"name": format!("{i}")}, "spec": spec}), era);
         let sources: Vec<_> = specs.iter().enumerate().map(config).collect();
         Renderer::like(&shape, era).render(&sources.iter().rev().collect::<Vec<_>>())
     }
@@ -254,19 +265,34 @@ mod tests {
     #[test]
     fn an_override_inherits_compression_until_4_20() {
         let sources = [
-            files("3.2.0", json!([{"path": "/a", "mode": 384, "contents": {"source": "1", "compression": "gzip"}}])),
+            files(
+                "3.2.0",
+                json!([{"path": "/a", "mode": 384, "contents": {"source": "1", "compression": "gzip"}}]),
+            ),
             files("3.2.0", json!([{"path": "/a", "filesystem": "root", "contents": {"source": "2"}}])),
         ];
         let merged = |era| render(era, &sources).at("config.storage.files").clone();
-        assert_eq!(merged(Era::V6), json!([{"path": "/a", "mode": 384, "contents": {"source": "2", "compression": "gzip"}}]));
-        assert_eq!(merged(Era::V20), json!([{"path": "/a", "mode": 384, "overwrite": true, "contents": {"source": "2"}}]));
+        assert_eq!(
+            merged(Era::V6),
+            json!([{"path": "/a", "mode": 384, "contents": {"source": "2", "compression": "gzip"}}])
+        );
+        assert_eq!(
+            merged(Era::V20),
+            json!([{"path": "/a", "mode": 384, "overwrite": true, "contents": {"source": "2"}}])
+        );
     }
 
     #[test]
     fn spec_2_appends_and_is_reversed_when_translated() {
         let file = |path| json!({"path": path, "filesystem": "root", "contents": {"source": "s"}});
         let sources = [files("2.2.0", json!([file("/a"), file("/b")])), files("2.2.0", json!([file("/a")]))];
-        let paths = |era| render(era, &sources).list("config.storage.files").iter().map(|f| f.text("path")).collect::<String>();
+        let paths = |era| {
+            render(era, &sources)
+                .list("config.storage.files")
+                .iter()
+                .map(|f| f.text("path"))
+                .collect::<String>()
+        };
         assert_eq!(paths(Era::V3), "/a/b/a");
         assert_eq!(paths(Era::V6), "/b/a");
     }
@@ -280,8 +306,12 @@ mod tests {
 
     #[test]
     fn fields_follow_the_era() {
-        let sources = [json!({"kernelArguments": ["a"], "fips": true}), json!({"kernelArguments": ["a"], "osImageURL": "own"})];
-        let fields = |era| ["kernelArguments", "osImageURL", "fips"].map(|field| render(era, &sources)[field].clone());
+        let sources = [
+            json!({"kernelArguments": ["a"], "fips": true}),
+            json!({"kernelArguments": ["a"], "osImageURL": "own"}),
+        ];
+        let fields =
+            |era| ["kernelArguments", "osImageURL", "fips"].map(|field| render(era, &sources)[field].clone());
         assert_eq!(fields(Era::V6), [json!(["a", "a"]), json!("base"), json!(true)]);
         assert_eq!(fields(Era::V12), [json!(["a"]), json!("own"), json!(true)]);
         assert_eq!(fields(Era::V14), [json!(["a", "a"]), json!("own"), json!(true)]);

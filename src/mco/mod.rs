@@ -12,6 +12,8 @@ pub mod name;
 pub mod selector;
 pub mod view;
 
+pub use ignition::{is_stub, without_served_files};
+
 /// The prefix of the operator's labels and annotations.
 pub const PREFIX: &str = "machineconfiguration.openshift.io/";
 
@@ -25,4 +27,7 @@ pub const CURRENT_CONFIG: [&str; 3] = [
     "/etc/mcd-currentconfig.json",
 ];
 
-pub use ignition::{is_stub, without_served_files};
+/// Where HyperShift runs a hosted cluster's control plane.
+pub fn control_plane_namespace(namespace: &str, cluster: &str) -> String {
+    format!("{namespace}-{}", cluster.replace('.', "-"))
+}

@@ -9,10 +9,10 @@ use super::goyaml::{self, Folding};
 use crate::json::is_blank;
 
 const SALT: [u8; 80] = [
-    16, 124, 206, 228, 139, 56, 175, 175, 79, 229, 134, 118, 157, 154, 211, 110, 25, 93, 47, 253, 172, 106, 37, 7,
-    174, 13, 160, 185, 110, 17, 87, 52, 219, 131, 12, 206, 218, 141, 116, 135, 188, 181, 192, 151, 233, 62, 126,
-    165, 64, 83, 179, 119, 15, 168, 208, 197, 146, 107, 58, 227, 133, 188, 238, 26, 33, 26, 235, 202, 32, 173, 31,
-    234, 41, 144, 148, 79, 6, 206, 23, 22,
+    16, 124, 206, 228, 139, 56, 175, 175, 79, 229, 134, 118, 157, 154, 211, 110, 25, 93, 47, 253, 172, 106,
+    37, 7, 174, 13, 160, 185, 110, 17, 87, 52, 219, 131, 12, 206, 218, 141, 116, 135, 188, 181, 192, 151,
+    233, 62, 126, 165, 64, 83, 179, 119, 15, 168, 208, 197, 146, 107, 58, 227, 133, 188, 238, 26, 33, 26,
+    235, 202, 32, 173, 31, 234, 41, 144, 148, 79, 6, 206, 23, 22,
 ];
 
 /// Whether a config's spec hashes to its name.
@@ -41,7 +41,8 @@ pub fn hash(spec: &Value, folding: Folding) -> String {
 /// The folding under which `spec` has this name, if there is one.
 pub fn folding_of(name: &str, spec: &Value) -> Option<Folding> {
     let (_, wanted) = split(name)?;
-    let matching = |spec: &Value| [Folding::At80, Folding::Never].into_iter().find(|f| hash(spec, *f) == wanted);
+    let matching =
+        |spec: &Value| [Folding::At80, Folding::Never].into_iter().find(|f| hash(spec, *f) == wanted);
     matching(spec).or_else(|| as_first_written(spec).find_map(|spec| matching(&spec)))
 }
 
@@ -86,7 +87,8 @@ impl SeriesHasher {
     pub fn hash(&mut self, spec: &Value) -> String {
         let text = goyaml::emit(spec, self.folding);
         let blocks = text.as_bytes().chunks_exact(Self::BLOCK);
-        let shared = blocks.zip(self.previous.as_bytes().chunks(Self::BLOCK)).take_while(|(a, b)| a == b).count();
+        let shared =
+            blocks.zip(self.previous.as_bytes().chunks(Self::BLOCK)).take_while(|(a, b)| a == b).count();
         self.states.truncate(shared + 1);
         let mut state = self.states[shared].clone();
         for block in text.as_bytes().chunks(Self::BLOCK).skip(shared) {

@@ -89,7 +89,8 @@ impl View {
 
     fn others(&mut self, raw: &Value, handled: &[&str]) {
         for (key, value) in raw.members("").filter(|(key, _)| !handled.contains(&key.as_str())) {
-            let said = leaves(key, value).into_iter().filter(|(_, leaf)| !is_blank(leaf) || key == "shouldExist");
+            let said =
+                leaves(key, value).into_iter().filter(|(_, leaf)| !is_blank(leaf) || key == "shouldExist");
             self.attributes.extend(said.map(|(path, leaf)| (path, plain(leaf))));
         }
     }
@@ -100,7 +101,10 @@ impl View {
             self.attributes.insert("mode".into(), format!("{mode:04o}"));
         }
         self.attributes.retain(|key, value| {
-            !matches!((key.as_str(), value.as_str()), ("user.id" | "group.id", "0") | ("filesystem" | "user.name" | "group.name", "root"))
+            !matches!(
+                (key.as_str(), value.as_str()),
+                ("user.id" | "group.id", "0") | ("filesystem" | "user.name" | "group.name", "root")
+            )
         });
     }
 
@@ -144,7 +148,9 @@ pub fn contents(resource: &Value) -> Body {
         (_, Some(url)) if url.is_base64() && masks::spoils_base64(url.payload) => {
             Err("its encoded contents were partly overwritten".into())
         }
-        (_, Some(url)) if resource["compression"] == "gzip" => url.bytes().and_then(|bytes| data_url::inflate(&bytes)),
+        (_, Some(url)) if resource["compression"] == "gzip" => {
+            url.bytes().and_then(|bytes| data_url::inflate(&bytes))
+        }
         (_, Some(url)) => url.bytes(),
     };
     decoded.map_or_else(Body::Unknown, Body::Bytes)

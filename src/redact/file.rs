@@ -1,8 +1,8 @@
 //! Whole files: those gathered into a bundle, and those that a config puts on a node.
 
-use regex::regex;
-use regex::bytes::regex as bytes_regex;
 use regex::bytes::Captures;
+use regex::bytes::regex as bytes_regex;
+use regex::regex;
 
 use super::{Redactor, rules};
 use crate::document;
@@ -17,13 +17,20 @@ impl Redactor {
             return self.go_dump(text.as_bytes());
         }
         let structured = |documents: &Vec<serde_json::Value>| {
-            let known = |document: &serde_json::Value| ["kind", "spec", "ignition"].iter().any(|key| document.get(key).is_some());
+            let known = |document: &serde_json::Value| {
+                ["kind", "spec", "ignition"].iter().any(|key| document.get(key).is_some())
+            };
             documents.iter().any(known)
         };
-        let parsed = (!rules::is_key_file(path) || path.contains("/mcc/")).then(|| document::parse(document::without_terminal_noise(&text)));
+        let parsed = (!rules::is_key_file(path) || path.contains("/mcc/"))
+            .then(|| document::parse(document::without_terminal_noise(&text)));
         let Some(documents) = parsed.and_then(Result::ok).filter(structured) else {
             let utf16 = matches!(clear, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-            return self.contents(path, None, &self.dumps_in_log(if utf16 { text.as_bytes() } else { clear }));
+            return self.contents(
+                path,
+                None,
+                &self.dumps_in_log(if utf16 { text.as_bytes() } else { clear }),
+            );
         };
         let mut redacted = documents.clone();
         redacted.iter_mut().for_each(|document| self.value(document));
@@ -44,7 +51,8 @@ impl Redactor {
             return self.stand_in(clear).into_bytes();
         }
         if data_url::is_gzip(clear) {
-            let inflated = data_url::inflate(clear).ok().filter(|inflated| self.bytes(inflated, 1) == *inflated);
+            let inflated =
+                data_url::inflate(clear).ok().filter(|inflated| self.bytes(inflated, 1) == *inflated);
             return if inflated.is_some() { clear.to_vec() } else { self.digest(clear).into_bytes() };
         }
         let text = std::str::from_utf8(clear).ok();
@@ -61,8 +69,12 @@ impl Redactor {
     /// The daemon's own diff is a Go structure dump that breaks contents into fragments at any byte, so a secret
     /// cannot be recognised in it. Only paths and names survive.
     fn go_dump(&self, text: &[u8]) -> Vec<u8> {
-        let literal = bytes_regex!(r#"(?s-u)""".*?"""|"(?:[^"\\\n]|\\.)*"|`[^`]*`|(?:0x[0-9a-f]{2},\s*)+[^\n]*|(?:Key|Hash|Source):\s+[^\s"`&][^\n]*"#);
-        let name = bytes_regex!(r#"(?-u)\A"(/(etc|usr|var|opt)/[\w./@-]+|[\w@.-]+\.(service|conf|target|socket|timer|path|mount)|rendered-[\w-]+|core|)"\z"#);
+        let literal = bytes_regex!(
+            r#"(?s-u)""".*?"""|"(?:[^"\\\n]|\\.)*"|`[^`]*`|(?:0x[0-9a-f]{2},\s*)+[^\n]*|(?:Key|Hash|Source):\s+[^\s"`&][^\n]*"#
+        );
+        let name = bytes_regex!(
+            r#"(?-u)\A"(/(etc|usr|var|opt)/[\w./@-]+|[\w@.-]+\.(service|conf|target|socket|timer|path|mount)|rendered-[\w-]+|core|)"\z"#
+        );
         let text = literal.replace_all(text, |found: &Captures| match name.is_match(&found[0]) {
             true => found[0].to_vec(),
             false => format!("\"{}\"", self.digest(&found[0])).into_bytes(),
@@ -74,7 +86,9 @@ impl Redactor {
     fn dumps_in_log(&self, text: &[u8]) -> Vec<u8> {
         let start = bytes_regex!(r"(?-u)&(v1|types)\.(MachineConfig|Config)\w*\{|strings\.Join\(\{");
         let Some(first) = start.find(text) else { return text.to_vec() };
-        let line = bytes_regex!(r"(?m-u)^[^\n]*(?:[-+\x20]|\xc2\xa0)\t[^\n]*(?:\n[^\n]*(?:[-+\x20]|\xc2\xa0)\t[^\n]*)*");
+        let line = bytes_regex!(
+            r"(?m-u)^[^\n]*(?:[-+\x20]|\xc2\xa0)\t[^\n]*(?:\n[^\n]*(?:[-+\x20]|\xc2\xa0)\t[^\n]*)*"
+        );
         let rest = line.replace_all(&text[first.start()..], |found: &Captures| self.go_dump(&found[0]));
         [&text[..first.start()], &rest].concat()
     }

@@ -11,10 +11,10 @@ mod text;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
-use regex::regex;
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::{Context, Result};
 use hmac::{Hmac, KeyInit, Mac};
+use regex::regex;
 use sha2::Sha256;
 
 use crate::mco::{data_url, masks};
@@ -44,11 +44,15 @@ impl Redactor {
             memo: RefCell::default(),
         };
         survey(&redactor);
-        let known = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(redactor.learned.take());
+        let known =
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(redactor.learned.take());
         let known = known.context("indexing the secrets found")?;
         // A string that came out unchanged and holds none of them, in any encoding, need not be read again.
         let encoded = regex!(r"%[0-9A-Fa-f]{2}|[A-Za-z0-9+/]{16}");
-        redactor.memo.get_mut().retain(|text, result| result.is_none() && !known.is_match(text) && !encoded.is_match(text));
+        redactor
+            .memo
+            .get_mut()
+            .retain(|text, result| result.is_none() && !known.is_match(text) && !encoded.is_match(text));
         redactor.known = Some(known);
         Ok(redactor)
     }
@@ -74,7 +78,10 @@ impl Redactor {
 
     fn learn(&self, secret: &[u8]) {
         let secret = secret.trim_ascii();
-        if self.known.is_some() || !rules::is_distinctive(secret) || !self.learned.borrow_mut().insert(secret.to_vec()) {
+        if self.known.is_some()
+            || !rules::is_distinctive(secret)
+            || !self.learned.borrow_mut().insert(secret.to_vec())
+        {
             return;
         }
         // A registry's `auth` is base64 of `user:password`, and a URL's password is percent-encoded.

@@ -42,14 +42,22 @@ impl Redactor {
         let is_token = is_secret && object.text("metadata.name").starts_with("token-");
         // A variable or an HTTP header: `{name, value}`.
         let secret_pair = object.get("value").is_some() && rules::is_secret_key(object.text("name"));
-        let file = object["path"].as_str().map(|path| (path.to_owned(), object["mode"].as_u64().map(|mode| mode as u32)));
+        let file = object["path"]
+            .as_str()
+            .map(|path| (path.to_owned(), object["mode"].as_u64().map(|mode| mode as u32)));
         for (key, value) in object.as_object_mut().into_iter().flatten() {
             match (key.as_str(), &file) {
                 ("data" | "stringData", _) if is_secret => self.secret_data(value, key == "data", is_token),
-                ("contents" | "append", Some((path, mode))) => self.resources(value, &|bytes| self.contents(path, *mode, bytes)),
-                ("keyFile", _) if value.is_object() => self.resources(value, &|bytes| self.stand_in(bytes).into_bytes()),
+                ("contents" | "append", Some((path, mode))) => {
+                    self.resources(value, &|bytes| self.contents(path, *mode, bytes))
+                }
+                ("keyFile", _) if value.is_object() => {
+                    self.resources(value, &|bytes| self.stand_in(bytes).into_bytes())
+                }
                 ("value", _) if secret_pair => self.named(value),
-                _ if !value.is_object() && !value.is_array() && rules::is_secret_key(key) => self.named(value),
+                _ if !value.is_object() && !value.is_array() && rules::is_secret_key(key) => {
+                    self.named(value)
+                }
                 _ => self.value(value),
             }
         }
@@ -97,7 +105,12 @@ impl Redactor {
                 _ => None,
             };
             let redacted = redacted.unwrap_or_else(|| self.secret_value(key, clear));
-            *value = if encoded { data_url::to_base64(&redacted) } else { String::from_utf8_lossy(&redacted).into_owned() }.into();
+            *value = if encoded {
+                data_url::to_base64(&redacted)
+            } else {
+                String::from_utf8_lossy(&redacted).into_owned()
+            }
+            .into();
         }
     }
 
@@ -106,7 +119,11 @@ impl Redactor {
         self.bytes(clear, 1);
         // Short values under other names are regions, user names and the like, which stand elsewhere for good reason.
         let kept = String::from_utf8_lossy(clear);
-        match clear.len() >= 20 || rules::is_secret_key(key) || clear.is_empty() || masks::is_placeholder(&kept) {
+        match clear.len() >= 20
+            || rules::is_secret_key(key)
+            || clear.is_empty()
+            || masks::is_placeholder(&kept)
+        {
             true => self.stand_in(clear).into_bytes(),
             false => self.digest(clear).into_bytes(),
         }
@@ -114,7 +131,8 @@ impl Redactor {
 
     /// JSON with the top-level key `key`, redacted inside.
     fn document_with(&self, key: &str, clear: &[u8]) -> Option<Vec<u8>> {
-        let mut document = serde_json::from_slice::<Value>(clear).ok().filter(|document| document.get(key).is_some())?;
+        let mut document =
+            serde_json::from_slice::<Value>(clear).ok().filter(|document| document.get(key).is_some())?;
         if key == "auths" {
             // As text, so that it stays byte for byte the file that the operator makes of it.
             return Some(self.bytes(clear, 1));
@@ -132,8 +150,12 @@ impl Redactor {
     /// Text that is itself a manifest or an Ignition config, as in the last-applied annotation. What the structure
     /// shows to be secret is replaced where it stands. If it is spelled otherwise there, the whole text goes.
     pub(super) fn embedded_documents<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
-        let marker = bytes_regex!(r#"(?m-u)(^|[{,])[\x20\t-]*("?kind"?:\x20*["']?(Secret|SecretList|MachineConfig)\b|"?ignition"?:)"#);
-        let Some(source) = std::str::from_utf8(text).ok().filter(|_| marker.is_match(text)) else { return text.into() };
+        let marker = bytes_regex!(
+            r#"(?m-u)(^|[{,])[\x20\t-]*("?kind"?:\x20*["']?(Secret|SecretList|MachineConfig)\b|"?ignition"?:)"#
+        );
+        let Some(source) = std::str::from_utf8(text).ok().filter(|_| marker.is_match(text)) else {
+            return text.into();
+        };
         let Ok(documents) = document::parse(source) else { return self.secrets_in_broken_text(text) };
         let mut result = source.to_owned();
         for clear in documents.iter().filter(|document| !document.is_string()) {
@@ -157,7 +179,10 @@ impl Redactor {
         if !bytes_regex!(r#"(?-u)kind"?:\x20*["']?Secret"#).is_match(text) {
             return text.into();
         }
-        let data = bytes_regex!(r#"(?-u)(\b(?:data|stringData)"?:\x20*)(\{[^}]*\}?|(?:\r?\n[\x20\t]+[^\r\n]*)+)"#);
-        data.replace_all(text, |found: &regex::bytes::Captures| [&found[1], b" ", self.digest(&found[2]).as_bytes()].concat())
+        let data =
+            bytes_regex!(r#"(?-u)(\b(?:data|stringData)"?:\x20*)(\{[^}]*\}?|(?:\r?\n[\x20\t]+[^\r\n]*)+)"#);
+        data.replace_all(text, |found: &regex::bytes::Captures| {
+            [&found[1], b" ", self.digest(&found[2]).as_bytes()].concat()
+        })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use regex::regex;
 use regex::bytes::{Regex, RegexBuilder};
+use regex::regex;
 
 /// How the name of a secret ends. `secretName` and `token_file` name no secret.
 const KEY_END: &str = r"(?:(?:pass(?:word|wd|phrase|code)|[_.-]pass|[_.-]pwd|secret|token|psk|credentials?
@@ -46,8 +46,9 @@ pub static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A whole line that sets a secret. Its value may hold spaces, or follow as an indented YAML block.
-pub static SETTING: LazyLock<Regex> =
-    LazyLock::new(|| compile(r#"^([\x20\t-]*) [\w.-]* KEY [\x20\t]*[:=][\x20\t]* ([^\s"'](?:[^\r\n]*[^\s])?)"#));
+pub static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r#"^([\x20\t-]*) [\w.-]* KEY [\x20\t]*[:=][\x20\t]* ([^\s"'](?:[^\r\n]*[^\s])?)"#)
+});
 
 pub fn is_secret_key(key: &str) -> bool {
     static KEY: LazyLock<Regex> = LazyLock::new(|| compile(r"KEY\z"));
@@ -71,7 +72,8 @@ pub fn is_distinctive(secret: &[u8]) -> bool {
     let has = |class: fn(&u8) -> bool| secret.iter().any(class);
     let mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
     let cased = secret.len() >= 12 && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
-    let name = regex!(r"\A(/|https?://[^@]*\z|rendered-|[0-9.:/]+\z|[a-z0-9.-]+\.[a-z]{2,6}(:[0-9]+)?(/\S*)?\z)");
+    let name =
+        regex!(r"\A(/|https?://[^@]*\z|rendered-|[0-9.:/]+\z|[a-z0-9.-]+\.[a-z]{2,6}(:[0-9]+)?(/\S*)?\z)");
     (8..=8192).contains(&secret.len()) && (mixed || cased) && !name.is_match(&String::from_utf8_lossy(secret))
 }
 

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use regex::regex;
 use regex::bytes::regex as bytes_regex;
 use regex::bytes::{Captures, Regex};
+use regex::regex;
 
 use super::{Redactor, rules};
 use crate::mco::data_url::{self, DataUrl};
@@ -40,7 +40,9 @@ impl Redactor {
             return raw.to_owned();
         }
         let opened = url.bytes().and_then(|bytes| match data_url::is_gzip(&bytes) {
-            _ if url.is_base64() && crate::mco::masks::spoils_base64(url.payload) => Err("its encoded contents were partly overwritten".into()),
+            _ if url.is_base64() && crate::mco::masks::spoils_base64(url.payload) => {
+                Err("its encoded contents were partly overwritten".into())
+            }
             true => Ok((data_url::inflate(&bytes)?, true)),
             false => Ok((bytes, false)),
         });
@@ -52,12 +54,15 @@ impl Redactor {
         if redacted == clear {
             return raw.to_owned();
         }
-        let encode = |url: &DataUrl, bytes: &[u8]| if gzip { url.with(&data_url::deflate(bytes)) } else { url.with(bytes) };
+        let encode = |url: &DataUrl, bytes: &[u8]| {
+            if gzip { url.with(&data_url::deflate(bytes)) } else { url.with(bytes) }
+        };
         if encode(url, &clear) == raw {
             return encode(url, &redacted);
         }
         // Our encoder spells it differently, so two spellings of one text would become equal. A digest keeps them apart.
-        let (media_type, base64) = url.header.strip_suffix(";base64").map_or((url.header, ""), |rest| (rest, ";base64"));
+        let (media_type, base64) =
+            url.header.strip_suffix(";base64").map_or((url.header, ""), |rest| (rest, ";base64"));
         let header = format!("{media_type};was={}{base64}", self.digest(raw.as_bytes()));
         encode(&DataUrl { header: &header, payload: "" }, &redacted)
     }
@@ -90,8 +95,14 @@ impl Redactor {
             let Some(value) = found.get(2).filter(|value| value.start() >= done) else { continue };
             let mut secret = value.range();
             if regex!(r"\A[|>][-+0-9]*\z").is_match(&String::from_utf8_lossy(value.as_bytes())) {
-                let indented = |line: &&[u8]| line.iter().position(|b| !b.is_ascii_whitespace()).is_none_or(|at| at > found[1].len());
-                let block: usize = text[value.end()..].split_inclusive(|b| *b == b'\n').take_while(indented).map(<[u8]>::len).sum();
+                let indented = |line: &&[u8]| {
+                    line.iter().position(|b| !b.is_ascii_whitespace()).is_none_or(|at| at > found[1].len())
+                };
+                let block: usize = text[value.end()..]
+                    .split_inclusive(|b| *b == b'\n')
+                    .take_while(indented)
+                    .map(<[u8]>::len)
+                    .sum();
                 let block = &text[value.end()..value.end() + block];
                 let start = value.end() + block.len() - block.trim_ascii_start().len();
                 secret = start..start + block.trim_ascii().len();
@@ -108,7 +119,8 @@ impl Redactor {
 
     /// Data URLs, percent-encoded words and base64 in the middle of other text.
     fn encoded_runs(&self, text: &[u8], depth: usize) -> Vec<u8> {
-        let percent = bytes_regex!(r#"(?-u)\bdata:[\w/;=.+-]*,[^\s"'\\]+|[\w.~+-]*(?:%[0-9A-Fa-f]{2}[\w.~+=:@$&-]*)+"#);
+        let percent =
+            bytes_regex!(r#"(?-u)\bdata:[\w/;=.+-]*,[^\s"'\\]+|[\w.~+-]*(?:%[0-9A-Fa-f]{2}[\w.~+=:@$&-]*)+"#);
         let text = percent.replace_all(text, |found: &Captures| {
             if found[0].starts_with(b"data:") {
                 let redacted = self.string(&String::from_utf8_lossy(&found[0]), depth + 1);
@@ -118,14 +130,20 @@ impl Redactor {
             let redacted = self.bytes(&clear, depth + 1);
             if redacted == clear { found[0].to_vec() } else { data_url::escape(&redacted).into_bytes() }
         });
-        let base64 = bytes_regex!(r"(?-u)base64,[\w+/=]+|(?:[A-Za-z0-9+/]{60,76}\r?\n[\x20\t]*)+[A-Za-z0-9+/]+=*|[A-Za-z0-9+/]{16,}=*");
+        let base64 = bytes_regex!(
+            r"(?-u)base64,[\w+/=]+|(?:[A-Za-z0-9+/]{60,76}\r?\n[\x20\t]*)+[A-Za-z0-9+/]+=*|[A-Za-z0-9+/]{16,}=*"
+        );
         let replace = |found: &Captures| {
             let run = found[0].strip_prefix(b"base64,").unwrap_or(&found[0]);
             let prefix = &found[0][..found[0].len() - run.len()];
             // A data URL has been redacted above, and keeps its shape. Wrapped base64 may have caught the next word.
             let last_line = run.iter().rposition(|b| *b == b'\n').unwrap_or(run.len());
-            let hides = |run: &[u8]| data_url::from_base64(run).is_some_and(|decoded| self.holds_secret(decoded, depth));
-            match hides(run) || (last_line < run.len() && (hides(&run[..last_line]) || hides(&run[last_line..]))) {
+            let hides = |run: &[u8]| {
+                data_url::from_base64(run).is_some_and(|decoded| self.holds_secret(decoded, depth))
+            };
+            match hides(run)
+                || (last_line < run.len() && (hides(&run[..last_line]) || hides(&run[last_line..])))
+            {
                 true => [prefix, self.digest(run).as_bytes()].concat(),
                 false => found[0].to_vec(),
             }
@@ -146,10 +164,15 @@ impl Redactor {
     }
 }
 
-fn replace_last_group<'a>(pattern: &Regex, text: &'a [u8], replace: impl Fn(&[u8]) -> Vec<u8>) -> Cow<'a, [u8]> {
+fn replace_last_group<'a>(
+    pattern: &Regex,
+    text: &'a [u8],
+    replace: impl Fn(&[u8]) -> Vec<u8>,
+) -> Cow<'a, [u8]> {
     pattern.replace_all(text, |found: &Captures| {
         let whole = found.get_match();
         let group = found.iter().flatten().last().unwrap_or(whole);
-        [&text[whole.start()..group.start()], &replace(group.as_bytes()), &text[group.end()..whole.end()]].concat()
+        [&text[whole.start()..group.start()], &replace(group.as_bytes()), &text[group.end()..whole.end()]]
+            .concat()
     })
 }

@@ -10,7 +10,9 @@ use crate::words::visible;
 pub fn render(diagnosis: &Diagnosis) -> Result<String> {
     let mut suite = TestSuite::new("bootdrift");
     suite.add_test_cases(diagnosis.pools.iter().map(pool));
-    if diagnosis.verdict == Verdict::Inconclusive && !diagnosis.pools.iter().any(|pool| pool.decisive && pool.verdict == Verdict::Inconclusive) {
+    if diagnosis.verdict == Verdict::Inconclusive
+        && !diagnosis.pools.iter().any(|pool| pool.decisive && pool.verdict == Verdict::Inconclusive)
+    {
         suite.add_test_case(case("verdict", TestCaseStatus::skipped(), &diagnosis.summary, Vec::new()));
     }
     suite.add_test_cases(diagnosis.checks.iter().map(|run| check(diagnosis, run)));
@@ -39,12 +41,27 @@ fn pool(pool: &Pool) -> TestCase {
     };
     let mut details = Vec::new();
     for cause in &pool.causes {
-        details.push(format!("Cause ({}): {}. {}", phrases::confidence(cause), phrases::culprit(cause), cause.summary));
-        details.extend([format!("Next install: {}", cause.remedy.next_install), format!("This cluster: {}", cause.remedy.this_cluster)]);
+        details.push(format!(
+            "Cause ({}): {}. {}",
+            phrases::confidence(cause),
+            phrases::culprit(cause),
+            cause.summary
+        ));
+        details.extend([
+            format!("Next install: {}", cause.remedy.next_install),
+            format!("This cluster: {}", cause.remedy.this_cluster),
+        ]);
     }
-    details.extend(pool.sides.iter().zip([&pool.bootstrap, &pool.cluster]).map(|(side, rendered)| format!("{side}: {} ({})", phrases::name(rendered), phrases::provenance(rendered))));
+    details.extend(pool.sides.iter().zip([&pool.bootstrap, &pool.cluster]).map(|(side, rendered)| {
+        format!("{side}: {} ({})", phrases::name(rendered), phrases::provenance(rendered))
+    }));
     for change in &pool.changes {
-        details.push(format!("{} ({}): {}", change.id, phrases::state(change, pool), change.notes.join("; ")));
+        details.push(format!(
+            "{} ({}): {}",
+            change.id,
+            phrases::state(change, pool),
+            change.notes.join("; ")
+        ));
         details.extend(phrases::plain_diff(&change.lines).into_iter().take(60));
     }
     case(&format!("pool {}", pool.name), status, &pool.summary, details)
@@ -52,13 +69,23 @@ fn pool(pool: &Pool) -> TestCase {
 
 fn check(diagnosis: &Diagnosis, run: &CheckRun) -> TestCase {
     let findings: Vec<_> = diagnosis.findings.iter().filter(|finding| finding.check == run.check).collect();
-    let (status, message) = match (&run.skipped, findings.iter().find(|finding| finding.severity == Severity::Error)) {
-        (Some(reason), _) => (TestCaseStatus::skipped(), reason.clone()),
-        (_, Some(error)) => (TestCaseStatus::non_success(NonSuccessKind::Failure), format!("{}: {}", error.subject, error.summary)),
-        _ => (TestCaseStatus::success(), String::new()),
-    };
+    let (status, message) =
+        match (&run.skipped, findings.iter().find(|finding| finding.severity == Severity::Error)) {
+            (Some(reason), _) => (TestCaseStatus::skipped(), reason.clone()),
+            (_, Some(error)) => (
+                TestCaseStatus::non_success(NonSuccessKind::Failure),
+                format!("{}: {}", error.subject, error.summary),
+            ),
+            _ => (TestCaseStatus::success(), String::new()),
+        };
     let details = findings.iter().flat_map(|finding| {
-        let head = format!("{}: {}: {} Remedy: {}", phrases::severity(finding.severity), finding.subject, finding.summary, finding.remedy);
+        let head = format!(
+            "{}: {}: {} Remedy: {}",
+            phrases::severity(finding.severity),
+            finding.subject,
+            finding.summary,
+            finding.remedy
+        );
         std::iter::once(head).chain(phrases::plain_diff(&finding.lines).into_iter().take(60))
     });
     case(&format!("check {}", run.check), status, &message, details.collect())

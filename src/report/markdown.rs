@@ -51,14 +51,21 @@ fn diff(lines: &[Line], most: usize) -> String {
 /// Ever shorter diffs and lists, until the report fits.
 pub fn render(diagnosis: &Diagnosis) -> String {
     let sizes = [(400, 200), (60, 100), (20, 50), (8, 25), (4, 10), (2, 3)];
-    let fitting = sizes.into_iter().map(|(lines, items)| within(diagnosis, lines, items)).find(|report| report.len() <= BUDGET);
+    let fitting = sizes
+        .into_iter()
+        .map(|(lines, items)| within(diagnosis, lines, items))
+        .find(|report| report.len() <= BUDGET);
     fitting.unwrap_or_else(|| within(diagnosis, 0, 1))
 }
 
 /// At most `items` of each list, and a line that counts the rest.
 fn some(all: impl Iterator<Item = String>, items: usize) -> String {
     let all: Vec<_> = all.collect();
-    let more = all.len().checked_sub(items).filter(|more| *more > 0).map(|more| format!("\n… and {more} more; see the HTML or JSON report.\n"));
+    let more = all
+        .len()
+        .checked_sub(items)
+        .filter(|more| *more > 0)
+        .map(|more| format!("\n… and {more} more; see the HTML or JSON report.\n"));
     all.into_iter().take(items).chain(more).collect::<String>() + "\n"
 }
 
@@ -66,17 +73,37 @@ fn within(diagnosis: &Diagnosis, lines: usize, items: usize) -> String {
     let mut out = format!("## bootdrift: {}\n\n{}\n\n", phrases::title(diagnosis), text(&diagnosis.summary));
     out += &some(diagnosis.pools.iter().map(|pool| self::pool(pool, lines, items)), items);
     let findings = diagnosis.findings.iter().map(|finding| {
-        let head = format!("**{}** ({}) {}: {}", phrases::severity(finding.severity), finding.check, code(&finding.subject), text(&finding.summary));
-        let folded = if finding.lines.is_empty() { String::new() } else { fold("Diff", &diff(&finding.lines, lines)) };
+        let head = format!(
+            "**{}** ({}) {}: {}",
+            phrases::severity(finding.severity),
+            finding.check,
+            code(&finding.subject),
+            text(&finding.summary)
+        );
+        let folded =
+            if finding.lines.is_empty() { String::new() } else { fold("Diff", &diff(&finding.lines, lines)) };
         format!("{head} *Remedy:* {}\n\n{folded}", text(&finding.remedy))
     });
     if !diagnosis.findings.is_empty() {
         out += &format!("### Findings\n\n{}", some(findings, items));
     }
-    let missing = diagnosis.missing.iter().map(|missing| format!("- Missing: {}. {}\n", text(&missing.what), text(&missing.how)));
-    let skipped = diagnosis.checks.iter().filter_map(|run| Some(format!("- Skipped {}: {}\n", run.check, text(run.skipped.as_ref()?))));
-    let inputs = diagnosis.inputs.iter().map(|input| format!("- Read {}: {}\n", code(&input.path), text(&phrases::recognised(input))));
-    let unread = diagnosis.inputs.iter().flat_map(|input| &input.warnings).map(|warning| format!("- Could not read {}\n", text(warning)));
+    let missing = diagnosis
+        .missing
+        .iter()
+        .map(|missing| format!("- Missing: {}. {}\n", text(&missing.what), text(&missing.how)));
+    let skipped = diagnosis
+        .checks
+        .iter()
+        .filter_map(|run| Some(format!("- Skipped {}: {}\n", run.check, text(run.skipped.as_ref()?))));
+    let inputs = diagnosis
+        .inputs
+        .iter()
+        .map(|input| format!("- Read {}: {}\n", code(&input.path), text(&phrases::recognised(input))));
+    let unread = diagnosis
+        .inputs
+        .iter()
+        .flat_map(|input| &input.warnings)
+        .map(|warning| format!("- Could not read {}\n", text(warning)));
     out + &fold("Evidence", &some(missing.chain(unread).chain(inputs).chain(skipped), items.max(3)))
 }
 
@@ -98,19 +125,37 @@ fn pool(pool: &Pool, lines: usize, items: usize) -> String {
     out += &some(causes, items);
     out += "| | |\n|---|---|\n";
     for (side, rendered) in pool.sides.iter().zip([&pool.bootstrap, &pool.cluster]) {
-        out += &format!("| {side} | {} ({}) |\n", cell(phrases::name(rendered)), phrases::provenance(rendered));
+        out +=
+            &format!("| {side} | {} ({}) |\n", cell(phrases::name(rendered)), phrases::provenance(rendered));
     }
     let uncompared: Vec<_> = pool.uncompared.iter().map(|entry| entry.id.as_str()).collect();
     let search = pool.search.as_ref().map(|search| search.account.clone()).unwrap_or_default();
-    let rows = [("stuck nodes", some_of(&pool.stuck_nodes(), 12)), ("search", search), ("unexplained", some_of(&pool.unexplained, 8)), ("cannot compare", some_of(&uncompared, 8))];
-    out.extend(rows.iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| format!("| {label} | {} |\n", text(value))));
+    let rows = [
+        ("stuck nodes", some_of(&pool.stuck_nodes(), 12)),
+        ("search", search),
+        ("unexplained", some_of(&pool.unexplained, 8)),
+        ("cannot compare", some_of(&uncompared, 8)),
+    ];
+    out.extend(
+        rows.iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(label, value)| format!("| {label} | {} |\n", text(value))),
+    );
     if pool.changes.is_empty() {
         return out + "\n";
     }
-    let rows = pool.changes.iter().map(|change| format!("| {} | {} | {} |\n", cell(&change.id.to_string()), phrases::state(change, pool), text(&brief(&change.notes.join("; "), 200))));
+    let rows = pool.changes.iter().map(|change| {
+        format!(
+            "| {} | {} | {} |\n",
+            cell(&change.id.to_string()),
+            phrases::state(change, pool),
+            text(&brief(&change.notes.join("; "), 200))
+        )
+    });
     out += &format!("\n| change | state | what |\n|---|---|---|\n{}", some(rows, items));
     let diffs = pool.changes.iter().map(|change| {
-        let from = phrases::suppliers(change, pool).map(|from| format!(" ({})", text(&from))).unwrap_or_default();
+        let from =
+            phrases::suppliers(change, pool).map(|from| format!(" ({})", text(&from))).unwrap_or_default();
         format!("{}{from}\n\n{}\n", code(&change.id.to_string()), diff(&change.lines, lines))
     });
     out + &fold(&format!("Diffs (- {}, + {})", pool.sides[0], pool.sides[1]), &some(diffs, items))

@@ -4,12 +4,14 @@ mod html;
 mod junit;
 mod markdown;
 mod phrases;
+mod receipt;
 mod text;
 
-use regex::regex;
 use anyhow::Result;
+use regex::regex;
 
-pub use text::table;
+pub use receipt::receipt;
+pub use text::{headline, table};
 
 use crate::diagnosis::Diagnosis;
 
@@ -38,12 +40,12 @@ pub fn render(diagnosis: &Diagnosis, format: Format) -> Result<String> {
     })
 }
 
-pub use text::headline;
-
 fn json(diagnosis: &Diagnosis) -> Result<String> {
     // JSON allows these raw, but it is often read on a terminal, where they are commands.
     let text = serde_json::to_string_pretty(diagnosis)? + "\n";
-    let escape = |found: &regex::Captures| found[0].chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect::<String>();
+    let escape = |found: &regex::Captures| {
+        found[0].chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect::<String>()
+    };
     Ok(regex!(r"[\x7f-\x9f\u{202a}-\u{202e}\u{2066}-\u{2069}]").replace_all(&text, escape).into_owned())
 }
 

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use regex::regex;
 
 use crate::diagnosis::{
-    Cause, Change, Checksum, Confidence, Diagnosis, Input, Line, Origin, Pool, Rendered, Severity, State, Verdict,
+    Cause, Change, Checksum, Confidence, Diagnosis, Input, Line, Origin, Pool, Rendered, Severity, State,
+    Verdict,
 };
 use crate::words::{some_of, visible};
 
@@ -72,7 +73,11 @@ pub fn state(change: &Change, pool: &Pool) -> String {
 /// Which source supplies a change on each side, and which it overrides.
 pub fn suppliers(change: &Change, pool: &Pool) -> Option<String> {
     let row = pool.suppliers.iter().find(|row| row.id == change.id.to_string())?;
-    let verb = if regex!(r"\A(field:(kernelArguments|extensions)|user:)").is_match(&row.id) { "with" } else { "over" };
+    let verb = if regex!(r"\A(field:(kernelArguments|extensions)|user:)").is_match(&row.id) {
+        "with"
+    } else {
+        "over"
+    };
     let chain = |names: &[String]| match names.split_last()? {
         (last, []) => Some(last.clone()),
         (last, below) => Some(format!("{last}, {verb} {}", some_of(below, 3))),
@@ -81,7 +86,12 @@ pub fn suppliers(change: &Change, pool: &Pool) -> Option<String> {
         return Some(format!("from {}", chain(&row.cluster)?));
     }
     let sides = [&row.bootstrap, &row.cluster].into_iter().zip(pool.sides);
-    Some(sides.filter_map(|(names, side)| Some(format!("{side}: from {}", chain(names)?))).collect::<Vec<_>>().join("; "))
+    Some(
+        sides
+            .filter_map(|(names, side)| Some(format!("{side}: from {}", chain(names)?)))
+            .collect::<Vec<_>>()
+            .join("; "),
+    )
 }
 
 /// The pools worth more than a line.
@@ -91,7 +101,12 @@ pub fn detailed(diagnosis: &Diagnosis) -> impl Iterator<Item = &Pool> {
 
 pub fn recognised(input: &Input) -> String {
     let mut found: Vec<_> = input.found.iter().collect();
-    found.sort_by_key(|(what, _)| !(what.starts_with("rendered") || what.starts_with("node") || what.starts_with("MachineConfig") || what.starts_with("Node (")));
+    found.sort_by_key(|(what, _)| {
+        !(what.starts_with("rendered")
+            || what.starts_with("node")
+            || what.starts_with("MachineConfig")
+            || what.starts_with("Node ("))
+    });
     let found: Vec<_> = found.into_iter().map(|(what, n)| format!("{n} {what}")).collect();
     let found = if found.is_empty() { "nothing recognised".into() } else { some_of(&found, 5) };
     if input.layouts.is_empty() { found } else { format!("{}: {found}", input.layouts.join(", ")) }
@@ -104,7 +119,13 @@ type NodeFacts<'a> = Vec<(&'static str, &'a str)>;
 pub fn node_groups(pool: &Pool) -> BTreeMap<NodeFacts<'_>, Vec<&str>> {
     let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for node in &pool.nodes {
-        let facts = [("born with", &node.born), ("current", &node.current), ("desired", &node.desired), ("on disk", &node.on_disk), ("state", &node.state)];
+        let facts = [
+            ("born with", &node.born),
+            ("current", &node.current),
+            ("desired", &node.desired),
+            ("on disk", &node.on_disk),
+            ("state", &node.state),
+        ];
         let known = facts.into_iter().filter_map(|(label, value)| Some((label, value.as_deref()?)));
         groups.entry(known.collect()).or_default().push(&node.name);
     }
@@ -113,11 +134,17 @@ pub fn node_groups(pool: &Pool) -> BTreeMap<NodeFacts<'_>, Vec<&str>> {
 
 /// A line of `^` under the changed words of a diff line, for where there is no colour.
 pub fn carets(line: &Line) -> Option<String> {
-    let marks = line.pieces.iter().map(|(marked, piece)| (if *marked { "^" } else { " " }).repeat(visible(piece).chars().count()));
+    let marks = line
+        .pieces
+        .iter()
+        .map(|(marked, piece)| (if *marked { "^" } else { " " }).repeat(visible(piece).chars().count()));
     Some(format!("?{}", marks.collect::<String>().trim_end())).filter(|guide| guide.contains('^'))
 }
 
 /// A diff as plain text, with carets.
 pub fn plain_diff(lines: &[Line]) -> Vec<String> {
-    lines.iter().flat_map(|line| std::iter::once(visible(&line.unified()).into_owned()).chain(carets(line))).collect()
+    lines
+        .iter()
+        .flat_map(|line| std::iter::once(visible(&line.unified()).into_owned()).chain(carets(line)))
+        .collect()
 }

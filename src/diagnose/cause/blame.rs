@@ -57,11 +57,21 @@ pub struct Blame {
 
 impl Blame {
     /// `written` is the second side's copy, whose metadata may name who wrote it and when.
-    pub fn new(object: String, field: Option<String>, how: How, labels: Labels, written: Option<&Object>) -> Self {
-        let mut summary = format!("{} {}.", if field.is_some() { "The field" } else { "It" }, how.words(labels));
-        let writes = written.filter(|_| how.is_known()).map_or(&[][..], |object| object.value.list("metadata.managedFields"));
+    pub fn new(
+        object: String,
+        field: Option<String>,
+        how: How,
+        labels: Labels,
+        written: Option<&Object>,
+    ) -> Self {
+        let mut summary =
+            format!("{} {}.", if field.is_some() { "The field" } else { "It" }, how.words(labels));
+        let writes = written
+            .filter(|_| how.is_known())
+            .map_or(&[][..], |object| object.value.list("metadata.managedFields"));
         if let Some(write) = writes.iter().max_by_key(|write| write.text("time")) {
-            summary += &format!(" It was last written by {} at {}.", write.text("manager"), write.text("time"));
+            summary +=
+                &format!(" It was last written by {} at {}.", write.text("manager"), write.text("time"));
         }
         Self { object, field, how, summary, source: None }
     }

@@ -31,7 +31,9 @@ impl Edit {
     }
 
     pub fn apply<'a>(edits: &[&'a Edit], sources: &'a [Source]) -> Vec<&'a Source> {
-        let kept = sources.iter().filter(|source| edits.iter().all(|edit| edit.remove.as_ref() != Some(&source.name)));
+        let kept = sources
+            .iter()
+            .filter(|source| edits.iter().all(|edit| edit.remove.as_ref() != Some(&source.name)));
         kept.chain(edits.iter().filter_map(|edit| edit.insert.as_ref())).collect()
     }
 }
@@ -46,7 +48,12 @@ pub fn edits(first: &Inputs, second: &Inputs, render: &Render) -> Vec<Edit> {
     let theirs: Vec<_> = theirs.filter(|source| !source.generated).collect();
     let mut edits = Vec::new();
     let mut add = |remove: Option<&Source>, insert: Option<&Source>, how, evidenced| {
-        edits.push(Edit { remove: remove.map(|source| source.name.clone()), insert: insert.cloned(), how, evidenced });
+        edits.push(Edit {
+            remove: remove.map(|source| source.name.clone()),
+            insert: insert.cloned(),
+            how,
+            evidenced,
+        });
     };
     for ours in &render.sources {
         let renamed = without_uid(&ours.name);
@@ -58,7 +65,12 @@ pub fn edits(first: &Inputs, second: &Inputs, render: &Render) -> Vec<Edit> {
             Some(theirs) => add(Some(ours), Some(theirs), How::Differs, true),
             None if relabelled => add(Some(ours), None, How::OnlySecond, true),
             None if merged => add(Some(ours), None, How::Differs, false),
-            None => add(Some(ours), None, How::OnlySecond, !first.merged.is_empty() || (first.complete && !ours.generated)),
+            None => add(
+                Some(ours),
+                None,
+                How::OnlySecond,
+                !first.merged.is_empty() || (first.complete && !ours.generated),
+            ),
         }
         if ours.generated && renamed != ours.name && renamed.ends_with("-registries") {
             let mut at_bootstrap = ours.clone();

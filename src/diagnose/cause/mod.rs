@@ -72,7 +72,8 @@ impl Case<'_> {
     /// Whether an input can reach `id`: only through the operator's templates, and not where a user overrides them.
     fn is_generated(&self, id: &Id) -> bool {
         let suppliers = self.suppliers(id);
-        matches!(id, Id::Field(name) if name == "kernelArguments") || suppliers.last().is_none_or(|(source, _)| source.generated)
+        matches!(id, Id::Field(name) if name == "kernelArguments")
+            || suppliers.last().is_none_or(|(source, _)| source.generated)
     }
 }
 
@@ -86,7 +87,11 @@ pub fn explain(pool: &mut Pool, first: &Half, second: &Half, render: &Render) {
         render,
         source_entries: render.sources.iter().map(|source| Entries::of(&source.spec)).collect(),
         edits: edits(&first.inputs, &second.inputs, render),
-        differences: [values::differences(first, second, pool.sides), settings::differences(&first.inputs, &second.inputs, pool.sides)].concat(),
+        differences: [
+            values::differences(first, second, pool.sides),
+            settings::differences(&first.inputs, &second.inputs, pool.sides),
+        ]
+        .concat(),
     };
     let changes: Vec<_> = comparison.changes.iter().map(|change| changed(&case, &change.id)).collect();
     let mut claims = proof::prove(&case, &changes);
@@ -95,7 +100,10 @@ pub fn explain(pool: &mut Pool, first: &Half, second: &Half, render: &Render) {
     if first.trust.max(second.trust) == Trust::Altered {
         claims.iter_mut().for_each(|claim| claim.confidence = Confidence::Likely);
     }
-    pool.unexplained = (0..changes.len()).filter(|at| claims.iter().all(|claim| claim.change != *at)).map(|at| changes[at].id.to_string()).collect();
+    pool.unexplained = (0..changes.len())
+        .filter(|at| claims.iter().all(|claim| claim.change != *at))
+        .map(|at| changes[at].id.to_string())
+        .collect();
     pool.suppliers = suppliers(&case, &changes, &claims);
     pool.causes = causes(&case, &changes, &claims, pool);
     (pool.changes, pool.uncompared) = (comparison.changes, comparison.uncompared);
@@ -104,18 +112,30 @@ pub fn explain(pool: &mut Pool, first: &Half, second: &Half, render: &Render) {
 fn changed(case: &Case, id: &Id) -> Changed {
     let [a, b] = case.entries.each_ref().map(|entries| View::of(id, entries.get(id)).text());
     let runs = diff::changed_lines(&a, &b);
-    let lines = [0, 1].map(|side| runs.iter().flat_map(|run| &run[side]).map(|line| format!("{}\n", line.trim_end_matches('\n'))).collect());
-    Changed { id: id.clone(), lines, on_both_sides: case.entries.iter().all(|entries| !entries.get(id).is_empty()) }
+    let lines = [0, 1].map(|side| {
+        runs.iter()
+            .flat_map(|run| &run[side])
+            .map(|line| format!("{}\n", line.trim_end_matches('\n')))
+            .collect()
+    });
+    Changed {
+        id: id.clone(),
+        lines,
+        on_both_sides: case.entries.iter().all(|entries| !entries.get(id).is_empty()),
+    }
 }
 
 /// The first side's sources are mostly not at hand. They are taken to be the second's, edited as the causes say.
 fn suppliers(case: &Case, changes: &[Changed], claims: &[Claim]) -> Vec<Suppliers> {
     let blamed = |edit: &&Edit| claims.iter().any(|claim| claim.blame.source.as_deref() == Some(edit.name()));
-    let mut sources = Edit::apply(&case.edits.iter().filter(blamed).collect::<Vec<_>>(), &case.render.sources);
+    let mut sources =
+        Edit::apply(&case.edits.iter().filter(blamed).collect::<Vec<_>>(), &case.render.sources);
     case.render.renderer.sort(&mut sources);
     let first: Vec<_> = sources.into_iter().map(|source| (source, Entries::of(&source.spec))).collect();
     let row = |change: &Changed| {
-        let supplying = first.iter().filter(|(_, entries)| !case.entries[0].get(&change.id).is_empty() && supplies(entries, &change.id));
+        let supplying = first.iter().filter(|(_, entries)| {
+            !case.entries[0].get(&change.id).is_empty() && supplies(entries, &change.id)
+        });
         Suppliers {
             id: change.id.to_string(),
             bootstrap: supplying.map(|(source, _)| source.name.clone()).collect(),
@@ -129,7 +149,9 @@ fn suppliers(case: &Case, changes: &[Changed], claims: &[Claim]) -> Vec<Supplier
 fn causes(case: &Case, changes: &[Changed], claims: &[Claim], pool: &Pool) -> Vec<Cause> {
     let mut causes: Vec<Cause> = Vec::new();
     for Claim { change, blame, confidence } in claims {
-        let same = |cause: &Cause| (&cause.object, &cause.field, cause.confidence) == (&blame.object, &blame.field, *confidence);
+        let same = |cause: &Cause| {
+            (&cause.object, &cause.field, cause.confidence) == (&blame.object, &blame.field, *confidence)
+        };
         let at = causes.iter().position(same).unwrap_or_else(|| {
             causes.push(Cause {
                 object: blame.object.clone(),
@@ -143,7 +165,12 @@ fn causes(case: &Case, changes: &[Changed], claims: &[Claim], pool: &Pool) -> Ve
             causes.len() - 1
         });
         let (cause, id) = (&mut causes[at], &changes[*change].id);
-        let source = blame.source.clone().or_else(|| case.suppliers(id).iter().rfind(|(source, _)| source.generated).map(|(source, _)| source.name.clone()));
+        let source = blame.source.clone().or_else(|| {
+            case.suppliers(id)
+                .iter()
+                .rfind(|(source, _)| source.generated)
+                .map(|(source, _)| source.name.clone())
+        });
         cause.through.extend(source.filter(|source| !cause.through.contains(source)));
         cause.explains.extend(Some(id.to_string()).filter(|id| !cause.explains.contains(id)));
     }

@@ -22,7 +22,8 @@ enum Sign {
 
 const KUBELET: &str = r"kubelet\.conf$|kubelet\.service|node-sizing|/etc/openshift/kubelet";
 const REGISTRIES: &str = r"^file:/etc/(containers|crio/policies)/|policy-for-old-podman";
-const MIRRORS: &str = "ImageContentSourcePolicy|ImageDigestMirrorSet|ImageTagMirrorSet|Image|ClusterImagePolicy|ImagePolicy";
+const MIRRORS: &str =
+    "ImageContentSourcePolicy|ImageDigestMirrorSet|ImageTagMirrorSet|Image|ClusterImagePolicy|ImagePolicy";
 
 /// The input, the ids of the entries that it feeds, and its sign.
 const TABLE: [(&str, &str, Sign); 24] = [
@@ -40,12 +41,20 @@ const TABLE: [(&str, &str, Sign); 24] = [
     ("ClusterImagePolicy|ImagePolicy", r"registries\.d/|/etc/crio/policies/", Sign::Always),
     ("KubeletConfig", KUBELET, Sign::Keys),
     ("KubeletConfig", KUBELET, Sign::Words("loglevel", "KUBELET_LOG_LEVEL")),
-    ("KubeletConfig", KUBELET, Sign::Words("autosizingreserved|memory|cpu|ephemeralstorage", "NODE_SIZING|SYSTEM_RESERVED")),
+    (
+        "KubeletConfig",
+        KUBELET,
+        Sign::Words("autosizingreserved|memory|cpu|ephemeralstorage", "NODE_SIZING|SYSTEM_RESERVED"),
+    ),
     ("KubeletConfig", KUBELET, Sign::Words("type|ciphers|mintlsversion", "(?i)tls")),
     ("ContainerRuntimeConfig", r"/etc/crio/|/etc/containers/storage\.conf", Sign::Keys),
     ("ContainerRuntimeConfig", r"/etc/containers/storage\.conf", Sign::Words("overlaysize", "size")),
     ("FeatureGate", KUBELET, Sign::Keys),
-    ("FeatureGate", KUBELET, Sign::Words("featureset|enabled|disabled", r#"(?m)^\s*"?[A-Z]\w+"?: (true|false)|cloud-provider"#)),
+    (
+        "FeatureGate",
+        KUBELET,
+        Sign::Words("featureset|enabled|disabled", r#"(?m)^\s*"?[A-Z]\w+"?: (true|false)|cloud-provider"#),
+    ),
     ("FeatureGate", KUBELET, Sign::Words("externalcloudprovider.*", "cloud-provider")),
     ("NodeConfig", "^field:kernelArguments$", Sign::Words("cgroupmode", "cgroup|psi=")),
     ("NodeConfig", KUBELET, Sign::Words("workerlatencyprofile", "nodeStatusUpdateFrequency")),
@@ -84,15 +93,34 @@ pub fn feeds(difference: &Difference, change: &Changed) -> bool {
 pub fn reaches(difference: &Difference, change: &Changed) -> bool {
     let lines = change.lines.concat();
     let count = |side: usize, value: &str| places(&change.lines[side], value).count();
-    let by_value = || (0..2).any(|side| difference.values[side].iter().any(|value| value.len() > 3 && count(side, value) > count(1 - side, value)));
+    let by_value = || {
+        (0..2).any(|side| {
+            difference.values[side]
+                .iter()
+                .any(|value| value.len() > 3 && count(side, value) > count(1 - side, value))
+        })
+    };
     let is_template_value = difference.keys.is_empty();
     let known = difference.blame.how.is_known();
     let by_rule = rules_for(difference, change).any(|rule| match (rule.sign, &rule.words) {
         // A value that one side lacks is suspect only where a whole file is made of it.
-        _ if is_template_value && !known && !(matches!(rule.sign, Sign::Always) && difference.input != "networkType") => false,
-        (Sign::Values, _) => by_value() || (difference.blame.how == How::Differs && change.on_both_sides && named_in(difference, &lines)),
+        _ if is_template_value
+            && !known
+            && !(matches!(rule.sign, Sign::Always) && difference.input != "networkType") =>
+        {
+            false
+        }
+        (Sign::Values, _) => {
+            by_value()
+                || (difference.blame.how == How::Differs
+                    && change.on_both_sides
+                    && named_in(difference, &lines))
+        }
         (Sign::Keys, _) => named_in(difference, &lines),
-        (_, Some((key, words))) => (is_template_value || difference.keys.iter().any(|name| key.is_match(name))) && words.is_match(&lines),
+        (_, Some((key, words))) => {
+            (is_template_value || difference.keys.iter().any(|name| key.is_match(name)))
+                && words.is_match(&lines)
+        }
         _ => true,
     });
     by_rule || (is_template_value && if known { by_value() } else { fills_the_gap(difference, change) })
@@ -108,7 +136,13 @@ fn named_in(difference: &Difference, lines: &str) -> bool {
 fn fills_the_gap(difference: &Difference, change: &Changed) -> bool {
     let fills = |side: usize, value: &str| {
         change.lines[side].lines().any(|line| {
-            let twin = |at| change.lines[1 - side].lines().any(|other| !other.contains(value) && other.starts_with(&line[..at]) && other.ends_with(&line[at + value.len()..]));
+            let twin = |at| {
+                change.lines[1 - side].lines().any(|other| {
+                    !other.contains(value)
+                        && other.starts_with(&line[..at])
+                        && other.ends_with(&line[at + value.len()..])
+                })
+            };
             places(line, value).any(twin)
         })
     };

@@ -28,13 +28,21 @@ type Settings = BTreeMap<String, String>;
 
 fn settings(object: Option<&Object>, part: &str) -> Settings {
     let all = object.into_iter().flat_map(|object| leaves(part, object.value.at(part)));
-    all.map(|(path, value)| (path, plain(value))).filter(|(path, value)| !value.is_empty() && !path.contains("machineConfigPoolSelector")).collect()
+    all.map(|(path, value)| (path, plain(value)))
+        .filter(|(path, value)| !value.is_empty() && !path.contains("machineConfigPoolSelector"))
+        .collect()
 }
 
 /// The gates that a FeatureGate's status lists, which is what a render reads from 4.14 on.
 fn gates(object: Option<&Object>) -> Settings {
     let versions = object.map_or(&[][..], |object| object.value.list("status.featureGates"));
-    let named = |state: &'static str| versions.iter().take(1).flat_map(move |version| version.list(state)).map(move |gate| (format!("status.featureGates.{}", gate.text("name")), state.to_owned()));
+    let named = |state: &'static str| {
+        versions
+            .iter()
+            .take(1)
+            .flat_map(move |version| version.list(state))
+            .map(move |gate| (format!("status.featureGates.{}", gate.text("name")), state.to_owned()))
+    };
     named("enabled").chain(named("disabled")).collect()
 }
 
@@ -43,7 +51,8 @@ pub fn differences(first: &Inputs, second: &Inputs, labels: Labels) -> Vec<Diffe
     for (kind, part) in READ {
         let names: BTreeSet<_> = first.all(kind).chain(second.all(kind)).map(Object::name).collect();
         for name in names {
-            let objects = [first, second].map(|side| side.named(kind, name).filter(|object| side.applies(object)));
+            let objects =
+                [first, second].map(|side| side.named(kind, name).filter(|object| side.applies(object)));
             let Some(title) = objects.iter().flatten().next().map(|object| object.title()) else { continue };
             let (mut sides, listed) = (objects.map(|object| settings(object, part)), objects.map(gates));
             if listed.iter().all(|gates| !gates.is_empty()) && listed[0] != listed[1] {
@@ -60,20 +69,31 @@ pub fn differences(first: &Inputs, second: &Inputs, labels: Labels) -> Vec<Diffe
             if how == How::Ignored {
                 sides[0].clear();
             }
-            differences.push(difference(kind, &sides, Blame::new(title, field(&sides).filter(|_| how == How::Differs), how, labels, objects[1])));
+            differences.push(difference(
+                kind,
+                &sides,
+                Blame::new(title, field(&sides).filter(|_| how == How::Differs), how, labels, objects[1]),
+            ));
         }
     }
     differences
 }
 
 fn differing(sides: &[Settings; 2]) -> impl Iterator<Item = &String> {
-    sides.iter().flat_map(Settings::keys).filter(|path| sides[0].get(*path) != sides[1].get(*path)).collect::<BTreeSet<_>>().into_iter()
+    sides
+        .iter()
+        .flat_map(Settings::keys)
+        .filter(|path| sides[0].get(*path) != sides[1].get(*path))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
 }
 
 /// The deepest field that holds everything that differs.
 fn field(sides: &[Settings; 2]) -> Option<String> {
-    let paths = differing(sides).map(|path| path.split('[').next().unwrap_or(path).split('.').collect::<Vec<_>>());
-    let common = paths.reduce(|a, b| a.into_iter().zip(b).take_while(|(x, y)| x == y).map(|(x, _)| x).collect())?;
+    let paths =
+        differing(sides).map(|path| path.split('[').next().unwrap_or(path).split('.').collect::<Vec<_>>());
+    let common =
+        paths.reduce(|a, b| a.into_iter().zip(b).take_while(|(x, y)| x == y).map(|(x, _)| x).collect())?;
     Some(common.join(".")).filter(|field| !field.is_empty())
 }
 
@@ -86,5 +106,11 @@ fn difference(kind: &str, sides: &[Settings; 2], blame: Blame) -> Difference {
     };
     let copied = matches!(kind, "KubeletConfig" | "ContainerRuntimeConfig");
     let swaps = differing(sides).filter(|_| copied).filter_map(swap).collect();
-    Difference { input: kind.to_owned(), values: [own(0), own(1)], keys: differing(sides).map(key).collect(), swaps, blame }
+    Difference {
+        input: kind.to_owned(),
+        values: [own(0), own(1)],
+        keys: differing(sides).map(key).collect(),
+        swaps,
+        blame,
+    }
 }

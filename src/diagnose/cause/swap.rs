@@ -22,8 +22,11 @@ pub fn bare(text: &str) -> String {
 /// Where `value` stands in `text` as a whole, not as part of a longer word or number.
 pub fn places<'a>(text: &'a str, value: &'a str) -> impl Iterator<Item = usize> + 'a {
     let whole = move |at: &usize| {
-        let joined = |inner: Option<char>, outer: Option<char>| inner.zip(outer).is_some_and(|(a, b)| a.is_alphanumeric() && b.is_alphanumeric());
-        !joined(value.chars().next(), text[..*at].chars().next_back()) && !joined(value.chars().next_back(), text[at + value.len()..].chars().next())
+        let joined = |inner: Option<char>, outer: Option<char>| {
+            inner.zip(outer).is_some_and(|(a, b)| a.is_alphanumeric() && b.is_alphanumeric())
+        };
+        !joined(value.chars().next(), text[..*at].chars().next_back())
+            && !joined(value.chars().next_back(), text[at + value.len()..].chars().next())
     };
     text.match_indices(value).map(|(at, _)| at).filter(move |at| !value.is_empty() && whole(at))
 }
@@ -31,7 +34,11 @@ pub fn places<'a>(text: &'a str, value: &'a str) -> impl Iterator<Item = usize> 
 impl Swap {
     /// `text` with all the swaps made at once. Where two values overlap, the longer wins.
     pub fn apply(swaps: &[&Swap], text: &str) -> String {
-        let on_its_line = |swap: &Swap, at: usize| swap.key.as_ref().is_none_or(|key| bare(text[..at].rsplit('\n').next().unwrap_or_default()).ends_with(key));
+        let on_its_line = |swap: &Swap, at: usize| {
+            swap.key
+                .as_ref()
+                .is_none_or(|key| bare(text[..at].rsplit('\n').next().unwrap_or_default()).ends_with(key))
+        };
         let found = swaps.iter().flat_map(|swap| places(text, &swap.second).map(move |at| (at, *swap)));
         let mut found: Vec<_> = found.filter(|(at, swap)| on_its_line(swap, *at)).collect();
         found.sort_by_key(|(at, swap)| (*at, std::cmp::Reverse(swap.second.len())));
@@ -52,7 +59,9 @@ impl Swap {
             Value::Object(map) => map.values_mut().for_each(|inner| Self::rewrite(swaps, inner)),
             Value::String(text) => {
                 let Some(url) = DataUrl::parse(text) else { return *text = Self::apply(swaps, text) };
-                let Some(old) = url.bytes().ok().and_then(|bytes| String::from_utf8(bytes).ok()) else { return };
+                let Some(old) = url.bytes().ok().and_then(|bytes| String::from_utf8(bytes).ok()) else {
+                    return;
+                };
                 let new = Self::apply(swaps, &old);
                 if new != old {
                     *text = url.with(new.as_bytes());

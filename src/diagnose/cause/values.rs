@@ -21,7 +21,14 @@ use crate::mco::{data_url, masks};
 pub const PULL_SECRET: &str = "pullSecret";
 /// Shorter values stand in files for too many other reasons to be traced.
 const SHORTEST: usize = 6;
-const BASE64: [&str; 6] = ["additionalTrustBundle", "cloudProviderCAData", "rootCAData", "kubeAPIServerServingCAData", "etcdCAData", "etcdMetricCAData"];
+const BASE64: [&str; 6] = [
+    "additionalTrustBundle",
+    "cloudProviderCAData",
+    "rootCAData",
+    "kubeAPIServerServingCAData",
+    "etcdCAData",
+    "etcdMetricCAData",
+];
 
 /// Where a path in ControllerConfig's spec is copied from.
 struct Upstream {
@@ -33,9 +40,12 @@ struct Upstream {
 }
 
 fn upstream(path: &str, inputs: [&Inputs; 2]) -> Option<Upstream> {
-    let from = |kind, name: &str, field: &str| Some(Upstream { kind, name: name.into(), field: field.into(), derived: false });
+    let from = |kind, name: &str, field: &str| {
+        Some(Upstream { kind, name: name.into(), field: field.into(), derived: false })
+    };
     let reference = |kind, field, default| {
-        let named = inputs.iter().filter_map(|side| side.all(kind).next()).map(|object| object.value.text(field));
+        let named =
+            inputs.iter().filter_map(|side| side.all(kind).next()).map(|object| object.value.text(field));
         named.into_iter().find(|name| !name.is_empty()).unwrap_or(default)
     };
     match path.split_once('.').unwrap_or((path, "")) {
@@ -44,10 +54,24 @@ fn upstream(path: &str, inputs: [&Inputs; 2]) -> Option<Upstream> {
         ("dns", field) => from("DNS", "cluster", field),
         ("etcdDiscoveryDomain", _) => from("Infrastructure", "cluster", "status.etcdDiscoveryDomain"),
         ("networkType", _) => from("Network", "cluster", "spec.networkType"),
-        ("clusterDNSIP" | "ipFamilies" | "kubeletIPv6", _) => Some(Upstream { derived: true, ..from("Network", "cluster", "spec.serviceNetwork")? }),
-        ("cloudProviderConfig", _) => from("ConfigMap", reference("Infrastructure", "spec.cloudConfig.name", "cloud-provider-config"), "data.config"),
-        ("cloudProviderCAData", _) => from("ConfigMap", reference("Infrastructure", "spec.cloudConfig.name", "cloud-provider-config"), "data.ca-bundle.pem"),
-        ("additionalTrustBundle", _) => from("ConfigMap", reference("Proxy", "spec.trustedCA.name", "user-ca-bundle"), "data.ca-bundle.crt"),
+        ("clusterDNSIP" | "ipFamilies" | "kubeletIPv6", _) => {
+            Some(Upstream { derived: true, ..from("Network", "cluster", "spec.serviceNetwork")? })
+        }
+        ("cloudProviderConfig", _) => from(
+            "ConfigMap",
+            reference("Infrastructure", "spec.cloudConfig.name", "cloud-provider-config"),
+            "data.config",
+        ),
+        ("cloudProviderCAData", _) => from(
+            "ConfigMap",
+            reference("Infrastructure", "spec.cloudConfig.name", "cloud-provider-config"),
+            "data.ca-bundle.pem",
+        ),
+        ("additionalTrustBundle", _) => from(
+            "ConfigMap",
+            reference("Proxy", "spec.trustedCA.name", "user-ca-bundle"),
+            "data.ca-bundle.crt",
+        ),
         (PULL_SECRET, "") => from("Secret", "pull-secret", "data..dockerconfigjson"),
         _ => None,
     }
@@ -66,7 +90,10 @@ impl Upstream {
             Some(key) if self.kind == "Secret" => Some(object.data_text(key)?.split_whitespace().collect()),
             Some(key) => Some(object.data_text(key).unwrap_or_default()),
             // Bootstrap reads the network type from the spec, and the cluster from the status.
-            None if self.field == "spec.networkType" => ["status.networkType", "spec.networkType"].iter().map(|path| leaf(&object.value, path)).find(|v| !v.is_empty()),
+            None if self.field == "spec.networkType" => ["status.networkType", "spec.networkType"]
+                .iter()
+                .map(|path| leaf(&object.value, path))
+                .find(|v| !v.is_empty()),
             None => Some(leaf(&object.value, &self.field)),
         }
     }
@@ -79,7 +106,10 @@ fn controller<'a>(inputs: &Inputs<'a>) -> Option<&'a Object> {
 /// One side's value at `path`, from its ControllerConfig, or else from upstream, or else from its rendered config.
 fn read(half: &Half, path: &str, upstream: Option<&Upstream>) -> Option<String> {
     let Some(controller) = controller(&half.inputs).filter(|_| path != PULL_SECRET) else {
-        return upstream.filter(|upstream| !upstream.derived)?.read(&half.inputs).or_else(|| proxy_in(half.spec, path));
+        return upstream
+            .filter(|upstream| !upstream.derived)?
+            .read(&half.inputs)
+            .or_else(|| proxy_in(half.spec, path));
     };
     let stored = leaf(&controller.value["spec"], path);
     let decoded = || String::from_utf8(data_url::from_base64(stored.as_bytes())?).ok();
@@ -87,23 +117,44 @@ fn read(half: &Half, path: &str, upstream: Option<&Upstream>) -> Option<String> 
 }
 
 fn proxy_in(spec: &Value, path: &str) -> Option<String> {
-    let variable = [("proxy.noProxy", "NO_PROXY="), ("proxy.httpProxy", "HTTP_PROXY="), ("proxy.httpsProxy", "HTTPS_PROXY=")];
+    let variable = [
+        ("proxy.noProxy", "NO_PROXY="),
+        ("proxy.httpProxy", "HTTP_PROXY="),
+        ("proxy.httpsProxy", "HTTPS_PROXY="),
+    ];
     let (_, variable) = variable.into_iter().find(|(known, _)| *known == path)?;
     let entries = Entries::of(spec);
-    let mut texts = entries.ids().filter(|id| regex!(r"proxy\.env|default-env\.conf").is_match(&id.to_string())).map(|id| View::of(id, entries.get(id)).text());
+    let mut texts = entries
+        .ids()
+        .filter(|id| regex!(r"proxy\.env|default-env\.conf").is_match(&id.to_string()))
+        .map(|id| View::of(id, entries.get(id)).text());
     texts.find_map(|text| Some(text.split_once(variable)?.1.split(['\n', '"']).next()?.replace("%%", "%")))
 }
 
 /// Every path that either side has a value for, but those that differ in every install and reach no file.
 fn paths(sides: [&Inputs; 2]) -> BTreeSet<String> {
-    let mut paths = BTreeSet::from(["additionalTrustBundle", "cloudProviderConfig", "networkType"].map(str::to_owned));
+    let mut paths =
+        BTreeSet::from(["additionalTrustBundle", "cloudProviderConfig", "networkType"].map(str::to_owned));
     for inputs in sides {
-        let copies = [("ControllerConfig", "spec", ""), ("Infrastructure", "", "infra"), ("DNS", "", "dns"), ("Proxy", "status", "proxy")];
+        let copies = [
+            ("ControllerConfig", "spec", ""),
+            ("Infrastructure", "", "infra"),
+            ("DNS", "", "dns"),
+            ("Proxy", "status", "proxy"),
+        ];
         for (kind, part, prefix) in copies {
-            paths.extend(inputs.all(kind).flat_map(|object| leaves(prefix, object.value.at(part))).map(|(path, _)| path));
+            paths.extend(
+                inputs
+                    .all(kind)
+                    .flat_map(|object| leaves(prefix, object.value.at(part)))
+                    .map(|(path, _)| path),
+            );
         }
     }
-    paths.retain(|path| !regex!(r"\A(pullSecret|internalRegistryPullSecret|(infra|dns)\.(metadata|kind|apiVersion))").is_match(path));
+    paths.retain(|path| {
+        !regex!(r"\A(pullSecret|internalRegistryPullSecret|(infra|dns)\.(metadata|kind|apiVersion))")
+            .is_match(path)
+    });
     paths.insert(PULL_SECRET.into());
     paths
 }
@@ -114,8 +165,11 @@ pub fn differences(first: &Half, second: &Half, labels: Labels) -> Vec<Differenc
     for path in paths(sides) {
         let upstream = upstream(&path, sides);
         // A value that is only read back from a rendered config is no evidence of its own.
-        let has_input = sides.iter().any(|side| controller(side).is_some() || upstream.as_ref().is_some_and(|up| up.read(side).is_some()));
-        let values = [first, second].map(|half| read(half, &path, upstream.as_ref()).map(|value| value.trim().to_owned()));
+        let has_input = sides.iter().any(|side| {
+            controller(side).is_some() || upstream.as_ref().is_some_and(|up| up.read(side).is_some())
+        });
+        let values = [first, second]
+            .map(|half| read(half, &path, upstream.as_ref()).map(|value| value.trim().to_owned()));
         let how = match &values {
             [Some(a), Some(b)] if a == b => continue,
             [Some(a), Some(b)] if has_input && !masks::may_be_equal(a, b, true) => How::Differs,
@@ -125,14 +179,32 @@ pub fn differences(first: &Half, second: &Half, labels: Labels) -> Vec<Differenc
         let blame = blame(&path, upstream.as_ref(), &values, how, sides, labels);
         let [a, b] = values.map(|value| value.filter(|value| value.len() >= SHORTEST));
         let title = format!("{} {}", blame.object, blame.field.as_deref().unwrap_or_default());
-        let swap = a.clone().zip(b.clone()).filter(|_| how == How::Differs).map(|(first, second)| Swap { title, first, second, key: None });
-        differences.push(Difference { blame, input: path, values: [a, b].map(Vec::from_iter), keys: Vec::new(), swaps: Vec::from_iter(swap) });
+        let swap = a.clone().zip(b.clone()).filter(|_| how == How::Differs).map(|(first, second)| Swap {
+            title,
+            first,
+            second,
+            key: None,
+        });
+        differences.push(Difference {
+            blame,
+            input: path,
+            values: [a, b].map(Vec::from_iter),
+            keys: Vec::new(),
+            swaps: Vec::from_iter(swap),
+        });
     }
     differences
 }
 
 /// The most upstream object at hand that accounts for the value.
-fn blame(path: &str, upstream: Option<&Upstream>, values: &[Option<String>; 2], how: How, sides: [&Inputs; 2], labels: Labels) -> Blame {
+fn blame(
+    path: &str,
+    upstream: Option<&Upstream>,
+    values: &[Option<String>; 2],
+    how: How,
+    sides: [&Inputs; 2],
+    labels: Labels,
+) -> Blame {
     let without_index = |field: &str| Some(regex!(r"\[[0-9]+\]").replace_all(field, "").into_owned());
     let accounts = |upstream: &&Upstream| match sides.map(|side| upstream.read(side)) {
         _ if how == How::Uncompared => true,
@@ -147,10 +219,19 @@ fn blame(path: &str, upstream: Option<&Upstream>, values: &[Option<String>; 2], 
     match upstream.filter(accounts) {
         Some(upstream) => {
             let field = without_index(&upstream.field).filter(|_| upstream.kind != "Secret");
-            Blame::new(format!("{}/{}", upstream.kind, upstream.name), field, how, labels, sides[1].named(upstream.kind, &upstream.name))
+            Blame::new(
+                format!("{}/{}", upstream.kind, upstream.name),
+                field,
+                how,
+                labels,
+                sides[1].named(upstream.kind, &upstream.name),
+            )
         }
         None => {
-            let title = sides.into_iter().find_map(controller).map_or("ControllerConfig/machine-config-controller".into(), Object::title);
+            let title = sides
+                .into_iter()
+                .find_map(controller)
+                .map_or("ControllerConfig/machine-config-controller".into(), Object::title);
             Blame::new(title, without_index(&format!("spec.{path}")), how, labels, None)
         }
     }
@@ -161,7 +242,11 @@ pub fn value_swaps(first: &Inputs, second: &Inputs, rendered: &Value, render: &R
     let first = Half { spec: &Value::Null, inputs: first.clone(), trust: Trust::Unverified };
     let second = Half { spec: rendered, inputs: second.clone(), trust: Trust::Verified };
     let mut swaps: Vec<Swap> = Vec::new();
-    let all = differences(&first, &second, ["", ""]).into_iter().chain(super::settings::differences(&first.inputs, &second.inputs, ["", ""]));
+    let all = differences(&first, &second, ["", ""]).into_iter().chain(super::settings::differences(
+        &first.inputs,
+        &second.inputs,
+        ["", ""],
+    ));
     for swap in all.flat_map(|difference| difference.swaps) {
         let generated = render.sources.iter().filter(|source| source.generated).map(|source| &source.spec);
         let acts = generated.chain([&render.renderer.blank]).any(|spec| {

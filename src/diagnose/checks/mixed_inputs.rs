@@ -9,12 +9,20 @@ use crate::words::some_of;
 
 /// Each thing that should have one value and has several, with the file behind each.
 fn conflicts(evidence: &Evidence) -> Vec<(String, Vec<String>)> {
-    let mut all: BTreeMap<String, BTreeMap<String, String>> = evidence.identities.iter().map(|(what, values)| (what.to_string(), values.clone())).collect();
+    let mut all: BTreeMap<String, BTreeMap<String, String>> =
+        evidence.identities.iter().map(|(what, values)| (what.to_string(), values.clone())).collect();
     for config in evidence.configs.iter().filter(|config| config.origin == Origin::BootstrapHost) {
-        all.entry(format!("bootstrap render of the {} pool", config.pool())).or_default().insert(config.name.clone(), config.file.clone());
+        all.entry(format!("bootstrap render of the {} pool", config.pool()))
+            .or_default()
+            .insert(config.name.clone(), config.file.clone());
     }
-    let listed = |values: BTreeMap<String, String>| values.into_iter().map(|(value, file)| format!("{value} in {file}")).collect();
-    all.into_iter().filter(|(_, values)| values.len() > 1).map(|(what, values)| (what, listed(values))).collect()
+    let listed = |values: BTreeMap<String, String>| {
+        values.into_iter().map(|(value, file)| format!("{value} in {file}")).collect()
+    };
+    all.into_iter()
+        .filter(|(_, values)| values.len() > 1)
+        .map(|(what, values)| (what, listed(values)))
+        .collect()
 }
 
 pub fn mixes_clusters(evidence: &Evidence) -> bool {
@@ -26,7 +34,12 @@ pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     needs(!evidence.identities.is_empty() || !conflicts.is_empty(), "nothing at hand names its cluster")?;
     let report = |(what, values): (String, Vec<String>)| {
         let summary = format!("The inputs seem to come from different clusters: {}.", some_of(&values, 4));
-        finding(Severity::Warning, what, summary, "Give `diff` the files of one install. To set two installs side by side, use `bootdrift compare`.")
+        finding(
+            Severity::Warning,
+            what,
+            summary,
+            "Give `diff` the files of one install. To set two installs side by side, use `bootdrift compare`.",
+        )
     };
     Ok(conflicts.into_iter().map(report).collect())
 }

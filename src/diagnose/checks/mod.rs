@@ -43,8 +43,20 @@ pub fn run(evidence: &Evidence, pools: &[PoolFacts]) -> (Vec<Finding>, Vec<Check
 }
 
 /// A finding of the check that is running.
-fn finding(severity: Severity, subject: impl Into<String>, summary: impl Into<String>, remedy: impl Into<String>) -> Finding {
-    Finding { check: "", severity, subject: subject.into(), summary: summary.into(), remedy: remedy.into(), lines: Vec::new() }
+fn finding(
+    severity: Severity,
+    subject: impl Into<String>,
+    summary: impl Into<String>,
+    remedy: impl Into<String>,
+) -> Finding {
+    Finding {
+        check: "",
+        severity,
+        subject: subject.into(),
+        summary: summary.into(),
+        remedy: remedy.into(),
+        lines: Vec::new(),
+    }
 }
 
 fn needs(at_hand: bool, otherwise: &'static str) -> Result<(), &'static str> {

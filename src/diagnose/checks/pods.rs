@@ -18,8 +18,14 @@ pub type Files = BTreeMap<String, Vec<u8>>;
 
 /// The readable files that a config puts under `/etc/kubernetes`, and the paths of the others with no contents.
 pub fn files_of(config: &Config) -> Files {
-    let files = config.spec().list("config.storage.files").iter().filter(|file| file.text("path").starts_with("/etc/kubernetes/"));
-    let bytes = |file: &Value| if let Body::Bytes(bytes) = view::contents(&file["contents"]) { bytes } else { Vec::new() };
+    let files = config
+        .spec()
+        .list("config.storage.files")
+        .iter()
+        .filter(|file| file.text("path").starts_with("/etc/kubernetes/"));
+    let bytes = |file: &Value| {
+        if let Body::Bytes(bytes) = view::contents(&file["contents"]) { bytes } else { Vec::new() }
+    };
     files.map(|file| (file.text("path").to_owned(), bytes(file))).collect()
 }
 
@@ -41,8 +47,13 @@ pub fn containers(spec: &Value) -> impl Iterator<Item = &Value> {
 /// The static pods among `files`, by the name of their file without its extension.
 pub fn in_files(files: &Files) -> BTreeMap<String, Value> {
     let pod = |(path, bytes): (&String, &Vec<u8>)| {
-        let name = path.strip_prefix(MANIFESTS).or_else(|| path.strip_prefix("/etc/kubernetes/disabled-manifests/"))?;
-        let pod = document::parse(&document::decode(bytes)).ok()?.into_iter().find(|document| document["kind"] == "Pod")?;
+        let name = path
+            .strip_prefix(MANIFESTS)
+            .or_else(|| path.strip_prefix("/etc/kubernetes/disabled-manifests/"))?;
+        let pod = document::parse(&document::decode(bytes))
+            .ok()?
+            .into_iter()
+            .find(|document| document["kind"] == "Pod")?;
         Some((name.split('.').next()?.to_owned(), pod))
     };
     files.iter().filter_map(pod).collect()

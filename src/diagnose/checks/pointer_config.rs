@@ -12,7 +12,8 @@ use crate::mco::view::{self, Body};
 use crate::mco::{data_url, masks};
 use crate::words::some_of;
 
-const RENEW: &str = "Copy userData from the pool's -user-data-managed Secret, or point the MachineSet at that Secret.";
+const RENEW: &str =
+    "Copy userData from the pool's -user-data-managed Secret, or point the MachineSet at that Secret.";
 
 struct Pointer<'a> {
     /// The Secret's name, or the file.
@@ -34,25 +35,57 @@ impl<'a> Pointer<'a> {
         Some(Self {
             name,
             spec: config.at("ignition.version").as_str()?.to_owned(),
-            urls: sources.map(|source| source.text("source").to_owned()).filter(|url| url.contains(":22623/") || url.contains("/config/")).collect(),
-            authorities: bundles.flat_map(|body| if let Body::Bytes(pem) = body { certs::parse(&pem) } else { Vec::new() }).collect(),
-            used_by: evidence.all(Side::Cluster, "MachineSet").filter(|set| secret_of(set) == name).map(Object::name).collect(),
+            urls: sources
+                .map(|source| source.text("source").to_owned())
+                .filter(|url| url.contains(":22623/") || url.contains("/config/"))
+                .collect(),
+            authorities: bundles
+                .flat_map(|body| if let Body::Bytes(pem) = body { certs::parse(&pem) } else { Vec::new() })
+                .collect(),
+            used_by: evidence
+                .all(Side::Cluster, "MachineSet")
+                .filter(|set| secret_of(set) == name)
+                .map(Object::name)
+                .collect(),
         })
     }
 }
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
-    let in_api = |side| evidence.all(side, "Secret").filter(|secret| secret.namespace() == "openshift-machine-api").collect::<Vec<_>>();
-    let secrets = Some(in_api(Side::Cluster)).filter(|secrets| !secrets.is_empty()).unwrap_or_else(|| in_api(Side::Bootstrap));
-    let from_secret = |secret: &&'_ Object| serde_json::from_str::<Value>(&secret.data_text("userData")?).ok();
-    let mut pointers: Vec<_> = secrets.iter().filter_map(|secret| Pointer::new(secret.name(), &from_secret(secret)?, evidence)).collect();
-    pointers.extend(evidence.pointers.iter().filter_map(|(file, config)| Pointer::new(file, config, evidence)));
+    let in_api = |side| {
+        evidence
+            .all(side, "Secret")
+            .filter(|secret| secret.namespace() == "openshift-machine-api")
+            .collect::<Vec<_>>()
+    };
+    let secrets = Some(in_api(Side::Cluster))
+        .filter(|secrets| !secrets.is_empty())
+        .unwrap_or_else(|| in_api(Side::Bootstrap));
+    let from_secret =
+        |secret: &&'_ Object| serde_json::from_str::<Value>(&secret.data_text("userData")?).ok();
+    let mut pointers: Vec<_> = secrets
+        .iter()
+        .filter_map(|secret| Pointer::new(secret.name(), &from_secret(secret)?, evidence))
+        .collect();
+    pointers
+        .extend(evidence.pointers.iter().filter_map(|(file, config)| Pointer::new(file, config, evidence)));
     let mut findings = missing_secrets(evidence, &secrets);
-    needs(!pointers.is_empty() || !findings.is_empty(), "no pointer config is at hand; must-gather removes their contents")?;
+    needs(
+        !pointers.is_empty() || !findings.is_empty(),
+        "no pointer config is at hand; must-gather removes their contents",
+    )?;
 
-    let server = evidence.bootstrap_files.get("/etc/ssl/mcs/tls.crt").and_then(|pem| certs::parse(pem).into_iter().next());
+    let server = evidence
+        .bootstrap_files
+        .get("/etc/ssl/mcs/tls.crt")
+        .and_then(|pem| certs::parse(pem).into_iter().next());
     findings.extend(server.iter().filter_map(|server| out_of_date(evidence, server)).map(|fault| {
-        finding(Severity::Error, "/etc/ssl/mcs/tls.crt", format!("The config server's certificate {fault}."), "Check the clocks, and install again from a fresh directory.")
+        finding(
+            Severity::Error,
+            "/etc/ssl/mcs/tls.crt",
+            format!("The config server's certificate {fault}."),
+            "Check the clocks, and install again from a fresh directory.",
+        )
     }));
     let sets_known = evidence.all(Side::Cluster, "MachineSet").any(|set| set.listed);
     for pointer in &pointers {
@@ -61,18 +94,42 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         faults.extend(authority_faults(evidence, pointer, server.as_ref()));
         faults.extend(disagreement(pointer, &pointers));
         // Nothing boots from a Secret that no MachineSet names, except for control-plane machines.
-        let idle = sets_known && pointer.used_by.is_empty() && !pointer.name.contains("master") && !pointer.name.ends_with(".ign");
-        let users = if pointer.used_by.is_empty() { String::new() } else { format!(" It is used by MachineSet {}.", some_of(&pointer.used_by, 3)) };
-        let report = |(severity, fault): (Severity, String)| finding(if idle { severity.max(Severity::Warning) } else { severity }, pointer.name, format!("{fault}.{users}"), RENEW);
+        let idle = sets_known
+            && pointer.used_by.is_empty()
+            && !pointer.name.contains("master")
+            && !pointer.name.ends_with(".ign");
+        let users = if pointer.used_by.is_empty() {
+            String::new()
+        } else {
+            format!(" It is used by MachineSet {}.", some_of(&pointer.used_by, 3))
+        };
+        let report = |(severity, fault): (Severity, String)| {
+            finding(
+                if idle { severity.max(Severity::Warning) } else { severity },
+                pointer.name,
+                format!("{fault}.{users}"),
+                RENEW,
+            )
+        };
         findings.extend(faults.into_iter().map(report));
     }
     Ok(findings)
 }
 
 fn missing_secrets(evidence: &Evidence, secrets: &[&Object]) -> Vec<Finding> {
-    let listed = secrets.iter().any(|secret| secret.listed && secret.side == Side::Cluster) && !evidence.is_damaged();
-    let lacks = |set: &&Object| listed && !secret_of(set).is_empty() && secrets.iter().all(|secret| secret.name() != secret_of(set));
-    let report = |set: &Object| finding(Severity::Error, secret_of(set), format!("MachineSet {} names this Secret, which does not exist.", set.name()), RENEW);
+    let listed =
+        secrets.iter().any(|secret| secret.listed && secret.side == Side::Cluster) && !evidence.is_damaged();
+    let lacks = |set: &&Object| {
+        listed && !secret_of(set).is_empty() && secrets.iter().all(|secret| secret.name() != secret_of(set))
+    };
+    let report = |set: &Object| {
+        finding(
+            Severity::Error,
+            secret_of(set),
+            format!("MachineSet {} names this Secret, which does not exist.", set.name()),
+            RENEW,
+        )
+    };
     evidence.all(Side::Cluster, "MachineSet").filter(lacks).map(report).collect()
 }
 
@@ -90,39 +147,64 @@ fn spec_fault(evidence: &Evidence, spec: &str) -> Option<(Severity, String)> {
     // An upgraded cluster keeps the boot images that it was born with until someone replaces them.
     let upgraded = super::pods::upgraded(evidence);
     let fault = format!("It has Ignition spec {spec}, which the boot images of 4.{minor} reject");
-    (!(oldest..=newest).contains(&spec.get(..3)?)).then_some((if upgraded { Severity::Warning } else { Severity::Error }, fault))
+    (!(oldest..=newest).contains(&spec.get(..3)?))
+        .then_some((if upgraded { Severity::Warning } else { Severity::Error }, fault))
 }
 
 fn url_faults(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Vec<(Severity, String)> {
     let parts = |url: &str| {
-        let found = regex!(r"\Ahttps?://(?:[^/@]*@)?(?:\[([^\]]+)\]|([^/:]+))(?::[0-9]+)?(?:/config/([^/?]+))?").captures(url)?;
-        Some((found.get(1).or(found.get(2))?.as_str().to_lowercase(), found.get(3).map(|pool| pool.as_str().to_owned())))
+        let found =
+            regex!(r"\Ahttps?://(?:[^/@]*@)?(?:\[([^\]]+)\]|([^/:]+))(?::[0-9]+)?(?:/config/([^/?]+))?")
+                .captures(url)?;
+        Some((
+            found.get(1).or(found.get(2))?.as_str().to_lowercase(),
+            found.get(3).map(|pool| pool.as_str().to_owned()),
+        ))
     };
     let Some((host, pool)) = parts(url).filter(|_| !masks::has_foreign_mask(url)) else { return Vec::new() };
     let mut faults = Vec::new();
     let copy = || Some(evidence.either("ControllerConfig")?.value.at("spec.infra"));
-    let status = evidence.either("Infrastructure").map(|infrastructure| &infrastructure.value).or_else(copy).map(|infrastructure| &infrastructure["status"]);
-    if let Some((status, (internal, _))) = status.and_then(|status| Some((status, parts(status.text("apiServerInternalURI"))?))) {
+    let status = evidence
+        .either("Infrastructure")
+        .map(|infrastructure| &infrastructure.value)
+        .or_else(copy)
+        .map(|infrastructure| &infrastructure["status"]);
+    if let Some((status, (internal, _))) =
+        status.and_then(|status| Some((status, parts(status.text("apiServerInternalURI"))?)))
+    {
         // Where DNS is not there at first boot, the pointer holds the API's address.
-        let by_address = leaves("", &status["platformStatus"]).iter().any(|(path, address)| !path.contains("ingress") && **address == host);
+        let by_address = leaves("", &status["platformStatus"])
+            .iter()
+            .any(|(path, address)| !path.contains("ingress") && **address == host);
         if host != internal && !by_address && !masks::has_foreign_mask(&internal) {
-            faults.push((Severity::Error, format!("It points at {host}, but the config server is at {internal}")));
+            faults.push((
+                Severity::Error,
+                format!("It points at {host}, but the config server is at {internal}"),
+            ));
         }
     }
     let exists = |name: &str| pools.iter().any(|pool| pool.name == name && pool.object.is_some());
-    if let Some(pool) = pool.filter(|pool| exists("master") && exists("worker") && !exists(pool) && !evidence.is_damaged()) {
+    if let Some(pool) =
+        pool.filter(|pool| exists("master") && exists("worker") && !exists(pool) && !evidence.is_damaged())
+    {
         faults.push((Severity::Error, format!("It asks for the pool {pool}, which does not exist")));
     }
     faults
 }
 
-fn authority_faults(evidence: &Evidence, pointer: &Pointer, server: Option<&Certificate>) -> Vec<(Severity, String)> {
+fn authority_faults(
+    evidence: &Evidence,
+    pointer: &Pointer,
+    server: Option<&Certificate>,
+) -> Vec<(Severity, String)> {
     let own = &pointer.authorities;
     if own.is_empty() || pointer.urls.is_empty() {
         return Vec::new();
     }
     let subjects = some_of(&own.iter().map(|ca| ca.subject.as_str()).collect::<Vec<_>>(), 3);
-    let roots = evidence.either("ControllerConfig").and_then(|config| data_url::from_base64(config.value.text("spec.rootCAData").as_bytes()));
+    let roots = evidence
+        .either("ControllerConfig")
+        .and_then(|config| data_url::from_base64(config.value.text("spec.rootCAData").as_bytes()));
     let roots = certs::parse(&roots.unwrap_or_default());
     let mut faults = Vec::new();
     if server.is_some_and(|server| !own.iter().any(|ca| ca.signed(server))) {
@@ -131,7 +213,8 @@ fn authority_faults(evidence: &Evidence, pointer: &Pointer, server: Option<&Cert
         faults.push(format!("Its CA ({subjects}) is not the cluster's root CA"));
     }
     // After a rotation the bundle keeps the old CA beside the new.
-    let stale: Option<Vec<_>> = own.iter().map(|ca| Some(format!("Its CA {} {}", ca.subject, out_of_date(evidence, ca)?))).collect();
+    let stale: Option<Vec<_>> =
+        own.iter().map(|ca| Some(format!("Its CA {} {}", ca.subject, out_of_date(evidence, ca)?))).collect();
     faults.extend(stale.into_iter().flatten());
     faults.into_iter().map(|fault| (Severity::Error, fault)).collect()
 }
@@ -140,19 +223,39 @@ fn out_of_date(evidence: &Evidence, certificate: &Certificate) -> Option<String>
     let (earliest, latest) = evidence.gathered;
     match () {
         () if certificate.not_after < earliest => Some(format!("expired at {}", certificate.not_after)),
-        () if certificate.not_before > latest => Some(format!("is not valid until {}", certificate.not_before)),
+        () if certificate.not_before > latest => {
+            Some(format!("is not valid until {}", certificate.not_before))
+        }
         () => None,
     }
 }
 
 fn disagreement(pointer: &Pointer, all: &[Pointer]) -> Option<(Severity, String)> {
     let managed = all.iter().find(|other| other.name.strip_suffix("-managed") == Some(pointer.name))?;
-    let paths = |pointer: &Pointer| pointer.urls.iter().map(|url| url.rsplit('/').next().unwrap_or_default().to_owned()).collect::<Vec<_>>();
+    let paths = |pointer: &Pointer| {
+        pointer
+            .urls
+            .iter()
+            .map(|url| url.rsplit('/').next().unwrap_or_default().to_owned())
+            .collect::<Vec<_>>()
+    };
     let what = match () {
-        () if !pointer.authorities.is_empty() && !pointer.authorities.iter().any(|ca| managed.authorities.contains(ca)) => "the CA",
+        () if !pointer.authorities.is_empty()
+            && !pointer.authorities.iter().any(|ca| managed.authorities.contains(ca)) =>
+        {
+            "the CA"
+        }
         () if paths(pointer) != paths(managed) => "the pool",
         // One may name the API by its address and the other by its name.
-        () if pointer.urls != managed.urls && !pointer.urls.iter().chain(&managed.urls).any(|url| regex!(r"//(\[|[0-9.]+:)").is_match(url)) => "the URL",
+        () if pointer.urls != managed.urls
+            && !pointer
+                .urls
+                .iter()
+                .chain(&managed.urls)
+                .any(|url| regex!(r"//(\[|[0-9.]+:)").is_match(url)) =>
+        {
+            "the URL"
+        }
         () => return None,
     };
     Some((Severity::Warning, format!("It disagrees with {} on {what}", managed.name)))

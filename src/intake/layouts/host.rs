@@ -14,6 +14,7 @@ pub enum HostFile {
     Annotations,
     Force,
     Cmdline,
+    Hostname,
     OsStatus,
     Survey,
     /// Shows that the disk was copied by sosreport.
@@ -23,7 +24,7 @@ pub enum HostFile {
 }
 
 /// Each file's name, and the folders where a whole disk has it.
-const NODE_FILES: [(&str, &[&str], HostFile); 11] = [
+const NODE_FILES: [(&str, &[&str], HostFile); 12] = [
     ("mcs-machine-config-content.json", &["/etc"], HostFile::Served),
     ("currentconfig", &["/etc/machine-config-daemon", "/var/machine-config-daemon"], HostFile::Current),
     ("mcd-currentconfig.json", &["/etc"], HostFile::Current),
@@ -33,16 +34,22 @@ const NODE_FILES: [(&str, &[&str], HostFile); 11] = [
     ("node-annotation.json.bak", &["/etc/machine-config-daemon"], HostFile::Annotations),
     ("machine-config-daemon-force", &["/run"], HostFile::Force),
     ("cmdline", &["/proc", "/commands"], HostFile::Cmdline),
+    ("hostname", &["/commands"], HostFile::Hostname),
     ("rpm-ostree-status.json", &["/commands"], HostFile::OsStatus),
     (bundle::SURVEY, &[], HostFile::Survey),
 ];
 
 pub fn claim(path: &str) -> Option<Claim> {
-    let bootstrap = |standing| claimed("bootstrap host", Role::Objects { side: Side::Bootstrap, standing, kind: None });
+    let bootstrap =
+        |standing| claimed("bootstrap host", Role::Objects { side: Side::Bootstrap, standing, kind: None });
     let host = |layout, root: &str, file| claimed(layout, Role::Host { root: root.to_owned(), file });
     if let Some(name) = after(path, "/etc/mcc/bootstrap/") {
         // The render skips subfolders.
-        return if name.contains('/') { claimed("bootstrap host", Role::Skip) } else { bootstrap(Standing::Read) };
+        return if name.contains('/') {
+            claimed("bootstrap host", Role::Skip)
+        } else {
+            bootstrap(Standing::Read)
+        };
     }
     if path.contains("/etc/mcs/bootstrap/") {
         return bootstrap(Standing::Written);
@@ -50,13 +57,19 @@ pub fn claim(path: &str) -> Option<Claim> {
     if let Some(root) = path.strip_suffix("/etc/ssl/mcs/tls.crt") {
         return host("bootstrap host", root, HostFile::Bootstrap(path[root.len()..].to_owned()));
     }
-    if let Some(root) = ["/sos_reports/manifest.json", "/sos_reports/sos.json"].iter().find_map(|marker| path.strip_suffix(marker)) {
+    if let Some(root) = ["/sos_reports/manifest.json", "/sos_reports/sos.json"]
+        .iter()
+        .find_map(|marker| path.strip_suffix(marker))
+    {
         return host("sosreport", root, HostFile::Sos);
     }
     let (name, folders, file) = NODE_FILES.iter().find(|(name, ..)| *name == file_name(path))?;
     let folder = path.strip_suffix(name)?.trim_end_matches('/');
     let root = folders.iter().find_map(|usual| folder.strip_suffix(usual));
-    host("node files", if *file == HostFile::Cmdline { root? } else { root.unwrap_or(folder) }, file.clone())
+    // These two names are too common to mean anything elsewhere.
+    let root =
+        if matches!(file, HostFile::Cmdline | HostFile::Hostname) { root? } else { root.unwrap_or(folder) };
+    host("node files", root, file.clone())
 }
 
 /// Whether a path lies where configs put files, and so is worth keeping until it is known whose disk it is on.
@@ -65,6 +78,18 @@ pub fn is_disk_path(path: &str) -> bool {
 }
 
 pub fn skips_folder(path: &str) -> bool {
-    let bulk = ["/var/lib/containers/", "/var/lib/kubelet/pods/", "/var/lib/etcd/", "/sysroot/ostree/", "/usr/share/", "/usr/lib/", "/usr/lib64/", "/usr/etc/", "/etc/selinux/targeted/", "/sys/devices/", "/sys/kernel/"];
+    let bulk = [
+        "/var/lib/containers/",
+        "/var/lib/kubelet/pods/",
+        "/var/lib/etcd/",
+        "/sysroot/ostree/",
+        "/usr/share/",
+        "/usr/lib/",
+        "/usr/lib64/",
+        "/usr/etc/",
+        "/etc/selinux/targeted/",
+        "/sys/devices/",
+        "/sys/kernel/",
+    ];
     bulk.iter().any(|folder| path.contains(folder))
 }

@@ -5,7 +5,11 @@ use crate::evidence::{Side, Standing};
 
 pub fn claim(path: &str) -> Option<Claim> {
     let (folder, _) = path.strip_suffix(".json")?.rsplit_once('/')?;
-    let kinds = [("/config/machineconfigs", "MachineConfig"), ("/config/machineconfigpools", "MachineConfigPool"), ("/config/node", "Node")];
+    let kinds = [
+        ("/config/machineconfigs", "MachineConfig"),
+        ("/config/machineconfigpools", "MachineConfigPool"),
+        ("/config/node", "Node"),
+    ];
     let (_, kind) = kinds.into_iter().find(|(end, _)| folder.ends_with(end))?;
     claimed("Insights", Role::Objects { side: Side::Cluster, standing: Standing::Read, kind: Some(kind) })
 }

@@ -5,13 +5,35 @@ use crate::intake::kinds;
 
 /// Collectors' folders that are large and never matter.
 const BULK_FOLDERS: [&str; 14] = [
-    "audit_logs", "audit-logs", "etcd_info", "host_service_logs", "ingress_controllers", "insights-data", "metrics", "monitoring",
-    "network_logs", "oc_cmds", "pod_network_connectivity_check", "sos_commands", "sos_strings", "static-pods",
+    "audit_logs",
+    "audit-logs",
+    "etcd_info",
+    "host_service_logs",
+    "ingress_controllers",
+    "insights-data",
+    "metrics",
+    "monitoring",
+    "network_logs",
+    "oc_cmds",
+    "pod_network_connectivity_check",
+    "sos_commands",
+    "sos_strings",
+    "static-pods",
 ];
 /// Lists that are large, and name our kinds only in passing.
 const BULK_LISTS: [&str; 12] = [
-    "apirequestcounts", "clusterrolebindings", "clusterroles", "customresourcedefinitions", "endpoints", "events", "openapi", "pods",
-    "replicasets", "rolebindings", "roles", "services",
+    "apirequestcounts",
+    "clusterrolebindings",
+    "clusterroles",
+    "customresourcedefinitions",
+    "endpoints",
+    "events",
+    "openapi",
+    "pods",
+    "replicasets",
+    "rolebindings",
+    "roles",
+    "services",
 ];
 
 /// `uncompressed` is `path` without a compression's extension.
@@ -31,7 +53,13 @@ pub fn claim(path: &str, uncompressed: &str) -> Claim {
         "txt" if name == "build-log.txt" => Role::Log,
         "txt" | "out" | "md" if !is_disk_path(path) => Role::Unknown,
         _ if is_disk_path(path) => Role::Disk,
-        "" if !stem.contains("journal") && !stem.contains("_logs_") && !path.contains("/proc/") && !path.contains("/sys/") => Role::Unknown,
+        "" if !stem.contains("journal")
+            && !stem.contains("_logs_")
+            && !path.contains("/proc/")
+            && !path.contains("/sys/") =>
+        {
+            Role::Unknown
+        }
         _ => Role::Skip,
     };
     Claim { layout: None, role }
@@ -39,6 +67,7 @@ pub fn claim(path: &str, uncompressed: &str) -> Claim {
 
 /// Logs in a collector's folder of containers or journals are read only if they are the operator's.
 fn may_hold_the_error(path: &str) -> bool {
-    let among_many = ["/pods/", "/containers/", "/journals/", "/var/log/"].iter().any(|folder| path.contains(folder));
+    let among_many =
+        ["/pods/", "/containers/", "/journals/", "/var/log/"].iter().any(|folder| path.contains(folder));
     !among_many || path.contains("machine-config")
 }

@@ -15,12 +15,19 @@ use crate::evidence::{Side, Standing};
 pub enum Role {
     Skip,
     /// Objects of one side. `kind` is for those that do not state their own.
-    Objects { side: Side, standing: Standing, kind: Option<&'static str> },
+    Objects {
+        side: Side,
+        standing: Standing,
+        kind: Option<&'static str>,
+    },
     /// Objects, an Ignition config, a bundle's own records or pasted text: the contents will tell.
     Unknown,
     Log,
     /// A file that says something about the host whose folder is `root`.
-    Host { root: String, file: HostFile },
+    Host {
+        root: String,
+        file: HostFile,
+    },
     /// Perhaps a file that a config put on a node's disk.
     Disk,
     /// When the collector ran.
@@ -56,18 +63,29 @@ fn claimed(layout: &'static str, role: Role) -> Option<Claim> {
 }
 
 /// The first layout that claims a path has it.
-const LAYOUTS: [fn(&str) -> Option<Claim>; 5] = [host::claim, must_gather::claim, installer::claim, insights::claim, ci::claim];
+const LAYOUTS: [fn(&str) -> Option<Claim>; 5] =
+    [host::claim, must_gather::claim, installer::claim, insights::claim, ci::claim];
 
 /// `path` starts with a slash. A file that the user `named` is never skipped.
 pub fn claim(path: &str, named: bool) -> Claim {
-    let uncompressed = [".gz", ".xz", ".zst"].iter().find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(path);
+    let uncompressed =
+        [".gz", ".xz", ".zst"].iter().find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(path);
     let claim = match uncompressed.strip_suffix(".redacted") {
-        _ if file_name(path).starts_with("._") || path.contains("/__MACOSX/") => Claim { layout: None, role: Role::Skip },
-        Some(original) if claim(original, named).role != Role::Skip => Claim { layout: None, role: Role::Withheld },
-        _ => LAYOUTS.iter().find_map(|layout| layout(uncompressed)).unwrap_or_else(|| loose::claim(path, uncompressed)),
+        _ if file_name(path).starts_with("._") || path.contains("/__MACOSX/") => {
+            Claim { layout: None, role: Role::Skip }
+        }
+        Some(original) if claim(original, named).role != Role::Skip => {
+            Claim { layout: None, role: Role::Withheld }
+        }
+        _ => LAYOUTS
+            .iter()
+            .find_map(|layout| layout(uncompressed))
+            .unwrap_or_else(|| loose::claim(path, uncompressed)),
     };
     match claim.role {
-        Role::Skip | Role::Disk if named && !uncompressed.ends_with(".log") => Claim { layout: None, role: Role::Unknown },
+        Role::Skip | Role::Disk if named && !uncompressed.ends_with(".log") => {
+            Claim { layout: None, role: Role::Unknown }
+        }
         Role::Skip | Role::Disk if named => Claim { layout: None, role: Role::Log },
         _ => claim,
     }
@@ -81,10 +99,18 @@ pub fn skips_folder(path: &str) -> bool {
 /// The end of an input's own path that helps to recognise what is in it. Users' folders have any name, so
 /// this is only the last component, unless the input lies inside a layout.
 pub fn telling_part(absolute: &str) -> String {
-    let anchors = ["/etc/mcc/", "/etc/mcs/", "/etc/machine-config-daemon/", "/machine_config_ondisk/", "/rendered-assets/", "/cluster-scoped-resources/"];
+    let anchors = [
+        "/etc/mcc/",
+        "/etc/mcs/",
+        "/etc/machine-config-daemon/",
+        "/machine_config_ondisk/",
+        "/rendered-assets/",
+        "/cluster-scoped-resources/",
+    ];
     let inside = format!("{absolute}/");
     let anchor = anchors.iter().filter_map(|anchor| inside.rfind(anchor)).max();
-    let end = anchor.or_else(|| absolute.ends_with("/etc").then(|| absolute.len() - 4)).unwrap_or(absolute.len());
+    let end =
+        anchor.or_else(|| absolute.ends_with("/etc").then(|| absolute.len() - 4)).unwrap_or(absolute.len());
     let end = absolute.strip_suffix(crate::mco::SERVED_CONFIG).map_or(end, str::len);
     absolute[absolute[..end].rfind('/').unwrap_or(0)..].trim_end_matches('/').to_owned()
 }

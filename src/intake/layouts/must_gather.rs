@@ -12,7 +12,9 @@ pub fn claim(path: &str) -> Option<Claim> {
     if let Some(rest) = after(path, "/cluster-scoped-resources/") {
         // A guest cluster's other objects would pass for the management cluster's.
         let wanted = match group_and_plural(rest) {
-            (_, "clusteroperators") => !guest && (rest.ends_with("/clusteroperators.yaml") || rest.contains("/machine-config.")),
+            (_, "clusteroperators") => {
+                !guest && (rest.ends_with("/clusteroperators.yaml") || rest.contains("/machine-config."))
+            }
             (group, plural) => kinds::is_plural(Some(group), plural) && (!guest || group.is_empty()),
         };
         return claimed(if guest { "hypershift dump" } else { LAYOUT }, objects(wanted));
@@ -23,7 +25,9 @@ pub fn claim(path: &str) -> Option<Claim> {
         (OPERATOR, ("pods", _)) if rest.contains("/machine-config-daemon/logs/") => Role::Log,
         ("openshift-config", ("", "configmaps" | "secrets")) => objects(true),
         ("openshift-machine-api", ("", "secrets") | ("machine.openshift.io", "machinesets")) => objects(true),
-        (_, ("hypershift.openshift.io", plural)) => return claimed("hypershift dump", objects(kinds::is_plural(None, plural))),
+        (_, ("hypershift.openshift.io", plural)) => {
+            return claimed("hypershift dump", objects(kinds::is_plural(None, plural)));
+        }
         (_, ("apps", "deployments")) => objects(!is_platform(namespace)),
         _ if rest.contains('/') => Role::Skip,
         _ => return None,
@@ -32,10 +36,13 @@ pub fn claim(path: &str) -> Option<Claim> {
 }
 
 pub fn skips_folder(path: &str) -> bool {
-    if let Some((group, _)) = after(path, "/cluster-scoped-resources/").and_then(|rest| rest.split_once('/')) {
+    if let Some((group, _)) = after(path, "/cluster-scoped-resources/").and_then(|rest| rest.split_once('/'))
+    {
         return group != "core" && !kinds::is_group(group);
     }
-    let Some((namespace, rest)) = after(path, "/namespaces/").and_then(|rest| rest.split_once('/')) else { return false };
+    let Some((namespace, rest)) = after(path, "/namespaces/").and_then(|rest| rest.split_once('/')) else {
+        return false;
+    };
     let wanted = [OPERATOR, "openshift-config", "openshift-machine-api"].contains(&namespace);
     (is_platform(namespace) && !wanted) || (rest == "pods/" && namespace != OPERATOR)
 }

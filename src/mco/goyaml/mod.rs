@@ -101,7 +101,9 @@ impl Writer {
         let mut previous: Option<&str> = None;
         for word in text.split(' ') {
             match previous {
-                Some(before) if self.column > width && !before.is_empty() && !word.is_empty() => self.line(indent),
+                Some(before) if self.column > width && !before.is_empty() && !word.is_empty() => {
+                    self.line(indent)
+                }
                 Some(_) => self.put(" "),
                 None => {}
             }
@@ -117,7 +119,12 @@ impl Writer {
         for (at, c) in text.char_indices() {
             if escape_all || !is_printable(c) || is_break(c) || c == '"' || c == '\\' {
                 self.put(&escape(c));
-            } else if c == ' ' && self.column > width && at > 0 && at + 1 < text.len() && !text[..at].ends_with(' ') {
+            } else if c == ' '
+                && self.column > width
+                && at > 0
+                && at + 1 < text.len()
+                && !text[..at].ends_with(' ')
+            {
                 self.line(indent);
                 if text[at + 1..].starts_with(' ') {
                     self.put("\\");
@@ -156,7 +163,9 @@ impl Writer {
 }
 
 fn escape(c: char) -> String {
-    let short = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{a0}\u{2028}\u{2029}".chars().zip("0abtnvfre\"\\N_LP".chars());
+    let short = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{a0}\u{2028}\u{2029}"
+        .chars()
+        .zip("0abtnvfre\"\\N_LP".chars());
     match (short.into_iter().find(|(raw, _)| *raw == c), u32::from(c)) {
         (Some((_, letter)), _) => format!("\\{letter}"),
         (_, code @ ..=0xff) => format!("\\x{code:02X}"),

@@ -1,0 +1,94 @@
+"""A host: a real sshd with a root folder, a hostname and a network of its own."""
+
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+from .system import until
+
+SSHD_CONFIG = """\
+HostKey /lab/host_ed25519
+HostKey /lab/host_ecdsa
+AuthorizedKeysFile /lab/authorized_keys
+PasswordAuthentication no
+KbdInteractiveAuthentication no
+StrictModes no
+PidFile none
+"""
+# /lab/bin comes first, so that a test can put a failing tool in the way.
+PATH = "/lab/bin:/usr/sbin:/usr/bin"
+SYSTEM_FILES = {
+    "etc/passwd": "root:x:0:0::/:/bin/sh\ncore:x:1000:1000::/:/bin/bash\nsshd:x:74:74::/:/bin/false\n",
+    "etc/group": "root:x:0:\ncore:x:1000:\n",
+    "etc/shadow": "root:*:1::::::\ncore:*:1::::::\n",
+    "etc/nsswitch.conf": "passwd: files\ngroup: files\nshadow: files\nhosts: files\n",
+    "etc/pam.d/other": "auth required pam_unix.so\naccount required pam_permit.so\nsession required pam_permit.so\n",
+    "etc/sudoers": f"Defaults secure_path={PATH}, !fqdn\ncore ALL=(ALL) NOPASSWD: ALL\n",
+    "lab/bin/journalctl": "#!/bin/sh\n[ ! -f /lab/journal ] || cat /lab/journal\n",
+    "lab/bin/rpm-ostree": "#!/bin/sh\ncat /lab/rpm-ostree-status.json\n",
+}
+# These mounts exist only in the host's own namespace. From outside, its root is a plain folder.
+BOOT = """
+hostname "$1"; cd "$2"
+for tool in usr/bin usr/sbin usr/lib usr/lib64 usr/libexec; do
+  [ ! -d "/$tool" ] || mount --bind -o ro "/$tool" "$tool"
+done
+mount --rbind /dev dev
+exec chroot . /usr/sbin/sshd -D -e -f /lab/sshd_config
+"""
+
+
+class Host:
+    def __init__(self, name: str, address: str, root: Path) -> None:
+        self.name, self.address, self.root = name, address, root
+        self.log = root.with_name(f"{name}.log")
+        self.sshd: subprocess.Popen[bytes] | None = None
+        for folder in ["usr/bin", "usr/sbin", "usr/lib", "usr/lib64", "usr/libexec", "dev", "lab"]:
+            (root / folder).mkdir(parents=True)
+        for link in ["bin", "sbin", "lib", "lib64"]:
+            (root / link).symlink_to(f"usr/{link}")
+        # Where a daemon's pod has its node's disk.
+        (root / "rootfs").symlink_to(".")
+
+    def write(self, path: str, text: str, mode: int = 0o644) -> None:
+        target = self.root / path.lstrip("/")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text(text)
+        target.chmod(0o755 if text.startswith("#!") else mode)
+
+    def reset(self, disk: Path | None) -> None:
+        """A fresh system, with the files of `disk`, a folder or a tarball of one."""
+        for folder in ["etc", "var", "opt", "run", "proc", "home", "root", "tmp", "usr/local", "lab/bin"]:
+            shutil.rmtree(self.root / folder, ignore_errors=True)
+        (self.root / "lab/journal").unlink(missing_ok=True)
+        if disk and disk.is_dir():
+            shutil.copytree(disk, self.root, symlinks=True, dirs_exist_ok=True)
+        elif disk:
+            subprocess.run(["tar", "-xpf", disk, "--strip-components=1", "-C", self.root], check=True)
+        for folder in ["run/sshd", "tmp"]:
+            (self.root / folder).mkdir(parents=True, exist_ok=True)
+        for path, text in SYSTEM_FILES.items():
+            self.write(path, text, 0o440 if path == "etc/sudoers" else 0o644)
+        self.write("etc/hosts", f"127.0.0.1 localhost {self.name}\n192.0.2.17 api.lab.example\n")
+        for private in ["etc/mcc", "etc/mcs", "etc/machine-config-daemon", "etc/mcs-machine-config-content.json"]:
+            if (path := self.root / private).exists():
+                path.chmod(0o700 if path.is_dir() else 0o600)
+
+    def start(self, settings: str = "") -> None:
+        """Starts sshd, unless it runs with these settings already."""
+        config = self.root / "lab/sshd_config"
+        if self.sshd and config.read_text() == settings + SSHD_CONFIG:
+            return
+        self.stop()
+        config.write_text(settings + SSHD_CONFIG)
+        command = ["ip", "netns", "exec", self.name, "unshare", "--mount", "--uts", "sh", "-ec", BOOT, "sh"]
+        with self.log.open("w") as log:
+            self.sshd = subprocess.Popen([*command, self.name, self.root], stderr=log)
+        until(lambda: "Server listening" in self.log.read_text(), self.log, 20)
+
+    def stop(self) -> None:
+        if self.sshd:
+            self.sshd.send_signal(signal.SIGKILL)
+            self.sshd.wait()
+        self.sshd = None

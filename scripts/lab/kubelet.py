@@ -1,0 +1,63 @@
+"""Stands in for a node's kubelet, which needs a container runtime. It serves pods' logs and `exec`.
+
+Usage: kubelet.py ROOT CERTIFICATE KEY
+"""
+
+import base64
+import hashlib
+import ssl
+import struct
+import subprocess
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+
+
+class Kubelet(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self) -> None:
+        if self.path.startswith("/exec/"):
+            self.execute(parse_qs(urlsplit(self.path).query)["command"])
+            return
+        journal = Path(sys.argv[1], "lab/journal")
+        log = journal.read_bytes() if journal.exists() else b"started\n"
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(log)))
+        self.end_headers()
+        self.wfile.write(log)
+
+    def execute(self, command: list[str]) -> None:
+        accept = hashlib.sha1((self.headers["Sec-WebSocket-Key"] + WEBSOCKET_GUID).encode()).digest()
+        self.send_response(101)
+        self.send_header("Connection", "Upgrade")
+        self.send_header("Upgrade", "websocket")
+        self.send_header("Sec-WebSocket-Accept", base64.b64encode(accept).decode())
+        self.send_header("Sec-WebSocket-Protocol", "v4.channel.k8s.io")
+        self.end_headers()
+        root = Path(sys.argv[1])
+        mounts = 'cd "$1"; shift; for tool in usr/bin usr/sbin usr/lib usr/lib64; do mount --bind -o ro /$tool $tool; done'
+        script = f'hostname {root.name}; {mounts}; mount --rbind /dev dev; PATH=/lab/bin:/usr/sbin:/usr/bin exec chroot . "$@"'
+        done = subprocess.run(["unshare", "--mount", "--uts", "sh", "-c", script, "sh", root, *command], capture_output=True)
+        for channel, data in enumerate([done.stdout, done.stderr, b'{"metadata": {}, "status": "Success"}'], 1):
+            for at in range(0, len(data), 32000):
+                frame = bytes([channel]) + data[at : at + 32000]
+                length = bytes([len(frame)]) if len(frame) < 126 else struct.pack("!BH", 126, len(frame))
+                self.wfile.write(b"\x82" + length + frame)
+        self.close_connection = True
+
+
+def main() -> None:
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(sys.argv[2], sys.argv[3])
+    server = ThreadingHTTPServer(("", 10250), Kubelet)
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    print("listening", flush=True)
+    server.serve_forever()
+
+
+if __name__ == "__main__":
+    main()

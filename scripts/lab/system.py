@@ -1,0 +1,37 @@
+"""Processes, ports and the namespaces that hold the lab."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+MARK = "BOOTDRIFT_LAB_ISOLATED"
+
+
+def is_isolated() -> bool:
+    return MARK in os.environ
+
+
+def run_isolated(command: list[str]) -> NoReturn:
+    """Replaces this process with `command`, in a network with no way out. All that it starts ends with it."""
+    if os.geteuid() != 0:
+        raise SystemExit("the lab needs root, to make namespaces")
+    inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    setup = 'ip link set lo up && mount -t tmpfs lab /run && "$@"; exit $?'
+    namespaces = "unshare --net --mount --pid --fork --kill-child --mount-proc".split()
+    os.execvpe("unshare", [*namespaces, "sh", "-c", setup, "sh", *command], inherited | {MARK: "1"})
+
+
+def ip(*lines: str) -> None:
+    for line in lines:
+        subprocess.run(["ip", *line.split()], check=True)
+
+
+def until(ready: Callable[[], bool], log: Path, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    while not ready():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"not ready; {log.name} ends:\n{log.read_text()[-2000:]}")
+        time.sleep(0.05)

@@ -1,0 +1,1 @@
+"""Small made-up installs, for the samples in testdata/ and for the benchmark."""

@@ -1,3 +1,0 @@
-#[derive(clap::Args)]
-pub struct Args {}
-pub fn run(_: Args) -> anyhow::Result<super::Exit> { unimplemented!() }

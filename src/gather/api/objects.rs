@@ -1,0 +1,92 @@
+//! Objects and lists of them, page by page.
+
+use anyhow::{Context, Result, anyhow};
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use super::client::{Api, Refusal};
+use crate::gather::profile::Objects;
+use crate::json::{Json, plain};
+use crate::mco::data_url::escape;
+
+/// A rendered config can be a megabyte.
+const PAGE: usize = 100;
+/// A server that never stops handing out tokens must not keep us for ever.
+const MOST_PAGES: usize = 1000;
+
+/// A failure, and the list as far as it came. That list has `metadata.continue` set, which marks it as incomplete.
+pub struct Cut {
+    pub error: anyhow::Error,
+    pub partial: Option<Value>,
+}
+
+/// One object, or a list in which each item states its kind, from the newest version that the cluster has.
+pub async fn fetch(api: &Api, wanted: &Objects) -> Result<Value, Cut> {
+    let mut result = Err(Cut { error: anyhow!("no version was named"), partial: None });
+    for url in wanted.urls() {
+        result = match wanted.name {
+            Some(_) => page(api, &url).await.map_err(|error| Cut { error, partial: None }),
+            None => pages(api, &url, wanted).await,
+        };
+        if !result.as_ref().is_err_and(|cut| Refusal::status_of(&cut.error) == Some(StatusCode::NOT_FOUND)) {
+            break;
+        }
+    }
+    result
+}
+
+async fn page(api: &Api, url: &str) -> Result<Value> {
+    let answer = serde_json::from_slice::<Value>(&api.get(url).await?).ok();
+    answer.filter(|answer| answer["kind"].is_string()).context("the answer is not a Kubernetes object")
+}
+
+async fn pages(api: &Api, url: &str, wanted: &Objects) -> Result<Value, Cut> {
+    let (mut items, mut token, mut restarted) = (Vec::new(), String::new(), false);
+    let list = |items, metadata| json!({"apiVersion": "v1", "kind": "List", "metadata": metadata, "items": Value::Array(items)});
+    let mut error = anyhow!("the list has more than {MOST_PAGES} pages");
+    for _ in 0..MOST_PAGES {
+        let labels = escape(wanted.labels.as_deref().unwrap_or_default().as_bytes());
+        match page(
+            api,
+            &format!("{url}?limit={PAGE}&labelSelector={labels}&continue={}", escape(token.as_bytes())),
+        )
+        .await
+        {
+            Ok(mut page) => {
+                token = page.text("metadata.continue").to_owned();
+                items.extend(take_items(&mut page).filter(|item| is_kept(item, wanted)));
+                if token.is_empty() {
+                    return Ok(list(items, json!({})));
+                }
+            }
+            // The token has expired.
+            Err(gone) if Refusal::status_of(&gone) == Some(StatusCode::GONE) && !restarted => {
+                (items, token, restarted) = (Vec::new(), String::new(), true);
+            }
+            Err(failure) => {
+                error = failure;
+                break;
+            }
+        }
+    }
+    Err(Cut { error, partial: (!items.is_empty()).then(|| list(items, json!({"continue": "cut short"}))) })
+}
+
+/// The API states the kind of built-in objects once, for the whole list.
+fn take_items(page: &mut Value) -> impl Iterator<Item = Value> + use<> {
+    let (version, kind) = (page["apiVersion"].clone(), page.text("kind").trim_end_matches("List").to_owned());
+    let items = page["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
+    items.into_iter().filter(Value::is_object).map(move |mut item| {
+        if item.get("kind").is_none() {
+            (item["apiVersion"], item["kind"]) = (version.clone(), kind.as_str().into());
+        }
+        item
+    })
+}
+
+fn is_kept(item: &Value, wanted: &Objects) -> bool {
+    wanted
+        .only
+        .iter()
+        .all(|(path, pattern)| !item.at(path).is_null() && pattern.0.is_match(plain(item.at(path))))
+}

@@ -1,0 +1,229 @@
+//! A way to run a script as root on a host: over SSH, in its daemon's pod, or on this machine.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use crate::gather::api::Api;
+use crate::gather::patience::Patience;
+use crate::gather::ssh::Connection;
+use crate::limits;
+use crate::words::brief;
+
+/// Ends every script's output, before its exit status. No transport tells reliably whether a stream was whole.
+const TRAILER: &str = "\n-- end of bootdrift output: ";
+
+/// `text` as one word for `sh`.
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\0', "").replace('\'', r"'\''"))
+}
+
+#[derive(Default)]
+pub struct Output {
+    pub stdout: Vec<u8>,
+    stderr: Vec<u8>,
+}
+
+impl Output {
+    pub fn push_stdout(&mut self, bytes: &[u8]) -> Result<()> {
+        self.stdout.extend(bytes);
+        self.within_limit()
+    }
+
+    pub fn push_stderr(&mut self, bytes: &[u8]) -> Result<()> {
+        self.stderr.extend(bytes);
+        self.within_limit()
+    }
+
+    fn within_limit(&self) -> Result<()> {
+        let limit = limits::TRANSFER_BYTES;
+        ensure!(
+            self.stdout.len() + self.stderr.len() <= limit,
+            "it sent more than the limit of {} MiB",
+            limit / limits::MIB
+        );
+        Ok(())
+    }
+
+    pub fn complaints(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(&self.stderr)
+    }
+
+    pub fn last_complaint(&self) -> String {
+        brief(self.complaints().trim().lines().last().unwrap_or("no reason given"), 300)
+    }
+
+    /// Reads two pipes to their ends.
+    pub async fn drain(
+        &mut self,
+        mut out: impl AsyncRead + Unpin,
+        mut err: impl AsyncRead + Unpin,
+        patience: &Patience,
+    ) -> Result<()> {
+        let (mut buffers, mut open) = ([vec![0; 64 << 10], vec![0; 4 << 10]], [true; 2]);
+        while open.contains(&true) {
+            let [first, second] = &mut buffers;
+            let next = async {
+                tokio::select! {
+                    read = out.read(first), if open[0] => (0, read),
+                    read = err.read(second), if open[1] => (1, read),
+                }
+            };
+            let (pipe, read) = patience.wait(next).await?;
+            let bytes = &buffers[pipe][..read?];
+            open[pipe] = !bytes.is_empty();
+            if pipe == 0 { self.push_stdout(bytes) } else { self.push_stderr(bytes) }?;
+        }
+        Ok(())
+    }
+
+    /// Takes the trailer off, and what a login script printed before the start.
+    fn status(&mut self) -> Option<u8> {
+        if let Some(start) = memchr::memmem::find(&self.stdout, START.as_bytes()) {
+            self.stdout.drain(..start + START.len());
+        }
+        let at = memchr::memmem::rfind(&self.stdout, TRAILER.as_bytes())?;
+        let status =
+            str::from_utf8(&self.stdout[at + TRAILER.len()..]).ok()?.split_once('\n')?.0.parse().ok()?;
+        self.stdout.truncate(at);
+        Some(status)
+    }
+}
+
+const START: &str = "-- start of bootdrift output\n";
+
+enum Transport<'a> {
+    Ssh(&'a Connection),
+    Pod(&'a Api, String),
+    Local(&'a Path),
+}
+
+pub struct Shell<'a> {
+    transport: Transport<'a>,
+    pub patience: &'a Patience,
+    /// Why sudo did not work. Scripts then run as the login's own user.
+    pub sudo_refusal: RefCell<Option<String>>,
+}
+
+impl<'a> Shell<'a> {
+    fn new(transport: Transport<'a>, patience: &'a Patience) -> Self {
+        Self { transport, patience, sudo_refusal: RefCell::default() }
+    }
+
+    pub fn ssh(connection: &'a Connection, patience: &'a Patience) -> Self {
+        Self::new(Transport::Ssh(connection), patience)
+    }
+
+    pub fn pod(api: &'a Api, pod: String, patience: &'a Patience) -> Self {
+        Self::new(Transport::Pod(api, pod), patience)
+    }
+
+    pub fn local(root: &'a Path, patience: &'a Patience) -> Self {
+        Self::new(Transport::Local(root), patience)
+    }
+
+    /// How the host is reached, and its host key.
+    pub fn route(&self) -> (String, Option<&str>) {
+        match &self.transport {
+            Transport::Ssh(connection) => (connection.route.clone(), Some(&connection.host_key)),
+            Transport::Pod(_, pod) => (format!("the pod {pod}"), None),
+            Transport::Local(_) => ("the local disk".into(), None),
+        }
+    }
+
+    /// Under another root, a command would speak of this machine and not of that disk's.
+    pub fn runs_commands(&self) -> bool {
+        !matches!(self.transport, Transport::Local(root) if root != Path::new("/"))
+    }
+
+    /// Runs `script` in the host's root folder. Gives what arrived, and the exit status if all of it did.
+    pub async fn run(&self, script: &str) -> (Output, Result<u8>) {
+        let framed = format!(
+            "export LC_ALL=C; printf %s {}; (\n{script}\n) </dev/null; printf '%s%s\\n' {} $?",
+            quoted(START),
+            quoted(TRAILER)
+        );
+        loop {
+            let (mut output, sudo) = (Output::default(), self.sudo_refusal.borrow().is_none());
+            let transferred = self.transfer(&framed, sudo, &mut output).await;
+            let never_started =
+                transferred.is_ok() && memchr::memmem::find(&output.stdout, START.as_bytes()).is_none();
+            if never_started
+                && sudo
+                && matches!(self.transport, Transport::Ssh(_))
+                && !output.stderr.is_empty()
+            {
+                self.sudo_refusal.replace(Some(output.last_complaint()));
+                continue;
+            }
+            let status = output.status().ok_or_else(|| match transferred {
+                Err(error) => error,
+                Ok(()) if never_started => anyhow!("no shell started: {}", output.last_complaint()),
+                Ok(()) => anyhow!("the connection was cut"),
+            });
+            return (output, status);
+        }
+    }
+
+    async fn transfer(&self, script: &str, sudo: bool, output: &mut Output) -> Result<()> {
+        match &self.transport {
+            Transport::Ssh(connection) => {
+                let command =
+                    format!("cd / && {}sh -c {}", if sudo { "sudo -n " } else { "" }, quoted(script));
+                connection.execute(&command, output, self.patience).await
+            }
+            Transport::Pod(api, pod) => api.execute_on_node(pod, script, output).await,
+            Transport::Local(root) => {
+                let mut command = tokio::process::Command::new("/bin/sh");
+                command
+                    .args(["-c", script])
+                    .current_dir(root)
+                    .stdout(Stdio::piped())
+                    .stderr(Stdio::piped())
+                    .kill_on_drop(true);
+                let mut child = command.spawn().context("starting /bin/sh")?;
+                let (out, err) = child.stdout.take().zip(child.stderr.take()).context("starting /bin/sh")?;
+                output.drain(out, err, self.patience).await
+            }
+        }
+    }
+
+    /// One file, for use here and not for the bundle.
+    pub async fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let (output, status) = self.run(&format!("cat {}", quoted(&format!(".{path}")))).await;
+        ensure!(status? == 0, "{}", output.last_complaint().replace("cat: .", ""));
+        Ok(output.stdout)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(40))]
+
+        #[test]
+        fn any_text_stays_one_word(text in "[ -~\n\té]{0,30}") {
+            let script = format!("printf %s {}", quoted(&text));
+            let echoed = std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
+            prop_assert_eq!(echoed, text.as_bytes());
+        }
+    }
+
+    #[test]
+    fn only_a_whole_stream_has_a_status() {
+        let whole = format!("Welcome!\n{START}body{TRAILER}12\n");
+        let read = |text: &str| {
+            let mut output = Output { stdout: text.into(), stderr: Vec::new() };
+            (output.status(), output.stdout)
+        };
+        assert_eq!(read(&whole), (Some(12), b"body".to_vec()));
+        (0..whole.len()).for_each(|cut| assert_eq!(read(&whole[..cut]).0, None));
+    }
+}

@@ -1,0 +1,49 @@
+//! A profile as a plain shell script, for a host where no binary can be brought.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::Profile;
+use super::host::{path_word, quoted};
+
+/// Nothing redacts this tarball, so whatever is only ever a key or a credential stays behind.
+const KEY_FILES: [&str; 7] =
+    ["*.key", "*kubeconfig*", "*/id_*", "*ssh_host_*_key", "*pull-secret*", "*secret*.y*ml", "*.p12"];
+
+pub fn script(profile: &Profile, root: &Path) -> String {
+    let hosts = [&profile.bootstrap, &profile.node];
+    let files =
+        hosts.iter().flat_map(|host| &host.files).unique().map(|path| path_word(path)).join(" \\\n  ");
+    let own = hosts.iter().flat_map(|host| &host.exclude).map(String::as_str);
+    let excludes = KEY_FILES
+        .into_iter()
+        .chain(own)
+        .unique()
+        .map(|pattern| format!("--exclude={}", quoted(pattern)))
+        .join(" ");
+    let commands = hosts.iter().flat_map(|host| &host.commands).filter(|_| root == Path::new("/"));
+    let commands = commands.map(|(name, command)| {
+        format!("save {} sh -c {}\n", quoted(&format!("commands/{name}")), quoted(command))
+    });
+    let objects = profile
+        .cluster
+        .objects
+        .iter()
+        .filter(|objects| objects.plural != "secrets" && objects.labels.is_none());
+    let objects = objects.map(|objects| {
+        format!(
+            "  get {} {}\n",
+            quoted(&objects.file()),
+            objects.urls().iter().map(|url| quoted(url)).join(" ")
+        )
+    });
+    format!(
+        include_str!("script.sh.in"),
+        files = files,
+        excludes = excludes,
+        root = quoted(&root.to_string_lossy()),
+        commands = commands.collect::<String>(),
+        objects = objects.collect::<String>(),
+    )
+}

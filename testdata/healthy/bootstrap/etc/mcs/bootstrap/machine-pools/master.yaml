@@ -1,0 +1,25 @@
+apiVersion: machineconfiguration.openshift.io/v1
+kind: MachineConfigPool
+metadata:
+  name: master
+spec:
+  configuration:
+    name: rendered-master-8abfc636cfcbb4c3a91193040ba44eb7
+    source:
+    - kind: MachineConfig
+      name: 00-master
+    - kind: MachineConfig
+      name: 50-master-chrony
+    - kind: MachineConfig
+      name: 99-master-ssh
+  machineConfigSelector:
+    matchLabels:
+      machineconfiguration.openshift.io/role: master
+  nodeSelector:
+    matchLabels:
+      node-role.kubernetes.io/master: ""
+status:
+  configuration:
+    name: rendered-master-8abfc636cfcbb4c3a91193040ba44eb7
+  degradedMachineCount: 0
+  machineCount: 0
