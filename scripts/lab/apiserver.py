@@ -62,11 +62,11 @@ class ApiServer:
             --advertise-address={ADDRESS} --endpoint-reconciler-type=none --service-cluster-ip-range=172.30.0.0/24
             --tls-cert-file={certificate} --tls-private-key-file={key} --client-ca-file={authority.certificate}
             --token-auth-file={tokens} --authorization-mode=RBAC --service-account-issuer=lab
-            --service-account-key-file={key} --service-account-signing-key-file={key}
+            --service-account-key-file={certificate} --service-account-signing-key-file={key}
             --kubelet-preferred-address-types=InternalIP --feature-gates=TranslateStreamCloseWebsocketRequests=false"""
         self.log = folder / f"api-{port}.log"
         _start(self.log, tool("kube-apiserver"), *flags.split())
-        until(lambda: self._answers("/readyz"), self.log, 15)
+        until(lambda: self._answers("/readyz"), self.log)
 
     def define_kinds(self) -> None:
         lists = []

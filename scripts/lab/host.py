@@ -92,3 +92,9 @@ class Host:
             self.sshd.send_signal(signal.SIGKILL)
             self.sshd.wait()
         self.sshd = None
+
+    def drop_connections(self) -> None:
+        """Stops sshd, and with it every login."""
+        if self.sshd:
+            subprocess.run(["pkill", "-KILL", "--ns", str(self.sshd.pid), "--nslist", "net", "^sshd"], check=True)
+        self.stop()

@@ -29,7 +29,7 @@ def ip(*lines: str) -> None:
         subprocess.run(["ip", *line.split()], check=True)
 
 
-def until(ready: Callable[[], bool], log: Path, seconds: float = 120) -> None:
+def until(ready: Callable[[], bool], log: Path, seconds: float = 60) -> None:
     deadline = time.monotonic() + seconds
     while not ready():
         if time.monotonic() > deadline:

@@ -9,6 +9,7 @@ mod manual;
 mod output;
 mod redact;
 mod restore;
+mod scrub;
 mod seal;
 mod select;
 mod show;

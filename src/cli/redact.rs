@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::output::{self, NewFile};
-use super::{Exit, seal};
+use super::{Exit, scrub, seal};
 use crate::bundle::{Bundle, Content, Converted, Item};
 use crate::evidence::Evidence;
 use crate::intake;
@@ -13,7 +13,8 @@ use crate::words::{count, visible};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  bootdrift redact must-gather.tar.gz log-bundle-20261225110000.tar.gz -o case.tar.gz")]
+  bootdrift redact must-gather.tar.gz log-bundle-20261225110000.tar.gz -o case.tar.gz
+  bootdrift redact --in-place ./log-bundle-20261225110000")]
 pub struct Args {
     /// Whatever `diff` reads
     #[arg(required = true, value_name = "INPUT")]
@@ -24,9 +25,20 @@ pub struct Args {
     /// Replace the output file if it exists
     #[arg(long)]
     force: bool,
+    /// Write no bundle, and rewrite every file in these unpacked folders; archives among them are emptied
+    #[arg(long, conflicts_with_all = ["output", "force"])]
+    in_place: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    if args.in_place {
+        for folder in &args.inputs {
+            ensure!(folder.is_dir(), "{} is not a folder; --in-place needs an unpacked one", folder.display());
+            let changed = count(scrub::scrub(folder)?, "file");
+            output::print(&format!("Redacted {changed} in {}.\n", visible(&folder.to_string_lossy())))?;
+        }
+        return Ok(Exit::Success);
+    }
     let file = args.output.map(|path| NewFile::create(&path, args.force)).transpose()?;
     let (bundle, evidence) = bundle_of(&args.inputs)?;
     output::warn_of_unread(&evidence);

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use indicatif::{HumanBytes, MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::bundle::{self, Content, Item, SourceRecord};
 use crate::words::{count, visible};
@@ -80,9 +80,8 @@ impl Account {
     }
 
     fn tally(&self) -> String {
-        let sizes: Vec<_> =
-            self.items.iter().filter_map(|item| Some(item.content.bytes()?.len() as u64)).collect();
-        format!("{}, {}", count(sizes.len(), "file"), HumanBytes(sizes.iter().sum()))
+        let arrived = self.items.iter().filter_map(|item| item.content.bytes()).count();
+        count(arrived, "file")
     }
 }
 

@@ -25,6 +25,7 @@ impl Assembly {
     pub fn add(&mut self, path: String, mut parsed: Vec<Parsed>) {
         let mut input = Input { path, ..Input::default() };
         bundles::check(&mut parsed, &mut input, &mut self.evidence);
+        bundles::put_last(&mut parsed);
         let used = disks::collect(&mut parsed, &mut input, &mut self.evidence);
         let obfuscated =
             parsed.iter().flat_map(|parsed| &parsed.facts).any(|fact| matches!(fact, Fact::Obfuscated));

@@ -121,7 +121,7 @@ fn note(disk: &mut Disk, fact: &Fact) {
         Fact::Node(NodeFact::Born(name)) => disk.born = Some(name.clone()),
         // The newest convention's path sorts first.
         Fact::Node(NodeFact::Current(name, whole)) => {
-            drop(disk.current.get_or_insert((name.clone(), *whole)))
+            disk.current.get_or_insert((name.clone(), *whole));
         }
         Fact::Node(NodeFact::Hostname(name)) => disk.hostname = Some(name.clone()),
         Fact::Node(NodeFact::Forced) => disk.forced = true,

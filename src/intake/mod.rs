@@ -24,6 +24,7 @@ use anyhow::{Result, bail};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 pub use hide::{hide, redact_evidence, settled};
+pub use unpack::{Packing, read_searchable};
 
 use crate::bundle::{Bundle, Item};
 use crate::evidence::Evidence;

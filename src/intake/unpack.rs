@@ -78,3 +78,23 @@ impl Read for Metered<'_> {
         Ok(read)
     }
 }
+
+#[derive(PartialEq)]
+pub enum Packing {
+    Plain,
+    Gzip,
+}
+
+/// A file's bytes with at most a layer of gzip taken off. Nothing for any other archive, or past the limit.
+pub fn read_searchable(file: impl Read) -> io::Result<Option<(Vec<u8>, Packing)>> {
+    let flat = |format, reader: &mut dyn Read| {
+        matches!(format, Format::Text | Format::Binary).then(|| read_within(reader, None, limits::FILE_BYTES).ok()).flatten()
+    };
+    Ok(match sniff(file)? {
+        (Format::Gzip, mut reader) => {
+            let inner = sniff(decompress(Format::Gzip, &mut reader)?).ok();
+            inner.and_then(|(format, mut inner)| flat(format, &mut inner)).map(|bytes| (bytes, Packing::Gzip))
+        }
+        (format, mut reader) => flat(format, &mut reader).map(|bytes| (bytes, Packing::Plain)),
+    })
+}
