@@ -64,3 +64,6 @@ pub fn diagnose(evidence: &Evidence, only_pool: Option<&str>) -> Result<Diagnosi
         inputs: evidence.inputs.clone(),
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -12,8 +12,9 @@ const KEY_END: &str = r"(?:(?:pass(?:word|wd|phrase|code)|[_.-]pass|[_.-]pwd|sec
 /// Names that are secret only when they stand alone.
 const KEY_WHOLE: &str = "(?:auth|authorization|proxy-authorization|pass|cookie)";
 
+/// `SECRET_NAME` in the pattern stands for either kind of name.
 fn compile(pattern: &str) -> Regex {
-    let pattern = pattern.replace("KEY", &format!(r"(?i:{KEY_END}|\b{KEY_WHOLE})"));
+    let pattern = pattern.replace("SECRET_NAME", &format!(r"(?i:{KEY_END}|\b{KEY_WHOLE})"));
     let mut builder = RegexBuilder::new(&pattern);
     builder.unicode(false).ignore_whitespace(true).multi_line(true).build().expect("a built-in pattern")
 }
@@ -36,10 +37,10 @@ pub static CERTAIN: LazyLock<Regex> = LazyLock::new(|| {
 /// Patterns whose last matching group is the value of something named like a secret.
 pub static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r#"(?: KEY \\*["']? [\x20\t]* (?:=>|[:=]) [\x20\t]*
+        r#"(?: SECRET_NAME \\*["']? [\x20\t]* (?:=>|[:=]) [\x20\t]*
              | (?:--[\w-]*(?i:password|passphrase|token|secret) | \b(?:auth_pass|bindpw) | ^[\x20\t]*(?i:password)
                 | \blogin\x20+\S+\x20+password) [\x20\t]+
-             | \bname"?:\x20*"?[\w-]*KEY"?,?\s+"?value"?:\x20* )
+             | \bname"?:\x20*"?[\w-]*SECRET_NAME"?,?\s+"?value"?:\x20* )
            (?: "((?:[^"\\\n]|\\.)*)" | '([^'\n]*)' | \\+"([^"\n]*?)\\+" | ([^\s"'][^\s"]*) )
         | <(?i:[\w-]*(?:password|secret|token))>([^<]+)</"#,
     )
@@ -47,11 +48,11 @@ pub static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A whole line that sets a secret. Its value may hold spaces, or follow as an indented YAML block.
 pub static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    compile(r#"^([\x20\t-]*) [\w.-]* KEY [\x20\t]*[:=][\x20\t]* ([^\s"'](?:[^\r\n]*[^\s])?)"#)
+    compile(r#"^([\x20\t-]*) [\w.-]* SECRET_NAME [\x20\t]*[:=][\x20\t]* ([^\s"'](?:[^\r\n]*[^\s])?)"#)
 });
 
 pub fn is_secret_key(key: &str) -> bool {
-    static KEY: LazyLock<Regex> = LazyLock::new(|| compile(r"KEY\z"));
+    static KEY: LazyLock<Regex> = LazyLock::new(|| compile(r"SECRET_NAME\z"));
     KEY.is_match(key.as_bytes())
 }
 

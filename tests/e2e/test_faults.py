@@ -79,7 +79,7 @@ def test_a_command_that_hangs_costs_only_itself(lab, bootdrift):
 
 def test_a_node_without_ssh_is_read_through_its_pod(lab, bootdrift):
     lab.nodes[2].stop()
-    bundle = bootdrift.gather(*everything(lab), "--master", NODES[1], "--master", NODES[2])
+    bundle = bootdrift.gather(*everything(lab), "--master", NODES[1], "--master", NODES[2], "--host-timeout=3")
     assert bundle.errors == {}
     assert bundle.sources[f"nodes/{NODES[2]}"]["route"] == "the pod machine-config-daemon-master-2"
     assert bundle.files[f"nodes/{NODES[2]}/{SERVED}"] == bundle.files[f"nodes/{NODES[1]}/{SERVED}"]

@@ -88,7 +88,7 @@ def test_ipv6_and_ports(lab, bootdrift):
 def test_a_server_with_only_fips_algorithms(lab, bootdrift):
     lab.bootstrap.start(
         "KexAlgorithms ecdh-sha2-nistp256\nCiphers aes256-ctr\nMACs hmac-sha2-256\n"
-        "HostKeyAlgorithms ecdsa-sha2-nistp256\nPubkeyAcceptedAlgorithms rsa-sha2-256\n"
+        "HostKeyAlgorithms ecdsa-sha2-nistp256\nPubkeyAcceptedAlgorithms rsa-sha2-256,rsa-sha2-512\n"
     )
     assert "FIPS" in bootdrift.fail_to_gather("--master", BOOTSTRAP, "--key", lab.key)
     key = authorize(lab, ssh_key(bootdrift.folder / "key", *KEY_KINDS["rsa"]))

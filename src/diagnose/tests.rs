@@ -1,0 +1,139 @@
+//! Random installs whose cause is known by construction.
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::diagnosis::{Confidence, Origin};
+use crate::mco::goyaml::Folding;
+use crate::mco::merge::{Era, Renderer, Source};
+use crate::mco::{PREFIX, name};
+
+/// One source: its files as (path, contents), and a kernel argument. Paths are few, so sources override each other.
+type Sketch = (Vec<(u8, u8)>, Option<u8>);
+
+fn sketch() -> impl Strategy<Value = Sketch> {
+    let files = prop::collection::btree_map(0..8u8, 0..3u8, 1..4).prop_map(Vec::from_iter);
+    (files, prop::option::weighted(0.3, 0..3u8))
+}
+
+fn source(at: usize, (files, argument): &Sketch, version: &str) -> Value {
+    let file = |(path, text): &(u8, u8)| json!({"path": format!("/etc/{path}"), "mode": 420, "contents": {"source": format!("data:,text%20{text}%0A")}});
+    json!({
+        "kind": "MachineConfig",
+        "metadata": {"name": format!("{at:02}-own"), "labels": {format!("{PREFIX}role"): "master"}},
+        "spec": {
+            "config": {"ignition": {"version": version}, "storage": {"files": files.iter().map(file).collect::<Value>()}},
+            "kernelArguments": argument.iter().map(|argument| format!("arg={argument}")).collect::<Value>(),
+        },
+    })
+}
+
+fn render(sources: &[Value], version: &str, era: Era) -> Value {
+    let shape = json!({"config": {"ignition": {"version": version}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
+    let sources: Vec<_> = sources.iter().map(|source| Source::new(source, era)).collect();
+    let spec = Renderer::like(&shape, era).render(&sources.iter().collect::<Vec<_>>());
+    json!({"kind": "MachineConfig", "metadata": {"name": format!("rendered-master-{}", name::hash(&spec, Folding::At80))}, "spec": spec})
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum AtHand {
+    Everything,
+    ManifestsOnly,
+    RenderedOnly,
+    NameOnly,
+}
+
+/// Nothing if the two sides render alike.
+fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -> Option<Pool> {
+    let [born, made] = sides.each_ref().map(|sources| render(sources, version, era));
+    let [mut bootstrap, mut cluster] = sides;
+    let reason = format!("missing MachineConfig {}", born["metadata"]["name"].as_str()?);
+    (born != made).then_some(())?;
+    cluster.push(made);
+    cluster.iter_mut().for_each(|object| object["metadata"]["uid"] = "1".into());
+    bootstrap.push(json!({"kind": "ControllerConfig", "metadata": {"name": "c"}, "spec": {}}));
+    bootstrap.retain(|_| matches!(at_hand, AtHand::Everything | AtHand::ManifestsOnly));
+    bootstrap.extend(matches!(at_hand, AtHand::Everything | AtHand::RenderedOnly).then_some(born));
+    let folder = tempfile::tempdir().unwrap();
+    for (file, text) in [("a.json", json!(bootstrap).to_string()), ("b.json", json!(cluster).to_string()), ("error.txt", reason)] {
+        std::fs::write(folder.path().join(file), text).unwrap();
+    }
+    let mut evidence = crate::intake::read(&[folder.path().to_owned()]).unwrap();
+    recover(&mut evidence);
+    Some(diagnose(&evidence, None).unwrap().pools.remove(0))
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(400))]
+
+    #[test]
+    fn a_mutated_source_is_found_and_no_other_is_blamed(
+        sketches in prop::collection::vec(sketch(), 2..7),
+        victim in any::<prop::sample::Index>(),
+        mutant in prop::option::weighted(0.6, sketch()),
+        flipped in any::<bool>(),
+        (version, era) in prop::sample::select(vec![("2.2.0", Era::V3), ("3.2.0", Era::V6), ("3.4.0", Era::V15), ("3.5.0", Era::V20)]),
+        at_hand in prop::sample::select(vec![AtHand::Everything, AtHand::ManifestsOnly]),
+    ) {
+        let victim = victim.index(sketches.len());
+        let original: Vec<_> = sketches.iter().enumerate().map(|(at, sketch)| source(at, sketch, version)).collect();
+        let mut mutated = original.clone();
+        mutated.splice(victim..=victim, mutant.map(|sketch| source(victim, &sketch, version)));
+        let sides = if flipped { [mutated, original] } else { [original, mutated] };
+        if let Some(pool) = diagnosed(sides, version, era, at_hand) {
+            let causes: Vec<_> = pool.causes.iter().map(|cause| (cause.object.clone(), cause.confidence)).collect();
+            prop_assert_eq!(causes, [(format!("MachineConfig/{victim:02}-own"), Confidence::Proven)]);
+            prop_assert!(pool.unexplained.is_empty());
+        }
+    }
+
+    #[test]
+    fn without_manifests_an_extra_source_is_still_the_only_one_proven(
+        sketches in prop::collection::vec(sketch(), 2..7),
+        victim in any::<prop::sample::Index>(),
+        at_hand in prop::sample::select(vec![AtHand::RenderedOnly, AtHand::NameOnly]),
+    ) {
+        let victim = victim.index(sketches.len());
+        let cluster: Vec<_> = sketches.iter().enumerate().map(|(at, sketch)| source(at, sketch, "3.4.0")).collect();
+        let mut bootstrap = cluster.clone();
+        bootstrap.remove(victim);
+        if let Some(pool) = diagnosed([bootstrap, cluster], "3.4.0", Era::V15, at_hand) {
+            let culprit = format!("MachineConfig/{victim:02}-own");
+            prop_assert_eq!(pool.bootstrap.origin == Origin::Recovered, at_hand == AtHand::NameOnly);
+            prop_assert!(pool.causes.iter().any(|cause| cause.object == culprit));
+            prop_assert!(pool.causes.iter().all(|cause| cause.object == culprit || cause.confidence == Confidence::Likely));
+        }
+    }
+
+    #[test]
+    fn without_manifests_an_edited_source_proves_no_other(
+        sketches in prop::collection::vec(sketch(), 2..7),
+        victim in any::<prop::sample::Index>(),
+        mutant in sketch(),
+    ) {
+        let victim = victim.index(sketches.len());
+        let cluster: Vec<_> = sketches.iter().enumerate().map(|(at, sketch)| source(at, sketch, "3.4.0")).collect();
+        let mut bootstrap = cluster.clone();
+        bootstrap[victim] = source(victim, &mutant, "3.4.0");
+        let born = render(&bootstrap, "3.4.0", Era::V15);
+        // Where dropping another source gives the very same config, nothing at hand could tell.
+        let twin = |at: usize| at != victim && render(&[&cluster[..at], &cluster[at + 1..]].concat(), "3.4.0", Era::V15) == born;
+        prop_assume!(!(0..cluster.len()).any(twin));
+        for cause in diagnosed([bootstrap, cluster], "3.4.0", Era::V15, AtHand::RenderedOnly).into_iter().flat_map(|pool| pool.causes) {
+            prop_assert!(cause.object == format!("MachineConfig/{victim:02}-own") || cause.confidence == Confidence::Likely, "{}", cause.object);
+        }
+    }
+
+    #[test]
+    fn configs_of_any_shape_are_diagnosed(a in crate::testing::config(), b in crate::testing::config()) {
+        let side = |config: &Value| {
+            let mut odd = source(1, &(vec![(0, 0)], None), "3.4.0");
+            odd["spec"]["config"] = config.clone();
+            vec![source(0, &(vec![(0, 0)], None), "3.4.0"), odd]
+        };
+        if let Some(pool) = diagnosed([side(&a), side(&b)], "3.4.0", Era::V15, AtHand::Everything) {
+            prop_assert_eq!(pool.verdict, Verdict::Drift);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! What counts as drift.
+
+use serde_json::json;
+
+use crate::harness::*;
+
+#[test]
+fn exit_codes_follow_the_verdict() {
+    let (drifted, healthy) = (Install::new("drifted"), Install::new("healthy"));
+    assert_eq!(healthy.run("diff .").status, 0);
+    assert_eq!(drifted.run("diff .").status, 1);
+    drifted.run("diff nowhere").refuses("reading nowhere");
+    assert_eq!(drifted.run("diff bootstrap").status, 3);
+    assert_eq!(drifted.shell("(bootdrift diff .; echo $? >status) | true; cat status").stdout, "1\n");
+}
+
+#[test]
+fn folders_may_have_any_name_and_order() {
+    let install = Install::new("drifted");
+    install.shell("mv cluster x; mv bootstrap cluster; mv nodes bootstrap");
+    install.diff("x bootstrap cluster").proves_no_proxy();
+}
+
+#[test]
+fn a_nodes_copy_stands_in_for_the_bootstrap_host() {
+    let report = Install::new("drifted").diff(&format!("cluster {SERVED}"));
+    assert_eq!((&report.pool()["bootstrap"]["origin"], report.changes().len()), (&json!("node"), 1));
+    assert_eq!(report.causes(), ["proven Proxy/cluster status.noProxy"]);
+}
+
+#[test]
+fn a_stub_is_never_a_side() {
+    let install = Install::new("drifted");
+    let stub = json!({"metadata": {"name": install.born()}, "spec": {"config": {"ignition": {"version": "3.4.0"}}}});
+    install.remove(SERVED).write("nodes/master-0/etc/machine-config-daemon/currentconfig", stub.to_string());
+    let report = install.diff("nodes cluster");
+    assert_eq!((report.verdict(), report.changes().len()), ("drift", 0));
+    report.says("missing", "/etc/mcs-machine-config-content.json from master-0");
+}
+
+/// The healthy install after its nodes have moved to another config.
+fn moved_on(keep_first: bool) -> Install {
+    let install = Install::new("healthy");
+    let later = Install::new("drifted").json(CONFIGS)["items"][6].clone();
+    for file in ["cluster/nodes.json", "cluster/machineconfigpools.json"] {
+        install.replace(file, &install.born(), later["metadata"]["name"].as_str().unwrap());
+    }
+    install.items(CONFIGS, |items| drop(items.splice(6..7 - usize::from(keep_first), [later])));
+    install
+}
+
+#[test]
+fn life_after_the_install_is_clean() {
+    for keep_first in [true, false] {
+        let report = moved_on(keep_first).diff("bootstrap cluster");
+        assert_eq!((report.verdict(), report.alarms().len()), ("clean", 0));
+        if keep_first { report.says("summary", "moved on") } else { report.says("findings", "pruned") };
+    }
+}
+
+#[test]
+fn drift_in_the_worker_pool_alone_fails_no_install() {
+    let install = Install::new("healthy");
+    let mut worker = Install::new("drifted").json(CONFIGS)["items"][7].take();
+    worker["metadata"]["uid"].take();
+    install.write("bootstrap/etc/mcs/bootstrap/machine-configs/worker.yaml", worker.to_string());
+    let report = install.diff(ALL);
+    assert_eq!([&report.0["verdict"], &report.0["pools"][1]["verdict"]], ["clean", "drift"]);
+    assert_eq!(install.run("diff . --pool worker").status, 1);
+    install.run("diff . --pool nope").refuses("the inputs have: master, worker");
+}
+
+#[test]
+fn a_pasted_error_names_what_to_fetch() {
+    let install = Install::new("drifted");
+    install.write("paste.txt", format!("it says: machineconfig.{MCO} \\\"{}\\\" not found\nproxy http://me:FAKE-x1y2z3@p", install.born()));
+    let report = install.diff("paste.txt");
+    assert_eq!(report.pool()["bootstrap"]["name"], install.born());
+    report.says("missing", "/etc/mcs/bootstrap/machine-configs/");
+}
+
+#[test]
+fn inputs_of_two_clusters_are_called_out() {
+    let install = Install::new("healthy");
+    let report = install.replace("cluster/inputs.json", "demo-x7k2p", "other-11111").diff(ALL);
+    assert_eq!((report.verdict(), report.alarms()), ("inconclusive", vec!["warning mixed-inputs infrastructure name".into()]));
+}
+
+#[test]
+fn an_input_that_reaches_no_changed_line_is_no_cause() {
+    let install = Install::new("drifted");
+    install.replace("cluster/inputs.json", r#""baseDomain": "demo"#, r#""baseDomain": "decoy"#).diff(ALL).proves_no_proxy();
+}
+
+#[test]
+fn an_edited_config_proves_nothing() {
+    let install = Install::new("drifted");
+    let report = install.replace(CONFIGS, r#""fips": false"#, r#""fips": true"#).diff(ALL);
+    assert_eq!(report.pool()["cluster"]["checksum"], "mismatch");
+    assert!(report.causes().contains(&"likely Proxy/cluster status.noProxy".into()) && !report.causes().concat().contains("proven"));
+}
+
+#[test]
+fn a_hosted_cluster_is_judged_per_node_pool() {
+    let install = Install::new("hosted");
+    assert_eq!(install.diff(".").causes(), ["proven MachineConfig/50-chrony"]);
+    install.items("cluster/objects.json", |items| items.retain(|item| item["kind"] != "Secret"));
+    install.diff(".").says("missing", "A hypershift dump has no Secrets").says("summary", "1 node behind");
+    install.replace("cluster/objects.json", r#""True""#, r#""False""#).replace("cluster/objects.json", "1a2b3c4d", "5e6f7a8b");
+    assert_eq!(install.replace("guest/nodes.json", "1a2b3c4d", "5e6f7a8b").diff(".").verdict(), "clean");
+}
