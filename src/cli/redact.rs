@@ -33,7 +33,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     if args.in_place {
         for folder in &args.inputs {
-            ensure!(folder.is_dir(), "{} is not a folder; --in-place needs an unpacked one", folder.display());
+            ensure!(
+                folder.is_dir(),
+                "{} is not a folder; --in-place needs an unpacked one",
+                folder.display()
+            );
             let changed = count(scrub::scrub(folder)?, "file");
             output::print(&format!("Redacted {changed} in {}.\n", visible(&folder.to_string_lossy())))?;
         }

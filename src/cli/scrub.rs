@@ -19,7 +19,8 @@ pub fn scrub(folder: &Path) -> Result<usize> {
         files.extend(entry.file_type().is_file().then(|| entry.path().to_owned()));
     }
     // What cannot be read now fails below.
-    let redactor = Redactor::trained(|redactor| files.iter().for_each(|path| drop(redacted(redactor, path))))?;
+    let redactor =
+        Redactor::trained(|redactor| files.iter().for_each(|path| drop(redacted(redactor, path))))?;
     let mut changed = 0;
     for path in &files {
         let rewrite = || {
@@ -37,8 +38,11 @@ pub fn scrub(folder: &Path) -> Result<usize> {
 
 /// The file's new contents, if it needs any.
 fn redacted(redactor: &Redactor, path: &Path) -> Result<Option<Vec<u8>>> {
-    let Some((clear, packing)) = intake::read_searchable(fs::File::open(path)?)? else { return Ok(Some(REMOVED.into())) };
+    let Some((clear, packing)) = intake::read_searchable(fs::File::open(path)?)? else {
+        return Ok(Some(REMOVED.into()));
+    };
     let name = path.to_string_lossy();
-    let redacted = Some(redactor.file(name.trim_end_matches(".gz"), &clear)).filter(|redacted| *redacted != clear);
+    let redacted =
+        Some(redactor.file(name.trim_end_matches(".gz"), &clear)).filter(|redacted| *redacted != clear);
     Ok(redacted.map(|bytes| if packing == Packing::Gzip { data_url::deflate(&bytes) } else { bytes }))
 }

@@ -1,5 +1,6 @@
 //! Random installs whose cause is known by construction.
 
+use itertools::Itertools;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -56,7 +57,11 @@ fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -
     bootstrap.retain(|_| matches!(at_hand, AtHand::Everything | AtHand::ManifestsOnly));
     bootstrap.extend(matches!(at_hand, AtHand::Everything | AtHand::RenderedOnly).then_some(born));
     let folder = tempfile::tempdir().unwrap();
-    for (file, text) in [("a.json", json!(bootstrap).to_string()), ("b.json", json!(cluster).to_string()), ("error.txt", reason)] {
+    for (file, text) in [
+        ("a.json", json!(bootstrap).to_string()),
+        ("b.json", json!(cluster).to_string()),
+        ("error.txt", reason),
+    ] {
         std::fs::write(folder.path().join(file), text).unwrap();
     }
     let mut evidence = crate::intake::read(&[folder.path().to_owned()]).unwrap();
@@ -117,9 +122,8 @@ proptest! {
         let mut bootstrap = cluster.clone();
         bootstrap[victim] = source(victim, &mutant, "3.4.0");
         let born = render(&bootstrap, "3.4.0", Era::V15);
-        // Where dropping another source gives the very same config, nothing at hand could tell.
-        let twin = |at: usize| at != victim && render(&[&cluster[..at], &cluster[at + 1..]].concat(), "3.4.0", Era::V15) == born;
-        prop_assume!(!(0..cluster.len()).any(twin));
+        // Where dropping sources gives the very same config, nothing at hand could tell.
+        prop_assume!(cluster.iter().cloned().powerset().all(|kept| render(&kept, "3.4.0", Era::V15) != born));
         for cause in diagnosed([bootstrap, cluster], "3.4.0", Era::V15, AtHand::RenderedOnly).into_iter().flat_map(|pool| pool.causes) {
             prop_assert!(cause.object == format!("MachineConfig/{victim:02}-own") || cause.confidence == Confidence::Likely, "{}", cause.object);
         }

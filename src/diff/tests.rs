@@ -9,7 +9,9 @@ fn spec(config: Value) -> Value {
 }
 
 fn file(text: &str) -> Value {
-    spec(json!({"storage": {"files": [{"path": "/a", "contents": {"source": format!("data:,{}", data_url::escape(text.as_bytes()))}}]}}))
+    spec(
+        json!({"storage": {"files": [{"path": "/a", "contents": {"source": format!("data:,{}", data_url::escape(text.as_bytes()))}}]}}),
+    )
 }
 
 fn changes(a: &Value, b: &Value) -> Vec<Change> {
@@ -22,7 +24,9 @@ fn ids(a: &Value, b: &Value) -> Vec<(String, bool)> {
 
 #[test]
 fn the_one_byte_is_said_in_words() {
-    let auth = |token: &str| format!(r#"{{"auths":{{"a.example":{{"auth":"{token}"}},"b.example":{{"auth":"same"}}}}}}"#);
+    let auth = |token: &str| {
+        format!(r#"{{"auths":{{"a.example":{{"auth":"{token}"}},"b.example":{{"auth":"same"}}}}}}"#)
+    };
     for (a, b, note) in [
         ("x\n", "x", "the right copy has no final newline"),
         ("x\r\n", "x\n", "the left copy has CRLF line ends"),
@@ -49,7 +53,10 @@ fn a_long_line_is_cut_around_its_marked_word() {
     let line = |word: &str| format!("{} {word} {}\n", "before ".repeat(500), "after ".repeat(500));
     let added = changes(&file(&line("old")), &file(&line("new"))).remove(0).lines.pop().unwrap();
     assert!(added.unified().len() < 130);
-    assert_eq!(added.pieces.iter().filter(|(marked, _)| *marked).collect::<Vec<_>>(), [&(true, "new".to_owned())]);
+    assert_eq!(
+        added.pieces.iter().filter(|(marked, _)| *marked).collect::<Vec<_>>(),
+        [&(true, "new".to_owned())]
+    );
 }
 
 #[test]
@@ -62,7 +69,9 @@ fn the_same_bytes_on_disk_are_cosmetic() {
     ] {
         assert_eq!(ids(&file("x"), &spec(json!({"storage": {"files": [same]}}))), [("file:/a".into(), true)]);
     }
-    let units = |a, b| spec(json!({"systemd": {"units": [{"name": a, "enabled": true}, {"name": b, "enabled": true}]}}));
+    let units = |a, b| {
+        spec(json!({"systemd": {"units": [{"name": a, "enabled": true}, {"name": b, "enabled": true}]}}))
+    };
     assert_eq!(ids(&units("a", "b"), &units("b", "a")), [("order:units".into(), true)]);
 }
 
@@ -74,13 +83,23 @@ fn every_kind_of_entry_has_its_id() {
         "passwd": {"users": [{"name": "core"}]},
     });
     let found = ids(&spec(json!({})), &json!({"config": config, "fips": true, "future": 1}));
-    let expected = ["field:fips", "field:future", "directory:/d", "link:/l", "unit:u.service", "dropin:u.service/d.conf", "user:core", "ignition:storage.luks"];
+    let expected = [
+        "field:fips",
+        "field:future",
+        "directory:/d",
+        "link:/l",
+        "unit:u.service",
+        "dropin:u.service/d.conf",
+        "user:core",
+        "ignition:storage.luks",
+    ];
     assert_eq!(found, expected.map(|id| (id.to_owned(), false)));
 }
 
 #[test]
 fn anothers_redaction_is_neither_a_change_nor_the_same() {
-    let sanitized = spec(json!({"storage": {"files": [{"path": "/a", "contents": {"_REDACTED": "gone", "length": 9}}]}}));
+    let sanitized =
+        spec(json!({"storage": {"files": [{"path": "/a", "contents": {"_REDACTED": "gone", "length": 9}}]}}));
     let clear = file("http://me:hunter2222@192.0.2.1\n");
     let stand_in = |key: &str| file(&format!("http://me:REDACTED-{key}-0123456789abcdef@192.0.2.1\n"));
     for (a, b) in [

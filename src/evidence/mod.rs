@@ -15,11 +15,14 @@ pub use config::{Config, Origin, Search, Settled, Verified};
 pub use disk::{Disk, DiskFile};
 pub use object::{Object, Side, Standing};
 
+/// Objects by namespace and name.
+type ByName = BTreeMap<(String, String), Object>;
+
 #[derive(Default)]
 pub struct Evidence {
     pub inputs: Vec<Input>,
-    /// Render inputs, sources, pools, Nodes and so on: the best copy of each, by kind, side, namespace and name.
-    pub objects: BTreeMap<(&'static str, Side), BTreeMap<(String, String), Object>>,
+    /// Render inputs, sources, pools, Nodes and so on: the best copy of each, by kind and side.
+    pub objects: BTreeMap<(&'static str, Side), ByName>,
     /// Rendered configs. Stubs are left out.
     pub configs: Vec<Config>,
     /// Bare Ignition configs, by file.

@@ -86,8 +86,10 @@ pub fn check(parsed: &mut Vec<Parsed>, input: &mut Input, evidence: &mut Evidenc
 
 /// Of two equal copies of an object the later one is kept. A bundle's stand-ins compare only with each other.
 pub fn put_last(parsed: &mut [Parsed]) {
-    let manifests = parsed.iter().filter(|parsed| parsed.facts.iter().any(|fact| matches!(fact, Fact::Manifest(_))));
-    let roots: Vec<_> = manifests.map(|parsed| parsed.member.path.trim_end_matches(bundle::MANIFEST).to_owned()).collect();
+    let manifests =
+        parsed.iter().filter(|parsed| parsed.facts.iter().any(|fact| matches!(fact, Fact::Manifest(_))));
+    let roots: Vec<_> =
+        manifests.map(|parsed| parsed.member.path.trim_end_matches(bundle::MANIFEST).to_owned()).collect();
     parsed.sort_by_key(|parsed| roots.iter().any(|root| parsed.member.path.starts_with(root)));
 }
 

@@ -70,7 +70,7 @@ pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
             .filter_map(|fact| if let Fact::Mention(mention) = fact { Some(mention.clone()) } else { None });
         if keep && !facts.is_empty() && said.clone().count() == facts.len() {
             *bytes = mentions::as_text(&said.collect());
-        } else if !(keep && !facts.is_empty()) && (!needed || bytes.len() > crate::limits::DISK_FILE_BYTES) {
+        } else if (!keep || facts.is_empty()) && (!needed || bytes.len() > crate::limits::DISK_FILE_BYTES) {
             member.content = Content::NotThere("not kept".into());
         }
     }

@@ -88,7 +88,9 @@ pub enum Packing {
 /// A file's bytes with at most a layer of gzip taken off. Nothing for any other archive, or past the limit.
 pub fn read_searchable(file: impl Read) -> io::Result<Option<(Vec<u8>, Packing)>> {
     let flat = |format, reader: &mut dyn Read| {
-        matches!(format, Format::Text | Format::Binary).then(|| read_within(reader, None, limits::FILE_BYTES).ok()).flatten()
+        matches!(format, Format::Text | Format::Binary)
+            .then(|| read_within(reader, None, limits::FILE_BYTES).ok())
+            .flatten()
     };
     Ok(match sniff(file)? {
         (Format::Gzip, mut reader) => {

@@ -22,7 +22,8 @@ fn config_with(path: &str, source: &str) -> Value {
 fn contents_of(config: &Value) -> String {
     let source = config.list("spec.config.storage.files")[0].text("contents.source");
     let bytes = data_url::DataUrl::parse(source).unwrap().bytes().unwrap();
-    String::from_utf8(if data_url::is_gzip(&bytes) { data_url::inflate(&bytes).unwrap() } else { bytes }).unwrap()
+    String::from_utf8(if data_url::is_gzip(&bytes) { data_url::inflate(&bytes).unwrap() } else { bytes })
+        .unwrap()
 }
 
 #[test]
@@ -52,9 +53,16 @@ fn only_the_secret_value_goes() {
 
 #[test]
 fn secrets_that_show_themselves_need_no_name() {
-    let pem = |kind: &str| format!("-----BEGIN {kind}PRIVATE KEY-----\nMIIB\nAAAA\n-----END {kind}PRIVATE KEY-----");
+    let pem = |kind: &str| {
+        format!("-----BEGIN {kind}PRIVATE KEY-----\nMIIB\nAAAA\n-----END {kind}PRIVATE KEY-----")
+    };
     let keys = ["", "RSA ", "EC ", "OPENSSH ", "ENCRYPTED "].map(pem);
-    let others = ["$6$salt$abcDEF123./", "$2b$10$abcDEF123", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJtZSJ9.c2ln", "sha256~aaaaaaaaaaaaaaaaaaaaaaaa"];
+    let others = [
+        "$6$salt$abcDEF123./",
+        "$2b$10$abcDEF123",
+        "eyJhbGciOiJub25lIn0.eyJzdWIiOiJtZSJ9.c2ln",
+        "sha256~aaaaaaaaaaaaaaaaaaaaaaaa",
+    ];
     for secret in keys.iter().map(String::as_str).chain(others) {
         assert_eq!(shape(&redactor().text(&format!("before {secret} after"))), "before # after");
         let escaped = json!(format!("before {secret} after")).to_string();
@@ -91,7 +99,11 @@ fn data_urls_are_opened_and_keep_their_form() {
     let clear = format!("user = me\npassword = {SECRET}\n");
     let packed = data_url::to_base64(&data_url::deflate(clear.as_bytes()));
     let plain = data_url::to_base64(clear.as_bytes());
-    for source in [format!("data:,{}", data_url::escape(clear.as_bytes())), format!("data:;base64,{plain}"), format!("data:;base64,{packed}")] {
+    for source in [
+        format!("data:,{}", data_url::escape(clear.as_bytes())),
+        format!("data:;base64,{plain}"),
+        format!("data:;base64,{packed}"),
+    ] {
         let mut config = config_with("/etc/own.conf", &source);
         redactor().value(&mut config);
         assert_eq!(shape(&contents_of(&config)), "user = me\npassword = #\n");
@@ -110,7 +122,8 @@ fn key_files_and_hashes_go_whole() {
 #[test]
 fn a_secret_and_its_copy_in_an_annotation_go() {
     let mut secret = json!({"kind": "Secret", "metadata": {"name": "a"}, "data": {"any": data_url::to_base64(b"tiny")}, "stringData": {"other": "plain"}});
-    secret["metadata"]["annotations"] = json!({"kubectl.kubernetes.io/last-applied-configuration": secret.to_string()});
+    secret["metadata"]["annotations"] =
+        json!({"kubectl.kubernetes.io/last-applied-configuration": secret.to_string()});
     redactor().value(&mut secret);
     assert!(!secret.to_string().contains("dGlueQ") && !secret.to_string().contains("plain"), "{secret}");
 }
@@ -118,21 +131,30 @@ fn a_secret_and_its_copy_in_an_annotation_go() {
 #[test]
 fn a_secret_seen_once_goes_everywhere() {
     let auth = data_url::to_base64(format!("me:{SECRET}").as_bytes());
-    let redactor = Redactor::trained(|redactor| drop(redactor.text(&format!(r#"{{"auth":"{auth}"}}"#)))).unwrap();
-    assert_eq!(shape(&redactor.text(&format!("login with {SECRET} or {auth} failed"))), "login with # or # failed");
+    let redactor =
+        Redactor::trained(|redactor| drop(redactor.text(&format!(r#"{{"auth":"{auth}"}}"#)))).unwrap();
+    assert_eq!(
+        shape(&redactor.text(&format!("login with {SECRET} or {auth} failed"))),
+        "login with # or # failed"
+    );
 }
 
 #[test]
 fn the_daemons_dump_keeps_only_paths() {
     let dump = "  \tPath: \"/etc/mco/proxy.env\",\n- \t\"data:,HTTP%3Dhttp%3A%2F%2Fme%3Ahun\",\n+ \t\"ter2%40proxy\",\n";
-    let redacted = String::from_utf8(redactor().file("/etc/machine-config-daemon/bootstrapconfigdiff", dump.as_bytes())).unwrap();
+    let redacted =
+        String::from_utf8(redactor().file("/etc/machine-config-daemon/bootstrapconfigdiff", dump.as_bytes()))
+            .unwrap();
     assert_eq!(shape(&redacted), "  \tPath: \"/etc/mco/proxy.env\",\n- \t\"#\",\n+ \t\"#\",\n");
 }
 
 /// All that encodings hide in `text`.
 fn opened(text: &[u8], depth: usize) -> Vec<u8> {
-    let runs = regex::bytes::regex!(r"[A-Za-z0-9+/]{16,}").find_iter(text).filter_map(|run| data_url::from_base64(run.as_bytes()));
-    let unescaped = Some(percent_encoding::percent_decode(text).collect::<Vec<_>>()).filter(|plain| plain != text);
+    let runs = regex::bytes::regex!(r"[A-Za-z0-9+/]{16,}")
+        .find_iter(text)
+        .filter_map(|run| data_url::from_base64(run.as_bytes()));
+    let unescaped =
+        Some(percent_encoding::percent_decode(text).collect::<Vec<_>>()).filter(|plain| plain != text);
     let inner = runs.chain(unescaped).chain(data_url::inflate(text).ok()).filter(|_| depth > 0);
     text.iter().copied().chain(inner.flat_map(|inner| opened(&inner, depth - 1))).collect()
 }

@@ -28,7 +28,14 @@ fn every_format_by_its_first_bytes_and_on_standard_input() {
     members.push(("./case 123/cluster/._machineconfigs.json".into(), b"\0\x05\x16\x07Mac OS X".into()));
     let plain = tar(&members);
     let nested = zip(&[("inner/all.tar.xz".into(), xz(&plain))]);
-    for archive in [gzip(&plain), xz(&plain), zstd::encode_all(plain.as_slice(), 1).unwrap(), zip(&members), nested, plain] {
+    for archive in [
+        gzip(&plain),
+        xz(&plain),
+        zstd::encode_all(plain.as_slice(), 1).unwrap(),
+        zip(&members),
+        nested,
+        plain,
+    ] {
         install.write("download", archive);
         for input in ["download", "- <download"] {
             assert_eq!(install.diff(input).proves_no_proxy().0["inputs"][0]["warnings"], json!([]));
@@ -40,9 +47,14 @@ fn every_format_by_its_first_bytes_and_on_standard_input() {
 fn laid_out(sample: &str, place: impl Fn(&str, &str, &mut Value) -> Option<String>) -> Install {
     let install = Install::new(sample);
     for (_, bytes) in install.members("cluster", "") {
-        for mut item in serde_json::from_slice::<Value>(&bytes).unwrap()["items"].as_array().unwrap().clone() {
+        for mut item in serde_json::from_slice::<Value>(&bytes).unwrap()["items"].as_array().unwrap().clone()
+        {
             let kind = item["kind"].as_str().unwrap().to_lowercase();
-            let plural = kind.strip_suffix('y').map_or(format!("{kind}{}", if kind == "dns" { "es" } else { "s" }), |stem| format!("{stem}ies"));
+            let plural = kind
+                .strip_suffix('y')
+                .map_or(format!("{kind}{}", if kind == "dns" { "es" } else { "s" }), |stem| {
+                    format!("{stem}ies")
+                });
             let name = item["metadata"]["name"].as_str().unwrap().to_owned();
             if let Some(path) = place(&plural, &name, &mut item) {
                 install.write(&format!("theirs/{path}"), item.to_string());
@@ -54,7 +66,9 @@ fn laid_out(sample: &str, place: impl Fn(&str, &str, &mut Value) -> Option<Strin
 
 fn must_gather(plural: &str, name: &str, item: &mut Value) -> Option<String> {
     let group = item["apiVersion"].as_str()?.split_once('/').map_or("core", |(group, _)| group);
-    let scope = item["metadata"]["namespace"].as_str().map_or("cluster-scoped-resources".into(), |namespace| format!("namespaces/{namespace}"));
+    let scope = item["metadata"]["namespace"]
+        .as_str()
+        .map_or("cluster-scoped-resources".into(), |namespace| format!("namespaces/{namespace}"));
     Some(format!("image-sha256-0/{scope}/{group}/{plural}/{name}.yaml"))
 }
 
@@ -71,9 +85,19 @@ fn a_must_gather_with_a_degraded_nodes_copy() {
 fn the_installers_log_bundle_and_bootstrap_ign_hold_manifests() {
     let install = Install::new("drifted");
     let manifests = install.bytes("bootstrap/etc/mcc/bootstrap/manifests.yaml");
-    let mut members = vec![("log-bundle-1/rendered-assets/openshift/manifests/all.yaml".into(), manifests.clone())];
-    members.extend(install.members("cluster", "").into_iter().map(|(path, bytes)| (path.replace("cluster/", "log-bundle-1/resources/"), bytes)));
-    install.write("logs.tar.gz", gzip(&tar(&members))).diff("logs.tar.gz").proves_no_proxy().says("inputs", "installer log bundle");
+    let mut members =
+        vec![("log-bundle-1/rendered-assets/openshift/manifests/all.yaml".into(), manifests.clone())];
+    members.extend(
+        install
+            .members("cluster", "")
+            .into_iter()
+            .map(|(path, bytes)| (path.replace("cluster/", "log-bundle-1/resources/"), bytes)),
+    );
+    install
+        .write("logs.tar.gz", gzip(&tar(&members)))
+        .diff("logs.tar.gz")
+        .proves_no_proxy()
+        .says("inputs", "installer log bundle");
     let ignition = config("", file("/opt/openshift/manifests/all.yaml", manifests))["spec"]["config"].take();
     install.write("bootstrap.ign", ignition.to_string()).diff("bootstrap.ign cluster").proves_no_proxy();
 }
@@ -90,7 +114,8 @@ fn insights_withholds_files() {
     let install = laid_out("drifted", |plural, name, item| {
         item.pointer_mut("/spec/config/storage/files").map(Value::take);
         item.as_object_mut()?.remove("kind");
-        (plural.starts_with("machineconfig") || plural == "nodes").then(|| format!("config/{}/{name}.json", plural.replace("nodes", "node")))
+        (plural.starts_with("machineconfig") || plural == "nodes")
+            .then(|| format!("config/{}/{name}.json", plural.replace("nodes", "node")))
     });
     let report = install.diff("bootstrap theirs");
     assert_eq!((report.says("inputs", "Insights").verdict(), report.changes().len()), ("drift", 0));
@@ -101,11 +126,32 @@ fn insights_withholds_files() {
 fn a_healthy_cluster_that_others_redacted_raises_no_alarm() {
     type Mask = fn(&mut Value);
     let masks: [Mask; 4] = [
-        |item| item.get_mut("data").and_then(Value::as_object_mut).into_iter().flatten().for_each(|(_, value)| *value = "120 bytes long".into()),
-        |item| *item = serde_json::from_str(&item.to_string().replace("FAKE-proxy-7c1d9e40", &"X".repeat(19))).unwrap(),
-        |item| *item = serde_json::from_str(&item.to_string().replace("192.0.2.5", "x-ipv4-0000000001-x").replace("example.com", "domain0000000001")).unwrap(),
         |item| {
-            let files = item.pointer_mut("/spec/config/storage/files").and_then(Value::as_array_mut).into_iter().flatten();
+            item.get_mut("data")
+                .and_then(Value::as_object_mut)
+                .into_iter()
+                .flatten()
+                .for_each(|(_, value)| *value = "120 bytes long".into())
+        },
+        |item| {
+            *item = serde_json::from_str(&item.to_string().replace("FAKE-proxy-7c1d9e40", &"X".repeat(19)))
+                .unwrap()
+        },
+        |item| {
+            *item = serde_json::from_str(
+                &item
+                    .to_string()
+                    .replace("192.0.2.5", "x-ipv4-0000000001-x")
+                    .replace("example.com", "domain0000000001"),
+            )
+            .unwrap()
+        },
+        |item| {
+            let files = item
+                .pointer_mut("/spec/config/storage/files")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten();
             files.for_each(|file| file["contents"] = json!({"_REDACTED": "gone", "length": 5}));
         },
     ];
@@ -121,9 +167,18 @@ fn a_healthy_cluster_that_others_redacted_raises_no_alarm() {
 
 #[test]
 fn a_hypershift_dump_says_what_it_lacks() {
-    let install = laid_out("hosted", |plural, name, item| must_gather(plural, name, item).filter(|_| plural != "secrets"));
-    install.write("theirs/hostedcluster-demo/cluster-scoped-resources/core/nodes.yaml", install.bytes("guest/nodes.json"));
-    install.diff("theirs").says("inputs", "hypershift dump").says("summary", "1 node behind").says("missing", "token-demo-workers-*");
+    let install = laid_out("hosted", |plural, name, item| {
+        must_gather(plural, name, item).filter(|_| plural != "secrets")
+    });
+    install.write(
+        "theirs/hostedcluster-demo/cluster-scoped-resources/core/nodes.yaml",
+        install.bytes("guest/nodes.json"),
+    );
+    install
+        .diff("theirs")
+        .says("inputs", "hypershift dump")
+        .says("summary", "1 node behind")
+        .says("missing", "token-demo-workers-*");
 }
 
 #[test]
@@ -145,6 +200,12 @@ fn a_bundle_of_format_1_opens_whole() {
     assert_eq!(report.proves_no_proxy().0["inputs"][0]["warnings"], json!([]));
     assert!(report.0["checks"].as_array().unwrap().iter().all(|check| check["skipped"].is_null()));
     install.shell("tar -xzf format-1.tar.gz --strip-components=1 && rm format-1.tar.gz nodes/master-2/commands/hostname && echo >>settled.json");
-    install.diff(".").says("inputs", "in the manifest, but not in the bundle").says("inputs", "changed since it was gathered");
-    install.replace("manifest.json", r#""version": 1"#, r#""version": 2"#).diff(".").says("inputs", "needs a newer bootdrift");
+    install
+        .diff(".")
+        .says("inputs", "in the manifest, but not in the bundle")
+        .says("inputs", "changed since it was gathered");
+    install
+        .replace("manifest.json", r#""version": 1"#, r#""version": 2"#)
+        .diff(".")
+        .says("inputs", "needs a newer bootdrift");
 }

@@ -10,7 +10,8 @@ use crate::harness::*;
 fn compare_takes_two_runs_or_two_names() {
     let install = Install::new("drifted");
     install.write("good/configs.json", Install::new("healthy").bytes(CONFIGS));
-    let changes = |operands: &str| install.run(&format!("compare {operands} --format json")).report().changes();
+    let changes =
+        |operands: &str| install.run(&format!("compare {operands} --format json")).report().changes();
     assert_eq!(changes("good cluster"), ["file:/etc/mco/proxy.env"]);
     assert_eq!(changes("good:00-worker cluster:00-worker"), ["file:/etc/mco/proxy.env"]);
     assert_eq!(changes("rendered-master rendered-worker --in cluster").len(), 3);
@@ -31,12 +32,27 @@ fn show_lists_decodes_and_extracts() {
     let install = Install::new("healthy");
     assert!(install.run("show cluster").stdout.contains(&install.born()));
     let listing = install.run("show cluster --pool master").stdout;
-    assert!(listing.lines().any(|line| line.contains("file:/etc/chrony.conf") && line.ends_with("50-master-chrony")));
-    assert_eq!(install.run("show cluster --file /etc/chrony.conf").stdout, install.text("nodes/master-0/etc/chrony.conf"));
-    assert!(install.run("show cluster --file /var/lib/kubelet/config.json").stdout.contains(r#""auth":"REDACTED-"#));
+    assert!(
+        listing
+            .lines()
+            .any(|line| line.contains("file:/etc/chrony.conf") && line.ends_with("50-master-chrony"))
+    );
+    assert_eq!(
+        install.run("show cluster --file /etc/chrony.conf").stdout,
+        install.text("nodes/master-0/etc/chrony.conf")
+    );
+    assert!(
+        install
+            .run("show cluster --file /var/lib/kubelet/config.json")
+            .stdout
+            .contains(r#""auth":"REDACTED-"#)
+    );
     install.run("show cluster --extract tree --show-secrets");
     assert_eq!(install.shell("diff -r -x 'mcs-*' -x machine-config-daemon tree nodes/master-0").status, 0);
-    assert_eq!(install.path("tree/usr/local/bin/node-ip.sh").metadata().unwrap().permissions().mode() & 0o777, 0o755);
+    assert_eq!(
+        install.path("tree/usr/local/bin/node-ip.sh").metadata().unwrap().permissions().mode() & 0o777,
+        0o755
+    );
     install.run("show cluster --extract tree").refuses("not empty");
 }
 
@@ -44,26 +60,39 @@ fn show_lists_decodes_and_extracts() {
 fn extraction_stays_inside_its_folder() {
     let install = Install::new("hosted");
     let mut hostile = config("a", file("/../escaped", "x"));
-    hostile["spec"]["config"]["storage"]["links"] = json!([{"path": "/a", "target": install.path("cluster")}]);
+    hostile["spec"]["config"]["storage"]["links"] =
+        json!([{"path": "/a", "target": install.path("cluster")}]);
     hostile["spec"]["config"]["storage"]["files"].as_array_mut().unwrap().push(file("/a/through-link", "x"));
     hostile["spec"]["config"]["systemd"] = json!({"units": [{"name": "../../../../unit", "contents": "x"}]});
     install.write("hostile.json", hostile.to_string()).run("show hostile.json --extract tree");
-    assert_eq!(install.shell("find . -name escaped -o -name through-link -o -name unit").stdout, "./tree/a/through-link\n");
+    assert_eq!(
+        install.shell("find . -name escaped -o -name through-link -o -name unit").stdout,
+        "./tree/a/through-link\n"
+    );
 }
 
 #[test]
 fn redact_in_place_rewrites_a_folder() {
     let install = Install::new("drifted");
-    install.write("cluster/a.log.gz", gzip(b"tried FAKE-proxy-7c1d9e40\n")).write("cluster/inner.tar", tar(&install.members("nodes", "")));
+    install
+        .write("cluster/a.log.gz", gzip(b"tried FAKE-proxy-7c1d9e40\n"))
+        .write("cluster/inner.tar", tar(&install.members("nodes", "")));
     install.shell("ln -s ../nodes cluster/link");
     assert_eq!(install.run("redact --in-place cluster").status, 0);
-    assert!(install.shell("zcat cluster/a.log.gz; cat cluster/*.json cluster/inner.tar").stdout.starts_with("tried REDACTED-"));
+    assert!(
+        install
+            .shell("zcat cluster/a.log.gz; cat cluster/*.json cluster/inner.tar")
+            .stdout
+            .starts_with("tried REDACTED-")
+    );
     assert!(install.text(SERVED).contains("FAKE-"));
 }
 
 #[test]
 fn it_works_as_a_plugin_of_oc() {
-    let usage = Install::new("hosted").shell("ln -s $(command -v bootdrift) oc-bootdrift; ./oc-bootdrift diff --help").stdout;
+    let usage = Install::new("hosted")
+        .shell("ln -s $(command -v bootdrift) oc-bootdrift; ./oc-bootdrift diff --help")
+        .stdout;
     assert!(usage.contains("Usage: oc bootdrift diff") && usage.contains("Examples:"));
 }
 
@@ -88,5 +117,8 @@ fn gather_checks_its_flags_before_it_starts() {
 fn gather_reads_a_local_disk() {
     let install = Install::new("drifted");
     assert_eq!(install.run("gather --local --root bootstrap -o host.tar.gz").status, 0);
-    install.diff("host.tar.gz cluster").says("pools", "file:/etc/mco/proxy.env").says("pools", "Proxy/cluster");
+    install
+        .diff("host.tar.gz cluster")
+        .says("pools", "file:/etc/mco/proxy.env")
+        .says("pools", "Proxy/cluster");
 }

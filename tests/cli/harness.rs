@@ -23,7 +23,9 @@ impl Install {
     pub fn new(sample: &str) -> Self {
         let install = Self(tempfile::tempdir().unwrap());
         let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(sample);
-        for entry in walkdir::WalkDir::new(&sample).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        for entry in
+            walkdir::WalkDir::new(&sample).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+        {
             let copy = install.0.path().join(entry.path().strip_prefix(&sample).unwrap());
             fs::create_dir_all(copy.parent().unwrap()).unwrap();
             fs::copy(entry.path(), copy).unwrap();
@@ -77,7 +79,9 @@ impl Install {
 
     /// Its files under these folders, by their paths below `root`.
     pub fn members(&self, folders: &str, root: &str) -> Vec<(String, Vec<u8>)> {
-        let entries = folders.split(' ').flat_map(|folder| walkdir::WalkDir::new(self.path(folder)).sort_by_file_name());
+        let entries = folders
+            .split(' ')
+            .flat_map(|folder| walkdir::WalkDir::new(self.path(folder)).sort_by_file_name());
         let files = entries.flatten().filter(|entry| entry.file_type().is_file());
         let name = |path: &Path| format!("{root}{}", path.strip_prefix(self.0.path()).unwrap().display());
         files.map(|file| (name(file.path()), fs::read(file.path()).unwrap())).collect()
@@ -88,9 +92,17 @@ impl Install {
         let folder = Path::new(env!("CARGO_BIN_EXE_bootdrift")).parent().unwrap();
         let mut command = Command::new("sh");
         command.args(["-c", script]).current_dir(self.0.path()).stdin(Stdio::null());
-        let done = command.env_clear().env("PATH", format!("{}:/usr/bin:/bin", folder.display())).env("HOME", self.0.path()).output().unwrap();
+        let done = command
+            .env_clear()
+            .env("PATH", format!("{}:/usr/bin:/bin", folder.display()))
+            .env("HOME", self.0.path())
+            .output()
+            .unwrap();
         let [stdout, stderr] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(script.contains("--show-secrets") || !format!("{stdout}{stderr}").contains("FAKE-"), "{stdout}{stderr}");
+        assert!(
+            script.contains("--show-secrets") || !format!("{stdout}{stderr}").contains("FAKE-"),
+            "{stdout}{stderr}"
+        );
         assert!(!stderr.contains("panicked"), "{stderr}");
         Outcome { status: done.status.code().unwrap(), stdout, stderr }
     }
@@ -127,7 +139,8 @@ impl Report {
     }
 
     fn joined(list: &Value, keys: &[&str]) -> Vec<String> {
-        let row = |item: &Value| keys.iter().filter_map(|key| item[key].as_str()).collect::<Vec<_>>().join(" ");
+        let row =
+            |item: &Value| keys.iter().filter_map(|key| item[key].as_str()).collect::<Vec<_>>().join(" ");
         list.as_array().unwrap().iter().map(row).collect()
     }
 
@@ -154,7 +167,12 @@ impl Report {
     /// The answer for all of the drifted sample.
     #[track_caller]
     pub fn proves_no_proxy(&self) -> &Self {
-        assert_eq!((self.verdict(), self.changes()), ("drift", vec!["file:/etc/mco/proxy.env".into()]), "{}", self.0["inputs"]);
+        assert_eq!(
+            (self.verdict(), self.changes()),
+            ("drift", vec!["file:/etc/mco/proxy.env".into()]),
+            "{}",
+            self.0["inputs"]
+        );
         assert_eq!(self.causes(), ["proven Proxy/cluster status.noProxy"]);
         self
     }

@@ -22,12 +22,16 @@ fn repeated(head: &str, piece: &str, mebibytes: usize) -> Vec<u8> {
 
 #[test]
 fn one_files_size() {
-    refused(&repeated("kind: MachineConfig\n", "# padding\n", 4000), "big.yaml: larger than the limit of 128 MiB");
+    refused(
+        &repeated("kind: MachineConfig\n", "# padding\n", 4000),
+        "big.yaml: larger than the limit of 128 MiB",
+    );
 }
 
 #[test]
 fn archives_inside_archives() {
-    let nested = (0..6).fold(b"kind: MachineConfig".to_vec(), |inner, _| gzip(&tar(&[("a.tar.gz".into(), inner)])));
+    let nested =
+        (0..6).fold(b"kind: MachineConfig".to_vec(), |inner, _| gzip(&tar(&[("a.tar.gz".into(), inner)])));
     refused(&nested, "past the limit of 10 layers");
 }
 
@@ -40,9 +44,13 @@ fn nesting() {
 
 #[test]
 fn aliases() {
-    let levels: String = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
+    let levels: String =
+        (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
     refused(format!("kind: MachineConfig\na0: &a0 [x]\n{levels}").as_bytes(), "limit");
-    refused(format!("kind: MachineConfig\na: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(5000)).as_bytes(), "limit");
+    refused(
+        format!("kind: MachineConfig\na: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(5000)).as_bytes(),
+        "limit",
+    );
 }
 
 #[test]
@@ -56,5 +64,9 @@ fn a_data_url_that_inflates_without_end() {
     let mut bomb = file("/a", repeated("", "0", 2000));
     bomb["contents"]["compression"] = json!("gzip");
     let outcome = capped(config("a", bomb).to_string().as_bytes(), "compare big.yaml small.yaml");
-    assert!(outcome.status == 3 && outcome.stdout.contains("inflates past the limit of 16 MiB"), "{}", outcome.stdout);
+    assert!(
+        outcome.status == 3 && outcome.stdout.contains("inflates past the limit of 16 MiB"),
+        "{}",
+        outcome.stdout
+    );
 }

@@ -33,7 +33,12 @@ fn a_redacted_bundle_remembers_what_needed_clear_bytes() {
 fn restore_writes_the_config_that_ends_the_drift() {
     for inputs in [ALL, &format!("cluster {MANIFESTS}"), SERVED] {
         let install = Install::new("drifted");
-        assert!(install.run(&format!("restore {inputs} -o 'a b.yaml'")).stdout.contains("oc create -f 'a b.yaml'"));
+        assert!(
+            install
+                .run(&format!("restore {inputs} -o 'a b.yaml'"))
+                .stdout
+                .contains("oc create -f 'a b.yaml'")
+        );
         assert_eq!(install.path("a b.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o600);
         assert_eq!(install.run(&format!("compare 'a b.yaml' {SERVED}")).status, 0);
         install.run(&format!("restore {inputs} -o 'a b.yaml'")).refuses("--force");

@@ -8,7 +8,10 @@ const HOSTILE: &str = "\u{1b}]0;x\u{7}\u{9b}\u{202e}\u{ffff}]]></details><script
 
 fn hostile() -> Install {
     let install = Install::new("drifted");
-    let side = |text: &str| config(&format!("a{HOSTILE}"), file(&format!("/etc/{HOSTILE}"), format!("{text}\n{HOSTILE}\n```\n"))).to_string();
+    let side = |text: &str| {
+        config(&format!("a{HOSTILE}"), file(&format!("/etc/{HOSTILE}"), format!("{text}\n{HOSTILE}\n```\n")))
+            .to_string()
+    };
     install.write("a.json", side("one")).write("b.json", side("two"));
     install
 }
@@ -17,13 +20,23 @@ fn hostile() -> Install {
 fn text_leads_with_the_cause() {
     let text = Install::new("drifted").run("diff .").stdout;
     let first_screen = text.lines().take(20).collect::<Vec<_>>().join("\n");
-    let parts = ["DRIFT", "Cause (proven)", "Next install", "bootstrap rendered-master-", "cluster   rendered-master-", "master-2", "CHANGE"];
+    let parts = [
+        "DRIFT",
+        "Cause (proven)",
+        "Next install",
+        "bootstrap rendered-master-",
+        "cluster   rendered-master-",
+        "master-2",
+        "CHANGE",
+    ];
     assert!(parts.map(|part| first_screen.find(part).expect(part)).is_sorted());
 }
 
 #[test]
 fn colour_follows_the_terminal_and_no_color() {
-    let coloured = |variables: &str| Install::new("drifted").shell(&format!("{variables} bootdrift diff .")).stdout.contains('\u{1b}');
+    let coloured = |variables: &str| {
+        Install::new("drifted").shell(&format!("{variables} bootdrift diff .")).stdout.contains('\u{1b}')
+    };
     assert_eq!(["", "CLICOLOR_FORCE=1", "CLICOLOR_FORCE=1 NO_COLOR=1"].map(coloured), [false, true, false]);
 }
 
@@ -36,16 +49,26 @@ fn secrets_are_shown_only_when_asked_for() {
 fn no_format_lets_a_config_drive_a_terminal() {
     for format in ["text", "json", "markdown", "html", "junit"] {
         let text = hostile().run(&format!("compare a.json b.json --format {format}")).stdout;
-        assert!(text.contains("script") && !text.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']), "{format}");
+        assert!(
+            text.contains("script") && !text.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']),
+            "{format}"
+        );
     }
 }
 
 #[test]
 fn json_fits_the_published_schema() {
     let published = include_str!("../../docs/report.schema.json");
-    assert_eq!(Install::new("hosted").run("schema").stdout, published, "run `bootdrift schema >docs/report.schema.json`");
+    assert_eq!(
+        Install::new("hosted").run("schema").stdout,
+        published,
+        "run `bootdrift schema >docs/report.schema.json`"
+    );
     let schema = jsonschema::validator_for(&serde_json::from_str::<Value>(published).unwrap()).unwrap();
-    let mut reports = [("drifted", ALL), ("drifted", "cluster"), ("drifted", "nodes"), ("hosted", ".")].map(|(sample, inputs)| Install::new(sample).diff(inputs)).into_iter().collect::<Vec<_>>();
+    let mut reports = [("drifted", ALL), ("drifted", "cluster"), ("drifted", "nodes"), ("hosted", ".")]
+        .map(|(sample, inputs)| Install::new(sample).diff(inputs))
+        .into_iter()
+        .collect::<Vec<_>>();
     reports.push(Install::new("healthy").write("nodes/master-0/etc/chrony.conf", "").diff(ALL));
     reports.push(hostile().run("compare a.json b.json --format json").report());
     for Report(mut report) in reports {
@@ -67,7 +90,12 @@ fn junit_has_a_case_for_each_pool_and_check() {
     assert_eq!(names.map(|name| outcome(ALL, name)), [Some("failure"), None, Some("skipped"), None]);
     assert_eq!(outcome("bootstrap", "pool master"), Some("skipped"));
     let xml = hostile().run("compare a.json b.json --format junit").stdout;
-    assert!(roxmltree::Document::parse(&xml).unwrap().descendants().any(|node| node.text().is_some_and(|text| text.contains("]]></details><script>"))));
+    assert!(
+        roxmltree::Document::parse(&xml)
+            .unwrap()
+            .descendants()
+            .any(|node| node.text().is_some_and(|text| text.contains("]]></details><script>")))
+    );
 }
 
 #[test]
@@ -75,7 +103,9 @@ fn markdown_fits_in_one_comment() {
     let install = Install::new("drifted");
     for side in ["a", "b"] {
         let mut large = config("a", json!({}));
-        large["spec"]["config"]["storage"]["files"] = (0..400).map(|n| file(&format!("/etc/{n}"), format!("{side} says a thing or two\n").repeat(60))).collect();
+        large["spec"]["config"]["storage"]["files"] = (0..400)
+            .map(|n| file(&format!("/etc/{n}"), format!("{side} says a thing or two\n").repeat(60)))
+            .collect();
         install.write(&format!("{side}.json"), large.to_string());
     }
     let markdown = install.run("compare a.json b.json --format markdown").stdout;

@@ -31,7 +31,8 @@ fn a_nodes_copy_stands_in_for_the_bootstrap_host() {
 #[test]
 fn a_stub_is_never_a_side() {
     let install = Install::new("drifted");
-    let stub = json!({"metadata": {"name": install.born()}, "spec": {"config": {"ignition": {"version": "3.4.0"}}}});
+    let stub =
+        json!({"metadata": {"name": install.born()}, "spec": {"config": {"ignition": {"version": "3.4.0"}}}});
     install.remove(SERVED).write("nodes/master-0/etc/machine-config-daemon/currentconfig", stub.to_string());
     let report = install.diff("nodes cluster");
     assert_eq!((report.verdict(), report.changes().len()), ("drift", 0));
@@ -54,7 +55,11 @@ fn life_after_the_install_is_clean() {
     for keep_first in [true, false] {
         let report = moved_on(keep_first).diff("bootstrap cluster");
         assert_eq!((report.verdict(), report.alarms().len()), ("clean", 0));
-        if keep_first { report.says("summary", "moved on") } else { report.says("findings", "pruned") };
+        if keep_first {
+            report.says("summary", "moved on")
+        } else {
+            report.says("findings", "pruned")
+        };
     }
 }
 
@@ -73,7 +78,13 @@ fn drift_in_the_worker_pool_alone_fails_no_install() {
 #[test]
 fn a_pasted_error_names_what_to_fetch() {
     let install = Install::new("drifted");
-    install.write("paste.txt", format!("it says: machineconfig.{MCO} \\\"{}\\\" not found\nproxy http://me:FAKE-x1y2z3@p", install.born()));
+    install.write(
+        "paste.txt",
+        format!(
+            "it says: machineconfig.{MCO} \\\"{}\\\" not found\nproxy http://me:FAKE-x1y2z3@p",
+            install.born()
+        ),
+    );
     let report = install.diff("paste.txt");
     assert_eq!(report.pool()["bootstrap"]["name"], install.born());
     report.says("missing", "/etc/mcs/bootstrap/machine-configs/");
@@ -83,13 +94,19 @@ fn a_pasted_error_names_what_to_fetch() {
 fn inputs_of_two_clusters_are_called_out() {
     let install = Install::new("healthy");
     let report = install.replace("cluster/inputs.json", "demo-x7k2p", "other-11111").diff(ALL);
-    assert_eq!((report.verdict(), report.alarms()), ("inconclusive", vec!["warning mixed-inputs infrastructure name".into()]));
+    assert_eq!(
+        (report.verdict(), report.alarms()),
+        ("inconclusive", vec!["warning mixed-inputs infrastructure name".into()])
+    );
 }
 
 #[test]
 fn an_input_that_reaches_no_changed_line_is_no_cause() {
     let install = Install::new("drifted");
-    install.replace("cluster/inputs.json", r#""baseDomain": "demo"#, r#""baseDomain": "decoy"#).diff(ALL).proves_no_proxy();
+    install
+        .replace("cluster/inputs.json", r#""baseDomain": "demo"#, r#""baseDomain": "decoy"#)
+        .diff(ALL)
+        .proves_no_proxy();
 }
 
 #[test]
@@ -97,7 +114,10 @@ fn an_edited_config_proves_nothing() {
     let install = Install::new("drifted");
     let report = install.replace(CONFIGS, r#""fips": false"#, r#""fips": true"#).diff(ALL);
     assert_eq!(report.pool()["cluster"]["checksum"], "mismatch");
-    assert!(report.causes().contains(&"likely Proxy/cluster status.noProxy".into()) && !report.causes().concat().contains("proven"));
+    assert!(
+        report.causes().contains(&"likely Proxy/cluster status.noProxy".into())
+            && !report.causes().concat().contains("proven")
+    );
 }
 
 #[test]
@@ -106,6 +126,10 @@ fn a_hosted_cluster_is_judged_per_node_pool() {
     assert_eq!(install.diff(".").causes(), ["proven MachineConfig/50-chrony"]);
     install.items("cluster/objects.json", |items| items.retain(|item| item["kind"] != "Secret"));
     install.diff(".").says("missing", "A hypershift dump has no Secrets").says("summary", "1 node behind");
-    install.replace("cluster/objects.json", r#""True""#, r#""False""#).replace("cluster/objects.json", "1a2b3c4d", "5e6f7a8b");
+    install.replace("cluster/objects.json", r#""True""#, r#""False""#).replace(
+        "cluster/objects.json",
+        "1a2b3c4d",
+        "5e6f7a8b",
+    );
     assert_eq!(install.replace("guest/nodes.json", "1a2b3c4d", "5e6f7a8b").diff(".").verdict(), "clean");
 }

@@ -27,14 +27,14 @@ pub fn prove(case: &Case, changes: &[Changed]) -> Vec<Claim> {
     let baseline = merged(case, &[]);
     let already = baseline.differing(&case.entries[0]);
     // A guess has to leave alone what the two sides agree on.
-    let harmless = |at: usize| {
-        merged(case, &[Step::Edit(at)]).differing(&case.entries[0]).iter().all(|id| already.contains(id))
+    let harmless = |steps: &[Step]| {
+        edits_in(case, steps).iter().all(|edit| edit.evidenced)
+            || merged(case, steps).differing(&case.entries[0]).iter().all(|id| already.contains(id))
     };
     let touched: Vec<_> = case.edits.iter().map(|edit| touched_by(case, edit)).collect();
     let touches = |at: usize, id: &Id| touched[at].iter().any(|entries| supplies(entries, id));
-    let usable = |at: &usize| {
-        changes.iter().any(|change| touches(*at, &change.id)) && (case.edits[*at].evidenced || harmless(*at))
-    };
+    let usable =
+        |at: &usize| changes.iter().any(|change| touches(*at, &change.id)) && harmless(&[Step::Edit(*at)]);
     let usable: Vec<_> = (0..case.edits.len()).filter(usable).collect();
 
     let solve = |change: &Changed| {
@@ -42,7 +42,9 @@ pub fn prove(case: &Case, changes: &[Changed]) -> Vec<Claim> {
         let edits =
             usable.iter().filter(|at| sources_hold && touches(**at, &change.id)).map(|at| Step::Edit(*at));
         let steps: Vec<_> = edits.chain(swaps_for(case, change)).collect();
-        subsets::minimal(&steps, |steps| !steps.is_empty() && reproduces(case, change, steps))
+        subsets::minimal(&steps, |steps| {
+            !steps.is_empty() && reproduces(case, change, steps) && harmless(steps)
+        })
     };
     let solutions: Vec<_> = changes.iter().map(solve).collect();
     let object = |step: &Step| match step {
@@ -60,6 +62,14 @@ pub fn prove(case: &Case, changes: &[Changed]) -> Vec<Claim> {
         chosen.extend(certain.filter(|step| !chosen.contains(step)).collect::<Vec<_>>());
     }
 
+    // Dropping a source uncovers the one below it. A user's source that is not at hand could hold those bytes too.
+    let from_templates = |id: &Id| case.suppliers(id).last().is_some_and(|(source, _)| source.generated);
+    let unknown_source = !merged(case, &chosen).differing(&case.entries[0]).iter().all(from_templates);
+    let may_be_overridden = |change: &Changed, steps: &[Step]| {
+        let uncovered = matches!(change.id, Id::Order(_)) || !case.entries[0].get(&change.id).is_empty();
+        unknown_source && uncovered && edits_in(case, steps).iter().any(|edit| !edit.evidenced)
+    };
+
     let mut claims = Vec::new();
     for (at, (change, sets)) in changes.iter().zip(&solutions).enumerate() {
         // What is proven for other changes settles a tie, and must not spoil this one.
@@ -69,7 +79,8 @@ pub fn prove(case: &Case, changes: &[Changed]) -> Vec<Claim> {
         let Some(best) = sets.first() else { continue };
         let together: Vec<_> =
             best.iter().chain(chosen.iter().filter(|step| !best.contains(step))).copied().collect();
-        let holds = reproduces(case, change, &together);
+        let holds =
+            reproduces(case, change, &together) && harmless(&together) && !may_be_overridden(change, best);
         let alternatives = sets[1..].iter().flatten().filter(|step| !needed(step, sets));
         for step in best.iter().chain(alternatives) {
             let blames = match step {
