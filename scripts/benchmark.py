@@ -1,0 +1,184 @@
+#!/usr/bin/env python3
+"""Measures bootdrift beside other tools, on inputs that it generates, and prints the table of docs/benchmarks.md.
+
+Needs root and the lab's tools, pigz, GNU time, o-must-gather's omg, and 5 GB in the temporary folder.
+The exit code is 1 if a target is missed.
+"""
+
+import argparse
+import gzip
+import json
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab.apiserver import tool
+from lab.lab import Lab
+from lab.system import is_isolated, run_isolated
+from synth import bulk
+from synth.configs import render, to_yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+TOP = "must-gather/image"
+
+
+@dataclass
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+@dataclass
+class Row:
+    work: str
+    measure: str
+    value: float
+    target: float
+    detail: str = ""
+
+
+def costs(*commands: tuple[str, int], rounds: int = 5) -> list[Cost]:
+    """For each command and the exit code that it has to give: the median time and the most memory.
+
+    The commands take turns, after one round that warms the page cache.
+    """
+    samples: list[list[Cost]] = [[] for _ in commands]
+    for _ in range(rounds + 1):
+        for (command, status), taken in zip(commands, samples, strict=True):
+            start = time.perf_counter()
+            done = subprocess.run(["time", "-qf%M", *shlex.split(command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+            if done.returncode != status:
+                raise SystemExit(f"{command} gave {done.returncode}: {done.stderr}")
+            taken.append(Cost(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024))
+    return [Cost(statistics.median(c.seconds for c in taken[1:]), max(c.mebibytes for c in taken)) for taken in samples]
+
+
+def ratio(work: str, measure: str, ours: Cost, theirs: Cost, target: float) -> Row:
+    return Row(work, measure, ours.seconds / theirs.seconds, target, f"{ours.seconds:.2f} s against {theirs.seconds:.2f} s")
+
+
+def packed(members: Iterable[tuple[str, bytes]], path: Path) -> bytes:
+    """A stretch of a tar.gz without its end, so that stretches can follow each other."""
+    with path.open("wb") as out, subprocess.Popen(["pigz"], stdin=subprocess.PIPE, stdout=out) as pigz:
+        assert pigz.stdin
+        for name, data in members:
+            header = tarfile.TarInfo(f"{TOP}/{name}")
+            header.size = len(data)
+            pigz.stdin.write(header.tobuf(tarfile.GNU_FORMAT) + data + bytes(-len(data) % 512))
+    return path.read_bytes()
+
+
+def unpack(members: Iterable[tuple[str, bytes]], folder: Path) -> Path:
+    for name, data in members:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def archives(binary: str, work: Path) -> Iterator[Row]:
+    objects = packed(bulk.must_gather(bulk.cluster(6, 2, 4, 5)).items(), work / "part")
+    logs = packed(bulk.logs(2 << 30), work / "part")
+    small, large = work / "small.tar.gz", work / "large.tar.gz"
+    for path, copies in [(small, 1), (large, 10)]:
+        with path.open("wb") as out:
+            out.writelines([objects, *[logs] * copies, gzip.compress(bytes(1024))])
+    ours, tar, pigz = costs((f"{binary} diff {small}", 0), (f"tar -xzOf {small}", 0), (f"pigz -t {small}", 0))
+    name = "`diff` of a tar.gz that inflates to 2 GiB"
+    yield ratio(name, "time / `tar -xzOf`", ours, tar, 0.5)
+    yield ratio(name, "time / `pigz -t`", ours, pigz, 1.15)
+    yield Row(name, "memory, MiB", ours.mebibytes, 150)
+    ours, tenfold = costs((f"{binary} diff {small}", 0), (f"{binary} diff {large}", 0), rounds=3)
+    name = "the same with ten times the logs"
+    yield ratio(name, "time / the above", tenfold, ours, 11)
+    yield Row(name, "memory / the above", tenfold.mebibytes / ours.mebibytes, 1.2)
+
+
+def unpacked(binary: str, work: Path) -> Iterator[Row]:
+    objects = bulk.cluster(6, 2, 4, 5)
+    folder = unpack([*bulk.must_gather(objects).items(), *bulk.logs(512 << 20)], work / TOP)
+    first, second = [name for each in objects if (name := each["metadata"]["name"]).startswith("rendered-master")]
+    omg = f"env HOME={work} omg"
+    subprocess.run(shlex.split(f"{omg} use {folder}"), check=True, stdout=subprocess.DEVNULL)
+    ours, theirs = costs((f"{binary} diff {folder}", 0), (f"{omg} machine-config compare {first} {second}", 0), rounds=15)
+    yield ratio("`diff` of an unpacked must-gather", "time / `omg machine-config compare`", ours, theirs, 0.1)
+
+
+def scale(binary: str, work: Path) -> Iterator[Row]:
+    sizes = {"whole": (500, 20, 300), "tenth": (50, 2, 30)}
+    folders = [unpack(bulk.must_gather(bulk.cluster(*size)).items(), work / name) for name, size in sizes.items()]
+    whole, tenth = costs(*((f"{binary} diff {folder}", 0) for folder in folders))
+    name = "500 nodes, 20 pools, 300 rendered configs"
+    yield ratio(name, "time / a tenth of that", whole, tenth, 12)
+    yield Row(name, "memory, MiB", whole.mebibytes, 500)
+
+
+def recovery(binary: str, work: Path) -> Iterator[Row]:
+    folder = unpack(bulk.must_gather(bulk.cluster(3, 1, 1, 39, "rendered-master-" + "0" * 32)).items(), work)
+    report = json.loads(subprocess.run([binary, "diff", "--format=json", folder], capture_output=True).stdout)
+    [miss] = costs((f"{binary} diff {folder}", 1))
+    yield Row("a search among 40 sources that finds nothing", "seconds", miss.seconds, 5, report["pools"][0]["search"]["account"].split(" has ")[0].lower())
+
+
+def gather(binary: str, work: Path) -> Iterator[Row]:
+    born = render("master", bulk.sources("master", 4))
+    name = born["metadata"]["name"]
+    objects = bulk.cluster(6, 2, 2, 5, name)
+    for number, node in enumerate(each for each in objects if each["metadata"]["name"].startswith("master-")):
+        node["status"]["addresses"][0]["address"] = f"192.0.2.{20 + number}"
+    files = {
+        "cluster/all.json": json.dumps({"items": objects}),
+        f"bootstrap/etc/mcs/bootstrap/machine-configs/{name}.yaml": to_yaml(born),
+        "nodes/master-0/etc/mcs-machine-config-content.json": json.dumps(born),
+    }
+    lab = Lab(work)
+    lab.load(unpack(((path, text.encode()) for path, text in files.items()), work / "install"))
+    profile = tomllib.loads((ROOT / "profiles/default.toml").read_text())
+    (work / "ssh_config").write_text(f"User core\nIdentityFile {lab.key}\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\n")
+    lines = []
+    for host in lab.hosts:
+        section, jump = ("bootstrap", "") if host is lab.bootstrap else ("node", f"-J {lab.bootstrap.address}")
+        tar = f"sudo tar -cf - --ignore-failed-read {' '.join(profile[section]['files'])}"
+        lines.append(f"ssh -F {work}/ssh_config {jump} {host.address} '{tar}' || exit")
+    for kind in profile["cluster"]["objects"]:
+        resource = ".".join([kind["plural"], *kind["api"].split("/")[:-1]])
+        lines.append(f"{tool('kubectl')} get {resource} {kind.get('name', '')} -n {kind.get('namespace', 'default')} -o json")
+    (work / "by-hand.sh").write_text("\n".join(lines) + "\n")
+    ours, by_hand = costs(
+        (f"{binary} gather --bootstrap {lab.bootstrap.address} --key {lab.key} --kubeconfig {lab.kubeconfig} -o {work}/out.tar.gz --force", 0),
+        (f"env HOME={work} KUBECONFIG={lab.kubeconfig} sh {work}/by-hand.sh", 0),
+    )
+    yield ratio("`gather` from the lab", "time / `ssh … tar` and `kubectl get`, one by one", ours, by_hand, 0.5)
+
+
+def main() -> int:
+    parts = {part.__name__: part for part in [archives, unpacked, scale, recovery, gather]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary")
+    parser.add_argument("--only", choices=parts, action="append")
+    args = parser.parse_args()
+    if not is_isolated():
+        run_isolated([sys.executable, *sys.argv])
+    missed = False
+    print("| work | measure | result | at most | |\n|---|---|--:|--:|---|")
+    for name in args.only or parts:
+        work = Path(tempfile.mkdtemp(prefix="bootdrift-benchmark-"))
+        try:
+            for row in parts[name](args.binary, work):
+                print(f"| {row.work} | {row.measure} | {row.value:.3g} | {row.target:g} | {row.detail} |", flush=True)
+                missed |= row.value > row.target
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,104 @@
+"""The HTML report in a real Chromium, and the Markdown report through a real parser."""
+
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+
+import pytest
+from harness import TESTDATA
+from markdown_it import MarkdownIt
+from playwright.sync_api import sync_playwright
+from synth.configs import file, source
+
+HOSTILE = "</details></td><img src=//192.0.2.1/x onerror=alert(1)><script>alert(1)</script>[a](b) | `` ``` **b** @me"
+FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS.split())
+
+
+@pytest.fixture
+def show(browser, bootdrift):
+    """Opens a report, and fails if it made a request, raised a dialog or logged an error."""
+    events = []
+
+    def open_report(*args, **options):
+        path = bootdrift.folder / "report.html"
+        path.write_text(bootdrift.run(*args, "--format", "html", status=1))
+        page = browser.new_context(**options).new_page()
+        page.on("request", lambda request: request.url == path.as_uri() or events.append(request.url))
+        for kind in ["dialog", "pageerror", "console"]:
+            page.on(kind, lambda event: events.append(event))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_report
+    assert events == []
+
+
+@pytest.fixture
+def long_report(bootdrift):
+    for side in "ab":
+        files = [file(f"/etc/{'long' * 30}/{n}.conf", f"first\n{side} {'x' * 300}\nlast\n") for n in range(40)]
+        files.append(file(f"/etc/{HOSTILE}", f"{side}\n{HOSTILE}\n```\n"))
+        (bootdrift.folder / f"{side}.json").write_text(json.dumps(source(HOSTILE, "master", {"storage": {"files": files}})))
+    return ["compare", "a.json", "b.json"]
+
+
+def test_the_first_screen_needs_no_javascript(show):
+    page = show("diff", TESTDATA / "drifted", java_script_enabled=False)
+    chain = page.locator(".chain li")
+    assert [text.split("\n")[1] for text in chain.all_inner_texts()] == [
+        "Proxy/cluster status.noProxy",
+        "00-master",
+        "file:/etc/mco/proxy.env",
+        "master-0, master-1, master-2",
+    ]
+    assert page.get_by_text("Next install").bounding_box()["y"] < chain.last.bounding_box()["y"] < 500
+    removed, added = (page.locator(f"td.{side}").bounding_box() for side in ["removed", "added"])
+    assert removed["y"] == added["y"] and removed["x"] < added["x"]
+    assert page.locator("td.added mark").inner_text() == ".internal.example.com,"
+    assert not page.locator("#filter").is_visible()
+
+
+def test_the_filter_narrows_the_changes(show, long_report):
+    page = show(*long_report)
+    assert page.locator(".item:visible").count() == 41
+    page.fill("#filter", "/17.CONF")
+    assert page.locator(".item:visible").count() == 1
+
+
+def test_text_from_a_config_stays_text(show, long_report):
+    page = show(*long_report)
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+    assert page.locator("td", has_text=HOSTILE).count() == 2
+
+
+def test_a_narrow_window_needs_no_scrolling_sideways(show, long_report):
+    for args in [long_report, ["diff", TESTDATA / "drifted"]]:
+        page = show(*args, viewport={"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_light_and_dark(show, scheme):
+    page = show("diff", TESTDATA / "drifted", color_scheme=scheme)
+    style = page.evaluate("(({backgroundColor, color}) => [backgroundColor, color])(getComputedStyle(document.body))")
+    background, text = (int(re.findall(r"\d+", colour)[0]) for colour in style)
+    assert (background - text) * (1 if scheme == "light" else -1) > 150
+
+
+def test_markdown_makes_no_markup_of_a_config(bootdrift, long_report):
+    class Tags(HTMLParser):
+        def handle_starttag(self, tag, attrs):
+            tags.append(tag)
+
+    tags = []
+    markdown = bootdrift.run(*long_report, "--format", "markdown", status=1)
+    Tags().feed(MarkdownIt("commonmark").enable("table").render(markdown))
+    assert not {"img", "script", "a"} & set(tags)
+    assert (tags.count("pre"), tags.count("details")) == (41, 2)
