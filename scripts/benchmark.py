@@ -55,7 +55,13 @@ def costs(*commands: tuple[str, int], rounds: int = 5) -> list[Cost]:
     for _ in range(rounds + 1):
         for (command, status), taken in zip(commands, samples, strict=True):
             start = time.perf_counter()
-            done = subprocess.run(["time", "-qf%M", *shlex.split(command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+            done = subprocess.run(
+                ["time", "-qf%M", *shlex.split(command)],
+                check=False,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
             if done.returncode != status:
                 raise SystemExit(f"{command} gave {done.returncode}: {done.stderr}")
             taken.append(Cost(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024))
@@ -63,7 +69,9 @@ def costs(*commands: tuple[str, int], rounds: int = 5) -> list[Cost]:
 
 
 def ratio(work: str, measure: str, ours: Cost, theirs: Cost, target: float) -> Row:
-    return Row(work, measure, ours.seconds / theirs.seconds, target, f"{ours.seconds:.2f} s against {theirs.seconds:.2f} s")
+    return Row(
+        work, measure, ours.seconds / theirs.seconds, target, f"{ours.seconds:.3g} s against {theirs.seconds:.3g} s"
+    )
 
 
 def packed(members: Iterable[tuple[str, bytes]], path: Path) -> bytes:
@@ -103,13 +111,18 @@ def archives(binary: str, work: Path) -> Iterator[Row]:
 
 
 def unpacked(binary: str, work: Path) -> Iterator[Row]:
-    objects = bulk.cluster(6, 2, 4, 5)
-    folder = unpack([*bulk.must_gather(objects).items(), *bulk.logs(512 << 20)], work / TOP)
-    first, second = [name for each in objects if (name := each["metadata"]["name"]).startswith("rendered-master")]
+    """bootdrift finds bootstrap's config in a degraded node's copy. omg needs it among the cluster's."""
+    born = render("master", bulk.sources("master", 4))
+    first = born["metadata"]["name"]
+    objects = bulk.cluster(6, 2, 2, 5, first)
+    second = next(name for each in objects if (name := each["metadata"]["name"]).startswith("rendered-master"))
+    copy = ("machine_config_ondisk/master-0/mcs-machine-config-content.json", json.dumps(born).encode())
+    ours = unpack([*bulk.must_gather(objects).items(), copy, *bulk.logs(512 << 20)], work / "ours")
+    theirs = unpack([*bulk.must_gather([*objects, born]).items(), *bulk.logs(512 << 20)], work / "theirs")
     omg = f"env HOME={work} omg"
-    subprocess.run(shlex.split(f"{omg} use {folder}"), check=True, stdout=subprocess.DEVNULL)
-    ours, theirs = costs((f"{binary} diff {folder}", 0), (f"{omg} machine-config compare {first} {second}", 0), rounds=15)
-    yield ratio("`diff` of an unpacked must-gather", "time / `omg machine-config compare`", ours, theirs, 0.1)
+    subprocess.run(shlex.split(f"{omg} use {theirs}"), check=True, stdout=subprocess.DEVNULL)
+    both = costs((f"{binary} diff {ours}", 1), (f"{omg} machine-config compare {first} {second}", 0), rounds=15)
+    yield ratio("`diff` of an unpacked must-gather", "time / `omg machine-config compare`", both[0], both[1], 0.1)
 
 
 def scale(binary: str, work: Path) -> Iterator[Row]:
@@ -123,9 +136,17 @@ def scale(binary: str, work: Path) -> Iterator[Row]:
 
 def recovery(binary: str, work: Path) -> Iterator[Row]:
     folder = unpack(bulk.must_gather(bulk.cluster(3, 1, 1, 39, "rendered-master-" + "0" * 32)).items(), work)
-    report = json.loads(subprocess.run([binary, "diff", "--format=json", folder], capture_output=True).stdout)
+    report = json.loads(
+        subprocess.run([binary, "diff", "--format=json", folder], check=False, capture_output=True).stdout
+    )
     [miss] = costs((f"{binary} diff {folder}", 1))
-    yield Row("a search among 40 sources that finds nothing", "seconds", miss.seconds, 5, report["pools"][0]["search"]["account"].split(" has ")[0].lower())
+    yield Row(
+        "a search among 40 sources that finds nothing",
+        "seconds",
+        miss.seconds,
+        5,
+        report["pools"][0]["search"]["account"].split(" has ")[0].lower(),
+    )
 
 
 def gather(binary: str, work: Path) -> Iterator[Row]:
@@ -142,7 +163,9 @@ def gather(binary: str, work: Path) -> Iterator[Row]:
     lab = Lab(work)
     lab.load(unpack(((path, text.encode()) for path, text in files.items()), work / "install"))
     profile = tomllib.loads((ROOT / "profiles/default.toml").read_text())
-    (work / "ssh_config").write_text(f"User core\nIdentityFile {lab.key}\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\n")
+    (work / "ssh_config").write_text(
+        f"User core\nIdentityFile {lab.key}\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\n"
+    )
     lines = []
     for host in lab.hosts:
         section, jump = ("bootstrap", "") if host is lab.bootstrap else ("node", f"-J {lab.bootstrap.address}")
@@ -150,10 +173,15 @@ def gather(binary: str, work: Path) -> Iterator[Row]:
         lines.append(f"ssh -F {work}/ssh_config {jump} {host.address} '{tar}' || exit")
     for kind in profile["cluster"]["objects"]:
         resource = ".".join([kind["plural"], *kind["api"].split("/")[:-1]])
-        lines.append(f"{tool('kubectl')} get {resource} {kind.get('name', '')} -n {kind.get('namespace', 'default')} -o json")
+        lines.append(
+            f"{tool('kubectl')} get {resource} {kind.get('name', '')} -n {kind.get('namespace', 'default')} -o json"
+        )
     (work / "by-hand.sh").write_text("\n".join(lines) + "\n")
     ours, by_hand = costs(
-        (f"{binary} gather --bootstrap {lab.bootstrap.address} --key {lab.key} --kubeconfig {lab.kubeconfig} -o {work}/out.tar.gz --force", 0),
+        (
+            f"{binary} gather --bootstrap {lab.bootstrap.address} --key {lab.key} --kubeconfig {lab.kubeconfig} -o {work}/out.tar.gz --force",
+            0,
+        ),
         (f"env HOME={work} KUBECONFIG={lab.kubeconfig} sh {work}/by-hand.sh", 0),
     )
     yield ratio("`gather` from the lab", "time / `ssh … tar` and `kubectl get`, one by one", ours, by_hand, 0.5)

@@ -14,7 +14,12 @@ from lab.system import is_isolated, run_isolated
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--load", type=Path, metavar="FOLDER", help="start the lab with this install, and set $LAB_KEY and $LAB_KUBECONFIG")
+    parser.add_argument(
+        "--load",
+        type=Path,
+        metavar="FOLDER",
+        help="start the lab with this install, and set $LAB_KEY and $LAB_KUBECONFIG",
+    )
     parser.add_argument("command", nargs="*", default=["bash"])
     args = parser.parse_args()
     if not is_isolated():
@@ -24,7 +29,7 @@ def main() -> int:
             lab = Lab(Path(folder))
             lab.load(args.load)
             os.environ.update(LAB_KEY=str(lab.key), LAB_KUBECONFIG=str(lab.kubeconfig))
-        return subprocess.run(args.command).returncode
+        return subprocess.run(args.command, check=False).returncode
 
 
 if __name__ == "__main__":

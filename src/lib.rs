@@ -9,6 +9,8 @@ mod diagnosis;
 mod diff;
 mod document;
 mod evidence;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod gather;
 mod intake;
 mod json;

@@ -14,7 +14,7 @@ pub const ARCHIVE_DEPTH: usize = 10;
 pub const DOCUMENT_DEPTH: usize = 100;
 /// Scalars, maps and lists in one file.
 pub const DOCUMENT_VALUES: usize = 2_000_000;
-/// Non-empty maps in one JSON file. A map costs twenty times the memory of a scalar.
+/// Non-empty maps in one file. A map costs twenty times the memory of a scalar.
 pub const DOCUMENT_MAPS: usize = 400_000;
 /// Parser events that YAML aliases may replay in one file.
 pub const ALIAS_EVENTS: usize = 100_000;

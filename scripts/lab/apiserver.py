@@ -55,7 +55,9 @@ class ApiServer:
         self.keys: list[str] = []
         self.tls = ssl.create_default_context(cafile=authority.certificate)
         self.client = authority.issue(f"admin-{port}", "DNS:admin", "system:masters")
-        certificate, key = authority.issue(f"api-{port}", f"DNS:api.lab.example,DNS:localhost,IP:{ADDRESS},IP:192.0.2.17")
+        certificate, key = authority.issue(
+            f"api-{port}", f"DNS:api.lab.example,DNS:localhost,IP:{ADDRESS},IP:192.0.2.17"
+        )
         tokens = folder / "tokens.csv"
         tokens.write_text(f"{TOKENS['admin']},admin,1,system:masters\n{TOKENS['viewer']},viewer,2\n")
         flags = f"""--etcd-servers={ETCD} --etcd-prefix={self.prefix} --watch-cache=false --secure-port={port}
@@ -76,7 +78,12 @@ class ApiServer:
                 names = {"kind": kind.rstrip("*"), "plural": plural(kind.rstrip("*"))}
                 schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
                 versions = [{"name": version, "served": True, "storage": True, "schema": schema}]
-                spec = {"group": group, "names": names, "scope": "Namespaced" if "*" in kind else "Cluster", "versions": versions}
+                spec = {
+                    "group": group,
+                    "names": names,
+                    "scope": "Namespaced" if "*" in kind else "Cluster",
+                    "versions": versions,
+                }
                 definition = {"metadata": {"name": f"{names['plural']}.{group}"}, "spec": spec}
                 self.request("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
                 lists.append(f"/apis/{api}/{names['plural']}")
@@ -121,7 +128,9 @@ class ApiServer:
             "current-context": "lab",
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
             "clusters": [{"name": "lab", "cluster": server}],
-            "users": [{"name": "lab", "user": user or {"client-certificate-data": certificate, "client-key-data": key}}],
+            "users": [
+                {"name": "lab", "user": user or {"client-certificate-data": certificate, "client-key-data": key}}
+            ],
         }
         return json.dumps(config, indent=1)
 

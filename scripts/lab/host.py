@@ -72,8 +72,8 @@ class Host:
             self.write(path, text, 0o440 if path == "etc/sudoers" else 0o644)
         self.write("etc/hosts", f"127.0.0.1 localhost {self.name}\n192.0.2.17 api.lab.example\n")
         for private in ["etc/mcc", "etc/mcs", "etc/machine-config-daemon", "etc/mcs-machine-config-content.json"]:
-            if (path := self.root / private).exists():
-                path.chmod(0o700 if path.is_dir() else 0o600)
+            if (place := self.root / private).exists():
+                place.chmod(0o700 if place.is_dir() else 0o600)
 
     def start(self, settings: str = "") -> None:
         """Starts sshd, unless it runs with these settings already."""

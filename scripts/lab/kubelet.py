@@ -39,9 +39,14 @@ class Kubelet(BaseHTTPRequestHandler):
         self.send_header("Sec-WebSocket-Protocol", "v4.channel.k8s.io")
         self.end_headers()
         root = Path(sys.argv[1])
-        mounts = 'cd "$1"; shift; for tool in usr/bin usr/sbin usr/lib usr/lib64; do mount --bind -o ro /$tool $tool; done'
-        script = f'hostname {root.name}; {mounts}; mount --rbind /dev dev; PATH=/lab/bin:/usr/sbin:/usr/bin exec chroot . "$@"'
-        done = subprocess.run(["unshare", "--mount", "--uts", "sh", "-c", script, "sh", root, *command], capture_output=True)
+        mounts = (
+            'cd "$1"; shift; for tool in usr/bin usr/sbin usr/lib usr/lib64; do mount --bind -o ro /$tool $tool; done'
+        )
+        enter = 'mount --rbind /dev dev; PATH=/lab/bin:/usr/sbin:/usr/bin exec chroot . "$@"'
+        script = f"hostname {root.name}; {mounts}; {enter}"
+        done = subprocess.run(
+            ["unshare", "--mount", "--uts", "sh", "-c", script, "sh", root, *command], check=False, capture_output=True
+        )
         for channel, data in enumerate([done.stdout, done.stderr, b'{"metadata": {}, "status": "Success"}'], 1):
             for at in range(0, len(data), 32000):
                 frame = bytes([channel]) + data[at : at + 32000]

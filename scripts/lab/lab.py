@@ -64,12 +64,14 @@ class Lab:
             )
 
     def _start_kubelets(self) -> None:
-        command = [sys.executable, Path(__file__).with_name("kubelet.py")]
+        command = [sys.executable, str(Path(__file__).with_name("kubelet.py"))]
         identity = self.authority.issue("kubelet", "DNS:kubelet")
         for node in self.nodes:
             with (self.folder / f"{node.name}-kubelet.log").open("w") as log:
                 kubelet = subprocess.Popen(
-                    ["ip", "netns", "exec", node.name, *command, node.root, *identity], stdout=subprocess.PIPE, stderr=log
+                    ["ip", "netns", "exec", node.name, *command, node.root, *identity],
+                    stdout=subprocess.PIPE,
+                    stderr=log,
                 )
             if not (kubelet.stdout and kubelet.stdout.readline()):
                 raise RuntimeError(f"the kubelet of {node.name} did not start")
@@ -102,6 +104,9 @@ def _daemon_pod(node: str) -> Object:
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {"name": f"{name}-{node}", "namespace": OPERATOR, "labels": {"k8s-app": name}},
-        "spec": {"nodeName": node, "containers": [{"name": name, "image": name}, {"name": "kube-rbac-proxy", "image": "proxy"}]},
+        "spec": {
+            "nodeName": node,
+            "containers": [{"name": name, "image": name}, {"name": "kube-rbac-proxy", "image": "proxy"}],
+        },
         "status": {"phase": "Running"},
     }

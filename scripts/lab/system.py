@@ -20,7 +20,7 @@ def run_isolated(command: list[str]) -> NoReturn:
         raise SystemExit("the lab needs root, to make namespaces")
     inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     setup = 'ip link set lo up && mount -t tmpfs lab /run && "$@"; exit $?'
-    namespaces = "unshare --net --mount --pid --fork --kill-child --mount-proc".split()
+    namespaces = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     os.execvpe("unshare", [*namespaces, "sh", "-c", setup, "sh", *command], inherited | {MARK: "1"})
 
 

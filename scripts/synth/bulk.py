@@ -5,7 +5,24 @@ from collections.abc import Iterator
 
 from .configs import MCO, Object, file, node, pool, render, served, source, to_yaml
 
-WORDS = "sync status pod node lease watch update retry config volume ready etcd leader reconcile timeout cache".split()
+WORDS = [
+    "sync",
+    "status",
+    "pod",
+    "node",
+    "lease",
+    "watch",
+    "update",
+    "retry",
+    "config",
+    "volume",
+    "ready",
+    "etcd",
+    "leader",
+    "reconcile",
+    "timeout",
+    "cache",
+]
 
 
 def script(rng: random.Random, lines: int) -> str:
@@ -19,7 +36,10 @@ def sources(role: str, own: int) -> list[Object]:
     units = [{"name": f"unit-{n}.service", "enabled": True, "contents": script(rng, 25)} for n in range(20)]
     generated = source(f"00-{role}", role, {"storage": {"files": files}, "systemd": {"units": units}}, generated=True)
     small = [file(f"/etc/own/{n}.conf", script(rng, 5)) for n in range(own)]
-    return [generated, *(source(f"50-{role}-{n:02}", role, {"storage": {"files": [each]}}) for n, each in enumerate(small))]
+    return [
+        generated,
+        *(source(f"50-{role}-{n:02}", role, {"storage": {"files": [each]}}) for n, each in enumerate(small)),
+    ]
 
 
 def cluster(nodes: int, pools: int, renders: int, own: int = 0, wanted: str = "") -> list[Object]:
@@ -33,7 +53,9 @@ def cluster(nodes: int, pools: int, renders: int, own: int = 0, wanted: str = ""
         objects += [*merged, *rendered, pool(role, merged, name, "" if stuck else name, nodes // pools)]
         for n in range(nodes // pools):
             member = node(f"{role}-{n}", role, f"10.{number}.0.{n}", wanted if stuck else name, stuck)
-            member["status"]["images"] = [{"names": [f"registry.example.com/image@sha256:{i:064}"], "sizeBytes": i} for i in range(50)]
+            member["status"]["images"] = [
+                {"names": [f"registry.example.com/image@sha256:{i:064}"], "sizeBytes": i} for i in range(50)
+            ]
             objects.append(member)
     return [served(each) for each in objects]
 
@@ -50,10 +72,15 @@ def logs(total: int) -> Iterator[tuple[str, bytes]]:
     """Pods' logs of 2 MiB each, which gzip shrinks about tenfold, with a manifest each. Six are daemons'."""
     rng = random.Random(1)
     messages = [f"{rng.choice(WORDS)}.go:{rng.randrange(900)}] {' '.join(rng.choices(WORDS, k=18))}" for _ in range(60)]
-    lines = (f"2026-01-15T10:{n // 6000 % 60:02}:{n // 100 % 60:02}.{rng.randrange(10**9):09}Z I0115 {rng.choice(messages)}\n" for n in range(200_000))
+    lines = (
+        f"2026-01-15T10:{n // 6000 % 60:02}:{n // 100 % 60:02}.{rng.randrange(10**9):09}Z I0115 {rng.choice(messages)}\n"
+        for n in range(200_000)
+    )
     text, size = "".join(lines).encode(), 2 << 20
     for n in range(total // size):
-        namespace, container = ("machine-config-operator", "machine-config-daemon") if n < 6 else (f"part-{n % 60}", "main")
+        namespace, container = (
+            ("machine-config-operator", "machine-config-daemon") if n < 6 else (f"part-{n % 60}", "main")
+        )
         folder = f"namespaces/openshift-{namespace}/pods/{container}-{n}"
         start = rng.randrange(len(text) - size)
         yield f"{folder}/{container}-{n}.yaml", f"kind: Pod\nspec:\n  script: {script(rng, 150)!r}\n".encode()

@@ -47,7 +47,9 @@ def make(api: str, kind: str, name: str, namespace: str = "", **parts: object) -
 
 
 def source(name: str, pool: str, config: Object, generated: bool = False, **fields: object) -> Object:
-    made = make(f"{MCO}/v1", "MachineConfig", name, spec={"config": {"ignition": {"version": "3.4.0"}} | config, **fields})
+    made = make(
+        f"{MCO}/v1", "MachineConfig", name, spec={"config": {"ignition": {"version": "3.4.0"}} | config, **fields}
+    )
     made["metadata"]["labels"] = {f"{MCO}/role": pool}
     if generated:
         made["metadata"]["annotations"] = {f"{MCO}/generated-by-controller-version": "sample"}

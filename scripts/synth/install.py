@@ -16,7 +16,7 @@ def encoded(text: str) -> str:
     return base64.b64encode(text.encode()).decode()
 
 
-PULL_SECRET = '{"auths":{"registry.example.com":{"auth":"%s"}}}' % encoded("demo:FAKE-pull-52b8a3f6")
+PULL_SECRET = '{"auths":{"registry.example.com":{"auth":"' + encoded("demo:FAKE-pull-52b8a3f6") + '"}}}'
 
 
 def static_pods() -> dict[str, str]:
@@ -84,17 +84,27 @@ def pointers(root_ca: str) -> list[Object]:
     machine = {"spec": {"providerSpec": {"value": {"userDataSecret": {"name": "worker-user-data"}}}}}
     return [
         *(secret(name) for name in ["master-user-data", "worker-user-data", "worker-user-data-managed"]),
-        make("machine.openshift.io/v1beta1", "MachineSet", "demo-worker", "openshift-machine-api", spec={"template": machine}),
+        make(
+            "machine.openshift.io/v1beta1",
+            "MachineSet",
+            "demo-worker",
+            "openshift-machine-api",
+            spec={"template": machine},
+        ),
     ]
 
 
 def as_list(objects: list[Object]) -> str:
-    return json.dumps({"apiVersion": "v1", "kind": "List", "items": [served(each) for each in objects]}, indent=1) + "\n"
+    return (
+        json.dumps({"apiVersion": "v1", "kind": "List", "items": [served(each) for each in objects]}, indent=1) + "\n"
+    )
 
 
 def disk(config: Object) -> dict[str, str]:
     ignition = config["spec"]["config"]
-    files = {each["path"]: unquote(each["contents"]["source"][len("data:,") :]) for each in ignition["storage"]["files"]}
+    files = {
+        each["path"]: unquote(each["contents"]["source"][len("data:,") :]) for each in ignition["storage"]["files"]
+    }
     for unit in ignition["systemd"]["units"]:
         path = f"/etc/systemd/system/{unit['name']}"
         files |= {path: unit["contents"]} | {f"{path}.d/{each['name']}": each["contents"] for each in unit["dropins"]}

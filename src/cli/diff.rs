@@ -37,6 +37,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    crate::redact::Redactor::warm_up();
     let evidence = match &args.artifacts {
         Some(folder) => {
             let path = artifacts::prepare(folder)?;
@@ -54,6 +55,8 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(folder) = &args.artifacts {
         artifacts::write_reports(folder, &diagnosis)?;
     }
+    // The process is about to end, and freeing every object takes a tenth of a short run.
+    std::mem::forget(evidence);
     conclude(&diagnosis, args.format)
 }
 

@@ -1,6 +1,7 @@
 //! Turns clear files into a bundle that is safe to share and still gives the same diagnosis.
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use crate::bundle::{self, Bundle, Content, Item};
 use crate::evidence::Evidence;
@@ -21,11 +22,10 @@ pub fn seal(bundle: &mut Bundle, evidence: &mut Evidence) -> Result<()> {
         Content::NotThere(reason) => Content::NotThere(redactor.text(reason)),
         Content::Failed(reason) => Content::Failed(redactor.text(reason)),
     };
-    let redactor =
-        Redactor::trained(|redactor| bundle.items.iter().for_each(|item| drop(redacted(redactor, item))))?;
-    for item in &mut bundle.items {
-        item.content = redacted(&redactor, item);
-    }
+    let redactor = Redactor::trained(|redactor| {
+        bundle.items.par_iter().for_each(|item| drop(redacted(redactor, item)))
+    })?;
+    bundle.items.par_iter_mut().for_each(|item| item.content = redacted(&redactor, item));
     let unreadable = bundle.converted.iter_mut().flat_map(|converted| &mut converted.unreadable);
     for text in bundle
         .sources

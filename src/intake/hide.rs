@@ -1,6 +1,7 @@
 //! Redacts evidence before it is diagnosed, so that no check and no report ever holds a secret.
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::bundles;
 use crate::evidence::{DiskFile, Evidence, Origin, Settled, Verified};
@@ -31,9 +32,10 @@ fn visit(evidence: &mut Evidence, redactor: &Redactor, replace: bool) {
     let hosted = evidence.tokens.iter_mut().flat_map(|token| {
         token.manifests.iter_mut().map(|object| &mut object.value).chain(&mut token.payload)
     });
-    for value in objects.chain(configs).chain(bare).chain(hosted) {
-        if replace { redactor.value(value) } else { redactor.value(&mut value.clone()) }
-    }
+    let values: Vec<_> = objects.chain(configs).chain(bare).chain(hosted).collect();
+    values
+        .into_par_iter()
+        .for_each(|value| if replace { redactor.value(value) } else { redactor.value(&mut value.clone()) });
     let mut files: Vec<_> =
         evidence.bootstrap_files.iter_mut().map(|(path, bytes)| (path, None, bytes)).collect();
     let mut texts: Vec<_> = evidence.searches.iter_mut().map(|search| &mut search.account).collect();

@@ -8,10 +8,10 @@ mod object;
 mod rules;
 mod text;
 
-use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use anyhow::{Context, Result};
 use hmac::{Hmac, KeyInit, Mac};
 use regex::regex;
@@ -24,10 +24,17 @@ pub struct Redactor {
     /// Tells this key's stand-ins from another's.
     key_id: String,
     /// Secrets met so far, distinctive enough to be looked for elsewhere.
-    learned: RefCell<BTreeSet<Vec<u8>>>,
+    learned: Mutex<BTreeSet<Vec<u8>>>,
     known: Option<AhoCorasick>,
-    /// Results by input. The rendered configs of a cluster share nearly all their strings.
-    memo: RefCell<HashMap<String, Option<String>>>,
+    /// Results by the kind of place and the text. The rendered configs of a cluster share nearly all their strings.
+    memo: Mutex<HashMap<String, Memo>>,
+}
+
+/// Each text, and what it became if it changed.
+type Memo = HashMap<String, Option<String>>;
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Redactor {
@@ -39,22 +46,39 @@ impl Redactor {
         let mut redactor = Self {
             key: Hmac::new_from_slice(&key[3..]).context("making a redaction key")?,
             key_id: hex::encode(&key[..3]),
-            learned: RefCell::default(),
+            learned: Mutex::default(),
             known: None,
-            memo: RefCell::default(),
+            memo: Mutex::default(),
         };
         survey(&redactor);
-        let known =
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(redactor.learned.take());
-        let known = known.context("indexing the secrets found")?;
+        // A DFA would search a little faster, and take longer to build than most inputs take to read.
+        let mut builder = AhoCorasick::builder();
+        builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
+        let known = builder.build(&*lock(&redactor.learned)).context("indexing the secrets found")?;
         // A string that came out unchanged and holds none of them, in any encoding, need not be read again.
-        let encoded = regex!(r"%[0-9A-Fa-f]{2}|[A-Za-z0-9+/]{16}");
-        redactor
-            .memo
-            .get_mut()
-            .retain(|text, result| result.is_none() && !known.is_match(text) && !encoded.is_match(text));
+        let encoded = regex!(r"%[0-9A-Fa-f]{2}|[A-Za-z0-9+/]{16}|base64,");
+        for memo in lock(&redactor.memo).values_mut() {
+            memo.retain(|text, result| result.is_none() && !encoded.is_match(text) && !known.is_match(text));
+        }
         redactor.known = Some(known);
         Ok(redactor)
+    }
+
+    /// Compiles the patterns on another core, while the input is still being read.
+    pub fn warm_up() {
+        std::thread::spawn(|| {
+            Self::trained(|redactor| drop(redactor.contents("/a", Some(0o600), b"password: a1b2c3d4 %20")))
+        });
+    }
+
+    /// What `redact` makes of `text` in this kind of place, or nothing if it leaves it as it is.
+    fn remembered(&self, place: &str, text: &str, redact: impl FnOnce() -> String) -> Option<String> {
+        if let Some(result) = lock(&self.memo).get(place).and_then(|memo| memo.get(text)) {
+            return result.clone();
+        }
+        let result = Some(redact()).filter(|redacted| redacted != text);
+        lock(&self.memo).entry(place.to_owned()).or_default().insert(text.to_owned(), result.clone());
+        result
     }
 
     fn digest(&self, bytes: &[u8]) -> String {
@@ -80,7 +104,7 @@ impl Redactor {
         let secret = secret.trim_ascii();
         if self.known.is_some()
             || !rules::is_distinctive(secret)
-            || !self.learned.borrow_mut().insert(secret.to_vec())
+            || !lock(&self.learned).insert(secret.to_vec())
         {
             return;
         }

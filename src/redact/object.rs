@@ -49,10 +49,12 @@ impl Redactor {
             match (key.as_str(), &file) {
                 ("data" | "stringData", _) if is_secret => self.secret_data(value, key == "data", is_token),
                 ("contents" | "append", Some((path, mode))) => {
-                    self.resources(value, &|bytes| self.contents(path, *mode, bytes))
+                    self.resources(value, &format!("{path} {mode:?}"), &|bytes| {
+                        self.contents(path, *mode, bytes)
+                    })
                 }
                 ("keyFile", _) if value.is_object() => {
-                    self.resources(value, &|bytes| self.stand_in(bytes).into_bytes())
+                    self.resources(value, key, &|bytes| self.stand_in(bytes).into_bytes())
                 }
                 ("value", _) if secret_pair => self.named(value),
                 _ if !value.is_object() && !value.is_array() && rules::is_secret_key(key) => {
@@ -73,14 +75,13 @@ impl Redactor {
     }
 
     /// One Ignition resource, `{source, verification}`, or a list of them.
-    fn resources(&self, value: &mut Value, redact: &dyn Fn(&[u8]) -> Vec<u8>) {
+    fn resources(&self, value: &mut Value, place: &str, redact: &dyn Fn(&[u8]) -> Vec<u8>) {
         if let Value::Array(items) = value {
-            return items.iter_mut().for_each(|item| self.resources(item, redact));
+            return items.iter_mut().for_each(|item| self.resources(item, place, redact));
         }
         let source = value.text("source");
         let Some(url) = DataUrl::parse(source) else { return self.value(value) };
-        let redacted = self.data_url(source, &url, redact);
-        if redacted != source {
+        if let Some(redacted) = self.remembered(place, source, || self.data_url(source, &url, redact)) {
             value["source"] = redacted.into();
             // A plain hash of the contents would let anyone test guesses at the secret.
             if let Some(Value::String(hash)) = value.pointer_mut("/verification/hash") {

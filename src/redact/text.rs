@@ -22,16 +22,10 @@ impl Redactor {
         if text.len() < 6 {
             return None;
         }
-        if let Some(result) = self.memo.borrow().get(text) {
-            return result.clone();
-        }
-        let result = match DataUrl::parse(text) {
+        self.remembered("", text, || match DataUrl::parse(text) {
             Some(url) => self.data_url(text, &url, |bytes| self.bytes(bytes, depth + 1)),
             None => String::from_utf8_lossy(&self.bytes(text.as_bytes(), depth)).into_owned(),
-        };
-        let result = Some(result).filter(|redacted| redacted != text);
-        self.memo.borrow_mut().insert(text.to_owned(), result.clone());
-        result
+        })
     }
 
     /// A data URL whose contents have been through `redact`, in the encoding that it had.

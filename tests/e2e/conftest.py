@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from harness import TESTDATA, Bootdrift
 from lab.lab import Lab
 

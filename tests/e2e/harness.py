@@ -26,8 +26,8 @@ def layers(data, depth=6):
     if data[:2] == b"\x1f\x8b":
         inner = [gzip.decompress(data)]
     elif data[257:262] == b"ustar":
-        tar = tarfile.open(fileobj=io.BytesIO(data))
-        inner = [tar.extractfile(member).read() for member in tar if member.isfile()]
+        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+            inner = [tar.extractfile(member).read() for member in tar if member.isfile()]
     else:
         inner = [unquote_to_bytes(data)] if re.search(rb"%[0-9A-F]{2}", data) else []
         for run in set(re.findall(rb"[A-Za-z0-9+/]{16,}", data)):

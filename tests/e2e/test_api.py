@@ -11,6 +11,7 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
 from harness import BOOTSTRAP, NO_PROXY_PROVEN, TESTDATA, causes
 from lab.apiserver import TOKENS
 
@@ -57,7 +58,13 @@ def relay(lab, bootdrift):
 
 def add_configs(lab, count):
     for n in range(count):
-        lab.api.put({"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "MachineConfig", "metadata": {"name": f"60-{n}"}})
+        lab.api.put(
+            {
+                "apiVersion": "machineconfiguration.openshift.io/v1",
+                "kind": "MachineConfig",
+                "metadata": {"name": f"60-{n}"},
+            }
+        )
 
 
 def test_lists_are_paged_and_begun_again_when_a_token_expires(lab, bootdrift, relay):
@@ -92,7 +99,9 @@ def test_passing_trouble_is_waited_out(bootdrift, relay, status):
 
 
 def test_a_request_that_stalls_costs_only_its_kind(bootdrift, relay):
-    bundle = bootdrift.gather(*relay(lambda path, tries: time.sleep(10) if "/proxies" in path else None), "--host-timeout=3")
+    bundle = bootdrift.gather(
+        *relay(lambda path, tries: time.sleep(10) if "/proxies" in path else None), "--host-timeout=3"
+    )
     failed = {path: item["absent"] for path, item in bundle.items.items() if item.get("failed")}
     assert failed == {"cluster/config.openshift.io/proxies.json": "no answer for 3 s"}
     assert "proxies.json: no answer" in bootdrift.said
@@ -119,9 +128,20 @@ def test_the_bootstrap_host_stands_in_for_a_kubeconfig_that_fails(lab, bootdrift
 
 
 def plugin(folder):
-    answer = {"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": TOKENS["admin"]}}
+    answer = {
+        "apiVersion": "client.authentication.k8s.io/v1",
+        "kind": "ExecCredential",
+        "status": {"token": TOKENS["admin"]},
+    }
     script = f"touch {folder}/ran; echo '{json.dumps(answer)}'"
-    return {"exec": {"apiVersion": answer["apiVersion"], "command": "sh", "args": ["-c", script], "interactiveMode": "Never"}}
+    return {
+        "exec": {
+            "apiVersion": answer["apiVersion"],
+            "command": "sh",
+            "args": ["-c", script],
+            "interactiveMode": "Never",
+        }
+    }
 
 
 def test_only_the_users_own_kubeconfig_may_run_a_plugin(lab, bootdrift):
@@ -144,7 +164,7 @@ def test_a_proxy_in_the_environment_is_used(lab, bootdrift):
             self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
             with socket.create_connection((BOOTSTRAP, 6443)) as upstream:
                 back = subprocess.Popen("cat", stdin=upstream, stdout=self.connection, stderr=subprocess.DEVNULL)
-                subprocess.run("cat", stdin=self.connection, stdout=upstream, stderr=subprocess.DEVNULL)
+                subprocess.run("cat", check=False, stdin=self.connection, stdout=upstream, stderr=subprocess.DEVNULL)
                 back.kill()
 
     socketserver.ThreadingTCPServer.request_queue_size = 100

@@ -4,6 +4,7 @@ import base64
 import json
 
 import pytest
+
 from harness import BOOTSTRAP, TESTDATA, alarms, causes
 from lab.apiserver import ApiServer
 
@@ -60,7 +61,11 @@ def test_node_state(healthy, bootdrift):
     healthy.nodes[0].write("/run/machine-config-daemon-force", "")
     boot(healthy.nodes[1], "ro password=FAKE-karg-5e6f7a8b\n", "registry.example.com/other@sha256:0")
     _, report = gathered(healthy, bootdrift)
-    assert sorted(alarms(report)) == [("node-state", "master-0"), ("node-state", "master-1"), ("node-state", "master-1")]
+    assert sorted(alarms(report)) == [
+        ("node-state", "master-0"),
+        ("node-state", "master-1"),
+        ("node-state", "master-1"),
+    ]
 
 
 def test_on_disk(healthy, bootdrift):

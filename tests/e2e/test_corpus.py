@@ -21,7 +21,9 @@ def test_a_bundle_gives_the_expected_answer(running_lab, bootdrift, case):
     (bootdrift.output.parent / "expected.json").write_text(json.dumps({"views": [view | {"inputs": ["bootstrap"]}]}))
     # Only a tarball keeps a whole disk with its modes.
     profile = "node-disk" if any(case.glob("nodes/*.tar.gz")) else "default"
-    bootdrift.run("gather", "--bootstrap", BOOTSTRAP, "--key", running_lab.key, "--profile", profile, "-o", bootdrift.output)
+    bootdrift.run(
+        "gather", "--bootstrap", BOOTSTRAP, "--key", running_lab.key, "--profile", profile, "-o", bootdrift.output
+    )
     check = [sys.executable, case.parents[1] / "check"]
     subprocess.run([*check, bootdrift.binary, "--cases", bootdrift.folder / "cases"], check=True)
     subprocess.run([*check, "--leaks", bootdrift.output], check=True)

@@ -4,6 +4,7 @@ import signal
 import socket
 
 import pytest
+
 from harness import BOOTSTRAP, NO_PROXY_PROVEN, NODES, SERVED, Bundle, alarms, causes
 from lab.system import until
 
@@ -30,8 +31,14 @@ def test_nothing_gathered_is_exit_2_and_no_file(lab, bootdrift):
 def test_dead_hosts_are_waited_for_all_at_once(lab, bootdrift):
     # One after another, these would run into --timeout and say so.
     with socket.create_server(("127.0.0.1", 0), backlog=50) as silent:
-        dead = [f"127.0.0.1:{silent.getsockname()[1]}", *(f"192.0.2.{n}" for n in range(100, 110)), *(f"192.0.2.{n}" for n in range(23, 28))]
-        bundle = bootdrift.gather(*everything(lab), *(f"--master={host}" for host in [*dead, NODES[0]]), "--host-timeout=3", "--timeout=15")
+        dead = [
+            f"127.0.0.1:{silent.getsockname()[1]}",
+            *(f"192.0.2.{n}" for n in range(100, 110)),
+            *(f"192.0.2.{n}" for n in range(23, 28)),
+        ]
+        bundle = bootdrift.gather(
+            *everything(lab), *(f"--master={host}" for host in [*dead, NODES[0]]), "--host-timeout=3", "--timeout=15"
+        )
     assert len(bundle.errors) == len(dead)
     assert not any("--timeout" in error for error in bundle.errors.values())
     assert "no answer for 3 s" in next(iter(bundle.errors.values()))
@@ -55,7 +62,10 @@ def test_a_connection_cut_in_the_middle_of_a_file(lab, bootdrift):
     assert process.wait(60) == 0
     bundle = Bundle(bootdrift.output)
     assert bundle.errors[f"nodes/{NODES[1]}"].startswith("the connection was cut")
-    assert bundle.items[f"nodes/{NODES[1]}/etc/machine-config-daemon/currentconfig"]["absent"] == "it was cut short on the way"
+    assert (
+        bundle.items[f"nodes/{NODES[1]}/etc/machine-config-daemon/currentconfig"]["absent"]
+        == "it was cut short on the way"
+    )
     assert f"nodes/{NODES[1]}/{SERVED}" in bundle.files
 
 
@@ -92,10 +102,14 @@ def test_a_bootstrap_host_that_is_gone(lab, bootdrift):
     assert bootdrift.report()["pools"][0]["bootstrap"]["origin"] == "node"
 
 
-@pytest.mark.parametrize("stop, reason", [(signal.SIGINT, "interrupted"), (signal.SIGTERM, "terminated"), (None, "stopped by --timeout")])
+@pytest.mark.parametrize(
+    "stop, reason", [(signal.SIGINT, "interrupted"), (signal.SIGTERM, "terminated"), (None, "stopped by --timeout")]
+)
 def test_stopping_early_leaves_a_valid_bundle(lab, bootdrift, stop, reason):
     lab.nodes[1].write("/lab/bin/tar", STALL)
-    process = bootdrift.start("gather", "-o", bootdrift.output, *everything(lab), "--host-timeout=60", f"--timeout={60 if stop else 6}")
+    process = bootdrift.start(
+        "gather", "-o", bootdrift.output, *everything(lab), "--host-timeout=60", f"--timeout={60 if stop else 6}"
+    )
     # The bootstrap host, the API and two nodes.
     done = 0
     while done < 4:

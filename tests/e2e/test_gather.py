@@ -61,7 +61,9 @@ def test_a_profile_extends_the_default(lab, bootdrift):
     odd = "/etc/it's $(reboot) odd/a\nb.conf"
     lab.bootstrap.write(odd, "kept")
     profile = bootdrift.folder / "own.toml"
-    profile.write_text("""extends = ["default"]\n[bootstrap]\nfiles = ["/etc/it's $(reboot)*"]\ncommands = { who = "id -u" }""")
+    profile.write_text(
+        """extends = ["default"]\n[bootstrap]\nfiles = ["/etc/it's $(reboot)*"]\ncommands = { who = "id -u" }"""
+    )
     bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--key", lab.key, "--profile", profile)
     assert (bundle.files[f"bootstrap{odd}"], bundle.files["bootstrap/commands/who"]) == (b"kept", b"0\n")
     assert f"nodes/master-0/{SERVED}" in bundle.files
@@ -82,7 +84,16 @@ def test_the_printed_script_needs_no_binary(lab, bootdrift):
     lab.bootstrap.write("/etc/kubernetes/static-pod-resources/tls.key", lab.key.read_text())
     lab.bootstrap.write("/lab/journal", "bootkube ran\n")
     shutil.copy(tool("kubectl"), lab.bootstrap.root / "lab/bin/oc")
-    ssh = ["ssh", "-F", "none", "-i", lab.key, "-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", f"core@{BOOTSTRAP}"]
+    ssh = [
+        "ssh",
+        "-F",
+        "none",
+        "-i",
+        lab.key,
+        "-oStrictHostKeyChecking=no",
+        "-oUserKnownHostsFile=/dev/null",
+        f"core@{BOOTSTRAP}",
+    ]
     done = subprocess.run([*ssh, "sudo sh -s -- -"], input=script.encode(), capture_output=True, check=True)
     assert b"NOT REDACTED" in done.stderr
     assert secrets_in(done.stdout) == {b"FAKE-proxy", b"FAKE-pull"}
@@ -99,7 +110,7 @@ def test_a_terminal_gets_a_progress_line_for_each_source(lab, bootdrift):
     command = [bootdrift.binary, "gather", "--bootstrap", BOOTSTRAP, "--key", lab.key, "-o", bootdrift.output]
     process = subprocess.Popen(command, env=bootdrift.env | {"TERM": "xterm"}, stdout=subprocess.DEVNULL, stderr=theirs)
     os.close(theirs)
-    shown = subprocess.run("cat", stdin=ours, capture_output=True).stdout
+    shown = subprocess.run("cat", check=False, stdin=ours, capture_output=True).stdout
     assert process.wait() == 0
     assert b"\x1b[" in shown and b"nodes/master-2 " in shown and b"nodes/master-2:" not in shown
 

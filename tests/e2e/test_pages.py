@@ -6,9 +6,10 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from harness import TESTDATA
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
+
+from harness import TESTDATA
 from synth.configs import file, source
 
 HOSTILE = "</details></td><img src=//192.0.2.1/x onerror=alert(1)><script>alert(1)</script>[a](b) | `` ``` **b** @me"
@@ -45,7 +46,9 @@ def long_report(bootdrift):
     for side in "ab":
         files = [file(f"/etc/{'long' * 30}/{n}.conf", f"first\n{side} {'x' * 300}\nlast\n") for n in range(40)]
         files.append(file(f"/etc/{HOSTILE}", f"{side}\n{HOSTILE}\n```\n"))
-        (bootdrift.folder / f"{side}.json").write_text(json.dumps(source(HOSTILE, "master", {"storage": {"files": files}})))
+        (bootdrift.folder / f"{side}.json").write_text(
+            json.dumps(source(HOSTILE, "master", {"storage": {"files": files}}))
+        )
     return ["compare", "a.json", "b.json"]
 
 

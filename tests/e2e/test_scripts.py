@@ -7,6 +7,7 @@ import shutil
 import tarfile
 
 import pytest
+
 from harness import BOOTSTRAP, NO_PROXY_PROVEN, NODES, ROOT, TESTDATA, causes, secrets_in
 
 WRAPPER = ROOT / "scripts/install-gather"
@@ -21,7 +22,9 @@ def install_dir(lab, bootdrift):
     files = {
         "auth/kubeconfig": lab.api.kubeconfig(),
         "master.ign": base64.b64decode(pointer).decode(),
-        ".openshift_install_state.json": json.dumps({"*tls.BootstrapSSHKeyPair": {"Priv": base64.b64encode(lab.key.read_bytes()).decode()}}),
+        ".openshift_install_state.json": json.dumps(
+            {"*tls.BootstrapSSHKeyPair": {"Priv": base64.b64encode(lab.key.read_bytes()).decode()}}
+        ),
     } | {
         f".clusterapi_output/Machine-guests-demo-{name}.yaml": f"status:\n  addresses:\n  - type: InternalIP\n    address: {address}\n"
         for name, address in machines.items()
@@ -57,13 +60,19 @@ def test_an_install_directory_needs_nothing_else(install_dir, bootdrift):
     assert "inputs/1/master.ign" in bundle.files
     report = bootdrift.report()
     assert causes(report) == NO_PROXY_PROVEN
-    assert [node["name"] for node in report["pools"][0]["nodes"] if node["born"]] == ["master-0", "master-1", "master-2"]
+    assert [node["name"] for node in report["pools"][0]["nodes"] if node["born"]] == [
+        "master-0",
+        "master-1",
+        "master-2",
+    ]
 
 
 def test_the_wrapper_adds_to_the_installers_bundle(install_dir, bootdrift):
     installer(bootdrift, 'tar -czf "$4/log-bundle-1.tar.gz" log-bundle-1')
     bootdrift.run("--dir", install_dir, f"--bootstrap={BOOTSTRAP}", "--log-level", "debug", program=WRAPPER)
-    assert (bootdrift.folder / "flags").read_text() == f"gather|bootstrap|--dir|{install_dir}|--bootstrap={BOOTSTRAP}|--log-level|debug|"
+    assert (
+        bootdrift.folder / "flags"
+    ).read_text() == f"gather|bootstrap|--dir|{install_dir}|--bootstrap={BOOTSTRAP}|--log-level|debug|"
     path, files = only_log_bundle(install_dir)
     assert gzip.decompress(files["bootkube.log.gz"]).startswith(b"kept, but not REDACTED-")
     assert causes(json.loads(files["bootdrift/bootdrift.json"])) == causes(bootdrift.report(path)) == NO_PROXY_PROVEN
@@ -100,7 +109,9 @@ def test_the_ci_step_names_the_cause(job, bootdrift):
     assert b"Proxy/cluster" in artifacts["junit_bootdrift.xml"]
 
 
-@pytest.mark.parametrize("trouble", [{"BOOTDRIFT": "/nowhere"}, {"BOOTDRIFT_BOOTSTRAP": "192.0.2.29", "BOOTDRIFT_TIMEOUT": "2"}])
+@pytest.mark.parametrize(
+    "trouble", [{"BOOTDRIFT": "/nowhere"}, {"BOOTDRIFT_BOOTSTRAP": "192.0.2.29", "BOOTDRIFT_TIMEOUT": "2"}]
+)
 def test_the_ci_step_never_fails_the_job(job, bootdrift, trouble):
     (bootdrift.folder / "SHARED_DIR/proxy-conf.sh").write_text("set -e; export HTTPS_PROXY=http://127.0.0.1:1\n")
     bootdrift.env |= trouble

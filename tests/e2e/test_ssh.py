@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from harness import BOOTSTRAP, NODES, SERVED, Bundle
 from lab.pki import ssh_key
 from lab.system import until
@@ -98,7 +99,9 @@ def test_a_server_with_only_fips_algorithms(lab, bootdrift):
 def test_a_jump_host_leads_to_nodes_and_the_api(lab, bootdrift):
     assert "no answer" in bootdrift.fail_to_gather("--master", NODES[0], "--key", lab.key, "--host-timeout", 1)
     lab.kubeconfig.with_name("inner").write_text(lab.api.kubeconfig("192.0.2.17"))
-    bundle = bootdrift.gather("--jump", f"core@{BOOTSTRAP}", "--key", lab.key, "--kubeconfig", lab.kubeconfig.with_name("inner"))
+    bundle = bootdrift.gather(
+        "--jump", f"core@{BOOTSTRAP}", "--key", lab.key, "--kubeconfig", lab.kubeconfig.with_name("inner")
+    )
     assert bundle.errors == {}
     assert bundle.sources["nodes/master-2"]["route"].endswith(f"through {BOOTSTRAP}")
     assert "host_key" in bundle.sources["jump"]
@@ -112,7 +115,7 @@ def test_a_large_file_crosses_a_tunnel_whole(lab, bootdrift):
 
 
 def test_a_login_script_that_talks_does_no_harm(lab, bootdrift):
-    lab.nodes[0].start("ForceCommand echo Welcome; echo Beware >&2; sh -c \"$SSH_ORIGINAL_COMMAND\"\n")
+    lab.nodes[0].start('ForceCommand echo Welcome; echo Beware >&2; sh -c "$SSH_ORIGINAL_COMMAND"\n')
     bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--master", NODES[0], "--key", lab.key)
     assert bundle.errors == {} and f"nodes/{NODES[0]}/{SERVED}" in bundle.files
 

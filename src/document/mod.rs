@@ -1,8 +1,10 @@
 //! Text in, YAML or JSON documents out, read as Go reads them and within the limits.
 
+mod counted;
+
 use std::borrow::Cow;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use regex::regex;
 use serde_json::Value;
 
@@ -35,18 +37,10 @@ pub fn without_terminal_noise(text: &str) -> &str {
 }
 
 fn json(text: &str) -> Result<Vec<Value>> {
-    let bytes = text.as_bytes();
-    let maps = memchr::memchr_iter(b'{', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'}')).count();
-    ensure!(maps <= limits::DOCUMENT_MAPS, "past the limit of {} maps in one file", limits::DOCUMENT_MAPS);
-    let values = memchr::memchr2_iter(b',', b'[', bytes).count();
-    ensure!(
-        values <= limits::DOCUMENT_VALUES,
-        "past the limit of {} values in one file",
-        limits::DOCUMENT_VALUES
-    );
-    let documents = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>();
-    documents.map_err(|error| match error.is_eof() {
+    let documents = counted::within_limits(|| serde_json::Deserializer::from_str(text).into_iter().collect());
+    documents.map_err(|error: serde_json::Error| match error.is_eof() {
         true => anyhow!("the JSON is cut short at line {}", error.line()),
+        false if error.to_string().contains("limit") => anyhow!("{error}"),
         false => anyhow!("not valid JSON: {error}"),
     })
 }
@@ -58,14 +52,14 @@ fn yaml(text: &str) -> Result<Vec<Value>> {
         duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
         budget: serde_saphyr::budget! {
             max_depth: limits::DOCUMENT_DEPTH,
-            max_nodes: limits::DOCUMENT_VALUES,
-            max_events: 2 * limits::DOCUMENT_VALUES,
+            max_nodes: 2 * limits::DOCUMENT_VALUES,
+            max_events: 4 * limits::DOCUMENT_VALUES,
             max_documents: limits::DOCUMENT_VALUES,
             max_total_scalar_bytes: limits::FILE_BYTES,
         },
     };
     options.alias_limits.max_total_replayed_events = limits::ALIAS_EVENTS;
-    serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
+    counted::within_limits(|| serde_saphyr::from_str_multiple_with_options(text, options)).map_err(|error| {
         let message = error.to_string();
         let line = message.lines().next().unwrap_or_default();
         let unquoted = regex!(r#"`[^`]{3,}`|"[^"]{3,}""#).replace_all(line, "…");

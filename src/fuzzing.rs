@@ -1,0 +1,43 @@
+//! Entry points for `tests/fuzz`. They exist only in a fuzzer's build.
+
+use crate::bundle::{Bundle, Content, Item};
+use crate::redact::Redactor;
+use crate::report::{self, Format};
+use crate::{diagnose, intake};
+
+/// Takes `data` as files, each a line with its path and then its bytes, parted by lines of `====`.
+pub fn diff(data: &[u8]) {
+    let item = |file: &[u8]| {
+        let (path, bytes) = file.split_at(memchr::memchr(b'\n', file)?);
+        let content = Content::File { bytes: bytes[1..].to_vec(), mode: Some(0o644) };
+        Some(Item {
+            path: String::from_utf8_lossy(path).into_owned(),
+            source: String::new(),
+            managed: false,
+            content,
+        })
+    };
+    let items = regex::bytes::regex!("\n====\n").split(data).filter_map(item).collect();
+    let bundle = Bundle {
+        created: jiff::Timestamp::UNIX_EPOCH,
+        redacted: false,
+        sources: Vec::new(),
+        items,
+        converted: None,
+    };
+    let mut evidence = intake::read_bundle(&bundle).expect("a bundle in memory can be read");
+    diagnose::recover(&mut evidence);
+    intake::hide(&mut [&mut evidence]).expect("there is a key");
+    let diagnosis = diagnose::diagnose(&evidence, None).expect("no pool was named");
+    for format in [Format::Text, Format::Json, Format::Markdown, Format::Html, Format::Junit] {
+        report::render(&diagnosis, format).expect("every diagnosis can be written");
+    }
+}
+
+pub fn redact(data: &[u8]) {
+    for path in ["a.log", "bootstrapconfigdiff"] {
+        Redactor::trained(|redactor| drop(redactor.file(path, data)))
+            .expect("there is a key")
+            .file(path, data);
+    }
+}
