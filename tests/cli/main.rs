@@ -5,6 +5,7 @@ mod checks;
 mod commands;
 mod harness;
 mod limits;
+mod manual;
 mod recovery;
 mod reports;
 mod saved_files;

@@ -116,3 +116,14 @@ def test_the_ci_step_never_fails_the_job(job, bootdrift, trouble):
     (bootdrift.folder / "SHARED_DIR/proxy-conf.sh").write_text("set -e; export HTTPS_PROXY=http://127.0.0.1:1\n")
     bootdrift.env |= trouble
     assert "does not fail the job" in bootdrift.run(program=STEP)
+
+
+def test_the_readmes_examples(install_dir, bootdrift):
+    install_dir.rename(bootdrift.folder / "install")
+    for name, side in [("must-gather", "cluster"), ("log-bundle-1", "bootstrap")]:
+        shutil.make_archive(bootdrift.folder / name, "gztar", TESTDATA / "drifted" / side)
+    bootdrift.env["PATH"] += f":{bootdrift.binary.parent}"
+    examples = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("bootdrift ") and "#" in line]
+    assert len(examples) == 3
+    for line in examples:
+        assert "Proxy/cluster" in bootdrift.run("-c", line, program="sh", status=int(" diff " in line))
