@@ -38,7 +38,7 @@ def image(name: str) -> str:
 
 
 def file(path: str, text: str, mode: int = 0o644) -> Object:
-    return {"path": path, "mode": mode, "overwrite": True, "contents": {"source": "data:," + quote(text, safe="")}}
+    return {"path": path, "mode": mode, "overwrite": True, "contents": {"source": "data:," + quote(text, safe="!*'()")}}
 
 
 def make(api: str, kind: str, name: str, namespace: str = "", **parts: object) -> Object:

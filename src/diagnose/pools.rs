@@ -64,14 +64,19 @@ impl<'a> PoolFacts<'a> {
         self.object.map(|pool| pool.value.text("spec.configuration.name")).filter(|name| !name.is_empty())
     }
 
+    /// The configs that are whole on nodes' disks. Only a daemon that found a config writes all of it.
+    fn applied(&self) -> impl Iterator<Item = &str> {
+        let current = self.nodes.iter().filter_map(|node| node.disk?.current.as_ref());
+        current.filter(|(_, whole)| *whole).map(|(name, _)| name.as_str())
+    }
+
+    pub fn has_applied_a_known_config(&self) -> bool {
+        self.applied().any(|name| self.exists.contains(name))
+    }
+
     /// Whether the cluster once had `name`, which it now lacks.
     pub fn was_deleted(&self, name: &str) -> bool {
-        // Only a daemon that found the config writes all of it to its disk.
-        let applied = self
-            .nodes
-            .iter()
-            .filter_map(|node| node.disk?.current.as_ref())
-            .any(|(current, whole)| *whole && current == name);
+        let applied = self.applied().any(|applied| applied == name);
         match self.born {
             _ if self.completed() == Some(name) => true,
             _ if self.object.is_some() && self.completed().is_none() => false,

@@ -46,13 +46,13 @@ pub fn rule<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Ruling<'a> {
                 format!("The cluster has the {name} config that bootstrap rendered.{moved}"),
             )
         }
-        Some(_) if healthy && !pool.unpruned => ruling(
+        Some(_) if healthy && !pool.unpruned && !pool.rendered.is_empty() => ruling(
             Verdict::Clean,
             format!(
                 "The {name} pool is healthy, though the cluster no longer has the config that bootstrap rendered."
             ),
         ),
-        None if healthy => {
+        born if healthy && (born.is_none() || pool.rendered.is_empty()) => {
             let nodes = if pool.nodes.is_empty() {
                 String::new()
             } else {
@@ -63,6 +63,18 @@ pub fn rule<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Ruling<'a> {
         _ if pool.exists.is_empty() => ruling(
             Verdict::Inconclusive,
             format!("Nothing at hand shows what the cluster rendered for the {name} pool."),
+        ),
+        Some(_) if pool.rendered.is_empty() && pool.completed().is_some() => ruling(
+            Verdict::Inconclusive,
+            format!(
+                "The {name} pool has moved on, and the list of the cluster's rendered configs is not at hand."
+            ),
+        ),
+        Some(_) if pool.object.is_none() && pool.has_applied_a_known_config() => ruling(
+            Verdict::Inconclusive,
+            format!(
+                "The cluster lacks bootstrap's {name} config, but a node has moved on. It may have been pruned."
+            ),
         ),
         // The name may stand in the part that could not be read.
         Some(_)

@@ -115,7 +115,7 @@ fn items(prefix: &str, lists: [Vec<String>; 2], labels: Labels) -> Vec<String> {
 
 /// Two versions of a line such as `NO_PROXY=a,b,c`.
 fn comma_list(a: &str, b: &str, labels: Labels) -> Vec<String> {
-    let pattern = regex!(r#"(?:([A-Za-z0-9_-]+)=["']?)?([^\s,="']+(?:,[^\s,="']*)+)"#);
+    let pattern = regex!(r#"(?:([A-Za-z0-9_-]+)=["']?)?([^\s,="']+,[^\s="']+)"#);
     let Some((x, y)) =
         pattern.captures_iter(a).zip(pattern.captures_iter(b)).take(20).find(|(x, y)| x[2] != y[2])
     else {

@@ -33,6 +33,7 @@ fn the_one_byte_is_said_in_words() {
         ("x\ny\n", "x\ny \n", "the right copy has trailing space on line 2"),
         ("NO_PROXY=a,b\n", "NO_PROXY=a,c,b\n", "NO_PROXY: only right has c"),
         ("NO_PROXY=a,b\n", "NO_PROXY=b,a\n", "NO_PROXY: the same items in another order"),
+        ("\"on\": false,\n", "\"on\": true,\n", "1 line changed"),
         ("\0a", "\0b", "binary contents"),
         (&auth("1"), &auth("2"), "the pull secret differs for registry a.example"),
     ] {

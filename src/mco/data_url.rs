@@ -8,8 +8,17 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_e
 
 use crate::limits;
 
-/// What the operator's encoder escapes: all but RFC 3986's unreserved characters.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+/// What the operator's encoder escapes: all but RFC 2396's unreserved characters.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~')
+    .remove(b'!')
+    .remove(b'*')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')');
 const UNREADABLE: &str = "data:;unreadable=";
 
 pub struct DataUrl<'a> {
@@ -107,6 +116,11 @@ mod tests {
         assert_eq!(decoded("data:text/plain;charset=utf-8;base64,YQo=").unwrap(), b"a\n");
         assert!(decoded("data:;base64,YQ**").is_err());
         assert_eq!(decoded(&unreadable("too large, sorry", "x")).unwrap_err(), "too large, sorry");
+    }
+
+    #[test]
+    fn escapes_as_the_operator_does() {
+        assert_eq!(escape(b"#!a b='(*~)',/"), "%23!a%20b%3D'(*~)'%2C%2F");
     }
 
     #[test]

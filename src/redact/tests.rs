@@ -163,8 +163,8 @@ proptest! {
     #![proptest_config(crate::testing::seeded(200))]
 
     #[test]
-    fn no_nesting_of_encodings_lets_a_secret_through(secret in "[a-z]{4}[0-9][A-Za-z0-9]{8,20}", form in 0..3usize, layers in prop::collection::vec(0..6, 0..4)) {
-        let forms = [format!("password={secret}\n"), format!("http://me:{secret}@proxy"), format!(r#"{{"token":"{secret}"}}"#)];
+    fn no_nesting_of_encodings_lets_a_secret_through(secret in "[a-z]{4}[0-9][A-Za-z0-9]{8,20}", form in 0..4usize, layers in prop::collection::vec(0..6, 0..4)) {
+        let forms = [format!("password={secret}\n"), format!("http://me:(!{secret}*)@proxy"), format!("a token='{secret}'"), format!(r#"{{"token":"{secret}"}}"#)];
         let text = layers.iter().fold(forms[form].clone(), |text, layer| match layer {
             0 => format!("blob: {}", data_url::to_base64(text.as_bytes())),
             1 => format!("data:,{}", data_url::escape(text.as_bytes())),

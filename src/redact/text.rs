@@ -113,8 +113,10 @@ impl Redactor {
 
     /// Data URLs, percent-encoded words and base64 in the middle of other text.
     fn encoded_runs(&self, text: &[u8], depth: usize) -> Vec<u8> {
-        let percent =
-            bytes_regex!(r#"(?-u)\bdata:[\w/;=.+-]*,[^\s"'\\]+|[\w.~+-]*(?:%[0-9A-Fa-f]{2}[\w.~+=:@$&-]*)+"#);
+        let percent = bytes_regex!(
+            r#"(?x-u) \bdata:[\w/;=.+-]*(?:;base64,[^\s"'\\]+|,[^\s"\\]+)
+                | [\w.~+-]*(?:%[0-9A-Fa-f]{2}[\w.~+=:@$&!*'()-]*)+"#
+        );
         let text = percent.replace_all(text, |found: &Captures| {
             if found[0].starts_with(b"data:") {
                 let redacted = self.string(&String::from_utf8_lossy(&found[0]), depth + 1);

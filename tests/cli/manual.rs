@@ -4,7 +4,8 @@ use crate::harness::*;
 
 #[test]
 fn the_readmes_report_is_the_real_one() {
-    let shown = include_str!("../../README.md").split("```console\n$ ").nth(1).unwrap().split("```").next().unwrap();
+    let shown =
+        include_str!("../../README.md").split("```console\n$ ").nth(1).unwrap().split("```").next().unwrap();
     let (command, report) = shown.split_once('\n').unwrap();
     let printed = Install::new("").shell(&command.replace("testdata/", "")).stdout;
     report.split("…\n").for_each(|part| assert!(printed.contains(part), "{part}"));
@@ -16,7 +17,8 @@ fn the_reference_has_every_flag() {
     for command in ["gather", "diff", "compare", "show", "restore", "redact"] {
         let section = sections.iter().find(|section| section.starts_with(command)).unwrap();
         let help = Install::new("hosted").run(&format!("{command} --help")).stdout;
-        let flags: Vec<_> = regex::regex!("--[a-z-]+").find_iter(help.split("--help").next().unwrap()).collect();
+        let flags: Vec<_> =
+            regex::regex!("--[a-z-]+").find_iter(help.split("--help").next().unwrap()).collect();
         assert!(flags.len() > 2);
         flags.iter().for_each(|flag| assert!(section.contains(flag.as_str()), "{command} {}", flag.as_str()));
     }

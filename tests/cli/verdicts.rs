@@ -64,6 +64,25 @@ fn life_after_the_install_is_clean() {
 }
 
 #[test]
+fn a_rollout_without_the_list_of_configs_is_not_drift() {
+    let install = moved_on(true);
+    install
+        .remove(CONFIGS)
+        .items("cluster/nodes.json", |nodes| annotate(&mut nodes[0], "currentConfig", &install.born()));
+    assert_eq!(install.diff("bootstrap cluster").verdict(), "inconclusive");
+}
+
+#[test]
+fn a_node_that_moved_on_is_not_stuck() {
+    let install = moved_on(false);
+    install.write(
+        "nodes/master-0/etc/machine-config-daemon/currentconfig",
+        install.json(CONFIGS)["items"][6].to_string(),
+    );
+    assert_eq!(install.diff(&format!("nodes {CONFIGS}")).verdict(), "inconclusive");
+}
+
+#[test]
 fn drift_in_the_worker_pool_alone_fails_no_install() {
     let install = Install::new("healthy");
     let mut worker = Install::new("drifted").json(CONFIGS)["items"][7].take();

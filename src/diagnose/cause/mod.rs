@@ -127,7 +127,11 @@ fn changed(case: &Case, id: &Id) -> Changed {
 
 /// The first side's sources are mostly not at hand. They are taken to be the second's, edited as the causes say.
 fn suppliers(case: &Case, changes: &[Changed], claims: &[Claim]) -> Vec<Suppliers> {
-    let blamed = |edit: &&Edit| claims.iter().any(|claim| claim.blame.source.as_deref() == Some(edit.name()));
+    let blamed = |edit: &&Edit| {
+        let mut certain =
+            claims.iter().filter(|claim| edit.evidenced || claim.confidence == Confidence::Proven);
+        certain.any(|claim| claim.blame.source.as_deref() == Some(edit.name()))
+    };
     let mut sources =
         Edit::apply(&case.edits.iter().filter(blamed).collect::<Vec<_>>(), &case.render.sources);
     case.render.renderer.sort(&mut sources);

@@ -70,7 +70,7 @@ pub fn of(blame: &Blame, confidence: Confidence, pool: &Pool) -> Remedy {
         _ if !pool.decisive => "Nothing: the cluster serves this pool's nodes its own render.".into(),
         (Confidence::Proven, How::OnlySecond | How::Ignored) if removable => {
             format!(
-                "{restore} Or save it, run `oc delete {}`, and create it again once the pool has settled.",
+                "{restore} Or undo every cause: save this one, run `oc delete {}`, and create it again once the pool has settled.",
                 shell_word(object)
             )
         }

@@ -55,7 +55,8 @@ pub fn differences(first: &Inputs, second: &Inputs, labels: Labels) -> Vec<Diffe
                 [first, second].map(|side| side.named(kind, name).filter(|object| side.applies(object)));
             let Some(title) = objects.iter().flatten().next().map(|object| object.title()) else { continue };
             let (mut sides, listed) = (objects.map(|object| settings(object, part)), objects.map(gates));
-            if listed.iter().all(|gates| !gates.is_empty()) && listed[0] != listed[1] {
+            let only_copy = objects[0].is_none() && !first.complete && !listed[1].is_empty();
+            if only_copy || (listed.iter().all(|gates| !gates.is_empty()) && listed[0] != listed[1]) {
                 sides = listed;
             }
             let how = match objects {

@@ -210,6 +210,8 @@ fn blame(
         _ if how == How::Uncompared => true,
         [Some(a), Some(b)] => a != b,
         [None, None] => false,
+        // ControllerConfig holds these as they are, and so stands in for the copy that is not at hand.
+        _ if matches!(upstream.kind, "Proxy" | "Infrastructure" | "DNS") => true,
         // It stands on one side only. That accounts for the value unless the other side got one from elsewhere.
         [first, _] => {
             let other = usize::from(first.is_some());

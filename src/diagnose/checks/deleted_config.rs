@@ -35,6 +35,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         if let Some(born) = pool.born.filter(|born| {
             !pool.exists.contains(born)
                 && pool.awaited.is_empty()
+                && !pool.rendered.is_empty()
                 && verdict::rule(evidence, pool).verdict == Verdict::Clean
         }) {
             findings.push(finding(Severity::Note, born, "Bootstrap rendered it and the cluster does not have it. No node needs it; it was probably pruned.", "Nothing."));

@@ -23,9 +23,9 @@ pub enum HostFile {
     Bootstrap(String),
 }
 
-/// Each file's name, and the folders where a whole disk has it.
+/// Each file's name, and the folders where a whole disk, a bundle or the installer's log bundle has it.
 const NODE_FILES: [(&str, &[&str], HostFile); 12] = [
-    ("mcs-machine-config-content.json", &["/etc"], HostFile::Served),
+    ("mcs-machine-config-content.json", &["/etc", "/mcs"], HostFile::Served),
     ("currentconfig", &["/etc/machine-config-daemon", "/var/machine-config-daemon"], HostFile::Current),
     ("mcd-currentconfig.json", &["/etc"], HostFile::Current),
     ("ignition-machine-config-encapsulated.json", &["/etc"], HostFile::Encapsulated),

@@ -4,7 +4,7 @@ metadata:
   name: master
 spec:
   configuration:
-    name: rendered-master-8abfc636cfcbb4c3a91193040ba44eb7
+    name: rendered-master-94071c61d4cc1a69b05099f55704443f
     source:
     - kind: MachineConfig
       name: 00-master
@@ -20,6 +20,6 @@ spec:
       node-role.kubernetes.io/master: ""
 status:
   configuration:
-    name: rendered-master-8abfc636cfcbb4c3a91193040ba44eb7
+    name: rendered-master-94071c61d4cc1a69b05099f55704443f
   degradedMachineCount: 0
   machineCount: 0

@@ -1,7 +1,7 @@
 apiVersion: machineconfiguration.openshift.io/v1
 kind: MachineConfig
 metadata:
-  name: rendered-master-8abfc636cfcbb4c3a91193040ba44eb7
+  name: rendered-master-94071c61d4cc1a69b05099f55704443f
 spec:
   baseOSExtensionsContainerImage: ""
   config:
@@ -25,7 +25,7 @@ spec:
         overwrite: true
         path: /var/lib/kubelet/config.json
       - contents:
-          source: data:,%23%21%2Fbin%2Fsh%0Aip%20-brief%20address%0A
+          source: data:,%23!%2Fbin%2Fsh%0Aip%20-brief%20address%0A
         mode: 493
         overwrite: true
         path: /usr/local/bin/node-ip.sh
