@@ -52,6 +52,8 @@ class Lab:
             "-n bootstrap link add back type bridge",
             "-n bootstrap address add 192.0.2.17/28 dev back",
             "-n bootstrap link set back up",
+            # Packets for this address vanish, as they do at a firewall.
+            "-n bootstrap neighbour add 192.0.2.30 lladdr 02:00:00:00:00:01 dev back",
             "netns exec bootstrap sysctl -q net.ipv4.ip_forward=0",
             "route add 192.0.2.16/28 via 192.0.2.10",
             "route add unreachable 192.0.2.17",

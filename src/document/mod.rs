@@ -24,10 +24,11 @@ pub fn parse(text: &str) -> Result<Vec<Value>> {
     if is_json(text) && !text.contains("\n---") { json(text) } else { yaml(text) }
 }
 
-/// `text` without the shell prompts and `oc` warnings that a copy from a terminal puts around it.
+/// `text` without the shell prompts, `oc` warnings and code fences that a copy from a terminal or a bug puts around it.
 pub fn without_terminal_noise(text: &str) -> &str {
     let start = regex!(r#"(?mR)^(---|- |[ \t]*\{|\[\s*\{|[a-z][A-Za-z0-9_.-]*:([ \t]|$))"#);
     let body = start.find(text).map_or(text, |found| &text[found.start()..]);
+    let body = body.split_once("\n```").map_or(body, |(above, _)| &body[..=above.len()]);
     let prompt =
         regex!(r"\A([$%>]( |\z)|PS .*>|[A-Z]:\\.*>|\[?[\w.-]+@[\w.-]+[^$#]*[$#]( |\z)|(ba)?sh-[0-9.]+[$#])");
     match body.trim_end().rsplit_once('\n') {

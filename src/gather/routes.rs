@@ -97,9 +97,7 @@ impl<'a> Routes<'a> {
             if let Some(own) = &self.plan.kubeconfig {
                 let mut ways = vec![Api::connect(own.clone(), None, self.patience).boxed_local()];
                 if self.plan.jump.is_some() {
-                    let attempt = async {
-                        Api::connect(own.clone(), Some(&self.jump().await?.connection), self.patience).await
-                    };
+                    let attempt = async { self.api_through(self.jump().await?, own.clone()).await };
                     ways.push(attempt.map(|result| result.context("through the jump host")).boxed_local());
                 }
                 attempts.push(first_of(ways, HEAD_START).boxed_local());
@@ -121,14 +119,17 @@ impl<'a> Routes<'a> {
     }
 
     async fn api_by_hosts_kubeconfig(&self, path: &str) -> Result<Api> {
-        let (shell, tunnel) = match self.local_bootstrap() {
-            Some(root) => (Shell::local(root, self.patience), None),
-            None => {
-                let connection =
-                    &self.bootstrap().await.map_err(|_| anyhow!("it is out of reach"))?.connection;
-                (Shell::ssh(connection, self.patience), Some(connection))
-            }
-        };
-        Api::connect(Kubeconfig::foreign(&shell.read(path).await?)?, tunnel, self.patience).await
+        if let Some(root) = self.local_bootstrap() {
+            let found = Shell::local(root, self.patience).read(path).await?;
+            return Api::connect(Kubeconfig::foreign(&found)?, None, self.patience).await;
+        }
+        let gateway = self.bootstrap().await.map_err(|_| anyhow!("it is out of reach"))?;
+        let found = Shell::ssh(&gateway.connection, self.patience).read(path).await?;
+        self.api_through(gateway, Kubeconfig::foreign(&found)?).await
+    }
+
+    async fn api_through(&self, gateway: &Gateway, kubeconfig: Kubeconfig) -> Result<Api> {
+        let tunnel = self.plan.ssh.for_tunnel(gateway, self.patience).await?;
+        Api::connect(kubeconfig, Some(&tunnel), self.patience).await
     }
 }

@@ -110,6 +110,9 @@ fn read(member: &Member, bytes: &[u8], facts: &mut Vec<Fact>, inner: &mut Vec<Me
             match result {
                 Err(_) if !facts.is_empty() && !layouts::is_manifest_name(&member.path) => {}
                 Ok(()) if promised && !structured && facts.is_empty() => no_objects(member, &text)?,
+                Ok(()) if stem.starts_with("rendered-") && facts.is_empty() => {
+                    bail!("holds no whole MachineConfig")
+                }
                 result => result?,
             }
         }

@@ -75,7 +75,12 @@ pub fn is_distinctive(secret: &[u8]) -> bool {
     let cased = secret.len() >= 12 && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
     let name =
         regex!(r"\A(/|https?://[^@]*\z|rendered-|[0-9.:/]+\z|[a-z0-9.-]+\.[a-z]{2,6}(:[0-9]+)?(/\S*)?\z)");
-    (8..=8192).contains(&secret.len()) && (mixed || cased) && !name.is_match(&String::from_utf8_lossy(secret))
+    // A certificate is public, even where a Secret holds a copy, and the checks need to read it.
+    let certificate = secret.starts_with(b"-----BEGIN CERTIFICATE-----");
+    !certificate
+        && (8..=8192).contains(&secret.len())
+        && (mixed || cased)
+        && !name.is_match(&String::from_utf8_lossy(secret))
 }
 
 /// Files that are secret from the first byte to the last.

@@ -140,6 +140,17 @@ fn a_secret_seen_once_goes_everywhere() {
 }
 
 #[test]
+fn a_certificate_stays_though_a_secret_holds_a_copy() {
+    let certificate = include_str!("../../testdata/healthy/bootstrap/etc/ssl/mcs/tls.crt");
+    let mut secret =
+        json!({"kind": "Secret", "data": {"tls.crt": data_url::to_base64(certificate.as_bytes())}});
+    assert_eq!(
+        Redactor::trained(|redactor| redactor.value(&mut secret)).unwrap().text(certificate),
+        certificate
+    );
+}
+
+#[test]
 fn the_daemons_dump_keeps_only_paths() {
     let dump = "  \tPath: \"/etc/mco/proxy.env\",\n- \t\"data:,HTTP%3Dhttp%3A%2F%2Fme%3Ahun\",\n+ \t\"ter2%40proxy\",\n";
     let redacted =

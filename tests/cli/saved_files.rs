@@ -11,7 +11,8 @@ fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
 
 #[test]
 fn each_gives_the_clean_files_result() {
-    let forms: [fn(&str) -> Vec<u8>; 6] = [
+    let forms: [fn(&str) -> Vec<u8>; 7] = [
+        |text| format!("```yaml\n{text}```\nAny idea?\n").into(),
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes),

@@ -127,6 +127,12 @@ def test_the_bootstrap_host_stands_in_for_a_kubeconfig_that_fails(lab, bootdrift
     assert causes(bootdrift.report()) == NO_PROXY_PROVEN
 
 
+def test_a_silent_load_balancer_holds_nothing_else_up(lab, bootdrift):
+    lab.bootstrap.write("/opt/openshift/auth/kubeconfig", lab.api.kubeconfig("192.0.2.30"))
+    bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--key", lab.key)
+    assert bundle.errors == {} and "localhost" in bundle.sources["cluster"]["route"]
+
+
 def plugin(folder):
     answer = {
         "apiVersion": "client.authentication.k8s.io/v1",

@@ -1,7 +1,10 @@
 """Half-dead hosts. Each fault costs its own source, and the bundle stays valid."""
 
+import contextlib
 import signal
 import socket
+import threading
+import time
 
 import pytest
 
@@ -34,7 +37,7 @@ def test_dead_hosts_are_waited_for_all_at_once(lab, bootdrift):
         dead = [
             f"127.0.0.1:{silent.getsockname()[1]}",
             *(f"192.0.2.{n}" for n in range(100, 110)),
-            *(f"192.0.2.{n}" for n in range(23, 28)),
+            *(f"192.0.2.{n}" for n in [23, 24, 25, 26, 30]),
         ]
         bundle = bootdrift.gather(
             *everything(lab), *(f"--master={host}" for host in [*dead, NODES[0]]), "--host-timeout=3", "--timeout=15"
@@ -42,6 +45,30 @@ def test_dead_hosts_are_waited_for_all_at_once(lab, bootdrift):
     assert len(bundle.errors) == len(dead)
     assert not any("--timeout" in error for error in bundle.errors.values())
     assert "no answer for 3 s" in next(iter(bundle.errors.values()))
+    assert causes(bootdrift.report()) == NO_PROXY_PROVEN
+
+
+def test_a_slow_link_that_breaks_packets_up(lab, bootdrift):
+    def carry(source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1500):
+                time.sleep(0.04)
+                sink.sendall(data)
+        sink.close()
+
+    def relay():
+        with contextlib.suppress(OSError):
+            while True:
+                ends = near.accept()[0], socket.create_connection((BOOTSTRAP, 22))
+                for way in [ends, ends[::-1]]:
+                    threading.Thread(target=carry, args=way, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as near:
+        threading.Thread(target=relay, daemon=True).start()
+        bundle = bootdrift.gather(
+            "--bootstrap", f"127.0.0.1:{near.getsockname()[1]}", "--key", lab.key, "--host-timeout=30"
+        )
+    assert bundle.errors == {} and not any(item.get("failed") for item in bundle.items.values())
     assert causes(bootdrift.report()) == NO_PROXY_PROVEN
 
 

@@ -123,7 +123,9 @@ def test_the_readmes_examples(install_dir, bootdrift):
     for name, side in [("must-gather", "cluster"), ("log-bundle-1", "bootstrap")]:
         shutil.make_archive(bootdrift.folder / name, "gztar", TESTDATA / "drifted" / side)
     bootdrift.env["PATH"] += f":{bootdrift.binary.parent}"
-    examples = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("bootdrift ") and "#" in line]
+    examples = [
+        line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("bootdrift ") and "#" in line
+    ]
     assert len(examples) == 3
     for line in examples:
         assert "Proxy/cluster" in bootdrift.run("-c", line, program="sh", status=int(" diff " in line))

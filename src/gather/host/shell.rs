@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::Path;
 use std::process::Stdio;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -96,7 +97,7 @@ impl Output {
 const START: &str = "-- start of bootdrift output\n";
 
 enum Transport<'a> {
-    Ssh(&'a Connection),
+    Ssh(&'a Rc<Connection>),
     Pod(&'a Api, String),
     Local(&'a Path),
 }
@@ -113,7 +114,7 @@ impl<'a> Shell<'a> {
         Self { transport, patience, sudo_refusal: RefCell::default() }
     }
 
-    pub fn ssh(connection: &'a Connection, patience: &'a Patience) -> Self {
+    pub fn ssh(connection: &'a Rc<Connection>, patience: &'a Patience) -> Self {
         Self::new(Transport::Ssh(connection), patience)
     }
 

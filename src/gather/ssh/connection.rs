@@ -94,12 +94,17 @@ impl Connection {
         }
     }
 
+    /// It goes on even if the caller gives up, or the next caller would be handed this channel.
     pub(super) async fn open(
-        &self,
-        open: impl Fn(&Session) -> Result<Channel, ssh2::Error>,
+        self: &Rc<Self>,
+        open: impl Fn(&Session) -> Result<Channel, ssh2::Error> + 'static,
     ) -> Result<Channel> {
-        let _turn = self.opening.lock().await;
-        self.call(|| open(&self.session)).await.map_err(plainly)
+        let this = self.clone();
+        let opening = tokio::task::spawn_local(async move {
+            let _turn = this.opening.lock().await;
+            this.call(|| open(&this.session)).await
+        });
+        opening.await?.map_err(plainly)
     }
 
     /// What one of a channel's streams holds now, which may be nothing.
@@ -117,7 +122,12 @@ impl Connection {
     }
 
     /// Runs a command without a terminal. Both streams share one window, so both are drained.
-    pub async fn execute(&self, command: &str, output: &mut Output, patience: &Patience) -> Result<()> {
+    pub async fn execute(
+        self: &Rc<Self>,
+        command: &str,
+        output: &mut Output,
+        patience: &Patience,
+    ) -> Result<()> {
         let mut channel = patience.wait(self.open(Session::channel_session)).await??;
         patience.wait(self.call(|| channel.exec(command))).await?.map_err(plainly)?;
         let mut buffer = vec![0; 128 << 10];

@@ -67,6 +67,12 @@ impl Ssh {
         )
     }
 
+    /// A connection opens one channel at a time, and a dead target would hold up the rest. So each target has its own.
+    pub async fn for_tunnel(&self, gateway: &Gateway, patience: &Patience) -> Result<Rc<Connection>> {
+        let _turn = gateway.logins.acquire().await?;
+        self.login(&gateway.connection.address, gateway.connection.via.as_ref(), patience).boxed_local().await
+    }
+
     async fn connect(
         &self,
         address: &Address,
@@ -84,15 +90,11 @@ impl Ssh {
                 (stream.into_std()?.into(), format!("SSH to {user}@{address}"))
             }
             Some(gateway) => {
-                // A connection opens one channel at a time, and a dead target would hold up the rest. So each has its own.
-                let first = &gateway.connection;
-                let turn = gateway.logins.acquire().await?;
-                let outer = self.login(&first.address, first.via.as_ref(), patience).boxed_local().await?;
-                drop(turn);
+                let outer = self.for_tunnel(gateway, patience).await?;
                 let socket = tunnel::to_socket(&outer, host, port, patience).await;
                 (
                     socket.with_context(|| format!("connecting to {address}"))?,
-                    format!("SSH to {user}@{address} through {}", first.address),
+                    format!("SSH to {user}@{address} through {}", outer.address),
                 )
             }
         };

@@ -14,8 +14,9 @@ use tokio::task::spawn_local;
 use super::Connection;
 use crate::gather::patience::Patience;
 
-async fn open(connection: &Connection, host: &str, port: u16) -> Result<Channel> {
-    connection.open(|session| session.channel_direct_tcpip(host, port, None)).await
+async fn open(connection: &Rc<Connection>, host: &str, port: u16) -> Result<Channel> {
+    let host = host.to_owned();
+    connection.open(move |session| session.channel_direct_tcpip(&host, port, None)).await
 }
 
 /// For another SSH session, which needs a file descriptor.
