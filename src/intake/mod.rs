@@ -63,7 +63,7 @@ pub fn read_bundle(bundle: &Bundle) -> Result<Evidence> {
 }
 
 fn parsed(keep: bool, walk: impl FnOnce(&mut Walker) -> Result<()> + Send) -> Result<Vec<Parsed>> {
-    let (sender, members) = sync_channel(16);
+    let (sender, members) = sync_channel(4);
     std::thread::scope(|scope| {
         let walking = scope.spawn(move || walk(&mut Walker::new(sender)));
         let mut parsed: Vec<_> =

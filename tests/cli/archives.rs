@@ -110,6 +110,15 @@ fn ci_artifacts_are_gzip_under_plain_names_or_empty() {
 }
 
 #[test]
+fn a_sosreport_is_a_node_with_most_files_left_out() {
+    let install = Install::new("healthy");
+    install.write("nodes/master-0/sos_reports/manifest.json", "{}").remove("nodes/master-0/etc/chrony.conf");
+    install.replace("nodes/master-0/etc/mco/proxy.env", "FAKE-proxy-7c1d9e40", "********");
+    install.write("sosreport.tar.xz", xz(&tar(&install.members("nodes", "sosreport-"))));
+    assert!(install.diff("sosreport.tar.xz cluster").says("inputs", r#""sosreport"]"#).alarms().is_empty());
+}
+
+#[test]
 fn insights_withholds_files() {
     let install = laid_out("drifted", |plural, name, item| {
         item.pointer_mut("/spec/config/storage/files").map(Value::take);

@@ -152,3 +152,21 @@ fn a_hosted_cluster_is_judged_per_node_pool() {
     );
     assert_eq!(install.replace("guest/nodes.json", "1a2b3c4d", "5e6f7a8b").diff(".").verdict(), "clean");
 }
+
+#[test]
+fn a_pool_that_updates_in_place_is_compared_by_its_payloads() {
+    let install = Install::new("hosted");
+    install.items("cluster/objects.json", |items| {
+        for (at, sample) in [(3, "healthy"), (5, "drifted")] {
+            let served = Install::new(sample).json(CONFIGS)["items"][6]["spec"]["config"].to_string();
+            items[at]["data"]["payload"] = base64(base64(gzip(served.as_bytes()))).into();
+        }
+        items[5]["data"]["pull-secret-hash"] = base64("ffffffff").into();
+    });
+    install.run("redact cluster guest -o small.tar.gz");
+    for inputs in ["cluster guest", "small.tar.gz"] {
+        let report = install.diff(inputs);
+        assert_eq!(report.changes(), ["file:/etc/mco/proxy.env", "input:pull-secret-hash"]);
+        assert!(report.causes().contains(&"likely HostedCluster/demo spec.pullSecret".into()));
+    }
+}
