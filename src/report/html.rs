@@ -51,8 +51,3 @@ fn class(line: &Line) -> &'static str {
         LineKind::Same | LineKind::Position => "same",
     }
 }
-
-/// Our own sentences put commands in backticks. Every second piece is one.
-fn spans(sentence: &str) -> Vec<(bool, String)> {
-    visible(sentence).split('`').enumerate().map(|(at, piece)| (at % 2 == 1, piece.to_owned())).collect()
-}

@@ -12,7 +12,7 @@ fn text(raw: &str) -> String {
     let escaped = |c: char| match c {
         // An entity alone would still be read as a mention or a link. The word joiner breaks the pattern.
         '@' | '#' => format!("\\{c}&#8288;"),
-        c if "\\`*_{}[]<>()!|~&$:=+".contains(c) => format!("\\{c}"),
+        c if "\\`*_{}[]<>!|~&$:=+".contains(c) => format!("\\{c}"),
         c => c.to_string(),
     };
     visible(&brief(raw, 1000)).chars().map(escaped).collect::<String>().replace("www.", "www\\.")
@@ -27,6 +27,14 @@ fn code(raw: &str) -> String {
     let raw = visible(&brief(raw, 300)).into_owned();
     let (ticks, pad) = (ticks(&raw, 1), if raw.contains('`') || raw.is_empty() { " " } else { "" });
     format!("{ticks}{pad}{raw}{pad}{ticks}")
+}
+
+/// One of our own sentences, with its commands as code.
+fn prose(sentence: &str) -> String {
+    phrases::spans(sentence)
+        .iter()
+        .map(|(is_code, piece)| if *is_code { code(piece) } else { text(piece) })
+        .collect()
 }
 
 /// A pipe ends a table's cell even inside a code span, so a name with one is written as text.
@@ -82,7 +90,7 @@ fn within(diagnosis: &Diagnosis, lines: usize, items: usize) -> String {
         );
         let folded =
             if finding.lines.is_empty() { String::new() } else { fold("Diff", &diff(&finding.lines, lines)) };
-        format!("{head} *Remedy:* {}\n\n{folded}", text(&finding.remedy))
+        format!("{head} *Remedy:* {}\n\n{folded}", prose(&finding.remedy))
     });
     if !diagnosis.findings.is_empty() {
         out += &format!("### Findings\n\n{}", some(findings, items));
@@ -90,7 +98,7 @@ fn within(diagnosis: &Diagnosis, lines: usize, items: usize) -> String {
     let missing = diagnosis
         .missing
         .iter()
-        .map(|missing| format!("- Missing: {}. {}\n", text(&missing.what), text(&missing.how)));
+        .map(|missing| format!("- Missing: {}. {}\n", text(&missing.what), prose(&missing.how)));
     let skipped = diagnosis
         .checks
         .iter()
@@ -118,8 +126,8 @@ fn pool(pool: &Pool, lines: usize, items: usize) -> String {
             phrases::confidence(cause),
             code(&phrases::culprit(cause)),
             text(&cause.summary),
-            text(&cause.remedy.next_install),
-            text(&cause.remedy.this_cluster)
+            prose(&cause.remedy.next_install),
+            prose(&cause.remedy.this_cluster)
         )
     });
     out += &some(causes, items);

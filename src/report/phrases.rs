@@ -148,3 +148,12 @@ pub fn plain_diff(lines: &[Line]) -> Vec<String> {
         .flat_map(|line| std::iter::once(visible(&line.unified()).into_owned()).chain(carets(line)))
         .collect()
 }
+
+/// Our own sentences put commands in backticks. Every second piece is one, unless a name brought a backtick of its own.
+pub fn spans(sentence: &str) -> Vec<(bool, String)> {
+    let sentence = visible(sentence);
+    if sentence.matches('`').count() % 2 == 1 || sentence.contains("``") {
+        return vec![(false, sentence.into_owned())];
+    }
+    sentence.split('`').enumerate().map(|(at, piece)| (at % 2 == 1, piece.to_owned())).collect()
+}

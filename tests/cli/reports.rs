@@ -99,6 +99,16 @@ fn junit_has_a_case_for_each_pool_and_check() {
 }
 
 #[test]
+fn markdown_shows_commands_as_code() {
+    assert!(
+        Install::new("drifted")
+            .run("diff . --format markdown")
+            .stdout
+            .contains("Run `bootdrift restore` and")
+    );
+}
+
+#[test]
 fn markdown_fits_in_one_comment() {
     let install = Install::new("drifted");
     for side in ["a", "b"] {
