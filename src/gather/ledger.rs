@@ -127,6 +127,10 @@ impl Source {
         })
     }
 
+    pub fn has_failures(&self) -> bool {
+        self.with(|account| account.items.iter().any(|item| matches!(item.content, Content::Failed(_))))
+    }
+
     pub fn finish(self, result: anyhow::Result<()>) {
         self.with(|account| {
             account.say(&format!("{}, {}", if result.is_ok() { "done" } else { "failed" }, account.tally()));

@@ -106,6 +106,12 @@ def test_a_sudo_that_wants_a_password(lab, bootdrift):
     assert (report["verdict"], alarms(report)) == ("drift", [])
 
 
+def test_root_needs_no_sudo(lab, bootdrift):
+    lab.bootstrap.write("/etc/sudoers", "", 0o440)
+    bundle = bootdrift.gather(*everything(lab), "--user", "root")
+    assert bundle.errors == {} and "bootstrap/etc/mcc/bootstrap/manifests.yaml" in bundle.files
+
+
 def test_a_command_that_hangs_costs_only_itself(lab, bootdrift):
     lab.bootstrap.write("/lab/bin/journalctl", "#!/bin/sh\necho so far; sleep 30\n")
     bundle = bootdrift.gather(*everything(lab), "--host-timeout=3")

@@ -24,7 +24,8 @@ pub async fn collect(shell: &Shell<'_>, wanted: &OnHost, source: &Source) -> Res
     for (name, command) in &wanted.commands {
         run_command(shell, &format!("commands/{name}"), command, source).await?;
     }
-    match shell.sudo_refusal.take() {
+    // A login that may read everything has no need of sudo.
+    match shell.sudo_refusal.take().filter(|_| source.has_failures()) {
         Some(refusal) => bail!("only what needs no root was read: {refusal}"),
         None => Ok(()),
     }
