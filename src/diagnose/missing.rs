@@ -33,7 +33,10 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
         if pool.cluster.origin == Origin::Absent || pool.verdict == Verdict::Inconclusive {
             add("the cluster's MachineConfigs, pools and Nodes".into(), CLUSTER.into());
         } else if !pool.uncompared.is_empty() {
-            add("configs that no other tool has redacted".into(), CLUSTER.into());
+            add(
+                "two configs that are not redacted, or are in one bundle".into(),
+                "Run `bootdrift gather` for both sides at once.".into(),
+            );
         }
         let doubt = !pool.unexplained.is_empty()
             || pool.causes.iter().any(|cause| cause.confidence == Confidence::Likely);

@@ -120,5 +120,7 @@ fn gather_reads_a_local_disk() {
     install
         .diff("host.tar.gz cluster")
         .says("pools", "file:/etc/mco/proxy.env")
-        .says("pools", "Proxy/cluster");
+        .says("missing", "are in one bundle");
+    // The same file holds a password, which is a stand-in on one side only.
+    assert_eq!(install.diff("host.tar.gz cluster").causes(), ["likely Proxy/cluster status.noProxy"]);
 }
