@@ -1,5 +1,6 @@
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -28,7 +29,11 @@ impl Install {
         {
             let copy = install.0.path().join(entry.path().strip_prefix(&sample).unwrap());
             fs::create_dir_all(copy.parent().unwrap()).unwrap();
-            fs::copy(entry.path(), copy).unwrap();
+            fs::copy(entry.path(), &copy).unwrap();
+            // A checkout's modes depend on its umask.
+            let executable = copy.metadata().unwrap().permissions().mode() & 0o100 != 0;
+            fs::set_permissions(&copy, fs::Permissions::from_mode(if executable { 0o755 } else { 0o644 }))
+                .unwrap();
         }
         install
     }
