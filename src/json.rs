@@ -28,6 +28,19 @@ impl Json for Value {
     }
 }
 
+/// The items of a Kubernetes list, each with its kind. The API states that once, for the whole list.
+pub fn list_items(mut list: Value) -> Vec<Value> {
+    let (version, kind) = (list["apiVersion"].clone(), list.text("kind").trim_end_matches("List").to_owned());
+    let mut items =
+        list.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
+    for item in
+        items.iter_mut().filter(|item| item.is_object() && item.get("kind").is_none() && !kind.is_empty())
+    {
+        (item["apiVersion"], item["kind"]) = (version.clone(), kind.as_str().into());
+    }
+    items
+}
+
 /// Whether a value says nothing: null, "", false, or a map or list of nothing.
 pub fn is_blank(value: &Value) -> bool {
     match value {

@@ -29,14 +29,19 @@ SYSTEM_FILES = {
     "lab/bin/rpm-ostree": "#!/bin/sh\ncat /lab/rpm-ostree-status.json\n",
 }
 # These mounts exist only in the host's own namespace. From outside, its root is a plain folder.
-BOOT = """
-hostname "$1"; cd "$2"
+ENTER = """
+cd "$1"; hostname "${1##*/}"; shift
 for tool in usr/bin usr/sbin usr/lib usr/lib64 usr/libexec; do
   [ ! -d "/$tool" ] || mount --bind -o ro "/$tool" "$tool"
 done
 mount --rbind /dev dev
-exec chroot . /usr/sbin/sshd -D -e -f /lab/sshd_config
+exec chroot . "$@"
 """
+
+
+def inside(root: Path, *command: str) -> list[str]:
+    """`command`, to be run on the host whose root folder this is."""
+    return ["unshare", "--mount", "--uts", "sh", "-ec", ENTER, "sh", str(root), *command]
 
 
 class Host:
@@ -82,9 +87,9 @@ class Host:
             return
         self.stop()
         config.write_text(settings + SSHD_CONFIG)
-        command = ["ip", "netns", "exec", self.name, "unshare", "--mount", "--uts", "sh", "-ec", BOOT, "sh"]
+        sshd = inside(self.root, "/usr/sbin/sshd", "-D", "-e", "-f", "/lab/sshd_config")
         with self.log.open("w") as log:
-            self.sshd = subprocess.Popen([*command, self.name, self.root], stderr=log)
+            self.sshd = subprocess.Popen(["ip", "netns", "exec", self.name, *sshd], stderr=log)
         until(lambda: "Server listening" in self.log.read_text(), self.log, 20)
 
     def stop(self) -> None:

@@ -1,6 +1,6 @@
 """Stands in for a node's kubelet, which needs a container runtime. It serves pods' logs and `exec`.
 
-Usage: kubelet.py ROOT CERTIFICATE KEY
+Usage: python3 -m lab.kubelet ROOT CERTIFICATE KEY
 """
 
 import base64
@@ -12,6 +12,8 @@ import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
+
+from .host import PATH, inside
 
 WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
@@ -38,15 +40,7 @@ class Kubelet(BaseHTTPRequestHandler):
         self.send_header("Sec-WebSocket-Accept", base64.b64encode(accept).decode())
         self.send_header("Sec-WebSocket-Protocol", "v4.channel.k8s.io")
         self.end_headers()
-        root = Path(sys.argv[1])
-        mounts = (
-            'cd "$1"; shift; for tool in usr/bin usr/sbin usr/lib usr/lib64; do mount --bind -o ro /$tool $tool; done'
-        )
-        enter = 'mount --rbind /dev dev; PATH=/lab/bin:/usr/sbin:/usr/bin exec chroot . "$@"'
-        script = f"hostname {root.name}; {mounts}; {enter}"
-        done = subprocess.run(
-            ["unshare", "--mount", "--uts", "sh", "-c", script, "sh", root, *command], check=False, capture_output=True
-        )
+        done = subprocess.run(inside(Path(sys.argv[1]), *command), env={"PATH": PATH}, check=False, capture_output=True)
         for channel, data in enumerate([done.stdout, done.stderr, b'{"metadata": {}, "status": "Success"}'], 1):
             for at in range(0, len(data), 32000):
                 frame = bytes([channel]) + data[at : at + 32000]

@@ -66,12 +66,13 @@ class Lab:
             )
 
     def _start_kubelets(self) -> None:
-        command = [sys.executable, str(Path(__file__).with_name("kubelet.py"))]
+        command = [sys.executable, "-m", "lab.kubelet"]
         identity = self.authority.issue("kubelet", "DNS:kubelet")
         for node in self.nodes:
             with (self.folder / f"{node.name}-kubelet.log").open("w") as log:
                 kubelet = subprocess.Popen(
                     ["ip", "netns", "exec", node.name, *command, node.root, *identity],
+                    cwd=Path(__file__).parents[1],
                     stdout=subprocess.PIPE,
                     stderr=log,
                 )

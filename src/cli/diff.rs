@@ -37,7 +37,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    crate::redact::Redactor::warm_up();
+    if !args.show_secrets {
+        crate::redact::Redactor::warm_up();
+    }
     let evidence = match &args.artifacts {
         Some(folder) => {
             let path = artifacts::prepare(folder)?;
@@ -55,7 +57,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(folder) = &args.artifacts {
         artifacts::write_reports(folder, &diagnosis)?;
     }
-    // The process is about to end, and freeing every object takes a tenth of a short run.
+    // The process is about to end, so there is no need to free every object first.
     std::mem::forget(evidence);
     conclude(&diagnosis, args.format)
 }

@@ -12,12 +12,15 @@ pub struct Ruling<'a> {
     /// The name that bootstrap rendered, as far as it is known.
     pub bootstrap: Option<&'a str>,
     pub decisive: bool,
+    /// The cluster no longer has that config, and no node needs it.
+    pub pruned: bool,
 }
 
 pub fn rule<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Ruling<'a> {
     let name = &pool.name;
     let decisive = pool.is_control_plane() || !pool.awaited.is_empty();
-    let ruling = |verdict, summary: String| Ruling { verdict, summary, bootstrap: pool.born, decisive };
+    let ruling =
+        |verdict, summary: String| Ruling { verdict, summary, bootstrap: pool.born, decisive, pruned: false };
     if let Some(awaited) = pool.never_rendered() {
         let who = match pool.nodes.iter().filter(|node| node.awaits == Some(awaited)).count() {
             0 => "Nodes wait".to_owned(),
@@ -46,12 +49,12 @@ pub fn rule<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Ruling<'a> {
                 format!("The cluster has the {name} config that bootstrap rendered.{moved}"),
             )
         }
-        Some(_) if healthy && !pool.unpruned && !pool.rendered.is_empty() => ruling(
-            Verdict::Clean,
-            format!(
+        Some(_) if healthy && !pool.unpruned && !pool.rendered.is_empty() => {
+            let summary = format!(
                 "The {name} pool is healthy, though the cluster no longer has the config that bootstrap rendered."
-            ),
-        ),
+            );
+            Ruling { pruned: true, ..ruling(Verdict::Clean, summary) }
+        }
         born if healthy && (born.is_none() || pool.rendered.is_empty()) => {
             let nodes = if pool.nodes.is_empty() {
                 String::new()

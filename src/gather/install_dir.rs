@@ -54,14 +54,13 @@ impl InstallDir {
         } else if regex!(r"\AMachine-.*-bootstrap\.yaml\z").is_match(&name) {
             self.bootstrap = address_of(&first()?).or(self.bootstrap.take());
         } else if regex!(r"\AMachine-.*-master-[0-9]+\.yaml\z").is_match(&name) {
-            self.masters.extend(address_of(&first()?).filter(|address| !self.masters.contains(address)));
+            self.masters.extend(address_of(&first()?));
         } else if name.ends_with(".tfvars.json") {
             let outputs = first()?;
             self.bootstrap = outputs.text("bootstrap_ip").parse().ok().or(self.bootstrap.take());
             let masters =
                 outputs.list("control_plane_ips").iter().filter_map(|address| address.text("").parse().ok());
-            self.masters
-                .extend(masters.filter(|address| !self.masters.contains(address)).collect::<Vec<_>>());
+            self.masters.extend(masters);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What has arrived so far, and a progress line for each source.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -73,7 +73,7 @@ impl Account {
     /// What is said here is ours. An error may quote a host, and is shown only once it has been redacted.
     fn say(&self, status: &str) {
         self.bar.set_message(visible(status).into_owned());
-        if self.bar.is_hidden() || !std::io::stderr().is_terminal() {
+        if self.bar.is_hidden() {
             // Progress is not worth failing for.
             let _ = writeln!(std::io::stderr(), "{}: {}", visible(&self.record.name), visible(status));
         }

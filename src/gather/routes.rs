@@ -89,7 +89,7 @@ impl<'a> Routes<'a> {
         self.plan.kubeconfig.is_some() || self.plan.bootstrap.is_some() || self.local_bootstrap().is_some()
     }
 
-    /// The user's own kubeconfig has the better part of a timeout to itself before the bootstrap host's is used.
+    /// The user's own kubeconfig has a third of a timeout to itself before the bootstrap host's is used.
     pub async fn api(&self) -> Result<&Api> {
         let connect = async {
             ensure!(self.may_reach_api(), "no kubeconfig was given");

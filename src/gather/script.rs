@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::Profile;
-use super::host::{path_word, quoted};
+use super::host::{exclude_flags, path_word, quoted};
 
 /// Nothing redacts this tarball, so whatever is only ever a key or a credential stays behind.
 const KEY_FILES: [&str; 7] =
@@ -16,12 +16,7 @@ pub fn script(profile: &Profile, root: &Path) -> String {
     let files =
         hosts.iter().flat_map(|host| &host.files).unique().map(|path| path_word(path)).join(" \\\n  ");
     let own = hosts.iter().flat_map(|host| &host.exclude).map(String::as_str);
-    let excludes = KEY_FILES
-        .into_iter()
-        .chain(own)
-        .unique()
-        .map(|pattern| format!("--exclude={}", quoted(pattern)))
-        .join(" ");
+    let excludes = exclude_flags(KEY_FILES.into_iter().chain(own).unique());
     let commands = hosts.iter().flat_map(|host| &host.commands).filter(|_| root == Path::new("/"));
     let commands = commands.map(|(name, command)| {
         format!("save {} sh -c {}\n", quoted(&format!("commands/{name}")), quoted(command))

@@ -127,7 +127,8 @@ impl Sources<'_> {
     async fn cluster(&self) {
         let read = async |source: &Source| {
             let api = self.routes.api().await?;
-            api::collect(api, &self.plan.profile.cluster, source, self.nodes()).await
+            api::collect(api, &self.plan.profile.cluster, source, self.nodes()).await;
+            Ok(())
         };
         if self.routes.may_reach_api() && !self.plan.profile.cluster.is_empty() {
             self.source("cluster", read).await;
@@ -143,7 +144,8 @@ impl Sources<'_> {
             ensure!(management.is_ok(), "the management cluster is out of reach");
             let api =
                 Api::connect(api::guest_kubeconfig(management?, hosted).await?, None, self.patience).await?;
-            api::collect(&api, &self.plan.profile.guest, source, async { &[][..] }).await
+            api::collect(&api, &self.plan.profile.guest, source, async { &[][..] }).await;
+            Ok(())
         };
         self.source("guest", read).await;
     }

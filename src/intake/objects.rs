@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::kinds;
 use super::layouts::Role;
 use crate::evidence::{Object, Side, Standing};
-use crate::json::Json;
+use crate::json::{Json, list_items};
 
 /// The objects in `document`, which may be a list.
 pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> {
@@ -13,23 +13,12 @@ pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> 
     if document.text("references.kind") == "ImageStream" {
         document = document["references"].take();
     }
-    let (api_version, list_kind) =
-        (document["apiVersion"].clone(), document.text("kind").trim_end_matches("List").to_owned());
     let items = match document {
         Value::Array(items) => items,
-        Value::Object(mut list) if list.get("items").is_some_and(Value::is_array) => list
-            .remove("items")
-            .and_then(|mut items| items.as_array_mut().map(std::mem::take))
-            .unwrap_or_default(),
+        list if list["items"].is_array() => list_items(list),
         single => return Vec::from_iter(object(single, role_of(role), file)),
     };
-    let listed = |mut item: Value| {
-        // The API states the kind once, for the whole list.
-        if item.is_object() && item.get("kind").is_none() && !list_kind.is_empty() {
-            (item["kind"], item["apiVersion"]) = (list_kind.as_str().into(), api_version.clone());
-        }
-        Some(Object { listed: true, ..object(item, role_of(role), file)? })
-    };
+    let listed = |item| Some(Object { listed: true, ..object(item, role_of(role), file)? });
     items.into_iter().filter_map(listed).collect()
 }
 

@@ -17,6 +17,8 @@ pub use ignition::{is_stub, without_served_files};
 /// The prefix of the operator's labels and annotations.
 pub const PREFIX: &str = "machineconfiguration.openshift.io/";
 
+pub const OPERATOR_NAMESPACE: &str = "openshift-machine-config-operator";
+
 /// Where a node keeps the whole config that it was served at first boot.
 pub const SERVED_CONFIG: &str = "/etc/mcs-machine-config-content.json";
 

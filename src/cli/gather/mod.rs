@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(folder) = &args.artifacts {
         artifacts::write_reports(folder, &diagnosis)?;
     }
-    output::print(&report::receipt(&bundle.manifest()))?;
+    output::print(&report::receipt(&bundle))?;
     ensure!(anything, "nothing could be gathered");
     let path = shell_word(&path.unwrap_or_default().to_string_lossy());
     let state =

@@ -2,7 +2,7 @@
 
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnose::verdict;
-use crate::diagnosis::{Checksum, Severity, Verdict};
+use crate::diagnosis::{Checksum, Severity};
 use crate::evidence::Evidence;
 use crate::mco::CURRENT_CONFIG;
 use crate::words::some_of;
@@ -32,12 +32,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
                 remedy,
             ));
         }
-        if let Some(born) = pool.born.filter(|born| {
-            !pool.exists.contains(born)
-                && pool.awaited.is_empty()
-                && !pool.rendered.is_empty()
-                && verdict::rule(evidence, pool).verdict == Verdict::Clean
-        }) {
+        if let Some(born) = pool.born.filter(|_| verdict::rule(evidence, pool).pruned) {
             findings.push(finding(Severity::Note, born, "Bootstrap rendered it and the cluster does not have it. No node needs it; it was probably pruned.", "Nothing."));
         }
     }

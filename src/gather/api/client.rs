@@ -11,12 +11,13 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::api::AttachParams;
 use tokio::time::Instant;
 
-use super::{DAEMON, Kubeconfig, OPERATOR_NAMESPACE};
+use super::{DAEMON, Kubeconfig};
 use crate::gather::host::Output;
 use crate::gather::patience::Patience;
 use crate::gather::ssh::Connection;
 use crate::json::Json;
 use crate::limits;
+use crate::mco::OPERATOR_NAMESPACE;
 use crate::words::brief;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(200);

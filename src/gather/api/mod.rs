@@ -17,21 +17,15 @@ use super::HostedCluster;
 use super::ledger::Source;
 use super::profile::{InApi, Objects};
 use crate::bundle::Content;
-use crate::json::Json;
-use crate::mco::data_url;
+use crate::json::{Json, list_items};
+use crate::mco::{OPERATOR_NAMESPACE, data_url};
 use client::Refusal;
 use objects::Cut;
 
-const OPERATOR_NAMESPACE: &str = "openshift-machine-config-operator";
 const DAEMON: &str = "machine-config-daemon";
 
 /// Every request stands alone: a kind that is lacking or forbidden is recorded, and the rest go on.
-pub async fn collect(
-    api: &Api,
-    wanted: &InApi,
-    source: &Source,
-    nodes: impl Future<Output = &[Value]>,
-) -> Result<()> {
+pub async fn collect(api: &Api, wanted: &InApi, source: &Source, nodes: impl Future<Output = &[Value]>) {
     source.reached(&api.route, None);
     let file = |document: Value| Content::File { bytes: format!("{document:#}\n").into_bytes(), mode: None };
     let save = async |objects: &Objects| match objects::fetch(api, objects).await {
@@ -53,7 +47,6 @@ pub async fn collect(
         join_all(wanted.logs.iter().map(of_namespace)).await
     };
     tokio::join!(join_all(wanted.objects.iter().map(save)), logs);
-    Ok(())
 }
 
 fn absence(error: anyhow::Error) -> Content {
@@ -71,8 +64,7 @@ pub async fn list(
     labels: Option<&str>,
 ) -> Result<Vec<Value>> {
     let wanted = Objects { labels: labels.map(str::to_owned), ..Objects::core(plural, namespace) };
-    let mut list = objects::fetch(api, &wanted).await.map_err(|cut| cut.error)?;
-    Ok(list["items"].as_array_mut().map(std::mem::take).unwrap_or_default())
+    objects::fetch(api, &wanted).await.map(list_items).map_err(|cut| cut.error)
 }
 
 pub fn is_control_plane(node: &Value) -> bool {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::client::{Api, Refusal};
 use crate::gather::profile::Objects;
-use crate::json::{Json, plain};
+use crate::json::{Json, list_items, plain};
 use crate::mco::data_url::escape;
 
 /// A rendered config can be a megabyte.
@@ -52,9 +52,11 @@ async fn pages(api: &Api, url: &str, wanted: &Objects) -> Result<Value, Cut> {
         )
         .await
         {
-            Ok(mut page) => {
+            Ok(page) => {
                 token = page.text("metadata.continue").to_owned();
-                items.extend(take_items(&mut page).filter(|item| is_kept(item, wanted)));
+                items.extend(
+                    list_items(page).into_iter().filter(|item| item.is_object() && is_kept(item, wanted)),
+                );
                 if token.is_empty() {
                     return Ok(list(items, json!({})));
                 }
@@ -70,18 +72,6 @@ async fn pages(api: &Api, url: &str, wanted: &Objects) -> Result<Value, Cut> {
         }
     }
     Err(Cut { error, partial: (!items.is_empty()).then(|| list(items, json!({"continue": "cut short"}))) })
-}
-
-/// The API states the kind of built-in objects once, for the whole list.
-fn take_items(page: &mut Value) -> impl Iterator<Item = Value> + use<> {
-    let (version, kind) = (page["apiVersion"].clone(), page.text("kind").trim_end_matches("List").to_owned());
-    let items = page["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
-    items.into_iter().filter(Value::is_object).map(move |mut item| {
-        if item.get("kind").is_none() {
-            (item["apiVersion"], item["kind"]) = (version.clone(), kind.as_str().into());
-        }
-        item
-    })
 }
 
 fn is_kept(item: &Value, wanted: &Objects) -> bool {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use regex::regex;
 
-use super::{Shell, quoted};
+use super::shell::{Shell, exact_path, quoted};
 use crate::bundle::{self, Content};
 use crate::gather::ledger::Source;
 use crate::gather::profile::OnHost;
@@ -25,17 +25,21 @@ pub fn path_word(path: &str) -> String {
         .join("*")
 }
 
+pub fn exclude_flags<'a>(patterns: impl Iterator<Item = &'a str>) -> String {
+    patterns.map(|pattern| format!("--exclude={}", quoted(pattern))).join(" ")
+}
+
 pub async fn fetch(shell: &Shell<'_>, request: &Request<'_>, source: &Source) -> Result<()> {
     let (words, excludes): (Vec<_>, &[String]) = match request {
         Request::Profile(wanted) => {
             (wanted.files.iter().map(|path| path_word(path)).collect(), &wanted.exclude)
         }
-        Request::Managed(paths) => (paths.iter().map(|path| quoted(&format!(".{path}"))).collect(), &[]),
+        Request::Managed(paths) => (paths.iter().map(|path| exact_path(path)).collect(), &[]),
     };
     if words.is_empty() {
         return Ok(());
     }
-    let excludes = excludes.iter().map(|pattern| format!("--exclude={}", quoted(pattern))).join(" ");
+    let excludes = exclude_flags(excludes.iter().map(String::as_str));
     let (output, status) =
         shell.run(&format!("tar -cf - --hard-dereference --no-unquote {excludes} {}", words.join(" "))).await;
     for (path, content) in members(&output.stdout).into_iter().chain(absences(&output.complaints())) {

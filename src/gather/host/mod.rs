@@ -6,7 +6,7 @@ mod survey;
 
 use anyhow::{Result, bail};
 
-pub use files::path_word;
+pub use files::{exclude_flags, path_word};
 pub use shell::{Output, Shell, quoted};
 
 use super::ledger::Source;

@@ -22,6 +22,11 @@ pub fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\0', "").replace('\'', r"'\''"))
 }
 
+/// An absolute path as one word, relative to the root folder in which scripts run.
+pub fn exact_path(path: &str) -> String {
+    quoted(&format!(".{path}"))
+}
+
 #[derive(Default)]
 pub struct Output {
     pub stdout: Vec<u8>,
@@ -194,7 +199,7 @@ impl<'a> Shell<'a> {
 
     /// One file, for use here and not for the bundle.
     pub async fn read(&self, path: &str) -> Result<Vec<u8>> {
-        let (output, status) = self.run(&format!("cat {}", quoted(&format!(".{path}")))).await;
+        let (output, status) = self.run(&format!("cat {}", exact_path(path))).await;
         ensure!(status? == 0, "{}", output.last_complaint().replace("cat: .", ""));
         Ok(output.stdout)
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::files::{self, Request};
-use super::{Shell, quoted};
+use super::shell::{Shell, exact_path};
 use crate::bundle::{self, Content, Survey, SurveyedFile};
 use crate::gather::ledger::Source;
 use crate::json::Json;
@@ -52,7 +52,7 @@ async fn look_at(
     paths: &[(String, Expected)],
     source: &Source,
 ) -> Result<Vec<(String, SurveyedFile)>> {
-    let words = paths.iter().map(|(path, _)| quoted(&format!(".{path}"))).join(" ");
+    let words = paths.iter().map(|(path, _)| exact_path(path)).join(" ");
     let (listing, status) =
         shell.run(&format!(r"find {words} -maxdepth 0 -printf '%p\0%y\0%m\0%s\0%l\0'")).await;
     let only_absences = status? <= 1

@@ -2,9 +2,9 @@
 
 use super::{Claim, Role, after, claimed, is_manifest_name};
 use crate::intake::kinds;
+use crate::mco::OPERATOR_NAMESPACE;
 
 const LAYOUT: &str = "must-gather";
-const OPERATOR: &str = "openshift-machine-config-operator";
 
 pub fn claim(path: &str) -> Option<Claim> {
     let guest = path.split('/').any(|part| part.starts_with("hostedcluster-"));
@@ -22,7 +22,7 @@ pub fn claim(path: &str) -> Option<Claim> {
     let (namespace, rest) = after(path, "/namespaces/")?.split_once('/')?;
     let role = match (namespace, group_and_plural(rest)) {
         _ if guest => Role::Skip,
-        (OPERATOR, ("pods", _)) if rest.contains("/machine-config-daemon/logs/") => Role::Log,
+        (OPERATOR_NAMESPACE, ("pods", _)) if rest.contains("/machine-config-daemon/logs/") => Role::Log,
         ("openshift-config", ("", "configmaps" | "secrets")) => objects(true),
         ("openshift-machine-api", ("", "secrets") | ("machine.openshift.io", "machinesets")) => objects(true),
         (_, ("hypershift.openshift.io", plural)) => {
@@ -43,8 +43,8 @@ pub fn skips_folder(path: &str) -> bool {
     let Some((namespace, rest)) = after(path, "/namespaces/").and_then(|rest| rest.split_once('/')) else {
         return false;
     };
-    let wanted = [OPERATOR, "openshift-config", "openshift-machine-api"].contains(&namespace);
-    (is_platform(namespace) && !wanted) || (rest == "pods/" && namespace != OPERATOR)
+    let wanted = [OPERATOR_NAMESPACE, "openshift-config", "openshift-machine-api"].contains(&namespace);
+    (is_platform(namespace) && !wanted) || (rest == "pods/" && namespace != OPERATOR_NAMESPACE)
 }
 
 fn is_platform(namespace: &str) -> bool {
