@@ -69,7 +69,9 @@ class Bootdrift:
     def run(self, *args, status=0, program=None):
         process = self.start(*args, program=program)
         out, err = process.communicate(timeout=120)
-        assert process.returncode == status, out + err
+        # pytest shows this when any later assertion fails.
+        print(out + err)
+        assert process.returncode == status
         assert not secrets_in((out + err).encode())
         return out + err
 

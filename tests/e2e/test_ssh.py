@@ -107,7 +107,10 @@ def test_a_jump_host_leads_to_nodes_and_the_api(lab, bootdrift):
     assert "host_key" in bundle.sources["jump"]
 
 
-def test_a_large_file_crosses_a_tunnel_whole(lab, bootdrift):
+@pytest.mark.parametrize("settings", ["", "RekeyLimit 256K\n"])
+def test_a_large_file_crosses_a_tunnel_whole(lab, bootdrift, settings):
+    for host in lab.hosts:
+        host.start(settings)
     text = os.urandom(4_000_000).hex()
     lab.nodes[0].write("/etc/machine-config-daemon/bootstrapconfigdiff", text)
     bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--master", NODES[0], "--key", lab.key)

@@ -25,8 +25,9 @@ pub struct Connection {
     socket: AsyncFd<OwnedFd>,
     /// A call for one channel may have read another's data.
     activity: Notify,
-    /// libssh2 keeps the state of opening a channel in the session.
-    opening: Mutex<()>,
+    /// Held while a request waits for its reply. libssh2 keeps the state of opening a channel in the session, and a
+    /// channel that is waiting for its own reply fails when it reads another's.
+    asking: Mutex<()>,
     pub(super) address: Address,
     pub(super) via: Option<Rc<Gateway>>,
     pub route: String,
@@ -54,7 +55,7 @@ impl Connection {
             // SAFETY: an `OwnedFd` is open, and the same, for as long as it lives.
             socket: unsafe { AsyncFd::register(socket) }.map_err(io::Error::from)?,
             activity: Notify::new(),
-            opening: Mutex::new(()),
+            asking: Mutex::new(()),
             address: address.clone(),
             via: via.cloned(),
             route,
@@ -94,17 +95,18 @@ impl Connection {
         }
     }
 
-    /// It goes on even if the caller gives up, or the next caller would be handed this channel.
-    pub(super) async fn open(
+    /// Every request that has a reply goes through here, one at a time. It goes on even if the caller gives up, or
+    /// the next caller would be handed its reply.
+    pub(super) async fn ask<T: 'static>(
         self: &Rc<Self>,
-        open: impl Fn(&Session) -> Result<Channel, ssh2::Error> + 'static,
-    ) -> Result<Channel> {
+        mut request: impl FnMut(&Session) -> Result<T, ssh2::Error> + 'static,
+    ) -> Result<T> {
         let this = self.clone();
-        let opening = tokio::task::spawn_local(async move {
-            let _turn = this.opening.lock().await;
-            this.call(|| open(&this.session)).await
+        let reply = tokio::task::spawn_local(async move {
+            let _turn = this.asking.lock().await;
+            this.call(|| request(&this.session)).await
         });
-        opening.await?.map_err(plainly)
+        reply.await?.map_err(plainly)
     }
 
     /// What one of a channel's streams holds now, which may be nothing.
@@ -128,8 +130,9 @@ impl Connection {
         output: &mut Output,
         patience: &Patience,
     ) -> Result<()> {
-        let mut channel = patience.wait(self.open(Session::channel_session)).await??;
-        patience.wait(self.call(|| channel.exec(command))).await?.map_err(plainly)?;
+        let channel = patience.wait(self.ask(Session::channel_session)).await??;
+        let (mut starting, command) = (channel.clone(), command.to_owned());
+        patience.wait(self.ask(move |_| starting.exec(&command))).await??;
         let mut buffer = vec![0; 128 << 10];
         let mut more = async |output: &mut Output| loop {
             let read = self.take(&channel, 0, &mut buffer)?;
@@ -151,4 +154,42 @@ impl Connection {
 /// An error without libssh2's number.
 pub(super) fn plainly(error: ssh2::Error) -> anyhow::Error {
     anyhow!("{}", error.message())
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::future::join_all;
+
+    use super::*;
+    use crate::gather::ssh::{Keys, KnownHosts, Ssh};
+
+    /// Every waiter is woken all the time, so that a reply is read by whichever comes first.
+    #[tokio::test]
+    #[ignore = "needs the lab: see docs/development.md"]
+    async fn commands_that_share_a_connection_each_get_their_own_reply() {
+        let key = std::env::var_os("LAB_KEY").expect("scripts/run_lab.py --load sets LAB_KEY");
+        let keys = Keys::load(&[key.into()], None, false).unwrap();
+        let ssh = Ssh { user: "core".into(), keys, known_hosts: KnownHosts::default() };
+        let (_running, stop) = tokio::sync::watch::channel(None);
+        let patience = Patience { limit: Duration::from_secs(60), stop };
+        let rounds = async {
+            let connection = ssh.login(&"192.0.2.10".parse().unwrap(), None, &patience).await.unwrap();
+            let woken = connection.clone();
+            tokio::task::spawn_local(async move {
+                loop {
+                    woken.activity.notify_waiters();
+                    tokio::task::yield_now().await;
+                }
+            });
+            let echo = async |word: &str| {
+                let mut output = Output::default();
+                connection.execute(&format!("printf {word}"), &mut output, &patience).await.unwrap();
+                assert_eq!(output.stdout, word.as_bytes());
+            };
+            for _ in 0..100 {
+                join_all(["one", "two", "three", "four"].map(echo)).await;
+            }
+        };
+        tokio::task::LocalSet::new().run_until(rounds).await;
+    }
 }

@@ -16,7 +16,7 @@ use crate::gather::patience::Patience;
 
 async fn open(connection: &Rc<Connection>, host: &str, port: u16) -> Result<Channel> {
     let host = host.to_owned();
-    connection.open(move |session| session.channel_direct_tcpip(&host, port, None)).await
+    connection.ask(move |session| session.channel_direct_tcpip(&host, port, None)).await
 }
 
 /// For another SSH session, which needs a file descriptor.
