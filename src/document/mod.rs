@@ -4,7 +4,7 @@ mod counted;
 
 use std::borrow::Cow;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use regex::regex;
 use serde_json::Value;
 
@@ -22,6 +22,11 @@ pub fn is_json(text: &str) -> bool {
 /// Every document in `text`. Errors give a position and never quote the input, which may be secret.
 pub fn parse(text: &str) -> Result<Vec<Value>> {
     if is_json(text) && !text.contains("\n---") { json(text) } else { yaml(text) }
+}
+
+/// The document of a file that should hold one, as a user may have saved it.
+pub fn first(text: &str) -> Result<Value> {
+    parse(without_terminal_noise(text))?.into_iter().next().context("the file is empty")
 }
 
 /// `text` without the shell prompts, `oc` warnings and code fences that a copy from a terminal or a bug puts around it.
@@ -90,6 +95,13 @@ mod tests {
         {
             let text = format!("{above}kind: A\n[core@host ~]$ ");
             assert_eq!(without_terminal_noise(&text), "kind: A\n");
+        }
+    }
+
+    #[test]
+    fn a_blank_file_has_no_first_document() {
+        for text in ["", " \t\r\n", "---\n", "# nothing\n"] {
+            assert_eq!(first(text).unwrap_err().to_string(), "the file is empty");
         }
     }
 

@@ -42,12 +42,7 @@ impl InstallDir {
 
     fn learn_from(&mut self, path: &Path) -> Result<()> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let first = || -> Result<Value> {
-            document::parse(&document::decode(&std::fs::read(path)?))?
-                .into_iter()
-                .next()
-                .context("the file is empty")
-        };
+        let first = || document::first(&document::decode(&std::fs::read(path)?));
         if name == STATE {
             let key = data_url::from_base64(first()?["*tls.BootstrapSSHKeyPair"].text("Priv").as_bytes());
             self.key = key.and_then(|key| String::from_utf8(key).ok()).filter(|key| !key.is_empty());
@@ -104,6 +99,14 @@ mod tests {
         ]);
         assert_eq!(dir.bootstrap.unwrap().host, "192.0.2.2");
         assert!(dir.warnings[0].contains("master-0.yaml"));
+    }
+
+    #[test]
+    fn a_machine_may_be_copied_from_a_terminal() {
+        let machine =
+            "$ oc get machine -o yaml\nstatus:\n  addresses: [{type: InternalIP, address: 192.0.2.1}]\n$ ";
+        let dir = read(&[(".clusterapi_output/Machine-ns-a-bootstrap.yaml", machine)]);
+        assert_eq!(dir.bootstrap.unwrap().host, "192.0.2.1");
     }
 
     #[test]

@@ -190,13 +190,7 @@ fn fact_of(object: Object) -> Option<Fact> {
 }
 
 fn host_file(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) -> Result<()> {
-    let first = || {
-        ensure!(!text.trim().is_empty(), "the file is empty");
-        document::parse(document::without_terminal_noise(text))?
-            .into_iter()
-            .next()
-            .context("the file is empty")
-    };
+    let first = || document::first(text);
     let fact = match file {
         HostFile::Bootstrap(_) => return Ok(()),
         HostFile::Force => NodeFact::Forced,
