@@ -24,13 +24,18 @@ pub fn parse(text: &str) -> Result<Vec<Value>> {
     if is_json(text) && !text.contains("\n---") { json(text) } else { yaml(text) }
 }
 
-/// The document of a file that should hold one, as a user may have saved it.
+/// Every document of a file, as a user may have saved it.
+pub fn parse_saved(text: &str) -> Result<Vec<Value>> {
+    parse(without_terminal_noise(text))
+}
+
+/// The document of a saved file that should hold one.
 pub fn first(text: &str) -> Result<Value> {
-    parse(without_terminal_noise(text))?.into_iter().next().context("the file is empty")
+    parse_saved(text)?.into_iter().next().context("the file is empty")
 }
 
 /// `text` without the shell prompts, `oc` warnings and code fences that a copy from a terminal or a bug puts around it.
-pub fn without_terminal_noise(text: &str) -> &str {
+fn without_terminal_noise(text: &str) -> &str {
     let start = regex!(r#"(?mR)^(---|- |[ \t]*\{|\[\s*\{|[a-z][A-Za-z0-9_.-]*:([ \t]|$))"#);
     let body = start.find(text).map_or(text, |found| &text[found.start()..]);
     let body = body.split_once("\n```").map_or(body, |(above, _)| &body[..=above.len()]);

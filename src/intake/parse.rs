@@ -125,7 +125,7 @@ fn no_objects(member: &Member, text: &str) -> Result<()> {
     if !layouts::is_manifest_name(&member.path) && !document::is_json(text) {
         return Ok(());
     }
-    let documents = document::parse(document::without_terminal_noise(text))?;
+    let documents = document::parse_saved(text)?;
     let whole = |document: &Value| {
         document.is_array() || ["kind", "items"].iter().any(|key| document.get(key).is_some())
     };
@@ -134,7 +134,7 @@ fn no_objects(member: &Member, text: &str) -> Result<()> {
 }
 
 fn documents(member: &Member, text: &str, facts: &mut Vec<Fact>, inner: &mut Vec<Member>) -> Result<()> {
-    for document in document::parse(document::without_terminal_noise(text))? {
+    for document in document::parse_saved(text)? {
         if document["format"] == bundle::FORMAT {
             let version = document["version"].as_u64().unwrap_or(0);
             ensure!(

@@ -22,8 +22,8 @@ impl Redactor {
             };
             documents.iter().any(known)
         };
-        let parsed = (!rules::is_key_file(path) || path.contains("/mcc/"))
-            .then(|| document::parse(document::without_terminal_noise(&text)));
+        let parsed =
+            (!rules::is_key_file(path) || path.contains("/mcc/")).then(|| document::parse_saved(&text));
         let Some(documents) = parsed.and_then(Result::ok).filter(structured) else {
             let utf16 = matches!(clear, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
             return self.contents(
