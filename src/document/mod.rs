@@ -94,6 +94,16 @@ mod tests {
     }
 
     #[test]
+    fn a_whole_number_is_an_integer_however_it_is_written() {
+        for text in [
+            "{\"a\": [420.0, 4.2e2, 1000000.0, -0.0, 0.5, 1e300]}",
+            "a: [420.0, 4.2e2, 1000000.0, -0.0, 0.5, 1e300]",
+        ] {
+            assert_eq!(parse(text).unwrap(), [json!({"a": [420, 420, 1_000_000, 0, 0.5, 1e300]})]);
+        }
+    }
+
+    #[test]
     fn drops_prompts_and_warnings() {
         for above in
             ["$ oc get mc -o yaml\n", "[core@host ~]$ oc get\nWarning: deprecated\n", "PS C:\\> oc\r\n"]

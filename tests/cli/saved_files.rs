@@ -33,6 +33,18 @@ fn each_gives_the_clean_files_result() {
 }
 
 #[test]
+fn a_whole_number_with_a_point_is_no_change() {
+    let install = Install::new("drifted");
+    for (path, bytes) in install.members("cluster/machineconfigs.json", "") {
+        let text = str::from_utf8(&bytes).unwrap();
+        let saved = regex::regex!(r#""mode": ?[0-9]+"#).replace_all(text, "$0.0");
+        assert_ne!(saved, text);
+        install.write(&path, saved.as_bytes());
+    }
+    install.diff(ALL).proves_no_proxy();
+}
+
+#[test]
 fn what_cannot_be_read_is_named_with_its_cause() {
     let install = Install::new("drifted");
     for (bytes, cause) in [
