@@ -26,7 +26,9 @@ impl Diagnosis {
     pub const SCHEMA: u32 = 1;
 
     pub fn has_error(&self) -> bool {
-        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+        self.findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Error)
     }
 }
 
@@ -87,7 +89,11 @@ impl Pool {
     }
 
     pub fn stuck_nodes(&self) -> Vec<&str> {
-        self.nodes.iter().filter(|node| node.stuck).map(|node| node.name.as_str()).collect()
+        self.nodes
+            .iter()
+            .filter(|node| node.stuck)
+            .map(|node| node.name.as_str())
+            .collect()
     }
 }
 

@@ -9,7 +9,10 @@ use crate::{diagnose, intake};
 pub fn diff(data: &[u8]) {
     let item = |file: &[u8]| {
         let (path, bytes) = file.split_at(memchr::memchr(b'\n', file)?);
-        let content = Content::File { bytes: bytes[1..].to_vec(), mode: Some(0o644) };
+        let content = Content::File {
+            bytes: bytes[1..].to_vec(),
+            mode: Some(0o644),
+        };
         Some(Item {
             path: String::from_utf8_lossy(path).into_owned(),
             source: String::new(),
@@ -17,7 +20,10 @@ pub fn diff(data: &[u8]) {
             content,
         })
     };
-    let items = regex::bytes::regex!("\n====\n").split(data).filter_map(item).collect();
+    let items = regex::bytes::regex!("\n====\n")
+        .split(data)
+        .filter_map(item)
+        .collect();
     let bundle = Bundle {
         created: jiff::Timestamp::UNIX_EPOCH,
         redacted: false,
@@ -29,7 +35,13 @@ pub fn diff(data: &[u8]) {
     diagnose::recover(&mut evidence);
     intake::hide(&mut [&mut evidence]).expect("there is a key");
     let diagnosis = diagnose::diagnose(&evidence, None).expect("no pool was named");
-    for format in [Format::Text, Format::Json, Format::Markdown, Format::Html, Format::Junit] {
+    for format in [
+        Format::Text,
+        Format::Json,
+        Format::Markdown,
+        Format::Html,
+        Format::Junit,
+    ] {
         report::render(&diagnosis, format).expect("every diagnosis can be written");
     }
 }

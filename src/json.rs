@@ -24,17 +24,26 @@ pub trait Json {
 
 impl Json for Value {
     fn at(&self, path: &str) -> &Value {
-        path.split('.').filter(|key| !key.is_empty()).fold(self, |value, key| &value[key])
+        path.split('.')
+            .filter(|key| !key.is_empty())
+            .fold(self, |value, key| &value[key])
     }
 }
 
 /// The items of a Kubernetes list, each with its kind. The API states that once, for the whole list.
 pub fn list_items(mut list: Value) -> Vec<Value> {
-    let (version, kind) = (list["apiVersion"].clone(), list.text("kind").trim_end_matches("List").to_owned());
-    let mut items =
-        list.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
-    for item in
-        items.iter_mut().filter(|item| item.is_object() && item.get("kind").is_none() && !kind.is_empty())
+    let (version, kind) = (
+        list["apiVersion"].clone(),
+        list.text("kind").trim_end_matches("List").to_owned(),
+    );
+    let mut items = list
+        .get_mut("items")
+        .and_then(Value::as_array_mut)
+        .map(std::mem::take)
+        .unwrap_or_default();
+    for item in items
+        .iter_mut()
+        .filter(|item| item.is_object() && item.get("kind").is_none() && !kind.is_empty())
     {
         (item["apiVersion"], item["kind"]) = (version.clone(), kind.as_str().into());
     }
@@ -54,22 +63,31 @@ pub fn is_blank(value: &Value) -> bool {
 
 /// A string as it is, and anything else as JSON.
 pub fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 pub fn join_path(parent: &str, key: &str) -> String {
-    if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
+    if parent.is_empty() {
+        key.to_owned()
+    } else {
+        format!("{parent}.{key}")
+    }
 }
 
 /// Every scalar under `value`, with its path: `a.b[0].c`.
 pub fn leaves<'a>(path: &str, value: &'a Value) -> Vec<(String, &'a Value)> {
     match value {
-        Value::Object(map) => {
-            map.iter().flat_map(|(key, inner)| leaves(&join_path(path, key), inner)).collect()
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().flat_map(|(i, item)| leaves(&format!("{path}[{i}]"), item)).collect()
-        }
+        Value::Object(map) => map
+            .iter()
+            .flat_map(|(key, inner)| leaves(&join_path(path, key), inner))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(i, item)| leaves(&format!("{path}[{i}]"), item))
+            .collect(),
         Value::Null => Vec::new(),
         _ => vec![(path.to_owned(), value)],
     }

@@ -31,7 +31,13 @@ pub fn config() -> impl Strategy<Value = Value> {
     ];
     let leaf = prop_oneof![
         prop::sample::select(words.to_vec()).prop_map(Value::from),
-        prop::sample::select(vec![json!(null), json!(true), json!(false), json!(420), json!(-1)]),
+        prop::sample::select(vec![
+            json!(null),
+            json!(true),
+            json!(false),
+            json!(420),
+            json!(-1)
+        ]),
     ];
     let keys = [
         "path",
@@ -50,7 +56,8 @@ pub fn config() -> impl Strategy<Value = Value> {
         let map = prop::collection::vec((prop::sample::select(keys.to_vec()), inner.clone()), 0..5);
         prop_oneof![1 => prop::collection::vec(inner, 0..3).prop_map(Value::from), 3 => map.prop_map(Value::from_iter)]
     });
-    let list = prop_oneof![4 => prop::collection::vec(any.clone(), 0..3).prop_map(Value::from), 1 => any];
+    let list =
+        prop_oneof![4 => prop::collection::vec(any.clone(), 0..3).prop_map(Value::from), 1 => any];
     let places = [
         ("storage", "files"),
         ("storage", "links"),
@@ -60,6 +67,9 @@ pub fn config() -> impl Strategy<Value = Value> {
     ];
     let sections = prop::collection::vec((prop::sample::select(places.to_vec()), list), 0..3);
     sections.prop_map(|sections| {
-        sections.into_iter().map(|((section, key), list)| (section, json!({key: list}))).collect()
+        sections
+            .into_iter()
+            .map(|((section, key), list)| (section, json!({key: list})))
+            .collect()
     })
 }

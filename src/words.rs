@@ -9,7 +9,12 @@ pub fn count(n: usize, noun: &str) -> String {
 
 /// "a, b and 3 more".
 pub fn some_of<T: AsRef<str>>(items: &[T], most: usize) -> String {
-    let shown = items.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    let shown = items
+        .iter()
+        .take(most)
+        .map(AsRef::as_ref)
+        .collect::<Vec<_>>()
+        .join(", ");
     match items.len().saturating_sub(most) {
         0 => shown,
         more => format!("{shown} and {more} more"),
@@ -18,7 +23,9 @@ pub fn some_of<T: AsRef<str>>(items: &[T], most: usize) -> String {
 
 /// At most `most` characters of `text`.
 pub fn brief(text: &str, most: usize) -> String {
-    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+    text.char_indices()
+        .nth(most)
+        .map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
 }
 
 /// One line in which control, direction and zero-width characters are spelled out, so that text from a host can
@@ -31,10 +38,20 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     if !text.contains(hidden) {
         return text.into();
     }
-    text.chars().map(|c| if hidden(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if hidden(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// `text` as one word of a command that the user will paste.
 pub fn shell_word(text: &str) -> String {
-    shlex::try_quote(&visible(text)).map(Cow::into_owned).unwrap_or_default()
+    shlex::try_quote(&visible(text))
+        .map(Cow::into_owned)
+        .unwrap_or_default()
 }

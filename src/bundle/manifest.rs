@@ -64,14 +64,30 @@ pub struct Entry {
 
 impl Entry {
     pub fn of(item: &Item) -> Self {
-        let entry = Self { path: item.path.clone(), source: item.source.clone(), ..Self::default() };
+        let entry = Self {
+            path: item.path.clone(),
+            source: item.source.clone(),
+            ..Self::default()
+        };
         match &item.content {
-            Content::File { bytes, .. } => {
-                Self { size: Some(bytes.len() as u64), sha256: Some(super::sha256(bytes)), ..entry }
-            }
-            Content::Link(target) => Self { link: Some(target.clone()), ..entry },
-            Content::NotThere(reason) => Self { absent: Some(reason.clone()), ..entry },
-            Content::Failed(reason) => Self { absent: Some(reason.clone()), failed: true, ..entry },
+            Content::File { bytes, .. } => Self {
+                size: Some(bytes.len() as u64),
+                sha256: Some(super::sha256(bytes)),
+                ..entry
+            },
+            Content::Link(target) => Self {
+                link: Some(target.clone()),
+                ..entry
+            },
+            Content::NotThere(reason) => Self {
+                absent: Some(reason.clone()),
+                ..entry
+            },
+            Content::Failed(reason) => Self {
+                absent: Some(reason.clone()),
+                failed: true,
+                ..entry
+            },
         }
     }
 }

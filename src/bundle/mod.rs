@@ -9,7 +9,9 @@ use flate2::write::GzEncoder;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-pub use manifest::{Converted, Entry, FORMAT, Manifest, SourceRecord, Survey, SurveyedFile, VERSION};
+pub use manifest::{
+    Converted, Entry, FORMAT, Manifest, SourceRecord, Survey, SurveyedFile, VERSION,
+};
 
 pub const MANIFEST: &str = "manifest.json";
 /// What was worked out from clear bytes before they were redacted.
@@ -45,7 +47,11 @@ pub enum Content {
 
 impl Content {
     pub fn bytes(&self) -> Option<&[u8]> {
-        if let Self::File { bytes, .. } = self { Some(bytes) } else { None }
+        if let Self::File { bytes, .. } = self {
+            Some(bytes)
+        } else {
+            None
+        }
     }
 }
 
@@ -92,7 +98,11 @@ impl Bundle {
             header.set_gid(0);
             tar.append_data(&mut header, format!("{}/{path}", self.name()), bytes)
         };
-        append(MANIFEST, &serde_json::to_vec_pretty(&self.manifest())?, None)?;
+        append(
+            MANIFEST,
+            &serde_json::to_vec_pretty(&self.manifest())?,
+            None,
+        )?;
         for item in &self.items {
             if let Content::File { bytes, mode } = &item.content {
                 append(&item.path, bytes, *mode)?;
@@ -104,6 +114,11 @@ impl Bundle {
 
 /// `path` as a relative path that stays inside whatever folder it is joined to.
 pub fn confined(path: &str) -> String {
-    let parts = path.split(['/', '\0']).filter(|part| !matches!(*part, "" | "."));
-    parts.map(|part| if part == ".." { "_" } else { part }).collect::<Vec<_>>().join("/")
+    let parts = path
+        .split(['/', '\0'])
+        .filter(|part| !matches!(*part, "" | "."));
+    parts
+        .map(|part| if part == ".." { "_" } else { part })
+        .collect::<Vec<_>>()
+        .join("/")
 }

@@ -26,8 +26,8 @@ pub fn prepare(folder: &Path) -> Result<PathBuf> {
 pub fn write_reports(folder: &Path, diagnosis: &Diagnosis) -> Result<()> {
     for (name, format) in REPORTS {
         let report = report::render(diagnosis, format)?;
-        let path =
-            NewFile::create(&folder.join(name), true)?.finish(|out| Ok(out.write_all(report.as_bytes())?))?;
+        let path = NewFile::create(&folder.join(name), true)?
+            .finish(|out| Ok(out.write_all(report.as_bytes())?))?;
         // Whatever uploads artifacts may run as another user.
         std::fs::set_permissions(&path, Permissions::from_mode(0o644))
             .with_context(|| format!("writing {}", path.display()))?;

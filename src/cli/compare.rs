@@ -50,12 +50,15 @@ pub fn run(args: Args) -> Result<Exit> {
         [&args.a, &args.b].map(|given| operand(given, &args.within));
     let read = |inputs: &[PathBuf]| diff::prepared(intake::read(inputs)?, true);
     let mut first = read(&inputs_a)?;
-    let mut second = (inputs_a != inputs_b).then(|| read(&inputs_b)).transpose()?;
+    let mut second = (inputs_a != inputs_b)
+        .then(|| read(&inputs_b))
+        .transpose()?;
     let mut both: Vec<&mut Evidence> = std::iter::once(&mut first).chain(&mut second).collect();
     if !args.show_secrets {
         intake::hide(&mut both)?;
     }
-    both.iter().for_each(|evidence| output::warn_of_unread(evidence));
+    both.iter()
+        .for_each(|evidence| output::warn_of_unread(evidence));
     let second = second.as_ref().unwrap_or(&first);
     let pick = |evidence, name: Option<String>| {
         name.map_or_else(
@@ -66,8 +69,14 @@ pub fn run(args: Args) -> Result<Exit> {
     let (a, b) = (pick(&first, name_a)?, pick(second, name_b)?);
     diff::conclude(
         &diagnose::compare(
-            &Chosen { evidence: &first, config: &a },
-            &Chosen { evidence: second, config: &b },
+            &Chosen {
+                evidence: &first,
+                config: &a,
+            },
+            &Chosen {
+                evidence: second,
+                config: &b,
+            },
         ),
         args.format,
     )

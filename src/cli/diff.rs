@@ -45,9 +45,12 @@ pub fn run(args: Args) -> Result<Exit> {
             let path = artifacts::prepare(folder)?;
             // Reports for the bundle that `gather --artifacts` left there need no second bundle.
             let is_the_input = matches!(args.inputs.as_slice(), [only] if path.canonicalize().is_ok_and(|path| only.canonicalize().is_ok_and(|only| only == path)));
-            let file = (!is_the_input).then(|| NewFile::create(&path, args.force)).transpose()?;
+            let file = (!is_the_input)
+                .then(|| NewFile::create(&path, args.force))
+                .transpose()?;
             let (bundle, evidence) = redact::bundle_of(&args.inputs)?;
-            file.map(|file| file.finish(|out| bundle.write(out))).transpose()?;
+            file.map(|file| file.finish(|out| bundle.write(out)))
+                .transpose()?;
             evidence
         }
         None => prepared(intake::read(&args.inputs)?, args.show_secrets)?,

@@ -19,8 +19,8 @@ pub fn completions(mut command: clap::Command, shell: clap_complete::Shell) -> R
 pub fn man(command: clap::Command, folder: Option<PathBuf>) -> Result<Exit> {
     match folder {
         Some(folder) => {
-            let written =
-                std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(command, &folder));
+            let written = std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(command, &folder));
             written.with_context(|| format!("writing man pages into {}", folder.display()))?;
         }
         None => {

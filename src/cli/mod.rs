@@ -62,8 +62,13 @@ enum Command {
 /// Runs the command line that the process was started with.
 pub fn run() -> ExitCode {
     // `oc bootdrift` starts a binary named `oc-bootdrift`. Its help should read as what the user typed.
-    let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-    let plugin_of = program.file_name().and_then(|name| name.to_str()?.strip_suffix("-bootdrift"));
+    let program = std::env::args_os()
+        .next()
+        .map(std::path::PathBuf::from)
+        .unwrap_or_default();
+    let plugin_of = program
+        .file_name()
+        .and_then(|name| name.to_str()?.strip_suffix("-bootdrift"));
     let name = plugin_of
         .filter(|host| matches!(*host, "oc" | "kubectl"))
         .map_or("bootdrift".into(), |host| format!("{host} bootdrift"));

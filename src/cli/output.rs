@@ -27,17 +27,27 @@ pub fn emit(mut out: impl Write, bytes: &[u8]) -> Result<()> {
 
 /// One line on standard error.
 pub fn complain(level: &str, message: &str) {
-    let message =
-        Redactor::trained(|_| ()).map_or_else(|error| error.to_string(), |redactor| redactor.text(message));
+    let message = Redactor::trained(|_| ())
+        .map_or_else(|error| error.to_string(), |redactor| redactor.text(message));
     // There is nowhere left to report a failure to.
     let _ = writeln!(std::io::stderr(), "{level}: {}", visible(&message));
 }
 
 pub fn warn_of_unread(evidence: &Evidence) {
-    let warnings: Vec<_> = evidence.inputs.iter().flat_map(|input| &input.warnings).collect();
-    warnings.iter().take(20).for_each(|warning| complain("warning", warning));
+    let warnings: Vec<_> = evidence
+        .inputs
+        .iter()
+        .flat_map(|input| &input.warnings)
+        .collect();
+    warnings
+        .iter()
+        .take(20)
+        .for_each(|warning| complain("warning", warning));
     if warnings.len() > 20 {
-        complain("warning", &format!("{} more files could not be read", warnings.len() - 20));
+        complain(
+            "warning",
+            &format!("{} more files could not be read", warnings.len() - 20),
+        );
     }
 }
 
@@ -59,35 +69,47 @@ impl NewFile {
         );
         // Renaming over a device such as /dev/stdout would replace the device.
         ensure!(
-            path.metadata().ok().is_none_or(|existing| existing.is_file()),
+            path.metadata()
+                .ok()
+                .is_none_or(|existing| existing.is_file()),
             "{} is not a regular file",
             path.display()
         );
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         let temporary = tempfile::Builder::new()
             .prefix(".bootdrift-")
             .tempfile_in(folder)
             .with_context(|| format!("creating {}", path.display()))?;
-        Ok(Self { temporary, path: path.to_owned(), overwrite })
+        Ok(Self {
+            temporary,
+            path: path.to_owned(),
+            overwrite,
+        })
     }
 
     /// Gives the name that the file got.
     pub fn finish(mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<PathBuf> {
-        let written = write(&mut self.temporary).and_then(|()| Ok(self.temporary.as_file().sync_all()?));
+        let written =
+            write(&mut self.temporary).and_then(|()| Ok(self.temporary.as_file().sync_all()?));
         written.with_context(|| format!("writing {}", self.path.display()))?;
         let persisted = if self.overwrite {
             self.temporary.persist(&self.path)
         } else {
             self.temporary.persist_noclobber(&self.path)
         };
-        persisted.map(|_| self.path.clone()).map_err(|failure| match failure.file.keep() {
-            Ok((_, kept)) => anyhow!(
-                "naming {}: {}; the file was kept as {}",
-                self.path.display(),
-                failure.error,
-                kept.display()
-            ),
-            Err(_) => anyhow!("naming {}: {}", self.path.display(), failure.error),
-        })
+        persisted
+            .map(|_| self.path.clone())
+            .map_err(|failure| match failure.file.keep() {
+                Ok((_, kept)) => anyhow!(
+                    "naming {}: {}; the file was kept as {}",
+                    self.path.display(),
+                    failure.error,
+                    kept.display()
+                ),
+                Err(_) => anyhow!("naming {}: {}", self.path.display(), failure.error),
+            })
     }
 }

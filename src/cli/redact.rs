@@ -39,15 +39,23 @@ pub fn run(args: Args) -> Result<Exit> {
                 folder.display()
             );
             let changed = count(scrub::scrub(folder)?, "file");
-            output::print(&format!("Redacted {changed} in {}.\n", visible(&folder.to_string_lossy())))?;
+            output::print(&format!(
+                "Redacted {changed} in {}.\n",
+                visible(&folder.to_string_lossy())
+            ))?;
         }
         return Ok(Exit::Success);
     }
-    let file = args.output.map(|path| NewFile::create(&path, args.force)).transpose()?;
+    let file = args
+        .output
+        .map(|path| NewFile::create(&path, args.force))
+        .transpose()?;
     let (bundle, evidence) = bundle_of(&args.inputs)?;
     output::warn_of_unread(&evidence);
-    let file =
-        file.map_or_else(|| NewFile::create(format!("{}.tar.gz", bundle.name()).as_ref(), args.force), Ok)?;
+    let file = file.map_or_else(
+        || NewFile::create(format!("{}.tar.gz", bundle.name()).as_ref(), args.force),
+        Ok,
+    )?;
     let path = file.finish(|out| bundle.write(out))?;
     output::print(&format!(
         "Wrote {}: {}, redacted.\n",
@@ -66,8 +74,17 @@ pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Evidence)> {
         managed: false,
         content: Content::Failed(reason.into()),
     };
-    items.extend(evidence.not_collected.iter().map(|(what, why)| failed("bootdrift", what, why)));
-    let unreadable = evidence.inputs.iter().flat_map(|input| input.warnings.clone()).collect();
+    items.extend(
+        evidence
+            .not_collected
+            .iter()
+            .map(|(what, why)| failed("bootdrift", what, why)),
+    );
+    let unreadable = evidence
+        .inputs
+        .iter()
+        .flat_map(|input| input.warnings.clone())
+        .collect();
     let mut bundle = Bundle {
         created: jiff::Timestamp::now(),
         redacted: false,

@@ -42,12 +42,18 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let evidence = diff::prepared(intake::read(&args.inputs)?, true)?;
     output::warn_of_unread(&evidence);
-    let name = args.config.map_or_else(|| wanted(&evidence, args.pool.as_deref()), Ok)?;
+    let name = args
+        .config
+        .map_or_else(|| wanted(&evidence, args.pool.as_deref()), Ok)?;
     let copies = || evidence.configs.iter().filter(|config| config.name == name);
-    let Some(config) = copies().find(|config| name::folding_of(&name, config.spec()).is_some()) else {
+    let Some(config) = copies().find(|config| name::folding_of(&name, config.spec()).is_some())
+    else {
         match copies().min_by_key(|config| config.rank()) {
             Some(config) if config.checksum == Checksum::Mismatch => {
-                bail!("the spec in {} does not hash to {name}: it was edited or redacted", config.file)
+                bail!(
+                    "the spec in {} does not hash to {name}: it was edited or redacted",
+                    config.file
+                )
             }
             Some(_) => bail!(
                 "the secrets in {name} are redacted; gather again with --keep-secrets, and do not share that bundle"
@@ -58,9 +64,12 @@ pub fn run(args: Args) -> Result<Exit> {
             ),
         }
     };
-    let path = args.output.unwrap_or_else(|| format!("{}.yaml", name.replace('/', "_")).into());
+    let path = args
+        .output
+        .unwrap_or_else(|| format!("{}.yaml", name.replace('/', "_")).into());
     let text = goyaml::emit(&manifest(config), Folding::Never);
-    let path = NewFile::create(&path, args.force)?.finish(|out| Ok(out.write_all(text.as_bytes())?))?;
+    let path =
+        NewFile::create(&path, args.force)?.finish(|out| Ok(out.write_all(text.as_bytes())?))?;
     output::print(&format!(
         "Wrote {}. Its checksum holds. It contains the pull secret: do not share it.\n\
          The nodes will reboot into the cluster's own config, so read `bootdrift diff` first. Then run:\n  oc create -f {}\n",
@@ -73,20 +82,34 @@ pub fn run(args: Args) -> Result<Exit> {
 fn wanted(evidence: &Evidence, pool: Option<&str>) -> Result<String> {
     let mut names = diagnose::lacking(evidence);
     // Without the cluster's side, a node's own files are taken at their word, its current config first.
-    if evidence.mentions.is_empty() && evidence.objects.keys().all(|(_, side)| *side != Side::Cluster) {
-        let whole = evidence.disks.iter().filter_map(|disk| disk.current.clone()).filter(|(_, whole)| *whole);
+    if evidence.mentions.is_empty()
+        && evidence
+            .objects
+            .keys()
+            .all(|(_, side)| *side != Side::Cluster)
+    {
+        let whole = evidence
+            .disks
+            .iter()
+            .filter_map(|disk| disk.current.clone())
+            .filter(|(_, whole)| *whole);
         names.splice(..0, whole.map(|(name, _)| name));
     }
-    let chosen = names.into_iter().find(|name| pool.is_none_or(|pool| name::pool_of(name) == Some(pool)));
+    let chosen = names
+        .into_iter()
+        .find(|name| pool.is_none_or(|pool| name::pool_of(name) == Some(pool)));
     chosen.context("no node waits for a config that the cluster lacks; name one with --config")
 }
 
 /// The config without what the API server sets, and without its owner, whose UID is empty at bootstrap.
 fn manifest(config: &Config) -> Value {
-    let annotations =
-        config.object.members("metadata.annotations").filter(|(key, _)| key.starts_with(crate::mco::PREFIX));
-    let annotations: serde_json::Map<_, _> =
-        annotations.map(|(key, value)| (key.clone(), value.clone())).collect();
+    let annotations = config
+        .object
+        .members("metadata.annotations")
+        .filter(|(key, _)| key.starts_with(crate::mco::PREFIX));
+    let annotations: serde_json::Map<_, _> = annotations
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
     json!({
         "apiVersion": "machineconfiguration.openshift.io/v1",
         "kind": "MachineConfig",

@@ -9,7 +9,8 @@ use crate::intake::{self, Packing};
 use crate::mco::data_url;
 use crate::redact::Redactor;
 
-const REMOVED: &[u8] = b"REDACTED: bootdrift could not search this file for secrets, and emptied it.\n";
+const REMOVED: &[u8] =
+    b"REDACTED: bootdrift could not search this file for secrets, and emptied it.\n";
 
 /// Gives how many files were changed. Links are left alone, so nothing outside `folder` is touched.
 pub fn scrub(folder: &Path) -> Result<usize> {
@@ -24,7 +25,9 @@ pub fn scrub(folder: &Path) -> Result<usize> {
     let mut changed = 0;
     for path in &files {
         let rewrite = || {
-            let Some(bytes) = redacted(&redactor, path)? else { return Ok(0) };
+            let Some(bytes) = redacted(&redactor, path)? else {
+                return Ok(0);
+            };
             // The file may be read-only, or have another name elsewhere.
             let permissions = path.metadata()?.permissions();
             super::output::NewFile::create(path, true)?.finish(|out| Ok(out.write_all(&bytes)?))?;
@@ -42,7 +45,13 @@ fn redacted(redactor: &Redactor, path: &Path) -> Result<Option<Vec<u8>>> {
         return Ok(Some(REMOVED.into()));
     };
     let name = path.to_string_lossy();
-    let redacted =
-        Some(redactor.file(name.trim_end_matches(".gz"), &clear)).filter(|redacted| *redacted != clear);
-    Ok(redacted.map(|bytes| if packing == Packing::Gzip { data_url::deflate(&bytes) } else { bytes }))
+    let redacted = Some(redactor.file(name.trim_end_matches(".gz"), &clear))
+        .filter(|redacted| *redacted != clear);
+    Ok(redacted.map(|bytes| {
+        if packing == Packing::Gzip {
+            data_url::deflate(&bytes)
+        } else {
+            bytes
+        }
+    }))
 }

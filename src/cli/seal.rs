@@ -12,21 +12,32 @@ use crate::{diagnose, intake};
 pub fn seal(bundle: &mut Bundle, evidence: &mut Evidence) -> Result<()> {
     diagnose::recover(evidence);
     let redacted = |redactor: &Redactor, item: &Item| match &item.content {
-        Content::File { bytes, mode } if item.managed => {
-            Content::File { bytes: redactor.contents(&item.path, *mode, bytes), mode: *mode }
-        }
-        Content::File { bytes, mode } => {
-            Content::File { bytes: redactor.file(&item.path, bytes), mode: *mode }
-        }
+        Content::File { bytes, mode } if item.managed => Content::File {
+            bytes: redactor.contents(&item.path, *mode, bytes),
+            mode: *mode,
+        },
+        Content::File { bytes, mode } => Content::File {
+            bytes: redactor.file(&item.path, bytes),
+            mode: *mode,
+        },
         Content::Link(target) => Content::Link(redactor.text(target)),
         Content::NotThere(reason) => Content::NotThere(redactor.text(reason)),
         Content::Failed(reason) => Content::Failed(redactor.text(reason)),
     };
     let redactor = Redactor::trained(|redactor| {
-        bundle.items.par_iter().for_each(|item| drop(redacted(redactor, item)))
+        bundle
+            .items
+            .par_iter()
+            .for_each(|item| drop(redacted(redactor, item)))
     })?;
-    bundle.items.par_iter_mut().for_each(|item| item.content = redacted(&redactor, item));
-    let unreadable = bundle.converted.iter_mut().flat_map(|converted| &mut converted.unreadable);
+    bundle
+        .items
+        .par_iter_mut()
+        .for_each(|item| item.content = redacted(&redactor, item));
+    let unreadable = bundle
+        .converted
+        .iter_mut()
+        .flat_map(|converted| &mut converted.unreadable);
     for text in bundle
         .sources
         .iter_mut()
@@ -36,7 +47,10 @@ pub fn seal(bundle: &mut Bundle, evidence: &mut Evidence) -> Result<()> {
         *text = redactor.text(text);
     }
     intake::redact_evidence(evidence, &redactor);
-    let content = Content::File { bytes: serde_json::to_vec_pretty(&intake::settled(evidence))?, mode: None };
+    let content = Content::File {
+        bytes: serde_json::to_vec_pretty(&intake::settled(evidence))?,
+        mode: None,
+    };
     bundle.items.push(Item {
         path: bundle::SETTLED.into(),
         source: "bootdrift".into(),

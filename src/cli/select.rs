@@ -20,11 +20,14 @@ pub fn at_hand(evidence: &Evidence) -> Vec<Config> {
         object,
     };
     let mut configs = evidence.configs.clone();
-    for (side, origin) in [(Side::Cluster, Origin::Cluster), (Side::Bootstrap, Origin::BootstrapHost)] {
+    for (side, origin) in [
+        (Side::Cluster, Origin::Cluster),
+        (Side::Bootstrap, Origin::BootstrapHost),
+    ] {
         configs.extend(
-            evidence
-                .all(side, "MachineConfig")
-                .map(|source| unverifiable(source.name(), origin, &source.file, source.value.clone())),
+            evidence.all(side, "MachineConfig").map(|source| {
+                unverifiable(source.name(), origin, &source.file, source.value.clone())
+            }),
         );
     }
     let bare = evidence.ignitions.iter().chain(&evidence.pointers);
@@ -45,10 +48,23 @@ pub fn by_name(evidence: &Evidence, name: &str) -> Result<Config> {
     let exact = configs.iter().any(|config| config.name == name);
     let fitting: Vec<_> = configs
         .iter()
-        .filter(|config| if exact { config.name == name } else { config.name.starts_with(name) })
+        .filter(|config| {
+            if exact {
+                config.name == name
+            } else {
+                config.name.starts_with(name)
+            }
+        })
         .collect();
-    let names: Vec<_> = fitting.iter().map(|config| config.name.as_str()).unique().collect();
-    match fitting.iter().min_by_key(|config| (config.rank().0, config.origin != Origin::Cluster)) {
+    let names: Vec<_> = fitting
+        .iter()
+        .map(|config| config.name.as_str())
+        .unique()
+        .collect();
+    match fitting
+        .iter()
+        .min_by_key(|config| (config.rank().0, config.origin != Origin::Cluster))
+    {
         Some(config) if names.len() == 1 => Ok((*config).clone()),
         Some(_) => bail!("several configs start with {name}: {}", some_of(&names, 6)),
         None => bail!("no config is named {name}; `bootdrift show` lists those at hand"),
@@ -58,17 +74,36 @@ pub fn by_name(evidence: &Evidence, name: &str) -> Result<Config> {
 /// The only config at hand, or else the pool's current one, or else its newest.
 pub fn by_pool(evidence: &Evidence, pool: Option<&str>) -> Result<Config> {
     let configs = at_hand(evidence);
-    if let (Ok(only), None) = (configs.iter().unique_by(|config| &config.name).exactly_one(), pool) {
+    if let (Ok(only), None) = (
+        configs
+            .iter()
+            .unique_by(|config| &config.name)
+            .exactly_one(),
+        pool,
+    ) {
         return Ok(only.clone());
     }
-    let only_pool = evidence.configs.iter().map(Config::pool).unique().exactly_one().ok();
+    let only_pool = evidence
+        .configs
+        .iter()
+        .map(Config::pool)
+        .unique()
+        .exactly_one()
+        .ok();
     let pool = pool.or(only_pool).unwrap_or("master");
     let current = evidence
         .named(Side::Cluster, "MachineConfigPool", pool)
         .map(|pool| pool.value.text("spec.configuration.name"));
-    let rendered = evidence.configs.iter().filter(|config| config.pool() == pool);
+    let rendered = evidence
+        .configs
+        .iter()
+        .filter(|config| config.pool() == pool);
     match rendered.max_by_key(|config| {
-        (Some(config.name.as_str()) == current, config.created(), std::cmp::Reverse(config.rank()))
+        (
+            Some(config.name.as_str()) == current,
+            config.created(),
+            std::cmp::Reverse(config.rank()),
+        )
     }) {
         Some(config) => Ok(config.clone()),
         None => bail!(

@@ -56,9 +56,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let entries = Entries::of(config.spec());
     match (&args.file, &args.extract) {
         (Some(path), _) => print_file(&config, &entries, path),
-        (_, Some(folder)) => {
-            extract(&entries, folder).with_context(|| format!("extracting into {}", folder.display()))
-        }
+        (_, Some(folder)) => extract(&entries, folder)
+            .with_context(|| format!("extracting into {}", folder.display())),
         _ => list_entries(&evidence, &config, &entries),
     }?;
     Ok(Exit::Success)
@@ -83,9 +82,20 @@ fn list_entries(evidence: &Evidence, config: &Config, entries: &Entries) -> Resu
     let suppliers = diagnose::suppliers_of(evidence, config);
     let row = |id: &Id| {
         let view = View::of(id, entries.get(id));
-        let size = view.bytes().map_or("?".into(), |bytes| bytes.len().to_string());
-        let from = if config.pool().is_empty() { config.name.clone() } else { suppliers(id).join(", ") };
-        vec![id.to_string(), view.attributes.get("mode").cloned().unwrap_or_default(), size, from]
+        let size = view
+            .bytes()
+            .map_or("?".into(), |bytes| bytes.len().to_string());
+        let from = if config.pool().is_empty() {
+            config.name.clone()
+        } else {
+            suppliers(id).join(", ")
+        };
+        vec![
+            id.to_string(),
+            view.attributes.get("mode").cloned().unwrap_or_default(),
+            size,
+            from,
+        ]
     };
     output::print(&report::table(
         &["ENTRY", "MODE", "BYTES", "SOURCES (the last wins)"],
@@ -95,9 +105,14 @@ fn list_entries(evidence: &Evidence, config: &Config, entries: &Entries) -> Resu
 
 fn print_file(config: &Config, entries: &Entries, path: &str) -> Result<()> {
     let is_it = |id: &&Id| {
-        disk::path_of(id).as_deref() == Some(path) || id.to_string() == path || **id == Id::Unit(path.into())
+        disk::path_of(id).as_deref() == Some(path)
+            || id.to_string() == path
+            || **id == Id::Unit(path.into())
     };
-    let id = entries.ids().find(is_it).with_context(|| format!("{} has no {path}", config.name))?;
+    let id = entries
+        .ids()
+        .find(is_it)
+        .with_context(|| format!("{} has no {path}", config.name))?;
     match View::of(id, entries.get(id)).body {
         Body::Unknown(reason) => bail!("decoding {path}: {reason}"),
         Body::Bytes(bytes) if std::io::stdout().is_terminal() => {
@@ -114,8 +129,14 @@ fn print_file(config: &Config, entries: &Entries, path: &str) -> Result<()> {
 
 /// Nothing can land outside `folder`: it starts empty, `..` is refused, and no link is ever made in it.
 fn extract(entries: &Entries, folder: &Path) -> Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    ensure!(fs::read_dir(folder)?.next().is_none(), "the folder is not empty");
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)?;
+    ensure!(
+        fs::read_dir(folder)?.next().is_none(),
+        "the folder is not empty"
+    );
     let mut written = 0;
     // Directories come after files, so that a read-only one is filled first.
     let (directories, others): (Vec<_>, Vec<_>) =
@@ -126,12 +147,19 @@ fn extract(entries: &Entries, folder: &Path) -> Result<()> {
             Err(error) => output::complain("warning", &format!("skipped {id}: {error:#}")),
         }
     }
-    output::print(&format!("Wrote {} into {}.\n", count(written, "file"), visible(&folder.to_string_lossy())))
+    output::print(&format!(
+        "Wrote {} into {}.\n",
+        count(written, "file"),
+        visible(&folder.to_string_lossy())
+    ))
 }
 
 fn write_entry(id: &Id, view: View, folder: &Path) -> Result<bool> {
     let path = match id {
-        Id::Link(_) => bail!("it is a link, to {}", view.attributes.get("target").map_or("", String::as_str)),
+        Id::Link(_) => bail!(
+            "it is a link, to {}",
+            view.attributes.get("target").map_or("", String::as_str)
+        ),
         Id::Directory(path) => path.clone(),
         Id::Unit(_) if view.bytes().is_some_and(<[u8]>::is_empty) => return Ok(false),
         _ if disk::path_of(id).is_none() => return Ok(false),
@@ -149,7 +177,12 @@ fn write_entry(id: &Id, view: View, folder: &Path) -> Result<bool> {
         (_, Body::Unknown(reason)) => bail!("{reason}"),
         (_, Body::Bytes(bytes)) => {
             fs::create_dir_all(target.parent().unwrap_or(folder))?;
-            OpenOptions::new().write(true).create_new(true).mode(0o600).open(&target)?.write_all(&bytes)?;
+            OpenOptions::new()
+                .write(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(&target)?
+                .write_all(&bytes)?;
         }
     }
     fs::set_permissions(&target, mode)?;

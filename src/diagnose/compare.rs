@@ -19,21 +19,35 @@ pub struct Chosen<'a> {
 
 impl<'a> Chosen<'a> {
     fn half(&self, spec: &'a Value) -> Half<'a> {
-        let side = if self.config.origin == Origin::Cluster { Side::Cluster } else { Side::Bootstrap };
+        let side = if self.config.origin == Origin::Cluster {
+            Side::Cluster
+        } else {
+            Side::Bootstrap
+        };
         let inputs = if self.config.pool().is_empty() {
             Inputs::default()
         } else {
             Inputs::of(self.evidence, side, self.config.pool())
         };
-        Half { spec, inputs, trust: drift::trust(self.config) }
+        Half {
+            spec,
+            inputs,
+            trust: drift::trust(self.config),
+        }
     }
 }
 
 pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
     let [mut first_spec, mut second_spec] = [a, b].map(|side| side.config.spec().clone());
     // A bare Ignition config says nothing about the other fields of a spec.
-    if [a, b].iter().any(|side| side.config.object.get("metadata").is_none()) {
-        for spec in [&mut first_spec, &mut second_spec].into_iter().filter_map(Value::as_object_mut) {
+    if [a, b]
+        .iter()
+        .any(|side| side.config.object.get("metadata").is_none())
+    {
+        for spec in [&mut first_spec, &mut second_spec]
+            .into_iter()
+            .filter_map(Value::as_object_mut)
+        {
             spec.retain(|field, _| field == "config");
         }
     }
@@ -43,23 +57,45 @@ pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
         // The objects at hand are today's, and say nothing about what the earlier config was made from.
         first.inputs = Inputs::default();
     }
-    let name = [b, a].iter().map(|side| side.config.pool()).find(|pool| !pool.is_empty()).unwrap_or("config");
+    let name = [b, a]
+        .iter()
+        .map(|side| side.config.pool())
+        .find(|pool| !pool.is_empty())
+        .unwrap_or("config");
     let sides: [Rendered; 2] = [a, b].map(|side| drift::rendered(side.config));
     let [bootstrap, cluster] = sides;
-    let mut pool = Pool { bootstrap, cluster, ..Pool::new(name, ["first", "second"]) };
-    let render = Render::reconstruct(&second.inputs, second.spec, b.config.created(), b.evidence.minor());
+    let mut pool = Pool {
+        bootstrap,
+        cluster,
+        ..Pool::new(name, ["first", "second"])
+    };
+    let render = Render::reconstruct(
+        &second.inputs,
+        second.spec,
+        b.config.created(),
+        b.evidence.minor(),
+    );
     cause::explain(&mut pool, &first, &second, &render);
     // Two checksums say more than a comparison of redacted bytes can.
     let verified = first.trust == Trust::Verified && second.trust == Trust::Verified;
     let same_hash = a.config.name.rsplit('-').next() == b.config.name.rsplit('-').next();
     (pool.verdict, pool.summary) = match (pool.changes.len(), pool.uncompared.len()) {
         (0, 0) => (Verdict::Clean, "The two configs are the same.".into()),
-        (0, _) if verified && same_hash => (Verdict::Clean, "The two configs have the same checksum.".into()),
+        (0, _) if verified && same_hash => (
+            Verdict::Clean,
+            "The two configs have the same checksum.".into(),
+        ),
         (0, hidden) => (
             Verdict::Inconclusive,
-            format!("Nothing visible differs, but redaction hides {}.", count(hidden, "item")),
+            format!(
+                "Nothing visible differs, but redaction hides {}.",
+                count(hidden, "item")
+            ),
         ),
-        (changes, _) => (Verdict::Drift, format!("The two configs differ in {}.", count(changes, "place"))),
+        (changes, _) => (
+            Verdict::Drift,
+            format!("The two configs differ in {}.", count(changes, "place")),
+        ),
     };
     let mut inputs = a.evidence.inputs.clone();
     inputs.extend(b.evidence.inputs.iter().filter(|_| !one_input).cloned());

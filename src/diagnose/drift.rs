@@ -12,16 +12,29 @@ use crate::mco::entries::Entries;
 
 pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
     let ruling = verdict::rule(evidence, facts);
-    let copies: Vec<_> =
-        evidence.configs.iter().filter(|config| Some(config.name.as_str()) == ruling.bootstrap).collect();
+    let copies: Vec<_> = evidence
+        .configs
+        .iter()
+        .filter(|config| Some(config.name.as_str()) == ruling.bootstrap)
+        .collect();
     let bootstrap = copies.into_iter().min_by_key(|config| {
         // Stand-ins compare only with those of their own bundle.
-        let comparable = facts.rendered.iter().any(|other| other.redacted == config.redacted);
-        (config.origin == Origin::Cluster, config.rank().0, !comparable, config.rank())
+        let comparable = facts
+            .rendered
+            .iter()
+            .any(|other| other.redacted == config.redacted);
+        (
+            config.origin == Origin::Cluster,
+            config.rank().0,
+            !comparable,
+            config.rank(),
+        )
     });
     let cluster = counterpart(facts, ruling.verdict, ruling.bootstrap, bootstrap);
-    let cluster_name =
-        cluster.map(|config| config.name.as_str()).or(facts.target()).or(facts.exists.first().copied());
+    let cluster_name = cluster
+        .map(|config| config.name.as_str())
+        .or(facts.target())
+        .or(facts.exists.first().copied());
     let mut pool = Pool {
         verdict: ruling.verdict,
         decisive: ruling.decisive,
@@ -55,7 +68,11 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
         cause::explain(
             &mut pool,
             &first,
-            &Half { spec: cluster.spec(), inputs, trust: trust(cluster) },
+            &Half {
+                spec: cluster.spec(),
+                inputs,
+                trust: trust(cluster),
+            },
             &render,
         );
     }
@@ -69,8 +86,13 @@ fn counterpart<'a>(
     name: Option<&str>,
     bootstrap: Option<&Config>,
 ) -> Option<&'a Config> {
-    let named =
-        |name: Option<&str>| facts.rendered.iter().copied().find(|config| Some(config.name.as_str()) == name);
+    let named = |name: Option<&str>| {
+        facts
+            .rendered
+            .iter()
+            .copied()
+            .find(|config| Some(config.name.as_str()) == name)
+    };
     match (verdict, bootstrap) {
         (Verdict::Drift, Some(bootstrap)) => {
             let entries = Entries::of(bootstrap.spec());
@@ -81,13 +103,20 @@ fn counterpart<'a>(
                 .min_by_key(|config| entries.differing(&Entries::of(config.spec())).len())
         }
         (Verdict::Drift, None) => facts.rendered.first().copied(),
-        _ => named(name).or_else(|| named(facts.target())).or(facts.rendered.last().copied()),
+        _ => named(name)
+            .or_else(|| named(facts.target()))
+            .or(facts.rendered.last().copied()),
     }
 }
 
 pub fn rendered(config: &Config) -> Rendered {
     let file = (config.origin != Origin::Recovered).then(|| config.file.clone());
-    Rendered { name: Some(config.name.clone()), origin: config.origin, checksum: config.checksum, file }
+    Rendered {
+        name: Some(config.name.clone()),
+        origin: config.origin,
+        checksum: config.checksum,
+        file,
+    }
 }
 
 pub fn trust(config: &Config) -> Trust {
@@ -105,7 +134,10 @@ pub fn node(facts: &NodeFacts) -> Node {
         born: facts.disk.and_then(|disk| disk.born.clone()),
         current: annotation("currentConfig"),
         desired: annotation("desiredConfig"),
-        on_disk: facts.disk.and_then(|disk| disk.stated(false)).map(str::to_owned),
+        on_disk: facts
+            .disk
+            .and_then(|disk| disk.stated(false))
+            .map(str::to_owned),
         state: annotation("state"),
         stuck: facts.awaits.is_some(),
     }

@@ -27,12 +27,17 @@ fn annotation<'a>(object: &'a Object, key: &str) -> &'a str {
 
 /// The namespace of the control plane of a NodePool's or HostedCluster's cluster.
 pub fn control_plane_namespace(object: &Object) -> String {
-    let cluster = object.value["spec"]["clusterName"].as_str().unwrap_or(object.name());
+    let cluster = object.value["spec"]["clusterName"]
+        .as_str()
+        .unwrap_or(object.name());
     crate::mco::control_plane_namespace(object.namespace(), cluster)
 }
 
 pub fn judge(evidence: &Evidence, missing: &mut Vec<Missing>) -> Vec<Pool> {
-    evidence.all(Side::Cluster, "NodePool").map(|node_pool| judge_one(evidence, node_pool, missing)).collect()
+    evidence
+        .all(Side::Cluster, "NodePool")
+        .map(|node_pool| judge_one(evidence, node_pool, missing))
+        .collect()
 }
 
 fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>) -> Pool {
@@ -43,14 +48,24 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
         .iter()
         .filter(|token| token.namespace == namespace && token.node_pool == name)
         .collect();
-    let token = |version: &str| tokens.iter().copied().find(|token| token.version == version);
-    let condition = |kind: &str| {
-        node_pool.value.list("status.conditions").iter().find(|condition| condition["type"] == kind)
+    let token = |version: &str| {
+        tokens
+            .iter()
+            .copied()
+            .find(|token| token.version == version)
     };
-    let holds = |kind, status| condition(kind).is_some_and(|condition| condition["status"] == status);
+    let condition = |kind: &str| {
+        node_pool
+            .value
+            .list("status.conditions")
+            .iter()
+            .find(|condition| condition["type"] == kind)
+    };
+    let holds =
+        |kind, status| condition(kind).is_some_and(|condition| condition["status"] == status);
     let updating = holds("UpdatingConfig", "True") || holds("UpdatingVersion", "True");
-    let current =
-        Some(annotation(node_pool, "nodePoolCurrentConfigVersion")).filter(|version| !version.is_empty());
+    let current = Some(annotation(node_pool, "nodePoolCurrentConfigVersion"))
+        .filter(|version| !version.is_empty());
     // The condition names the hash of the config without its release, which is not always the Secret's suffix.
     let stated = condition("UpdatingConfig")
         .and_then(|condition| regex!("[0-9a-f]{8}").find(condition.text("message")))
@@ -60,11 +75,17 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
         .filter(|token| Some(token.version.as_str()) != current && !token.expiring)
         .max_by_key(|token| &token.created);
     let target = match updating || current.is_none() {
-        true => stated.and_then(token).or(newest.copied()).map(|token| token.version.as_str()).or(stated),
+        true => stated
+            .and_then(token)
+            .or(newest.copied())
+            .map(|token| token.version.as_str())
+            .or(stated),
         false => current,
     };
 
-    let members = evidence.all(Side::Cluster, "Node").filter(|node| node.labels()[NODE_POOL_LABEL] == name);
+    let members = evidence
+        .all(Side::Cluster, "Node")
+        .filter(|node| node.labels()[NODE_POOL_LABEL] == name);
     let row = |object| {
         let node = super::drift::node(&NodeFacts {
             name: Object::name(object),
@@ -73,11 +94,20 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
         });
         // A node that is replaced rather than updated keeps the rendered name that it was born with, not a version.
         let version = node.current.as_deref().filter(|version| version.len() == 8);
-        Node { stuck: version.is_some_and(|version| Some(version) != target), ..node }
+        Node {
+            stuck: version.is_some_and(|version| Some(version) != target),
+            ..node
+        }
     };
     let nodes: Vec<_> = members.map(row).collect();
-    let lagging = nodes.iter().find(|node| node.stuck).and_then(|node| node.current.clone());
-    let running = current.filter(|_| updating).or(lagging.as_deref()).or(current);
+    let lagging = nodes
+        .iter()
+        .find(|node| node.stuck)
+        .and_then(|node| node.current.clone());
+    let running = current
+        .filter(|_| updating)
+        .or(lagging.as_deref())
+        .or(current);
     let rendered = |version: Option<&str>| match version.and_then(token) {
         Some(token) => Rendered {
             name: Some(token.version.clone()),
@@ -92,16 +122,22 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
         cluster: rendered(target),
         ..Pool::new(name, ["running", "target"])
     };
-    let invalid =
-        ["ValidMachineConfig", "ValidGeneratedPayload"].into_iter().find(|kind| holds(kind, "False"));
+    let invalid = ["ValidMachineConfig", "ValidGeneratedPayload"]
+        .into_iter()
+        .find(|kind| holds(kind, "False"));
     let lag = nodes.iter().filter(|node| node.stuck).count();
     (pool.verdict, pool.summary) = match (invalid, running) {
-        _ if lag > 0 => {
-            (Verdict::Drift, format!("NodePool {name} has {} behind its target config.", count(lag, "node")))
-        }
-        (_, Some(_)) if updating => {
-            (Verdict::Drift, format!("NodePool {name} has not reached its target config."))
-        }
+        _ if lag > 0 => (
+            Verdict::Drift,
+            format!(
+                "NodePool {name} has {} behind its target config.",
+                count(lag, "node")
+            ),
+        ),
+        (_, Some(_)) if updating => (
+            Verdict::Drift,
+            format!("NodePool {name} has not reached its target config."),
+        ),
         (Some(kind), _) => (
             Verdict::Inconclusive,
             format!(
@@ -109,10 +145,14 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
                 condition(kind).map_or("", |c| c.text("message"))
             ),
         ),
-        (None, Some(_)) if condition("UpdatingConfig").is_some() || !nodes.is_empty() => {
-            (Verdict::Clean, format!("NodePool {name} runs its target config."))
-        }
-        _ => (Verdict::Inconclusive, format!("NodePool {name} does not say yet which config its nodes run.")),
+        (None, Some(_)) if condition("UpdatingConfig").is_some() || !nodes.is_empty() => (
+            Verdict::Clean,
+            format!("NodePool {name} runs its target config."),
+        ),
+        _ => (
+            Verdict::Inconclusive,
+            format!("NodePool {name} does not say yet which config its nodes run."),
+        ),
     };
     let how = format!(
         "Run `bootdrift gather --hosted-cluster {}`.",
@@ -150,26 +190,48 @@ fn compare(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token)
             .collect();
         Renderer::like(&shape, Era::V20).render(&sources.iter().collect::<Vec<_>>())
     };
-    let specs = payloads.map_or_else(|| [spec(running), spec(target)], |(a, b)| [a.clone(), b.clone()]);
+    let specs = payloads.map_or_else(
+        || [spec(running), spec(target)],
+        |(a, b)| [a.clone(), b.clone()],
+    );
     let [first, second] = [(&specs[0], running), (&specs[1], target)].map(|(spec, token)| Half {
         spec,
         inputs: Inputs::exactly(&token.manifests, "worker"),
         trust: Trust::Unverified,
     });
-    let render = Render::reconstruct(&second.inputs, second.spec, "", payloads.is_none().then_some(20));
+    let render = Render::reconstruct(
+        &second.inputs,
+        second.spec,
+        "",
+        payloads.is_none().then_some(20),
+    );
     cause::explain(pool, &first, &second, &render);
 
     // What the ignition server would render further is shown as the input that it is.
     let texts = [running, target].map(|token| {
-        let manifests =
-            token.manifests.iter().filter(|object| payloads.is_none() && object.kind != "MachineConfig");
-        let facts = token.facts.iter().map(|(key, value)| (key.clone(), format!("{value}\n")));
+        let manifests = token
+            .manifests
+            .iter()
+            .filter(|object| payloads.is_none() && object.kind != "MachineConfig");
+        let facts = token
+            .facts
+            .iter()
+            .map(|(key, value)| (key.clone(), format!("{value}\n")));
         manifests
-            .map(|object| (object.title(), goyaml::emit(&object.value["spec"], Folding::Never)))
+            .map(|object| {
+                (
+                    object.title(),
+                    goyaml::emit(&object.value["spec"], Folding::Never),
+                )
+            })
             .chain(facts)
             .collect::<std::collections::BTreeMap<_, _>>()
     });
-    for name in texts.iter().flat_map(|texts| texts.keys()).collect::<std::collections::BTreeSet<_>>() {
+    for name in texts
+        .iter()
+        .flat_map(|texts| texts.keys())
+        .collect::<std::collections::BTreeSet<_>>()
+    {
         let [a, b] = texts.each_ref().map(|texts| texts.get(name));
         let state = if a.is_none() {
             State::OnlyCluster
@@ -182,9 +244,13 @@ fn compare(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token)
             attributes: Default::default(),
             body: Body::Bytes(text.cloned().unwrap_or_default().into_bytes()),
         });
-        let Ok(Some(change)) =
-            diff::views_differ(&Id::Input(name.clone()), state, &views, Trust::Unverified, pool.sides)
-        else {
+        let Ok(Some(change)) = diff::views_differ(
+            &Id::Input(name.clone()),
+            state,
+            &views,
+            Trust::Unverified,
+            pool.sides,
+        ) else {
             continue;
         };
         let (object, field) = match name.as_str() {
@@ -211,7 +277,10 @@ fn compare(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token)
 /// The object behind one of a token Secret's own keys.
 fn upstream(key: &str, node_pool: &Object) -> (String, Option<String>) {
     let hosted = |field: &str| {
-        (format!("HostedCluster/{}", node_pool.value.text("spec.clusterName")), Some(field.to_owned()))
+        (
+            format!("HostedCluster/{}", node_pool.value.text("spec.clusterName")),
+            Some(field.to_owned()),
+        )
     };
     match key {
         "pull-secret-hash" => hosted("spec.pullSecret"),

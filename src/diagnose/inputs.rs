@@ -20,10 +20,16 @@ pub struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn of(evidence: &'a Evidence, side: Side, pool: &str) -> Self {
-        let own_side = evidence.objects.iter().filter(|((kind, of), _)| *of == side && *kind != "Node");
+        let own_side = evidence
+            .objects
+            .iter()
+            .filter(|((kind, of), _)| *of == side && *kind != "Node");
         let objects = own_side.flat_map(|(_, objects)| objects.values()).collect();
-        let [own, cluster, bootstrap] = [side, Side::Cluster, Side::Bootstrap]
-            .map(|side| evidence.named(side, "MachineConfigPool", pool).map(|pool| &pool.value));
+        let [own, cluster, bootstrap] = [side, Side::Cluster, Side::Bootstrap].map(|side| {
+            evidence
+                .named(side, "MachineConfigPool", pool)
+                .map(|pool| &pool.value)
+        });
         let listed = own.map_or(&[][..], |pool| pool.list("spec.configuration.source"));
         Self {
             pool: pool.to_owned(),
@@ -38,11 +44,19 @@ impl<'a> Inputs<'a> {
 
     /// Inputs that are known to be exactly these objects.
     pub fn exactly(objects: &'a [Object], pool: &str) -> Self {
-        Self { pool: pool.to_owned(), objects: objects.iter().collect(), complete: true, ..Self::default() }
+        Self {
+            pool: pool.to_owned(),
+            objects: objects.iter().collect(),
+            complete: true,
+            ..Self::default()
+        }
     }
 
     pub fn all(&self, kind: &'static str) -> impl Iterator<Item = &'a Object> {
-        self.objects.iter().copied().filter(move |object| object.kind == kind)
+        self.objects
+            .iter()
+            .copied()
+            .filter(move |object| object.kind == kind)
     }
 
     pub fn named(&self, kind: &'static str, name: &str) -> Option<&'a Object> {
@@ -51,18 +65,25 @@ impl<'a> Inputs<'a> {
 
     /// The MachineConfigs that the pool selects.
     pub fn sources(&self) -> impl Iterator<Item = &'a Object> {
-        self.all("MachineConfig").filter(|source| match self.definition {
-            Some(pool) => selector::matches(pool.at("spec.machineConfigSelector"), source.labels()),
-            None => {
-                let role = source.labels()[format!("{}role", mco::PREFIX)].text("");
-                role == self.pool || (role == "worker" && !matches!(self.pool.as_str(), "master" | "arbiter"))
-            }
-        })
+        self.all("MachineConfig")
+            .filter(|source| match self.definition {
+                Some(pool) => {
+                    selector::matches(pool.at("spec.machineConfigSelector"), source.labels())
+                }
+                None => {
+                    let role = source.labels()[format!("{}role", mco::PREFIX)].text("");
+                    role == self.pool
+                        || (role == "worker" && !matches!(self.pool.as_str(), "master" | "arbiter"))
+                }
+            })
     }
 
     /// Whether a KubeletConfig or ContainerRuntimeConfig is meant for this pool. Other kinds are meant for all.
     pub fn applies(&self, input: &Object) -> bool {
-        match (input.value["spec"].get("machineConfigPoolSelector"), self.definition) {
+        match (
+            input.value["spec"].get("machineConfigPoolSelector"),
+            self.definition,
+        ) {
             (Some(wanted), Some(pool)) => selector::matches(wanted, pool.at("metadata.labels")),
             _ => true,
         }

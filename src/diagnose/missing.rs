@@ -15,10 +15,20 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
             missing.push(item);
         }
     };
-    for pool in pools.iter().filter(|pool| pool.decisive && pool.verdict != Verdict::Clean) {
+    for pool in pools
+        .iter()
+        .filter(|pool| pool.decisive && pool.verdict != Verdict::Clean)
+    {
         if pool.bootstrap.origin == Origin::Absent {
-            let name = pool.bootstrap.name.clone().unwrap_or_else(|| format!("rendered-{}-*", pool.name));
-            let node = pool.stuck_nodes().first().map_or("a control-plane node", |node| node);
+            let name = pool
+                .bootstrap
+                .name
+                .clone()
+                .unwrap_or_else(|| format!("rendered-{}-*", pool.name));
+            let node = pool
+                .stuck_nodes()
+                .first()
+                .map_or("a control-plane node", |node| node);
             let on_node = match evidence.minor() {
                 Some(..=3) => String::new(),
                 _ => format!(", or {SERVED_CONFIG} from {node}"),
@@ -31,7 +41,10 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
             );
         }
         if pool.cluster.origin == Origin::Absent || pool.verdict == Verdict::Inconclusive {
-            add("the cluster's MachineConfigs, pools and Nodes".into(), CLUSTER.into());
+            add(
+                "the cluster's MachineConfigs, pools and Nodes".into(),
+                CLUSTER.into(),
+            );
         } else if !pool.uncompared.is_empty() {
             add(
                 "two configs that are not redacted, or are in one bundle".into(),
@@ -39,21 +52,46 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
             );
         }
         let doubt = !pool.unexplained.is_empty()
-            || pool.causes.iter().any(|cause| cause.confidence == Confidence::Likely);
-        if doubt && evidence.all(Side::Bootstrap, "ControllerConfig").next().is_none() {
-            add("the inputs of bootstrap's render (/etc/mcc/bootstrap)".into(), HOST.into());
+            || pool
+                .causes
+                .iter()
+                .any(|cause| cause.confidence == Confidence::Likely);
+        if doubt
+            && evidence
+                .all(Side::Bootstrap, "ControllerConfig")
+                .next()
+                .is_none()
+        {
+            add(
+                "the inputs of bootstrap's render (/etc/mcc/bootstrap)".into(),
+                HOST.into(),
+            );
         }
-        if doubt && evidence.all(Side::Cluster, "ControllerConfig").next().is_none() {
+        if doubt
+            && evidence
+                .all(Side::Cluster, "ControllerConfig")
+                .next()
+                .is_none()
+        {
             add("the inputs of the cluster's render".into(), CLUSTER.into());
         }
     }
-    if !pools.iter().any(|pool| pool.decisive) && evidence.all(Side::Cluster, "NodePool").next().is_none() {
+    if !pools.iter().any(|pool| pool.decisive)
+        && evidence.all(Side::Cluster, "NodePool").next().is_none()
+    {
         add("the master pool".into(), CLUSTER.into());
     }
-    let mut by_reason: std::collections::BTreeMap<&str, Vec<&str>> = std::collections::BTreeMap::new();
-    evidence.not_collected.iter().for_each(|(what, why)| by_reason.entry(why).or_default().push(what));
+    let mut by_reason: std::collections::BTreeMap<&str, Vec<&str>> =
+        std::collections::BTreeMap::new();
+    evidence
+        .not_collected
+        .iter()
+        .for_each(|(what, why)| by_reason.entry(why).or_default().push(what));
     for (why, what) in by_reason {
-        add(crate::words::some_of(&what, 4), format!("Gather again. It was not collected: {why}"));
+        add(
+            crate::words::some_of(&what, 4),
+            format!("Gather again. It was not collected: {why}"),
+        );
     }
     missing
 }

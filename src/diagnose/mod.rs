@@ -26,8 +26,11 @@ use crate::evidence::Evidence;
 pub fn diagnose(evidence: &Evidence, only_pool: Option<&str>) -> Result<Diagnosis> {
     let facts = pools::all(evidence);
     let wanted = |name: &str| only_pool.is_none_or(|only| only == name);
-    let mut pools: Vec<Pool> =
-        facts.iter().filter(|pool| wanted(&pool.name)).map(|pool| drift::judge(evidence, pool)).collect();
+    let mut pools: Vec<Pool> = facts
+        .iter()
+        .filter(|pool| wanted(&pool.name))
+        .map(|pool| drift::judge(evidence, pool))
+        .collect();
     let mut missing = missing::for_pools(evidence, &pools);
     let hosted = hosted::judge(evidence, &mut missing);
     let mut names: Vec<_> = facts.iter().map(|pool| pool.name.clone()).collect();
@@ -41,17 +44,24 @@ pub fn diagnose(evidence: &Evidence, only_pool: Option<&str>) -> Result<Diagnosi
         );
         pools.iter_mut().for_each(|pool| pool.decisive = true);
     }
-    pools.sort_by_key(|pool| (std::cmp::Reverse((pool.decisive, pool.verdict)), pool.name.clone()));
+    pools.sort_by_key(|pool| {
+        (
+            std::cmp::Reverse((pool.decisive, pool.verdict)),
+            pool.name.clone(),
+        )
+    });
 
     let (findings, checks) = checks::run(evidence, &facts);
     let (verdict, summary) = match pools.first().filter(|pool| pool.decisive) {
-        Some(pool) if pool.verdict == Verdict::Clean && checks::mixes_clusters(evidence) => {
-            (Verdict::Inconclusive, "The inputs come from different clusters.".into())
-        }
+        Some(pool) if pool.verdict == Verdict::Clean && checks::mixes_clusters(evidence) => (
+            Verdict::Inconclusive,
+            "The inputs come from different clusters.".into(),
+        ),
         Some(pool) => (pool.verdict, pool.summary.clone()),
-        None => {
-            (Verdict::Inconclusive, "Nothing at hand shows the state of the control plane's pool.".into())
-        }
+        None => (
+            Verdict::Inconclusive,
+            "Nothing at hand shows the state of the control plane's pool.".into(),
+        ),
     };
     Ok(Diagnosis {
         schema: Diagnosis::SCHEMA,

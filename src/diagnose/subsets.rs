@@ -11,9 +11,17 @@ const EXHAUSTIVE: usize = 8;
 /// be overlooked.
 pub fn minimal<T: Copy + PartialEq>(items: &[T], test: impl Fn(&[T]) -> bool) -> Vec<Vec<T>> {
     let mut found: Vec<Vec<T>> = Vec::new();
-    let largest = if items.len() <= EXHAUSTIVE { items.len() } else { 1 };
+    let largest = if items.len() <= EXHAUSTIVE {
+        items.len()
+    } else {
+        1
+    };
     for set in (0..=largest).flat_map(|size| items.iter().copied().combinations(size)) {
-        if !found.iter().any(|smaller| smaller.iter().all(|item| set.contains(item))) && test(&set) {
+        if !found
+            .iter()
+            .any(|smaller| smaller.iter().all(|item| set.contains(item)))
+            && test(&set)
+        {
             found.push(set);
         }
     }
@@ -35,9 +43,15 @@ mod tests {
 
     #[test]
     fn finds_every_smallest_set() {
-        assert_eq!(minimal(&[1, 2, 3, 4], |set| set.iter().sum::<i32>() == 4), [vec![4], vec![1, 3]]);
+        assert_eq!(
+            minimal(&[1, 2, 3, 4], |set| set.iter().sum::<i32>() == 4),
+            [vec![4], vec![1, 3]]
+        );
         assert_eq!(minimal(&[1, 2], |_| false), Vec::<Vec<i32>>::new());
         let many: Vec<_> = (0..20).collect();
-        assert_eq!(minimal(&many, |set| set.contains(&3) && set.contains(&17))[0], [3, 17]);
+        assert_eq!(
+            minimal(&many, |set| set.contains(&3) && set.contains(&17))[0],
+            [3, 17]
+        );
     }
 }

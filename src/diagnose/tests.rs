@@ -32,7 +32,10 @@ fn source(at: usize, (files, argument): &Sketch, version: &str) -> Value {
 
 fn render(sources: &[Value], version: &str, era: Era) -> Value {
     let shape = json!({"config": {"ignition": {"version": version}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
-    let sources: Vec<_> = sources.iter().map(|source| Source::new(source, era)).collect();
+    let sources: Vec<_> = sources
+        .iter()
+        .map(|source| Source::new(source, era))
+        .collect();
     let spec = Renderer::like(&shape, era).render(&sources.iter().collect::<Vec<_>>());
     json!({"kind": "MachineConfig", "metadata": {"name": format!("rendered-master-{}", name::hash(&spec, Folding::At80))}, "spec": spec})
 }
@@ -47,12 +50,19 @@ enum AtHand {
 
 /// Nothing if the two sides render alike.
 fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -> Option<Pool> {
-    let [born, made] = sides.each_ref().map(|sources| render(sources, version, era));
+    let [born, made] = sides
+        .each_ref()
+        .map(|sources| render(sources, version, era));
     let [mut bootstrap, mut cluster] = sides;
-    let reason = format!("missing MachineConfig {}", born["metadata"]["name"].as_str()?);
+    let reason = format!(
+        "missing MachineConfig {}",
+        born["metadata"]["name"].as_str()?
+    );
     (born != made).then_some(())?;
     cluster.push(made);
-    cluster.iter_mut().for_each(|object| object["metadata"]["uid"] = "1".into());
+    cluster
+        .iter_mut()
+        .for_each(|object| object["metadata"]["uid"] = "1".into());
     bootstrap.push(json!({"kind": "ControllerConfig", "metadata": {"name": "c"}, "spec": {}}));
     bootstrap.retain(|_| matches!(at_hand, AtHand::Everything | AtHand::ManifestsOnly));
     bootstrap.extend(matches!(at_hand, AtHand::Everything | AtHand::RenderedOnly).then_some(born));

@@ -19,21 +19,36 @@ pub struct Ruling<'a> {
 pub fn rule<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Ruling<'a> {
     let name = &pool.name;
     let decisive = pool.is_control_plane() || !pool.awaited.is_empty();
-    let ruling =
-        |verdict, summary: String| Ruling { verdict, summary, bootstrap: pool.born, decisive, pruned: false };
+    let ruling = |verdict, summary: String| Ruling {
+        verdict,
+        summary,
+        bootstrap: pool.born,
+        decisive,
+        pruned: false,
+    };
     if let Some(awaited) = pool.never_rendered() {
-        let who = match pool.nodes.iter().filter(|node| node.awaits == Some(awaited)).count() {
+        let who = match pool
+            .nodes
+            .iter()
+            .filter(|node| node.awaits == Some(awaited))
+            .count()
+        {
             0 => "Nodes wait".to_owned(),
             1 => "1 node waits".to_owned(),
             many => format!("{many} nodes wait"),
         };
         let summary = format!("{who} for a {name} config that the cluster never rendered.");
-        return Ruling { bootstrap: Some(awaited), ..ruling(Verdict::Drift, summary) };
+        return Ruling {
+            bootstrap: Some(awaited),
+            ..ruling(Verdict::Drift, summary)
+        };
     }
     if !pool.awaited.is_empty() {
         return ruling(
             Verdict::Clean,
-            format!("The {name} pool did not drift, but nodes wait for a config that was deleted later."),
+            format!(
+                "The {name} pool did not drift, but nodes wait for a config that was deleted later."
+            ),
         );
     }
     let healthy = is_healthy(evidence, pool);
@@ -53,7 +68,10 @@ pub fn rule<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Ruling<'a> {
             let summary = format!(
                 "The {name} pool is healthy, though the cluster no longer has the config that bootstrap rendered."
             );
-            Ruling { pruned: true, ..ruling(Verdict::Clean, summary) }
+            Ruling {
+                pruned: true,
+                ..ruling(Verdict::Clean, summary)
+            }
         }
         born if healthy && (born.is_none() || pool.rendered.is_empty()) => {
             let nodes = if pool.nodes.is_empty() {
@@ -61,7 +79,10 @@ pub fn rule<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Ruling<'a> {
             } else {
                 format!(" ({})", count(pool.nodes.len(), "node"))
             };
-            ruling(Verdict::Clean, format!("The {name} pool{nodes} runs configs that the cluster has."))
+            ruling(
+                Verdict::Clean,
+                format!("The {name} pool{nodes} runs configs that the cluster has."),
+            )
         }
         _ if pool.exists.is_empty() => ruling(
             Verdict::Inconclusive,
@@ -120,16 +141,28 @@ fn is_healthy(evidence: &Evidence, pool: &PoolFacts) -> bool {
     if pool.nodes.iter().any(|node| node.contradicted_by.is_some()) {
         return false;
     }
-    let counted = |field| pool.object.and_then(|object| object.value["status"].at(field).as_u64());
-    let nodes: Vec<_> = pool.nodes.iter().filter(|node| node.object.is_some()).collect();
+    let counted = |field| {
+        pool.object
+            .and_then(|object| object.value["status"].at(field).as_u64())
+    };
+    let nodes: Vec<_> = pool
+        .nodes
+        .iter()
+        .filter(|node| node.object.is_some())
+        .collect();
     let machines = counted("machineCount");
     // The pool's own status speaks for the nodes that are not at hand.
-    let by_status = pool.completed().is_some_and(|name| pool.exists.contains(name))
+    let by_status = pool
+        .completed()
+        .is_some_and(|name| pool.exists.contains(name))
         && machines.is_some_and(|machines| machines > 0)
         && counted("degradedMachineCount").unwrap_or(0) == 0;
-    let all_at_hand = machines.map_or(!evidence.is_damaged(), |machines| nodes.len() as u64 >= machines);
-    let found = nodes
-        .iter()
-        .all(|node| node.annotation("currentConfig").is_some_and(|name| pool.exists.contains(name)));
+    let all_at_hand = machines.map_or(!evidence.is_damaged(), |machines| {
+        nodes.len() as u64 >= machines
+    });
+    let found = nodes.iter().all(|node| {
+        node.annotation("currentConfig")
+            .is_some_and(|name| pool.exists.contains(name))
+    });
     found && (by_status || (all_at_hand && !nodes.is_empty()))
 }

@@ -32,7 +32,10 @@ pub struct Line {
 
 impl Line {
     fn remark(text: String) -> Self {
-        Self { kind: LineKind::Position, pieces: vec![(false, text)] }
+        Self {
+            kind: LineKind::Position,
+            pieces: vec![(false, text)],
+        }
     }
 
     pub fn sign(&self) -> &'static str {
@@ -45,17 +48,26 @@ impl Line {
     }
 
     pub fn unified(&self) -> String {
-        self.pieces.iter().fold(self.sign().to_owned(), |text, (_, piece)| text + piece)
+        self.pieces
+            .iter()
+            .fold(self.sign().to_owned(), |text, (_, piece)| text + piece)
     }
 }
 
 pub fn as_unified<S: serde::Serializer>(lines: &[Line], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&lines.iter().map(|line| line.unified() + "\n").collect::<String>())
+    serializer.serialize_str(
+        &lines
+            .iter()
+            .map(|line| line.unified() + "\n")
+            .collect::<String>(),
+    )
 }
 
 /// A diff that runs out of time is coarser, but still a correct one.
 fn text_diff<'a>(a: &'a str, b: &'a str) -> TextDiff<'a, 'a, str> {
-    TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(a, b)
+    TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_lines(a, b)
 }
 
 /// Each run of changed lines: those removed and those added.
@@ -69,13 +81,18 @@ pub fn changed_lines(a: &str, b: &str) -> Vec<[Vec<String>; 2]> {
                 .collect()
         })
     };
-    diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal).map(run).collect()
+    diff.ops()
+        .iter()
+        .filter(|op| op.tag() != DiffTag::Equal)
+        .map(run)
+        .collect()
 }
 
 /// `b` with `a`'s line wherever only redaction separates the two, and whether there was such a line.
 pub fn without_masked_differences(a: &str, b: &str, foreign: bool) -> (String, bool) {
-    let marked =
-        |text: &str| masks::stand_in_pattern().is_match(text) || (foreign && masks::has_foreign_mask(text));
+    let marked = |text: &str| {
+        masks::stand_in_pattern().is_match(text) || (foreign && masks::has_foreign_mask(text))
+    };
     if a == b || !(marked(a) || marked(b)) {
         return (b.to_owned(), false);
     }
@@ -85,9 +102,14 @@ pub fn without_masked_differences(a: &str, b: &str, foreign: bool) -> (String, b
         let mut old = op.old_range();
         for line in op.new_range().filter_map(|at| diff.new_slice(at)) {
             let fits = |at: &usize| {
-                diff.old_slice(*at).is_some_and(|other| masks::may_be_equal(other, line, foreign))
+                diff.old_slice(*at)
+                    .is_some_and(|other| masks::may_be_equal(other, line, foreign))
             };
-            let twin = old.clone().take(50).find(fits).filter(|_| op.tag() != DiffTag::Equal);
+            let twin = old
+                .clone()
+                .take(50)
+                .find(fits)
+                .filter(|_| op.tag() != DiffTag::Equal);
             old.start = twin.map_or(old.start, |at| at + 1);
             result += twin.and_then(|at| diff.old_slice(at)).unwrap_or(line);
         }
@@ -100,16 +122,27 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
     let diff = text_diff(a, b);
     let mut lines = Vec::new();
     for hunk in diff.grouped_ops(3) {
-        lines.push(Line::remark(similar::udiff::UnifiedHunkHeader::new(&hunk).to_string()));
+        lines.push(Line::remark(
+            similar::udiff::UnifiedHunkHeader::new(&hunk).to_string(),
+        ));
         for op in &hunk {
-            let text =
-                |at, old| if old { diff.old_slice(at) } else { diff.new_slice(at) }.unwrap_or_default();
+            let text = |at, old| {
+                if old {
+                    diff.old_slice(at)
+                } else {
+                    diff.new_slice(at)
+                }
+                .unwrap_or_default()
+            };
             let (old, new) = (op.old_range(), op.new_range());
             let mut push = |kind, line: &str, twin: Option<&str>| {
                 if lines.len() > MOST_LINES {
                     return;
                 }
-                lines.push(Line { kind, pieces: cut(mark(line.strip_suffix('\n').unwrap_or(line), twin)) });
+                lines.push(Line {
+                    kind,
+                    pieces: cut(mark(line.strip_suffix('\n').unwrap_or(line), twin)),
+                });
                 if kind != LineKind::Same && !line.ends_with(['\n', '\r']) {
                     lines.push(Line::remark("\\ No newline at end of file".into()));
                 }
@@ -118,11 +151,16 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
                 old.for_each(|at| push(LineKind::Same, text(at, true), None));
                 continue;
             }
-            for (kind, own, other, is_old) in
-                [(LineKind::Removed, &old, &new, true), (LineKind::Added, &new, &old, false)]
-            {
+            for (kind, own, other, is_old) in [
+                (LineKind::Removed, &old, &new, true),
+                (LineKind::Added, &new, &old, false),
+            ] {
                 for (i, at) in own.clone().enumerate() {
-                    push(kind, text(at, is_old), other.clone().nth(i).map(|twin| text(twin, !is_old)));
+                    push(
+                        kind,
+                        text(at, is_old),
+                        other.clone().nth(i).map(|twin| text(twin, !is_old)),
+                    );
                 }
             }
         }
@@ -137,12 +175,17 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
 /// `line` in pieces, marking the words that `twin` lacks. Lines with little in common are left unmarked.
 fn mark(line: &str, twin: Option<&str>) -> Vec<(bool, String)> {
     fn words(text: &str) -> Vec<&str> {
-        regex!(r"(?s)[A-Za-z0-9._+%-]+|.").find_iter(text).map(|word| word.as_str()).collect()
+        regex!(r"(?s)[A-Za-z0-9._+%-]+|.")
+            .find_iter(text)
+            .map(|word| word.as_str())
+            .collect()
     }
     let whole = vec![(false, line.to_owned())];
     let Some(twin) = twin else { return whole };
     let (ours, theirs) = (words(line), words(twin.strip_suffix('\n').unwrap_or(twin)));
-    let diff = TextDiff::configure().timeout(Duration::from_millis(100)).diff_slices(&ours, &theirs);
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_millis(100))
+        .diff_slices(&ours, &theirs);
     if diff.ratio() < 0.4 && line.len() <= WIDTH {
         return whole;
     }
@@ -159,7 +202,12 @@ fn mark(line: &str, twin: Option<&str>) -> Vec<(bool, String)> {
 }
 
 fn cut(mut pieces: Vec<(bool, String)>) -> Vec<(bool, String)> {
-    if pieces.iter().map(|(_, piece)| piece.chars().count()).sum::<usize>() <= WIDTH {
+    if pieces
+        .iter()
+        .map(|(_, piece)| piece.chars().count())
+        .sum::<usize>()
+        <= WIDTH
+    {
         return pieces;
     }
     if pieces.len() > 40 {
@@ -177,7 +225,11 @@ fn cut(mut pieces: Vec<(bool, String)>) -> Vec<(bool, String)> {
         };
         let chars: Vec<char> = piece.chars().collect();
         if chars.len() > head + tail + 1 {
-            *piece = chars[..head].iter().chain(&['…']).chain(&chars[chars.len() - tail..]).collect();
+            *piece = chars[..head]
+                .iter()
+                .chain(&['…'])
+                .chain(&chars[chars.len() - tail..])
+                .collect();
         }
     }
     pieces

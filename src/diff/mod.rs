@@ -75,7 +75,8 @@ fn as_text<S: serde::Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Err
 pub fn compare(a: &Value, b: &Value, trust: Trust, labels: Labels) -> Comparison {
     let (left, right) = (Entries::of(a), Entries::of(b));
     let mut result = Comparison::default();
-    let withheld: std::collections::BTreeSet<_> = left.withheld.iter().chain(&right.withheld).collect();
+    let withheld: std::collections::BTreeSet<_> =
+        left.withheld.iter().chain(&right.withheld).collect();
     for list in withheld {
         result.uncompared.push(Uncompared {
             id: format!("ignition:{list}"),
@@ -86,30 +87,53 @@ pub fn compare(a: &Value, b: &Value, trust: Trust, labels: Labels) -> Comparison
     if trust != Trust::Verified {
         ids.extend(left.ids().filter(|id| left.agrees(&right, id)).cloned());
     }
-    for id in ids.into_iter().filter(|id| !left.withholds(id) && !right.withholds(id)) {
+    for id in ids
+        .into_iter()
+        .filter(|id| !left.withholds(id) && !right.withholds(id))
+    {
         let outcome = match id {
             Id::Order(sequence) => {
-                let list = |ids: Vec<&Id>| ids.iter().map(|id| format!("{id}\n")).collect::<String>();
-                let lines =
-                    lines::diff(&list(left.order(&right, sequence)), &list(right.order(&left, sequence)));
+                let list =
+                    |ids: Vec<&Id>| ids.iter().map(|id| format!("{id}\n")).collect::<String>();
+                let lines = lines::diff(
+                    &list(left.order(&right, sequence)),
+                    &list(right.order(&left, sequence)),
+                );
                 let notes = vec!["the same entries in another order".into()];
-                Ok(Some(Change { id: id.clone(), state: State::Differs, cosmetic: true, notes, lines }))
+                Ok(Some(Change {
+                    id: id.clone(),
+                    state: State::Differs,
+                    cosmetic: true,
+                    notes,
+                    lines,
+                }))
             }
             _ => entry(&id, left.get(&id), right.get(&id), trust, labels),
         };
         match outcome {
             Ok(change) => result.changes.extend(change),
-            Err(reason) => result.uncompared.push(Uncompared { id: id.to_string(), reason }),
+            Err(reason) => result.uncompared.push(Uncompared {
+                id: id.to_string(),
+                reason,
+            }),
         }
     }
     if result.changes.is_empty() && result.uncompared.is_empty() && a != b {
-        result.changes.push(spelling(a.get("config"), b.get("config"), ""));
+        result
+            .changes
+            .push(spelling(a.get("config"), b.get("config"), ""));
     }
     result
 }
 
 /// One entry on both sides. The error says why they cannot be compared.
-fn entry(id: &Id, a: &[Value], b: &[Value], trust: Trust, labels: Labels) -> Result<Option<Change>, String> {
+fn entry(
+    id: &Id,
+    a: &[Value],
+    b: &[Value],
+    trust: Trust,
+    labels: Labels,
+) -> Result<Option<Change>, String> {
     let state = match (id, a.is_empty(), b.is_empty()) {
         (Id::Field(_), ..) | (_, false, false) => State::Differs,
         (_, true, _) => State::OnlyCluster,
@@ -117,21 +141,33 @@ fn entry(id: &Id, a: &[Value], b: &[Value], trust: Trust, labels: Labels) -> Res
     };
     let mut views = [View::of(id, a), View::of(id, b)];
     // An absent `overwrite` is false to Ignition and true to the operator, so only stated values can disagree.
-    if let [Some(x), Some(y)] = [a, b].map(|copies| copies.last().and_then(|raw| raw["overwrite"].as_bool()))
+    if let [Some(x), Some(y)] =
+        [a, b].map(|copies| copies.last().and_then(|raw| raw["overwrite"].as_bool()))
     {
         for (view, value) in views.iter_mut().zip([x, y]).filter(|_| x != y) {
-            view.attributes.insert("overwrite".into(), value.to_string());
+            view.attributes
+                .insert("overwrite".into(), value.to_string());
         }
     }
     let mut change = views_differ(id, state, &views, trust, labels)?;
     if change.is_none() && a != b {
-        let raw = |copies: &[Value]| copies.iter().map(|copy| format!("{copy:#}\n")).collect::<String>();
+        let raw = |copies: &[Value]| {
+            copies
+                .iter()
+                .map(|copy| format!("{copy:#}\n"))
+                .collect::<String>()
+        };
         let notes = vec![notes::cosmetic(a, b)];
         // An entry that one side lacks is a change on disk even when it is empty.
         let cosmetic = state == State::Differs || matches!(id, Id::Ignition(_));
         let notes = if cosmetic { notes } else { Vec::new() };
-        change =
-            Some(Change { id: id.clone(), state, cosmetic, notes, lines: lines::diff(&raw(a), &raw(b)) });
+        change = Some(Change {
+            id: id.clone(),
+            state,
+            cosmetic,
+            notes,
+            lines: lines::diff(&raw(a), &raw(b)),
+        });
     }
     Ok(change.map(|change| Change {
         cosmetic: change.cosmetic || *id == Id::Ignition("ignition.version".into()),
@@ -156,7 +192,10 @@ pub fn views_differ(
         b
     };
     let attributes = views[0].attribute_text();
-    let mut lines = lines::diff(&attributes, &unmasked(&attributes, &views[1].attribute_text()));
+    let mut lines = lines::diff(
+        &attributes,
+        &unmasked(&attributes, &views[1].attribute_text()),
+    );
     lines.retain(|line| line.kind != LineKind::Position);
     let mut notes = if state == State::Differs && !lines.is_empty() {
         notes::attributes(views, labels)
@@ -185,31 +224,48 @@ pub fn views_differ(
         (Body::Unknown(_), _) if trust == Trust::Verified && views[0] == views[1] => {}
         (Body::Unknown(reason), _) | (_, Body::Unknown(reason)) => doubt = Some(reason.clone()),
     }
-    match (changed || (state != State::Differs && doubt.is_some()), doubt) {
+    match (
+        changed || (state != State::Differs && doubt.is_some()),
+        doubt,
+    ) {
         (false, None) => Ok(None),
         (false, Some(reason)) => Err(reason),
         (true, doubt) => {
             notes.extend(doubt.map(|reason| format!("not compared in full: {reason}")));
-            Ok(Some(Change { id: id.clone(), state, cosmetic: false, notes, lines }))
+            Ok(Some(Change {
+                id: id.clone(),
+                state,
+                cosmetic: false,
+                notes,
+                lines,
+            }))
         }
     }
 }
 
 fn as_lines(bytes: &[u8]) -> Option<&str> {
-    std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
+    std::str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
 }
 
 fn digest_line(bytes: &[u8]) -> String {
     match bytes.len() {
         0 => String::new(),
-        size => format!("{size} bytes, sha256 {}\n", hex::encode(Sha256::digest(bytes))),
+        size => format!(
+            "{size} bytes, sha256 {}\n",
+            hex::encode(Sha256::digest(bytes))
+        ),
     }
 }
 
 /// The first place where two configs with equal entries are written differently: an empty map, a null.
 fn spelling(a: Option<&Value>, b: Option<&Value>, path: &str) -> Change {
     if let (Some(x @ Value::Object(_)), Some(y @ Value::Object(_))) = (a, b)
-        && let Some((key, _)) = x.members("").chain(y.members("")).find(|(key, _)| x.get(key) != y.get(key))
+        && let Some((key, _)) = x
+            .members("")
+            .chain(y.members(""))
+            .find(|(key, _)| x.get(key) != y.get(key))
     {
         return spelling(x.get(key), y.get(key), &crate::json::join_path(path, key));
     }
@@ -218,7 +274,11 @@ fn spelling(a: Option<&Value>, b: Option<&Value>, path: &str) -> Change {
         (Some(_), None) => State::OnlyBootstrap,
         _ => State::Differs,
     };
-    let text = |value: Option<&Value>| value.map(|value| format!("{value:#}\n")).unwrap_or_default();
+    let text = |value: Option<&Value>| {
+        value
+            .map(|value| format!("{value:#}\n"))
+            .unwrap_or_default()
+    };
     let empty = |value: Option<&Value>| value.is_none_or(|value| leaves("", value).is_empty());
     let note = if empty(a) && empty(b) {
         "an empty value is spelled out"
@@ -226,7 +286,13 @@ fn spelling(a: Option<&Value>, b: Option<&Value>, path: &str) -> Change {
         "the same entries, written differently"
     };
     let lines = lines::diff(&text(a), &text(b));
-    Change { id: Id::Ignition(path.to_owned()), state, cosmetic: true, notes: vec![note.into()], lines }
+    Change {
+        id: Id::Ignition(path.to_owned()),
+        state,
+        cosmetic: true,
+        notes: vec![note.into()],
+        lines,
+    }
 }
 
 #[cfg(test)]

@@ -13,9 +13,14 @@ use crate::mco::{certs, masks};
 use crate::words::{count, some_of};
 
 pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
-    let keys: BTreeSet<_> = views.iter().flat_map(|view| view.attributes.keys()).collect();
+    let keys: BTreeSet<_> = views
+        .iter()
+        .flat_map(|view| view.attributes.keys())
+        .collect();
     let note = |key: &String| {
-        let [a, b] = views.each_ref().map(|view| view.attributes.get(key).map_or("unset", String::as_str));
+        let [a, b] = views
+            .each_ref()
+            .map(|view| view.attributes.get(key).map_or("unset", String::as_str));
         (a != b).then(|| format!("{key} is {a} ({}) and {b} ({})", labels[0], labels[1]))
     };
     keys.into_iter().filter_map(note).collect()
@@ -27,7 +32,9 @@ pub fn cosmetic(a: &[Value], b: &[Value]) -> String {
         () if a.len() != b.len() && a.len().min(b.len()) > 0 => {
             "the same result from another number of entries"
         }
-        () if encoding(a).is_some_and(|source| source.is_string()) && encoding(a) != encoding(b) => {
+        () if encoding(a).is_some_and(|source| source.is_string())
+            && encoding(a) != encoding(b) =>
+        {
             "the same contents in another encoding"
         }
         () => "the same meaning, written differently",
@@ -42,11 +49,18 @@ pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<
     let mut notes = whitespace(a, b, labels);
     notes.extend(pull_secret(a, b, labels));
     let described = |text: &str| {
-        certs::parse(text.as_bytes()).iter().map(|c| format!("certificate {}", c.describe())).collect()
+        certs::parse(text.as_bytes())
+            .iter()
+            .map(|c| format!("certificate {}", c.describe()))
+            .collect()
     };
     notes.extend(items("", [described(a), described(b)], labels));
     if matches!(id, Id::Field(name) if name == "kernelArguments" || name == "extensions") {
-        notes.extend(items("", [a, b].map(|text| text.lines().map(str::to_owned).collect()), labels));
+        notes.extend(items(
+            "",
+            [a, b].map(|text| text.lines().map(str::to_owned).collect()),
+            labels,
+        ));
     }
     let runs = changed_lines(a, b);
     if notes.is_empty() {
@@ -64,7 +78,8 @@ pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<
         notes.push("only a secret differs".into());
     }
     if notes.is_empty() {
-        let [removed, added] = [0, 1].map(|side| runs.iter().map(|run| run[side].len()).sum::<usize>());
+        let [removed, added] =
+            [0, 1].map(|side| runs.iter().map(|run| run[side].len()).sum::<usize>());
         notes.push(format!("{} changed", count(removed.max(added), "line")));
     }
     notes
@@ -84,9 +99,15 @@ fn whitespace(a: &str, b: &str, labels: Labels) -> Vec<String> {
     only_one(&|text| !text.ends_with('\n'), "has no final newline");
     only_one(&|text| text.ends_with("\n\n"), "ends with a blank line");
     only_one(&|text| text.contains("\r\n"), "has CRLF line ends");
-    only_one(&|text| text.starts_with('\u{feff}'), "starts with a byte-order mark");
-    let padded =
-        a.lines().zip(b.lines()).enumerate().find(|(_, (x, y))| x != y && x.trim_end() == y.trim_end());
+    only_one(
+        &|text| text.starts_with('\u{feff}'),
+        "starts with a byte-order mark",
+    );
+    let padded = a
+        .lines()
+        .zip(b.lines())
+        .enumerate()
+        .find(|(_, (x, y))| x != y && x.trim_end() == y.trim_end());
     if let Some((at, (x, y))) = padded {
         notes.push(format!(
             "the {} copy has trailing space on line {}",
@@ -102,7 +123,9 @@ fn items(prefix: &str, lists: [Vec<String>; 2], labels: Labels) -> Vec<String> {
     let only = |side: usize| {
         let mut own = lists[side].clone();
         for item in &lists[1 - side] {
-            own.iter().position(|candidate| candidate == item).map(|at| own.remove(at));
+            own.iter()
+                .position(|candidate| candidate == item)
+                .map(|at| own.remove(at));
         }
         (!own.is_empty()).then(|| format!("{prefix}only {} has {}", labels[side], some_of(&own, 8)))
     };
@@ -116,21 +139,40 @@ fn items(prefix: &str, lists: [Vec<String>; 2], labels: Labels) -> Vec<String> {
 /// Two versions of a line such as `NO_PROXY=a,b,c`.
 fn comma_list(a: &str, b: &str, labels: Labels) -> Vec<String> {
     let pattern = regex!(r#"(?:([A-Za-z0-9_-]+)=["']?)?([^\s,="']+,[^\s="']+)"#);
-    let Some((x, y)) =
-        pattern.captures_iter(a).zip(pattern.captures_iter(b)).take(20).find(|(x, y)| x[2] != y[2])
+    let Some((x, y)) = pattern
+        .captures_iter(a)
+        .zip(pattern.captures_iter(b))
+        .take(20)
+        .find(|(x, y)| x[2] != y[2])
     else {
         return Vec::new();
     };
-    let prefix = x.get(1).map(|name| format!("{}: ", name.as_str())).unwrap_or_default();
-    items(&prefix, [&x[2], &y[2]].map(|list| list.split(',').map(str::to_owned).collect()), labels)
+    let prefix = x
+        .get(1)
+        .map(|name| format!("{}: ", name.as_str()))
+        .unwrap_or_default();
+    items(
+        &prefix,
+        [&x[2], &y[2]].map(|list| list.split(',').map(str::to_owned).collect()),
+        labels,
+    )
 }
 
 fn pull_secret(a: &str, b: &str, labels: Labels) -> Vec<String> {
-    let [Ok(a), Ok(b)] = [a, b].map(serde_json::from_str::<Value>) else { return Vec::new() };
-    let registries: BTreeSet<_> =
-        a.members("auths").chain(b.members("auths")).map(|(name, _)| name).collect();
+    let [Ok(a), Ok(b)] = [a, b].map(serde_json::from_str::<Value>) else {
+        return Vec::new();
+    };
+    let registries: BTreeSet<_> = a
+        .members("auths")
+        .chain(b.members("auths"))
+        .map(|(name, _)| name)
+        .collect();
     let note = |registry: &String| match (a["auths"].get(registry), b["auths"].get(registry)) {
-        (Some(x), Some(y)) if x == y || masks::may_be_equal(&x.to_string(), &y.to_string(), true) => None,
+        (Some(x), Some(y))
+            if x == y || masks::may_be_equal(&x.to_string(), &y.to_string(), true) =>
+        {
+            None
+        }
         (Some(_), Some(_)) => Some(format!("the pull secret differs for registry {registry}")),
         (first, _) => Some(format!(
             "only the {} pull secret has registry {registry}",
@@ -150,5 +192,7 @@ pub fn with_certificates_described(a: &str, b: &str) -> (String, String) {
         };
         pem.replace_all(text, line).into_owned()
     };
-    Some((describe(a), describe(b))).filter(|(x, y)| x != y).unwrap_or_else(|| (a.to_owned(), b.to_owned()))
+    Some((describe(a), describe(b)))
+        .filter(|(x, y)| x != y)
+        .unwrap_or_else(|| (a.to_owned(), b.to_owned()))
 }

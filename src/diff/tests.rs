@@ -19,7 +19,10 @@ fn changes(a: &Value, b: &Value) -> Vec<Change> {
 }
 
 fn ids(a: &Value, b: &Value) -> Vec<(String, bool)> {
-    changes(a, b).into_iter().map(|change| (change.id.to_string(), change.cosmetic)).collect()
+    changes(a, b)
+        .into_iter()
+        .map(|change| (change.id.to_string(), change.cosmetic))
+        .collect()
 }
 
 #[test]
@@ -30,12 +33,28 @@ fn the_one_byte_is_said_in_words() {
     for (a, b, note) in [
         ("x\n", "x", "the right copy has no final newline"),
         ("x\r\n", "x\n", "the left copy has CRLF line ends"),
-        ("x\ny\n", "x\ny \n", "the right copy has trailing space on line 2"),
-        ("NO_PROXY=a,b\n", "NO_PROXY=a,c,b\n", "NO_PROXY: only right has c"),
-        ("NO_PROXY=a,b\n", "NO_PROXY=b,a\n", "NO_PROXY: the same items in another order"),
+        (
+            "x\ny\n",
+            "x\ny \n",
+            "the right copy has trailing space on line 2",
+        ),
+        (
+            "NO_PROXY=a,b\n",
+            "NO_PROXY=a,c,b\n",
+            "NO_PROXY: only right has c",
+        ),
+        (
+            "NO_PROXY=a,b\n",
+            "NO_PROXY=b,a\n",
+            "NO_PROXY: the same items in another order",
+        ),
         ("\"on\": false,\n", "\"on\": true,\n", "1 line changed"),
         ("\0a", "\0b", "binary contents"),
-        (&auth("1"), &auth("2"), "the pull secret differs for registry a.example"),
+        (
+            &auth("1"),
+            &auth("2"),
+            "the pull secret differs for registry a.example",
+        ),
     ] {
         assert_eq!(changes(&file(a), &file(b))[0].notes, [note]);
     }
@@ -45,35 +64,69 @@ fn the_one_byte_is_said_in_words() {
 fn certificates_are_told_by_subject_and_expiry() {
     let certificate = include_str!("../../testdata/healthy/bootstrap/etc/ssl/mcs/tls.crt");
     let change = &changes(&file("# none\n"), &file(&format!("# none\n{certificate}")))[0];
-    assert!(change.notes[0].contains("CN=machine-config-server, expires 21"), "{:?}", change.notes);
-    assert!(change.lines.iter().all(|line| !line.unified().contains("BEGIN")));
+    assert!(
+        change.notes[0].contains("CN=machine-config-server, expires 21"),
+        "{:?}",
+        change.notes
+    );
+    assert!(
+        change
+            .lines
+            .iter()
+            .all(|line| !line.unified().contains("BEGIN"))
+    );
 }
 
 #[test]
 fn a_long_line_is_cut_around_its_marked_word() {
-    let line = |word: &str| format!("{} {word} {}\n", "before ".repeat(500), "after ".repeat(500));
-    let added = changes(&file(&line("old")), &file(&line("new"))).remove(0).lines.pop().unwrap();
+    let line = |word: &str| {
+        format!(
+            "{} {word} {}\n",
+            "before ".repeat(500),
+            "after ".repeat(500)
+        )
+    };
+    let added = changes(&file(&line("old")), &file(&line("new")))
+        .remove(0)
+        .lines
+        .pop()
+        .unwrap();
     assert!(added.unified().len() < 130);
     assert_eq!(
-        added.pieces.iter().filter(|(marked, _)| *marked).collect::<Vec<_>>(),
+        added
+            .pieces
+            .iter()
+            .filter(|(marked, _)| *marked)
+            .collect::<Vec<_>>(),
         [&(true, "new".to_owned())]
     );
 }
 
 #[test]
 fn the_same_bytes_on_disk_are_cosmetic() {
-    let packed = format!("data:;base64,{}", data_url::to_base64(&data_url::deflate(b"x")));
+    let packed = format!(
+        "data:;base64,{}",
+        data_url::to_base64(&data_url::deflate(b"x"))
+    );
     for same in [
         json!({"path": "/a", "contents": {"source": packed, "compression": "gzip"}}),
         json!({"path": "/a", "mode": 420, "contents": {"source": "data:,x"}}),
         json!({"path": "/a", "filesystem": "root", "contents": {"source": "data:,x", "verification": {}}}),
     ] {
-        assert_eq!(ids(&file("x"), &spec(json!({"storage": {"files": [same]}}))), [("file:/a".into(), true)]);
+        assert_eq!(
+            ids(&file("x"), &spec(json!({"storage": {"files": [same]}}))),
+            [("file:/a".into(), true)]
+        );
     }
     let units = |a, b| {
-        spec(json!({"systemd": {"units": [{"name": a, "enabled": true}, {"name": b, "enabled": true}]}}))
+        spec(
+            json!({"systemd": {"units": [{"name": a, "enabled": true}, {"name": b, "enabled": true}]}}),
+        )
     };
-    assert_eq!(ids(&units("a", "b"), &units("b", "a")), [("order:units".into(), true)]);
+    assert_eq!(
+        ids(&units("a", "b"), &units("b", "a")),
+        [("order:units".into(), true)]
+    );
 }
 
 #[test]
@@ -83,7 +136,10 @@ fn every_kind_of_entry_has_its_id() {
         "systemd": {"units": [{"name": "u.service", "mask": true, "dropins": [{"name": "d.conf", "contents": "x"}]}]},
         "passwd": {"users": [{"name": "core"}]},
     });
-    let found = ids(&spec(json!({})), &json!({"config": config, "fips": true, "future": 1}));
+    let found = ids(
+        &spec(json!({})),
+        &json!({"config": config, "fips": true, "future": 1}),
+    );
     let expected = [
         "field:fips",
         "field:future",
@@ -99,10 +155,15 @@ fn every_kind_of_entry_has_its_id() {
 
 #[test]
 fn anothers_redaction_is_neither_a_change_nor_the_same() {
-    let sanitized =
-        spec(json!({"storage": {"files": [{"path": "/a", "contents": {"_REDACTED": "gone", "length": 9}}]}}));
+    let sanitized = spec(
+        json!({"storage": {"files": [{"path": "/a", "contents": {"_REDACTED": "gone", "length": 9}}]}}),
+    );
     let clear = file("http://me:hunter2222@192.0.2.1\n");
-    let stand_in = |key: &str| file(&format!("http://me:REDACTED-{key}-0123456789abcdef@192.0.2.1\n"));
+    let stand_in = |key: &str| {
+        file(&format!(
+            "http://me:REDACTED-{key}-0123456789abcdef@192.0.2.1\n"
+        ))
+    };
     for (a, b) in [
         (&clear, &sanitized),
         (&sanitized, &sanitized),
@@ -113,7 +174,11 @@ fn anothers_redaction_is_neither_a_change_nor_the_same() {
         (&stand_in("aaaaaa"), &stand_in("bbbbbb")),
     ] {
         let comparison = compare(a, b, Trust::Altered, ["left", "right"]);
-        assert_eq!((comparison.changes.len(), comparison.uncompared.len()), (0, 1), "{b}");
+        assert_eq!(
+            (comparison.changes.len(), comparison.uncompared.len()),
+            (0, 1),
+            "{b}"
+        );
     }
 }
 

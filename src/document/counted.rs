@@ -18,17 +18,28 @@ pub struct Counted(Value);
 /// Runs a parser with a fresh allowance.
 pub fn within_limits<E>(parse: impl FnOnce() -> Result<Vec<Counted>, E>) -> Result<Vec<Value>, E> {
     SPENT.set([0; 2]);
-    Ok(parse()?.into_iter().map(|Counted(value)| value).filter(|value| !value.is_null()).collect())
+    Ok(parse()?
+        .into_iter()
+        .map(|Counted(value)| value)
+        .filter(|value| !value.is_null())
+        .collect())
 }
 
 fn spend<E: Error>(values: usize, maps: usize) -> Result<(), E> {
     let [values, maps] = [SPENT.get()[0] + values, SPENT.get()[1] + maps];
     SPENT.set([values, maps]);
-    match (values > limits::DOCUMENT_VALUES, maps > limits::DOCUMENT_MAPS) {
-        (true, _) => {
-            Err(E::custom(format!("past the limit of {} values in one file", limits::DOCUMENT_VALUES)))
-        }
-        (_, true) => Err(E::custom(format!("past the limit of {} maps in one file", limits::DOCUMENT_MAPS))),
+    match (
+        values > limits::DOCUMENT_VALUES,
+        maps > limits::DOCUMENT_MAPS,
+    ) {
+        (true, _) => Err(E::custom(format!(
+            "past the limit of {} values in one file",
+            limits::DOCUMENT_VALUES
+        ))),
+        (_, true) => Err(E::custom(format!(
+            "past the limit of {} maps in one file",
+            limits::DOCUMENT_MAPS
+        ))),
         _ => Ok(()),
     }
 }
@@ -62,7 +73,11 @@ impl<'de> Visitor<'de> for Builder {
     /// Go writes 420.0 as 420, so both give one rendered name and have to compare as equal.
     fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
         let whole = number as i64;
-        Ok(if whole as f64 == number { whole.into() } else { number.into() })
+        Ok(if whole as f64 == number {
+            whole.into()
+        } else {
+            number.into()
+        })
     }
 
     fn visit_unit<E>(self) -> Result<Value, E> {

@@ -42,11 +42,16 @@ pub enum DiskFile {
 impl Disk {
     /// The config that the disk should match.
     pub fn config(&self) -> Option<&str> {
-        self.current.as_ref().map(|(name, _)| name).or(self.born.as_ref()).map(String::as_str)
+        self.current
+            .as_ref()
+            .map(|(name, _)| name)
+            .or(self.born.as_ref())
+            .map(String::as_str)
     }
 
     /// The config that the disk itself says it runs. One that was never updated runs what it was born with.
     pub fn stated(&self, damaged: bool) -> Option<&str> {
-        self.config().filter(|_| self.current.is_some() || (self.has_daemon_folder && !damaged))
+        self.config()
+            .filter(|_| self.current.is_some() || (self.has_daemon_folder && !damaged))
     }
 }

@@ -82,7 +82,10 @@ pub enum Mention {
 
 impl Evidence {
     pub fn all(&self, side: Side, kind: &'static str) -> impl Iterator<Item = &Object> {
-        self.objects.get(&(kind, side)).into_iter().flat_map(BTreeMap::values)
+        self.objects
+            .get(&(kind, side))
+            .into_iter()
+            .flat_map(BTreeMap::values)
     }
 
     pub fn named(&self, side: Side, kind: &'static str, name: &str) -> Option<&Object> {
@@ -91,12 +94,17 @@ impl Evidence {
 
     /// The cluster's copy of a kind that has one object, or else bootstrap's.
     pub fn either(&self, kind: &'static str) -> Option<&Object> {
-        self.all(Side::Cluster, kind).chain(self.all(Side::Bootstrap, kind)).next()
+        self.all(Side::Cluster, kind)
+            .chain(self.all(Side::Bootstrap, kind))
+            .next()
     }
 
     /// The most trustworthy copy of a rendered config.
     pub fn config(&self, name: &str) -> Option<&Config> {
-        self.configs.iter().filter(|config| config.name == name).min_by_key(|config| config.rank())
+        self.configs
+            .iter()
+            .filter(|config| config.name == name)
+            .min_by_key(|config| config.rank())
     }
 
     /// Whether anything could not be read, so that what is not at hand may exist all the same.
@@ -107,10 +115,20 @@ impl Evidence {
     /// The release's minor version: 16 for 4.16.
     pub fn minor(&self) -> Option<u32> {
         use crate::json::Json;
-        let stated =
-            self.either("ClusterVersion").map(|version| version.value.text("status.desired.version"));
-        let annotated =
-            || self.either("ControllerConfig").map(|config| config.annotation("generated-by-version"));
-        stated.or_else(annotated)?.trim_start_matches('v').strip_prefix("4.")?.split('.').next()?.parse().ok()
+        let stated = self
+            .either("ClusterVersion")
+            .map(|version| version.value.text("status.desired.version"));
+        let annotated = || {
+            self.either("ControllerConfig")
+                .map(|config| config.annotation("generated-by-version"))
+        };
+        stated
+            .or_else(annotated)?
+            .trim_start_matches('v')
+            .strip_prefix("4.")?
+            .split('.')
+            .next()?
+            .parse()
+            .ok()
     }
 }

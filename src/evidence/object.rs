@@ -47,7 +47,15 @@ impl Object {
 
     /// `Kind/name`.
     pub fn title(&self) -> String {
-        format!("{}/{}", if self.kind == "NodeConfig" { "Node" } else { self.kind }, self.name())
+        format!(
+            "{}/{}",
+            if self.kind == "NodeConfig" {
+                "Node"
+            } else {
+                self.kind
+            },
+            self.name()
+        )
     }
 
     pub fn labels(&self) -> &Value {
@@ -70,6 +78,8 @@ impl Object {
 
     /// A Secret's or ConfigMap's value as text, unless a collector replaced it.
     pub fn data_text(&self, key: &str) -> Option<String> {
-        String::from_utf8(self.data(key)?).ok().filter(|text| !mco::masks::is_placeholder(text))
+        String::from_utf8(self.data(key)?)
+            .ok()
+            .filter(|text| !mco::masks::is_placeholder(text))
     }
 }

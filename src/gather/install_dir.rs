@@ -26,7 +26,8 @@ pub struct InstallDir {
 
 impl InstallDir {
     pub fn read(folder: &Path) -> Result<Self> {
-        let mut files = files_in(folder).with_context(|| format!("reading {}", folder.display()))?;
+        let mut files =
+            files_in(folder).with_context(|| format!("reading {}", folder.display()))?;
         files.extend(files_in(&folder.join(".clusterapi_output")).unwrap_or_default());
         let mut dir = Self {
             kubeconfig: Some(folder.join("auth/kubeconfig")).filter(|path| path.exists()),
@@ -34,7 +35,8 @@ impl InstallDir {
         };
         for path in files {
             if let Err(error) = dir.learn_from(&path) {
-                dir.warnings.push(format!("reading {}: {error:#}", path.display()));
+                dir.warnings
+                    .push(format!("reading {}: {error:#}", path.display()));
             }
         }
         Ok(dir)
@@ -44,17 +46,26 @@ impl InstallDir {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let first = || document::first(&document::decode(&std::fs::read(path)?));
         if name == STATE {
-            let key = data_url::from_base64(first()?["*tls.BootstrapSSHKeyPair"].text("Priv").as_bytes());
-            self.key = key.and_then(|key| String::from_utf8(key).ok()).filter(|key| !key.is_empty());
+            let key =
+                data_url::from_base64(first()?["*tls.BootstrapSSHKeyPair"].text("Priv").as_bytes());
+            self.key = key
+                .and_then(|key| String::from_utf8(key).ok())
+                .filter(|key| !key.is_empty());
         } else if regex!(r"\AMachine-.*-bootstrap\.yaml\z").is_match(&name) {
             self.bootstrap = address_of(&first()?).or(self.bootstrap.take());
         } else if regex!(r"\AMachine-.*-master-[0-9]+\.yaml\z").is_match(&name) {
             self.masters.extend(address_of(&first()?));
         } else if name.ends_with(".tfvars.json") {
             let outputs = first()?;
-            self.bootstrap = outputs.text("bootstrap_ip").parse().ok().or(self.bootstrap.take());
-            let masters =
-                outputs.list("control_plane_ips").iter().filter_map(|address| address.text("").parse().ok());
+            self.bootstrap = outputs
+                .text("bootstrap_ip")
+                .parse()
+                .ok()
+                .or(self.bootstrap.take());
+            let masters = outputs
+                .list("control_plane_ips")
+                .iter()
+                .filter_map(|address| address.text("").parse().ok());
             self.masters.extend(masters);
         }
         Ok(())
@@ -62,7 +73,10 @@ impl InstallDir {
 }
 
 fn files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let mut files = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let mut files = folder
+        .read_dir()?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<std::io::Result<Vec<_>>>()?;
     files.sort();
     Ok(files)
 }
@@ -76,7 +90,15 @@ pub fn address_of(object: &Value) -> Option<Address> {
             .filter(|known| known["type"] == kind)
             .find_map(|known| known.text("address").parse().ok())
     };
-    ["ExternalIP", "InternalIP", "ExternalDNS", "InternalDNS", "Hostname"].into_iter().find_map(of_type)
+    [
+        "ExternalIP",
+        "InternalIP",
+        "ExternalDNS",
+        "InternalDNS",
+        "Hostname",
+    ]
+    .into_iter()
+    .find_map(of_type)
 }
 
 #[cfg(test)]
@@ -86,7 +108,9 @@ mod tests {
     fn read(files: &[(&str, &str)]) -> InstallDir {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join(".clusterapi_output")).unwrap();
-        files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+        files
+            .iter()
+            .for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
         InstallDir::read(folder.path()).unwrap()
     }
 
@@ -103,8 +127,7 @@ mod tests {
 
     #[test]
     fn a_machine_may_be_copied_from_a_terminal() {
-        let machine =
-            "$ oc get machine -o yaml\nstatus:\n  addresses: [{type: InternalIP, address: 192.0.2.1}]\n$ ";
+        let machine = "$ oc get machine -o yaml\nstatus:\n  addresses: [{type: InternalIP, address: 192.0.2.1}]\n$ ";
         let dir = read(&[(".clusterapi_output/Machine-ns-a-bootstrap.yaml", machine)]);
         assert_eq!(dir.bootstrap.unwrap().host, "192.0.2.1");
     }
@@ -113,11 +136,18 @@ mod tests {
     fn older_installs_have_terraform_outputs() {
         let dir = read(&[
             ("bootstrap.tfvars.json", r#"{"bootstrap_ip": "192.0.2.1"}"#),
-            ("cluster.tfvars.json", r#"{"control_plane_ips": ["192.0.2.2", "192.0.2.3"]}"#),
+            (
+                "cluster.tfvars.json",
+                r#"{"control_plane_ips": ["192.0.2.2", "192.0.2.3"]}"#,
+            ),
             (STATE, r#"{"*tls.BootstrapSSHKeyPair": {"Priv": "UEVN"}}"#),
         ]);
         assert_eq!(
-            (dir.bootstrap.unwrap().host.as_str(), dir.masters.len(), dir.key.as_deref()),
+            (
+                dir.bootstrap.unwrap().host.as_str(),
+                dir.masters.len(),
+                dir.key.as_deref()
+            ),
             ("192.0.2.1", 2, Some("PEM"))
         );
     }

@@ -37,8 +37,12 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// From here on SIGINT, SIGTERM and SIGHUP only end the gathering, and no longer the process.
 pub fn run(plan: Plan) -> Result<(Vec<SourceRecord>, Vec<Item>)> {
-    let runtime =
-        || tokio::runtime::Builder::new_current_thread().enable_all().build().context("starting to gather");
+    let runtime = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .context("starting to gather")
+    };
     let (watcher, worker, ledger) = (runtime()?, runtime()?, Ledger::default());
     watcher.block_on(async {
         let [mut interrupt, mut terminate, mut hangup] = [
@@ -47,8 +51,14 @@ pub fn run(plan: Plan) -> Result<(Vec<SourceRecord>, Vec<Item>)> {
             signal(SignalKind::hangup())?,
         ];
         let ((stop, stopped), (done, mut finished)) = (watch::channel(None), oneshot::channel());
-        let (timeout, patience, ledger) =
-            (plan.timeout, Patience { limit: plan.patience, stop: stopped }, ledger.clone());
+        let (timeout, patience, ledger) = (
+            plan.timeout,
+            Patience {
+                limit: plan.patience,
+                stop: stopped,
+            },
+            ledger.clone(),
+        );
         std::thread::spawn(move || {
             tokio::task::LocalSet::new().block_on(&worker, async {
                 sources::all(&plan, &patience, &ledger).await;

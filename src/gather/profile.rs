@@ -88,7 +88,9 @@ impl Profile {
     /// All that these built-in profiles and files ask for.
     pub fn load(names: &[String], hosted: Option<&HostedCluster>) -> Result<Self> {
         let mut profile = Self::default();
-        names.iter().try_for_each(|name| profile.include(name, Path::new(""), hosted, 0))?;
+        names
+            .iter()
+            .try_for_each(|name| profile.include(name, Path::new(""), hosted, 0))?;
         Ok(profile)
     }
 
@@ -99,18 +101,26 @@ impl Profile {
         hosted: Option<&HostedCluster>,
         depth: usize,
     ) -> Result<()> {
-        ensure!(depth <= MOST_EXTENSIONS, "profiles extend each other in a circle, through {name}");
+        ensure!(
+            depth <= MOST_EXTENSIONS,
+            "profiles extend each other in a circle, through {name}"
+        );
         let path = folder.join(name);
         let text = match BUILT_IN.iter().find(|(known, _)| *known == name) {
             Some((_, text)) => text.to_string(),
             None => {
                 let known = BUILT_IN.map(|(name, _)| name).join(", ");
-                let reading = || format!("reading the profile {} (built in are {known})", path.display());
+                let reading = || {
+                    format!(
+                        "reading the profile {} (built in are {known})",
+                        path.display()
+                    )
+                };
                 document::decode(&std::fs::read(&path).with_context(reading)?).into_owned()
             }
         };
-        let own =
-            Self::parse(&text, hosted).with_context(|| format!("reading the profile {}", path.display()))?;
+        let own = Self::parse(&text, hosted)
+            .with_context(|| format!("reading the profile {}", path.display()))?;
         for base in &own.extends {
             self.include(base, path.parent().unwrap_or(folder), hosted, depth + 1)?;
         }
@@ -129,10 +139,14 @@ impl Profile {
                 ("$NAME", &hosted.name),
                 ("$CONTROL_PLANE", &hosted.control_plane()),
             ];
-            text = values.iter().fold(text, |text, (variable, value)| text.replace(variable, value));
+            text = values.iter().fold(text, |text, (variable, value)| {
+                text.replace(variable, value)
+            });
         }
         let profile: Self = toml::from_str(&text).map_err(|error| {
-            let line = error.span().map_or(1, |span| text[..span.start].split('\n').count());
+            let line = error
+                .span()
+                .map_or(1, |span| text[..span.start].split('\n').count());
             anyhow::anyhow!("line {line}: {}", error.message())
         })?;
         for host in [&profile.bootstrap, &profile.node] {
@@ -149,7 +163,11 @@ impl Profile {
                 );
             }
         }
-        let mut namespaces = profile.cluster.objects.iter().flat_map(|objects| &objects.namespace);
+        let mut namespaces = profile
+            .cluster
+            .objects
+            .iter()
+            .flat_map(|objects| &objects.namespace);
         ensure!(
             !namespaces.any(|namespace| namespace.contains('$')),
             "it needs --hosted-cluster NAMESPACE/NAME"
@@ -181,11 +199,13 @@ impl InApi {
     /// A later entry replaces an earlier one that would be saved in the same file.
     fn extend(&mut self, more: Self) {
         for objects in more.objects {
-            self.objects.retain(|earlier| earlier.file() != objects.file());
+            self.objects
+                .retain(|earlier| earlier.file() != objects.file());
             self.objects.push(objects);
         }
         for logs in more.logs {
-            self.logs.retain(|earlier| earlier.namespace != logs.namespace);
+            self.logs
+                .retain(|earlier| earlier.namespace != logs.namespace);
             self.logs.push(logs);
         }
     }
@@ -206,25 +226,42 @@ impl Objects {
     }
 
     fn below<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
-        [Some(folder), self.namespace.as_deref(), Some(&self.plural), self.name.as_deref()]
-            .into_iter()
-            .flatten()
+        [
+            Some(folder),
+            self.namespace.as_deref(),
+            Some(&self.plural),
+            self.name.as_deref(),
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// Where they are saved, under their source's folder.
     pub fn file(&self) -> String {
-        bundle::confined(&format!("{}.json", self.below(self.group().unwrap_or("core")).join("/")))
+        bundle::confined(&format!(
+            "{}.json",
+            self.below(self.group().unwrap_or("core")).join("/")
+        ))
     }
 
     /// The paths to ask for, newest version first.
     pub fn urls(&self) -> Vec<String> {
         let newest = self.api.rsplit('/').next().unwrap_or_default();
-        let root = self.group().map_or("/api".into(), |group| format!("/apis/{group}"));
+        let root = self
+            .group()
+            .map_or("/api".into(), |group| format!("/apis/{group}"));
         let url = |version: &str| {
-            let scope = if self.namespace.is_some() { "/namespaces" } else { "" };
+            let scope = if self.namespace.is_some() {
+                "/namespaces"
+            } else {
+                ""
+            };
             self.below(&format!("{root}/{version}{scope}")).join("/")
         };
-        std::iter::once(newest).chain(self.older.iter().map(String::as_str)).map(url).collect()
+        std::iter::once(newest)
+            .chain(self.older.iter().map(String::as_str))
+            .map(url)
+            .collect()
     }
 }
 
@@ -244,7 +281,9 @@ mod tests {
         let text = "\u{feff}extends = ['node-disk']\r\n[node]\r\nfiles = ['/etc/own']\r\ncommands = { cmdline = '' }\r\n";
         let node = load(text).unwrap().node;
         assert!(
-            node.survey && node.commands.contains_key("hostname") && !node.commands.contains_key("cmdline")
+            node.survey
+                && node.commands.contains_key("hostname")
+                && !node.commands.contains_key("cmdline")
         );
         assert_eq!(node.files.first().unwrap(), crate::mco::SERVED_CONFIG);
         assert_eq!(node.files.last().unwrap(), "/etc/own");
@@ -254,7 +293,10 @@ mod tests {
     fn mistakes_are_named() {
         for (text, cause) in [
             ("\n[node]\nfile = []", "line 3: unknown field `file`"),
-            ("[node]\nfiles = ['etc']", "etc is not a plain absolute path"),
+            (
+                "[node]\nfiles = ['etc']",
+                "etc is not a plain absolute path",
+            ),
             ("[node.commands]\n'../x' = 'true'", "cannot be named ../x"),
             ("extends = ['own.toml']", "in a circle"),
             ("extends = ['hypershift']", "needs --hosted-cluster"),
@@ -267,9 +309,21 @@ mod tests {
 
     #[test]
     fn a_hosted_cluster_fills_in_its_names() {
-        let profile = Profile::load(&["hypershift".into()], Some(&"clusters/a.b".parse().unwrap())).unwrap();
-        let urls: Vec<_> = profile.cluster.objects.iter().flat_map(Objects::urls).collect();
-        assert_eq!(urls[1], "/apis/hypershift.openshift.io/v1alpha1/namespaces/clusters/hostedclusters/a.b");
+        let profile = Profile::load(
+            &["hypershift".into()],
+            Some(&"clusters/a.b".parse().unwrap()),
+        )
+        .unwrap();
+        let urls: Vec<_> = profile
+            .cluster
+            .objects
+            .iter()
+            .flat_map(Objects::urls)
+            .collect();
+        assert_eq!(
+            urls[1],
+            "/apis/hypershift.openshift.io/v1alpha1/namespaces/clusters/hostedclusters/a.b"
+        );
         assert!(urls.contains(&"/api/v1/namespaces/clusters-a-b/secrets".into()));
     }
 }

@@ -17,14 +17,18 @@ use super::{Address, Plan};
 /// How long a direct login has before a tunnel is tried beside it.
 const HEAD_START: Duration = Duration::from_millis(250);
 /// The first goes through the load balancer. The second works until the bootstrap host's own API server is stopped.
-const HOST_KUBECONFIGS: [&str; 2] =
-    ["/opt/openshift/auth/kubeconfig", "/opt/openshift/auth/kubeconfig-loopback"];
+const HOST_KUBECONFIGS: [&str; 2] = [
+    "/opt/openshift/auth/kubeconfig",
+    "/opt/openshift/auth/kubeconfig-loopback",
+];
 
 /// Something that is tried once, however many sources wait for it.
 type Once<T> = OnceCell<Result<T, String>>;
 
 async fn once<T>(cell: &Once<T>, make: impl Future<Output = Result<T>>) -> Result<&T> {
-    let made = cell.get_or_init(|| make.map(|result| result.map_err(|error| format!("{error:#}")))).await;
+    let made = cell
+        .get_or_init(|| make.map(|result| result.map_err(|error| format!("{error:#}"))))
+        .await;
     made.as_ref().map_err(|reason| anyhow!(reason.clone()))
 }
 
@@ -38,20 +42,32 @@ pub struct Routes<'a> {
 
 impl<'a> Routes<'a> {
     pub fn new(plan: &'a Plan, patience: &'a Patience) -> Self {
-        Self { plan, patience, jump: Once::new(), bootstrap: Once::new(), api: Once::new() }
+        Self {
+            plan,
+            patience,
+            jump: Once::new(),
+            bootstrap: Once::new(),
+            api: Once::new(),
+        }
     }
 
     pub async fn jump(&self) -> Result<&Rc<Gateway>> {
         let login = async {
             let address = self.plan.jump.as_ref().context("no jump host was named")?;
-            Ok(Gateway::new(self.plan.ssh.login(address, None, self.patience).await?))
+            Ok(Gateway::new(
+                self.plan.ssh.login(address, None, self.patience).await?,
+            ))
         };
         once(&self.jump, login).await
     }
 
     pub async fn bootstrap(&self) -> Result<&Rc<Gateway>> {
         let login = async {
-            let address = self.plan.bootstrap.as_ref().context("no bootstrap host was named")?;
+            let address = self
+                .plan
+                .bootstrap
+                .as_ref()
+                .context("no bootstrap host was named")?;
             Ok(Gateway::new(self.login(address, false).await?))
         };
         once(&self.bootstrap, login.boxed_local()).await
@@ -65,28 +81,50 @@ impl<'a> Routes<'a> {
         let login = |gateway| self.plan.ssh.login(address, gateway, self.patience);
         let mut attempts = vec![login(None).boxed_local()];
         if self.plan.jump.is_some() {
-            let attempt =
-                async { login(Some(self.jump().await.map_err(|_| anyhow!("it is out of reach"))?)).await };
-            attempts.push(attempt.map(|result| result.context("through the jump host")).boxed_local());
+            let attempt = async {
+                login(Some(
+                    self.jump()
+                        .await
+                        .map_err(|_| anyhow!("it is out of reach"))?,
+                ))
+                .await
+            };
+            attempts.push(
+                attempt
+                    .map(|result| result.context("through the jump host"))
+                    .boxed_local(),
+            );
         }
         if through_bootstrap {
             let attempt = async {
-                login(Some(self.bootstrap().await.map_err(|_| anyhow!("it is out of reach"))?)).await
+                login(Some(
+                    self.bootstrap()
+                        .await
+                        .map_err(|_| anyhow!("it is out of reach"))?,
+                ))
+                .await
             };
-            attempts.push(attempt.map(|result| result.context("through the bootstrap host")).boxed_local());
+            attempts.push(
+                attempt
+                    .map(|result| result.context("through the bootstrap host"))
+                    .boxed_local(),
+            );
         }
         first_of(attempts, HEAD_START).await
     }
 
     fn local_bootstrap(&self) -> Option<&Path> {
-        self.plan
-            .local
-            .as_deref()
-            .filter(|root| HOST_KUBECONFIGS.iter().any(|path| root.join(&path[1..]).exists()))
+        self.plan.local.as_deref().filter(|root| {
+            HOST_KUBECONFIGS
+                .iter()
+                .any(|path| root.join(&path[1..]).exists())
+        })
     }
 
     pub fn may_reach_api(&self) -> bool {
-        self.plan.kubeconfig.is_some() || self.plan.bootstrap.is_some() || self.local_bootstrap().is_some()
+        self.plan.kubeconfig.is_some()
+            || self.plan.bootstrap.is_some()
+            || self.local_bootstrap().is_some()
     }
 
     /// The user's own kubeconfig has a third of a timeout to itself before the bootstrap host's is used.
@@ -98,7 +136,11 @@ impl<'a> Routes<'a> {
                 let mut ways = vec![Api::connect(own.clone(), None, self.patience).boxed_local()];
                 if self.plan.jump.is_some() {
                     let attempt = async { self.api_through(self.jump().await?, own.clone()).await };
-                    ways.push(attempt.map(|result| result.context("through the jump host")).boxed_local());
+                    ways.push(
+                        attempt
+                            .map(|result| result.context("through the jump host"))
+                            .boxed_local(),
+                    );
                 }
                 attempts.push(first_of(ways, HEAD_START).boxed_local());
             }
@@ -123,9 +165,15 @@ impl<'a> Routes<'a> {
             let found = Shell::local(root, self.patience).read(path).await?;
             return Api::connect(Kubeconfig::foreign(&found)?, None, self.patience).await;
         }
-        let gateway = self.bootstrap().await.map_err(|_| anyhow!("it is out of reach"))?;
-        let found = Shell::ssh(&gateway.connection, self.patience).read(path).await?;
-        self.api_through(gateway, Kubeconfig::foreign(&found)?).await
+        let gateway = self
+            .bootstrap()
+            .await
+            .map_err(|_| anyhow!("it is out of reach"))?;
+        let found = Shell::ssh(&gateway.connection, self.patience)
+            .read(path)
+            .await?;
+        self.api_through(gateway, Kubeconfig::foreign(&found)?)
+            .await
     }
 
     async fn api_through(&self, gateway: &Gateway, kubeconfig: Kubeconfig) -> Result<Api> {

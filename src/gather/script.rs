@@ -8,18 +8,39 @@ use super::Profile;
 use super::host::{exclude_flags, path_word, quoted};
 
 /// Nothing redacts this tarball, so whatever is only ever a key or a credential stays behind.
-const KEY_FILES: [&str; 7] =
-    ["*.key", "*kubeconfig*", "*/id_*", "*ssh_host_*_key", "*pull-secret*", "*secret*.y*ml", "*.p12"];
+const KEY_FILES: [&str; 7] = [
+    "*.key",
+    "*kubeconfig*",
+    "*/id_*",
+    "*ssh_host_*_key",
+    "*pull-secret*",
+    "*secret*.y*ml",
+    "*.p12",
+];
 
 pub fn script(profile: &Profile, root: &Path) -> String {
     let hosts = [&profile.bootstrap, &profile.node];
-    let files =
-        hosts.iter().flat_map(|host| &host.files).unique().map(|path| path_word(path)).join(" \\\n  ");
-    let own = hosts.iter().flat_map(|host| &host.exclude).map(String::as_str);
+    let files = hosts
+        .iter()
+        .flat_map(|host| &host.files)
+        .unique()
+        .map(|path| path_word(path))
+        .join(" \\\n  ");
+    let own = hosts
+        .iter()
+        .flat_map(|host| &host.exclude)
+        .map(String::as_str);
     let excludes = exclude_flags(KEY_FILES.into_iter().chain(own).unique());
-    let commands = hosts.iter().flat_map(|host| &host.commands).filter(|_| root == Path::new("/"));
+    let commands = hosts
+        .iter()
+        .flat_map(|host| &host.commands)
+        .filter(|_| root == Path::new("/"));
     let commands = commands.map(|(name, command)| {
-        format!("save {} sh -c {}\n", quoted(&format!("commands/{name}")), quoted(command))
+        format!(
+            "save {} sh -c {}\n",
+            quoted(&format!("commands/{name}")),
+            quoted(command)
+        )
     });
     let objects = profile
         .cluster

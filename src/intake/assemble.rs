@@ -23,29 +23,52 @@ pub struct Assembly {
 
 impl Assembly {
     pub fn add(&mut self, path: String, mut parsed: Vec<Parsed>) {
-        let mut input = Input { path, ..Input::default() };
+        let mut input = Input {
+            path,
+            ..Input::default()
+        };
         bundles::check(&mut parsed, &mut input, &mut self.evidence);
         bundles::put_last(&mut parsed);
         let used = disks::collect(&mut parsed, &mut input, &mut self.evidence);
-        let obfuscated =
-            parsed.iter().flat_map(|parsed| &parsed.facts).any(|fact| matches!(fact, Fact::Obfuscated));
-        input.layouts.extend(obfuscated.then(|| "obfuscated by must-gather-clean".to_owned()));
-        for Parsed { member, facts, warning, .. } in parsed {
-            input.warnings.extend(warning.map(|warning| format!("{}: {warning}", member.shown)));
+        let obfuscated = parsed
+            .iter()
+            .flat_map(|parsed| &parsed.facts)
+            .any(|fact| matches!(fact, Fact::Obfuscated));
+        input
+            .layouts
+            .extend(obfuscated.then(|| "obfuscated by must-gather-clean".to_owned()));
+        for Parsed {
+            member,
+            facts,
+            warning,
+            ..
+        } in parsed
+        {
+            input
+                .warnings
+                .extend(warning.map(|warning| format!("{}: {warning}", member.shown)));
             if let Some(layout) = member.claim.layout.filter(|_| !facts.is_empty()) {
                 input.layouts.push(layout.to_owned());
             }
-            let own_record = facts.iter().any(|fact| matches!(fact, Fact::Manifest(_) | Fact::Settled(_)));
+            let own_record = facts
+                .iter()
+                .any(|fact| matches!(fact, Fact::Manifest(_) | Fact::Settled(_)));
             let mattered = (!facts.is_empty() && !own_record) || used.contains(&member.path);
             for fact in facts {
                 let on_node = matches!(member.claim.role, Role::Host { .. });
-                if let Some(what) = self.fact(fact, &member.shown, obfuscated).filter(|_| !on_node) {
+                if let Some(what) = self
+                    .fact(fact, &member.shown, obfuscated)
+                    .filter(|_| !on_node)
+                {
                     *input.found.entry(what).or_default() += 1;
                 }
             }
             if mattered && matches!(member.content, Content::File { .. } | Content::Link(_)) {
-                let path =
-                    format!("inputs/{}/{}", self.evidence.inputs.len() + 1, bundle::confined(&member.path));
+                let path = format!(
+                    "inputs/{}/{}",
+                    self.evidence.inputs.len() + 1,
+                    bundle::confined(&member.path)
+                );
                 let source = super::layouts::file_name(input.path.trim_end_matches('/')).to_owned();
                 self.kept.push(Item {
                     path,
@@ -68,7 +91,11 @@ impl Assembly {
                 let what = format!(
                     "{} ({})",
                     object.kind,
-                    if object.side == Side::Cluster { "cluster" } else { "bootstrap" }
+                    if object.side == Side::Cluster {
+                        "cluster"
+                    } else {
+                        "bootstrap"
+                    }
                 );
                 if !obfuscated {
                     self.identify(&object);
@@ -79,7 +106,11 @@ impl Assembly {
             Fact::Config(config) => {
                 let what = format!(
                     "rendered config ({})",
-                    if config.origin == Origin::Cluster { "cluster" } else { "bootstrap" }
+                    if config.origin == Origin::Cluster {
+                        "cluster"
+                    } else {
+                        "bootstrap"
+                    }
                 );
                 evidence.configs.push(config);
                 return Some(what);
@@ -103,10 +134,15 @@ impl Assembly {
             Fact::Settled(settled) => self.settled.push(settled),
             Fact::Gathered(time) => self.stated_times.push(time),
             Fact::Manifest(manifest) => {
-                let times = manifest
-                    .converted
-                    .map_or_else(|| vec![manifest.created], |converted| converted.gathered.to_vec());
-                self.stated_times.extend(times.iter().filter_map(|time| time.parse::<Timestamp>().ok()));
+                let times = manifest.converted.map_or_else(
+                    || vec![manifest.created],
+                    |converted| converted.gathered.to_vec(),
+                );
+                self.stated_times.extend(
+                    times
+                        .iter()
+                        .filter_map(|time| time.parse::<Timestamp>().ok()),
+                );
             }
             Fact::Node(_) | Fact::Obfuscated => {}
         }
@@ -116,13 +152,20 @@ impl Assembly {
     fn identify(&mut self, object: &Object) {
         let (what, path) = match object.kind {
             "Infrastructure" => ("infrastructure name", "status.infrastructureName"),
-            "ControllerConfig" => ("infrastructure name", "spec.infra.status.infrastructureName"),
+            "ControllerConfig" => (
+                "infrastructure name",
+                "spec.infra.status.infrastructureName",
+            ),
             "ClusterVersion" => ("cluster ID", "spec.clusterID"),
-            "MachineConfigPool" if object.name() == "master" => ("UID of the master pool", "metadata.uid"),
+            "MachineConfigPool" if object.name() == "master" => {
+                ("UID of the master pool", "metadata.uid")
+            }
             _ => return,
         };
         let value = object.value.text(path);
-        if !value.is_empty() && !masks::has_foreign_mask(value) && !masks::stand_in_pattern().is_match(value)
+        if !value.is_empty()
+            && !masks::has_foreign_mask(value)
+            && !masks::stand_in_pattern().is_match(value)
         {
             self.evidence
                 .identities
@@ -135,7 +178,13 @@ impl Assembly {
 
     fn object(&mut self, object: Object) {
         let key = (object.namespace().to_owned(), object.name().to_owned());
-        match self.evidence.objects.entry((object.kind, object.side)).or_default().entry(key) {
+        match self
+            .evidence
+            .objects
+            .entry((object.kind, object.side))
+            .or_default()
+            .entry(key)
+        {
             Entry::Vacant(place) => drop(place.insert(object)),
             Entry::Occupied(mut place) => {
                 let listed = object.listed || place.get().listed;
@@ -150,21 +199,33 @@ impl Assembly {
     pub fn finish(mut self) -> (Evidence, Vec<Item>) {
         let evidence = &mut self.evidence;
         // What the render read settles what it read: other copies of the manifests may have changed since.
-        if evidence.all(Side::Bootstrap, "MachineConfig").any(|source| source.standing == Standing::Read) {
-            let sources = evidence.objects.entry(("MachineConfig", Side::Bootstrap)).or_default();
+        if evidence
+            .all(Side::Bootstrap, "MachineConfig")
+            .any(|source| source.standing == Standing::Read)
+        {
+            let sources = evidence
+                .objects
+                .entry(("MachineConfig", Side::Bootstrap))
+                .or_default();
             sources.retain(|_, source| source.standing != Standing::Manifest);
         }
         for settled in self.settled {
             bundles::apply(settled, evidence);
         }
-        evidence.configs.sort_by(|a, b| (&a.name, a.origin, a.rank()).cmp(&(&b.name, b.origin, b.rank())));
         evidence
             .configs
-            .dedup_by(|a: &mut Config, b| (&a.name, a.origin, a.redacted) == (&b.name, b.origin, b.redacted));
+            .sort_by(|a, b| (&a.name, a.origin, a.rank()).cmp(&(&b.name, b.origin, b.rank())));
+        evidence.configs.dedup_by(|a: &mut Config, b| {
+            (&a.name, a.origin, a.redacted) == (&b.name, b.origin, b.redacted)
+        });
         evidence.mentions.sort();
         evidence.mentions.dedup();
         // Nodes, pools and the ClusterOperator are read for the error's wording here, so that checks deal in names.
-        for object in evidence.objects.values_mut().flat_map(|objects| objects.values_mut()) {
+        for object in evidence
+            .objects
+            .values_mut()
+            .flat_map(|objects| objects.values_mut())
+        {
             let conditions = object
                 .value
                 .list("status.conditions")
@@ -182,7 +243,12 @@ impl Assembly {
             .values()
             .flatten()
             .filter_map(|(_, object)| object.value.text("metadata.creationTimestamp").parse().ok());
-        evidence.gathered = match self.stated_times.iter().min().zip(self.stated_times.iter().max()) {
+        evidence.gathered = match self
+            .stated_times
+            .iter()
+            .min()
+            .zip(self.stated_times.iter().max())
+        {
             Some((earliest, latest)) => (*earliest, *latest),
             None => (created.max().unwrap_or(now), now),
         };
@@ -193,7 +259,10 @@ impl Assembly {
 /// Orders copies of one object: what the render read, then the newer, then the less redacted.
 fn merit(object: &Object) -> (Standing, u64, u8) {
     let text = object.value.to_string();
-    let withheld = object.value.members("data").any(|(key, _)| object.data_text(key).is_none());
+    let withheld = object
+        .value
+        .members("data")
+        .any(|(key, _)| object.data_text(key).is_none());
     let clarity = match () {
         () if withheld
             || text.contains(masks::SANITIZED)
@@ -205,5 +274,13 @@ fn merit(object: &Object) -> (Standing, u64, u8) {
         () if masks::stand_in_pattern().is_match(&text) => 1,
         () => 2,
     };
-    (object.standing, object.value.text("metadata.resourceVersion").parse().unwrap_or(0), clarity)
+    (
+        object.standing,
+        object
+            .value
+            .text("metadata.resourceVersion")
+            .parse()
+            .unwrap_or(0),
+        clarity,
+    )
 }

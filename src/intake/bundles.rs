@@ -11,21 +11,45 @@ use crate::mco::name::Checksum;
 
 /// Checks the members against every manifest among them, and adds the links that manifests record.
 pub fn check(parsed: &mut Vec<Parsed>, input: &mut Input, evidence: &mut Evidence) {
-    let seen: HashMap<_, _> = parsed.iter().map(|parsed| (parsed.member.path.as_str(), parsed)).collect();
+    let seen: HashMap<_, _> = parsed
+        .iter()
+        .map(|parsed| (parsed.member.path.as_str(), parsed))
+        .collect();
     let mut links = Vec::new();
-    for (holder, fact) in
-        parsed.iter().flat_map(|parsed| parsed.facts.iter().map(move |fact| (&parsed.member, fact)))
+    for (holder, fact) in parsed
+        .iter()
+        .flat_map(|parsed| parsed.facts.iter().map(move |fact| (&parsed.member, fact)))
     {
-        let Fact::Manifest(manifest) = fact else { continue };
+        let Fact::Manifest(manifest) = fact else {
+            continue;
+        };
         input.layouts.push(
-            if manifest.redacted { "bootdrift bundle" } else { "bootdrift bundle, with secrets" }.into(),
+            if manifest.redacted {
+                "bootdrift bundle"
+            } else {
+                "bootdrift bundle, with secrets"
+            }
+            .into(),
         );
         let beside = |own: &str, item: &str| {
-            format!("{}/{item}", own.rsplit_once('/').map_or(".", |(folder, _)| folder))
+            format!(
+                "{}/{item}",
+                own.rsplit_once('/').map_or(".", |(folder, _)| folder)
+            )
         };
-        input.warnings.extend(manifest.converted.iter().flat_map(|converted| converted.unreadable.clone()));
+        input.warnings.extend(
+            manifest
+                .converted
+                .iter()
+                .flat_map(|converted| converted.unreadable.clone()),
+        );
         for source in &manifest.sources {
-            evidence.not_collected.extend(source.error.clone().map(|error| (source.name.clone(), error)));
+            evidence.not_collected.extend(
+                source
+                    .error
+                    .clone()
+                    .map(|error| (source.name.clone(), error)),
+            );
             // On a host that was read in part, a file that is not here may exist all the same.
             let items = || {
                 manifest
@@ -38,13 +62,17 @@ pub fn check(parsed: &mut Vec<Parsed>, input: &mut Input, evidence: &mut Evidenc
                 && items().any(|item| item.size.is_some())
                 && (source.error.is_some() || items().any(|item| item.failed))
             {
-                input
-                    .warnings
-                    .push(format!("{}: it was read only in part", beside(&holder.shown, &source.name)));
+                input.warnings.push(format!(
+                    "{}: it was read only in part",
+                    beside(&holder.shown, &source.name)
+                ));
             }
         }
         for item in &manifest.items {
-            let (path, shown) = (beside(&holder.path, &item.path), beside(&holder.shown, &item.path));
+            let (path, shown) = (
+                beside(&holder.path, &item.path),
+                beside(&holder.shown, &item.path),
+            );
             let claim = layouts::claim(&path, false);
             let source_failed = manifest
                 .sources
@@ -55,15 +83,21 @@ pub fn check(parsed: &mut Vec<Parsed>, input: &mut Input, evidence: &mut Evidenc
                     if claim.role.is_expected()
                         || layouts::is_manifest_name(&path) && claim.role == Role::Unknown =>
                 {
-                    input.warnings.push(format!("{shown}: in the manifest, but not in the bundle"));
+                    input
+                        .warnings
+                        .push(format!("{shown}: in the manifest, but not in the bundle"));
                 }
                 (Some(stated), Some(found))
                     if found.sha256.as_ref().is_some_and(|actual| actual != stated) =>
                 {
-                    input.warnings.push(format!("{shown}: changed since it was gathered"));
+                    input
+                        .warnings
+                        .push(format!("{shown}: changed since it was gathered"));
                 }
                 (None, _) if item.failed && !source_failed => {
-                    evidence.not_collected.push((item.path.clone(), item.absent.clone().unwrap_or_default()));
+                    evidence
+                        .not_collected
+                        .push((item.path.clone(), item.absent.clone().unwrap_or_default()));
                 }
                 _ => {}
             }
@@ -86,11 +120,26 @@ pub fn check(parsed: &mut Vec<Parsed>, input: &mut Input, evidence: &mut Evidenc
 
 /// Of two equal copies of an object the later one is kept. A bundle's stand-ins compare only with each other.
 pub fn put_last(parsed: &mut [Parsed]) {
-    let manifests =
-        parsed.iter().filter(|parsed| parsed.facts.iter().any(|fact| matches!(fact, Fact::Manifest(_))));
-    let roots: Vec<_> =
-        manifests.map(|parsed| parsed.member.path.trim_end_matches(bundle::MANIFEST).to_owned()).collect();
-    parsed.sort_by_key(|parsed| roots.iter().any(|root| parsed.member.path.starts_with(root)));
+    let manifests = parsed.iter().filter(|parsed| {
+        parsed
+            .facts
+            .iter()
+            .any(|fact| matches!(fact, Fact::Manifest(_)))
+    });
+    let roots: Vec<_> = manifests
+        .map(|parsed| {
+            parsed
+                .member
+                .path
+                .trim_end_matches(bundle::MANIFEST)
+                .to_owned()
+        })
+        .collect();
+    parsed.sort_by_key(|parsed| {
+        roots
+            .iter()
+            .any(|root| parsed.member.path.starts_with(root))
+    });
 }
 
 pub fn spec_digest(config: &Config) -> String {
@@ -100,10 +149,16 @@ pub fn spec_digest(config: &Config) -> String {
 }
 
 pub fn apply(settled: Settled, evidence: &mut Evidence) {
-    let recovered =
-        settled.recovered.into_iter().map(|object| Config::new(object, Origin::Recovered, bundle::SETTLED));
+    let recovered = settled
+        .recovered
+        .into_iter()
+        .map(|object| Config::new(object, Origin::Recovered, bundle::SETTLED));
     evidence.configs.extend(recovered);
-    for config in evidence.configs.iter_mut().filter(|config| config.checksum == Checksum::Unknown) {
+    for config in evidence
+        .configs
+        .iter_mut()
+        .filter(|config| config.checksum == Checksum::Unknown)
+    {
         let digest = spec_digest(config);
         if let Some(verified) = settled
             .checksums

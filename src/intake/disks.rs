@@ -10,7 +10,11 @@ use crate::bundle::Content;
 use crate::evidence::{Disk, DiskFile, Evidence, Input};
 
 /// Adds the input's disks to `evidence`. Gives the paths of the members that were used.
-pub fn collect(parsed: &mut [Parsed], input: &mut Input, evidence: &mut Evidence) -> BTreeSet<String> {
+pub fn collect(
+    parsed: &mut [Parsed],
+    input: &mut Input,
+    evidence: &mut Evidence,
+) -> BTreeSet<String> {
     let mut used = BTreeSet::new();
     let mut disks: BTreeMap<String, Disk> = BTreeMap::new();
     let mut bootstrap_roots = BTreeSet::new();
@@ -21,14 +25,20 @@ pub fn collect(parsed: &mut [Parsed], input: &mut Input, evidence: &mut Evidence
                 .find_map(|marker| Some(member.path[..member.path.rfind(marker)?].to_owned())),
         );
         match (&member.claim.role, &member.content) {
-            (Role::Host { file: HostFile::Bootstrap(path), .. }, Content::File { bytes, .. }) => {
+            (
+                Role::Host {
+                    file: HostFile::Bootstrap(path),
+                    ..
+                },
+                Content::File { bytes, .. },
+            ) => {
                 evidence.bootstrap_files.insert(path.clone(), bytes.clone());
                 used.insert(member.path.clone());
             }
             (Role::Host { root, file }, _) => {
                 let disk = disks.entry(root.clone()).or_default();
-                disk.has_daemon_folder |=
-                    *file == HostFile::Annotations && member.path.contains("/etc/machine-config-daemon/");
+                disk.has_daemon_folder |= *file == HostFile::Annotations
+                    && member.path.contains("/etc/machine-config-daemon/");
                 facts.iter().for_each(|fact| note(disk, fact));
             }
             _ => {}
@@ -36,17 +46,28 @@ pub fn collect(parsed: &mut [Parsed], input: &mut Input, evidence: &mut Evidence
     }
     disks.retain(|_, disk| disk.config().is_some() || disk.forced);
 
-    for Parsed { member, facts, warning, .. } in
-        parsed.iter_mut().filter(|parsed| layouts::is_disk_path(&parsed.member.path))
+    for Parsed {
+        member,
+        facts,
+        warning,
+        ..
+    } in parsed
+        .iter_mut()
+        .filter(|parsed| layouts::is_disk_path(&parsed.member.path))
     {
-        let mut roots = member.path.rmatch_indices('/').map(|(at, _)| member.path.split_at(at));
+        let mut roots = member
+            .path
+            .rmatch_indices('/')
+            .map(|(at, _)| member.path.split_at(at));
         let on_host = |(root, path): &(&str, &str)| {
             let system = ["/etc/", "/usr/", "/var/", "/opt/", "/home/", "/root/"]
                 .iter()
                 .any(|top| path.starts_with(top));
             system && (disks.contains_key(*root) || bootstrap_roots.contains(*root))
         };
-        let Some((root, path)) = roots.find(on_host) else { continue };
+        let Some((root, path)) = roots.find(on_host) else {
+            continue;
+        };
         // A manifest that merely lies on a host is neither side's object.
         if member.claim.role == Role::Unknown
             && !path.starts_with("/home/")
@@ -54,35 +75,56 @@ pub fn collect(parsed: &mut [Parsed], input: &mut Input, evidence: &mut Evidence
         {
             (*facts, *warning) = (Vec::new(), None);
         }
-        let static_pod =
-            regex!(r"\A/etc/kubernetes/(manifests/[^/]+|static-pod-resources/(keepalived|coredns)/[^/]+)\z")
-                .is_match(path);
-        if let (true, Content::File { bytes, .. }) =
-            (static_pod && bootstrap_roots.contains(root), &member.content)
-        {
-            evidence.bootstrap_files.insert(path.to_owned(), bytes.clone());
+        let static_pod = regex!(
+            r"\A/etc/kubernetes/(manifests/[^/]+|static-pod-resources/(keepalived|coredns)/[^/]+)\z"
+        )
+        .is_match(path);
+        if let (true, Content::File { bytes, .. }) = (
+            static_pod && bootstrap_roots.contains(root),
+            &member.content,
+        ) {
+            evidence
+                .bootstrap_files
+                .insert(path.to_owned(), bytes.clone());
             used.insert(member.path.clone());
         }
         if let Some(disk) = disks.get_mut(root) {
             let file = match &member.content {
-                Content::File { bytes, mode } => DiskFile::File { bytes: bytes.clone(), mode: *mode },
+                Content::File { bytes, mode } => DiskFile::File {
+                    bytes: bytes.clone(),
+                    mode: *mode,
+                },
                 Content::Link(target) => DiskFile::Link(target.clone()),
                 Content::NotThere(_) | Content::Failed(_) => DiskFile::Unread,
             };
             // On CoreOS these are links into /var.
-            let moved = [("/var/usrlocal/", "/usr/local/"), ("/var/opt/", "/opt/"), ("/var/home/", "/home/")];
-            let usual =
-                moved.iter().find_map(|(real, usual)| Some(format!("{usual}{}", path.strip_prefix(real)?)));
-            disk.files.insert(usual.unwrap_or_else(|| path.to_owned()), file);
+            let moved = [
+                ("/var/usrlocal/", "/usr/local/"),
+                ("/var/opt/", "/opt/"),
+                ("/var/home/", "/home/"),
+            ];
+            let usual = moved
+                .iter()
+                .find_map(|(real, usual)| Some(format!("{usual}{}", path.strip_prefix(real)?)));
+            disk.files
+                .insert(usual.unwrap_or_else(|| path.to_owned()), file);
         }
     }
 
     let configs = parsed
         .iter()
         .flat_map(|parsed| &parsed.facts)
-        .filter_map(|fact| if let Fact::Config(config) = fact { Some(config) } else { None });
-    let configs: BTreeMap<_, _> =
-        configs.chain(&evidence.configs).map(|config| (config.name.as_str(), config)).collect();
+        .filter_map(|fact| {
+            if let Fact::Config(config) = fact {
+                Some(config)
+            } else {
+                None
+            }
+        });
+    let configs: BTreeMap<_, _> = configs
+        .chain(&evidence.configs)
+        .map(|config| (config.name.as_str(), config))
+        .collect();
     let mut finished = Vec::new();
     for (root, mut disk) in disks {
         let hostname = match disk.files.get("/etc/hostname") {
@@ -98,8 +140,10 @@ pub fn collect(parsed: &mut [Parsed], input: &mut Input, evidence: &mut Evidence
         } else {
             hostname
         };
-        if let Some(config) =
-            disk.config().and_then(|name| configs.get(name)).filter(|_| !disk.files.is_empty())
+        if let Some(config) = disk
+            .config()
+            .and_then(|name| configs.get(name))
+            .filter(|_| !disk.files.is_empty())
         {
             let named = crate::mco::disk::expected(config.spec())
                 .into_iter()

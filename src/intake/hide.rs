@@ -10,9 +10,13 @@ use crate::redact::Redactor;
 /// Redacts all of `evidence` under one key, so that its parts stay comparable.
 pub fn hide(evidence: &mut [&mut Evidence]) -> Result<()> {
     let redactor = Redactor::trained(|redactor| {
-        evidence.iter_mut().for_each(|evidence| visit(evidence, redactor, false))
+        evidence
+            .iter_mut()
+            .for_each(|evidence| visit(evidence, redactor, false))
     })?;
-    evidence.iter_mut().for_each(|evidence| redact_evidence(evidence, &redactor));
+    evidence
+        .iter_mut()
+        .for_each(|evidence| redact_evidence(evidence, &redactor));
     Ok(())
 }
 
@@ -28,18 +32,42 @@ fn visit(evidence: &mut Evidence, redactor: &Redactor, replace: bool) {
         .flat_map(|objects| objects.values_mut())
         .map(|object| &mut object.value);
     let configs = evidence.configs.iter_mut().map(|config| &mut config.object);
-    let bare = evidence.ignitions.iter_mut().chain(&mut evidence.pointers).map(|(_, config)| config);
+    let bare = evidence
+        .ignitions
+        .iter_mut()
+        .chain(&mut evidence.pointers)
+        .map(|(_, config)| config);
     let hosted = evidence.tokens.iter_mut().flat_map(|token| {
-        token.manifests.iter_mut().map(|object| &mut object.value).chain(&mut token.payload)
+        token
+            .manifests
+            .iter_mut()
+            .map(|object| &mut object.value)
+            .chain(&mut token.payload)
     });
     let values: Vec<_> = objects.chain(configs).chain(bare).chain(hosted).collect();
-    values
-        .into_par_iter()
-        .for_each(|value| if replace { redactor.value(value) } else { redactor.value(&mut value.clone()) });
-    let mut files: Vec<_> =
-        evidence.bootstrap_files.iter_mut().map(|(path, bytes)| (path, None, bytes)).collect();
-    let mut texts: Vec<_> = evidence.searches.iter_mut().map(|search| &mut search.account).collect();
-    texts.extend(evidence.inputs.iter_mut().flat_map(|input| &mut input.warnings));
+    values.into_par_iter().for_each(|value| {
+        if replace {
+            redactor.value(value)
+        } else {
+            redactor.value(&mut value.clone())
+        }
+    });
+    let mut files: Vec<_> = evidence
+        .bootstrap_files
+        .iter_mut()
+        .map(|(path, bytes)| (path, None, bytes))
+        .collect();
+    let mut texts: Vec<_> = evidence
+        .searches
+        .iter_mut()
+        .map(|search| &mut search.account)
+        .collect();
+    texts.extend(
+        evidence
+            .inputs
+            .iter_mut()
+            .flat_map(|input| &mut input.warnings),
+    );
     texts.extend(evidence.not_collected.iter_mut().map(|(_, reason)| reason));
     for disk in &mut evidence.disks {
         texts.extend(&mut disk.cmdline);
@@ -70,7 +98,10 @@ pub fn settled(evidence: &Evidence) -> Settled {
         spec_sha256: bundles::spec_digest(config),
         checksum: config.checksum,
     };
-    let recovered = evidence.configs.iter().filter(|config| config.origin == Origin::Recovered);
+    let recovered = evidence
+        .configs
+        .iter()
+        .filter(|config| config.origin == Origin::Recovered);
     Settled {
         checksums: evidence.configs.iter().map(verified).collect(),
         searches: evidence.searches.clone(),

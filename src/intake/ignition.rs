@@ -13,11 +13,16 @@ pub fn is_config(document: &Value) -> bool {
 }
 
 pub fn is_pointer(config: &Value) -> bool {
-    ["merge", "append"].iter().any(|list| !config["ignition"]["config"].list(list).is_empty())
+    ["merge", "append"]
+        .iter()
+        .any(|list| !config["ignition"]["config"].list(list).is_empty())
 }
 
 pub fn is_bootstrap(config: &Value) -> bool {
-    config.list("storage.files").iter().any(|file| file.text("path").starts_with("/opt/openshift/manifests/"))
+    config
+        .list("storage.files")
+        .iter()
+        .any(|file| file.text("path").starts_with("/opt/openshift/manifests/"))
 }
 
 /// The manifests and node files inside `config`, as if it were an archive.
@@ -33,7 +38,17 @@ pub fn members(config: &Value, outer: &Member) -> Vec<Member> {
             Body::Bytes(bytes) => Content::File { bytes, mode: None },
             Body::Unknown(reason) => Content::Failed(reason),
         };
-        Some(Member { path, shown: format!("{}/{inside}", outer.shown), claim, named: false, content })
+        Some(Member {
+            path,
+            shown: format!("{}/{inside}", outer.shown),
+            claim,
+            named: false,
+            content,
+        })
     };
-    config.list("storage.files").iter().filter_map(member).collect()
+    config
+        .list("storage.files")
+        .iter()
+        .filter_map(member)
+        .collect()
 }

@@ -32,7 +32,11 @@ const KINDS: [(&str, &str, &str); 29] = [
     (CONFIG, "Infrastructure", "infrastructures"),
     (CONFIG, "Network", "networks"),
     (CONFIG, "Proxy", "proxies"),
-    ("operator.openshift.io", "ImageContentSourcePolicy", "imagecontentsourcepolicies"),
+    (
+        "operator.openshift.io",
+        "ImageContentSourcePolicy",
+        "imagecontentsourcepolicies",
+    ),
     ("machine.openshift.io", "MachineSet", "machinesets"),
     ("image.openshift.io", "ImageStream", "image-references"),
     ("apps", "Deployment", "deployments"),
@@ -44,13 +48,20 @@ const KINDS: [(&str, &str, &str); 29] = [
 /// Our name for a kind, if we use it. An object without `apiVersion` is taken by its kind alone.
 pub fn find(api_version: &str, kind: &str) -> Option<&'static str> {
     let stated = api_version.rsplit_once('/').map_or("", |(group, _)| group);
-    let (group, kind, _) =
-        KINDS.iter().find(|known| known.1 == kind && (api_version.is_empty() || known.0 == stated))?;
-    Some(if (*group, *kind) == (CONFIG, "Node") { "NodeConfig" } else { kind })
+    let (group, kind, _) = KINDS
+        .iter()
+        .find(|known| known.1 == kind && (api_version.is_empty() || known.0 == stated))?;
+    Some(if (*group, *kind) == (CONFIG, "Node") {
+        "NodeConfig"
+    } else {
+        kind
+    })
 }
 
 pub fn is_plural(group: Option<&str>, plural: &str) -> bool {
-    KINDS.iter().any(|known| known.2 == plural && group.is_none_or(|group| known.0 == group))
+    KINDS
+        .iter()
+        .any(|known| known.2 == plural && group.is_none_or(|group| known.0 == group))
 }
 
 pub fn is_group(group: &str) -> bool {

@@ -30,14 +30,26 @@ pub fn in_text(text: &str) -> BTreeSet<Mention> {
         return mentions;
     }
     for found in complaints().captures_iter(text.as_bytes()) {
-        let name =
-            |group| found.name(group).map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
-        mentions.extend(["lost", "missing", "born"].into_iter().filter_map(name).map(Mention::NotFound));
+        let name = |group| {
+            found
+                .name(group)
+                .map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned())
+        };
+        mentions.extend(
+            ["lost", "missing", "born"]
+                .into_iter()
+                .filter_map(name)
+                .map(Mention::NotFound),
+        );
         mentions.extend(name("made").map(Mention::Exists));
     }
-    let rows =
-        regex!(r"(?m-u)^[ \t]*(rendered-[a-z0-9.-]+-[0-9a-f]{32})[ \t]+([!-~]+[ \t]+)?[23]\.[0-9]\.0[ \t]");
-    mentions.extend(rows.captures_iter(text).map(|row| Mention::Exists(row[1].to_owned())));
+    let rows = regex!(
+        r"(?m-u)^[ \t]*(rendered-[a-z0-9.-]+-[0-9a-f]{32})[ \t]+([!-~]+[ \t]+)?[23]\.[0-9]\.0[ \t]"
+    );
+    mentions.extend(
+        rows.captures_iter(text)
+            .map(|row| Mention::Exists(row[1].to_owned())),
+    );
     mentions
 }
 
@@ -48,7 +60,11 @@ pub fn excerpts(log: &mut dyn Read) -> io::Result<Vec<u8>> {
     while log.by_ref().take(256 << 10).read_to_end(&mut chunk)? > 0 {
         if memchr::memmem::find(&chunk, b"rendered-").is_some() {
             let room = MOST.saturating_sub(found.len());
-            found.extend(in_text(&String::from_utf8_lossy(&chunk)).into_iter().take(room));
+            found.extend(
+                in_text(&String::from_utf8_lossy(&chunk))
+                    .into_iter()
+                    .take(room),
+            );
         }
         chunk.drain(..chunk.len().saturating_sub(OVERLAP));
     }
@@ -76,25 +92,40 @@ mod tests {
         let slashes = "\\".repeat(7);
         for text in [
             format!("machineconfig.machineconfiguration.openshift.io \"{A}\" not found"),
-            format!("machineconfig.machineconfiguration.openshift.io {slashes}\"{A}{slashes}\" not found"),
+            format!(
+                "machineconfig.machineconfiguration.openshift.io {slashes}\"{A}{slashes}\" not found"
+            ),
             format!("machineconfig.machineconfiguration.openshift.io\n    “{A}” not\n    found"),
             format!("missing MachineConfig {A}\\n"),
         ] {
-            assert_eq!(Vec::from_iter(in_text(&text)), [Mention::NotFound(A.into())], "{text}");
+            assert_eq!(
+                Vec::from_iter(in_text(&text)),
+                [Mention::NotFound(A.into())],
+                "{text}"
+            );
         }
         let both = [Mention::NotFound(A.into()), Mention::Exists(B.into())];
-        let text =
-            format!("bootstrap generated MC {A} and in-cluster generated MC {B} for this node do not match");
+        let text = format!(
+            "bootstrap generated MC {A} and in-cluster generated MC {B} for this node do not match"
+        );
         assert_eq!(Vec::from_iter(in_text(&text)), both);
         assert_eq!(
-            Vec::from_iter(in_text(&format!("missing MachineConfig {A}\n{B}   afed099   3.4.0   5m\n"))),
+            Vec::from_iter(in_text(&format!(
+                "missing MachineConfig {A}\n{B}   afed099   3.4.0   5m\n"
+            ))),
             both
         );
     }
 
     #[test]
     fn finds_a_message_across_chunks() {
-        let log = format!("{}missing MachineConfig {A}\n", "x".repeat((256 << 10) - 30));
-        assert_eq!(excerpts(&mut log.as_bytes()).unwrap(), format!("missing MachineConfig {A}\n").as_bytes());
+        let log = format!(
+            "{}missing MachineConfig {A}\n",
+            "x".repeat((256 << 10) - 30)
+        );
+        assert_eq!(
+            excerpts(&mut log.as_bytes()).unwrap(),
+            format!("missing MachineConfig {A}\n").as_bytes()
+        );
     }
 }

@@ -41,16 +41,29 @@ pub fn read(paths: &[PathBuf]) -> Result<Evidence> {
 pub fn read_keeping(paths: &[PathBuf], keep: bool) -> Result<(Evidence, Vec<Item>)> {
     let mut assembly = Assembly::default();
     for path in paths {
-        let name = if path.as_os_str() == "-" { "standard input".into() } else { path.display().to_string() };
+        let name = if path.as_os_str() == "-" {
+            "standard input".into()
+        } else {
+            path.display().to_string()
+        };
         assembly.add(name, parsed(keep, |walker| walker.input(path))?);
     }
     let (evidence, kept) = assembly.finish();
     if evidence.inputs.iter().all(|input| input.found.is_empty()) {
-        let causes = evidence.inputs.iter().map(|input| match input.warnings.as_slice() {
-            [] => format!("{}: holds no MachineConfig, pool, Node, node file or daemon error", input.path),
-            warnings => crate::words::some_of(warnings, 5),
-        });
-        bail!("nothing to diagnose: {}", causes.collect::<Vec<_>>().join("; "));
+        let causes = evidence
+            .inputs
+            .iter()
+            .map(|input| match input.warnings.as_slice() {
+                [] => format!(
+                    "{}: holds no MachineConfig, pool, Node, node file or daemon error",
+                    input.path
+                ),
+                warnings => crate::words::some_of(warnings, 5),
+            });
+        bail!(
+            "nothing to diagnose: {}",
+            causes.collect::<Vec<_>>().join("; ")
+        );
     }
     Ok((evidence, kept))
 }
@@ -58,7 +71,10 @@ pub fn read_keeping(paths: &[PathBuf], keep: bool) -> Result<(Evidence, Vec<Item
 /// Reads a bundle that is still in memory, exactly as its tarball will be read.
 pub fn read_bundle(bundle: &Bundle) -> Result<Evidence> {
     let mut assembly = Assembly::default();
-    assembly.add(bundle.name(), parsed(false, |walker| walker.bundle(bundle))?);
+    assembly.add(
+        bundle.name(),
+        parsed(false, |walker| walker.bundle(bundle))?,
+    );
     Ok(assembly.finish().0)
 }
 
@@ -66,9 +82,15 @@ fn parsed(keep: bool, walk: impl FnOnce(&mut Walker) -> Result<()> + Send) -> Re
     let (sender, members) = sync_channel(4);
     std::thread::scope(|scope| {
         let walking = scope.spawn(move || walk(&mut Walker::new(sender)));
-        let mut parsed: Vec<_> =
-            members.into_iter().par_bridge().flat_map_iter(|member| parse::member(member, keep)).collect();
+        let mut parsed: Vec<_> = members
+            .into_iter()
+            .par_bridge()
+            .flat_map_iter(|member| parse::member(member, keep))
+            .collect();
         parsed.sort_by(|a, b| a.member.path.cmp(&b.member.path));
-        walking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| parsed)
+        walking
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .map(|()| parsed)
     })
 }

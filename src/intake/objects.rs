@@ -18,7 +18,12 @@ pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> 
         list if list["items"].is_array() => list_items(list),
         single => return Vec::from_iter(object(single, role_of(role), file)),
     };
-    let listed = |item| Some(Object { listed: true, ..object(item, role_of(role), file)? });
+    let listed = |item| {
+        Some(Object {
+            listed: true,
+            ..object(item, role_of(role), file)?
+        })
+    };
     items.into_iter().filter_map(listed).collect()
 }
 
@@ -26,7 +31,11 @@ type Placement = Option<(Side, Standing, Option<&'static str>)>;
 
 fn role_of(role: &Role) -> Placement {
     match role {
-        Role::Objects { side, standing, kind } => Some((*side, *standing, *kind)),
+        Role::Objects {
+            side,
+            standing,
+            kind,
+        } => Some((*side, *standing, *kind)),
         _ => None,
     }
 }
@@ -38,9 +47,13 @@ pub fn object(mut value: Value, placement: Placement, file: &str) -> Option<Obje
         ("", _) if value["spec"].get("config").is_some() => "MachineConfig",
         (stated, _) => kinds::find(value.text("apiVersion"), stated)?,
     };
-    value["metadata"]["name"].as_str().filter(|_| matters(kind, &value))?;
+    value["metadata"]["name"]
+        .as_str()
+        .filter(|_| matters(kind, &value))?;
     let served = kind == "Node"
-        || ["uid", "resourceVersion"].iter().any(|field| !value["metadata"].text(field).is_empty());
+        || ["uid", "resourceVersion"]
+            .iter()
+            .any(|field| !value["metadata"].text(field).is_empty());
     let (side, standing) = match placement {
         Some((side, standing, _)) => (side, standing),
         None if served => (Side::Cluster, Standing::Read),
@@ -48,14 +61,30 @@ pub fn object(mut value: Value, placement: Placement, file: &str) -> Option<Obje
     };
     value["kind"] = if kind == "NodeConfig" { "Node" } else { kind }.into();
     drop_bulk(&mut value);
-    Some(Object { kind, side, standing, file: file.to_owned(), listed: false, complaints: Vec::new(), value })
+    Some(Object {
+        kind,
+        side,
+        standing,
+        file: file.to_owned(),
+        listed: false,
+        complaints: Vec::new(),
+        value,
+    })
 }
 
 fn matters(kind: &str, value: &Value) -> bool {
-    let (name, namespace) = (value.text("metadata.name"), value.text("metadata.namespace"));
+    let (name, namespace) = (
+        value.text("metadata.name"),
+        value.text("metadata.namespace"),
+    );
     match kind {
         "Secret" => {
-            let has = |key: &str| value["data"].get(key).or(value["stringData"].get(key)).is_some();
+            let has = |key: &str| {
+                value["data"]
+                    .get(key)
+                    .or(value["stringData"].get(key))
+                    .is_some()
+            };
             (name == "pull-secret" && matches!(namespace, "openshift-config" | ""))
                 || has("userData")
                 || name.contains("user-data")
@@ -66,7 +95,9 @@ fn matters(kind: &str, value: &Value) -> bool {
         "FeatureGate" | "NodeConfig" | "APIServer" => name == "cluster",
         "ImageStream" => namespace.is_empty(),
         "Deployment" => {
-            !namespace.is_empty() && !namespace.starts_with("openshift") && !namespace.starts_with("kube-")
+            !namespace.is_empty()
+                && !namespace.starts_with("openshift")
+                && !namespace.starts_with("kube-")
         }
         _ => true,
     }
@@ -75,13 +106,24 @@ fn matters(kind: &str, value: &Value) -> bool {
 /// Drops the parts that are large and say nothing to a diagnosis.
 fn drop_bulk(value: &mut Value) {
     let mut remove = |pointer, key: &str| {
-        value.pointer_mut(pointer).and_then(Value::as_object_mut).map(|map| map.remove(key))
+        value
+            .pointer_mut(pointer)
+            .and_then(Value::as_object_mut)
+            .map(|map| map.remove(key))
     };
     remove("/status", "images");
-    remove("/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
-    for manager in
-        value.pointer_mut("/metadata/managedFields").and_then(Value::as_array_mut).into_iter().flatten()
+    remove(
+        "/metadata/annotations",
+        "kubectl.kubernetes.io/last-applied-configuration",
+    );
+    for manager in value
+        .pointer_mut("/metadata/managedFields")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
     {
-        manager.as_object_mut().map(|manager| manager.remove("fieldsV1"));
+        manager
+            .as_object_mut()
+            .map(|manager| manager.remove("fieldsV1"));
     }
 }

@@ -54,31 +54,59 @@ pub struct Parsed {
 pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
     let (mut facts, mut inner) = (Vec::new(), Vec::new());
     let warning = match &member.content {
-        Content::File { bytes, .. } => {
-            read(&member, bytes, &mut facts, &mut inner).err().map(|error| format!("{error:#}"))
-        }
+        Content::File { bytes, .. } => read(&member, bytes, &mut facts, &mut inner)
+            .err()
+            .map(|error| format!("{error:#}")),
         Content::Failed(reason) => Some(reason.clone()),
         Content::Link(_) | Content::NotThere(_) => None,
     };
     let mut sha256 = None;
     let needed = layouts::is_disk_path(&member.path)
-        || matches!(member.claim.role, Role::Host { file: HostFile::Bootstrap(_), .. });
+        || matches!(
+            member.claim.role,
+            Role::Host {
+                file: HostFile::Bootstrap(_),
+                ..
+            }
+        );
     if let Content::File { bytes, .. } = &mut member.content {
         sha256 = (member.claim.role != Role::Log).then(|| bundle::sha256(bytes));
-        let said = facts
-            .iter()
-            .filter_map(|fact| if let Fact::Mention(mention) = fact { Some(mention.clone()) } else { None });
+        let said = facts.iter().filter_map(|fact| {
+            if let Fact::Mention(mention) = fact {
+                Some(mention.clone())
+            } else {
+                None
+            }
+        });
         if keep && !facts.is_empty() && said.clone().count() == facts.len() {
             *bytes = mentions::as_text(&said.collect());
-        } else if (!keep || facts.is_empty()) && (!needed || bytes.len() > crate::limits::DISK_FILE_BYTES) {
+        } else if (!keep || facts.is_empty())
+            && (!needed || bytes.len() > crate::limits::DISK_FILE_BYTES)
+        {
             member.content = Content::NotThere("not kept".into());
         }
     }
-    let own = Parsed { member, sha256, facts, warning };
-    std::iter::once(own).chain(inner.into_iter().flat_map(|inner| self::member(inner, keep))).collect()
+    let own = Parsed {
+        member,
+        sha256,
+        facts,
+        warning,
+    };
+    std::iter::once(own)
+        .chain(
+            inner
+                .into_iter()
+                .flat_map(|inner| self::member(inner, keep)),
+        )
+        .collect()
 }
 
-fn read(member: &Member, bytes: &[u8], facts: &mut Vec<Fact>, inner: &mut Vec<Member>) -> Result<()> {
+fn read(
+    member: &Member,
+    bytes: &[u8],
+    facts: &mut Vec<Fact>,
+    inner: &mut Vec<Member>,
+) -> Result<()> {
     let role = &member.claim.role;
     if role.is_disk_only() {
         return Ok(());
@@ -89,20 +117,35 @@ fn read(member: &Member, bytes: &[u8], facts: &mut Vec<Fact>, inner: &mut Vec<Me
         Role::Watermark => facts.push(Fact::Obfuscated),
         Role::Log => facts.extend(mentions::in_text(&text).into_iter().map(Fact::Mention)),
         Role::Timestamp => {
-            let time = text.get(..19).and_then(|time| format!("{}Z", time.replace(' ', "T")).parse().ok());
+            let time = text
+                .get(..19)
+                .and_then(|time| format!("{}Z", time.replace(' ', "T")).parse().ok());
             facts.extend(time.map(Fact::Gathered));
         }
         Role::Host { file, .. } => host_file(file, &text, &member.shown, facts)?,
         _ => {
-            let stem = layouts::file_name(&member.path).split('.').next().unwrap_or_default();
+            let stem = layouts::file_name(&member.path)
+                .split('.')
+                .next()
+                .unwrap_or_default();
             let promised = member.named
                 || kinds::is_plural(None, stem)
-                || matches!(role, Role::Objects { side: Side::Cluster, .. })
+                || matches!(
+                    role,
+                    Role::Objects {
+                        side: Side::Cluster,
+                        ..
+                    }
+                )
                 || stem.starts_with("rendered-");
             ensure!(!promised || !text.trim().is_empty(), "the file is empty");
             let unnamed_kind = matches!(role, Role::Objects { kind: Some(_), .. });
             let structured = kinds::mentioned_in(&text) || unnamed_kind;
-            let result = if structured { documents(member, &text, facts, inner) } else { Ok(()) };
+            let result = if structured {
+                documents(member, &text, facts, inner)
+            } else {
+                Ok(())
+            };
             if facts.is_empty() && inner.is_empty() && *role == Role::Unknown {
                 facts.extend(mentions::in_text(&text).into_iter().map(Fact::Mention));
             }
@@ -127,13 +170,21 @@ fn no_objects(member: &Member, text: &str) -> Result<()> {
     }
     let documents = document::parse_saved(text)?;
     let whole = |document: &Value| {
-        document.is_array() || ["kind", "items"].iter().any(|key| document.get(key).is_some())
+        document.is_array()
+            || ["kind", "items"]
+                .iter()
+                .any(|key| document.get(key).is_some())
     };
     ensure!(documents.iter().any(whole), "holds no Kubernetes object");
     Ok(())
 }
 
-fn documents(member: &Member, text: &str, facts: &mut Vec<Fact>, inner: &mut Vec<Member>) -> Result<()> {
+fn documents(
+    member: &Member,
+    text: &str,
+    facts: &mut Vec<Fact>,
+    inner: &mut Vec<Member>,
+) -> Result<()> {
     for document in document::parse_saved(text)? {
         if document["format"] == bundle::FORMAT {
             let version = document["version"].as_u64().unwrap_or(0);
@@ -167,7 +218,11 @@ fn documents(member: &Member, text: &str, facts: &mut Vec<Fact>, inner: &mut Vec
             let read: Vec<_> = secrets.iter().map(tokens::read).collect();
             let failures: Vec<_> = read
                 .into_iter()
-                .filter_map(|token| token.map(|token| facts.extend(token.map(Fact::Token))).err())
+                .filter_map(|token| {
+                    token
+                        .map(|token| facts.extend(token.map(Fact::Token)))
+                        .err()
+                })
                 .collect();
             failures.into_iter().try_for_each(Err)?;
             ensure!(!cut, "the list is cut short");
@@ -181,10 +236,16 @@ fn fact_of(object: Object) -> Option<Fact> {
         return Some(Fact::Object(object));
     }
     match (object.side, mco::is_stub(&object.value["spec"])) {
-        (Side::Cluster, _) => Some(Fact::Config(Config::new(object.value, Origin::Cluster, &object.file))),
-        (Side::Bootstrap, false) => {
-            Some(Fact::Config(Config::new(object.value, Origin::BootstrapHost, &object.file)))
-        }
+        (Side::Cluster, _) => Some(Fact::Config(Config::new(
+            object.value,
+            Origin::Cluster,
+            &object.file,
+        ))),
+        (Side::Bootstrap, false) => Some(Fact::Config(Config::new(
+            object.value,
+            Origin::BootstrapHost,
+            &object.file,
+        ))),
         (Side::Bootstrap, true) => None,
     }
 }
@@ -197,11 +258,14 @@ fn host_file(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) ->
         HostFile::Sos => NodeFact::Selective,
         HostFile::Cmdline => NodeFact::Cmdline(text.trim().to_owned()),
         HostFile::Hostname => NodeFact::Hostname(text.trim().to_owned()),
-        HostFile::Survey => {
-            NodeFact::Survey(serde_json::from_value(first()?).map_err(|_| anyhow!("not a disk survey"))?)
-        }
+        HostFile::Survey => NodeFact::Survey(
+            serde_json::from_value(first()?).map_err(|_| anyhow!("not a disk survey"))?,
+        ),
         HostFile::Annotations => NodeFact::Born(
-            first()?[format!("{}currentConfig", mco::PREFIX)].as_str().context("names no config")?.to_owned(),
+            first()?[format!("{}currentConfig", mco::PREFIX)]
+                .as_str()
+                .context("names no config")?
+                .to_owned(),
         ),
         HostFile::OsStatus => {
             let status = first()?;
@@ -228,12 +292,19 @@ fn host_file(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) ->
                     .filter(|_| *file == HostFile::Served);
                 facts.extend(name.map(|name| Fact::Node(NodeFact::Born(name[1].to_owned()))));
             })?;
-            let name = config["metadata"]["name"].as_str().context("holds no MachineConfig")?.to_owned();
+            let name = config["metadata"]["name"]
+                .as_str()
+                .context("holds no MachineConfig")?
+                .to_owned();
             let whole = *file != HostFile::Encapsulated && !mco::is_stub(&config["spec"]);
             if whole && name::pool_of(&name).is_some() {
                 facts.push(Fact::Config(Config::new(config, Origin::Node, shown)));
             }
-            if *file == HostFile::Current { NodeFact::Current(name, whole) } else { NodeFact::Born(name) }
+            if *file == HostFile::Current {
+                NodeFact::Current(name, whole)
+            } else {
+                NodeFact::Born(name)
+            }
         }
     };
     facts.push(Fact::Node(fact));

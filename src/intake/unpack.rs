@@ -38,9 +38,11 @@ pub fn sniff<R: Read>(mut reader: R) -> io::Result<(Format, impl Read)> {
 pub fn decompress<'a>(format: Format, reader: &'a mut dyn Read) -> io::Result<impl BufRead + 'a> {
     let input = BufReader::with_capacity(128 << 10, reader);
     let decoder: Box<dyn Read> = match format {
-        Format::Xz => {
-            Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, (limits::WINDOW_BYTES >> 10) as u32))
-        }
+        Format::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(
+            input,
+            true,
+            (limits::WINDOW_BYTES >> 10) as u32,
+        )),
         Format::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(limits::WINDOW_BYTES.ilog2())?;
@@ -54,13 +56,22 @@ pub fn decompress<'a>(format: Format, reader: &'a mut dyn Read) -> io::Result<im
 
 /// All of `reader`, or an error as soon as it is known to be longer than `limit`.
 pub fn read_within(reader: &mut dyn Read, size: Option<u64>, limit: usize) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("larger than the limit of {} MiB", limit / limits::MIB));
+    let too_large = || {
+        io::Error::other(format!(
+            "larger than the limit of {} MiB",
+            limit / limits::MIB
+        ))
+    };
     if size.is_some_and(|size| size > limit as u64) {
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(size.unwrap_or(0) as usize);
     reader.take(limit as u64).read_to_end(&mut bytes)?;
-    if reader.read(&mut [0])? > 0 { Err(too_large()) } else { Ok(bytes) }
+    if reader.read(&mut [0])? > 0 {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// A reader that fails once its allowance is spent. The tar reader holds long names in memory whatever their size.
@@ -73,8 +84,9 @@ impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.inner.read(buffer)?;
         let left = self.allowance.get().checked_sub(read);
-        self.allowance
-            .set(left.ok_or_else(|| io::Error::other("a member's header is past the limit of 1 MiB"))?);
+        self.allowance.set(
+            left.ok_or_else(|| io::Error::other("a member's header is past the limit of 1 MiB"))?,
+        );
         Ok(read)
     }
 }
@@ -95,7 +107,9 @@ pub fn read_searchable(file: impl Read) -> io::Result<Option<(Vec<u8>, Packing)>
     Ok(match sniff(file)? {
         (Format::Gzip, mut reader) => {
             let inner = sniff(decompress(Format::Gzip, &mut reader)?).ok();
-            inner.and_then(|(format, mut inner)| flat(format, &mut inner)).map(|bytes| (bytes, Packing::Gzip))
+            inner
+                .and_then(|(format, mut inner)| flat(format, &mut inner))
+                .map(|bytes| (bytes, Packing::Gzip))
         }
         (format, mut reader) => flat(format, &mut reader).map(|bytes| (bytes, Packing::Plain)),
     })

@@ -40,9 +40,18 @@ struct Place {
 impl Place {
     fn child(&self, name: &str, mode: Option<u32>, size: Option<u64>) -> Self {
         let name = bundle::confined(name);
-        let (path, shown) =
-            (format!("{}/{name}", self.path), format!("{}/{name}", self.shown.trim_end_matches('/')));
-        Self { path, shown, mode: mode.map(|mode| mode & 0o7777), size, named: false, depth: self.depth }
+        let (path, shown) = (
+            format!("{}/{name}", self.path),
+            format!("{}/{name}", self.shown.trim_end_matches('/')),
+        );
+        Self {
+            path,
+            shown,
+            mode: mode.map(|mode| mode & 0o7777),
+            size,
+            named: false,
+            depth: self.depth,
+        }
     }
 
     fn claim(&self) -> Claim {
@@ -57,7 +66,10 @@ pub struct Walker {
 
 impl Walker {
     pub fn new(members: SyncSender<Member>) -> Self {
-        Self { members, disk_budget: limits::DISK_BYTES }
+        Self {
+            members,
+            disk_budget: limits::DISK_BYTES,
+        }
     }
 
     pub fn input(&mut self, input: &Path) -> Result<()> {
@@ -68,32 +80,57 @@ impl Walker {
                 named: true,
                 ..Place::default()
             };
-            self.file(&place, |walker| walker.stream(&place, &mut io::stdin().lock()));
+            self.file(&place, |walker| {
+                walker.stream(&place, &mut io::stdin().lock())
+            });
             return Ok(());
         }
         let reading = || format!("reading {}", input.display());
         let metadata = input.metadata().with_context(reading)?;
-        let absolute = input.canonicalize().or_else(|_| std::path::absolute(input)).with_context(reading)?;
+        let absolute = input
+            .canonicalize()
+            .or_else(|_| std::path::absolute(input))
+            .with_context(reading)?;
         let path = layouts::telling_part(&absolute.to_string_lossy());
-        let place = Place { path, shown: input.display().to_string(), named: true, ..Place::default() };
+        let place = Place {
+            path,
+            shown: input.display().to_string(),
+            named: true,
+            ..Place::default()
+        };
         if metadata.is_dir() {
             self.folder(&place, input);
         } else {
             let file = File::open(input).with_context(reading)?;
-            let place = Place { size: metadata.is_file().then_some(metadata.len()), ..place };
+            let place = Place {
+                size: metadata.is_file().then_some(metadata.len()),
+                ..place
+            };
             self.file(&place, |walker| walker.opened(&place, file));
         }
         Ok(())
     }
 
     pub fn bundle(&mut self, bundle: &Bundle) -> Result<()> {
-        let root = Place { path: format!("/{}", bundle.name()), shown: bundle.name(), ..Place::default() };
-        let manifest = Content::File { bytes: serde_json::to_vec(&bundle.manifest())?, mode: None };
-        let items = bundle.items.iter().map(|item| (item.path.as_str(), &item.content));
+        let root = Place {
+            path: format!("/{}", bundle.name()),
+            shown: bundle.name(),
+            ..Place::default()
+        };
+        let manifest = Content::File {
+            bytes: serde_json::to_vec(&bundle.manifest())?,
+            mode: None,
+        };
+        let items = bundle
+            .items
+            .iter()
+            .map(|item| (item.path.as_str(), &item.content));
         for (path, content) in items.chain([(bundle::MANIFEST, &manifest)]) {
             if let Content::File { bytes, mode } = content {
                 let place = root.child(path, *mode, Some(bytes.len() as u64));
-                self.file(&place, |walker| walker.stream(&place, &mut bytes.as_slice()));
+                self.file(&place, |walker| {
+                    walker.stream(&place, &mut bytes.as_slice())
+                });
             }
         }
         Ok(())
@@ -117,9 +154,16 @@ impl Walker {
             return;
         }
         if let Err(error) = read(self) {
-            let cut =
-                error.kind() == io::ErrorKind::UnexpectedEof || error.to_string().contains("unexpected EOF");
-            self.send(place, Content::Failed(if cut { "cut short".into() } else { error.to_string() }));
+            let cut = error.kind() == io::ErrorKind::UnexpectedEof
+                || error.to_string().contains("unexpected EOF");
+            self.send(
+                place,
+                Content::Failed(if cut {
+                    "cut short".into()
+                } else {
+                    error.to_string()
+                }),
+            );
         }
     }
 
@@ -130,8 +174,16 @@ impl Walker {
     }
 
     fn folder(&mut self, root: &Place, folder: &Path) {
-        let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into_owned();
-        let walk = walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+        let relative = |path: &Path| {
+            path.strip_prefix(folder)
+                .unwrap_or(path)
+                .to_string_lossy()
+                .into_owned()
+        };
+        let walk = walkdir::WalkDir::new(folder)
+            .min_depth(1)
+            .sort_by_file_name()
+            .into_iter();
         let wanted = walk.filter_entry(|entry| {
             !entry.file_type().is_dir()
                 || !layouts::skips_folder(&format!("{}/{}/", root.path, relative(entry.path())))
@@ -181,19 +233,35 @@ impl Walker {
     fn stream(&mut self, place: &Place, reader: &mut dyn Read) -> io::Result<()> {
         let role = place.claim().role;
         if role == Role::Disk {
-            let read = unpack::read_within(reader, place.size, limits::DISK_FILE_BYTES.min(self.disk_budget));
+            let read = unpack::read_within(
+                reader,
+                place.size,
+                limits::DISK_FILE_BYTES.min(self.disk_budget),
+            );
             self.disk_budget -= read.as_ref().map_or(0, Vec::len);
             let unread = |error: io::Error| Content::NotThere(error.to_string());
-            self.send(place, read.map_or_else(unread, |bytes| Content::File { bytes, mode: place.mode }));
+            self.send(
+                place,
+                read.map_or_else(unread, |bytes| Content::File {
+                    bytes,
+                    mode: place.mode,
+                }),
+            );
             return Ok(());
         }
         let (format, mut reader) = unpack::sniff(reader)?;
-        let inner = Place { size: None, depth: place.depth + 1, ..place.clone() };
+        let inner = Place {
+            size: None,
+            depth: place.depth + 1,
+            ..place.clone()
+        };
         let bytes = match format {
             Format::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
             Format::Text => unpack::read_within(&mut reader, place.size, limits::FILE_BYTES)?,
             Format::Binary if place.named || role.is_expected() => {
-                return Err(io::Error::other("neither text nor an archive that bootdrift reads"));
+                return Err(io::Error::other(
+                    "neither text nor an archive that bootdrift reads",
+                ));
             }
             Format::Binary => return Ok(()),
             _ if inner.depth > limits::ARCHIVE_DEPTH => {
@@ -206,20 +274,33 @@ impl Walker {
             Format::Zip => {
                 return self.zip(
                     &inner,
-                    Cursor::new(unpack::read_within(&mut reader, place.size, limits::NESTED_ZIP_BYTES)?),
+                    Cursor::new(unpack::read_within(
+                        &mut reader,
+                        place.size,
+                        limits::NESTED_ZIP_BYTES,
+                    )?),
                 );
             }
             Format::Gzip | Format::Xz | Format::Zstd => {
                 return self.stream(&inner, &mut unpack::decompress(format, &mut reader)?);
             }
         };
-        self.send(place, Content::File { bytes, mode: place.mode });
+        self.send(
+            place,
+            Content::File {
+                bytes,
+                mode: place.mode,
+            },
+        );
         Ok(())
     }
 
     fn tar(&mut self, root: &Place, reader: &mut dyn Read) -> io::Result<()> {
         let allowance = Cell::new(limits::MIB);
-        let mut archive = tar::Archive::new(Metered { inner: reader, allowance: &allowance });
+        let mut archive = tar::Archive::new(Metered {
+            inner: reader,
+            allowance: &allowance,
+        });
         let mut scratch = vec![0; 64 << 10];
         for entry in archive.entries()? {
             let mut entry = entry?;
@@ -231,20 +312,31 @@ impl Walker {
                 Some(size),
             );
             match entry.header().entry_type() {
-                tar::EntryType::Symlink => self.link(&place, &entry.link_name()?.unwrap_or_default()),
+                tar::EntryType::Symlink => {
+                    self.link(&place, &entry.link_name()?.unwrap_or_default())
+                }
                 tar::EntryType::Link if place.claim().role == Role::Disk => {
                     self.send(&place, Content::NotThere("a hard link".into()))
                 }
                 kind if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() => {
                     self.file(&place, |walker| {
-                        walker.stream(&place, &mut Whole { inner: &mut entry, left: size })
+                        walker.stream(
+                            &place,
+                            &mut Whole {
+                                inner: &mut entry,
+                                left: size,
+                            },
+                        )
                     });
                 }
                 _ => {}
             }
             // The holes of a sparse file are not in the archive, and may be endless.
-            let stored =
-                entry.header().entry_size().ok().filter(|_| entry.header().entry_type().is_gnu_sparse());
+            let stored = entry
+                .header()
+                .entry_size()
+                .ok()
+                .filter(|_| entry.header().entry_type().is_gnu_sparse());
             while stored.is_none() && entry.read(&mut scratch)? > 0 {}
             allowance.set(limits::MIB.saturating_add(stored.unwrap_or(0) as usize));
         }
@@ -267,7 +359,10 @@ impl Walker {
         for index in 0..archive.len() {
             match archive.by_index(index) {
                 Ok(mut member) => self.zip_member(root, &mut member),
-                Err(error) => self.send(root, Content::Failed(format!("member {}: {error}", index + 1))),
+                Err(error) => self.send(
+                    root,
+                    Content::Failed(format!("member {}: {error}", index + 1)),
+                ),
             }
         }
         Ok(())

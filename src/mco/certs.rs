@@ -26,12 +26,18 @@ pub fn parse(bundle: &[u8]) -> Vec<Certificate> {
             der: pem.contents.clone(),
         })
     };
-    Pem::iter_from_buffer(bundle).map_while(Result::ok).filter_map(read).collect()
+    Pem::iter_from_buffer(bundle)
+        .map_while(Result::ok)
+        .filter_map(read)
+        .collect()
 }
 
 impl Certificate {
     pub fn signed(&self, leaf: &Certificate) -> bool {
-        match (parse_x509_certificate(&self.der), parse_x509_certificate(&leaf.der)) {
+        match (
+            parse_x509_certificate(&self.der),
+            parse_x509_certificate(&leaf.der),
+        ) {
             (Ok((_, ca)), Ok((_, leaf))) => leaf.verify_signature(Some(ca.public_key())).is_ok(),
             _ => false,
         }
@@ -40,6 +46,10 @@ impl Certificate {
     /// Subject, expiry, and enough of the fingerprint to tell a reissued certificate from its predecessor.
     pub fn describe(&self) -> String {
         let fingerprint = hex::encode(&Sha256::digest(&self.der)[..6]);
-        format!("{}, expires {}, sha256 {fingerprint}", self.subject, self.not_after.strftime("%Y-%m-%d"))
+        format!(
+            "{}, expires {}, sha256 {fingerprint}",
+            self.subject,
+            self.not_after.strftime("%Y-%m-%d")
+        )
     }
 }

@@ -51,7 +51,11 @@ impl<'a> DataUrl<'a> {
 
     /// A URL of the same form that carries other bytes.
     pub fn with(&self, bytes: &[u8]) -> String {
-        let payload = if self.is_base64() { to_base64(bytes) } else { escape(bytes) };
+        let payload = if self.is_base64() {
+            to_base64(bytes)
+        } else {
+            escape(bytes)
+        };
         format!("data:{},{payload}", self.header)
     }
 }
@@ -71,7 +75,11 @@ pub fn to_base64(bytes: &[u8]) -> String {
 
 /// Standard base64, padded or not, wrapped or not.
 pub fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
-    let symbols: Vec<u8> = text.iter().copied().filter(|b| !b.is_ascii_whitespace() && *b != b'=').collect();
+    let symbols: Vec<u8> = text
+        .iter()
+        .copied()
+        .filter(|b| !b.is_ascii_whitespace() && *b != b'=')
+        .collect();
     STANDARD_NO_PAD.decode(symbols).ok()
 }
 
@@ -81,10 +89,16 @@ pub fn is_gzip(bytes: &[u8]) -> bool {
 
 pub fn inflate(bytes: &[u8]) -> Result<Vec<u8>, String> {
     let mut plain = Vec::new();
-    let mut reader = flate2::read::MultiGzDecoder::new(bytes).take(limits::INFLATED_BYTES as u64 + 1);
-    reader.read_to_end(&mut plain).map_err(|_| "its gzip does not decode".to_owned())?;
+    let mut reader =
+        flate2::read::MultiGzDecoder::new(bytes).take(limits::INFLATED_BYTES as u64 + 1);
+    reader
+        .read_to_end(&mut plain)
+        .map_err(|_| "its gzip does not decode".to_owned())?;
     match plain.len() > limits::INFLATED_BYTES {
-        true => Err(format!("it inflates past the limit of {} MiB", limits::INFLATED_BYTES / limits::MIB)),
+        true => Err(format!(
+            "it inflates past the limit of {} MiB",
+            limits::INFLATED_BYTES / limits::MIB
+        )),
         false => Ok(plain),
     }
 }
@@ -99,7 +113,10 @@ pub fn unpack(packed: &[u8]) -> Result<Vec<u8>, String> {
 
 pub fn deflate(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("writing to memory cannot fail")
+    encoder
+        .write_all(bytes)
+        .and_then(|()| encoder.finish())
+        .expect("writing to memory cannot fail")
 }
 
 #[cfg(test)]
@@ -113,9 +130,15 @@ mod tests {
     #[test]
     fn decodes_both_encodings() {
         assert_eq!(decoded("data:,a%20b+#c%0A").unwrap(), b"a b+#c\n");
-        assert_eq!(decoded("data:text/plain;charset=utf-8;base64,YQo=").unwrap(), b"a\n");
+        assert_eq!(
+            decoded("data:text/plain;charset=utf-8;base64,YQo=").unwrap(),
+            b"a\n"
+        );
         assert!(decoded("data:;base64,YQ**").is_err());
-        assert_eq!(decoded(&unreadable("too large, sorry", "x")).unwrap_err(), "too large, sorry");
+        assert_eq!(
+            decoded(&unreadable("too large, sorry", "x")).unwrap_err(),
+            "too large, sorry"
+        );
     }
 
     #[test]
@@ -125,6 +148,10 @@ mod tests {
 
     #[test]
     fn refuses_a_gzip_bomb() {
-        assert!(inflate(&deflate(&vec![0; limits::INFLATED_BYTES + 1])).unwrap_err().contains("16 MiB"));
+        assert!(
+            inflate(&deflate(&vec![0; limits::INFLATED_BYTES + 1]))
+                .unwrap_err()
+                .contains("16 MiB")
+        );
     }
 }

@@ -94,8 +94,12 @@ impl Entries {
     /// Every id on which the two do not agree.
     pub fn differing(&self, other: &Self) -> Vec<Id> {
         let orders = [Id::Order(Sequence::Files), Id::Order(Sequence::Units)];
-        let ids: std::collections::BTreeSet<_> = self.ids().chain(other.ids()).chain(&orders).collect();
-        ids.into_iter().filter(|id| !self.agrees(other, id)).cloned().collect()
+        let ids: std::collections::BTreeSet<_> =
+            self.ids().chain(other.ids()).chain(&orders).collect();
+        ids.into_iter()
+            .filter(|id| !self.agrees(other, id))
+            .cloned()
+            .collect()
     }
 
     /// The entries that `other` has too, in this config's order.
@@ -108,14 +112,21 @@ impl Entries {
             }
             // One side repeats the entry more often, so only the copies that both have can be placed.
             let left = paired.entry(id).or_insert_with(|| theirs.iter().collect());
-            left.iter().position(|copy| **copy == ours[at]).map(|found| left.remove(found)).is_some()
+            left.iter()
+                .position(|copy| **copy == ours[at])
+                .map(|found| left.remove(found))
+                .is_some()
         };
         let in_sequence = |id: &Id| match id {
             Id::File(_) | Id::Directory(_) | Id::Link(_) => sequence == Sequence::Files,
             Id::Unit(_) | Id::Dropin(..) => sequence == Sequence::Units,
             _ => false,
         };
-        self.listed.iter().filter(|(id, at)| in_sequence(id) && shared(id, *at)).map(|(id, _)| id).collect()
+        self.listed
+            .iter()
+            .filter(|(id, at)| in_sequence(id) && shared(id, *at))
+            .map(|(id, _)| id)
+            .collect()
     }
 
     fn add(&mut self, id: Id, value: Value) {
@@ -145,19 +156,26 @@ impl Entries {
             }
             ("systemd.units", Value::Array(units)) => {
                 for unit in units {
-                    let own = unit.members("").filter(|(key, value)| *key != "dropins" || !value.is_array());
-                    let own: Map<_, _> = own.map(|(key, value)| (key.clone(), value.clone())).collect();
+                    let own = unit
+                        .members("")
+                        .filter(|(key, value)| *key != "dropins" || !value.is_array());
+                    let own: Map<_, _> = own
+                        .map(|(key, value)| (key.clone(), value.clone()))
+                        .collect();
                     if own.len() > 1 || unit.list("dropins").is_empty() {
                         self.add(Id::Unit(text(unit, "name")), Value::Object(own));
                     }
                     for dropin in unit.list("dropins") {
-                        self.add(Id::Dropin(text(unit, "name"), text(dropin, "name")), dropin.clone());
+                        self.add(
+                            Id::Dropin(text(unit, "name"), text(dropin, "name")),
+                            dropin.clone(),
+                        );
                     }
                 }
             }
-            (_, Value::Object(map)) => {
-                map.iter().for_each(|(key, inner)| self.walk(&join_path(path, key), inner))
-            }
+            (_, Value::Object(map)) => map
+                .iter()
+                .for_each(|(key, inner)| self.walk(&join_path(path, key), inner)),
             (_, Value::Null) => {}
             _ => self.add(Id::Ignition(path.to_owned()), value.clone()),
         }

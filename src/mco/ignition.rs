@@ -6,10 +6,36 @@ use crate::json::{Json, is_blank};
 
 /// The fields that spec 3 knows, for the maps where stray ones are common. Parsing drops the rest.
 const KNOWN: [(&str, &[&str]); 6] = [
-    ("", &["ignition", "kernelArguments", "passwd", "storage", "systemd"]),
-    ("files", &["append", "contents", "group", "mode", "overwrite", "path", "user"]),
-    ("directories", &["group", "mode", "overwrite", "path", "user"]),
-    ("contents", &["compression", "httpHeaders", "source", "verification"]),
+    (
+        "",
+        &[
+            "ignition",
+            "kernelArguments",
+            "passwd",
+            "storage",
+            "systemd",
+        ],
+    ),
+    (
+        "files",
+        &[
+            "append",
+            "contents",
+            "group",
+            "mode",
+            "overwrite",
+            "path",
+            "user",
+        ],
+    ),
+    (
+        "directories",
+        &["group", "mode", "overwrite", "path", "user"],
+    ),
+    (
+        "contents",
+        &["compression", "httpHeaders", "source", "verification"],
+    ),
     ("units", &["contents", "dropins", "enabled", "mask", "name"]),
     ("dropins", &["contents", "name"]),
 ];
@@ -26,7 +52,9 @@ pub fn is_spec2(config: &Value) -> bool {
 pub fn is_stub(spec: &Value) -> bool {
     let config = &spec["config"];
     config["storage"].get("files").is_none()
-        && ["storage", "systemd", "passwd"].iter().all(|k| is_blank(&config[k]))
+        && ["storage", "systemd", "passwd"]
+            .iter()
+            .all(|k| is_blank(&config[k]))
 }
 
 /// A served Ignition config without the files that the config server adds to the rendered one.
@@ -45,10 +73,16 @@ pub fn without_served_files(mut config: Value) -> Value {
 
 /// A source's config after the operator has parsed it into the spec that it renders.
 pub fn parsed(config: &Value, into_spec2: bool) -> Value {
-    let mut config = if config.is_object() { config.clone() } else { json!({}) };
+    let mut config = if config.is_object() {
+        config.clone()
+    } else {
+        json!({})
+    };
     let spec2 = is_spec2(&config);
     if spec2 {
-        prune(&mut config, "", &|_, key, value| SPEC2_POINTERS.contains(&key) || !is_blank(value));
+        prune(&mut config, "", &|_, key, value| {
+            SPEC2_POINTERS.contains(&key) || !is_blank(value)
+        });
     }
     if into_spec2 {
         return config;
@@ -57,7 +91,10 @@ pub fn parsed(config: &Value, into_spec2: bool) -> Value {
         translate(&mut config);
     }
     prune(&mut config, "", &|parent, key, _| {
-        KNOWN.iter().find(|(name, _)| *name == parent).is_none_or(|(_, known)| known.contains(&key))
+        KNOWN
+            .iter()
+            .find(|(name, _)| *name == parent)
+            .is_none_or(|(_, known)| known.contains(&key))
     });
     config
 }
@@ -93,7 +130,8 @@ pub fn items_mut<'a>(
 pub fn add_empty_structs(config: &mut Value) {
     fn ensure(map: &mut Map<String, Value>, path: &str) {
         let (key, rest) = path.split_once('.').unwrap_or((path, ""));
-        if let (Value::Object(inner), false) = (map.entry(key).or_insert_with(|| json!({})), rest.is_empty())
+        if let (Value::Object(inner), false) =
+            (map.entry(key).or_insert_with(|| json!({})), rest.is_empty())
         {
             ensure(inner, rest);
         }
@@ -120,7 +158,10 @@ fn translate(config: &mut Value) {
     keep_last(config, "/systemd/units", "name", Some("dropins"));
     keep_last(config, "/passwd/users", "name", Some("sshAuthorizedKeys"));
     for file in items_mut(config, "/storage/files") {
-        let mut contents = file.remove("contents").filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let mut contents = file
+            .remove("contents")
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({}));
         contents["source"] = json!(contents.text("source"));
         if file.remove("append").is_some() {
             file.insert("append".into(), json!([contents]));
@@ -139,15 +180,26 @@ fn translate(config: &mut Value) {
 
 /// Keeps the last item of each `key`, in reverse order. It inherits the earlier ones' `pooled` list.
 fn keep_last(config: &mut Value, pointer: &str, key: &str, pooled: Option<&str>) {
-    let Some(Value::Array(items)) = config.pointer_mut(pointer) else { return };
+    let Some(Value::Array(items)) = config.pointer_mut(pointer) else {
+        return;
+    };
     let identity = |item: &Value| item.get("name").unwrap_or(item).clone();
-    for item in std::mem::take(items).into_iter().rev().filter(Value::is_object) {
+    for item in std::mem::take(items)
+        .into_iter()
+        .rev()
+        .filter(Value::is_object)
+    {
         match (items.iter_mut().find(|kept| kept[key] == item[key]), pooled) {
             (None, _) => items.push(item),
             (Some(kept), Some(field)) => {
                 let mut all = kept.list(field).to_vec();
                 let known: Vec<_> = all.iter().map(identity).collect();
-                all.extend(item.list(field).iter().filter(|new| !known.contains(&identity(new))).cloned());
+                all.extend(
+                    item.list(field)
+                        .iter()
+                        .filter(|new| !known.contains(&identity(new)))
+                        .cloned(),
+                );
                 kept[field] = Value::Array(all);
             }
             (Some(_), None) => {}

@@ -10,7 +10,10 @@ use crate::json::Json;
 /// Lists whose items are appended even when they repeat.
 const UNKEYED: [&str; 3] = ["append", "options", "mountOptions"];
 /// Lists that share their keys: a later link replaces an earlier file of the same path.
-const EXCLUSIVE: [&[&str]; 2] = [&["files", "directories", "links"], &["shouldExist", "shouldNotExist"]];
+const EXCLUSIVE: [&[&str]; 2] = [
+    &["files", "directories", "links"],
+    &["shouldExist", "shouldNotExist"],
+];
 const IMAGES: [&str; 2] = ["osImageURL", "baseOSExtensionsContainerImage"];
 
 /// The rules of a range of releases, named after the first minor version that has them.
@@ -109,19 +112,29 @@ impl Renderer {
             ("kernelArguments", json!([])),
             ("extensions", json!([])),
         ];
-        for (field, value) in
-            fields.into_iter().chain(IMAGES.map(|image| (image, json!(rendered.text(image)))))
+        for (field, value) in fields
+            .into_iter()
+            .chain(IMAGES.map(|image| (image, json!(rendered.text(image)))))
         {
             if rendered.get(field).is_some() {
                 blank[field] = value;
             }
         }
-        Self { era, blank, empty_structs: era == Era::V3 && rendered["config"].get("networkd").is_some() }
+        Self {
+            era,
+            blank,
+            empty_structs: era == Era::V3 && rendered["config"].get("networkd").is_some(),
+        }
     }
 
     /// Puts sources in the order of merging: a later one overrides an earlier one.
     pub fn sort(&self, sources: &mut [&Source]) {
-        sources.sort_by_key(|source| (self.era >= Era::V15 && !source.worker_role, source.name.as_str()));
+        sources.sort_by_key(|source| {
+            (
+                self.era >= Era::V15 && !source.worker_role,
+                source.name.as_str(),
+            )
+        });
     }
 
     pub fn render(&self, sources: &[&Source]) -> Value {
@@ -129,7 +142,12 @@ impl Renderer {
         self.sort(&mut sources);
         let mut spec = self.blank.clone();
         spec["config"] = self.ignition(&sources);
-        let all = |path| sources.iter().flat_map(move |source| source.spec.list(path)).cloned();
+        let all = |path| {
+            sources
+                .iter()
+                .flat_map(move |source| source.spec.list(path))
+                .cloned()
+        };
         let mut arguments: Vec<Value> = all("kernelArguments").collect();
         if self.era == Era::V13 {
             arguments.extend(all("config.kernelArguments.shouldExist"));
@@ -149,7 +167,10 @@ impl Renderer {
                 set("kernelType", json!(kernel));
             }
             let sets_images = self.era >= Era::V12 && !(self.era >= Era::V21 && source.generated);
-            for image in IMAGES.iter().filter(|image| sets_images && !source.spec.text(image).is_empty()) {
+            for image in IMAGES
+                .iter()
+                .filter(|image| sets_images && !source.spec.text(image).is_empty())
+            {
                 set(image, source.spec[image].clone());
             }
         }
@@ -166,7 +187,9 @@ impl Renderer {
             if self.era >= Era::V12 && !file.contains_key("overwrite") {
                 file.insert("overwrite".into(), json!(true));
             }
-            if let (true, Some(Value::Object(contents))) = (self.era >= Era::V20, file.get_mut("contents")) {
+            if let (true, Some(Value::Object(contents))) =
+                (self.era >= Era::V20, file.get_mut("contents"))
+            {
                 contents.retain(|key, value| key != "compression" || value != "");
                 if contents.is_empty() {
                     file.remove("contents");
@@ -186,9 +209,10 @@ impl Renderer {
                 if self.era > Era::V3 && matches!(field, "storage" | "kernelArguments") {
                     evict(base, over);
                 }
-                if let (true, Some(Value::Object(contents))) =
-                    (self.era >= Era::V20 && field == "files", base.get_mut("contents"))
-                {
+                if let (true, Some(Value::Object(contents))) = (
+                    self.era >= Era::V20 && field == "files",
+                    base.get_mut("contents"),
+                ) {
                     contents.remove("compression");
                 }
                 for (key, value) in over {
@@ -198,11 +222,14 @@ impl Renderer {
                     }
                 }
             }
-            (Value::Array(base), Value::Array(over)) if self.era == Era::V3 || UNKEYED.contains(&field) => {
+            (Value::Array(base), Value::Array(over))
+                if self.era == Era::V3 || UNKEYED.contains(&field) =>
+            {
                 base.extend_from_slice(over);
             }
             (Value::Array(base), Value::Array(over)) => {
-                let mut wanted: HashMap<_, _> = over.iter().map(|item| (key_of(item), None)).collect();
+                let mut wanted: HashMap<_, _> =
+                    over.iter().map(|item| (key_of(item), None)).collect();
                 for (at, item) in base.iter().enumerate() {
                     if let Some(place) = wanted.get_mut(key_of(item)) {
                         *place = Some(at);
@@ -227,17 +254,29 @@ fn key_of(item: &Value) -> &Value {
     item.get("path")
         .filter(|_| item.get("device").is_none())
         .or_else(|| item.get("name"))
-        .or_else(|| fields.iter().find_map(|field| item.get(field).filter(|value| **value != 0)))
+        .or_else(|| {
+            fields
+                .iter()
+                .find_map(|field| item.get(field).filter(|value| **value != 0))
+        })
         .unwrap_or(item)
 }
 
 /// Removes from `base`'s lists what `over` now puts in a sibling list.
 fn evict(base: &mut Map<String, Value>, over: &Map<String, Value>) {
     for group in EXCLUSIVE {
-        for (list, items) in over.iter().filter(|(list, _)| group.contains(&list.as_str())) {
+        for (list, items) in over
+            .iter()
+            .filter(|(list, _)| group.contains(&list.as_str()))
+        {
             base.retain(|other, old| match old {
                 Value::Array(old) if other != list && group.contains(&other.as_str()) => {
-                    old.retain(|kept| items.list("").iter().all(|item| key_of(item) != key_of(kept)));
+                    old.retain(|kept| {
+                        items
+                            .list("")
+                            .iter()
+                            .all(|item| key_of(item) != key_of(kept))
+                    });
                     !old.is_empty()
                 }
                 _ => true,
@@ -252,8 +291,12 @@ mod tests {
 
     fn render(era: Era, specs: &[Value]) -> Value {
         let shape = json!({"config": {"ignition": {"version": "x"}}, "kernelArguments": [], "osImageURL": "base", "fips": false});
-        let config =
-            |(i, spec)| Source::new(&json!({"metadata": {"name": format!("{i}")}, "spec": spec}), era);
+        let config = |(i, spec)| {
+            Source::new(
+                &json!({"metadata": {"name": format!("{i}")}, "spec": spec}),
+                era,
+            )
+        };
         let sources: Vec<_> = specs.iter().enumerate().map(config).collect();
         Renderer::like(&shape, era).render(&sources.iter().rev().collect::<Vec<_>>())
     }
@@ -269,7 +312,10 @@ mod tests {
                 "3.2.0",
                 json!([{"path": "/a", "mode": 384, "contents": {"source": "1", "compression": "gzip"}}]),
             ),
-            files("3.2.0", json!([{"path": "/a", "filesystem": "root", "contents": {"source": "2"}}])),
+            files(
+                "3.2.0",
+                json!([{"path": "/a", "filesystem": "root", "contents": {"source": "2"}}]),
+            ),
         ];
         let merged = |era| render(era, &sources).at("config.storage.files").clone();
         assert_eq!(
@@ -285,7 +331,10 @@ mod tests {
     #[test]
     fn spec_2_appends_and_is_reversed_when_translated() {
         let file = |path| json!({"path": path, "filesystem": "root", "contents": {"source": "s"}});
-        let sources = [files("2.2.0", json!([file("/a"), file("/b")])), files("2.2.0", json!([file("/a")]))];
+        let sources = [
+            files("2.2.0", json!([file("/a"), file("/b")])),
+            files("2.2.0", json!([file("/a")])),
+        ];
         let paths = |era| {
             render(era, &sources)
                 .list("config.storage.files")
@@ -300,7 +349,10 @@ mod tests {
     #[test]
     fn a_link_replaces_a_file() {
         let link = json!({"config": {"storage": {"links": [{"path": "/a", "target": "/b"}]}}});
-        let merged = render(Era::V15, &[files("3.2.0", json!([{"path": "/a"}])), link.clone()]);
+        let merged = render(
+            Era::V15,
+            &[files("3.2.0", json!([{"path": "/a"}])), link.clone()],
+        );
         assert_eq!(merged.at("config.storage"), link.at("config.storage"));
     }
 
@@ -310,10 +362,18 @@ mod tests {
             json!({"kernelArguments": ["a"], "fips": true}),
             json!({"kernelArguments": ["a"], "osImageURL": "own"}),
         ];
-        let fields =
-            |era| ["kernelArguments", "osImageURL", "fips"].map(|field| render(era, &sources)[field].clone());
-        assert_eq!(fields(Era::V6), [json!(["a", "a"]), json!("base"), json!(true)]);
+        let fields = |era| {
+            ["kernelArguments", "osImageURL", "fips"]
+                .map(|field| render(era, &sources)[field].clone())
+        };
+        assert_eq!(
+            fields(Era::V6),
+            [json!(["a", "a"]), json!("base"), json!(true)]
+        );
         assert_eq!(fields(Era::V12), [json!(["a"]), json!("own"), json!(true)]);
-        assert_eq!(fields(Era::V14), [json!(["a", "a"]), json!("own"), json!(true)]);
+        assert_eq!(
+            fields(Era::V14),
+            [json!(["a", "a"]), json!("own"), json!(true)]
+        );
     }
 }

@@ -9,10 +9,10 @@ use super::goyaml::{self, Folding};
 use crate::json::is_blank;
 
 const SALT: [u8; 80] = [
-    16, 124, 206, 228, 139, 56, 175, 175, 79, 229, 134, 118, 157, 154, 211, 110, 25, 93, 47, 253, 172, 106,
-    37, 7, 174, 13, 160, 185, 110, 17, 87, 52, 219, 131, 12, 206, 218, 141, 116, 135, 188, 181, 192, 151,
-    233, 62, 126, 165, 64, 83, 179, 119, 15, 168, 208, 197, 146, 107, 58, 227, 133, 188, 238, 26, 33, 26,
-    235, 202, 32, 173, 31, 234, 41, 144, 148, 79, 6, 206, 23, 22,
+    16, 124, 206, 228, 139, 56, 175, 175, 79, 229, 134, 118, 157, 154, 211, 110, 25, 93, 47, 253,
+    172, 106, 37, 7, 174, 13, 160, 185, 110, 17, 87, 52, 219, 131, 12, 206, 218, 141, 116, 135,
+    188, 181, 192, 151, 233, 62, 126, 165, 64, 83, 179, 119, 15, 168, 208, 197, 146, 107, 58, 227,
+    133, 188, 238, 26, 33, 26, 235, 202, 32, 173, 31, 234, 41, 144, 148, 79, 6, 206, 23, 22,
 ];
 
 /// Whether a config's spec hashes to its name.
@@ -35,14 +35,21 @@ pub fn pool_of(name: &str) -> Option<&str> {
 }
 
 pub fn hash(spec: &Value, folding: Folding) -> String {
-    hex::encode(Md5::new_with_prefix(SALT).chain_update(goyaml::emit(spec, folding)).finalize())
+    hex::encode(
+        Md5::new_with_prefix(SALT)
+            .chain_update(goyaml::emit(spec, folding))
+            .finalize(),
+    )
 }
 
 /// The folding under which `spec` has this name, if there is one.
 pub fn folding_of(name: &str, spec: &Value) -> Option<Folding> {
     let (_, wanted) = split(name)?;
-    let matching =
-        |spec: &Value| [Folding::At80, Folding::Never].into_iter().find(|f| hash(spec, *f) == wanted);
+    let matching = |spec: &Value| {
+        [Folding::At80, Folding::Never]
+            .into_iter()
+            .find(|f| hash(spec, *f) == wanted)
+    };
     matching(spec).or_else(|| as_first_written(spec).find_map(|spec| matching(&spec)))
 }
 
@@ -81,14 +88,20 @@ impl SeriesHasher {
     const BLOCK: usize = 2048;
 
     pub fn new(folding: Folding) -> Self {
-        Self { folding, previous: String::new(), states: vec![Md5::new_with_prefix(SALT)] }
+        Self {
+            folding,
+            previous: String::new(),
+            states: vec![Md5::new_with_prefix(SALT)],
+        }
     }
 
     pub fn hash(&mut self, spec: &Value) -> String {
         let text = goyaml::emit(spec, self.folding);
         let blocks = text.as_bytes().chunks_exact(Self::BLOCK);
-        let shared =
-            blocks.zip(self.previous.as_bytes().chunks(Self::BLOCK)).take_while(|(a, b)| a == b).count();
+        let shared = blocks
+            .zip(self.previous.as_bytes().chunks(Self::BLOCK))
+            .take_while(|(a, b)| a == b)
+            .count();
         self.states.truncate(shared + 1);
         let mut state = self.states[shared].clone();
         for block in text.as_bytes().chunks(Self::BLOCK).skip(shared) {
@@ -107,13 +120,17 @@ mod tests {
     #[test]
     fn splits_names() {
         let hash = "0123456789abcdef0123456789abcdef";
-        assert_eq!(split(&format!("rendered-worker-gpu-{hash}")), Some(("worker-gpu", hash)));
+        assert_eq!(
+            split(&format!("rendered-worker-gpu-{hash}")),
+            Some(("worker-gpu", hash))
+        );
         assert_eq!(split("rendered-master-abc"), None);
     }
 
     #[test]
     fn a_config_saved_again_by_a_later_release_keeps_its_name() {
-        let mut spec = json!({"config": {}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
+        let mut spec =
+            json!({"config": {}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
         let name = format!("rendered-master-{}", hash(&spec, Folding::At80));
         spec["kernelType"] = json!("");
         spec["extensions"] = Value::Null;
@@ -125,7 +142,14 @@ mod tests {
     #[test]
     fn a_series_hashes_like_single_specs() {
         let mut series = SeriesHasher::new(Folding::At80);
-        for (a, b) in [(9000, 1), (9000, 5000), (4092, 0), (4092, 0), (10, 10), (9000, 1)] {
+        for (a, b) in [
+            (9000, 1),
+            (9000, 5000),
+            (4092, 0),
+            (4092, 0),
+            (10, 10),
+            (9000, 1),
+        ] {
             let spec = json!({"a": "x".repeat(a), "b": "z".repeat(b)});
             assert_eq!(series.hash(&spec), hash(&spec, Folding::At80));
         }

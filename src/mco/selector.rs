@@ -18,6 +18,8 @@ pub fn matches(selector: &Value, labels: &Value) -> bool {
         }
     };
     (selector.members("matchLabels").next().is_some() || !is_blank(&selector["matchExpressions"]))
-        && selector.members("matchLabels").all(|(key, value)| labels.get(key) == Some(value))
+        && selector
+            .members("matchLabels")
+            .all(|(key, value)| labels.get(key) == Some(value))
         && selector.list("matchExpressions").iter().all(holds)
 }

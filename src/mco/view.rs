@@ -27,7 +27,10 @@ pub struct View {
 impl View {
     /// `copies` are the raw entries of `id`, of which a later one overrides or extends an earlier one.
     pub fn of(id: &Id, copies: &[Value]) -> Self {
-        let mut view = Self { attributes: BTreeMap::new(), body: Body::Bytes(Vec::new()) };
+        let mut view = Self {
+            attributes: BTreeMap::new(),
+            body: Body::Bytes(Vec::new()),
+        };
         for (at, raw) in copies.iter().enumerate() {
             match id {
                 Id::File(_) => view.file(raw, at == 0),
@@ -45,7 +48,10 @@ impl View {
                     view.lines(&sorted);
                 }
                 _ if is_blank(raw) => {}
-                _ => view.lines(raw.as_array().map_or(std::slice::from_ref(raw), Vec::as_slice)),
+                _ => view.lines(
+                    raw.as_array()
+                        .map_or(std::slice::from_ref(raw), Vec::as_slice),
+                ),
             }
         }
         view
@@ -64,7 +70,10 @@ impl View {
 
     /// The attributes, a line each.
     pub fn attribute_text(&self) -> String {
-        self.attributes.iter().map(|(key, value)| format!("{key}: {value}\n")).collect()
+        self.attributes
+            .iter()
+            .map(|(key, value)| format!("{key}: {value}\n"))
+            .collect()
     }
 
     /// The attributes and then the contents, as one text to search.
@@ -82,22 +91,34 @@ impl View {
 
     fn lines(&mut self, items: &[Value]) {
         for item in items {
-            let text = if item.is_object() { format!("{item:#}") } else { plain(item) };
+            let text = if item.is_object() {
+                format!("{item:#}")
+            } else {
+                plain(item)
+            };
             self.extend(Body::Bytes(format!("{text}\n").into_bytes()));
         }
     }
 
     fn others(&mut self, raw: &Value, handled: &[&str]) {
-        for (key, value) in raw.members("").filter(|(key, _)| !handled.contains(&key.as_str())) {
-            let said =
-                leaves(key, value).into_iter().filter(|(_, leaf)| !is_blank(leaf) || key == "shouldExist");
-            self.attributes.extend(said.map(|(path, leaf)| (path, plain(leaf))));
+        for (key, value) in raw
+            .members("")
+            .filter(|(key, _)| !handled.contains(&key.as_str()))
+        {
+            let said = leaves(key, value)
+                .into_iter()
+                .filter(|(_, leaf)| !is_blank(leaf) || key == "shouldExist");
+            self.attributes
+                .extend(said.map(|(path, leaf)| (path, plain(leaf))));
         }
     }
 
     fn node(&mut self, raw: &Value, default_mode: Option<u64>) {
         self.others(raw, &["path", "contents", "append", "overwrite"]);
-        if let Some(mode) = raw["mode"].as_u64().or(default_mode.filter(|_| raw["mode"].is_null())) {
+        if let Some(mode) = raw["mode"]
+            .as_u64()
+            .or(default_mode.filter(|_| raw["mode"].is_null()))
+        {
             self.attributes.insert("mode".into(), format!("{mode:04o}"));
         }
         self.attributes.retain(|key, value| {
@@ -109,29 +130,51 @@ impl View {
     }
 
     fn file(&mut self, raw: &Value, first: bool) {
-        let appends = raw["append"] == true || (is_blank(&raw["contents"]) && !raw.list("append").is_empty());
+        let appends =
+            raw["append"] == true || (is_blank(&raw["contents"]) && !raw.list("append").is_empty());
         if !appends {
-            *self = Self { attributes: BTreeMap::new(), body: Body::Bytes(Vec::new()) };
+            *self = Self {
+                attributes: BTreeMap::new(),
+                body: Body::Bytes(Vec::new()),
+            };
         } else if first {
-            self.attributes.insert("appended to the existing file".into(), "true".into());
+            self.attributes
+                .insert("appended to the existing file".into(), "true".into());
         }
         self.node(raw, Some(0o644));
         for resource in std::iter::once(&raw["contents"]).chain(raw.list("append")) {
-            let known = ["source", "compression", "verification", masks::SANITIZED, "length"];
-            let remote = !resource.text("source").is_empty() && !resource.text("source").starts_with("data:");
+            let known = [
+                "source",
+                "compression",
+                "verification",
+                masks::SANITIZED,
+                "length",
+            ];
+            let remote = !resource.text("source").is_empty()
+                && !resource.text("source").starts_with("data:");
             self.others(resource, if remote { &[] } else { &known });
-            self.extend(if remote { Body::Bytes(Vec::new()) } else { contents(resource) });
+            self.extend(if remote {
+                Body::Bytes(Vec::new())
+            } else {
+                contents(resource)
+            });
         }
     }
 
     fn unit(&mut self, raw: &Value) {
         self.others(raw, &["name", "contents", "enabled", "enable"]);
-        if let Some(enabled) = raw["enabled"].as_bool().or((raw["enable"] == true).then_some(true)) {
-            self.attributes.insert("enabled".into(), enabled.to_string());
+        if let Some(enabled) = raw["enabled"]
+            .as_bool()
+            .or((raw["enable"] == true).then_some(true))
+        {
+            self.attributes
+                .insert("enabled".into(), enabled.to_string());
         }
         match &raw["contents"] {
             blank if is_blank(blank) => {}
-            sanitized if sanitized.get(masks::SANITIZED).is_some() => self.body = contents(sanitized),
+            sanitized if sanitized.get(masks::SANITIZED).is_some() => {
+                self.body = contents(sanitized)
+            }
             text => self.body = Body::Bytes(plain(text).into_bytes()),
         }
     }
@@ -142,7 +185,10 @@ pub fn contents(resource: &Value) -> Body {
     if resource.get(masks::SANITIZED).is_some() {
         return Body::Unknown("its contents were removed by a sanitizer".into());
     }
-    let decoded = match (resource.text("source"), DataUrl::parse(resource.text("source"))) {
+    let decoded = match (
+        resource.text("source"),
+        DataUrl::parse(resource.text("source")),
+    ) {
         ("", _) => Ok(Vec::new()),
         (_, None) => Err("its source is not a data URL".into()),
         (_, Some(url)) if url.is_base64() && masks::spoils_base64(url.payload) => {

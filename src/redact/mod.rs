@@ -53,12 +53,18 @@ impl Redactor {
         survey(&redactor);
         // A DFA would search a little faster, and take longer to build than most inputs take to read.
         let mut builder = AhoCorasick::builder();
-        builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
-        let known = builder.build(&*lock(&redactor.learned)).context("indexing the secrets found")?;
+        builder
+            .match_kind(MatchKind::LeftmostLongest)
+            .kind(Some(AhoCorasickKind::ContiguousNFA));
+        let known = builder
+            .build(&*lock(&redactor.learned))
+            .context("indexing the secrets found")?;
         // A string that came out unchanged and holds none of them, in any encoding, need not be read again.
         let encoded = regex!(r"%[0-9A-Fa-f]{2}|[A-Za-z0-9+/]{16}|base64,");
         for memo in lock(&redactor.memo).values_mut() {
-            memo.retain(|text, result| result.is_none() && !encoded.is_match(text) && !known.is_match(text));
+            memo.retain(|text, result| {
+                result.is_none() && !encoded.is_match(text) && !known.is_match(text)
+            });
         }
         redactor.known = Some(known);
         Ok(redactor)
@@ -67,17 +73,27 @@ impl Redactor {
     /// Compiles the patterns on another core, while the input is still being read.
     pub fn warm_up() {
         std::thread::spawn(|| {
-            Self::trained(|redactor| drop(redactor.contents("/a", Some(0o600), b"password: a1b2c3d4 %20")))
+            Self::trained(|redactor| {
+                drop(redactor.contents("/a", Some(0o600), b"password: a1b2c3d4 %20"))
+            })
         });
     }
 
     /// What `redact` makes of `text` in this kind of place, or nothing if it leaves it as it is.
-    fn remembered(&self, place: &str, text: &str, redact: impl FnOnce() -> String) -> Option<String> {
+    fn remembered(
+        &self,
+        place: &str,
+        text: &str,
+        redact: impl FnOnce() -> String,
+    ) -> Option<String> {
         if let Some(result) = lock(&self.memo).get(place).and_then(|memo| memo.get(text)) {
             return result.clone();
         }
         let result = Some(redact()).filter(|redacted| redacted != text);
-        lock(&self.memo).entry(place.to_owned()).or_default().insert(text.to_owned(), result.clone());
+        lock(&self.memo)
+            .entry(place.to_owned())
+            .or_default()
+            .insert(text.to_owned(), result.clone());
         result
     }
 
@@ -109,15 +125,23 @@ impl Redactor {
             return;
         }
         // A registry's `auth` is base64 of `user:password`, and a URL's password is percent-encoded.
-        if let Some(pair) = data_url::from_base64(secret).and_then(|bytes| String::from_utf8(bytes).ok()) {
-            self.learn(pair.split_once(':').map_or(pair.as_str(), |(_, password)| password).as_bytes());
+        if let Some(pair) =
+            data_url::from_base64(secret).and_then(|bytes| String::from_utf8(bytes).ok())
+        {
+            self.learn(
+                pair.split_once(':')
+                    .map_or(pair.as_str(), |(_, password)| password)
+                    .as_bytes(),
+            );
         }
         self.learn(&percent_encoding::percent_decode(secret).collect::<Vec<_>>());
     }
 }
 
 fn is_stand_in(text: &str) -> bool {
-    masks::stand_in_pattern().find(text).is_some_and(|found| found.len() == text.len())
+    masks::stand_in_pattern()
+        .find(text)
+        .is_some_and(|found| found.len() == text.len())
 }
 
 #[cfg(test)]

@@ -16,7 +16,12 @@ const KEY_WHOLE: &str = "(?:auth|authorization|proxy-authorization|pass|cookie)"
 fn compile(pattern: &str) -> Regex {
     let pattern = pattern.replace("SECRET_NAME", &format!(r"(?i:{KEY_END}|\b{KEY_WHOLE})"));
     let mut builder = RegexBuilder::new(&pattern);
-    builder.unicode(false).ignore_whitespace(true).multi_line(true).build().expect("a built-in pattern")
+    builder
+        .unicode(false)
+        .ignore_whitespace(true)
+        .multi_line(true)
+        .build()
+        .expect("a built-in pattern")
 }
 
 /// Patterns whose last matching group is a secret, whatever it looks like.
@@ -48,7 +53,9 @@ pub static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A whole line that sets a secret. Its value may hold spaces, or follow as an indented YAML block.
 pub static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    compile(r#"^([\x20\t-]*) [\w.-]* SECRET_NAME [\x20\t]*[:=][\x20\t]* ([^\s"'](?:[^\r\n]*[^\s])?)"#)
+    compile(
+        r#"^([\x20\t-]*) [\w.-]* SECRET_NAME [\x20\t]*[:=][\x20\t]* ([^\s"'](?:[^\r\n]*[^\s])?)"#,
+    )
 });
 
 pub fn is_secret_key(key: &str) -> bool {
@@ -73,8 +80,9 @@ pub fn is_distinctive(secret: &[u8]) -> bool {
     let has = |class: fn(&u8) -> bool| secret.iter().any(class);
     let mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
     let cased = secret.len() >= 12 && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
-    let name =
-        regex!(r"\A(/|https?://[^@]*\z|rendered-|[0-9.:/]+\z|[a-z0-9.-]+\.[a-z]{2,6}(:[0-9]+)?(/\S*)?\z)");
+    let name = regex!(
+        r"\A(/|https?://[^@]*\z|rendered-|[0-9.:/]+\z|[a-z0-9.-]+\.[a-z]{2,6}(:[0-9]+)?(/\S*)?\z)"
+    );
     // A certificate is public, even where a Secret holds a copy, and the checks need to read it.
     let certificate = secret.starts_with(b"-----BEGIN CERTIFICATE-----");
     !certificate

@@ -12,7 +12,9 @@ fn redactor() -> Redactor {
 
 /// `text` with each stand-in as `#`.
 fn shape(text: &str) -> String {
-    masks::stand_in_pattern().replace_all(text, "#").into_owned()
+    masks::stand_in_pattern()
+        .replace_all(text, "#")
+        .into_owned()
 }
 
 fn config_with(path: &str, source: &str) -> Value {
@@ -22,8 +24,12 @@ fn config_with(path: &str, source: &str) -> Value {
 fn contents_of(config: &Value) -> String {
     let source = config.list("spec.config.storage.files")[0].text("contents.source");
     let bytes = data_url::DataUrl::parse(source).unwrap().bytes().unwrap();
-    String::from_utf8(if data_url::is_gzip(&bytes) { data_url::inflate(&bytes).unwrap() } else { bytes })
-        .unwrap()
+    String::from_utf8(if data_url::is_gzip(&bytes) {
+        data_url::inflate(&bytes).unwrap()
+    } else {
+        bytes
+    })
+    .unwrap()
 }
 
 #[test]
@@ -47,7 +53,10 @@ fn only_the_secret_value_goes() {
         "<password>#</password>",
         "password: |\n  #\nuser: me\n",
     ] {
-        assert_eq!(shape(&redactor().text(&template.replace('#', SECRET))), template);
+        assert_eq!(
+            shape(&redactor().text(&template.replace('#', SECRET))),
+            template
+        );
     }
 }
 
@@ -64,11 +73,17 @@ fn secrets_that_show_themselves_need_no_name() {
         "sha256~aaaaaaaaaaaaaaaaaaaaaaaa",
     ];
     for secret in keys.iter().map(String::as_str).chain(others) {
-        assert_eq!(shape(&redactor().text(&format!("before {secret} after"))), "before # after");
+        assert_eq!(
+            shape(&redactor().text(&format!("before {secret} after"))),
+            "before # after"
+        );
         let escaped = json!(format!("before {secret} after")).to_string();
         assert_eq!(shape(&redactor().text(&escaped)), r#""before # after""#);
     }
-    assert_eq!(shape(&redactor().text(&format!("cut short: {}", &keys[0][..36]))), "cut short: #");
+    assert_eq!(
+        shape(&redactor().text(&format!("cut short: {}", &keys[0][..36]))),
+        "cut short: #"
+    );
 }
 
 #[test]
@@ -113,10 +128,14 @@ fn data_urls_are_opened_and_keep_their_form() {
 #[test]
 fn key_files_and_hashes_go_whole() {
     let mut config = config_with("/etc/own/tls.key", "data:,anything");
-    config["spec"]["config"]["passwd"] = json!({"users": [{"name": "core", "passwordHash": "short"}]});
+    config["spec"]["config"]["passwd"] =
+        json!({"users": [{"name": "core", "passwordHash": "short"}]});
     redactor().value(&mut config);
     assert_eq!(shape(&contents_of(&config)), "#");
-    assert_eq!(shape(config.list("spec.config.passwd.users")[0].text("passwordHash")), "#");
+    assert_eq!(
+        shape(config.list("spec.config.passwd.users")[0].text("passwordHash")),
+        "#"
+    );
 }
 
 #[test]
@@ -125,14 +144,18 @@ fn a_secret_and_its_copy_in_an_annotation_go() {
     secret["metadata"]["annotations"] =
         json!({"kubectl.kubernetes.io/last-applied-configuration": secret.to_string()});
     redactor().value(&mut secret);
-    assert!(!secret.to_string().contains("dGlueQ") && !secret.to_string().contains("plain"), "{secret}");
+    assert!(
+        !secret.to_string().contains("dGlueQ") && !secret.to_string().contains("plain"),
+        "{secret}"
+    );
 }
 
 #[test]
 fn a_secret_seen_once_goes_everywhere() {
     let auth = data_url::to_base64(format!("me:{SECRET}").as_bytes());
     let redactor =
-        Redactor::trained(|redactor| drop(redactor.text(&format!(r#"{{"auth":"{auth}"}}"#)))).unwrap();
+        Redactor::trained(|redactor| drop(redactor.text(&format!(r#"{{"auth":"{auth}"}}"#))))
+            .unwrap();
     assert_eq!(
         shape(&redactor.text(&format!("login with {SECRET} or {auth} failed"))),
         "login with # or # failed"
@@ -145,7 +168,9 @@ fn a_certificate_stays_though_a_secret_holds_a_copy() {
     let mut secret =
         json!({"kind": "Secret", "data": {"tls.crt": data_url::to_base64(certificate.as_bytes())}});
     assert_eq!(
-        Redactor::trained(|redactor| redactor.value(&mut secret)).unwrap().text(certificate),
+        Redactor::trained(|redactor| redactor.value(&mut secret))
+            .unwrap()
+            .text(certificate),
         certificate
     );
 }
@@ -153,10 +178,15 @@ fn a_certificate_stays_though_a_secret_holds_a_copy() {
 #[test]
 fn the_daemons_dump_keeps_only_paths() {
     let dump = "  \tPath: \"/etc/mco/proxy.env\",\n- \t\"data:,HTTP%3Dhttp%3A%2F%2Fme%3Ahun\",\n+ \t\"ter2%40proxy\",\n";
-    let redacted =
-        String::from_utf8(redactor().file("/etc/machine-config-daemon/bootstrapconfigdiff", dump.as_bytes()))
-            .unwrap();
-    assert_eq!(shape(&redacted), "  \tPath: \"/etc/mco/proxy.env\",\n- \t\"#\",\n+ \t\"#\",\n");
+    let redacted = String::from_utf8(redactor().file(
+        "/etc/machine-config-daemon/bootstrapconfigdiff",
+        dump.as_bytes(),
+    ))
+    .unwrap();
+    assert_eq!(
+        shape(&redacted),
+        "  \tPath: \"/etc/mco/proxy.env\",\n- \t\"#\",\n+ \t\"#\",\n"
+    );
 }
 
 /// All that encodings hide in `text`.
@@ -164,10 +194,16 @@ fn opened(text: &[u8], depth: usize) -> Vec<u8> {
     let runs = regex::bytes::regex!(r"[A-Za-z0-9+/]{16,}")
         .find_iter(text)
         .filter_map(|run| data_url::from_base64(run.as_bytes()));
-    let unescaped =
-        Some(percent_encoding::percent_decode(text).collect::<Vec<_>>()).filter(|plain| plain != text);
-    let inner = runs.chain(unescaped).chain(data_url::inflate(text).ok()).filter(|_| depth > 0);
-    text.iter().copied().chain(inner.flat_map(|inner| opened(&inner, depth - 1))).collect()
+    let unescaped = Some(percent_encoding::percent_decode(text).collect::<Vec<_>>())
+        .filter(|plain| plain != text);
+    let inner = runs
+        .chain(unescaped)
+        .chain(data_url::inflate(text).ok())
+        .filter(|_| depth > 0);
+    text.iter()
+        .copied()
+        .chain(inner.flat_map(|inner| opened(&inner, depth - 1)))
+        .collect()
 }
 
 proptest! {

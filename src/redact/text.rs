@@ -29,17 +29,24 @@ impl Redactor {
     }
 
     /// A data URL whose contents have been through `redact`, in the encoding that it had.
-    pub(super) fn data_url(&self, raw: &str, url: &DataUrl, redact: impl FnOnce(&[u8]) -> Vec<u8>) -> String {
+    pub(super) fn data_url(
+        &self,
+        raw: &str,
+        url: &DataUrl,
+        redact: impl FnOnce(&[u8]) -> Vec<u8>,
+    ) -> String {
         if super::is_stand_in(url.payload) {
             return raw.to_owned();
         }
-        let opened = url.bytes().and_then(|bytes| match data_url::is_gzip(&bytes) {
-            _ if url.is_base64() && crate::mco::masks::spoils_base64(url.payload) => {
-                Err("its encoded contents were partly overwritten".into())
-            }
-            true => Ok((data_url::inflate(&bytes)?, true)),
-            false => Ok((bytes, false)),
-        });
+        let opened = url
+            .bytes()
+            .and_then(|bytes| match data_url::is_gzip(&bytes) {
+                _ if url.is_base64() && crate::mco::masks::spoils_base64(url.payload) => {
+                    Err("its encoded contents were partly overwritten".into())
+                }
+                true => Ok((data_url::inflate(&bytes)?, true)),
+                false => Ok((bytes, false)),
+            });
         let (clear, gzip) = match opened {
             Ok(opened) => opened,
             Err(reason) => return data_url::unreadable(&reason, &self.digest(raw.as_bytes())),
@@ -49,16 +56,28 @@ impl Redactor {
             return raw.to_owned();
         }
         let encode = |url: &DataUrl, bytes: &[u8]| {
-            if gzip { url.with(&data_url::deflate(bytes)) } else { url.with(bytes) }
+            if gzip {
+                url.with(&data_url::deflate(bytes))
+            } else {
+                url.with(bytes)
+            }
         };
         if encode(url, &clear) == raw {
             return encode(url, &redacted);
         }
         // Our encoder spells it differently, so two spellings of one text would become equal. A digest keeps them apart.
-        let (media_type, base64) =
-            url.header.strip_suffix(";base64").map_or((url.header, ""), |rest| (rest, ";base64"));
+        let (media_type, base64) = url
+            .header
+            .strip_suffix(";base64")
+            .map_or((url.header, ""), |rest| (rest, ";base64"));
         let header = format!("{media_type};was={}{base64}", self.digest(raw.as_bytes()));
-        encode(&DataUrl { header: &header, payload: "" }, &redacted)
+        encode(
+            &DataUrl {
+                header: &header,
+                payload: "",
+            },
+            &redacted,
+        )
     }
 
     pub(super) fn bytes(&self, clear: &[u8], depth: usize) -> Vec<u8> {
@@ -66,14 +85,22 @@ impl Redactor {
             return self.digest(clear).into_bytes();
         }
         let text = self.embedded_documents(clear);
-        let text = replace_last_group(&rules::CERTAIN, &text, |secret| self.stand_in(secret).into_bytes());
-        let text = self.settings(&text);
-        let text = replace_last_group(&rules::NAMED, &text, |value| match rules::is_harmless_value(value) {
-            true => value.to_vec(),
-            false => self.stand_in(value).into_bytes(),
+        let text = replace_last_group(&rules::CERTAIN, &text, |secret| {
+            self.stand_in(secret).into_bytes()
         });
+        let text = self.settings(&text);
+        let text = replace_last_group(
+            &rules::NAMED,
+            &text,
+            |value| match rules::is_harmless_value(value) {
+                true => value.to_vec(),
+                false => self.stand_in(value).into_bytes(),
+            },
+        );
         let text = self.encoded_runs(&text, depth);
-        let Some(known) = &self.known else { return text };
+        let Some(known) = &self.known else {
+            return text;
+        };
         let mut result = Vec::with_capacity(text.len());
         known.replace_all_with_bytes(&text, &mut result, |_, secret, out| {
             out.extend(self.digest(secret).bytes());
@@ -86,11 +113,15 @@ impl Redactor {
     fn settings(&self, text: &[u8]) -> Vec<u8> {
         let (mut result, mut done) = (Vec::with_capacity(text.len()), 0);
         for found in rules::SETTING.captures_iter(text) {
-            let Some(value) = found.get(2).filter(|value| value.start() >= done) else { continue };
+            let Some(value) = found.get(2).filter(|value| value.start() >= done) else {
+                continue;
+            };
             let mut secret = value.range();
             if regex!(r"\A[|>][-+0-9]*\z").is_match(&String::from_utf8_lossy(value.as_bytes())) {
                 let indented = |line: &&[u8]| {
-                    line.iter().position(|b| !b.is_ascii_whitespace()).is_none_or(|at| at > found[1].len())
+                    line.iter()
+                        .position(|b| !b.is_ascii_whitespace())
+                        .is_none_or(|at| at > found[1].len())
                 };
                 let block: usize = text[value.end()..]
                     .split_inclusive(|b| *b == b'\n')
@@ -124,7 +155,11 @@ impl Redactor {
             }
             let clear: Vec<u8> = percent_encoding::percent_decode(&found[0]).collect();
             let redacted = self.bytes(&clear, depth + 1);
-            if redacted == clear { found[0].to_vec() } else { data_url::escape(&redacted).into_bytes() }
+            if redacted == clear {
+                found[0].to_vec()
+            } else {
+                data_url::escape(&redacted).into_bytes()
+            }
         });
         let base64 = bytes_regex!(
             r"(?-u)base64,[\w+/=]+|(?:[A-Za-z0-9+/]{60,76}\r?\n[\x20\t]*)+[A-Za-z0-9+/]+=*|[A-Za-z0-9+/]{16,}=*"
@@ -155,7 +190,10 @@ impl Redactor {
         };
         match std::str::from_utf8(&decoded) {
             Ok(_) => self.bytes(&decoded, depth + 1) != decoded,
-            Err(_) => self.known.as_ref().is_some_and(|known| known.is_match(&decoded)),
+            Err(_) => self
+                .known
+                .as_ref()
+                .is_some_and(|known| known.is_match(&decoded)),
         }
     }
 }
@@ -168,7 +206,11 @@ fn replace_last_group<'a>(
     pattern.replace_all(text, |found: &Captures| {
         let whole = found.get_match();
         let group = found.iter().flatten().last().unwrap_or(whole);
-        [&text[whole.start()..group.start()], &replace(group.as_bytes()), &text[group.end()..whole.end()]]
-            .concat()
+        [
+            &text[whole.start()..group.start()],
+            &replace(group.as_bytes()),
+            &text[group.end()..whole.end()],
+        ]
+        .concat()
     })
 }

@@ -29,14 +29,20 @@ fn side_by_side(lines: &[Line]) -> Vec<Row<'_>> {
     let mut open = 0;
     for line in lines {
         match line.kind {
-            LineKind::Removed => rows.push(Row { remark: None, sides: [Some(line), None] }),
+            LineKind::Removed => rows.push(Row {
+                remark: None,
+                sides: [Some(line), None],
+            }),
             LineKind::Added if open < rows.len() => {
                 rows[open].sides[1] = Some(line);
                 open += 1;
             }
             kind => {
                 let sides = [(kind == LineKind::Same).then_some(line), Some(line)];
-                rows.push(Row { remark: (kind == LineKind::Position).then_some(line), sides });
+                rows.push(Row {
+                    remark: (kind == LineKind::Position).then_some(line),
+                    sides,
+                });
                 open = rows.len();
             }
         }

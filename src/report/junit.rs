@@ -11,9 +11,17 @@ pub fn render(diagnosis: &Diagnosis) -> Result<String> {
     let mut suite = TestSuite::new("bootdrift");
     suite.add_test_cases(diagnosis.pools.iter().map(pool));
     if diagnosis.verdict == Verdict::Inconclusive
-        && !diagnosis.pools.iter().any(|pool| pool.decisive && pool.verdict == Verdict::Inconclusive)
+        && !diagnosis
+            .pools
+            .iter()
+            .any(|pool| pool.decisive && pool.verdict == Verdict::Inconclusive)
     {
-        suite.add_test_case(case("verdict", TestCaseStatus::skipped(), &diagnosis.summary, Vec::new()));
+        suite.add_test_case(case(
+            "verdict",
+            TestCaseStatus::skipped(),
+            &diagnosis.summary,
+            Vec::new(),
+        ));
     }
     suite.add_test_cases(diagnosis.checks.iter().map(|run| check(diagnosis, run)));
     let mut report = Report::new("bootdrift");
@@ -22,9 +30,15 @@ pub fn render(diagnosis: &Diagnosis) -> Result<String> {
 }
 
 fn case(name: &str, mut status: TestCaseStatus, message: &str, details: Vec<String>) -> TestCase {
-    let details = details.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n");
+    let details = details
+        .iter()
+        .map(|line| visible(line))
+        .collect::<Vec<_>>()
+        .join("\n");
     let passed = matches!(status, TestCaseStatus::Success { .. });
-    status.set_message(visible(message).into_owned()).set_description(details.clone());
+    status
+        .set_message(visible(message).into_owned())
+        .set_description(details.clone());
     let mut case = TestCase::new(visible(name).into_owned(), status);
     case.set_classname("bootdrift");
     if passed {
@@ -52,9 +66,15 @@ fn pool(pool: &Pool) -> TestCase {
             format!("This cluster: {}", cause.remedy.this_cluster),
         ]);
     }
-    details.extend(pool.sides.iter().zip([&pool.bootstrap, &pool.cluster]).map(|(side, rendered)| {
-        format!("{side}: {} ({})", phrases::name(rendered), phrases::provenance(rendered))
-    }));
+    details.extend(pool.sides.iter().zip([&pool.bootstrap, &pool.cluster]).map(
+        |(side, rendered)| {
+            format!(
+                "{side}: {} ({})",
+                phrases::name(rendered),
+                phrases::provenance(rendered)
+            )
+        },
+    ));
     for change in &pool.changes {
         details.push(format!(
             "{} ({}): {}",
@@ -64,20 +84,33 @@ fn pool(pool: &Pool) -> TestCase {
         ));
         details.extend(phrases::plain_diff(&change.lines).into_iter().take(60));
     }
-    case(&format!("pool {}", pool.name), status, &pool.summary, details)
+    case(
+        &format!("pool {}", pool.name),
+        status,
+        &pool.summary,
+        details,
+    )
 }
 
 fn check(diagnosis: &Diagnosis, run: &CheckRun) -> TestCase {
-    let findings: Vec<_> = diagnosis.findings.iter().filter(|finding| finding.check == run.check).collect();
-    let (status, message) =
-        match (&run.skipped, findings.iter().find(|finding| finding.severity == Severity::Error)) {
-            (Some(reason), _) => (TestCaseStatus::skipped(), reason.clone()),
-            (_, Some(error)) => (
-                TestCaseStatus::non_success(NonSuccessKind::Failure),
-                format!("{}: {}", error.subject, error.summary),
-            ),
-            _ => (TestCaseStatus::success(), String::new()),
-        };
+    let findings: Vec<_> = diagnosis
+        .findings
+        .iter()
+        .filter(|finding| finding.check == run.check)
+        .collect();
+    let (status, message) = match (
+        &run.skipped,
+        findings
+            .iter()
+            .find(|finding| finding.severity == Severity::Error),
+    ) {
+        (Some(reason), _) => (TestCaseStatus::skipped(), reason.clone()),
+        (_, Some(error)) => (
+            TestCaseStatus::non_success(NonSuccessKind::Failure),
+            format!("{}: {}", error.subject, error.summary),
+        ),
+        _ => (TestCaseStatus::success(), String::new()),
+    };
     let details = findings.iter().flat_map(|finding| {
         let head = format!(
             "{}: {}: {} Remedy: {}",
@@ -88,5 +121,10 @@ fn check(diagnosis: &Diagnosis, run: &CheckRun) -> TestCase {
         );
         std::iter::once(head).chain(phrases::plain_diff(&finding.lines).into_iter().take(60))
     });
-    case(&format!("check {}", run.check), status, &message, details.collect())
+    case(
+        &format!("check {}", run.check),
+        status,
+        &message,
+        details.collect(),
+    )
 }

@@ -15,17 +15,33 @@ fn text(raw: &str) -> String {
         c if "\\`*_{}[]<>!|~&$:=+".contains(c) => format!("\\{c}"),
         c => c.to_string(),
     };
-    visible(&brief(raw, 1000)).chars().map(escaped).collect::<String>().replace("www.", "www\\.")
+    visible(&brief(raw, 1000))
+        .chars()
+        .map(escaped)
+        .collect::<String>()
+        .replace("www.", "www\\.")
 }
 
 /// More backticks than any run in `raw`.
 fn ticks(raw: &str, least: usize) -> String {
-    "`".repeat(raw.split(|c| c != '`').map(str::len).max().map_or(least, |longest| least.max(longest + 1)))
+    "`".repeat(
+        raw.split(|c| c != '`')
+            .map(str::len)
+            .max()
+            .map_or(least, |longest| least.max(longest + 1)),
+    )
 }
 
 fn code(raw: &str) -> String {
     let raw = visible(&brief(raw, 300)).into_owned();
-    let (ticks, pad) = (ticks(&raw, 1), if raw.contains('`') || raw.is_empty() { " " } else { "" });
+    let (ticks, pad) = (
+        ticks(&raw, 1),
+        if raw.contains('`') || raw.is_empty() {
+            " "
+        } else {
+            ""
+        },
+    );
     format!("{ticks}{pad}{raw}{pad}{ticks}")
 }
 
@@ -39,7 +55,11 @@ fn prose(sentence: &str) -> String {
 
 /// A pipe ends a table's cell even inside a code span, so a name with one is written as text.
 fn cell(raw: &str) -> String {
-    if raw.contains('|') { text(raw) } else { code(raw) }
+    if raw.contains('|') {
+        text(raw)
+    } else {
+        code(raw)
+    }
 }
 
 fn fold(title: &str, body: &str) -> String {
@@ -53,7 +73,11 @@ fn diff(lines: &[Line], most: usize) -> String {
         plain.push(format!("… {cut} more lines"));
     }
     let body = plain.join("\n");
-    if lines.is_empty() { String::new() } else { format!("{0}diff\n{body}\n{0}\n", ticks(&body, 3)) }
+    if lines.is_empty() {
+        String::new()
+    } else {
+        format!("{0}diff\n{body}\n{0}\n", ticks(&body, 3))
+    }
 }
 
 /// Ever shorter diffs and lists, until the report fits.
@@ -78,8 +102,18 @@ fn some(all: impl Iterator<Item = String>, items: usize) -> String {
 }
 
 fn within(diagnosis: &Diagnosis, lines: usize, items: usize) -> String {
-    let mut out = format!("## bootdrift: {}\n\n{}\n\n", phrases::title(diagnosis), text(&diagnosis.summary));
-    out += &some(diagnosis.pools.iter().map(|pool| self::pool(pool, lines, items)), items);
+    let mut out = format!(
+        "## bootdrift: {}\n\n{}\n\n",
+        phrases::title(diagnosis),
+        text(&diagnosis.summary)
+    );
+    out += &some(
+        diagnosis
+            .pools
+            .iter()
+            .map(|pool| self::pool(pool, lines, items)),
+        items,
+    );
     let findings = diagnosis.findings.iter().map(|finding| {
         let head = format!(
             "**{}** ({}) {}: {}",
@@ -88,35 +122,57 @@ fn within(diagnosis: &Diagnosis, lines: usize, items: usize) -> String {
             code(&finding.subject),
             text(&finding.summary)
         );
-        let folded =
-            if finding.lines.is_empty() { String::new() } else { fold("Diff", &diff(&finding.lines, lines)) };
+        let folded = if finding.lines.is_empty() {
+            String::new()
+        } else {
+            fold("Diff", &diff(&finding.lines, lines))
+        };
         format!("{head} *Remedy:* {}\n\n{folded}", prose(&finding.remedy))
     });
     if !diagnosis.findings.is_empty() {
         out += &format!("### Findings\n\n{}", some(findings, items));
     }
-    let missing = diagnosis
-        .missing
-        .iter()
-        .map(|missing| format!("- Missing: {}. {}\n", text(&missing.what), prose(&missing.how)));
-    let skipped = diagnosis
-        .checks
-        .iter()
-        .filter_map(|run| Some(format!("- Skipped {}: {}\n", run.check, text(run.skipped.as_ref()?))));
-    let inputs = diagnosis
-        .inputs
-        .iter()
-        .map(|input| format!("- Read {}: {}\n", code(&input.path), text(&phrases::recognised(input))));
+    let missing = diagnosis.missing.iter().map(|missing| {
+        format!(
+            "- Missing: {}. {}\n",
+            text(&missing.what),
+            prose(&missing.how)
+        )
+    });
+    let skipped = diagnosis.checks.iter().filter_map(|run| {
+        Some(format!(
+            "- Skipped {}: {}\n",
+            run.check,
+            text(run.skipped.as_ref()?)
+        ))
+    });
+    let inputs = diagnosis.inputs.iter().map(|input| {
+        format!(
+            "- Read {}: {}\n",
+            code(&input.path),
+            text(&phrases::recognised(input))
+        )
+    });
     let unread = diagnosis
         .inputs
         .iter()
         .flat_map(|input| &input.warnings)
         .map(|warning| format!("- Could not read {}\n", text(warning)));
-    out + &fold("Evidence", &some(missing.chain(unread).chain(inputs).chain(skipped), items.max(3)))
+    out + &fold(
+        "Evidence",
+        &some(
+            missing.chain(unread).chain(inputs).chain(skipped),
+            items.max(3),
+        ),
+    )
 }
 
 fn pool(pool: &Pool, lines: usize, items: usize) -> String {
-    let mut out = format!("### Pool {}: {}\n\n", code(&pool.name), phrases::verdict(pool.verdict));
+    let mut out = format!(
+        "### Pool {}: {}\n\n",
+        code(&pool.name),
+        phrases::verdict(pool.verdict)
+    );
     if !pool.decisive {
         out += &format!("{}\n\n", text(&pool.summary));
     }
@@ -133,11 +189,22 @@ fn pool(pool: &Pool, lines: usize, items: usize) -> String {
     out += &some(causes, items);
     out += "| | |\n|---|---|\n";
     for (side, rendered) in pool.sides.iter().zip([&pool.bootstrap, &pool.cluster]) {
-        out +=
-            &format!("| {side} | {} ({}) |\n", cell(phrases::name(rendered)), phrases::provenance(rendered));
+        out += &format!(
+            "| {side} | {} ({}) |\n",
+            cell(phrases::name(rendered)),
+            phrases::provenance(rendered)
+        );
     }
-    let uncompared: Vec<_> = pool.uncompared.iter().map(|entry| entry.id.as_str()).collect();
-    let search = pool.search.as_ref().map(|search| search.account.clone()).unwrap_or_default();
+    let uncompared: Vec<_> = pool
+        .uncompared
+        .iter()
+        .map(|entry| entry.id.as_str())
+        .collect();
+    let search = pool
+        .search
+        .as_ref()
+        .map(|search| search.account.clone())
+        .unwrap_or_default();
     let rows = [
         ("stuck nodes", some_of(&pool.stuck_nodes(), 12)),
         ("search", search),
@@ -160,11 +227,22 @@ fn pool(pool: &Pool, lines: usize, items: usize) -> String {
             text(&brief(&change.notes.join("; "), 200))
         )
     });
-    out += &format!("\n| change | state | what |\n|---|---|---|\n{}", some(rows, items));
+    out += &format!(
+        "\n| change | state | what |\n|---|---|---|\n{}",
+        some(rows, items)
+    );
     let diffs = pool.changes.iter().map(|change| {
-        let from =
-            phrases::suppliers(change, pool).map(|from| format!(" ({})", text(&from))).unwrap_or_default();
-        format!("{}{from}\n\n{}\n", code(&change.id.to_string()), diff(&change.lines, lines))
+        let from = phrases::suppliers(change, pool)
+            .map(|from| format!(" ({})", text(&from)))
+            .unwrap_or_default();
+        format!(
+            "{}{from}\n\n{}\n",
+            code(&change.id.to_string()),
+            diff(&change.lines, lines)
+        )
     });
-    out + &fold(&format!("Diffs (- {}, + {})", pool.sides[0], pool.sides[1]), &some(diffs, items))
+    out + &fold(
+        &format!("Diffs (- {}, + {})", pool.sides[0], pool.sides[1]),
+        &some(diffs, items),
+    )
 }

@@ -44,12 +44,19 @@ fn json(diagnosis: &Diagnosis) -> Result<String> {
     // JSON allows these raw, but it is often read on a terminal, where they are commands.
     let text = serde_json::to_string_pretty(diagnosis)? + "\n";
     let escape = |found: &regex::Captures| {
-        found[0].chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect::<String>()
+        found[0]
+            .chars()
+            .map(|c| format!("\\u{:04x}", u32::from(c)))
+            .collect::<String>()
     };
-    Ok(regex!(r"[\x7f-\x9f\u{202a}-\u{202e}\u{2066}-\u{2069}]").replace_all(&text, escape).into_owned())
+    Ok(regex!(r"[\x7f-\x9f\u{202a}-\u{202e}\u{2066}-\u{2069}]")
+        .replace_all(&text, escape)
+        .into_owned())
 }
 
 pub fn schema() -> Result<String> {
-    let generator = schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let generator = schemars::generate::SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator();
     Ok(serde_json::to_string_pretty(&generator.into_root_schema_for::<Diagnosis>())? + "\n")
 }

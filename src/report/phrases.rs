@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use regex::regex;
 
 use crate::diagnosis::{
-    Cause, Change, Checksum, Confidence, Diagnosis, Input, Line, Origin, Pool, Rendered, Severity, State,
-    Verdict,
+    Cause, Change, Checksum, Confidence, Diagnosis, Input, Line, Origin, Pool, Rendered, Severity,
+    State, Verdict,
 };
 use crate::words::{some_of, visible};
 
@@ -27,7 +27,11 @@ pub fn severity(severity: Severity) -> &'static str {
 }
 
 pub fn confidence(cause: &Cause) -> &'static str {
-    if cause.confidence == Confidence::Proven { "proven" } else { "likely" }
+    if cause.confidence == Confidence::Proven {
+        "proven"
+    } else {
+        "likely"
+    }
 }
 
 /// The verdict, which must not read as "all is well" above an error.
@@ -39,7 +43,10 @@ pub fn title(diagnosis: &Diagnosis) -> &'static str {
 }
 
 pub fn culprit(cause: &Cause) -> String {
-    cause.field.as_ref().map_or_else(|| cause.object.clone(), |field| format!("{} {field}", cause.object))
+    cause.field.as_ref().map_or_else(
+        || cause.object.clone(),
+        |field| format!("{} {field}", cause.object),
+    )
 }
 
 pub fn name(rendered: &Rendered) -> &str {
@@ -67,12 +74,19 @@ pub fn state(change: &Change, pool: &Pool) -> String {
         State::OnlyCluster => format!("only {}", pool.sides[1]),
         State::Differs => "differs".into(),
     };
-    if change.cosmetic { format!("{state}, cosmetic") } else { state }
+    if change.cosmetic {
+        format!("{state}, cosmetic")
+    } else {
+        state
+    }
 }
 
 /// Which source supplies a change on each side, and which it overrides.
 pub fn suppliers(change: &Change, pool: &Pool) -> Option<String> {
-    let row = pool.suppliers.iter().find(|row| row.id == change.id.to_string())?;
+    let row = pool
+        .suppliers
+        .iter()
+        .find(|row| row.id == change.id.to_string())?;
     let verb = if regex!(r"\A(field:(kernelArguments|extensions)|user:)").is_match(&row.id) {
         "with"
     } else {
@@ -96,7 +110,10 @@ pub fn suppliers(change: &Change, pool: &Pool) -> Option<String> {
 
 /// The pools worth more than a line.
 pub fn detailed(diagnosis: &Diagnosis) -> impl Iterator<Item = &Pool> {
-    diagnosis.pools.iter().filter(|pool| pool.verdict == Verdict::Drift)
+    diagnosis
+        .pools
+        .iter()
+        .filter(|pool| pool.verdict == Verdict::Drift)
 }
 
 pub fn recognised(input: &Input) -> String {
@@ -107,9 +124,20 @@ pub fn recognised(input: &Input) -> String {
             || what.starts_with("MachineConfig")
             || what.starts_with("Node ("))
     });
-    let found: Vec<_> = found.into_iter().map(|(what, n)| format!("{n} {what}")).collect();
-    let found = if found.is_empty() { "nothing recognised".into() } else { some_of(&found, 5) };
-    if input.layouts.is_empty() { found } else { format!("{}: {found}", input.layouts.join(", ")) }
+    let found: Vec<_> = found
+        .into_iter()
+        .map(|(what, n)| format!("{n} {what}"))
+        .collect();
+    let found = if found.is_empty() {
+        "nothing recognised".into()
+    } else {
+        some_of(&found, 5)
+    };
+    if input.layouts.is_empty() {
+        found
+    } else {
+        format!("{}: {found}", input.layouts.join(", "))
+    }
 }
 
 /// What is known of a node, each fact with its label.
@@ -126,7 +154,9 @@ pub fn node_groups(pool: &Pool) -> BTreeMap<NodeFacts<'_>, Vec<&str>> {
             ("on disk", &node.on_disk),
             ("state", &node.state),
         ];
-        let known = facts.into_iter().filter_map(|(label, value)| Some((label, value.as_deref()?)));
+        let known = facts
+            .into_iter()
+            .filter_map(|(label, value)| Some((label, value.as_deref()?)));
         groups.entry(known.collect()).or_default().push(&node.name);
     }
     groups
@@ -134,10 +164,9 @@ pub fn node_groups(pool: &Pool) -> BTreeMap<NodeFacts<'_>, Vec<&str>> {
 
 /// A line of `^` under the changed words of a diff line, for where there is no colour.
 pub fn carets(line: &Line) -> Option<String> {
-    let marks = line
-        .pieces
-        .iter()
-        .map(|(marked, piece)| (if *marked { "^" } else { " " }).repeat(visible(piece).chars().count()));
+    let marks = line.pieces.iter().map(|(marked, piece)| {
+        (if *marked { "^" } else { " " }).repeat(visible(piece).chars().count())
+    });
     Some(format!("?{}", marks.collect::<String>().trim_end())).filter(|guide| guide.contains('^'))
 }
 
@@ -155,5 +184,9 @@ pub fn spans(sentence: &str) -> Vec<(bool, String)> {
     if sentence.matches('`').count() % 2 == 1 || sentence.contains("``") {
         return vec![(false, sentence.into_owned())];
     }
-    sentence.split('`').enumerate().map(|(at, piece)| (at % 2 == 1, piece.to_owned())).collect()
+    sentence
+        .split('`')
+        .enumerate()
+        .map(|(at, piece)| (at % 2 == 1, piece.to_owned()))
+        .collect()
 }

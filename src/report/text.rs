@@ -51,8 +51,8 @@ impl Page {
                 let style = if *marked { style.invert() } else { style };
                 self.0 += &format!("{style}{}{style:#}", visible(piece));
             }
-            self.0 +=
-                &phrases::carets(line).map_or("\n".into(), |guide| format!("\n  {DIM}{guide}{DIM:#}\n"));
+            self.0 += &phrases::carets(line)
+                .map_or("\n".into(), |guide| format!("\n  {DIM}{guide}{DIM:#}\n"));
         }
     }
 }
@@ -61,10 +61,15 @@ impl Page {
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(header);
-    table.add_rows(
-        rows.into_iter().map(|row| row.iter().map(|cell| visible(cell).into_owned()).collect::<Vec<_>>()),
-    );
-    table.lines().map(|line| format!(" {}\n", line.trim_end())).collect()
+    table.add_rows(rows.into_iter().map(|row| {
+        row.iter()
+            .map(|cell| visible(cell).into_owned())
+            .collect::<Vec<_>>()
+    }));
+    table
+        .lines()
+        .map(|line| format!(" {}\n", line.trim_end()))
+        .collect()
 }
 
 /// The verdict, the causes and their remedies.
@@ -91,7 +96,10 @@ pub fn render(diagnosis: &Diagnosis) -> String {
     for pool in diagnosis.pools.iter().filter(|pool| pool.decisive) {
         overview(&mut page, pool);
     }
-    diagnosis.findings.iter().for_each(|finding| self::finding(&mut page, finding));
+    diagnosis
+        .findings
+        .iter()
+        .for_each(|finding| self::finding(&mut page, finding));
     for pool in phrases::detailed(diagnosis).filter(|pool| pool.decisive) {
         for change in pool.changes.iter() {
             page.heading(
@@ -99,11 +107,18 @@ pub fn render(diagnosis: &Diagnosis) -> String {
                 &change.id.to_string(),
                 &format!("(- {}, + {})", pool.sides[0], pool.sides[1]),
             );
-            phrases::suppliers(change, pool).iter().chain(&change.notes).for_each(|note| page.item("", note));
+            phrases::suppliers(change, pool)
+                .iter()
+                .chain(&change.notes)
+                .for_each(|note| page.item("", note));
             page.diff(&change.lines);
         }
     }
-    let others: Vec<_> = diagnosis.pools.iter().filter(|pool| !pool.decisive).collect();
+    let others: Vec<_> = diagnosis
+        .pools
+        .iter()
+        .filter(|pool| !pool.decisive)
+        .collect();
     if !others.is_empty() {
         page.heading(BOLD, "Other pools", "");
     }
@@ -111,9 +126,16 @@ pub fn render(diagnosis: &Diagnosis) -> String {
         let more = if pool.changes.is_empty() {
             String::new()
         } else {
-            format!(" See its {} with --pool {}.", count(pool.changes.len(), "change"), pool.name)
+            format!(
+                " See its {} with --pool {}.",
+                count(pool.changes.len(), "change"),
+                pool.name
+            )
         };
-        page.item(&format!("{}: ", phrases::verdict(pool.verdict)), &format!("{}{more}", pool.summary));
+        page.item(
+            &format!("{}: ", phrases::verdict(pool.verdict)),
+            &format!("{}{more}", pool.summary),
+        );
     }
     footer(&mut page, diagnosis);
     page.0
@@ -121,40 +143,84 @@ pub fn render(diagnosis: &Diagnosis) -> String {
 
 fn causes(page: &mut Page, pool: &Pool) {
     for cause in &pool.causes {
-        page.heading(BOLD, &format!("Cause ({}):", phrases::confidence(cause)), &phrases::culprit(cause));
-        page.item("", &format!("{} It explains {}.", cause.summary, some_of(&cause.explains, 3)));
+        page.heading(
+            BOLD,
+            &format!("Cause ({}):", phrases::confidence(cause)),
+            &phrases::culprit(cause),
+        );
+        page.item(
+            "",
+            &format!(
+                "{} It explains {}.",
+                cause.summary,
+                some_of(&cause.explains, 3)
+            ),
+        );
         page.item("Next install: ", &cause.remedy.next_install);
         page.item("This cluster: ", &cause.remedy.this_cluster);
     }
     if !pool.unexplained.is_empty() {
-        page.heading(YELLOW.bold(), "Unexplained:", &some_of(&pool.unexplained, 5));
+        page.heading(
+            YELLOW.bold(),
+            "Unexplained:",
+            &some_of(&pool.unexplained, 5),
+        );
     }
 }
 
 fn overview(page: &mut Page, pool: &Pool) {
-    page.heading(BOLD, &format!("Pool {}:", pool.name), phrases::verdict(pool.verdict));
+    page.heading(
+        BOLD,
+        &format!("Pool {}:", pool.name),
+        phrases::verdict(pool.verdict),
+    );
     for (side, rendered) in pool.sides.iter().zip([&pool.bootstrap, &pool.cluster]) {
         page.item(
             &format!("{side:<10}"),
-            &format!("{} ({})", phrases::name(rendered), phrases::provenance(rendered)),
+            &format!(
+                "{} ({})",
+                phrases::name(rendered),
+                phrases::provenance(rendered)
+            ),
         );
     }
-    let stuck = if pool.sides[0] == "running" { "lagging" } else { "stuck" };
+    let stuck = if pool.sides[0] == "running" {
+        "lagging"
+    } else {
+        "stuck"
+    };
     let others: Vec<_> = pool.other_configs.iter().map(String::as_str).collect();
-    for (label, names) in
-        [(stuck, pool.stuck_nodes()), ("others", others)].iter().filter(|(_, names)| !names.is_empty())
+    for (label, names) in [(stuck, pool.stuck_nodes()), ("others", others)]
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
     {
-        page.item(&format!("{label:<10}"), &some_of(names, if *label == "others" { 2 } else { 12 }));
+        page.item(
+            &format!("{label:<10}"),
+            &some_of(names, if *label == "others" { 2 } else { 12 }),
+        );
     }
-    pool.search.iter().for_each(|search| page.item("search    ", &search.account));
+    pool.search
+        .iter()
+        .for_each(|search| page.item("search    ", &search.account));
     if !pool.changes.is_empty() {
         let row = |change: &crate::diagnosis::Change| {
-            vec![change.id.to_string(), phrases::state(change, pool), brief(&change.notes.join("; "), 56)]
+            vec![
+                change.id.to_string(),
+                phrases::state(change, pool),
+                brief(&change.notes.join("; "), 56),
+            ]
         };
-        page.0 += &format!("\n{}", table(&["CHANGE", "STATE", "WHAT"], pool.changes.iter().map(row)));
+        page.0 += &format!(
+            "\n{}",
+            table(&["CHANGE", "STATE", "WHAT"], pool.changes.iter().map(row))
+        );
     }
     if let Some(first) = pool.uncompared.first() {
-        let ids: Vec<_> = pool.uncompared.iter().map(|entry| entry.id.as_str()).collect();
+        let ids: Vec<_> = pool
+            .uncompared
+            .iter()
+            .map(|entry| entry.id.as_str())
+            .collect();
         page.heading(YELLOW.bold(), "Cannot compare:", &some_of(&ids, 3));
         page.item("", &format!("{}: {}.", first.id, first.reason));
     }
@@ -179,12 +245,22 @@ fn finding(page: &mut Page, finding: &Finding) {
 }
 
 fn footer(page: &mut Page, diagnosis: &Diagnosis) {
-    let missing = diagnosis.missing.iter().map(|missing| format!("{}. {}", missing.what, missing.how));
-    let skipped =
-        diagnosis.checks.iter().filter_map(|run| Some(format!("{}: {}", run.check, run.skipped.as_ref()?)));
-    let inputs =
-        diagnosis.inputs.iter().map(|input| format!("{}: {}", input.path, phrases::recognised(input)));
-    let unread = diagnosis.inputs.iter().flat_map(|input| input.warnings.iter().take(20).cloned());
+    let missing = diagnosis
+        .missing
+        .iter()
+        .map(|missing| format!("{}. {}", missing.what, missing.how));
+    let skipped = diagnosis
+        .checks
+        .iter()
+        .filter_map(|run| Some(format!("{}: {}", run.check, run.skipped.as_ref()?)));
+    let inputs = diagnosis
+        .inputs
+        .iter()
+        .map(|input| format!("{}: {}", input.path, phrases::recognised(input)));
+    let unread = diagnosis
+        .inputs
+        .iter()
+        .flat_map(|input| input.warnings.iter().take(20).cloned());
     let sections: [(_, Vec<_>); 4] = [
         ("Missing", missing.collect()),
         ("Checks skipped", skipped.collect()),

@@ -9,14 +9,17 @@ use crate::harness::*;
 fn zip(members: &[(String, Vec<u8>)]) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, bytes) in members {
-        writer.start_file(path.as_str(), zip::write::SimpleFileOptions::default()).unwrap();
+        writer
+            .start_file(path.as_str(), zip::write::SimpleFileOptions::default())
+            .unwrap();
         writer.write_all(bytes).unwrap();
     }
     writer.finish().unwrap().into_inner()
 }
 
 fn xz(bytes: &[u8]) -> Vec<u8> {
-    let mut writer = lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(1)).unwrap();
+    let mut writer =
+        lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(1)).unwrap();
     writer.write_all(bytes).unwrap();
     writer.finish().unwrap()
 }
@@ -25,7 +28,10 @@ fn xz(bytes: &[u8]) -> Vec<u8> {
 fn every_format_by_its_first_bytes_and_on_standard_input() {
     let install = Install::new("drifted");
     let mut members = install.members(ALL, "./case 123/");
-    members.push(("./case 123/cluster/._machineconfigs.json".into(), b"\0\x05\x16\x07Mac OS X".into()));
+    members.push((
+        "./case 123/cluster/._machineconfigs.json".into(),
+        b"\0\x05\x16\x07Mac OS X".into(),
+    ));
     let plain = tar(&members);
     let nested = zip(&[("inner/all.tar.xz".into(), xz(&plain))]);
     for archive in [
@@ -38,7 +44,10 @@ fn every_format_by_its_first_bytes_and_on_standard_input() {
     ] {
         install.write("download", archive);
         for input in ["download", "- <download"] {
-            assert_eq!(install.diff(input).proves_no_proxy().0["inputs"][0]["warnings"], json!([]));
+            assert_eq!(
+                install.diff(input).proves_no_proxy().0["inputs"][0]["warnings"],
+                json!([])
+            );
         }
     }
 }
@@ -47,14 +56,16 @@ fn every_format_by_its_first_bytes_and_on_standard_input() {
 fn laid_out(sample: &str, place: impl Fn(&str, &str, &mut Value) -> Option<String>) -> Install {
     let install = Install::new(sample);
     for (_, bytes) in install.members("cluster", "") {
-        for mut item in serde_json::from_slice::<Value>(&bytes).unwrap()["items"].as_array().unwrap().clone()
+        for mut item in serde_json::from_slice::<Value>(&bytes).unwrap()["items"]
+            .as_array()
+            .unwrap()
+            .clone()
         {
             let kind = item["kind"].as_str().unwrap().to_lowercase();
-            let plural = kind
-                .strip_suffix('y')
-                .map_or(format!("{kind}{}", if kind == "dns" { "es" } else { "s" }), |stem| {
-                    format!("{stem}ies")
-                });
+            let plural = kind.strip_suffix('y').map_or(
+                format!("{kind}{}", if kind == "dns" { "es" } else { "s" }),
+                |stem| format!("{stem}ies"),
+            );
             let name = item["metadata"]["name"].as_str().unwrap().to_owned();
             if let Some(path) = place(&plural, &name, &mut item) {
                 install.write(&format!("theirs/{path}"), item.to_string());
@@ -65,28 +76,50 @@ fn laid_out(sample: &str, place: impl Fn(&str, &str, &mut Value) -> Option<Strin
 }
 
 fn must_gather(plural: &str, name: &str, item: &mut Value) -> Option<String> {
-    let group = item["apiVersion"].as_str()?.split_once('/').map_or("core", |(group, _)| group);
+    let group = item["apiVersion"]
+        .as_str()?
+        .split_once('/')
+        .map_or("core", |(group, _)| group);
     let scope = item["metadata"]["namespace"]
         .as_str()
-        .map_or("cluster-scoped-resources".into(), |namespace| format!("namespaces/{namespace}"));
-    Some(format!("image-sha256-0/{scope}/{group}/{plural}/{name}.yaml"))
+        .map_or("cluster-scoped-resources".into(), |namespace| {
+            format!("namespaces/{namespace}")
+        });
+    Some(format!(
+        "image-sha256-0/{scope}/{group}/{plural}/{name}.yaml"
+    ))
 }
 
 #[test]
 fn a_must_gather_with_a_degraded_nodes_copy() {
     let install = laid_out("drifted", must_gather);
-    let copy = "theirs/image-sha256-0/machine_config_ondisk/master-0/mcs-machine-config-content.json";
-    install.write(copy, install.bytes(SERVED)).diff("theirs").proves_no_proxy().says("inputs", "must-gather");
-    let report = install.write(copy, &install.bytes(SERVED)[..2000]).diff("theirs");
-    assert_eq!((report.says("inputs", "cut short").verdict(), report.changes().len()), ("drift", 0));
+    let copy =
+        "theirs/image-sha256-0/machine_config_ondisk/master-0/mcs-machine-config-content.json";
+    install
+        .write(copy, install.bytes(SERVED))
+        .diff("theirs")
+        .proves_no_proxy()
+        .says("inputs", "must-gather");
+    let report = install
+        .write(copy, &install.bytes(SERVED)[..2000])
+        .diff("theirs");
+    assert_eq!(
+        (
+            report.says("inputs", "cut short").verdict(),
+            report.changes().len()
+        ),
+        ("drift", 0)
+    );
 }
 
 #[test]
 fn the_installers_log_bundle_and_bootstrap_ign_hold_manifests() {
     let install = Install::new("drifted");
     let manifests = install.bytes("bootstrap/etc/mcc/bootstrap/manifests.yaml");
-    let mut members =
-        vec![("log-bundle-1/rendered-assets/openshift/manifests/all.yaml".into(), manifests.clone())];
+    let mut members = vec![(
+        "log-bundle-1/rendered-assets/openshift/manifests/all.yaml".into(),
+        manifests.clone(),
+    )];
     members.extend(
         install
             .members("cluster", "")
@@ -98,36 +131,67 @@ fn the_installers_log_bundle_and_bootstrap_ign_hold_manifests() {
         .diff("logs.tar.gz")
         .proves_no_proxy()
         .says("inputs", "installer log bundle");
-    let ignition = config("", file("/opt/openshift/manifests/all.yaml", manifests))["spec"]["config"].take();
-    install.write("bootstrap.ign", ignition.to_string()).diff("bootstrap.ign cluster").proves_no_proxy();
+    let ignition =
+        config("", file("/opt/openshift/manifests/all.yaml", manifests))["spec"]["config"].take();
+    install
+        .write("bootstrap.ign", ignition.to_string())
+        .diff("bootstrap.ign cluster")
+        .proves_no_proxy();
 }
 
 #[test]
 fn ci_artifacts_are_gzip_under_plain_names_or_empty() {
     let install = Install::new("drifted");
-    install.write(CONFIGS, gzip(&install.bytes(CONFIGS))).write("cluster/nodes.json", "");
-    install.diff(ALL).proves_no_proxy().says("inputs", "nodes.json: the file is empty");
+    install
+        .write(CONFIGS, gzip(&install.bytes(CONFIGS)))
+        .write("cluster/nodes.json", "");
+    install
+        .diff(ALL)
+        .proves_no_proxy()
+        .says("inputs", "nodes.json: the file is empty");
 }
 
 #[test]
 fn a_sosreport_is_a_node_with_most_files_left_out() {
     let install = Install::new("healthy");
-    install.write("nodes/master-0/sos_reports/manifest.json", "{}").remove("nodes/master-0/etc/chrony.conf");
-    install.replace("nodes/master-0/etc/mco/proxy.env", "FAKE-proxy-7c1d9e40", "********");
-    install.write("sosreport.tar.xz", xz(&tar(&install.members("nodes", "sosreport-"))));
-    assert!(install.diff("sosreport.tar.xz cluster").says("inputs", r#""sosreport"]"#).alarms().is_empty());
+    install
+        .write("nodes/master-0/sos_reports/manifest.json", "{}")
+        .remove("nodes/master-0/etc/chrony.conf");
+    install.replace(
+        "nodes/master-0/etc/mco/proxy.env",
+        "FAKE-proxy-7c1d9e40",
+        "********",
+    );
+    install.write(
+        "sosreport.tar.xz",
+        xz(&tar(&install.members("nodes", "sosreport-"))),
+    );
+    assert!(
+        install
+            .diff("sosreport.tar.xz cluster")
+            .says("inputs", r#""sosreport"]"#)
+            .alarms()
+            .is_empty()
+    );
 }
 
 #[test]
 fn insights_withholds_files() {
     let install = laid_out("drifted", |plural, name, item| {
-        item.pointer_mut("/spec/config/storage/files").map(Value::take);
+        item.pointer_mut("/spec/config/storage/files")
+            .map(Value::take);
         item.as_object_mut()?.remove("kind");
         (plural.starts_with("machineconfig") || plural == "nodes")
             .then(|| format!("config/{}/{name}.json", plural.replace("nodes", "node")))
     });
     let report = install.diff("bootstrap theirs");
-    assert_eq!((report.says("inputs", "Insights").verdict(), report.changes().len()), ("drift", 0));
+    assert_eq!(
+        (
+            report.says("inputs", "Insights").verdict(),
+            report.changes().len()
+        ),
+        ("drift", 0)
+    );
     report.says("pools", "the collector removed this list");
 }
 
@@ -143,8 +207,12 @@ fn a_healthy_cluster_that_others_redacted_raises_no_alarm() {
                 .for_each(|(_, value)| *value = "120 bytes long".into())
         },
         |item| {
-            *item = serde_json::from_str(&item.to_string().replace("FAKE-proxy-7c1d9e40", &"X".repeat(19)))
-                .unwrap()
+            *item = serde_json::from_str(
+                &item
+                    .to_string()
+                    .replace("FAKE-proxy-7c1d9e40", &"X".repeat(19)),
+            )
+            .unwrap()
         },
         |item| {
             *item = serde_json::from_str(
@@ -170,7 +238,12 @@ fn a_healthy_cluster_that_others_redacted_raises_no_alarm() {
             must_gather(plural, name, item)
         });
         let report = install.diff("bootstrap nodes theirs");
-        assert_eq!((report.verdict(), report.alarms()), ("clean", Vec::new()), "{}", report.0["findings"]);
+        assert_eq!(
+            (report.verdict(), report.alarms()),
+            ("clean", Vec::new()),
+            "{}",
+            report.0["findings"]
+        );
     }
 }
 
@@ -196,8 +269,14 @@ fn an_archive_cut_anywhere_is_never_clean() {
     let members = install.members(ALL, "");
     for archive in [gzip(&tar(&members)), zip(&members), tar(&members)] {
         for percent in (5..100).step_by(9) {
-            let outcome = install.write("cut", &archive[..archive.len() * percent / 100]).run("diff cut");
-            assert!(outcome.status != 0 && outcome.stderr.contains("cut"), "{percent}: {}", outcome.stderr);
+            let outcome = install
+                .write("cut", &archive[..archive.len() * percent / 100])
+                .run("diff cut");
+            assert!(
+                outcome.status != 0 && outcome.stderr.contains("cut"),
+                "{percent}: {}",
+                outcome.stderr
+            );
         }
     }
 }
@@ -206,8 +285,17 @@ fn an_archive_cut_anywhere_is_never_clean() {
 fn a_bundle_of_format_1_opens_whole() {
     let install = Install::new("bundles");
     let report = install.diff("format-1.tar.gz");
-    assert_eq!(report.proves_no_proxy().0["inputs"][0]["warnings"], json!([]));
-    assert!(report.0["checks"].as_array().unwrap().iter().all(|check| check["skipped"].is_null()));
+    assert_eq!(
+        report.proves_no_proxy().0["inputs"][0]["warnings"],
+        json!([])
+    );
+    assert!(
+        report.0["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|check| check["skipped"].is_null())
+    );
     install.shell("tar -xzf format-1.tar.gz --strip-components=1 && rm format-1.tar.gz nodes/master-2/commands/hostname && echo >>settled.json");
     install
         .diff(".")

@@ -20,8 +20,16 @@ fn on_node(path: &str) -> String {
 fn a_healthy_install_raises_nothing_and_skips_nothing() {
     let report = healthy().diff(ALL);
     assert_eq!(report.0["findings"], json!([]));
-    assert!(report.0["checks"].as_array().unwrap().iter().all(|check| check["skipped"].is_null()));
-    healthy().diff("cluster").says("checks", "gather with --profile node-disk");
+    assert!(
+        report.0["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|check| check["skipped"].is_null())
+    );
+    healthy()
+        .diff("cluster")
+        .says("checks", "gather with --profile node-disk");
 }
 
 #[test]
@@ -30,32 +38,58 @@ fn deleted_config() {
     let later = Install::new("drifted").json(CONFIGS)["items"][6].take();
     let name = later["metadata"]["name"].as_str().unwrap();
     install.items(NODES, |nodes| {
-        ["currentConfig", "desiredConfig"].iter().for_each(|key| annotate(&mut nodes[0], key, name))
+        ["currentConfig", "desiredConfig"]
+            .iter()
+            .for_each(|key| annotate(&mut nodes[0], key, name))
     });
-    install.write("master-0/etc/machine-config-daemon/currentconfig", later.to_string());
+    install.write(
+        "master-0/etc/machine-config-daemon/currentconfig",
+        later.to_string(),
+    );
     let report = install.diff("bootstrap cluster master-0");
-    assert_eq!((report.verdict(), report.alarms()), ("clean", vec![format!("error deleted-config {name}")]));
+    assert_eq!(
+        (report.verdict(), report.alarms()),
+        ("clean", vec![format!("error deleted-config {name}")])
+    );
     assert_eq!(install.run("diff cluster").status, 1);
-    assert!(install.run("restore cluster master-0").stdout.contains(name));
+    assert!(
+        install
+            .run("restore cluster master-0")
+            .stdout
+            .contains(name)
+    );
     assert_eq!(Install::new("drifted").diff(ALL).alarms(), NONE);
 }
 
 #[test]
 fn node_state() {
     assert_eq!(
-        healthy().write(&on_node("/run/machine-config-daemon-force"), "").diff(ALL).alarms(),
+        healthy()
+            .write(&on_node("/run/machine-config-daemon-force"), "")
+            .diff(ALL)
+            .alarms(),
         ["warning node-state master-0"]
     );
-    assert_eq!(healthy().write(&on_node("/proc/cmdline"), "ro nosmt\n").diff(ALL).alarms(), NONE);
+    assert_eq!(
+        healthy()
+            .write(&on_node("/proc/cmdline"), "ro nosmt\n")
+            .diff(ALL)
+            .alarms(),
+        NONE
+    );
     healthy()
         .write(&on_node("/proc/cmdline"), "ro\n")
         .diff(ALL)
         .says("findings", "without these kernel arguments");
 
     let odd =
-        json!({format!("{MCO}/currentConfig"): format!("rendered-master-{}", "0".repeat(32))}).to_string();
+        json!({format!("{MCO}/currentConfig"): format!("rendered-master-{}", "0".repeat(32))})
+            .to_string();
     healthy()
-        .write("nodes/master-1/etc/machine-config-daemon/node-annotations.json", odd)
+        .write(
+            "nodes/master-1/etc/machine-config-daemon/node-annotations.json",
+            odd,
+        )
         .diff(ALL)
         .says("findings", "born from different configs");
 }
@@ -63,12 +97,22 @@ fn node_state() {
 #[test]
 fn rewritten_annotations_do_not_hide_drift() {
     let install = Install::new("drifted");
-    let made = install.json(CONFIGS)["items"][6]["metadata"]["name"].as_str().unwrap().to_owned();
+    let made = install.json(CONFIGS)["items"][6]["metadata"]["name"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let settle = |node: &mut Value| {
-        [("state", "Done"), ("reason", "")].iter().for_each(|(key, value)| annotate(node, key, value))
+        [("state", "Done"), ("reason", "")]
+            .iter()
+            .for_each(|(key, value)| annotate(node, key, value))
     };
-    install.replace(NODES, &install.born(), &made).items(NODES, |nodes| nodes.iter_mut().for_each(settle));
-    assert_eq!(install.diff(ALL).proves_no_proxy().alarms(), ["error node-state master-0"]);
+    install
+        .replace(NODES, &install.born(), &made)
+        .items(NODES, |nodes| nodes.iter_mut().for_each(settle));
+    assert_eq!(
+        install.diff(ALL).proves_no_proxy().alarms(),
+        ["error node-state master-0"]
+    );
 }
 
 #[test]
@@ -76,7 +120,9 @@ fn on_disk() {
     let install = healthy();
     install
         .replace(&on_node("/etc/chrony.conf"), "ntp.", "time.")
-        .remove(&on_node("/etc/systemd/system/kubelet.service.d/10-proxy.conf"));
+        .remove(&on_node(
+            "/etc/systemd/system/kubelet.service.d/10-proxy.conf",
+        ));
     install.shell("chmod 600 nodes/master-0/etc/mco/proxy.env");
     let report = install.diff(ALL);
     assert_eq!(report.alarms().len(), 3);
@@ -100,9 +146,11 @@ fn with_pointer(edit: impl FnOnce(&mut Value)) -> Report {
     let install = healthy();
     install.items(POINTERS, |items| {
         let stored = &mut items[1]["data"]["userData"];
-        let text =
-            base64::Engine::decode(&base64::engine::general_purpose::STANDARD, stored.as_str().unwrap())
-                .unwrap();
+        let text = base64::Engine::decode(
+            &base64::engine::general_purpose::STANDARD,
+            stored.as_str().unwrap(),
+        )
+        .unwrap();
         let mut pointer: Value = serde_json::from_slice(&text).unwrap();
         edit(&mut pointer["ignition"]);
         *stored = base64(pointer.to_string()).into();
@@ -112,7 +160,8 @@ fn with_pointer(edit: impl FnOnce(&mut Value)) -> Report {
 
 #[test]
 fn pointer_config() {
-    let url = |url: &str| with_pointer(|pointer| pointer["config"]["merge"][0]["source"] = url.into());
+    let url =
+        |url: &str| with_pointer(|pointer| pointer["config"]["merge"][0]["source"] = url.into());
     with_pointer(|pointer| pointer["version"] = "2.2.0".into())
         .says("findings", "the boot images of 4.16 reject");
     url("https://api-int.old.example.com:22623/config/worker")
@@ -128,9 +177,13 @@ fn pointer_config() {
 
     let mut stranger = rcgen::CertificateParams::default();
     stranger.not_after = rcgen::date_time_ymd(2001, 1, 1);
-    let stranger = stranger.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap().pem();
+    let stranger = stranger
+        .self_signed(&rcgen::KeyPair::generate().unwrap())
+        .unwrap()
+        .pem();
     let report = with_pointer(|pointer| {
-        pointer["security"]["tls"]["certificateAuthorities"][0] = file("", stranger)["contents"].take()
+        pointer["security"]["tls"]["certificateAuthorities"][0] =
+            file("", stranger)["contents"].take()
     });
     report
         .says("findings", "did not sign the config server's certificate")
@@ -158,16 +211,27 @@ fn image_references() {
     };
     with("''").says("findings", "is empty");
     with("tbd").says("findings", "is the placeholder tbd");
-    with("registry.example.com/coredns:latest").says("findings", "a tag from outside the release payload");
-    assert_eq!(with("registry.example.com/release@sha256:00").alarms(), ["warning image-references coredns"]);
+    with("registry.example.com/coredns:latest")
+        .says("findings", "a tag from outside the release payload");
+    assert_eq!(
+        with("registry.example.com/release@sha256:00").alarms(),
+        ["warning image-references coredns"]
+    );
     let mirrored = healthy()
-        .replace("bootstrap/etc/kubernetes/manifests/coredns.yaml", "registry.example", "mirror.example")
+        .replace(
+            "bootstrap/etc/kubernetes/manifests/coredns.yaml",
+            "registry.example",
+            "mirror.example",
+        )
         .diff(ALL);
     assert_eq!(mirrored.alarms(), NONE);
 
     let payload = json!({"kind": "ImageStream", "metadata": {"name": "4.16.0"}, "spec": {"tags": [{"from": {"name": "a@sha256:00"}}]}});
     healthy()
-        .write("bootstrap/opt/openshift/image-references", payload.to_string())
+        .write(
+            "bootstrap/opt/openshift/image-references",
+            payload.to_string(),
+        )
         .diff(ALL)
         .says("findings", "the release payload does not have");
 }
@@ -181,11 +245,26 @@ fn static_pods() {
     healthy()
         .replace(pod, "192.0.2.5", "192.0.2.7")
         .diff(ALL)
-        .says("findings", "192.0.2.7 on the bootstrap host, but 192.0.2.5 in");
+        .says(
+            "findings",
+            "192.0.2.7 on the bootstrap host, but 192.0.2.5 in",
+        );
     assert_eq!(
-        healthy().replace(corefile, "demo.", "old.").diff(ALL).alarms(),
+        healthy()
+            .replace(corefile, "demo.", "old.")
+            .diff(ALL)
+            .alarms(),
         ["error static-pods coredns"]
     );
-    healthy().remove(pod).diff(ALL).says("findings", "on the nodes, but not on the bootstrap host");
-    assert_eq!(healthy().replace(pod, "- render\n", "- render\n    - --verbose\n").diff(ALL).alarms(), NONE);
+    healthy()
+        .remove(pod)
+        .diff(ALL)
+        .says("findings", "on the nodes, but not on the bootstrap host");
+    assert_eq!(
+        healthy()
+            .replace(pod, "- render\n", "- render\n    - --verbose\n")
+            .diff(ALL)
+            .alarms(),
+        NONE
+    );
 }

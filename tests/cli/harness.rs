@@ -23,17 +23,27 @@ pub struct Outcome {
 impl Install {
     pub fn new(sample: &str) -> Self {
         let install = Self(tempfile::tempdir().unwrap());
-        let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(sample);
-        for entry in
-            walkdir::WalkDir::new(&sample).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+        let sample = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("testdata")
+            .join(sample);
+        for entry in walkdir::WalkDir::new(&sample)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
         {
-            let copy = install.0.path().join(entry.path().strip_prefix(&sample).unwrap());
+            let copy = install
+                .0
+                .path()
+                .join(entry.path().strip_prefix(&sample).unwrap());
             fs::create_dir_all(copy.parent().unwrap()).unwrap();
             fs::copy(entry.path(), &copy).unwrap();
             // A checkout's modes depend on its umask.
             let executable = copy.metadata().unwrap().permissions().mode() & 0o100 != 0;
-            fs::set_permissions(&copy, fs::Permissions::from_mode(if executable { 0o755 } else { 0o644 }))
-                .unwrap();
+            fs::set_permissions(
+                &copy,
+                fs::Permissions::from_mode(if executable { 0o755 } else { 0o644 }),
+            )
+            .unwrap();
         }
         install
     }
@@ -79,7 +89,10 @@ impl Install {
 
     /// The name that bootstrap rendered.
     pub fn born(&self) -> String {
-        self.json(SERVED)["metadata"]["name"].as_str().unwrap().to_owned()
+        self.json(SERVED)["metadata"]["name"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// Its files under these folders, by their paths below `root`.
@@ -87,29 +100,46 @@ impl Install {
         let entries = folders
             .split(' ')
             .flat_map(|folder| walkdir::WalkDir::new(self.path(folder)).sort_by_file_name());
-        let files = entries.flatten().filter(|entry| entry.file_type().is_file());
-        let name = |path: &Path| format!("{root}{}", path.strip_prefix(self.0.path()).unwrap().display());
-        files.map(|file| (name(file.path()), fs::read(file.path()).unwrap())).collect()
+        let files = entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        let name = |path: &Path| {
+            format!(
+                "{root}{}",
+                path.strip_prefix(self.0.path()).unwrap().display()
+            )
+        };
+        files
+            .map(|file| (name(file.path()), fs::read(file.path()).unwrap()))
+            .collect()
     }
 
     /// Runs bootdrift through `sh`, where it is called `bootdrift`. No secret may be printed unasked.
     pub fn shell(&self, script: &str) -> Outcome {
         let folder = Path::new(env!("CARGO_BIN_EXE_bootdrift")).parent().unwrap();
         let mut command = Command::new("sh");
-        command.args(["-c", script]).current_dir(self.0.path()).stdin(Stdio::null());
+        command
+            .args(["-c", script])
+            .current_dir(self.0.path())
+            .stdin(Stdio::null());
         let done = command
             .env_clear()
             .env("PATH", format!("{}:/usr/bin:/bin", folder.display()))
             .env("HOME", self.0.path())
             .output()
             .unwrap();
-        let [stdout, stderr] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [stdout, stderr] =
+            [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(
             script.contains("--show-secrets") || !format!("{stdout}{stderr}").contains("FAKE-"),
             "{stdout}{stderr}"
         );
         assert!(!stderr.contains("panicked"), "{stderr}");
-        Outcome { status: done.status.code().unwrap(), stdout, stderr }
+        Outcome {
+            status: done.status.code().unwrap(),
+            stdout,
+            stderr,
+        }
     }
 
     pub fn run(&self, arguments: &str) -> Outcome {
@@ -123,12 +153,20 @@ impl Install {
 
 impl Outcome {
     pub fn report(self) -> Report {
-        Report(serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no report: {}", self.stderr)))
+        Report(
+            serde_json::from_str(&self.stdout)
+                .unwrap_or_else(|_| panic!("no report: {}", self.stderr)),
+        )
     }
 
     #[track_caller]
     pub fn refuses(self, cause: &str) {
-        assert!(self.status == 2 && self.stderr.contains(cause), "status {}: {}", self.status, self.stderr);
+        assert!(
+            self.status == 2 && self.stderr.contains(cause),
+            "status {}: {}",
+            self.status,
+            self.stderr
+        );
     }
 }
 
@@ -144,8 +182,12 @@ impl Report {
     }
 
     fn joined(list: &Value, keys: &[&str]) -> Vec<String> {
-        let row =
-            |item: &Value| keys.iter().filter_map(|key| item[key].as_str()).collect::<Vec<_>>().join(" ");
+        let row = |item: &Value| {
+            keys.iter()
+                .filter_map(|key| item[key].as_str())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         list.as_array().unwrap().iter().map(row).collect()
     }
 
@@ -160,12 +202,18 @@ impl Report {
     /// The findings above a note.
     pub fn alarms(&self) -> Vec<String> {
         let all = Self::joined(&self.0["findings"], &["severity", "check", "subject"]);
-        all.into_iter().filter(|finding| !finding.starts_with("note")).collect()
+        all.into_iter()
+            .filter(|finding| !finding.starts_with("note"))
+            .collect()
     }
 
     #[track_caller]
     pub fn says(&self, part: &str, words: &str) -> &Self {
-        assert!(self.0[part].to_string().contains(words), "no {words} in {:#}", self.0[part]);
+        assert!(
+            self.0[part].to_string().contains(words),
+            "no {words} in {:#}",
+            self.0[part]
+        );
         self
     }
 
@@ -193,7 +241,9 @@ pub fn tar(members: &[(String, Vec<u8>)]) -> Vec<u8> {
         let mut header = tar::Header::new_gnu();
         header.set_size(bytes.len() as u64);
         header.set_mode(0o644);
-        builder.append_data(&mut header, path, bytes.as_slice()).unwrap();
+        builder
+            .append_data(&mut header, path, bytes.as_slice())
+            .unwrap();
     }
     builder.into_inner().unwrap()
 }

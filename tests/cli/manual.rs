@@ -4,22 +4,43 @@ use crate::harness::*;
 
 #[test]
 fn the_readmes_report_is_the_real_one() {
-    let shown =
-        include_str!("../../README.md").split("```console\n$ ").nth(1).unwrap().split("```").next().unwrap();
+    let shown = include_str!("../../README.md")
+        .split("```console\n$ ")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     let (command, report) = shown.split_once('\n').unwrap();
-    let printed = Install::new("").shell(&command.replace("testdata/", "")).stdout;
-    report.split("…\n").for_each(|part| assert!(printed.contains(part), "{part}"));
+    let printed = Install::new("")
+        .shell(&command.replace("testdata/", ""))
+        .stdout;
+    report
+        .split("…\n")
+        .for_each(|part| assert!(printed.contains(part), "{part}"));
 }
 
 #[test]
 fn the_reference_has_every_flag() {
     let sections: Vec<_> = include_str!("../../docs/cli.md").split("\n## ").collect();
     for command in ["gather", "diff", "compare", "show", "restore", "redact"] {
-        let section = sections.iter().find(|section| section.starts_with(command)).unwrap();
-        let help = Install::new("hosted").run(&format!("{command} --help")).stdout;
-        let flags: Vec<_> =
-            regex::regex!("--[a-z-]+").find_iter(help.split("--help").next().unwrap()).collect();
+        let section = sections
+            .iter()
+            .find(|section| section.starts_with(command))
+            .unwrap();
+        let help = Install::new("hosted")
+            .run(&format!("{command} --help"))
+            .stdout;
+        let flags: Vec<_> = regex::regex!("--[a-z-]+")
+            .find_iter(help.split("--help").next().unwrap())
+            .collect();
         assert!(flags.len() > 2);
-        flags.iter().for_each(|flag| assert!(section.contains(flag.as_str()), "{command} {}", flag.as_str()));
+        flags.iter().for_each(|flag| {
+            assert!(
+                section.contains(flag.as_str()),
+                "{command} {}",
+                flag.as_str()
+            )
+        });
     }
 }

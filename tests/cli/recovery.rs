@@ -9,7 +9,10 @@ const MANIFESTS: &str = "bootstrap/etc/mcc/bootstrap/manifests.yaml";
 #[test]
 fn the_installers_values_recover_the_config() {
     let report = Install::new("drifted").diff(&format!("cluster {MANIFESTS}"));
-    assert_eq!(report.proves_no_proxy().pool()["bootstrap"]["origin"], "recovered");
+    assert_eq!(
+        report.proves_no_proxy().pool()["bootstrap"]["origin"],
+        "recovered"
+    );
 }
 
 #[test]
@@ -22,11 +25,19 @@ fn a_failed_search_says_what_it_tried() {
 #[test]
 fn a_redacted_bundle_remembers_what_needed_clear_bytes() {
     let install = Install::new("drifted");
-    assert_eq!(install.run(&format!("redact cluster {MANIFESTS} -o small.tar.gz")).status, 0);
+    assert_eq!(
+        install
+            .run(&format!("redact cluster {MANIFESTS} -o small.tar.gz"))
+            .status,
+        0
+    );
     let report = install.diff("small.tar.gz");
-    let sides = ["bootstrap", "cluster"].map(|side| &report.proves_no_proxy().pool()[side]["checksum"]);
+    let sides =
+        ["bootstrap", "cluster"].map(|side| &report.proves_no_proxy().pool()[side]["checksum"]);
     assert_eq!(sides, ["ok", "ok"]);
-    install.run("restore small.tar.gz").refuses("--keep-secrets");
+    install
+        .run("restore small.tar.gz")
+        .refuses("--keep-secrets");
 }
 
 #[test]
@@ -39,15 +50,34 @@ fn restore_writes_the_config_that_ends_the_drift() {
                 .stdout
                 .contains("oc create -f 'a b.yaml'")
         );
-        assert_eq!(install.path("a b.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o600);
-        assert_eq!(install.run(&format!("compare 'a b.yaml' {SERVED}")).status, 0);
-        install.run(&format!("restore {inputs} -o 'a b.yaml'")).refuses("--force");
+        assert_eq!(
+            install
+                .path("a b.yaml")
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777,
+            0o600
+        );
+        assert_eq!(
+            install.run(&format!("compare 'a b.yaml' {SERVED}")).status,
+            0
+        );
+        install
+            .run(&format!("restore {inputs} -o 'a b.yaml'"))
+            .refuses("--force");
     }
 }
 
 #[test]
 fn restore_refuses_a_config_that_fails_its_checksum() {
     let install = Install::new("drifted");
-    install.replace(SERVED, "nosmt", "smt").run("restore nodes cluster").refuses("does not hash to");
-    Install::new("healthy").run("restore .").refuses("no node waits");
+    install
+        .replace(SERVED, "nosmt", "smt")
+        .run("restore nodes cluster")
+        .refuses("does not hash to");
+    Install::new("healthy")
+        .run("restore .")
+        .refuses("no node waits");
 }

@@ -9,10 +9,18 @@ const HOSTILE: &str = "\u{1b}]0;x\u{7}\u{9b}\u{202e}\u{ffff}]]></details><script
 fn hostile() -> Install {
     let install = Install::new("drifted");
     let side = |text: &str| {
-        config(&format!("a{HOSTILE}"), file(&format!("/etc/{HOSTILE}"), format!("{text}\n{HOSTILE}\n```\n")))
-            .to_string()
+        config(
+            &format!("a{HOSTILE}"),
+            file(
+                &format!("/etc/{HOSTILE}"),
+                format!("{text}\n{HOSTILE}\n```\n"),
+            ),
+        )
+        .to_string()
     };
-    install.write("a.json", side("one")).write("b.json", side("two"));
+    install
+        .write("a.json", side("one"))
+        .write("b.json", side("two"));
     install
 }
 
@@ -29,26 +37,43 @@ fn text_leads_with_the_cause() {
         "master-2",
         "CHANGE",
     ];
-    assert!(parts.map(|part| first_screen.find(part).expect(part)).is_sorted());
+    assert!(
+        parts
+            .map(|part| first_screen.find(part).expect(part))
+            .is_sorted()
+    );
 }
 
 #[test]
 fn colour_follows_the_terminal_and_no_color() {
     let coloured = |variables: &str| {
-        Install::new("drifted").shell(&format!("{variables} bootdrift diff .")).stdout.contains('\u{1b}')
+        Install::new("drifted")
+            .shell(&format!("{variables} bootdrift diff ."))
+            .stdout
+            .contains('\u{1b}')
     };
-    assert_eq!(["", "CLICOLOR_FORCE=1", "CLICOLOR_FORCE=1 NO_COLOR=1"].map(coloured), [false, true, false]);
+    assert_eq!(
+        ["", "CLICOLOR_FORCE=1", "CLICOLOR_FORCE=1 NO_COLOR=1"].map(coloured),
+        [false, true, false]
+    );
 }
 
 #[test]
 fn secrets_are_shown_only_when_asked_for() {
-    assert!(Install::new("drifted").run("diff . --show-secrets").stdout.contains("FAKE-proxy"));
+    assert!(
+        Install::new("drifted")
+            .run("diff . --show-secrets")
+            .stdout
+            .contains("FAKE-proxy")
+    );
 }
 
 #[test]
 fn no_format_lets_a_config_drive_a_terminal() {
     for format in ["text", "json", "markdown", "html", "junit"] {
-        let text = hostile().run(&format!("compare a.json b.json --format {format}")).stdout;
+        let text = hostile()
+            .run(&format!("compare a.json b.json --format {format}"))
+            .stdout;
         assert!(
             text.contains("script") && !text.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']),
             "{format}"
@@ -64,13 +89,27 @@ fn json_fits_the_published_schema() {
         published,
         "run `bootdrift schema >docs/report.schema.json`"
     );
-    let schema = jsonschema::validator_for(&serde_json::from_str::<Value>(published).unwrap()).unwrap();
-    let mut reports = [("drifted", ALL), ("drifted", "cluster"), ("drifted", "nodes"), ("hosted", ".")]
-        .map(|(sample, inputs)| Install::new(sample).diff(inputs))
-        .into_iter()
-        .collect::<Vec<_>>();
-    reports.push(Install::new("healthy").write("nodes/master-0/etc/chrony.conf", "").diff(ALL));
-    reports.push(hostile().run("compare a.json b.json --format json").report());
+    let schema =
+        jsonschema::validator_for(&serde_json::from_str::<Value>(published).unwrap()).unwrap();
+    let mut reports = [
+        ("drifted", ALL),
+        ("drifted", "cluster"),
+        ("drifted", "nodes"),
+        ("hosted", "."),
+    ]
+    .map(|(sample, inputs)| Install::new(sample).diff(inputs))
+    .into_iter()
+    .collect::<Vec<_>>();
+    reports.push(
+        Install::new("healthy")
+            .write("nodes/master-0/etc/chrony.conf", "")
+            .diff(ALL),
+    );
+    reports.push(
+        hostile()
+            .run("compare a.json b.json --format json")
+            .report(),
+    );
     for Report(mut report) in reports {
         schema.validate(&report).unwrap();
         report["verdict"] = json!("fine");
@@ -81,20 +120,37 @@ fn json_fits_the_published_schema() {
 #[test]
 fn junit_has_a_case_for_each_pool_and_check() {
     let outcome = |inputs: &str, name: &str| {
-        let xml = Install::new("drifted").run(&format!("diff {inputs} --format junit")).stdout;
+        let xml = Install::new("drifted")
+            .run(&format!("diff {inputs} --format junit"))
+            .stdout;
         let document = roxmltree::Document::parse(&xml).unwrap();
-        let case = document.descendants().find(|node| node.attribute("name") == Some(name)).unwrap();
-        ["failure", "skipped"].into_iter().find(|kind| case.children().any(|child| child.has_tag_name(*kind)))
+        let case = document
+            .descendants()
+            .find(|node| node.attribute("name") == Some(name))
+            .unwrap();
+        ["failure", "skipped"]
+            .into_iter()
+            .find(|kind| case.children().any(|child| child.has_tag_name(*kind)))
     };
-    let names = ["pool master", "pool worker", "check on-disk", "check static-pods"];
-    assert_eq!(names.map(|name| outcome(ALL, name)), [Some("failure"), None, Some("skipped"), None]);
+    let names = [
+        "pool master",
+        "pool worker",
+        "check on-disk",
+        "check static-pods",
+    ];
+    assert_eq!(
+        names.map(|name| outcome(ALL, name)),
+        [Some("failure"), None, Some("skipped"), None]
+    );
     assert_eq!(outcome("bootstrap", "pool master"), Some("skipped"));
     let xml = hostile().run("compare a.json b.json --format junit").stdout;
     assert!(
         roxmltree::Document::parse(&xml)
             .unwrap()
             .descendants()
-            .any(|node| node.text().is_some_and(|text| text.contains("]]></details><script>")))
+            .any(|node| node
+                .text()
+                .is_some_and(|text| text.contains("]]></details><script>")))
     );
 }
 
@@ -114,21 +170,43 @@ fn markdown_fits_in_one_comment() {
     for side in ["a", "b"] {
         let mut large = config("a", json!({}));
         large["spec"]["config"]["storage"]["files"] = (0..400)
-            .map(|n| file(&format!("/etc/{n}"), format!("{side} says a thing or two\n").repeat(60)))
+            .map(|n| {
+                file(
+                    &format!("/etc/{n}"),
+                    format!("{side} says a thing or two\n").repeat(60),
+                )
+            })
             .collect();
         install.write(&format!("{side}.json"), large.to_string());
     }
-    let markdown = install.run("compare a.json b.json --format markdown").stdout;
+    let markdown = install
+        .run("compare a.json b.json --format markdown")
+        .stdout;
     assert!((10_000..65_536).contains(&markdown.len()) && markdown.contains("more lines"));
-    assert_eq!(markdown.matches("<details>").count(), markdown.matches("</details>").count());
+    assert_eq!(
+        markdown.matches("<details>").count(),
+        markdown.matches("</details>").count()
+    );
 }
 
 #[test]
 fn artifacts_hold_a_bundle_that_gives_the_same_answer() {
     let install = Install::new("drifted");
-    assert_eq!(install.run(&format!("diff {ALL} --artifacts out")).status, 1);
+    assert_eq!(
+        install.run(&format!("diff {ALL} --artifacts out")).status,
+        1
+    );
     Report(install.json("out/bootdrift.json")).proves_no_proxy();
-    install.diff("out/bootdrift-bundle.tar.gz").proves_no_proxy();
-    assert!(install.shell("tar -xzOf out/*.tar.gz; cat out/*.html out/*.xml").stdout.contains("REDACTED-"));
-    install.run("diff cluster --artifacts out").refuses("--force");
+    install
+        .diff("out/bootdrift-bundle.tar.gz")
+        .proves_no_proxy();
+    assert!(
+        install
+            .shell("tar -xzOf out/*.tar.gz; cat out/*.html out/*.xml")
+            .stdout
+            .contains("REDACTED-")
+    );
+    install
+        .run("diff cluster --artifacts out")
+        .refuses("--force");
 }

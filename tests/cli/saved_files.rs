@@ -6,7 +6,10 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::harness::*;
 
 fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(order)
+        .collect()
 }
 
 #[test]
@@ -22,11 +25,19 @@ fn each_gives_the_clean_files_result() {
     ];
     for form in forms {
         let install = Install::new("drifted");
-        for (path, bytes) in install.members("bootstrap/etc/mcs bootstrap/etc/mcc nodes cluster", "") {
+        for (path, bytes) in
+            install.members("bootstrap/etc/mcs bootstrap/etc/mcc nodes cluster", "")
+        {
             install.write(&path, form(str::from_utf8(&bytes).unwrap()));
         }
         let report = install.diff(ALL);
-        assert_eq!(report.proves_no_proxy().0["inputs"].to_string().matches(r#""warnings":[]"#).count(), 3);
+        assert_eq!(
+            report.proves_no_proxy().0["inputs"]
+                .to_string()
+                .matches(r#""warnings":[]"#)
+                .count(),
+            3
+        );
         install.run("redact . -o small.tar.gz");
         install.diff("small.tar.gz").proves_no_proxy();
     }
@@ -50,12 +61,23 @@ fn what_cannot_be_read_is_named_with_its_cause() {
     for (bytes, cause) in [
         (&b""[..], "mine.yaml: the file is empty"),
         (b"\x7fELF\0\0", "mine.yaml: neither text nor an archive"),
-        (b"kind: MachineConfig\nspec: [FAKE-pull", "mine.yaml: not valid YAML"),
-        (b"{\"kind\": \"MachineConfig\", \"spec\": \"FAKE-", "mine.yaml: the JSON is cut short"),
+        (
+            b"kind: MachineConfig\nspec: [FAKE-pull",
+            "mine.yaml: not valid YAML",
+        ),
+        (
+            b"{\"kind\": \"MachineConfig\", \"spec\": \"FAKE-",
+            "mine.yaml: the JSON is cut short",
+        ),
         (b"dear support", "mine.yaml: holds no"),
     ] {
-        install.write("mine.yaml", bytes).run("diff mine.yaml").refuses(cause);
-        install.diff("mine.yaml bootstrap cluster").proves_no_proxy();
+        install
+            .write("mine.yaml", bytes)
+            .run("diff mine.yaml")
+            .refuses(cause);
+        install
+            .diff("mine.yaml bootstrap cluster")
+            .proves_no_proxy();
     }
 }
 

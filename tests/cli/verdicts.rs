@@ -11,7 +11,12 @@ fn exit_codes_follow_the_verdict() {
     assert_eq!(drifted.run("diff .").status, 1);
     drifted.run("diff nowhere").refuses("reading nowhere");
     assert_eq!(drifted.run("diff bootstrap").status, 3);
-    assert_eq!(drifted.shell("(bootdrift diff .; echo $? >status) | true; cat status").stdout, "1\n");
+    assert_eq!(
+        drifted
+            .shell("(bootdrift diff .; echo $? >status) | true; cat status")
+            .stdout,
+        "1\n"
+    );
 }
 
 #[test]
@@ -24,19 +29,30 @@ fn folders_may_have_any_name_and_order() {
 #[test]
 fn a_nodes_copy_stands_in_for_the_bootstrap_host() {
     let report = Install::new("drifted").diff(&format!("cluster {SERVED}"));
-    assert_eq!((&report.pool()["bootstrap"]["origin"], report.changes().len()), (&json!("node"), 1));
+    assert_eq!(
+        (
+            &report.pool()["bootstrap"]["origin"],
+            report.changes().len()
+        ),
+        (&json!("node"), 1)
+    );
     assert_eq!(report.causes(), ["proven Proxy/cluster status.noProxy"]);
 }
 
 #[test]
 fn a_stub_is_never_a_side() {
     let install = Install::new("drifted");
-    let stub =
-        json!({"metadata": {"name": install.born()}, "spec": {"config": {"ignition": {"version": "3.4.0"}}}});
-    install.remove(SERVED).write("nodes/master-0/etc/machine-config-daemon/currentconfig", stub.to_string());
+    let stub = json!({"metadata": {"name": install.born()}, "spec": {"config": {"ignition": {"version": "3.4.0"}}}});
+    install.remove(SERVED).write(
+        "nodes/master-0/etc/machine-config-daemon/currentconfig",
+        stub.to_string(),
+    );
     let report = install.diff("nodes cluster");
     assert_eq!((report.verdict(), report.changes().len()), ("drift", 0));
-    report.says("missing", "/etc/mcs-machine-config-content.json from master-0");
+    report.says(
+        "missing",
+        "/etc/mcs-machine-config-content.json from master-0",
+    );
 }
 
 /// The healthy install after its nodes have moved to another config.
@@ -44,9 +60,15 @@ fn moved_on(keep_first: bool) -> Install {
     let install = Install::new("healthy");
     let later = Install::new("drifted").json(CONFIGS)["items"][6].clone();
     for file in ["cluster/nodes.json", "cluster/machineconfigpools.json"] {
-        install.replace(file, &install.born(), later["metadata"]["name"].as_str().unwrap());
+        install.replace(
+            file,
+            &install.born(),
+            later["metadata"]["name"].as_str().unwrap(),
+        );
     }
-    install.items(CONFIGS, |items| drop(items.splice(6..7 - usize::from(keep_first), [later])));
+    install.items(CONFIGS, |items| {
+        drop(items.splice(6..7 - usize::from(keep_first), [later]))
+    });
     install
 }
 
@@ -68,7 +90,9 @@ fn a_rollout_without_the_list_of_configs_is_not_drift() {
     let install = moved_on(true);
     install
         .remove(CONFIGS)
-        .items("cluster/nodes.json", |nodes| annotate(&mut nodes[0], "currentConfig", &install.born()));
+        .items("cluster/nodes.json", |nodes| {
+            annotate(&mut nodes[0], "currentConfig", &install.born())
+        });
     assert_eq!(install.diff("bootstrap cluster").verdict(), "inconclusive");
 }
 
@@ -79,7 +103,10 @@ fn a_node_that_moved_on_is_not_stuck() {
         "nodes/master-0/etc/machine-config-daemon/currentconfig",
         install.json(CONFIGS)["items"][6].to_string(),
     );
-    assert_eq!(install.diff(&format!("nodes {CONFIGS}")).verdict(), "inconclusive");
+    assert_eq!(
+        install.diff(&format!("nodes {CONFIGS}")).verdict(),
+        "inconclusive"
+    );
 }
 
 #[test]
@@ -87,11 +114,19 @@ fn drift_in_the_worker_pool_alone_fails_no_install() {
     let install = Install::new("healthy");
     let mut worker = Install::new("drifted").json(CONFIGS)["items"][7].take();
     worker["metadata"]["uid"].take();
-    install.write("bootstrap/etc/mcs/bootstrap/machine-configs/worker.yaml", worker.to_string());
+    install.write(
+        "bootstrap/etc/mcs/bootstrap/machine-configs/worker.yaml",
+        worker.to_string(),
+    );
     let report = install.diff(ALL);
-    assert_eq!([&report.0["verdict"], &report.0["pools"][1]["verdict"]], ["clean", "drift"]);
+    assert_eq!(
+        [&report.0["verdict"], &report.0["pools"][1]["verdict"]],
+        ["clean", "drift"]
+    );
     assert_eq!(install.run("diff . --pool worker").status, 1);
-    install.run("diff . --pool nope").refuses("the inputs have: master, worker");
+    install
+        .run("diff . --pool nope")
+        .refuses("the inputs have: master, worker");
 }
 
 #[test]
@@ -112,10 +147,15 @@ fn a_pasted_error_names_what_to_fetch() {
 #[test]
 fn inputs_of_two_clusters_are_called_out() {
     let install = Install::new("healthy");
-    let report = install.replace("cluster/inputs.json", "demo-x7k2p", "other-11111").diff(ALL);
+    let report = install
+        .replace("cluster/inputs.json", "demo-x7k2p", "other-11111")
+        .diff(ALL);
     assert_eq!(
         (report.verdict(), report.alarms()),
-        ("inconclusive", vec!["warning mixed-inputs infrastructure name".into()])
+        (
+            "inconclusive",
+            vec!["warning mixed-inputs infrastructure name".into()]
+        )
     );
 }
 
@@ -123,7 +163,11 @@ fn inputs_of_two_clusters_are_called_out() {
 fn an_input_that_reaches_no_changed_line_is_no_cause() {
     let install = Install::new("drifted");
     install
-        .replace("cluster/inputs.json", r#""baseDomain": "demo"#, r#""baseDomain": "decoy"#)
+        .replace(
+            "cluster/inputs.json",
+            r#""baseDomain": "demo"#,
+            r#""baseDomain": "decoy"#,
+        )
         .diff(ALL)
         .proves_no_proxy();
 }
@@ -131,10 +175,14 @@ fn an_input_that_reaches_no_changed_line_is_no_cause() {
 #[test]
 fn an_edited_config_proves_nothing() {
     let install = Install::new("drifted");
-    let report = install.replace(CONFIGS, r#""fips": false"#, r#""fips": true"#).diff(ALL);
+    let report = install
+        .replace(CONFIGS, r#""fips": false"#, r#""fips": true"#)
+        .diff(ALL);
     assert_eq!(report.pool()["cluster"]["checksum"], "mismatch");
     assert!(
-        report.causes().contains(&"likely Proxy/cluster status.noProxy".into())
+        report
+            .causes()
+            .contains(&"likely Proxy/cluster status.noProxy".into())
             && !report.causes().concat().contains("proven")
     );
 }
@@ -142,15 +190,27 @@ fn an_edited_config_proves_nothing() {
 #[test]
 fn a_hosted_cluster_is_judged_per_node_pool() {
     let install = Install::new("hosted");
-    assert_eq!(install.diff(".").causes(), ["proven MachineConfig/50-chrony"]);
-    install.items("cluster/objects.json", |items| items.retain(|item| item["kind"] != "Secret"));
-    install.diff(".").says("missing", "A hypershift dump has no Secrets").says("summary", "1 node behind");
-    install.replace("cluster/objects.json", r#""True""#, r#""False""#).replace(
-        "cluster/objects.json",
-        "1a2b3c4d",
-        "5e6f7a8b",
+    assert_eq!(
+        install.diff(".").causes(),
+        ["proven MachineConfig/50-chrony"]
     );
-    assert_eq!(install.replace("guest/nodes.json", "1a2b3c4d", "5e6f7a8b").diff(".").verdict(), "clean");
+    install.items("cluster/objects.json", |items| {
+        items.retain(|item| item["kind"] != "Secret")
+    });
+    install
+        .diff(".")
+        .says("missing", "A hypershift dump has no Secrets")
+        .says("summary", "1 node behind");
+    install
+        .replace("cluster/objects.json", r#""True""#, r#""False""#)
+        .replace("cluster/objects.json", "1a2b3c4d", "5e6f7a8b");
+    assert_eq!(
+        install
+            .replace("guest/nodes.json", "1a2b3c4d", "5e6f7a8b")
+            .diff(".")
+            .verdict(),
+        "clean"
+    );
 }
 
 #[test]
@@ -158,7 +218,8 @@ fn a_pool_that_updates_in_place_is_compared_by_its_payloads() {
     let install = Install::new("hosted");
     install.items("cluster/objects.json", |items| {
         for (at, sample) in [(3, "healthy"), (5, "drifted")] {
-            let served = Install::new(sample).json(CONFIGS)["items"][6]["spec"]["config"].to_string();
+            let served =
+                Install::new(sample).json(CONFIGS)["items"][6]["spec"]["config"].to_string();
             items[at]["data"]["payload"] = base64(base64(gzip(served.as_bytes()))).into();
         }
         items[5]["data"]["pull-secret-hash"] = base64("ffffffff").into();
@@ -166,7 +227,14 @@ fn a_pool_that_updates_in_place_is_compared_by_its_payloads() {
     install.run("redact cluster guest -o small.tar.gz");
     for inputs in ["cluster guest", "small.tar.gz"] {
         let report = install.diff(inputs);
-        assert_eq!(report.changes(), ["file:/etc/mco/proxy.env", "input:pull-secret-hash"]);
-        assert!(report.causes().contains(&"likely HostedCluster/demo spec.pullSecret".into()));
+        assert_eq!(
+            report.changes(),
+            ["file:/etc/mco/proxy.env", "input:pull-secret-hash"]
+        );
+        assert!(
+            report
+                .causes()
+                .contains(&"likely HostedCluster/demo spec.pullSecret".into())
+        );
     }
 }

@@ -7,7 +7,9 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use crate::cli::output;
-use crate::gather::{Address, HostedCluster, InstallDir, Keys, KnownHosts, Kubeconfig, Plan, Profile, Ssh};
+use crate::gather::{
+    Address, HostedCluster, InstallDir, Keys, KnownHosts, Kubeconfig, Plan, Profile, Ssh,
+};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -28,7 +30,12 @@ pub struct Args {
     #[arg(long, value_name = "INSTALL_DIR", help_heading = "Sources")]
     pub dir: Option<PathBuf>,
     /// The bootstrap host; also the way to nodes and to an API that cannot be reached from here
-    #[arg(long, value_name = "HOST[:PORT]", help_heading = "Sources", conflicts_with = "local")]
+    #[arg(
+        long,
+        value_name = "HOST[:PORT]",
+        help_heading = "Sources",
+        conflicts_with = "local"
+    )]
     bootstrap: Option<Address>,
     /// A node to read; may be repeated [default: the control-plane nodes that the API lists]
     #[arg(long, value_name = "HOST[:PORT]", help_heading = "Sources")]
@@ -40,7 +47,12 @@ pub struct Args {
     #[arg(long, help_heading = "Sources")]
     local: bool,
     /// Where --local and --print-script find the disk
-    #[arg(long, value_name = "DIR", default_value = "/", help_heading = "Sources")]
+    #[arg(
+        long,
+        value_name = "DIR",
+        default_value = "/",
+        help_heading = "Sources"
+    )]
     pub root: PathBuf,
     /// A HyperShift cluster; the kubeconfig is its management cluster's
     #[arg(long, value_name = "NAMESPACE/NAME", help_heading = "Sources")]
@@ -53,7 +65,12 @@ pub struct Args {
     #[arg(long, value_name = "FILE", help_heading = "SSH")]
     key: Vec<PathBuf>,
     /// The login, for hosts not given as USER@HOST
-    #[arg(long, value_name = "NAME", default_value = "core", help_heading = "SSH")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "core",
+        help_heading = "SSH"
+    )]
     user: String,
     /// A host through which to reach those that do not answer directly
     #[arg(long, value_name = "[USER@]HOST[:PORT]", help_heading = "SSH")]
@@ -90,9 +107,18 @@ pub struct Args {
 
 impl Args {
     pub fn profile(&self) -> Result<Profile> {
-        let default = [if self.hosted_cluster.is_some() { "hypershift" } else { "default" }.to_owned()];
+        let default = [if self.hosted_cluster.is_some() {
+            "hypershift"
+        } else {
+            "default"
+        }
+        .to_owned()];
         Profile::load(
-            if self.profile.is_empty() { &default } else { &self.profile },
+            if self.profile.is_empty() {
+                &default
+            } else {
+                &self.profile
+            },
             self.hosted_cluster.as_ref(),
         )
     }
@@ -100,15 +126,35 @@ impl Args {
     /// This may ask for a passphrase.
     pub fn plan(&self) -> Result<Plan> {
         let profile = self.profile()?;
-        ensure!(self.local || self.root.as_os_str() == "/", "--root needs --local");
-        ensure!(self.root.is_dir(), "{} is not a folder", self.root.display());
-        let dir = self.dir.as_deref().map(InstallDir::read).transpose()?.unwrap_or_default();
-        let bootstrap = self.bootstrap.clone().or(dir.bootstrap).filter(|_| !self.local);
-        let nodes: Vec<_> = if self.master.is_empty() { &dir.masters } else { &self.master }
-            .iter()
-            .unique_by(|node| node.label())
-            .cloned()
-            .collect();
+        ensure!(
+            self.local || self.root.as_os_str() == "/",
+            "--root needs --local"
+        );
+        ensure!(
+            self.root.is_dir(),
+            "{} is not a folder",
+            self.root.display()
+        );
+        let dir = self
+            .dir
+            .as_deref()
+            .map(InstallDir::read)
+            .transpose()?
+            .unwrap_or_default();
+        let bootstrap = self
+            .bootstrap
+            .clone()
+            .or(dir.bootstrap)
+            .filter(|_| !self.local);
+        let nodes: Vec<_> = if self.master.is_empty() {
+            &dir.masters
+        } else {
+            &self.master
+        }
+        .iter()
+        .unique_by(|node| node.label())
+        .cloned()
+        .collect();
         let names_hosts = bootstrap.is_some() || !nodes.is_empty();
         let kubeconfig = match self.kubeconfig(dir.kubeconfig, names_hosts) {
             // One that nobody asked for must not keep the hosts from being read.
@@ -123,7 +169,10 @@ impl Args {
             "nothing to gather from: pass --dir, --bootstrap, --master, --kubeconfig or --local"
         );
         let keys = Keys::load(&self.key, dir.key, names_hosts || self.jump.is_some())?;
-        dir.warnings.iter().chain(&keys.warnings).for_each(|warning| output::complain("warning", warning));
+        dir.warnings
+            .iter()
+            .chain(&keys.warnings)
+            .for_each(|warning| output::complain("warning", warning));
         let known_hosts = if self.ignore_known_hosts {
             KnownHosts::default()
         } else {
@@ -138,23 +187,37 @@ impl Args {
             local: self.local.then(|| self.root.canonicalize()).transpose()?,
             kubeconfig,
             hosted: self.hosted_cluster.clone(),
-            ssh: Ssh { user: self.user.clone(), keys, known_hosts },
-            patience: self.host_timeout.map_or(DEFAULT_PATIENCE.min(seconds(self.timeout) / 2), seconds),
+            ssh: Ssh {
+                user: self.user.clone(),
+                keys,
+                known_hosts,
+            },
+            patience: self
+                .host_timeout
+                .map_or(DEFAULT_PATIENCE.min(seconds(self.timeout) / 2), seconds),
             timeout: seconds(self.timeout),
         })
     }
 
     /// `~/.kube/config` is often another cluster's, so it is used only when nothing else says where to look.
-    fn kubeconfig(&self, installers: Option<PathBuf>, names_hosts: bool) -> Result<Option<Kubeconfig>> {
+    fn kubeconfig(
+        &self,
+        installers: Option<PathBuf>,
+        names_hosts: bool,
+    ) -> Result<Option<Kubeconfig>> {
         let mut paths = Vec::from_iter(self.kubeconfig.clone().or(installers));
         if paths.is_empty() && self.dir.is_none() {
             let home = std::env::home_dir()
                 .filter(|_| !names_hosts && !self.local)
                 .map(|home| home.join(".kube/config"));
             let listed = std::env::var_os("KUBECONFIG").filter(|listed| !listed.is_empty());
-            paths = listed.map_or(Vec::from_iter(home), |listed| std::env::split_paths(&listed).collect());
+            paths = listed.map_or(Vec::from_iter(home), |listed| {
+                std::env::split_paths(&listed).collect()
+            });
             paths.retain(|path| path.exists());
         }
-        (!paths.is_empty()).then(|| Kubeconfig::own(&paths)).transpose()
+        (!paths.is_empty())
+            .then(|| Kubeconfig::own(&paths))
+            .transpose()
     }
 }

@@ -36,9 +36,15 @@ impl How {
             How::OnlyFirst => format!("is part of the {first} render only"),
             How::OnlySecond => format!("is part of the {second} render only"),
             How::Ignored => format!("is the same on both sides, but the {first} render ignored it"),
-            How::Uncompared => "feeds the changed lines; its copy on one side is not at hand".into(),
-            How::Reordered => "has another name on each side, and so another place in the merge".into(),
-            How::Templates => "differs although no input does, so the operator's templates differ".into(),
+            How::Uncompared => {
+                "feeds the changed lines; its copy on one side is not at hand".into()
+            }
+            How::Reordered => {
+                "has another name on each side, and so another place in the merge".into()
+            }
+            How::Templates => {
+                "differs although no input does, so the operator's templates differ".into()
+            }
             How::LeftOut => format!("was left out of the {second} render"),
         }
     }
@@ -64,16 +70,30 @@ impl Blame {
         labels: Labels,
         written: Option<&Object>,
     ) -> Self {
-        let mut summary =
-            format!("{} {}.", if field.is_some() { "The field" } else { "It" }, how.words(labels));
+        let mut summary = format!(
+            "{} {}.",
+            if field.is_some() { "The field" } else { "It" },
+            how.words(labels)
+        );
         let writes = written
             .filter(|_| how.is_known())
-            .map_or(&[][..], |object| object.value.list("metadata.managedFields"));
+            .map_or(&[][..], |object| {
+                object.value.list("metadata.managedFields")
+            });
         if let Some(write) = writes.iter().max_by_key(|write| write.text("time")) {
-            summary +=
-                &format!(" It was last written by {} at {}.", write.text("manager"), write.text("time"));
+            summary += &format!(
+                " It was last written by {} at {}.",
+                write.text("manager"),
+                write.text("time")
+            );
         }
-        Self { object, field, how, summary, source: None }
+        Self {
+            object,
+            field,
+            how,
+            summary,
+            source: None,
+        }
     }
 
     pub fn kind(&self) -> &str {

@@ -18,7 +18,10 @@ pub struct Edit {
 
 impl Edit {
     pub fn name(&self) -> &str {
-        self.remove.as_deref().or(self.insert.as_ref().map(|source| source.name.as_str())).unwrap_or_default()
+        self.remove
+            .as_deref()
+            .or(self.insert.as_ref().map(|source| source.name.as_str()))
+            .unwrap_or_default()
     }
 
     pub fn undoing(&self) -> String {
@@ -31,10 +34,13 @@ impl Edit {
     }
 
     pub fn apply<'a>(edits: &[&'a Edit], sources: &'a [Source]) -> Vec<&'a Source> {
-        let kept = sources
-            .iter()
-            .filter(|source| edits.iter().all(|edit| edit.remove.as_ref() != Some(&source.name)));
-        kept.chain(edits.iter().filter_map(|edit| edit.insert.as_ref())).collect()
+        let kept = sources.iter().filter(|source| {
+            edits
+                .iter()
+                .all(|edit| edit.remove.as_ref() != Some(&source.name))
+        });
+        kept.chain(edits.iter().filter_map(|edit| edit.insert.as_ref()))
+            .collect()
     }
 }
 
@@ -44,7 +50,9 @@ pub fn without_uid(name: &str) -> std::borrow::Cow<'_, str> {
 }
 
 pub fn edits(first: &Inputs, second: &Inputs, render: &Render) -> Vec<Edit> {
-    let theirs = first.sources().map(|object| Source::new(&object.value, render.renderer.era));
+    let theirs = first
+        .sources()
+        .map(|object| Source::new(&object.value, render.renderer.era));
     let theirs: Vec<_> = theirs.filter(|source| !source.generated).collect();
     let mut edits = Vec::new();
     let mut add = |remove: Option<&Source>, insert: Option<&Source>, how, evidenced| {
@@ -57,7 +65,8 @@ pub fn edits(first: &Inputs, second: &Inputs, render: &Render) -> Vec<Edit> {
     };
     for ours in &render.sources {
         let renamed = without_uid(&ours.name);
-        let merged = first.merged.contains(&&*renamed) || first.merged.contains(&ours.name.as_str());
+        let merged =
+            first.merged.contains(&&*renamed) || first.merged.contains(&ours.name.as_str());
         // A manifest with this name that the pool does not select has other labels.
         let relabelled = !ours.generated && first.named("MachineConfig", &ours.name).is_some();
         match theirs.iter().find(|theirs| theirs.name == ours.name) {
@@ -78,11 +87,23 @@ pub fn edits(first: &Inputs, second: &Inputs, render: &Render) -> Vec<Edit> {
             add(Some(ours), Some(&at_bootstrap), How::Reordered, true);
         }
     }
-    for theirs in theirs.iter().filter(|theirs| render.sources.iter().all(|ours| ours.name != theirs.name)) {
+    for theirs in theirs
+        .iter()
+        .filter(|theirs| render.sources.iter().all(|ours| ours.name != theirs.name))
+    {
         let late = second.sources().any(|source| source.name() == theirs.name);
-        add(None, Some(theirs), if late { How::LeftOut } else { How::OnlyFirst }, true);
+        add(
+            None,
+            Some(theirs),
+            if late { How::LeftOut } else { How::OnlyFirst },
+            true,
+        );
     }
-    for ours in render.left_out.iter().filter(|ours| theirs.iter().all(|theirs| theirs.name != ours.name)) {
+    for ours in render
+        .left_out
+        .iter()
+        .filter(|ours| theirs.iter().all(|theirs| theirs.name != ours.name))
+    {
         let merged = first.merged.contains(&&*without_uid(&ours.name));
         if merged || first.merged.is_empty() {
             add(None, Some(ours), How::LeftOut, merged || ours.generated);

@@ -9,7 +9,13 @@ use crate::mco::view::View;
 
 pub fn guess(case: &Case, changes: &[Changed], claims: &mut Vec<Claim>) {
     type Grounds = fn(&Case, &Changed, &[Claim]) -> Vec<Blame>;
-    let grounds: [Grounds; 5] = [known_to_differ, suspected, same_input_again, never_generated, supplier];
+    let grounds: [Grounds; 5] = [
+        known_to_differ,
+        suspected,
+        same_input_again,
+        never_generated,
+        supplier,
+    ];
     for ground in grounds {
         for (at, change) in changes.iter().enumerate() {
             if claims.iter().all(|claim| claim.change != at) {
@@ -26,13 +32,15 @@ pub fn guess(case: &Case, changes: &[Changed], claims: &mut Vec<Claim>) {
 
 /// The inputs that reach a change, one field of each object.
 fn traced(case: &Case, change: &Changed, known: bool) -> Vec<Blame> {
-    let candidates = case
-        .differences
-        .iter()
-        .filter(|difference| difference.blame.how.is_known() == known && case.is_generated(&change.id));
+    let candidates = case.differences.iter().filter(|difference| {
+        difference.blame.how.is_known() == known && case.is_generated(&change.id)
+    });
     let mut blames: Vec<Blame> = Vec::new();
     for difference in candidates.filter(|difference| rules::reaches(difference, change)) {
-        if blames.iter().all(|blame| blame.object != difference.blame.object) {
+        if blames
+            .iter()
+            .all(|blame| blame.object != difference.blame.object)
+        {
             blames.push(difference.blame.clone());
         }
     }
@@ -42,7 +50,12 @@ fn traced(case: &Case, change: &Changed, known: bool) -> Vec<Blame> {
 /// Sources and inputs that differ for certain and bear on the change.
 fn known_to_differ(case: &Case, change: &Changed, _: &[Claim]) -> Vec<Blame> {
     let merged = |edits: &[&Edit]| {
-        Entries::of(&case.render.renderer.render(&Edit::apply(edits, &case.render.sources)))
+        Entries::of(
+            &case
+                .render
+                .renderer
+                .render(&Edit::apply(edits, &case.render.sources)),
+        )
     };
     let baseline = merged(&[]);
     let bears = |edit: &&Edit| {
@@ -68,8 +81,9 @@ fn known_to_differ(case: &Case, change: &Changed, _: &[Claim]) -> Vec<Blame> {
         .filter(bears)
         .flat_map(|edit| proof::upstream_of(case, edit, change))
         .filter(says_more);
-    let mut blames: Vec<_> =
-        sources.filter(|blame| inputs.iter().all(|input| input.object != blame.object)).collect();
+    let mut blames: Vec<_> = sources
+        .filter(|blame| inputs.iter().all(|input| input.object != blame.object))
+        .collect();
     blames.extend(inputs);
     blames
 }
@@ -82,10 +96,14 @@ fn suspected(case: &Case, change: &Changed, _: &[Claim]) -> Vec<Blame> {
 /// A controller that has one new setting to write rewrites all its files.
 fn same_input_again(case: &Case, change: &Changed, claims: &[Claim]) -> Vec<Blame> {
     let blamed = |blame: &Blame| {
-        claims.iter().any(|claim| (&claim.blame.object, &claim.blame.field) == (&blame.object, &blame.field))
+        claims
+            .iter()
+            .any(|claim| (&claim.blame.object, &claim.blame.field) == (&blame.object, &blame.field))
     };
     let feeding = case.differences.iter().filter(|difference| {
-        case.is_generated(&change.id) && blamed(&difference.blame) && rules::feeds(difference, change)
+        case.is_generated(&change.id)
+            && blamed(&difference.blame)
+            && rules::feeds(difference, change)
     });
     feeding.map(|difference| difference.blame.clone()).collect()
 }
@@ -95,40 +113,75 @@ fn never_generated(case: &Case, change: &Changed, _: &[Claim]) -> Vec<Blame> {
     let first = &case.halves[0].inputs;
     let absent = |name: &&&str| {
         let ours = name.split('-').any(|part| part == first.pool)
-            && first
-                .named("MachineConfig", name)
-                .is_none_or(|source| !source.annotation("generated-by-controller-version").is_empty());
+            && first.named("MachineConfig", name).is_none_or(|source| {
+                !source
+                    .annotation("generated-by-controller-version")
+                    .is_empty()
+            });
         ours && case.render.exact
-            && case.render.sources.iter().all(|source| without_uid(&source.name) != without_uid(name))
+            && case
+                .render
+                .sources
+                .iter()
+                .all(|source| without_uid(&source.name) != without_uid(name))
     };
-    let blame =
-        |name: &&str| Blame::new(format!("MachineConfig/{name}"), None, How::OnlyFirst, case.labels, None);
-    first.merged.iter().filter(absent).filter(|_| case.is_generated(&change.id)).map(blame).collect()
+    let blame = |name: &&str| {
+        Blame::new(
+            format!("MachineConfig/{name}"),
+            None,
+            How::OnlyFirst,
+            case.labels,
+            None,
+        )
+    };
+    first
+        .merged
+        .iter()
+        .filter(absent)
+        .filter(|_| case.is_generated(&change.id))
+        .map(blame)
+        .collect()
 }
 
 /// With nothing better, the source that supplies the changed lines.
 fn supplier(case: &Case, change: &Changed, _: &[Claim]) -> Vec<Blame> {
     let [first, second] = case.halves.map(|half| &half.inputs);
-    let compared = [first, second].iter().all(|side| side.all("ControllerConfig").next().is_some());
+    let compared = [first, second]
+        .iter()
+        .all(|side| side.all("ControllerConfig").next().is_some());
     let blame = |name: &str, generated: bool| {
-        let how = if generated && compared { How::Templates } else { How::Uncompared };
+        let how = if generated && compared {
+            How::Templates
+        } else {
+            How::Uncompared
+        };
         Blame {
             source: Some(name.to_owned()),
-            ..Blame::new(format!("MachineConfig/{name}"), None, how, case.labels, None)
+            ..Blame::new(
+                format!("MachineConfig/{name}"),
+                None,
+                how,
+                case.labels,
+                None,
+            )
         }
     };
     let mut suppliers = case.suppliers(&change.id);
     if suppliers.is_empty() {
         // Only the first side has it, and none of that side's manifests supplies it.
-        let from_templates =
-            compared && case.entries[1].get(&change.id).is_empty() && !matches!(change.id, Id::Order(_));
+        let from_templates = compared
+            && case.entries[1].get(&change.id).is_empty()
+            && !matches!(change.id, Id::Order(_));
         return Vec::from_iter(from_templates.then(|| blame(&format!("00-{}", first.pool), true)));
     }
     if matches!(change.id, Id::Field(_) | Id::User(_)) {
         // Many sources add to these.
         let added: Vec<_> = change.lines[1].lines().collect();
         suppliers.retain(|(_, entries)| {
-            View::of(&change.id, entries.get(&change.id)).text().lines().any(|line| added.contains(&line))
+            View::of(&change.id, entries.get(&change.id))
+                .text()
+                .lines()
+                .any(|line| added.contains(&line))
         });
     }
     let cleared = |name: &str| {

@@ -66,7 +66,9 @@ impl Case<'_> {
     /// The second side's sources that supply `id`, in the order of merging.
     fn suppliers(&self, id: &Id) -> Vec<(&Source, &Entries)> {
         let sources = self.render.sources.iter().zip(&self.source_entries);
-        sources.filter(|(_, entries)| !matches!(id, Id::Order(_)) && supplies(entries, id)).collect()
+        sources
+            .filter(|(_, entries)| !matches!(id, Id::Order(_)) && supplies(entries, id))
+            .collect()
     }
 
     /// Whether an input can reach `id`: only through the operator's templates, and not where a user overrides them.
@@ -79,13 +81,22 @@ impl Case<'_> {
 
 /// Fills in the pool's changes, and what supplies and causes them.
 pub fn explain(pool: &mut Pool, first: &Half, second: &Half, render: &Render) {
-    let comparison = diff::compare(first.spec, second.spec, first.trust.max(second.trust), pool.sides);
+    let comparison = diff::compare(
+        first.spec,
+        second.spec,
+        first.trust.max(second.trust),
+        pool.sides,
+    );
     let case = Case {
         halves: [first, second],
         entries: [Entries::of(first.spec), Entries::of(second.spec)],
         labels: pool.sides,
         render,
-        source_entries: render.sources.iter().map(|source| Entries::of(&source.spec)).collect(),
+        source_entries: render
+            .sources
+            .iter()
+            .map(|source| Entries::of(&source.spec))
+            .collect(),
         edits: edits(&first.inputs, &second.inputs, render),
         differences: [
             values::differences(first, second, pool.sides),
@@ -93,12 +104,18 @@ pub fn explain(pool: &mut Pool, first: &Half, second: &Half, render: &Render) {
         ]
         .concat(),
     };
-    let changes: Vec<_> = comparison.changes.iter().map(|change| changed(&case, &change.id)).collect();
+    let changes: Vec<_> = comparison
+        .changes
+        .iter()
+        .map(|change| changed(&case, &change.id))
+        .collect();
     let mut claims = proof::prove(&case, &changes);
     guess::guess(&case, &changes, &mut claims);
     // Bytes that were edited or redacted by others prove nothing.
     if first.trust.max(second.trust) == Trust::Altered {
-        claims.iter_mut().for_each(|claim| claim.confidence = Confidence::Likely);
+        claims
+            .iter_mut()
+            .for_each(|claim| claim.confidence = Confidence::Likely);
     }
     pool.unexplained = (0..changes.len())
         .filter(|at| claims.iter().all(|claim| claim.change != *at))
@@ -110,7 +127,10 @@ pub fn explain(pool: &mut Pool, first: &Half, second: &Half, render: &Render) {
 }
 
 fn changed(case: &Case, id: &Id) -> Changed {
-    let [a, b] = case.entries.each_ref().map(|entries| View::of(id, entries.get(id)).text());
+    let [a, b] = case
+        .entries
+        .each_ref()
+        .map(|entries| View::of(id, entries.get(id)).text());
     let runs = diff::changed_lines(&a, &b);
     let lines = [0, 1].map(|side| {
         runs.iter()
@@ -121,21 +141,30 @@ fn changed(case: &Case, id: &Id) -> Changed {
     Changed {
         id: id.clone(),
         lines,
-        on_both_sides: case.entries.iter().all(|entries| !entries.get(id).is_empty()),
+        on_both_sides: case
+            .entries
+            .iter()
+            .all(|entries| !entries.get(id).is_empty()),
     }
 }
 
 /// The first side's sources are mostly not at hand. They are taken to be the second's, edited as the causes say.
 fn suppliers(case: &Case, changes: &[Changed], claims: &[Claim]) -> Vec<Suppliers> {
     let blamed = |edit: &&Edit| {
-        let mut certain =
-            claims.iter().filter(|claim| edit.evidenced || claim.confidence == Confidence::Proven);
+        let mut certain = claims
+            .iter()
+            .filter(|claim| edit.evidenced || claim.confidence == Confidence::Proven);
         certain.any(|claim| claim.blame.source.as_deref() == Some(edit.name()))
     };
-    let mut sources =
-        Edit::apply(&case.edits.iter().filter(blamed).collect::<Vec<_>>(), &case.render.sources);
+    let mut sources = Edit::apply(
+        &case.edits.iter().filter(blamed).collect::<Vec<_>>(),
+        &case.render.sources,
+    );
     case.render.renderer.sort(&mut sources);
-    let first: Vec<_> = sources.into_iter().map(|source| (source, Entries::of(&source.spec))).collect();
+    let first: Vec<_> = sources
+        .into_iter()
+        .map(|source| (source, Entries::of(&source.spec)))
+        .collect();
     let row = |change: &Changed| {
         let supplying = first.iter().filter(|(_, entries)| {
             !case.entries[0].get(&change.id).is_empty() && supplies(entries, &change.id)
@@ -143,18 +172,32 @@ fn suppliers(case: &Case, changes: &[Changed], claims: &[Claim]) -> Vec<Supplier
         Suppliers {
             id: change.id.to_string(),
             bootstrap: supplying.map(|(source, _)| source.name.clone()).collect(),
-            cluster: case.suppliers(&change.id).iter().map(|(source, _)| source.name.clone()).collect(),
+            cluster: case
+                .suppliers(&change.id)
+                .iter()
+                .map(|(source, _)| source.name.clone())
+                .collect(),
         }
     };
-    changes.iter().map(row).filter(|row| !row.bootstrap.is_empty() || !row.cluster.is_empty()).collect()
+    changes
+        .iter()
+        .map(row)
+        .filter(|row| !row.bootstrap.is_empty() || !row.cluster.is_empty())
+        .collect()
 }
 
 /// One cause for each object, field and confidence, the proven and the far-reaching first.
 fn causes(case: &Case, changes: &[Changed], claims: &[Claim], pool: &Pool) -> Vec<Cause> {
     let mut causes: Vec<Cause> = Vec::new();
-    for Claim { change, blame, confidence } in claims {
+    for Claim {
+        change,
+        blame,
+        confidence,
+    } in claims
+    {
         let same = |cause: &Cause| {
-            (&cause.object, &cause.field, cause.confidence) == (&blame.object, &blame.field, *confidence)
+            (&cause.object, &cause.field, cause.confidence)
+                == (&blame.object, &blame.field, *confidence)
         };
         let at = causes.iter().position(same).unwrap_or_else(|| {
             causes.push(Cause {
@@ -175,8 +218,12 @@ fn causes(case: &Case, changes: &[Changed], claims: &[Claim], pool: &Pool) -> Ve
                 .rfind(|(source, _)| source.generated)
                 .map(|(source, _)| source.name.clone())
         });
-        cause.through.extend(source.filter(|source| !cause.through.contains(source)));
-        cause.explains.extend(Some(id.to_string()).filter(|id| !cause.explains.contains(id)));
+        cause
+            .through
+            .extend(source.filter(|source| !cause.through.contains(source)));
+        cause
+            .explains
+            .extend(Some(id.to_string()).filter(|id| !cause.explains.contains(id)));
     }
     causes.sort_by_key(|cause| (cause.confidence, std::cmp::Reverse(cause.explains.len())));
     causes

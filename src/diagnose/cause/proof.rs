@@ -29,18 +29,28 @@ pub fn prove(case: &Case, changes: &[Changed]) -> Vec<Claim> {
     // A guess has to leave alone what the two sides agree on.
     let harmless = |steps: &[Step]| {
         edits_in(case, steps).iter().all(|edit| edit.evidenced)
-            || merged(case, steps).differing(&case.entries[0]).iter().all(|id| already.contains(id))
+            || merged(case, steps)
+                .differing(&case.entries[0])
+                .iter()
+                .all(|id| already.contains(id))
     };
-    let touched: Vec<_> = case.edits.iter().map(|edit| touched_by(case, edit)).collect();
+    let touched: Vec<_> = case
+        .edits
+        .iter()
+        .map(|edit| touched_by(case, edit))
+        .collect();
     let touches = |at: usize, id: &Id| touched[at].iter().any(|entries| supplies(entries, id));
-    let usable =
-        |at: &usize| changes.iter().any(|change| touches(*at, &change.id)) && harmless(&[Step::Edit(*at)]);
+    let usable = |at: &usize| {
+        changes.iter().any(|change| touches(*at, &change.id)) && harmless(&[Step::Edit(*at)])
+    };
     let usable: Vec<_> = (0..case.edits.len()).filter(usable).collect();
 
     let solve = |change: &Changed| {
         let sources_hold = baseline.agrees(&case.entries[1], &change.id);
-        let edits =
-            usable.iter().filter(|at| sources_hold && touches(**at, &change.id)).map(|at| Step::Edit(*at));
+        let edits = usable
+            .iter()
+            .filter(|at| sources_hold && touches(**at, &change.id))
+            .map(|at| Step::Edit(*at));
         let steps: Vec<_> = edits.chain(swaps_for(case, change)).collect();
         subsets::minimal(&steps, |steps| {
             !steps.is_empty() && reproduces(case, change, steps) && harmless(steps)
@@ -53,35 +63,61 @@ pub fn prove(case: &Case, changes: &[Changed]) -> Vec<Claim> {
     };
     // Where two different things would each undo a change, the evidence does not say which it was.
     let needed = |step: &Step, sets: &[Vec<Step>]| {
-        sets.iter().all(|set| set.iter().any(|other| object(other) == object(step)))
+        sets.iter()
+            .all(|set| set.iter().any(|other| object(other) == object(step)))
     };
     let mut chosen: Vec<Step> = Vec::new();
     for sets in &solutions {
-        let certain =
-            sets.iter().take(1).flatten().filter(|step| matches!(step, Step::Edit(_)) && needed(step, sets));
-        chosen.extend(certain.filter(|step| !chosen.contains(step)).collect::<Vec<_>>());
+        let certain = sets
+            .iter()
+            .take(1)
+            .flatten()
+            .filter(|step| matches!(step, Step::Edit(_)) && needed(step, sets));
+        chosen.extend(
+            certain
+                .filter(|step| !chosen.contains(step))
+                .collect::<Vec<_>>(),
+        );
     }
 
     // Dropping a source uncovers the one below it. A user's source that is not at hand could hold those bytes too.
-    let from_templates = |id: &Id| case.suppliers(id).last().is_some_and(|(source, _)| source.generated);
-    let unknown_source = !merged(case, &chosen).differing(&case.entries[0]).iter().all(from_templates);
+    let from_templates = |id: &Id| {
+        case.suppliers(id)
+            .last()
+            .is_some_and(|(source, _)| source.generated)
+    };
+    let unknown_source = !merged(case, &chosen)
+        .differing(&case.entries[0])
+        .iter()
+        .all(from_templates);
     let may_be_overridden = |change: &Changed, steps: &[Step]| {
-        let uncovered = matches!(change.id, Id::Order(_)) || !case.entries[0].get(&change.id).is_empty();
+        let uncovered =
+            matches!(change.id, Id::Order(_)) || !case.entries[0].get(&change.id).is_empty();
         unknown_source && uncovered && edits_in(case, steps).iter().any(|edit| !edit.evidenced)
     };
 
     let mut claims = Vec::new();
     for (at, (change, sets)) in changes.iter().zip(&solutions).enumerate() {
         // What is proven for other changes settles a tie, and must not spoil this one.
-        let settled: Vec<_> =
-            sets.iter().filter(|set| set.iter().all(|step| chosen.contains(step))).cloned().collect();
+        let settled: Vec<_> = sets
+            .iter()
+            .filter(|set| set.iter().all(|step| chosen.contains(step)))
+            .cloned()
+            .collect();
         let sets = if settled.is_empty() { sets } else { &settled };
         let Some(best) = sets.first() else { continue };
-        let together: Vec<_> =
-            best.iter().chain(chosen.iter().filter(|step| !best.contains(step))).copied().collect();
-        let holds =
-            reproduces(case, change, &together) && harmless(&together) && !may_be_overridden(change, best);
-        let alternatives = sets[1..].iter().flatten().filter(|step| !needed(step, sets));
+        let together: Vec<_> = best
+            .iter()
+            .chain(chosen.iter().filter(|step| !best.contains(step)))
+            .copied()
+            .collect();
+        let holds = reproduces(case, change, &together)
+            && harmless(&together)
+            && !may_be_overridden(change, best);
+        let alternatives = sets[1..]
+            .iter()
+            .flatten()
+            .filter(|step| !needed(step, sets));
         for step in best.iter().chain(alternatives) {
             let blames = match step {
                 Step::Edit(edit) => upstream_of(case, &case.edits[*edit], change),
@@ -92,7 +128,11 @@ pub fn prove(case: &Case, changes: &[Changed]) -> Vec<Claim> {
             } else {
                 Confidence::Likely
             };
-            claims.extend(blames.into_iter().map(|blame| Claim { change: at, blame, confidence }));
+            claims.extend(blames.into_iter().map(|blame| Claim {
+                change: at,
+                blame,
+                confidence,
+            }));
         }
     }
     claims
@@ -100,19 +140,37 @@ pub fn prove(case: &Case, changes: &[Changed]) -> Vec<Claim> {
 
 /// What the sources that an edit removes and inserts hold.
 pub fn touched_by(case: &Case, edit: &Edit) -> Vec<Entries> {
-    let removed = case.render.sources.iter().filter(|source| Some(&source.name) == edit.remove.as_ref());
-    removed.chain(&edit.insert).map(|source| Entries::of(&source.spec)).collect()
+    let removed = case
+        .render
+        .sources
+        .iter()
+        .filter(|source| Some(&source.name) == edit.remove.as_ref());
+    removed
+        .chain(&edit.insert)
+        .map(|source| Entries::of(&source.spec))
+        .collect()
 }
 
 fn edits_in<'a>(case: &'a Case, steps: &[Step]) -> Vec<&'a Edit> {
     steps
         .iter()
-        .filter_map(|step| if let Step::Edit(at) = step { case.edits.get(*at) } else { None })
+        .filter_map(|step| {
+            if let Step::Edit(at) = step {
+                case.edits.get(*at)
+            } else {
+                None
+            }
+        })
         .collect()
 }
 
 fn merged(case: &Case, steps: &[Step]) -> Entries {
-    Entries::of(&case.render.renderer.render(&Edit::apply(&edits_in(case, steps), &case.render.sources)))
+    Entries::of(
+        &case
+            .render
+            .renderer
+            .render(&Edit::apply(&edits_in(case, steps), &case.render.sources)),
+    )
 }
 
 /// The swaps that could bear on a change. Of one object's fields with the same two values, the first stands for all.
@@ -131,7 +189,8 @@ fn swaps_for(case: &Case, change: &Changed) -> Vec<Step> {
             };
             let twin = found.iter().any(|(_, other, known)| {
                 other.blame.object == difference.blame.object
-                    && (&known.first, &known.second, &known.key) == (&swap.first, &swap.second, &swap.key)
+                    && (&known.first, &known.second, &known.key)
+                        == (&swap.first, &swap.second, &swap.key)
             });
             if stands && !twin && (swap.key.is_none() || rules::feeds(difference, change)) {
                 found.push((Step::Swap(at, nth), difference, swap));
@@ -150,9 +209,13 @@ fn reproduces(case: &Case, change: &Changed, steps: &[Step]) -> bool {
     }
     let swaps: Vec<_> = steps
         .iter()
-        .filter_map(
-            |step| if let Step::Swap(at, nth) = step { case.differences[*at].swaps.get(*nth) } else { None },
-        )
+        .filter_map(|step| {
+            if let Step::Swap(at, nth) = step {
+                case.differences[*at].swaps.get(*nth)
+            } else {
+                None
+            }
+        })
         .collect();
     if swaps.is_empty() || matches!(id, Id::Order(_)) {
         return false;
@@ -160,11 +223,16 @@ fn reproduces(case: &Case, change: &Changed, steps: &[Step]) -> bool {
     // A value reaches a node only through a template, so not where a user's source has the last word.
     let mut sources = Edit::apply(&edits, &case.render.sources);
     case.render.renderer.sort(&mut sources);
-    let last = sources.iter().rfind(|source| supplies(&Entries::of(&source.spec), id));
+    let last = sources
+        .iter()
+        .rfind(|source| supplies(&Entries::of(&source.spec), id));
     let (wanted, got) = (case.entries[0].get(id), result.get(id));
     last.is_none_or(|source| source.generated)
         && wanted.len() == got.len()
-        && wanted.iter().zip(got).all(|(a, b)| equal_after(&swaps, a, b))
+        && wanted
+            .iter()
+            .zip(got)
+            .all(|(a, b)| equal_after(&swaps, a, b))
 }
 
 /// Whether the swaps turn `second` into `first`. A data URL has to keep its encoding as well.
@@ -172,7 +240,9 @@ fn equal_after(swaps: &[&Swap], first: &Value, second: &Value) -> bool {
     let texts = |a: &str, b: &str| {
         // The value may also stand, for another reason, in lines that did not change.
         Swap::apply(swaps, b) == a
-            || changed_lines(a, b).iter().all(|[old, new]| Swap::apply(swaps, &new.concat()) == old.concat())
+            || changed_lines(a, b)
+                .iter()
+                .all(|[old, new]| Swap::apply(swaps, &new.concat()) == old.concat())
     };
     match (first, second) {
         _ if first == second => true,
@@ -196,14 +266,31 @@ fn equal_after(swaps: &[&Swap], first: &Value, second: &Value) -> bool {
 pub fn upstream_of(case: &Case, edit: &Edit, change: &Changed) -> Vec<Blame> {
     let [first, second] = case.halves.map(|half| &half.inputs);
     let object = second.named("MachineConfig", edit.name());
-    let through = |blame: Blame| Blame { source: Some(edit.name().to_owned()), ..blame };
-    let owners = object.map_or(&[][..], |object| object.value.list("metadata.ownerReferences"));
+    let through = |blame: Blame| Blame {
+        source: Some(edit.name().to_owned()),
+        ..blame
+    };
+    let owners = object.map_or(&[][..], |object| {
+        object.value.list("metadata.ownerReferences")
+    });
     let owner = ["KubeletConfig", "ContainerRuntimeConfig"]
         .into_iter()
-        .find_map(|kind| Some((kind, owners.iter().find(|owner| owner["kind"] == kind)?.text("name"))));
+        .find_map(|kind| {
+            Some((
+                kind,
+                owners
+                    .iter()
+                    .find(|owner| owner["kind"] == kind)?
+                    .text("name"),
+            ))
+        });
     let dropped = edit.insert.is_none();
     if let Some((kind, name)) = owner.filter(|_| dropped) {
-        let how = if first.named(kind, name).is_some() { How::Ignored } else { How::OnlySecond };
+        let how = if first.named(kind, name).is_some() {
+            How::Ignored
+        } else {
+            How::OnlySecond
+        };
         return vec![through(Blame::new(
             format!("{kind}/{name}"),
             None,
@@ -214,12 +301,15 @@ pub fn upstream_of(case: &Case, edit: &Edit, change: &Changed) -> Vec<Blame> {
     }
     if dropped
         && regex!(r"-registries\z|\A9[78]-.*-kubelet\z").is_match(edit.name())
-        && object.is_some_and(|object| !object.annotation("generated-by-controller-version").is_empty())
+        && object.is_some_and(|object| {
+            !object
+                .annotation("generated-by-controller-version")
+                .is_empty()
+        })
     {
-        let settings = case
-            .differences
-            .iter()
-            .filter(|difference| !difference.keys.is_empty() && !difference.input.ends_with("letConfig"));
+        let settings = case.differences.iter().filter(|difference| {
+            !difference.keys.is_empty() && !difference.input.ends_with("letConfig")
+        });
         let traced: Vec<_> = settings
             .filter(|difference| rules::reaches(difference, change))
             .map(|difference| through(difference.blame.clone()))
@@ -228,5 +318,11 @@ pub fn upstream_of(case: &Case, edit: &Edit, change: &Changed) -> Vec<Blame> {
             return traced;
         }
     }
-    vec![through(Blame::new(format!("MachineConfig/{}", edit.name()), None, edit.how, case.labels, object))]
+    vec![through(Blame::new(
+        format!("MachineConfig/{}", edit.name()),
+        None,
+        edit.how,
+        case.labels,
+        object,
+    ))]
 }

@@ -65,9 +65,14 @@ pub fn of(blame: &Blame, confidence: Confidence, pool: &Pool) -> Remedy {
             "Run `bootdrift restore` and `oc create -f` its manifest; the nodes then reboot into the cluster's config."
         }
     };
-    let removable = matches!(blame.kind(), "MachineConfig" | "KubeletConfig" | "ContainerRuntimeConfig");
+    let removable = matches!(
+        blame.kind(),
+        "MachineConfig" | "KubeletConfig" | "ContainerRuntimeConfig"
+    );
     let this_cluster = match (confidence, blame.how) {
-        _ if !pool.decisive => "Nothing: the cluster serves this pool's nodes its own render.".into(),
+        _ if !pool.decisive => {
+            "Nothing: the cluster serves this pool's nodes its own render.".into()
+        }
         (Confidence::Proven, How::OnlySecond | How::Ignored) if removable => {
             format!(
                 "{restore} Or undo every cause: save this one, run `oc delete {}`, and create it again once the pool has settled.",
@@ -76,5 +81,8 @@ pub fn of(blame: &Blame, confidence: Confidence, pool: &Pool) -> Remedy {
         }
         _ => restore.into(),
     };
-    Remedy { next_install, this_cluster }
+    Remedy {
+        next_install,
+        this_cluster,
+    }
 }

@@ -22,43 +22,124 @@ enum Sign {
 
 const KUBELET: &str = r"kubelet\.conf$|kubelet\.service|node-sizing|/etc/openshift/kubelet";
 const REGISTRIES: &str = r"^file:/etc/(containers|crio/policies)/|policy-for-old-podman";
-const MIRRORS: &str =
-    "ImageContentSourcePolicy|ImageDigestMirrorSet|ImageTagMirrorSet|Image|ClusterImagePolicy|ImagePolicy";
+const MIRRORS: &str = "ImageContentSourcePolicy|ImageDigestMirrorSet|ImageTagMirrorSet|Image|ClusterImagePolicy|ImagePolicy";
 
 /// The input, the ids of the entries that it feeds, and its sign.
 const TABLE: [(&str, &str, Sign); 24] = [
-    (PULL_SECRET, r"^file:/var/lib/kubelet/config\.json$", Sign::Always),
-    ("additionalTrustBundle", r"openshift-config-user-ca-bundle\.crt$", Sign::Always),
-    ("cloudProviderConfig", r"^file:/etc/kubernetes/cloud\.conf$", Sign::Always),
-    ("cloudProviderConfig", KUBELET, Sign::Words("", "cloud-config")),
-    ("cloudProviderCAData", r"cloud-config/ca-bundle\.pem$", Sign::Always),
-    ("kubeAPIServerServingCAData", r"^file:/etc/kubernetes/kubelet-ca\.crt$", Sign::Always),
-    ("rootCAData", r"^file:/etc/kubernetes/ca\.crt$", Sign::Always),
-    ("networkType", "ovs|openvswitch|sdn|ovn|nodeip|NetworkManager|ofport|mtu-migration|br-ex", Sign::Always),
-    ("ipFamilies|kubeletIPv6", "kubelet|nodeip|NetworkManager", Sign::Words("", "(?i)node.?ips?|ipv6")),
-    (r"platform|infra\.status\.platformStatus\.type", KUBELET, Sign::Words("", "cloud-provider")),
+    (
+        PULL_SECRET,
+        r"^file:/var/lib/kubelet/config\.json$",
+        Sign::Always,
+    ),
+    (
+        "additionalTrustBundle",
+        r"openshift-config-user-ca-bundle\.crt$",
+        Sign::Always,
+    ),
+    (
+        "cloudProviderConfig",
+        r"^file:/etc/kubernetes/cloud\.conf$",
+        Sign::Always,
+    ),
+    (
+        "cloudProviderConfig",
+        KUBELET,
+        Sign::Words("", "cloud-config"),
+    ),
+    (
+        "cloudProviderCAData",
+        r"cloud-config/ca-bundle\.pem$",
+        Sign::Always,
+    ),
+    (
+        "kubeAPIServerServingCAData",
+        r"^file:/etc/kubernetes/kubelet-ca\.crt$",
+        Sign::Always,
+    ),
+    (
+        "rootCAData",
+        r"^file:/etc/kubernetes/ca\.crt$",
+        Sign::Always,
+    ),
+    (
+        "networkType",
+        "ovs|openvswitch|sdn|ovn|nodeip|NetworkManager|ofport|mtu-migration|br-ex",
+        Sign::Always,
+    ),
+    (
+        "ipFamilies|kubeletIPv6",
+        "kubelet|nodeip|NetworkManager",
+        Sign::Words("", "(?i)node.?ips?|ipv6"),
+    ),
+    (
+        r"platform|infra\.status\.platformStatus\.type",
+        KUBELET,
+        Sign::Words("", "cloud-provider"),
+    ),
     (MIRRORS, REGISTRIES, Sign::Values),
-    ("ClusterImagePolicy|ImagePolicy", r"registries\.d/|/etc/crio/policies/", Sign::Always),
+    (
+        "ClusterImagePolicy|ImagePolicy",
+        r"registries\.d/|/etc/crio/policies/",
+        Sign::Always,
+    ),
     ("KubeletConfig", KUBELET, Sign::Keys),
-    ("KubeletConfig", KUBELET, Sign::Words("loglevel", "KUBELET_LOG_LEVEL")),
     (
         "KubeletConfig",
         KUBELET,
-        Sign::Words("autosizingreserved|memory|cpu|ephemeralstorage", "NODE_SIZING|SYSTEM_RESERVED"),
+        Sign::Words("loglevel", "KUBELET_LOG_LEVEL"),
     ),
-    ("KubeletConfig", KUBELET, Sign::Words("type|ciphers|mintlsversion", "(?i)tls")),
-    ("ContainerRuntimeConfig", r"/etc/crio/|/etc/containers/storage\.conf", Sign::Keys),
-    ("ContainerRuntimeConfig", r"/etc/containers/storage\.conf", Sign::Words("overlaysize", "size")),
+    (
+        "KubeletConfig",
+        KUBELET,
+        Sign::Words(
+            "autosizingreserved|memory|cpu|ephemeralstorage",
+            "NODE_SIZING|SYSTEM_RESERVED",
+        ),
+    ),
+    (
+        "KubeletConfig",
+        KUBELET,
+        Sign::Words("type|ciphers|mintlsversion", "(?i)tls"),
+    ),
+    (
+        "ContainerRuntimeConfig",
+        r"/etc/crio/|/etc/containers/storage\.conf",
+        Sign::Keys,
+    ),
+    (
+        "ContainerRuntimeConfig",
+        r"/etc/containers/storage\.conf",
+        Sign::Words("overlaysize", "size"),
+    ),
     ("FeatureGate", KUBELET, Sign::Keys),
     (
         "FeatureGate",
         KUBELET,
-        Sign::Words("featureset|enabled|disabled", r#"(?m)^\s*"?[A-Z]\w+"?: (true|false)|cloud-provider"#),
+        Sign::Words(
+            "featureset|enabled|disabled",
+            r#"(?m)^\s*"?[A-Z]\w+"?: (true|false)|cloud-provider"#,
+        ),
     ),
-    ("FeatureGate", KUBELET, Sign::Words("externalcloudprovider.*", "cloud-provider")),
-    ("NodeConfig", "^field:kernelArguments$", Sign::Words("cgroupmode", "cgroup|psi=")),
-    ("NodeConfig", KUBELET, Sign::Words("workerlatencyprofile", "nodeStatusUpdateFrequency")),
-    ("APIServer", "^file:/etc/(kubernetes|crio)/", Sign::Words("", "(?i)tls.?(min|cipher)|TLS_")),
+    (
+        "FeatureGate",
+        KUBELET,
+        Sign::Words("externalcloudprovider.*", "cloud-provider"),
+    ),
+    (
+        "NodeConfig",
+        "^field:kernelArguments$",
+        Sign::Words("cgroupmode", "cgroup|psi="),
+    ),
+    (
+        "NodeConfig",
+        KUBELET,
+        Sign::Words("workerlatencyprofile", "nodeStatusUpdateFrequency"),
+    ),
+    (
+        "APIServer",
+        "^file:/etc/(kubernetes|crio)/",
+        Sign::Words("", "(?i)tls.?(min|cipher)|TLS_"),
+    ),
 ];
 
 struct Rule {
@@ -70,19 +151,33 @@ struct Rule {
 
 static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let compile = |pattern: &str| Regex::new(pattern).expect("a built-in pattern");
-    let whole = |pattern: &str| compile(&format!("^({})$", if pattern.is_empty() { ".*" } else { pattern }));
+    let whole = |pattern: &str| {
+        compile(&format!(
+            "^({})$",
+            if pattern.is_empty() { ".*" } else { pattern }
+        ))
+    };
     let rule = |(input, feeds, sign): &'static (&str, &str, Sign)| Rule {
         input: whole(input),
         feeds: compile(feeds),
         sign,
-        words: if let Sign::Words(key, words) = sign { Some((whole(key), compile(words))) } else { None },
+        words: if let Sign::Words(key, words) = sign {
+            Some((whole(key), compile(words)))
+        } else {
+            None
+        },
     };
     TABLE.iter().map(rule).collect()
 });
 
-fn rules_for<'a>(difference: &'a Difference, change: &Changed) -> impl Iterator<Item = &'static Rule> + 'a {
+fn rules_for<'a>(
+    difference: &'a Difference,
+    change: &Changed,
+) -> impl Iterator<Item = &'static Rule> + 'a {
     let id = change.id.to_string();
-    RULES.iter().filter(move |rule| rule.input.is_match(&difference.input) && rule.feeds.is_match(&id))
+    RULES
+        .iter()
+        .filter(move |rule| rule.input.is_match(&difference.input) && rule.feeds.is_match(&id))
 }
 
 pub fn feeds(difference: &Difference, change: &Changed) -> bool {
@@ -123,12 +218,20 @@ pub fn reaches(difference: &Difference, change: &Changed) -> bool {
         }
         _ => true,
     });
-    by_rule || (is_template_value && if known { by_value() } else { fills_the_gap(difference, change) })
+    by_rule
+        || (is_template_value
+            && if known {
+                by_value()
+            } else {
+                fills_the_gap(difference, change)
+            })
 }
 
 /// Whether a changed line sets one of the differing settings.
 fn named_in(difference: &Difference, lines: &str) -> bool {
-    let mut names = lines.lines().filter_map(|line| Some(bare(line.split_once([':', '='])?.0)));
+    let mut names = lines
+        .lines()
+        .filter_map(|line| Some(bare(line.split_once([':', '='])?.0)));
     names.any(|name| difference.keys.contains(&name))
 }
 
@@ -146,5 +249,10 @@ fn fills_the_gap(difference: &Difference, change: &Changed) -> bool {
             places(line, value).any(twin)
         })
     };
-    change.on_both_sides && (0..2).any(|side| difference.values[side].iter().any(|value| fills(side, value)))
+    change.on_both_sides
+        && (0..2).any(|side| {
+            difference.values[side]
+                .iter()
+                .any(|value| fills(side, value))
+        })
 }

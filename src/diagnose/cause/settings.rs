@@ -27,7 +27,9 @@ const READ: [(&str, &str); 11] = [
 type Settings = BTreeMap<String, String>;
 
 fn settings(object: Option<&Object>, part: &str) -> Settings {
-    let all = object.into_iter().flat_map(|object| leaves(part, object.value.at(part)));
+    let all = object
+        .into_iter()
+        .flat_map(|object| leaves(part, object.value.at(part)));
     all.map(|(path, value)| (path, plain(value)))
         .filter(|(path, value)| !value.is_empty() && !path.contains("machineConfigPoolSelector"))
         .collect()
@@ -41,7 +43,12 @@ fn gates(object: Option<&Object>) -> Settings {
             .iter()
             .take(1)
             .flat_map(move |version| version.list(state))
-            .map(move |gate| (format!("status.featureGates.{}", gate.text("name")), state.to_owned()))
+            .map(move |gate| {
+                (
+                    format!("status.featureGates.{}", gate.text("name")),
+                    state.to_owned(),
+                )
+            })
     };
     named("enabled").chain(named("disabled")).collect()
 }
@@ -49,14 +56,24 @@ fn gates(object: Option<&Object>) -> Settings {
 pub fn differences(first: &Inputs, second: &Inputs, labels: Labels) -> Vec<Difference> {
     let mut differences = Vec::new();
     for (kind, part) in READ {
-        let names: BTreeSet<_> = first.all(kind).chain(second.all(kind)).map(Object::name).collect();
+        let names: BTreeSet<_> = first
+            .all(kind)
+            .chain(second.all(kind))
+            .map(Object::name)
+            .collect();
         for name in names {
-            let objects =
-                [first, second].map(|side| side.named(kind, name).filter(|object| side.applies(object)));
-            let Some(title) = objects.iter().flatten().next().map(|object| object.title()) else { continue };
-            let (mut sides, listed) = (objects.map(|object| settings(object, part)), objects.map(gates));
+            let objects = [first, second]
+                .map(|side| side.named(kind, name).filter(|object| side.applies(object)));
+            let Some(title) = objects.iter().flatten().next().map(|object| object.title()) else {
+                continue;
+            };
+            let (mut sides, listed) = (
+                objects.map(|object| settings(object, part)),
+                objects.map(gates),
+            );
             let only_copy = objects[0].is_none() && !first.complete && !listed[1].is_empty();
-            if only_copy || (listed.iter().all(|gates| !gates.is_empty()) && listed[0] != listed[1]) {
+            if only_copy || (listed.iter().all(|gates| !gates.is_empty()) && listed[0] != listed[1])
+            {
                 sides = listed;
             }
             let how = match objects {
@@ -73,7 +90,13 @@ pub fn differences(first: &Inputs, second: &Inputs, labels: Labels) -> Vec<Diffe
             differences.push(difference(
                 kind,
                 &sides,
-                Blame::new(title, field(&sides).filter(|_| how == How::Differs), how, labels, objects[1]),
+                Blame::new(
+                    title,
+                    field(&sides).filter(|_| how == How::Differs),
+                    how,
+                    labels,
+                    objects[1],
+                ),
             ));
         }
     }
@@ -91,22 +114,53 @@ fn differing(sides: &[Settings; 2]) -> impl Iterator<Item = &String> {
 
 /// The deepest field that holds everything that differs.
 fn field(sides: &[Settings; 2]) -> Option<String> {
-    let paths =
-        differing(sides).map(|path| path.split('[').next().unwrap_or(path).split('.').collect::<Vec<_>>());
-    let common =
-        paths.reduce(|a, b| a.into_iter().zip(b).take_while(|(x, y)| x == y).map(|(x, _)| x).collect())?;
+    let paths = differing(sides).map(|path| {
+        path.split('[')
+            .next()
+            .unwrap_or(path)
+            .split('.')
+            .collect::<Vec<_>>()
+    });
+    let common = paths.reduce(|a, b| {
+        a.into_iter()
+            .zip(b)
+            .take_while(|(x, y)| x == y)
+            .map(|(x, _)| x)
+            .collect()
+    })?;
     Some(common.join(".")).filter(|field| !field.is_empty())
 }
 
 fn difference(kind: &str, sides: &[Settings; 2], blame: Blame) -> Difference {
-    let key = |path: &String| bare(path.split('[').next().unwrap_or(path).rsplit('.').next().unwrap_or(path));
-    let own = |side: usize| differing(sides).filter_map(|path| sides[side].get(path).cloned()).collect();
+    let key = |path: &String| {
+        bare(
+            path.split('[')
+                .next()
+                .unwrap_or(path)
+                .rsplit('.')
+                .next()
+                .unwrap_or(path),
+        )
+    };
+    let own = |side: usize| {
+        differing(sides)
+            .filter_map(|path| sides[side].get(path).cloned())
+            .collect()
+    };
     let swap = |path: &String| {
         let (first, second) = (sides[0].get(path)?.clone(), sides[1].get(path)?.clone());
-        Some(Swap { title: format!("{} {path}", blame.object), first, second, key: Some(key(path)) })
+        Some(Swap {
+            title: format!("{} {path}", blame.object),
+            first,
+            second,
+            key: Some(key(path)),
+        })
     };
     let copied = matches!(kind, "KubeletConfig" | "ContainerRuntimeConfig");
-    let swaps = differing(sides).filter(|_| copied).filter_map(swap).collect();
+    let swaps = differing(sides)
+        .filter(|_| copied)
+        .filter_map(swap)
+        .collect();
     Difference {
         input: kind.to_owned(),
         values: [own(0), own(1)],

@@ -41,30 +41,51 @@ struct Upstream {
 
 fn upstream(path: &str, inputs: [&Inputs; 2]) -> Option<Upstream> {
     let from = |kind, name: &str, field: &str| {
-        Some(Upstream { kind, name: name.into(), field: field.into(), derived: false })
+        Some(Upstream {
+            kind,
+            name: name.into(),
+            field: field.into(),
+            derived: false,
+        })
     };
     let reference = |kind, field, default| {
-        let named =
-            inputs.iter().filter_map(|side| side.all(kind).next()).map(|object| object.value.text(field));
-        named.into_iter().find(|name| !name.is_empty()).unwrap_or(default)
+        let named = inputs
+            .iter()
+            .filter_map(|side| side.all(kind).next())
+            .map(|object| object.value.text(field));
+        named
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or(default)
     };
     match path.split_once('.').unwrap_or((path, "")) {
         ("proxy", field) => from("Proxy", "cluster", &format!("status.{field}")),
         ("infra", field) => from("Infrastructure", "cluster", field),
         ("dns", field) => from("DNS", "cluster", field),
-        ("etcdDiscoveryDomain", _) => from("Infrastructure", "cluster", "status.etcdDiscoveryDomain"),
-        ("networkType", _) => from("Network", "cluster", "spec.networkType"),
-        ("clusterDNSIP" | "ipFamilies" | "kubeletIPv6", _) => {
-            Some(Upstream { derived: true, ..from("Network", "cluster", "spec.serviceNetwork")? })
+        ("etcdDiscoveryDomain", _) => {
+            from("Infrastructure", "cluster", "status.etcdDiscoveryDomain")
         }
+        ("networkType", _) => from("Network", "cluster", "spec.networkType"),
+        ("clusterDNSIP" | "ipFamilies" | "kubeletIPv6", _) => Some(Upstream {
+            derived: true,
+            ..from("Network", "cluster", "spec.serviceNetwork")?
+        }),
         ("cloudProviderConfig", _) => from(
             "ConfigMap",
-            reference("Infrastructure", "spec.cloudConfig.name", "cloud-provider-config"),
+            reference(
+                "Infrastructure",
+                "spec.cloudConfig.name",
+                "cloud-provider-config",
+            ),
             "data.config",
         ),
         ("cloudProviderCAData", _) => from(
             "ConfigMap",
-            reference("Infrastructure", "spec.cloudConfig.name", "cloud-provider-config"),
+            reference(
+                "Infrastructure",
+                "spec.cloudConfig.name",
+                "cloud-provider-config",
+            ),
             "data.ca-bundle.pem",
         ),
         ("additionalTrustBundle", _) => from(
@@ -79,7 +100,11 @@ fn upstream(path: &str, inputs: [&Inputs; 2]) -> Option<Upstream> {
 
 fn leaf(value: &Value, path: &str) -> String {
     let pointer = format!("/{}", path.replace(['.', '['], "/").replace(']', ""));
-    value.pointer(&pointer).filter(|leaf| !leaf.is_null()).map(plain).unwrap_or_default()
+    value
+        .pointer(&pointer)
+        .filter(|leaf| !leaf.is_null())
+        .map(plain)
+        .unwrap_or_default()
 }
 
 impl Upstream {
@@ -87,7 +112,9 @@ impl Upstream {
         let object = inputs.named(self.kind, &self.name)?;
         match self.field.strip_prefix("data.") {
             // The operator compacts the pull secret.
-            Some(key) if self.kind == "Secret" => Some(object.data_text(key)?.split_whitespace().collect()),
+            Some(key) if self.kind == "Secret" => {
+                Some(object.data_text(key)?.split_whitespace().collect())
+            }
             Some(key) => Some(object.data_text(key).unwrap_or_default()),
             // Bootstrap reads the network type from the spec, and the cluster from the status.
             None if self.field == "spec.networkType" => ["status.networkType", "spec.networkType"]
@@ -113,7 +140,13 @@ fn read(half: &Half, path: &str, upstream: Option<&Upstream>) -> Option<String> 
     };
     let stored = leaf(&controller.value["spec"], path);
     let decoded = || String::from_utf8(data_url::from_base64(stored.as_bytes())?).ok();
-    Some(BASE64.contains(&path).then(decoded).flatten().unwrap_or(stored))
+    Some(
+        BASE64
+            .contains(&path)
+            .then(decoded)
+            .flatten()
+            .unwrap_or(stored),
+    )
 }
 
 fn proxy_in(spec: &Value, path: &str) -> Option<String> {
@@ -128,13 +161,27 @@ fn proxy_in(spec: &Value, path: &str) -> Option<String> {
         .ids()
         .filter(|id| regex!(r"proxy\.env|default-env\.conf").is_match(&id.to_string()))
         .map(|id| View::of(id, entries.get(id)).text());
-    texts.find_map(|text| Some(text.split_once(variable)?.1.split(['\n', '"']).next()?.replace("%%", "%")))
+    texts.find_map(|text| {
+        Some(
+            text.split_once(variable)?
+                .1
+                .split(['\n', '"'])
+                .next()?
+                .replace("%%", "%"),
+        )
+    })
 }
 
 /// Every path that either side has a value for, but those that differ in every install and reach no file.
 fn paths(sides: [&Inputs; 2]) -> BTreeSet<String> {
-    let mut paths =
-        BTreeSet::from(["additionalTrustBundle", "cloudProviderConfig", "networkType"].map(str::to_owned));
+    let mut paths = BTreeSet::from(
+        [
+            "additionalTrustBundle",
+            "cloudProviderConfig",
+            "networkType",
+        ]
+        .map(str::to_owned),
+    );
     for inputs in sides {
         let copies = [
             ("ControllerConfig", "spec", ""),
@@ -152,8 +199,10 @@ fn paths(sides: [&Inputs; 2]) -> BTreeSet<String> {
         }
     }
     paths.retain(|path| {
-        !regex!(r"\A(pullSecret|internalRegistryPullSecret|(infra|dns)\.(metadata|kind|apiVersion))")
-            .is_match(path)
+        !regex!(
+            r"\A(pullSecret|internalRegistryPullSecret|(infra|dns)\.(metadata|kind|apiVersion))"
+        )
+        .is_match(path)
     });
     paths.insert(PULL_SECRET.into());
     paths
@@ -166,7 +215,8 @@ pub fn differences(first: &Half, second: &Half, labels: Labels) -> Vec<Differenc
         let upstream = upstream(&path, sides);
         // A value that is only read back from a rendered config is no evidence of its own.
         let has_input = sides.iter().any(|side| {
-            controller(side).is_some() || upstream.as_ref().is_some_and(|up| up.read(side).is_some())
+            controller(side).is_some()
+                || upstream.as_ref().is_some_and(|up| up.read(side).is_some())
         });
         let values = [first, second]
             .map(|half| read(half, &path, upstream.as_ref()).map(|value| value.trim().to_owned()));
@@ -178,13 +228,21 @@ pub fn differences(first: &Half, second: &Half, labels: Labels) -> Vec<Differenc
         };
         let blame = blame(&path, upstream.as_ref(), &values, how, sides, labels);
         let [a, b] = values.map(|value| value.filter(|value| value.len() >= SHORTEST));
-        let title = format!("{} {}", blame.object, blame.field.as_deref().unwrap_or_default());
-        let swap = a.clone().zip(b.clone()).filter(|_| how == How::Differs).map(|(first, second)| Swap {
-            title,
-            first,
-            second,
-            key: None,
-        });
+        let title = format!(
+            "{} {}",
+            blame.object,
+            blame.field.as_deref().unwrap_or_default()
+        );
+        let swap = a
+            .clone()
+            .zip(b.clone())
+            .filter(|_| how == How::Differs)
+            .map(|(first, second)| Swap {
+                title,
+                first,
+                second,
+                key: None,
+            });
         differences.push(Difference {
             blame,
             input: path,
@@ -205,7 +263,8 @@ fn blame(
     sides: [&Inputs; 2],
     labels: Labels,
 ) -> Blame {
-    let without_index = |field: &str| Some(regex!(r"\[[0-9]+\]").replace_all(field, "").into_owned());
+    let without_index =
+        |field: &str| Some(regex!(r"\[[0-9]+\]").replace_all(field, "").into_owned());
     let accounts = |upstream: &&Upstream| match sides.map(|side| upstream.read(side)) {
         _ if how == How::Uncompared => true,
         [Some(a), Some(b)] => a != b,
@@ -230,33 +289,63 @@ fn blame(
             )
         }
         None => {
-            let title = sides
-                .into_iter()
-                .find_map(controller)
-                .map_or("ControllerConfig/machine-config-controller".into(), Object::title);
-            Blame::new(title, without_index(&format!("spec.{path}")), how, labels, None)
+            let title = sides.into_iter().find_map(controller).map_or(
+                "ControllerConfig/machine-config-controller".into(),
+                Object::title,
+            );
+            Blame::new(
+                title,
+                without_index(&format!("spec.{path}")),
+                how,
+                labels,
+                None,
+            )
         }
     }
 }
 
 /// The swaps that would change something in `render`, for a search in which the first side's config is unknown.
-pub fn value_swaps(first: &Inputs, second: &Inputs, rendered: &Value, render: &Render) -> Vec<Swap> {
-    let first = Half { spec: &Value::Null, inputs: first.clone(), trust: Trust::Unverified };
-    let second = Half { spec: rendered, inputs: second.clone(), trust: Trust::Verified };
+pub fn value_swaps(
+    first: &Inputs,
+    second: &Inputs,
+    rendered: &Value,
+    render: &Render,
+) -> Vec<Swap> {
+    let first = Half {
+        spec: &Value::Null,
+        inputs: first.clone(),
+        trust: Trust::Unverified,
+    };
+    let second = Half {
+        spec: rendered,
+        inputs: second.clone(),
+        trust: Trust::Verified,
+    };
     let mut swaps: Vec<Swap> = Vec::new();
-    let all = differences(&first, &second, ["", ""]).into_iter().chain(super::settings::differences(
-        &first.inputs,
-        &second.inputs,
-        ["", ""],
-    ));
+    let all =
+        differences(&first, &second, ["", ""])
+            .into_iter()
+            .chain(super::settings::differences(
+                &first.inputs,
+                &second.inputs,
+                ["", ""],
+            ));
     for swap in all.flat_map(|difference| difference.swaps) {
-        let generated = render.sources.iter().filter(|source| source.generated).map(|source| &source.spec);
+        let generated = render
+            .sources
+            .iter()
+            .filter(|source| source.generated)
+            .map(|source| &source.spec);
         let acts = generated.chain([&render.renderer.blank]).any(|spec| {
             let mut rewritten = spec.clone();
             Swap::rewrite(&[&swap], &mut rewritten);
             rewritten != *spec
         });
-        if acts && swaps.iter().all(|other| (&other.first, &other.second) != (&swap.first, &swap.second)) {
+        if acts
+            && swaps
+                .iter()
+                .all(|other| (&other.first, &other.second) != (&swap.first, &swap.second))
+        {
             swaps.push(swap);
         }
     }

@@ -9,7 +9,10 @@ use crate::words::some_of;
 
 pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     needs(
-        evidence.configs.iter().any(|config| config.checksum != Checksum::Unknown),
+        evidence
+            .configs
+            .iter()
+            .any(|config| config.checksum != Checksum::Unknown),
         "no rendered config with a checksum to test is at hand",
     )?;
     let by_a_tool = |config: &&Config| {
@@ -19,11 +22,22 @@ pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
             || masks::has_foreign_mask(&text)
             || !Entries::of(config.spec()).withheld.is_empty()
     };
-    let (redacted, edited): (Vec<_>, Vec<_>) =
-        evidence.configs.iter().filter(|config| config.checksum == Checksum::Mismatch).partition(by_a_tool);
+    let (redacted, edited): (Vec<_>, Vec<_>) = evidence
+        .configs
+        .iter()
+        .filter(|config| config.checksum == Checksum::Mismatch)
+        .partition(by_a_tool);
     let groups = [
-        (redacted, Severity::Note, "Another tool redacted or obfuscated it"),
-        (edited, Severity::Warning, "It was edited, or damaged on the way"),
+        (
+            redacted,
+            Severity::Note,
+            "Another tool redacted or obfuscated it",
+        ),
+        (
+            edited,
+            Severity::Warning,
+            "It was edited, or damaged on the way",
+        ),
     ];
     let report = |(configs, severity, why): (Vec<&Config>, _, _)| {
         let names: Vec<_> = configs.iter().map(|config| config.name.as_str()).collect();

@@ -11,8 +11,7 @@ use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Evidence, Side};
 use crate::json::Json;
 
-const REMEDY: &str =
-    "Check that the installer and the release payload are of one build, and that no image is overridden.";
+const REMEDY: &str = "Check that the installer and the release payload are of one build, and that no image is overridden.";
 
 /// An image and where it is used.
 struct Use<'a> {
@@ -29,23 +28,38 @@ struct Use<'a> {
 /// `kubeClientAgentImageKey` is `kube-client-agent`.
 fn component(key: &str) -> String {
     let words = regex!("([a-z0-9])([A-Z])")
-        .replace_all(key.trim_end_matches("Key").trim_end_matches("Image"), "$1-$2")
+        .replace_all(
+            key.trim_end_matches("Key").trim_end_matches("Image"),
+            "$1-$2",
+        )
         .to_lowercase();
-    words.replace('_', "-").trim_end_matches("-image").trim_start_matches("image-").to_owned()
+    words
+        .replace('_', "-")
+        .trim_end_matches("-image")
+        .trim_start_matches("image-")
+        .to_owned()
 }
 
 fn controller_images(evidence: &Evidence, side: Side) -> BTreeMap<&str, &str> {
-    let Some(config) = evidence.all(side, "ControllerConfig").next() else { return BTreeMap::new() };
+    let Some(config) = evidence.all(side, "ControllerConfig").next() else {
+        return BTreeMap::new();
+    };
     let os = config
         .value
         .members("spec")
         .filter(|(key, _)| *key == "osImageURL" || key.ends_with("ContainerImage"));
-    config.value.members("spec.images").chain(os).map(|(key, image)| (key.as_str(), image.text(""))).collect()
+    config
+        .value
+        .members("spec.images")
+        .chain(os)
+        .map(|(key, image)| (key.as_str(), image.text("")))
+        .collect()
 }
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let comparable = !pods::upgraded(evidence);
-    let [bootstrap, cluster] = [Side::Bootstrap, Side::Cluster].map(|side| controller_images(evidence, side));
+    let [bootstrap, cluster] =
+        [Side::Bootstrap, Side::Cluster].map(|side| controller_images(evidence, side));
     let mut uses: Vec<Use> = Vec::new();
     let (own, other) = if bootstrap.is_empty() {
         (&cluster, None)
@@ -79,16 +93,20 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         .map(|config| pods::in_files(&pods::files_of(config)))
         .unwrap_or_default();
     let on_host = pods::in_files(&evidence.bootstrap_files);
-    for (pods, whose, from_payload) in [(&rendered, "rendered", false), (&on_host, "bootstrap host's", true)]
-    {
-        for (name, container) in pods
-            .iter()
-            .flat_map(|(name, pod)| pods::containers(&pod["spec"]).map(move |container| (name, container)))
-        {
+    for (pods, whose, from_payload) in [
+        (&rendered, "rendered", false),
+        (&on_host, "bootstrap host's", true),
+    ] {
+        for (name, container) in pods.iter().flat_map(|(name, pod)| {
+            pods::containers(&pod["spec"]).map(move |container| (name, container))
+        }) {
             let twin = in_cluster.get(name).and_then(|pod| {
                 pods::containers(&pod["spec"]).find(|twin| twin["name"] == container["name"])
             });
-            let place = format!("container {} of the {whose} pod {name}", container.text("name"));
+            let place = format!(
+                "container {} of the {whose} pod {name}",
+                container.text("name")
+            );
             uses.push(Use {
                 component: name.clone(),
                 place,
@@ -99,7 +117,9 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         }
     }
 
-    let tags = evidence.either("ImageStream").map_or(&[][..], |stream| stream.value.list("spec.tags"));
+    let tags = evidence
+        .either("ImageStream")
+        .map_or(&[][..], |stream| stream.value.list("spec.tags"));
     let payload: Vec<_> = tags.iter().map(|tag| tag.text("from.name")).collect();
     let hosted = hosted_uses(evidence);
     needs(
@@ -111,13 +131,19 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let once = uses.iter().filter_map(|found| {
         judge(found, &payload).filter(|_| found.image.is_empty() || seen.insert(found.image))
     });
-    Ok(once.chain(hosted.iter().filter_map(|found| judge(found, &[]))).collect())
+    Ok(once
+        .chain(hosted.iter().filter_map(|found| judge(found, &[])))
+        .collect())
 }
 
 /// The containers and `*IMAGE*` variables of hosted control planes' Deployments.
 fn hosted_uses(evidence: &Evidence) -> Vec<Use<'_>> {
-    let owners = ["HostedCluster", "NodePool"].into_iter().flat_map(|kind| evidence.all(Side::Cluster, kind));
-    let planes = evidence.all(Side::Cluster, "HostedControlPlane").map(|plane| plane.namespace().to_owned());
+    let owners = ["HostedCluster", "NodePool"]
+        .into_iter()
+        .flat_map(|kind| evidence.all(Side::Cluster, kind));
+    let planes = evidence
+        .all(Side::Cluster, "HostedControlPlane")
+        .map(|plane| plane.namespace().to_owned());
     let namespaces: BTreeSet<_> = owners.map(control_plane_namespace).chain(planes).collect();
     let mut uses = Vec::new();
     for deployment in evidence
@@ -143,9 +169,15 @@ fn hosted_uses(evidence: &Evidence) -> Vec<Use<'_>> {
                 variable.text("name").ends_with("_IMAGE") && variable.get("valueFrom").is_none()
             };
             // A release is named by its tag as often as by its digest.
-            for variable in container.list("env").iter().filter(is_image).filter(|variable| {
-                !variable.text("name").contains("RELEASE") || !variable.text("value").contains('/')
-            }) {
+            for variable in container
+                .list("env")
+                .iter()
+                .filter(is_image)
+                .filter(|variable| {
+                    !variable.text("name").contains("RELEASE")
+                        || !variable.text("value").contains('/')
+                })
+            {
                 add(
                     component(variable.text("name")),
                     format!("variable {}", variable.text("name")),
@@ -171,17 +203,29 @@ fn judge(found: &Use, payload: &[&str]) -> Option<Finding> {
         () if !image.contains('/') && !image.contains('@') => {
             (Severity::Error, format!("is the placeholder {image}"))
         }
-        () if !image.contains('@') && !in_payload => {
-            (Severity::Warning, format!("is {image}, a tag from outside the release payload"))
-        }
-        () if !payload.is_empty() && !in_payload => {
-            (Severity::Warning, format!("is {image}, which the release payload does not have"))
-        }
+        () if !image.contains('@') && !in_payload => (
+            Severity::Warning,
+            format!("is {image}, a tag from outside the release payload"),
+        ),
+        () if !payload.is_empty() && !in_payload => (
+            Severity::Warning,
+            format!("is {image}, which the release payload does not have"),
+        ),
         () if differs.is_some() => (Severity::Warning, format!("is {image}")),
         () => return None,
     };
     let theirs = differs
-        .map(|theirs| format!(" The cluster has {}.", if theirs.is_empty() { "none" } else { theirs }))
+        .map(|theirs| {
+            format!(
+                " The cluster has {}.",
+                if theirs.is_empty() { "none" } else { theirs }
+            )
+        })
         .unwrap_or_default();
-    Some(finding(severity, &found.component, format!("The image in {place} {fault}.{theirs}"), REMEDY))
+    Some(finding(
+        severity,
+        &found.component,
+        format!("The image in {place} {fault}.{theirs}"),
+        REMEDY,
+    ))
 }

@@ -9,15 +9,25 @@ use crate::words::some_of;
 
 /// Each thing that should have one value and has several, with the file behind each.
 fn conflicts(evidence: &Evidence) -> Vec<(String, Vec<String>)> {
-    let mut all: BTreeMap<String, BTreeMap<String, String>> =
-        evidence.identities.iter().map(|(what, values)| (what.to_string(), values.clone())).collect();
-    for config in evidence.configs.iter().filter(|config| config.origin == Origin::BootstrapHost) {
+    let mut all: BTreeMap<String, BTreeMap<String, String>> = evidence
+        .identities
+        .iter()
+        .map(|(what, values)| (what.to_string(), values.clone()))
+        .collect();
+    for config in evidence
+        .configs
+        .iter()
+        .filter(|config| config.origin == Origin::BootstrapHost)
+    {
         all.entry(format!("bootstrap render of the {} pool", config.pool()))
             .or_default()
             .insert(config.name.clone(), config.file.clone());
     }
     let listed = |values: BTreeMap<String, String>| {
-        values.into_iter().map(|(value, file)| format!("{value} in {file}")).collect()
+        values
+            .into_iter()
+            .map(|(value, file)| format!("{value} in {file}"))
+            .collect()
     };
     all.into_iter()
         .filter(|(_, values)| values.len() > 1)
@@ -31,9 +41,15 @@ pub fn mixes_clusters(evidence: &Evidence) -> bool {
 
 pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     let conflicts = conflicts(evidence);
-    needs(!evidence.identities.is_empty() || !conflicts.is_empty(), "nothing at hand names its cluster")?;
+    needs(
+        !evidence.identities.is_empty() || !conflicts.is_empty(),
+        "nothing at hand names its cluster",
+    )?;
     let report = |(what, values): (String, Vec<String>)| {
-        let summary = format!("The inputs seem to come from different clusters: {}.", some_of(&values, 4));
+        let summary = format!(
+            "The inputs seem to come from different clusters: {}.",
+            some_of(&values, 4)
+        );
         finding(
             Severity::Warning,
             what,

@@ -35,8 +35,16 @@ pub fn run(evidence: &Evidence, pools: &[PoolFacts]) -> (Vec<Finding>, Vec<Check
     let (mut findings, mut runs) = (Vec::new(), Vec::new());
     for (check, run) in CHECKS {
         let outcome = run(evidence, pools);
-        runs.push(CheckRun { check, skipped: outcome.as_ref().err().map(|reason| reason.to_string()) });
-        findings.extend(outcome.into_iter().flatten().map(|finding| Finding { check, ..finding }));
+        runs.push(CheckRun {
+            check,
+            skipped: outcome.as_ref().err().map(|reason| reason.to_string()),
+        });
+        findings.extend(
+            outcome
+                .into_iter()
+                .flatten()
+                .map(|finding| Finding { check, ..finding }),
+        );
     }
     findings.sort_by_key(|finding| finding.severity);
     (findings, runs)

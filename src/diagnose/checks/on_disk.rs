@@ -16,7 +16,10 @@ enum Found<'a> {
     Absent,
     Unknown,
     Link(&'a str),
-    File { mode: Option<u32>, contents: Contents<'a> },
+    File {
+        mode: Option<u32>,
+        contents: Contents<'a>,
+    },
 }
 
 enum Contents<'a> {
@@ -27,11 +30,23 @@ enum Contents<'a> {
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     // In the middle of an update the disk matches neither config.
-    let settled = pools.iter().flat_map(|pool| &pool.nodes).filter(|node| !node.is_updating());
+    let settled = pools
+        .iter()
+        .flat_map(|pool| &pool.nodes)
+        .filter(|node| !node.is_updating());
     let results = settled.filter_map(|node| {
         let disk = node.disk?;
-        let name = disk.survey.as_ref().map(|survey| survey.config.as_str()).or(disk.config())?;
-        of_disk(node.name, disk, evidence.config(name)?, evidence.is_damaged())
+        let name = disk
+            .survey
+            .as_ref()
+            .map(|survey| survey.config.as_str())
+            .or(disk.config())?;
+        of_disk(
+            node.name,
+            disk,
+            evidence.config(name)?,
+            evidence.is_damaged(),
+        )
     });
     results
         .reduce(|all, more| all.into_iter().chain(more).collect())
@@ -39,19 +54,28 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
 }
 
 fn look_up<'a>(disk: &'a Disk, path: &str) -> Found<'a> {
-    match (disk.survey.as_ref().map(|survey| survey.files.get(path)), disk.files.get(path)) {
-        (_, Some(DiskFile::File { bytes, mode })) if disk.survey.is_none() => {
-            Found::File { mode: *mode, contents: Contents::Read(bytes) }
-        }
+    match (
+        disk.survey.as_ref().map(|survey| survey.files.get(path)),
+        disk.files.get(path),
+    ) {
+        (_, Some(DiskFile::File { bytes, mode })) if disk.survey.is_none() => Found::File {
+            mode: *mode,
+            contents: Contents::Read(bytes),
+        },
         (Some(Some(SurveyedFile::Differs { mode })), Some(DiskFile::File { bytes, .. })) => {
-            Found::File { mode: Some(*mode), contents: Contents::Read(bytes) }
+            Found::File {
+                mode: Some(*mode),
+                contents: Contents::Read(bytes),
+            }
         }
-        (Some(Some(SurveyedFile::Differs { mode })), _) => {
-            Found::File { mode: Some(*mode), contents: Contents::Different }
-        }
-        (Some(Some(SurveyedFile::Same { mode })), _) => {
-            Found::File { mode: Some(*mode), contents: Contents::Same }
-        }
+        (Some(Some(SurveyedFile::Differs { mode })), _) => Found::File {
+            mode: Some(*mode),
+            contents: Contents::Different,
+        },
+        (Some(Some(SurveyedFile::Same { mode })), _) => Found::File {
+            mode: Some(*mode),
+            contents: Contents::Same,
+        },
         (Some(Some(SurveyedFile::Link { target })), _) | (None, Some(DiskFile::Link(target))) => {
             Found::Link(target)
         }
@@ -67,10 +91,14 @@ fn of_disk(node: &str, disk: &Disk, config: &Config, damaged: bool) -> Option<Ve
         .into_iter()
         .map(|(path, expected)| (look_up(disk, &path), path, expected))
         .collect();
-    let modes = paths.iter().filter_map(|(found, _, expected)| match (found, expected) {
-        (Found::File { mode, .. }, Expected::File { mode: wanted, .. }) => Some((*mode, *wanted)),
-        _ => None,
-    });
+    let modes = paths
+        .iter()
+        .filter_map(|(found, _, expected)| match (found, expected) {
+            (Found::File { mode, .. }, Expected::File { mode: wanted, .. }) => {
+                Some((*mode, *wanted))
+            }
+            _ => None,
+        });
     let modes: Vec<_> = modes.collect();
     let surveyed = disk.survey.is_some();
     if modes.is_empty() && !surveyed {
@@ -80,7 +108,16 @@ fn of_disk(node: &str, disk: &Disk, config: &Config, damaged: bool) -> Option<Ve
     let absent = paths
         .iter()
         .filter(|(found, _, expected)| {
-            matches!((found, expected), (Found::Absent, Expected::File { may_be_absent: false, .. }))
+            matches!(
+                (found, expected),
+                (
+                    Found::Absent,
+                    Expected::File {
+                        may_be_absent: false,
+                        ..
+                    }
+                )
+            )
         })
         .count();
     let whole = surveyed || (!disk.selective && !damaged && modes.len() >= 3 * absent);
@@ -90,20 +127,36 @@ fn of_disk(node: &str, disk: &Disk, config: &Config, damaged: bool) -> Option<Ve
         || (whole
             && 2 * modes.iter().filter(kept).count() > modes.len()
             && 2 * unusual.clone().filter(kept).count() + 1 >= unusual.count());
-    let trust = if disk.selective { Trust::Unverified } else { crate::diagnose::drift::trust(config) };
+    let trust = if disk.selective {
+        Trust::Unverified
+    } else {
+        crate::diagnose::drift::trust(config)
+    };
 
     let report = |(found, path, expected): &(Found, String, Expected)| {
         let (faults, lines) = match (found, expected) {
             (Found::Unknown, _)
             | (Found::Link("/dev/null"), Expected::Masked)
-            | (Found::Absent, Expected::File { may_be_absent: true, .. }) => return None,
+            | (
+                Found::Absent,
+                Expected::File {
+                    may_be_absent: true,
+                    ..
+                },
+            ) => return None,
             (Found::Absent, _) => (whole.then(|| vec!["it is missing".to_owned()])?, Vec::new()),
             (_, Expected::Masked) => (
-                modes_kept.then(|| vec!["it should be masked, as a link to /dev/null".to_owned()])?,
+                modes_kept
+                    .then(|| vec!["it should be masked, as a link to /dev/null".to_owned()])?,
                 Vec::new(),
             ),
             (Found::Link(target), _) => (vec![format!("it is a link to {target}")], Vec::new()),
-            (Found::File { mode, contents }, Expected::File { body, mode: wanted, .. }) => {
+            (
+                Found::File { mode, contents },
+                Expected::File {
+                    body, mode: wanted, ..
+                },
+            ) => {
                 let (mut faults, lines) = compare(path, body, contents, trust);
                 faults.extend(
                     mode.filter(|mode| modes_kept && mode != wanted)
@@ -114,20 +167,39 @@ fn of_disk(node: &str, disk: &Disk, config: &Config, damaged: bool) -> Option<Ve
         };
         let summary = format!("It does not match {}: {}.", config.name, faults.join("; "));
         let remedy = "Put the config's version back (`bootdrift show --file`), or make the change with a MachineConfig.";
-        Some(Finding { lines, ..finding(Severity::Error, format!("{node}:{path}"), summary, remedy) })
+        Some(Finding {
+            lines,
+            ..finding(Severity::Error, format!("{node}:{path}"), summary, remedy)
+        })
     };
     Some(paths.iter().filter_map(report).collect())
 }
 
-fn compare(path: &str, wanted: &Body, contents: &Contents, trust: Trust) -> (Vec<String>, Vec<Line>) {
+fn compare(
+    path: &str,
+    wanted: &Body,
+    contents: &Contents,
+    trust: Trust,
+) -> (Vec<String>, Vec<Line>) {
     let bytes = match contents {
         Contents::Same => return Default::default(),
         Contents::Different => return (vec!["its contents differ".into()], Vec::new()),
         Contents::Read(bytes) => bytes,
     };
-    let views =
-        [wanted.clone(), Body::Bytes(bytes.to_vec())].map(|body| View { attributes: BTreeMap::new(), body });
-    let change =
-        diff::views_differ(&Id::File(path.to_owned()), State::Differs, &views, trust, ["config", "disk"]);
-    change.ok().flatten().map(|change| (change.notes, change.lines)).unwrap_or_default()
+    let views = [wanted.clone(), Body::Bytes(bytes.to_vec())].map(|body| View {
+        attributes: BTreeMap::new(),
+        body,
+    });
+    let change = diff::views_differ(
+        &Id::File(path.to_owned()),
+        State::Differs,
+        &views,
+        trust,
+        ["config", "disk"],
+    );
+    change
+        .ok()
+        .flatten()
+        .map(|change| (change.notes, change.lines))
+        .unwrap_or_default()
 }

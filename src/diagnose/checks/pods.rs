@@ -24,24 +24,39 @@ pub fn files_of(config: &Config) -> Files {
         .iter()
         .filter(|file| file.text("path").starts_with("/etc/kubernetes/"));
     let bytes = |file: &Value| {
-        if let Body::Bytes(bytes) = view::contents(&file["contents"]) { bytes } else { Vec::new() }
+        if let Body::Bytes(bytes) = view::contents(&file["contents"]) {
+            bytes
+        } else {
+            Vec::new()
+        }
     };
-    files.map(|file| (file.text("path").to_owned(), bytes(file))).collect()
+    files
+        .map(|file| (file.text("path").to_owned(), bytes(file)))
+        .collect()
 }
 
 /// The control plane's first config in the cluster, which is the one made from the same payload as bootstrap's.
 pub fn first_render<'a>(pools: &[PoolFacts<'a>]) -> Option<&'a Config> {
-    pools.iter().find(|pool| pool.name == "master")?.rendered.first().copied()
+    pools
+        .iter()
+        .find(|pool| pool.name == "master")?
+        .rendered
+        .first()
+        .copied()
 }
 
 /// Whether the cluster has been upgraded, after which its images are another release's.
 pub fn upgraded(evidence: &Evidence) -> bool {
-    evidence.either("ClusterVersion").is_some_and(|version| version.value.list("status.history").len() > 1)
+    evidence
+        .either("ClusterVersion")
+        .is_some_and(|version| version.value.list("status.history").len() > 1)
 }
 
 /// The containers of a pod's spec, init containers first.
 pub fn containers(spec: &Value) -> impl Iterator<Item = &Value> {
-    spec.list("initContainers").iter().chain(spec.list("containers"))
+    spec.list("initContainers")
+        .iter()
+        .chain(spec.list("containers"))
 }
 
 /// The static pods among `files`, by the name of their file without its extension.

@@ -12,8 +12,7 @@ use crate::mco::view::{self, Body};
 use crate::mco::{data_url, masks};
 use crate::words::some_of;
 
-const RENEW: &str =
-    "Copy userData from the pool's -user-data-managed Secret, or point the MachineSet at that Secret.";
+const RENEW: &str = "Copy userData from the pool's -user-data-managed Secret, or point the MachineSet at that Secret.";
 
 struct Pointer<'a> {
     /// The Secret's name, or the file.
@@ -25,13 +24,20 @@ struct Pointer<'a> {
 }
 
 fn secret_of(machine_set: &Object) -> &str {
-    machine_set.value.text("spec.template.spec.providerSpec.value.userDataSecret.name")
+    machine_set
+        .value
+        .text("spec.template.spec.providerSpec.value.userDataSecret.name")
 }
 
 impl<'a> Pointer<'a> {
     fn new(name: &'a str, config: &Value, evidence: &'a Evidence) -> Option<Self> {
-        let sources = ["merge", "append"].iter().flat_map(|list| config["ignition"]["config"].list(list));
-        let bundles = config.list("ignition.security.tls.certificateAuthorities").iter().map(view::contents);
+        let sources = ["merge", "append"]
+            .iter()
+            .flat_map(|list| config["ignition"]["config"].list(list));
+        let bundles = config
+            .list("ignition.security.tls.certificateAuthorities")
+            .iter()
+            .map(view::contents);
         Some(Self {
             name,
             spec: config.at("ignition.version").as_str()?.to_owned(),
@@ -40,7 +46,13 @@ impl<'a> Pointer<'a> {
                 .filter(|url| url.contains(":22623/") || url.contains("/config/"))
                 .collect(),
             authorities: bundles
-                .flat_map(|body| if let Body::Bytes(pem) = body { certs::parse(&pem) } else { Vec::new() })
+                .flat_map(|body| {
+                    if let Body::Bytes(pem) = body {
+                        certs::parse(&pem)
+                    } else {
+                        Vec::new()
+                    }
+                })
                 .collect(),
             used_by: evidence
                 .all(Side::Cluster, "MachineSet")
@@ -67,8 +79,12 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         .iter()
         .filter_map(|secret| Pointer::new(secret.name(), &from_secret(secret)?, evidence))
         .collect();
-    pointers
-        .extend(evidence.pointers.iter().filter_map(|(file, config)| Pointer::new(file, config, evidence)));
+    pointers.extend(
+        evidence
+            .pointers
+            .iter()
+            .filter_map(|(file, config)| Pointer::new(file, config, evidence)),
+    );
     let mut findings = missing_secrets(evidence, &secrets);
     needs(
         !pointers.is_empty() || !findings.is_empty(),
@@ -79,18 +95,30 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         .bootstrap_files
         .get("/etc/ssl/mcs/tls.crt")
         .and_then(|pem| certs::parse(pem).into_iter().next());
-    findings.extend(server.iter().filter_map(|server| out_of_date(evidence, server)).map(|fault| {
-        finding(
-            Severity::Error,
-            "/etc/ssl/mcs/tls.crt",
-            format!("The config server's certificate {fault}."),
-            "Check the clocks, and install again from a fresh directory.",
-        )
-    }));
-    let sets_known = evidence.all(Side::Cluster, "MachineSet").any(|set| set.listed);
+    findings.extend(
+        server
+            .iter()
+            .filter_map(|server| out_of_date(evidence, server))
+            .map(|fault| {
+                finding(
+                    Severity::Error,
+                    "/etc/ssl/mcs/tls.crt",
+                    format!("The config server's certificate {fault}."),
+                    "Check the clocks, and install again from a fresh directory.",
+                )
+            }),
+    );
+    let sets_known = evidence
+        .all(Side::Cluster, "MachineSet")
+        .any(|set| set.listed);
     for pointer in &pointers {
         let mut faults = Vec::from_iter(spec_fault(evidence, &pointer.spec));
-        faults.extend(pointer.urls.iter().flat_map(|url| url_faults(evidence, pools, url)));
+        faults.extend(
+            pointer
+                .urls
+                .iter()
+                .flat_map(|url| url_faults(evidence, pools, url)),
+        );
         faults.extend(authority_faults(evidence, pointer, server.as_ref()));
         faults.extend(disagreement(pointer, &pointers));
         // Nothing boots from a Secret that no MachineSet names, except for control-plane machines.
@@ -101,11 +129,18 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         let users = if pointer.used_by.is_empty() {
             String::new()
         } else {
-            format!(" It is used by MachineSet {}.", some_of(&pointer.used_by, 3))
+            format!(
+                " It is used by MachineSet {}.",
+                some_of(&pointer.used_by, 3)
+            )
         };
         let report = |(severity, fault): (Severity, String)| {
             finding(
-                if idle { severity.max(Severity::Warning) } else { severity },
+                if idle {
+                    severity.max(Severity::Warning)
+                } else {
+                    severity
+                },
                 pointer.name,
                 format!("{fault}.{users}"),
                 RENEW,
@@ -117,20 +152,31 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
 }
 
 fn missing_secrets(evidence: &Evidence, secrets: &[&Object]) -> Vec<Finding> {
-    let listed =
-        secrets.iter().any(|secret| secret.listed && secret.side == Side::Cluster) && !evidence.is_damaged();
+    let listed = secrets
+        .iter()
+        .any(|secret| secret.listed && secret.side == Side::Cluster)
+        && !evidence.is_damaged();
     let lacks = |set: &&Object| {
-        listed && !secret_of(set).is_empty() && secrets.iter().all(|secret| secret.name() != secret_of(set))
+        listed
+            && !secret_of(set).is_empty()
+            && secrets.iter().all(|secret| secret.name() != secret_of(set))
     };
     let report = |set: &Object| {
         finding(
             Severity::Error,
             secret_of(set),
-            format!("MachineSet {} names this Secret, which does not exist.", set.name()),
+            format!(
+                "MachineSet {} names this Secret, which does not exist.",
+                set.name()
+            ),
             RENEW,
         )
     };
-    evidence.all(Side::Cluster, "MachineSet").filter(lacks).map(report).collect()
+    evidence
+        .all(Side::Cluster, "MachineSet")
+        .filter(lacks)
+        .map(report)
+        .collect()
 }
 
 fn spec_fault(evidence: &Evidence, spec: &str) -> Option<(Severity, String)> {
@@ -147,21 +193,30 @@ fn spec_fault(evidence: &Evidence, spec: &str) -> Option<(Severity, String)> {
     // An upgraded cluster keeps the boot images that it was born with until someone replaces them.
     let upgraded = super::pods::upgraded(evidence);
     let fault = format!("It has Ignition spec {spec}, which the boot images of 4.{minor} reject");
-    (!(oldest..=newest).contains(&spec.get(..3)?))
-        .then_some((if upgraded { Severity::Warning } else { Severity::Error }, fault))
+    (!(oldest..=newest).contains(&spec.get(..3)?)).then_some((
+        if upgraded {
+            Severity::Warning
+        } else {
+            Severity::Error
+        },
+        fault,
+    ))
 }
 
 fn url_faults(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Vec<(Severity, String)> {
     let parts = |url: &str| {
-        let found =
-            regex!(r"\Ahttps?://(?:[^/@]*@)?(?:\[([^\]]+)\]|([^/:]+))(?::[0-9]+)?(?:/config/([^/?]+))?")
-                .captures(url)?;
+        let found = regex!(
+            r"\Ahttps?://(?:[^/@]*@)?(?:\[([^\]]+)\]|([^/:]+))(?::[0-9]+)?(?:/config/([^/?]+))?"
+        )
+        .captures(url)?;
         Some((
             found.get(1).or(found.get(2))?.as_str().to_lowercase(),
             found.get(3).map(|pool| pool.as_str().to_owned()),
         ))
     };
-    let Some((host, pool)) = parts(url).filter(|_| !masks::has_foreign_mask(url)) else { return Vec::new() };
+    let Some((host, pool)) = parts(url).filter(|_| !masks::has_foreign_mask(url)) else {
+        return Vec::new();
+    };
     let mut faults = Vec::new();
     let copy = || Some(evidence.either("ControllerConfig")?.value.at("spec.infra"));
     let status = evidence
@@ -183,11 +238,18 @@ fn url_faults(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Vec<(Sever
             ));
         }
     }
-    let exists = |name: &str| pools.iter().any(|pool| pool.name == name && pool.object.is_some());
-    if let Some(pool) =
-        pool.filter(|pool| exists("master") && exists("worker") && !exists(pool) && !evidence.is_damaged())
-    {
-        faults.push((Severity::Error, format!("It asks for the pool {pool}, which does not exist")));
+    let exists = |name: &str| {
+        pools
+            .iter()
+            .any(|pool| pool.name == name && pool.object.is_some())
+    };
+    if let Some(pool) = pool.filter(|pool| {
+        exists("master") && exists("worker") && !exists(pool) && !evidence.is_damaged()
+    }) {
+        faults.push((
+            Severity::Error,
+            format!("It asks for the pool {pool}, which does not exist"),
+        ));
     }
     faults
 }
@@ -201,28 +263,46 @@ fn authority_faults(
     if own.is_empty() || pointer.urls.is_empty() {
         return Vec::new();
     }
-    let subjects = some_of(&own.iter().map(|ca| ca.subject.as_str()).collect::<Vec<_>>(), 3);
+    let subjects = some_of(
+        &own.iter().map(|ca| ca.subject.as_str()).collect::<Vec<_>>(),
+        3,
+    );
     let roots = evidence
         .either("ControllerConfig")
         .and_then(|config| data_url::from_base64(config.value.text("spec.rootCAData").as_bytes()));
     let roots = certs::parse(&roots.unwrap_or_default());
     let mut faults = Vec::new();
     if server.is_some_and(|server| !own.iter().any(|ca| ca.signed(server))) {
-        faults.push(format!("Its CA ({subjects}) did not sign the config server's certificate"));
+        faults.push(format!(
+            "Its CA ({subjects}) did not sign the config server's certificate"
+        ));
     } else if !roots.is_empty() && !own.iter().any(|ca| roots.contains(ca)) {
         faults.push(format!("Its CA ({subjects}) is not the cluster's root CA"));
     }
     // After a rotation the bundle keeps the old CA beside the new.
-    let stale: Option<Vec<_>> =
-        own.iter().map(|ca| Some(format!("Its CA {} {}", ca.subject, out_of_date(evidence, ca)?))).collect();
+    let stale: Option<Vec<_>> = own
+        .iter()
+        .map(|ca| {
+            Some(format!(
+                "Its CA {} {}",
+                ca.subject,
+                out_of_date(evidence, ca)?
+            ))
+        })
+        .collect();
     faults.extend(stale.into_iter().flatten());
-    faults.into_iter().map(|fault| (Severity::Error, fault)).collect()
+    faults
+        .into_iter()
+        .map(|fault| (Severity::Error, fault))
+        .collect()
 }
 
 fn out_of_date(evidence: &Evidence, certificate: &Certificate) -> Option<String> {
     let (earliest, latest) = evidence.gathered;
     match () {
-        () if certificate.not_after < earliest => Some(format!("expired at {}", certificate.not_after)),
+        () if certificate.not_after < earliest => {
+            Some(format!("expired at {}", certificate.not_after))
+        }
         () if certificate.not_before > latest => {
             Some(format!("is not valid until {}", certificate.not_before))
         }
@@ -231,7 +311,9 @@ fn out_of_date(evidence: &Evidence, certificate: &Certificate) -> Option<String>
 }
 
 fn disagreement(pointer: &Pointer, all: &[Pointer]) -> Option<(Severity, String)> {
-    let managed = all.iter().find(|other| other.name.strip_suffix("-managed") == Some(pointer.name))?;
+    let managed = all
+        .iter()
+        .find(|other| other.name.strip_suffix("-managed") == Some(pointer.name))?;
     let paths = |pointer: &Pointer| {
         pointer
             .urls
@@ -241,7 +323,10 @@ fn disagreement(pointer: &Pointer, all: &[Pointer]) -> Option<(Severity, String)
     };
     let what = match () {
         () if !pointer.authorities.is_empty()
-            && !pointer.authorities.iter().any(|ca| managed.authorities.contains(ca)) =>
+            && !pointer
+                .authorities
+                .iter()
+                .any(|ca| managed.authorities.contains(ca)) =>
         {
             "the CA"
         }
@@ -258,5 +343,8 @@ fn disagreement(pointer: &Pointer, all: &[Pointer]) -> Option<(Severity, String)
         }
         () => return None,
     };
-    Some((Severity::Warning, format!("It disagrees with {} on {what}", managed.name)))
+    Some((
+        Severity::Warning,
+        format!("It disagrees with {} on {what}", managed.name),
+    ))
 }

@@ -16,20 +16,23 @@ use crate::mco::masks;
 const COREFILE: &str = "/etc/kubernetes/static-pod-resources/coredns/Corefile.tmpl";
 const REMEDY: &str = "Set addresses and the domain in install-config.yaml only, and leave Infrastructure and DNS alone until the install is done.";
 /// Each virtual address: its name, the pods' flag and Infrastructure's field.
-const ADDRESSES: [(&str, &str, &str); 2] =
-    [("API", "--api-vip", "apiServerInternalIP"), ("ingress", "--ingress-vip", "ingressIP")];
+const ADDRESSES: [(&str, &str, &str); 2] = [
+    ("API", "--api-vip", "apiServerInternalIP"),
+    ("ingress", "--ingress-vip", "ingressIP"),
+];
 
 type Values = BTreeSet<String>;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let host = &evidence.bootstrap_files;
-    let has = |files: &Files, pod: &str| files.contains_key(&format!("{}{pod}.yaml", pods::MANIFESTS));
+    let has =
+        |files: &Files, pod: &str| files.contains_key(&format!("{}{pod}.yaml", pods::MANIFESTS));
     needs(
         host.keys().any(|path| path.starts_with("/etc/kubernetes/")),
         "the bootstrap host's static pods are not at hand",
     )?;
-    let render =
-        pods::first_render(pools).filter(|config| !config.spec().list("config.storage.files").is_empty());
+    let render = pods::first_render(pools)
+        .filter(|config| !config.spec().list("config.storage.files").is_empty());
     let nodes = render.map(pods::files_of);
     needs(
         [Some(host), nodes.as_ref()]
@@ -62,16 +65,31 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
             findings.push(finding(
                 Severity::Error,
                 subject,
-                format!("The {what} is {} on the bootstrap host, but {}.", list(ours), said.join(" and ")),
+                format!(
+                    "The {what} is {} on the bootstrap host, but {}.",
+                    list(ours),
+                    said.join(" and ")
+                ),
                 REMEDY,
             ));
         }
     };
-    let (on_host, on_nodes) = (pods::in_files(host), nodes.as_ref().map(pods::in_files).unwrap_or_default());
-    for (name, pod) in on_host.iter().filter(|(name, _)| matches!(name.as_str(), "keepalived" | "coredns")) {
+    let (on_host, on_nodes) = (
+        pods::in_files(host),
+        nodes.as_ref().map(pods::in_files).unwrap_or_default(),
+    );
+    for (name, pod) in on_host
+        .iter()
+        .filter(|(name, _)| matches!(name.as_str(), "keepalived" | "coredns"))
+    {
         for (what, flag, field) in ADDRESSES {
-            let rendered = on_nodes.get(name).map(|pod| flag_values(pod, flag)).unwrap_or_default();
-            let stated = infrastructure.map(|object| stated(&object.value, field)).unwrap_or_default();
+            let rendered = on_nodes
+                .get(name)
+                .map(|pod| flag_values(pod, flag))
+                .unwrap_or_default();
+            let stated = infrastructure
+                .map(|object| stated(&object.value, field))
+                .unwrap_or_default();
             disagree(
                 name,
                 &format!("{what} virtual address"),
@@ -89,14 +107,18 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         "cluster's domain",
         &domains(host),
         [
-            ("the nodes' Corefile", nodes.as_ref().map(domains).unwrap_or_default()),
+            (
+                "the nodes' Corefile",
+                nodes.as_ref().map(domains).unwrap_or_default(),
+            ),
             ("the DNS config", stated.collect()),
         ],
     );
 
     for name in ["keepalived", "coredns"] {
-        if let Some(nodes) =
-            nodes.as_ref().filter(|nodes| has(nodes, name) != has(host, name) && !evidence.is_damaged())
+        if let Some(nodes) = nodes
+            .as_ref()
+            .filter(|nodes| has(nodes, name) != has(host, name) && !evidence.is_damaged())
         {
             let (with, without) = if has(nodes, name) {
                 ("the nodes", "the bootstrap host")
@@ -111,8 +133,10 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
                 remedy,
             ));
         }
-        let Some((ours, theirs)) =
-            on_host.get(name).zip(on_nodes.get(name)).filter(|_| !pods::upgraded(evidence))
+        let Some((ours, theirs)) = on_host
+            .get(name)
+            .zip(on_nodes.get(name))
+            .filter(|_| !pods::upgraded(evidence))
         else {
             continue;
         };
@@ -141,25 +165,47 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
 
 /// The addresses that a pod's containers get by `--api-vip` or `--api-vips`.
 fn flag_values(pod: &Value, flag: &str) -> Values {
-    let words = pods::containers(&pod["spec"])
-        .flat_map(|container| container.list("command").iter().chain(container.list("args")));
-    let words: Vec<_> = words.flat_map(|word| word.text("").splitn(2, '=')).collect();
+    let words = pods::containers(&pod["spec"]).flat_map(|container| {
+        container
+            .list("command")
+            .iter()
+            .chain(container.list("args"))
+    });
+    let words: Vec<_> = words
+        .flat_map(|word| word.text("").splitn(2, '='))
+        .collect();
     let given = words
         .windows(2)
         .filter(|pair| pair[0].trim_end_matches('s') == flag)
         .flat_map(|pair| pair[1].split(','));
-    given.map(|address| address.trim().to_owned()).filter(|address| !address.is_empty()).collect()
+    given
+        .map(|address| address.trim().to_owned())
+        .filter(|address| !address.is_empty())
+        .collect()
 }
 
 fn stated(infrastructure: &Value, field: &str) -> Values {
-    let platforms = infrastructure.members("status.platformStatus").map(|(_, platform)| platform);
-    let addresses =
-        platforms.flat_map(|platform| platform.list(&format!("{field}s")).iter().chain([&platform[field]]));
-    addresses.filter_map(Value::as_str).filter(|address| !address.is_empty()).map(str::to_owned).collect()
+    let platforms = infrastructure
+        .members("status.platformStatus")
+        .map(|(_, platform)| platform);
+    let addresses = platforms.flat_map(|platform| {
+        platform
+            .list(&format!("{field}s"))
+            .iter()
+            .chain([&platform[field]])
+    });
+    addresses
+        .filter_map(Value::as_str)
+        .filter(|address| !address.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 fn domains(files: &Files) -> Values {
-    let corefile = files.get(COREFILE).map(|bytes| String::from_utf8_lossy(bytes)).unwrap_or_default();
+    let corefile = files
+        .get(COREFILE)
+        .map(|bytes| String::from_utf8_lossy(bytes))
+        .unwrap_or_default();
     regex!(r"api-int\.([a-z0-9][a-z0-9.-]*[a-z0-9])")
         .captures_iter(&corefile)
         .map(|found| found[1].to_owned())

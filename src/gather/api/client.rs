@@ -68,36 +68,52 @@ impl Api {
         // Its own retries would go on for an hour.
         config.default_retry = false;
         let url = config.cluster_url.clone();
-        let (host, port) =
-            (url.host().context("the kubeconfig names no server")?, url.port_u16().unwrap_or(443));
+        let (host, port) = (
+            url.host().context("the kubeconfig names no server")?,
+            url.port_u16().unwrap_or(443),
+        );
         let mut route = format!("the API at {host}:{port}");
         if let Some(connection) = tunnel {
             let host = host.trim_matches(['[', ']']);
             let local = connection.forward(host, port).await?;
-            config.cluster_url =
-                Uri::try_from(format!("{}://{local}{}", url.scheme_str().unwrap_or("https"), url.path()))?;
-            config.tls_server_name.get_or_insert_with(|| host.to_owned());
+            config.cluster_url = Uri::try_from(format!(
+                "{}://{local}{}",
+                url.scheme_str().unwrap_or("https"),
+                url.path()
+            ))?;
+            config
+                .tls_server_name
+                .get_or_insert_with(|| host.to_owned());
             config.proxy_url = None;
             route += &format!(" over {}", connection.route);
         }
         let connecting = async {
             // Building a client may run a credential plugin, and wait for it.
             let client = patience
-                .wait(tokio::task::spawn_blocking(|| kube::Client::try_from(config)))
+                .wait(tokio::task::spawn_blocking(|| {
+                    kube::Client::try_from(config)
+                }))
                 .await??
                 .map_err(plainly)?;
-            let api = Self { client, patience: patience.clone(), route };
+            let api = Self {
+                client,
+                patience: patience.clone(),
+                route,
+            };
             match api.get_once("/api").await {
                 // A server in trouble may still answer some requests. One that does not know us will answer none.
                 Err(error)
-                    if Refusal::status_of(&error).is_none_or(|status| status == StatusCode::UNAUTHORIZED) =>
+                    if Refusal::status_of(&error)
+                        .is_none_or(|status| status == StatusCode::UNAUTHORIZED) =>
                 {
                     Err(error)
                 }
                 _ => Ok(api),
             }
         };
-        connecting.await.with_context(|| format!("asking {host}:{port}"))
+        connecting
+            .await
+            .with_context(|| format!("asking {host}:{port}"))
     }
 
     /// Tries again after a 429, a 5xx or a cut connection, for as long as one request may be silent.
@@ -112,8 +128,9 @@ impl Api {
             let passing = refusal.is_none_or(|refusal| {
                 refusal.status == StatusCode::TOO_MANY_REQUESTS || refusal.status.is_server_error()
             });
-            let pause =
-                refusal.and_then(|refusal| refusal.retry_after).unwrap_or(FIRST_PAUSE * 2u32.pow(tries));
+            let pause = refusal
+                .and_then(|refusal| refusal.retry_after)
+                .unwrap_or(FIRST_PAUSE * 2u32.pow(tries));
             tries += 1;
             if !passing || tries == MOST_TRIES || pause >= deadline - Instant::now() {
                 return Err(error);
@@ -124,11 +141,20 @@ impl Api {
 
     pub async fn get_once(&self, url: &str) -> Result<Vec<u8>> {
         let request = Request::get(url).body(kube::client::Body::from(Vec::new()))?;
-        let (head, mut stream) =
-            self.patience.wait(self.client.send(request)).await?.map_err(plainly)?.into_parts();
+        let (head, mut stream) = self
+            .patience
+            .wait(self.client.send(request))
+            .await?
+            .map_err(plainly)?
+            .into_parts();
         let mut body = Vec::new();
         while let Some(frame) = self.patience.wait(stream.frame()).await? {
-            body.extend(frame.map_err(plainly)?.data_ref().map_or(&[][..], |data| data));
+            body.extend(
+                frame
+                    .map_err(plainly)?
+                    .data_ref()
+                    .map_or(&[][..], |data| data),
+            );
             ensure!(
                 body.len() <= limits::TRANSFER_BYTES,
                 "the answer is past the limit of {} MiB",
@@ -139,22 +165,43 @@ impl Api {
             return Ok(body);
         }
         let message = brief(
-            serde_json::from_slice::<serde_json::Value>(&body).unwrap_or_default().text("message"),
+            serde_json::from_slice::<serde_json::Value>(&body)
+                .unwrap_or_default()
+                .text("message"),
             300,
         );
-        let seconds =
-            head.headers.get(http::header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        Err(Refusal { status: head.status, message, retry_after: seconds.map(Duration::from_secs) }.into())
+        let seconds = head
+            .headers
+            .get(http::header::RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
+        Err(Refusal {
+            status: head.status,
+            message,
+            retry_after: seconds.map(Duration::from_secs),
+        }
+        .into())
     }
 
     /// Runs a script on a node through its daemon's pod, which has the node's disk at `/rootfs`.
-    pub async fn execute_on_node(&self, pod: &str, script: &str, output: &mut Output) -> Result<()> {
+    pub async fn execute_on_node(
+        &self,
+        pod: &str,
+        script: &str,
+        output: &mut Output,
+    ) -> Result<()> {
         let pods = kube::Api::<Pod>::namespaced(self.client.clone(), OPERATOR_NAMESPACE);
-        let streams = AttachParams::default().container(DAEMON).max_stdout_buf_size(256 << 10);
-        let started =
-            self.patience.wait(pods.exec(pod, ["chroot", "/rootfs", "sh", "-c", script], &streams)).await?;
+        let streams = AttachParams::default()
+            .container(DAEMON)
+            .max_stdout_buf_size(256 << 10);
+        let started = self
+            .patience
+            .wait(pods.exec(pod, ["chroot", "/rootfs", "sh", "-c", script], &streams))
+            .await?;
         let mut process = started.map_err(plainly)?;
-        let (out, err) = process.stdout().zip(process.stderr()).context("the pod gave no output")?;
+        let (out, err) = process
+            .stdout()
+            .zip(process.stderr())
+            .context("the pod gave no output")?;
         output.drain(out, err, &self.patience).await
     }
 }
@@ -163,10 +210,16 @@ impl Api {
 fn plainly(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Auth(_) => {
-            anyhow!("the kubeconfig's credentials could not be loaded, or its credential plugin failed")
+            anyhow!(
+                "the kubeconfig's credentials could not be loaded, or its credential plugin failed"
+            )
         }
         kube::Error::Api(status) => {
-            anyhow!("the API answered {}: {}", status.code, brief(&status.message, 300))
+            anyhow!(
+                "the API answered {}: {}",
+                status.code,
+                brief(&status.message, 300)
+            )
         }
         other => anyhow!("{}", anyhow::Error::new(other).root_cause()),
     }

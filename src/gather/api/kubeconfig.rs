@@ -19,17 +19,38 @@ impl Kubeconfig {
                 .map_err(without_quotes)
                 .with_context(|| format!("reading the kubeconfig {}", path.display()))
         };
-        Ok(Self(paths.iter().try_fold(config::Kubeconfig::default(), add)?))
+        Ok(Self(
+            paths.iter().try_fold(config::Kubeconfig::default(), add)?,
+        ))
     }
 
     /// Keeps only what stands in the text itself. It may not run a program here, or send one of our files away.
     pub fn foreign(bytes: &[u8]) -> Result<Self> {
-        let mut found = config::Kubeconfig::from_yaml(&document::decode(bytes)).map_err(without_quotes)?;
-        for user in found.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
-            let AuthInfo { token, client_certificate_data, client_key_data, .. } = std::mem::take(user);
-            *user = AuthInfo { token, client_certificate_data, client_key_data, ..AuthInfo::default() };
+        let mut found =
+            config::Kubeconfig::from_yaml(&document::decode(bytes)).map_err(without_quotes)?;
+        for user in found
+            .auth_infos
+            .iter_mut()
+            .filter_map(|named| named.auth_info.as_mut())
+        {
+            let AuthInfo {
+                token,
+                client_certificate_data,
+                client_key_data,
+                ..
+            } = std::mem::take(user);
+            *user = AuthInfo {
+                token,
+                client_certificate_data,
+                client_key_data,
+                ..AuthInfo::default()
+            };
         }
-        for cluster in found.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
+        for cluster in found
+            .clusters
+            .iter_mut()
+            .filter_map(|named| named.cluster.as_mut())
+        {
             (cluster.certificate_authority, cluster.proxy_url) = (None, None);
         }
         Ok(Self(found))
@@ -61,12 +82,17 @@ mod tests {
         let text = "users:\n- name: a\n  user: {token: t, tokenFile: /x, client-key: /x, exec: {command: /x}}\n\
                     clusters:\n- name: a\n  cluster: {server: 'https://a', certificate-authority: /x, proxy-url: 'http://a/x'}";
         let kept = serde_json::to_string(&Kubeconfig::foreign(text.as_bytes()).unwrap().0).unwrap();
-        assert!(kept.contains(r#""token":"t""#) && !kept.contains("/x"), "{kept}");
+        assert!(
+            kept.contains(r#""token":"t""#) && !kept.contains("/x"),
+            "{kept}"
+        );
     }
 
     #[test]
     fn errors_do_not_quote_the_file() {
-        let error = Kubeconfig::foreign(b"users: [{token: hunter2").err().unwrap();
+        let error = Kubeconfig::foreign(b"users: [{token: hunter2")
+            .err()
+            .unwrap();
         assert!(!format!("{error:#}").contains("hunter2"));
     }
 }

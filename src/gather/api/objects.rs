@@ -22,13 +22,22 @@ pub struct Cut {
 
 /// One object, or a list in which each item states its kind, from the newest version that the cluster has.
 pub async fn fetch(api: &Api, wanted: &Objects) -> Result<Value, Cut> {
-    let mut result = Err(Cut { error: anyhow!("no version was named"), partial: None });
+    let mut result = Err(Cut {
+        error: anyhow!("no version was named"),
+        partial: None,
+    });
     for url in wanted.urls() {
         result = match wanted.name {
-            Some(_) => page(api, &url).await.map_err(|error| Cut { error, partial: None }),
+            Some(_) => page(api, &url).await.map_err(|error| Cut {
+                error,
+                partial: None,
+            }),
             None => pages(api, &url, wanted).await,
         };
-        if !result.as_ref().is_err_and(|cut| Refusal::status_of(&cut.error) == Some(StatusCode::NOT_FOUND)) {
+        if !result
+            .as_ref()
+            .is_err_and(|cut| Refusal::status_of(&cut.error) == Some(StatusCode::NOT_FOUND))
+        {
             break;
         }
     }
@@ -37,7 +46,9 @@ pub async fn fetch(api: &Api, wanted: &Objects) -> Result<Value, Cut> {
 
 async fn page(api: &Api, url: &str) -> Result<Value> {
     let answer = serde_json::from_slice::<Value>(&api.get(url).await?).ok();
-    answer.filter(|answer| answer["kind"].is_string()).context("the answer is not a Kubernetes object")
+    answer
+        .filter(|answer| answer["kind"].is_string())
+        .context("the answer is not a Kubernetes object")
 }
 
 async fn pages(api: &Api, url: &str, wanted: &Objects) -> Result<Value, Cut> {
@@ -48,14 +59,19 @@ async fn pages(api: &Api, url: &str, wanted: &Objects) -> Result<Value, Cut> {
         let labels = escape(wanted.labels.as_deref().unwrap_or_default().as_bytes());
         match page(
             api,
-            &format!("{url}?limit={PAGE}&labelSelector={labels}&continue={}", escape(token.as_bytes())),
+            &format!(
+                "{url}?limit={PAGE}&labelSelector={labels}&continue={}",
+                escape(token.as_bytes())
+            ),
         )
         .await
         {
             Ok(page) => {
                 token = page.text("metadata.continue").to_owned();
                 items.extend(
-                    list_items(page).into_iter().filter(|item| item.is_object() && is_kept(item, wanted)),
+                    list_items(page)
+                        .into_iter()
+                        .filter(|item| item.is_object() && is_kept(item, wanted)),
                 );
                 if token.is_empty() {
                     return Ok(list(items, json!({})));
@@ -71,7 +87,10 @@ async fn pages(api: &Api, url: &str, wanted: &Objects) -> Result<Value, Cut> {
             }
         }
     }
-    Err(Cut { error, partial: (!items.is_empty()).then(|| list(items, json!({"continue": "cut short"}))) })
+    Err(Cut {
+        error,
+        partial: (!items.is_empty()).then(|| list(items, json!({"continue": "cut short"}))),
+    })
 }
 
 fn is_kept(item: &Value, wanted: &Objects) -> bool {

@@ -21,32 +21,52 @@ pub enum Request<'a> {
 pub fn path_word(path: &str) -> String {
     format!(".{path}")
         .split('*')
-        .map(|part| if part.is_empty() { String::new() } else { quoted(part) })
+        .map(|part| {
+            if part.is_empty() {
+                String::new()
+            } else {
+                quoted(part)
+            }
+        })
         .join("*")
 }
 
 pub fn exclude_flags<'a>(patterns: impl Iterator<Item = &'a str>) -> String {
-    patterns.map(|pattern| format!("--exclude={}", quoted(pattern))).join(" ")
+    patterns
+        .map(|pattern| format!("--exclude={}", quoted(pattern)))
+        .join(" ")
 }
 
 pub async fn fetch(shell: &Shell<'_>, request: &Request<'_>, source: &Source) -> Result<()> {
     let (words, excludes): (Vec<_>, &[String]) = match request {
-        Request::Profile(wanted) => {
-            (wanted.files.iter().map(|path| path_word(path)).collect(), &wanted.exclude)
-        }
+        Request::Profile(wanted) => (
+            wanted.files.iter().map(|path| path_word(path)).collect(),
+            &wanted.exclude,
+        ),
         Request::Managed(paths) => (paths.iter().map(|path| exact_path(path)).collect(), &[]),
     };
     if words.is_empty() {
         return Ok(());
     }
     let excludes = exclude_flags(excludes.iter().map(String::as_str));
-    let (output, status) =
-        shell.run(&format!("tar -cf - --hard-dereference --no-unquote {excludes} {}", words.join(" "))).await;
-    for (path, content) in members(&output.stdout).into_iter().chain(absences(&output.complaints())) {
+    let (output, status) = shell
+        .run(&format!(
+            "tar -cf - --hard-dereference --no-unquote {excludes} {}",
+            words.join(" ")
+        ))
+        .await;
+    for (path, content) in members(&output.stdout)
+        .into_iter()
+        .chain(absences(&output.complaints()))
+    {
         source.add_as(&path, matches!(request, Request::Managed(_)), content);
     }
     // 1 and 2 say that some files changed or could not be read, which the lines above have recorded.
-    ensure!(status? <= 2 && !output.stdout.is_empty(), "tar failed: {}", output.last_complaint());
+    ensure!(
+        status? <= 2 && !output.stdout.is_empty(),
+        "tar failed: {}",
+        output.last_complaint()
+    );
     Ok(())
 }
 
@@ -62,9 +82,10 @@ fn members(stream: &[u8]) -> Vec<(String, Content)> {
             tar::EntryType::Regular => {
                 let mut bytes = Vec::new();
                 match entry.read_to_end(&mut bytes) {
-                    Ok(read) if read as u64 == entry.size() => {
-                        Content::File { bytes, mode: entry.header().mode().ok() }
-                    }
+                    Ok(read) if read as u64 == entry.size() => Content::File {
+                        bytes,
+                        mode: entry.header().mode().ok(),
+                    },
                     _ => Content::Failed("it was cut short on the way".into()),
                 }
             }
@@ -72,17 +93,27 @@ fn members(stream: &[u8]) -> Vec<(String, Content)> {
         };
         Some((path, content))
     };
-    archive.entries().into_iter().flatten().map_while(Result::ok).filter_map(read).collect()
+    archive
+        .entries()
+        .into_iter()
+        .flatten()
+        .map_while(Result::ok)
+        .filter_map(read)
+        .collect()
 }
 
 /// The paths that GNU tar says it could not read.
 fn absences(complaints: &str) -> Vec<(String, Content)> {
-    let found = regex!(r"(?m)^tar: \./(.*): Cannot \w+: (.*)$").captures_iter(complaints).map(|found| {
-        let content = match &found[2] {
-            "No such file or directory" | "Not a directory" => Content::NotThere("no such file".into()),
-            reason => Content::Failed(reason.to_lowercase()),
-        };
-        (found[1].to_owned(), content)
-    });
+    let found = regex!(r"(?m)^tar: \./(.*): Cannot \w+: (.*)$")
+        .captures_iter(complaints)
+        .map(|found| {
+            let content = match &found[2] {
+                "No such file or directory" | "Not a directory" => {
+                    Content::NotThere("no such file".into())
+                }
+                reason => Content::Failed(reason.to_lowercase()),
+            };
+            (found[1].to_owned(), content)
+        });
     found.collect()
 }

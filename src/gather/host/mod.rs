@@ -33,21 +33,32 @@ pub async fn collect(shell: &Shell<'_>, wanted: &OnHost, source: &Source) -> Res
 
 async fn run_command(shell: &Shell<'_>, path: &str, command: &str, source: &Source) -> Result<()> {
     if !shell.runs_commands() {
-        source.add(path, Content::NotThere("commands are not run under --root".into()));
+        source.add(
+            path,
+            Content::NotThere("commands are not run under --root".into()),
+        );
         return Ok(());
     }
     // A command that hangs is ended on the host, before its silence is taken for the host's.
     let seconds = shell.patience.limit.as_secs_f32() * 0.7;
-    let (output, status) = shell.run(&format!("timeout -k 1 {seconds} sh -c {}", quoted(command))).await;
+    let (output, status) = shell
+        .run(&format!("timeout -k 1 {seconds} sh -c {}", quoted(command)))
+        .await;
     let content = match status? {
         0 if output.stdout.is_empty() => Content::NotThere("the command printed nothing".into()),
         127 if output.stdout.is_empty() => Content::NotThere(output.last_complaint()),
-        0 => Content::File { bytes: output.stdout, mode: None },
+        0 => Content::File {
+            bytes: output.stdout,
+            mode: None,
+        },
         status => {
             if !output.stdout.is_empty() {
                 source.add(
                     &format!("{path}.partial"),
-                    Content::File { bytes: output.stdout.clone(), mode: None },
+                    Content::File {
+                        bytes: output.stdout.clone(),
+                        mode: None,
+                    },
                 );
             }
             let timed_out = matches!(status, 124 | 137);

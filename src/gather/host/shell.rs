@@ -59,7 +59,14 @@ impl Output {
     }
 
     pub fn last_complaint(&self) -> String {
-        brief(self.complaints().trim().lines().last().unwrap_or("no reason given"), 300)
+        brief(
+            self.complaints()
+                .trim()
+                .lines()
+                .last()
+                .unwrap_or("no reason given"),
+            300,
+        )
     }
 
     /// Reads two pipes to their ends.
@@ -81,7 +88,11 @@ impl Output {
             let (pipe, read) = patience.wait(next).await?;
             let bytes = &buffers[pipe][..read?];
             open[pipe] = !bytes.is_empty();
-            if pipe == 0 { self.push_stdout(bytes) } else { self.push_stderr(bytes) }?;
+            if pipe == 0 {
+                self.push_stdout(bytes)
+            } else {
+                self.push_stderr(bytes)
+            }?;
         }
         Ok(())
     }
@@ -92,8 +103,12 @@ impl Output {
             self.stdout.drain(..start + START.len());
         }
         let at = memchr::memmem::rfind(&self.stdout, TRAILER.as_bytes())?;
-        let status =
-            str::from_utf8(&self.stdout[at + TRAILER.len()..]).ok()?.split_once('\n')?.0.parse().ok()?;
+        let status = str::from_utf8(&self.stdout[at + TRAILER.len()..])
+            .ok()?
+            .split_once('\n')?
+            .0
+            .parse()
+            .ok()?;
         self.stdout.truncate(at);
         Some(status)
     }
@@ -116,7 +131,11 @@ pub struct Shell<'a> {
 
 impl<'a> Shell<'a> {
     fn new(transport: Transport<'a>, patience: &'a Patience) -> Self {
-        Self { transport, patience, sudo_refusal: RefCell::default() }
+        Self {
+            transport,
+            patience,
+            sudo_refusal: RefCell::default(),
+        }
     }
 
     pub fn ssh(connection: &'a Rc<Connection>, patience: &'a Patience) -> Self {
@@ -155,8 +174,8 @@ impl<'a> Shell<'a> {
         loop {
             let (mut output, sudo) = (Output::default(), self.sudo_refusal.borrow().is_none());
             let transferred = self.transfer(&framed, sudo, &mut output).await;
-            let never_started =
-                transferred.is_ok() && memchr::memmem::find(&output.stdout, START.as_bytes()).is_none();
+            let never_started = transferred.is_ok()
+                && memchr::memmem::find(&output.stdout, START.as_bytes()).is_none();
             if never_started
                 && sudo
                 && matches!(self.transport, Transport::Ssh(_))
@@ -177,8 +196,11 @@ impl<'a> Shell<'a> {
     async fn transfer(&self, script: &str, sudo: bool, output: &mut Output) -> Result<()> {
         match &self.transport {
             Transport::Ssh(connection) => {
-                let command =
-                    format!("cd / && {}sh -c {}", if sudo { "sudo -n " } else { "" }, quoted(script));
+                let command = format!(
+                    "cd / && {}sh -c {}",
+                    if sudo { "sudo -n " } else { "" },
+                    quoted(script)
+                );
                 connection.execute(&command, output, self.patience).await
             }
             Transport::Pod(api, pod) => api.execute_on_node(pod, script, output).await,
@@ -191,7 +213,11 @@ impl<'a> Shell<'a> {
                     .stderr(Stdio::piped())
                     .kill_on_drop(true);
                 let mut child = command.spawn().context("starting /bin/sh")?;
-                let (out, err) = child.stdout.take().zip(child.stderr.take()).context("starting /bin/sh")?;
+                let (out, err) = child
+                    .stdout
+                    .take()
+                    .zip(child.stderr.take())
+                    .context("starting /bin/sh")?;
                 output.drain(out, err, self.patience).await
             }
         }
@@ -200,7 +226,11 @@ impl<'a> Shell<'a> {
     /// One file, for use here and not for the bundle.
     pub async fn read(&self, path: &str) -> Result<Vec<u8>> {
         let (output, status) = self.run(&format!("cat {}", exact_path(path))).await;
-        ensure!(status? == 0, "{}", output.last_complaint().replace("cat: .", ""));
+        ensure!(
+            status? == 0,
+            "{}",
+            output.last_complaint().replace("cat: .", "")
+        );
         Ok(output.stdout)
     }
 }
@@ -226,7 +256,10 @@ mod tests {
     fn only_a_whole_stream_has_a_status() {
         let whole = format!("Welcome!\n{START}body{TRAILER}12\n");
         let read = |text: &str| {
-            let mut output = Output { stdout: text.into(), stderr: Vec::new() };
+            let mut output = Output {
+                stdout: text.into(),
+                stderr: Vec::new(),
+            };
             (output.status(), output.stdout)
         };
         assert_eq!(read(&whole), (Some(12), b"body".to_vec()));

@@ -26,24 +26,40 @@ pub async fn survey(shell: &Shell<'_>, source: &Source) -> Result<()> {
         );
         return Ok(());
     };
-    let expected: Vec<_> =
-        disk::expected(&config["spec"]).into_iter().filter(|(path, _)| path.starts_with('/')).collect();
+    let expected: Vec<_> = disk::expected(&config["spec"])
+        .into_iter()
+        .filter(|(path, _)| path.starts_with('/'))
+        .collect();
     let mut files = BTreeMap::new();
     for paths in expected.chunks(PATHS_PER_COMMAND) {
         files.extend(look_at(shell, paths, source).await?);
     }
-    let survey = Survey { config: config.text("metadata.name").to_owned(), files };
-    source.add(bundle::SURVEY, Content::File { bytes: serde_json::to_vec_pretty(&survey)?, mode: None });
+    let survey = Survey {
+        config: config.text("metadata.name").to_owned(),
+        files,
+    };
+    source.add(
+        bundle::SURVEY,
+        Content::File {
+            bytes: serde_json::to_vec_pretty(&survey)?,
+            mode: None,
+        },
+    );
     Ok(())
 }
 
 /// The config that the daemon last applied, or on a node that it never got to, the one that the node was served.
 fn own_config(source: &Source) -> Option<Value> {
     let read = |path: &str| serde_json::from_slice::<Value>(&source.bytes(path)?).ok();
-    let copies: Vec<_> =
-        mco::CURRENT_CONFIG.into_iter().chain([mco::SERVED_CONFIG]).filter_map(read).collect();
+    let copies: Vec<_> = mco::CURRENT_CONFIG
+        .into_iter()
+        .chain([mco::SERVED_CONFIG])
+        .filter_map(read)
+        .collect();
     let name = copies.first()?.at("metadata.name").clone();
-    copies.into_iter().find(|copy| *copy.at("metadata.name") == name && !mco::is_stub(&copy["spec"]))
+    copies
+        .into_iter()
+        .find(|copy| *copy.at("metadata.name") == name && !mco::is_stub(&copy["spec"]))
 }
 
 /// A path that could not be looked at is left out.
@@ -53,23 +69,37 @@ async fn look_at(
     source: &Source,
 ) -> Result<Vec<(String, SurveyedFile)>> {
     let words = paths.iter().map(|(path, _)| exact_path(path)).join(" ");
-    let (listing, status) =
-        shell.run(&format!(r"find {words} -maxdepth 0 -printf '%p\0%y\0%m\0%s\0%l\0'")).await;
+    let (listing, status) = shell
+        .run(&format!(
+            r"find {words} -maxdepth 0 -printf '%p\0%y\0%m\0%s\0%l\0'"
+        ))
+        .await;
     let only_absences = status? <= 1
         && listing
             .complaints()
             .lines()
             .all(|line| !line.starts_with("find:") || line.ends_with("No such file or directory"));
-    let (sums, status) =
-        shell.run(&format!("find {words} -maxdepth 0 -type f -exec sha256sum -z {{}} +")).await;
+    let (sums, status) = shell
+        .run(&format!(
+            "find {words} -maxdepth 0 -type f -exec sha256sum -z {{}} +"
+        ))
+        .await;
     status?;
-    let (listing, sums) = (String::from_utf8_lossy(&listing.stdout), String::from_utf8_lossy(&sums.stdout));
-    let sums: HashMap<_, _> =
-        sums.split('\0').filter_map(|line| line.split_once("  .")).map(|(sum, path)| (path, sum)).collect();
+    let (listing, sums) = (
+        String::from_utf8_lossy(&listing.stdout),
+        String::from_utf8_lossy(&sums.stdout),
+    );
+    let sums: HashMap<_, _> = sums
+        .split('\0')
+        .filter_map(|line| line.split_once("  ."))
+        .map(|(sum, path)| (path, sum))
+        .collect();
     let listing: HashMap<_, _> = listing
         .split('\0')
         .tuples()
-        .map(|(path, kind, mode, size, target)| (path.trim_start_matches('.'), (kind, mode, size, target)))
+        .map(|(path, kind, mode, size, target)| {
+            (path.trim_start_matches('.'), (kind, mode, size, target))
+        })
         .collect();
 
     let mut differing = Vec::new();
@@ -79,16 +109,28 @@ async fn look_at(
         };
         let mode = u32::from_str_radix(mode, 8).ok()?;
         let file = match (*kind, expected) {
-            ("l", _) => SurveyedFile::Link { target: target.to_string() },
-            ("f", Expected::File { body: Body::Unknown(_), .. }) => return None,
-            ("f", Expected::File { body: Body::Bytes(bytes), .. })
-                if *sums.get(path.as_str())? == bundle::sha256(bytes) =>
-            {
-                SurveyedFile::Same { mode }
-            }
+            ("l", _) => SurveyedFile::Link {
+                target: target.to_string(),
+            },
+            (
+                "f",
+                Expected::File {
+                    body: Body::Unknown(_),
+                    ..
+                },
+            ) => return None,
+            (
+                "f",
+                Expected::File {
+                    body: Body::Bytes(bytes),
+                    ..
+                },
+            ) if *sums.get(path.as_str())? == bundle::sha256(bytes) => SurveyedFile::Same { mode },
             _ => {
-                let worth_fetching =
-                    *kind == "f" && size.parse().is_ok_and(|size: usize| size <= limits::DISK_FILE_BYTES);
+                let worth_fetching = *kind == "f"
+                    && size
+                        .parse()
+                        .is_ok_and(|size: usize| size <= limits::DISK_FILE_BYTES);
                 differing.extend(worth_fetching.then_some(path.as_str()));
                 SurveyedFile::Differs { mode }
             }

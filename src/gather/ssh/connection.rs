@@ -61,17 +61,29 @@ impl Connection {
             route,
             host_key: String::new(),
         };
-        connection.call(|| session.handshake()).await.map_err(plainly)?;
+        connection
+            .call(|| session.handshake())
+            .await
+            .map_err(plainly)?;
         let (key, _) = session.host_key().context("it showed no host key")?;
         known.check(key)?;
-        Ok(Self { host_key: fingerprint(key), ..connection })
+        Ok(Self {
+            host_key: fingerprint(key),
+            ..connection
+        })
     }
 
     /// Until the session may have something new.
     pub(super) async fn idle(&self) {
-        let sending =
-            matches!(self.session.block_directions(), BlockDirections::Outbound | BlockDirections::Both);
-        let interest = if sending { Interest::READABLE | Interest::WRITABLE } else { Interest::READABLE };
+        let sending = matches!(
+            self.session.block_directions(),
+            BlockDirections::Outbound | BlockDirections::Both
+        );
+        let interest = if sending {
+            Interest::READABLE | Interest::WRITABLE
+        } else {
+            Interest::READABLE
+        };
         tokio::select! {
             Ok(mut ready) = self.socket.ready(interest) => {
                 ready.clear_ready();
@@ -132,7 +144,9 @@ impl Connection {
     ) -> Result<()> {
         let channel = patience.wait(self.ask(Session::channel_session)).await??;
         let (mut starting, command) = (channel.clone(), command.to_owned());
-        patience.wait(self.ask(move |_| starting.exec(&command))).await??;
+        patience
+            .wait(self.ask(move |_| starting.exec(&command)))
+            .await??;
         let mut buffer = vec![0; 128 << 10];
         let mut more = async |output: &mut Output| loop {
             let read = self.take(&channel, 0, &mut buffer)?;
@@ -169,11 +183,21 @@ mod tests {
     async fn commands_that_share_a_connection_each_get_their_own_reply() {
         let key = std::env::var_os("LAB_KEY").expect("scripts/run_lab.py --load sets LAB_KEY");
         let keys = Keys::load(&[key.into()], None, false).unwrap();
-        let ssh = Ssh { user: "core".into(), keys, known_hosts: KnownHosts::default() };
+        let ssh = Ssh {
+            user: "core".into(),
+            keys,
+            known_hosts: KnownHosts::default(),
+        };
         let (_running, stop) = tokio::sync::watch::channel(None);
-        let patience = Patience { limit: Duration::from_secs(60), stop };
+        let patience = Patience {
+            limit: Duration::from_secs(60),
+            stop,
+        };
         let rounds = async {
-            let connection = ssh.login(&"192.0.2.10".parse().unwrap(), None, &patience).await.unwrap();
+            let connection = ssh
+                .login(&"192.0.2.10".parse().unwrap(), None, &patience)
+                .await
+                .unwrap();
             let woken = connection.clone();
             tokio::task::spawn_local(async move {
                 loop {
@@ -183,7 +207,10 @@ mod tests {
             });
             let echo = async |word: &str| {
                 let mut output = Output::default();
-                connection.execute(&format!("printf {word}"), &mut output, &patience).await.unwrap();
+                connection
+                    .execute(&format!("printf {word}"), &mut output, &patience)
+                    .await
+                    .unwrap();
                 assert_eq!(output.stdout, word.as_bytes());
             };
             for _ in 0..100 {

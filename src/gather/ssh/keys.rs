@@ -17,8 +17,15 @@ const USUAL: [&str; 3] = ["id_ed25519", "id_ecdsa", "id_rsa"];
 const PASSPHRASE_VARIABLE: &str = "BOOTDRIFT_KEY_PASSPHRASE";
 
 enum Key {
-    File { name: String, pem: String, passphrase: Option<String> },
-    Agent { name: String, blob: Vec<u8> },
+    File {
+        name: String,
+        pem: String,
+        passphrase: Option<String>,
+    },
+    Agent {
+        name: String,
+        blob: Vec<u8>,
+    },
 }
 
 #[derive(Default)]
@@ -35,10 +42,12 @@ impl Keys {
     pub fn load(named: &[PathBuf], installers: Option<String>, needed: bool) -> Result<Self> {
         let mut keys = Self::default();
         for path in named {
-            keys.add_file(path, true).with_context(|| format!("reading the key {}", path.display()))?;
+            keys.add_file(path, true)
+                .with_context(|| format!("reading the key {}", path.display()))?;
         }
-        let from_agent =
-            Session::new().and_then(|session| agent_of(&session)?.identities()).unwrap_or_default();
+        let from_agent = Session::new()
+            .and_then(|session| agent_of(&session)?.identities())
+            .unwrap_or_default();
         let ask = needed && named.is_empty() && from_agent.is_empty();
         keys.keys.extend(installers.map(|pem| Key::File {
             name: "the installer's key".into(),
@@ -49,11 +58,13 @@ impl Keys {
             name: format!("the agent's {}", key.comment()),
             blob: key.blob().to_vec(),
         }));
-        let usual =
-            std::env::home_dir().into_iter().flat_map(|home| USUAL.map(|name| home.join(".ssh").join(name)));
+        let usual = std::env::home_dir()
+            .into_iter()
+            .flat_map(|home| USUAL.map(|name| home.join(".ssh").join(name)));
         for path in usual.filter(|path| path.exists() && !named.contains(path)) {
             if let Err(error) = keys.add_file(&path, ask) {
-                keys.warnings.push(format!("reading the key {}: {error:#}", path.display()));
+                keys.warnings
+                    .push(format!("reading the key {}: {error:#}", path.display()));
             }
         }
         Ok(keys)
@@ -65,14 +76,21 @@ impl Keys {
             .map(|line| format!("{}\n", line.trim()))
             .collect();
         let pem = lines.concat().trim_start().to_owned();
-        ensure!(pem.contains("PRIVATE KEY-----"), "it is not a private key in OpenSSH's or PEM format");
-        let mut passphrase = std::env::var(PASSPHRASE_VARIABLE).ok().filter(|_| is_encrypted(&pem));
+        ensure!(
+            pem.contains("PRIVATE KEY-----"),
+            "it is not a private key in OpenSSH's or PEM format"
+        );
+        let mut passphrase = std::env::var(PASSPHRASE_VARIABLE)
+            .ok()
+            .filter(|_| is_encrypted(&pem));
         if is_encrypted(&pem) && passphrase.is_none() {
             if !ask {
                 return Ok(());
             }
-            let answer =
-                rpassword::prompt_password(format!("Passphrase for {}: ", visible(&path.to_string_lossy())));
+            let answer = rpassword::prompt_password(format!(
+                "Passphrase for {}: ",
+                visible(&path.to_string_lossy())
+            ));
             passphrase = answer.ok().filter(|answer| !answer.is_empty());
             if passphrase.is_none() {
                 self.warnings.push(format!(
@@ -83,8 +101,16 @@ impl Keys {
             }
         }
         // The folder is left out because this name may end up in a bundle.
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        self.keys.push(Key::File { name, pem, passphrase });
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        self.keys.push(Key::File {
+            name,
+            pem,
+            passphrase,
+        });
         Ok(())
     }
 
@@ -97,7 +123,11 @@ impl Keys {
     pub(super) async fn offer(&self, at: usize, user: &str, connection: &Connection) -> Result<()> {
         let session = &connection.session;
         let (name, result) = match &self.keys[at] {
-            Key::File { name, pem, passphrase } => (
+            Key::File {
+                name,
+                pem,
+                passphrase,
+            } => (
                 name,
                 connection
                     .call(|| session.userauth_pubkey_memory(user, None, pem, passphrase.as_deref()))
@@ -113,16 +143,26 @@ impl Keys {
                 (name, connection.call(|| agent.userauth(user, &key)).await)
             }
         };
-        result.map(|()| self.best.set(at)).map_err(|error| match (error.code(), &self.keys[at]) {
-            (
-                ErrorCode::Session(LIBSSH2_ERROR_AUTHENTICATION_FAILED | LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED),
-                _,
-            ) => anyhow!("{name} was refused"),
-            (_, Key::File { passphrase: Some(_), .. }) => {
-                anyhow!("{name} did not open; is its passphrase right?")
-            }
-            _ => anyhow!("{name}: {}", error.message()),
-        })
+        result
+            .map(|()| self.best.set(at))
+            .map_err(|error| match (error.code(), &self.keys[at]) {
+                (
+                    ErrorCode::Session(
+                        LIBSSH2_ERROR_AUTHENTICATION_FAILED | LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED,
+                    ),
+                    _,
+                ) => anyhow!("{name} was refused"),
+                (
+                    _,
+                    Key::File {
+                        passphrase: Some(_),
+                        ..
+                    },
+                ) => {
+                    anyhow!("{name} did not open; is its passphrase right?")
+                }
+                _ => anyhow!("{name}: {}", error.message()),
+            })
     }
 }
 
@@ -138,5 +178,7 @@ fn is_encrypted(pem: &str) -> bool {
     let body = regex!(r"OPENSSH PRIVATE KEY-----([^-]+)")
         .captures(pem)
         .and_then(|found| data_url::from_base64(found[1].as_bytes()));
-    body.map_or(pem.contains("ENCRYPTED"), |body| !body.starts_with(b"openssh-key-v1\0\0\0\0\x04none"))
+    body.map_or(pem.contains("ENCRYPTED"), |body| {
+        !body.starts_with(b"openssh-key-v1\0\0\0\0\x04none")
+    })
 }

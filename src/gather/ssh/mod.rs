@@ -38,7 +38,10 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn new(connection: Rc<Connection>) -> Rc<Self> {
-        Rc::new(Self { connection, logins: Semaphore::new(LOGINS_AT_ONCE) })
+        Rc::new(Self {
+            connection,
+            logins: Semaphore::new(LOGINS_AT_ONCE),
+        })
     }
 }
 
@@ -49,13 +52,23 @@ impl Ssh {
         via: Option<&Rc<Gateway>>,
         patience: &Patience,
     ) -> Result<Rc<Connection>> {
-        let (user, keys) = (address.user.as_ref().unwrap_or(&self.user), self.keys.in_order());
-        ensure!(!keys.is_empty(), "no SSH key is at hand: pass --key, or start an agent");
+        let (user, keys) = (
+            address.user.as_ref().unwrap_or(&self.user),
+            self.keys.in_order(),
+        );
+        ensure!(
+            !keys.is_empty(),
+            "no SSH key is at hand: pass --key, or start an agent"
+        );
         let mut refusals = Vec::new();
         for batch in keys.chunks(KEYS_PER_CONNECTION) {
             let connection = self.connect(address, user, via, patience).await?;
             for key in batch {
-                match patience.wait(self.keys.offer(*key, user, &connection)).await.context("logging in")? {
+                match patience
+                    .wait(self.keys.offer(*key, user, &connection))
+                    .await
+                    .context("logging in")?
+                {
                     Ok(()) => return Ok(Rc::new(connection)),
                     Err(refusal) => refusals.push(format!("{refusal:#}")),
                 }
@@ -68,9 +81,19 @@ impl Ssh {
     }
 
     /// A connection opens one channel at a time, and a dead target would hold up the rest. So each target has its own.
-    pub async fn for_tunnel(&self, gateway: &Gateway, patience: &Patience) -> Result<Rc<Connection>> {
+    pub async fn for_tunnel(
+        &self,
+        gateway: &Gateway,
+        patience: &Patience,
+    ) -> Result<Rc<Connection>> {
         let _turn = gateway.logins.acquire().await?;
-        self.login(&gateway.connection.address, gateway.connection.via.as_ref(), patience).boxed_local().await
+        self.login(
+            &gateway.connection.address,
+            gateway.connection.via.as_ref(),
+            patience,
+        )
+        .boxed_local()
+        .await
     }
 
     async fn connect(
@@ -83,11 +106,16 @@ impl Ssh {
         let (host, port) = (address.host.as_str(), address.port);
         let (socket, route) = match via {
             None => {
-                let stream =
-                    patience.wait(TcpStream::connect((host, port))).await.and_then(|stream| Ok(stream?));
+                let stream = patience
+                    .wait(TcpStream::connect((host, port)))
+                    .await
+                    .and_then(|stream| Ok(stream?));
                 let stream = stream.with_context(|| format!("connecting to {address}"))?;
                 stream.set_nodelay(true)?;
-                (stream.into_std()?.into(), format!("SSH to {user}@{address}"))
+                (
+                    stream.into_std()?.into(),
+                    format!("SSH to {user}@{address}"),
+                )
             }
             Some(gateway) => {
                 let outer = self.for_tunnel(gateway, patience).await?;
@@ -100,6 +128,10 @@ impl Ssh {
         };
         let known = self.known_hosts.of(address)?;
         let handshake = Connection::handshake(socket, &known, address, via, route);
-        patience.wait(handshake).await.flatten().with_context(|| format!("greeting {address}"))
+        patience
+            .wait(handshake)
+            .await
+            .flatten()
+            .with_context(|| format!("greeting {address}"))
     }
 }

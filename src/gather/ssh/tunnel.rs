@@ -16,7 +16,9 @@ use crate::gather::patience::Patience;
 
 async fn open(connection: &Rc<Connection>, host: &str, port: u16) -> Result<Channel> {
     let host = host.to_owned();
-    connection.ask(move |session| session.channel_direct_tcpip(&host, port, None)).await
+    connection
+        .ask(move |session| session.channel_direct_tcpip(&host, port, None))
+        .await
 }
 
 /// For another SSH session, which needs a file descriptor.
@@ -36,7 +38,8 @@ impl Connection {
     /// A loopback port of this machine that leads to `host:port` as the other end sees it.
     pub async fn forward(self: &Rc<Self>, host: &str, port: u16) -> Result<SocketAddr> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let (local, connection, host) = (listener.local_addr()?, self.clone(), Rc::<str>::from(host));
+        let (local, connection, host) =
+            (listener.local_addr()?, self.clone(), Rc::<str>::from(host));
         spawn_local(async move {
             while let Ok((stream, _)) = listener.accept().await {
                 let (connection, host) = (connection.clone(), host.clone());

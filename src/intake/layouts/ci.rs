@@ -4,11 +4,20 @@ use super::{Claim, Role, claimed, file_name};
 
 pub fn claim(path: &str) -> Option<Claim> {
     let (folder, _) = path.rsplit_once('/')?;
-    let lists = ["machineconfigs.json", "machineconfigpools.json", "nodes.json", "config-resources.json"];
+    let lists = [
+        "machineconfigs.json",
+        "machineconfigpools.json",
+        "nodes.json",
+        "config-resources.json",
+    ];
     let layout = match file_name(folder) {
         "resources" => "installer log bundle",
         _ if folder.contains("/gather-extra") => "CI gather-extra",
         _ => return None,
     };
-    if lists.contains(&file_name(path)) { claimed(layout, Role::CLUSTER) } else { None }
+    if lists.contains(&file_name(path)) {
+        claimed(layout, Role::CLUSTER)
+    } else {
+        None
+    }
 }

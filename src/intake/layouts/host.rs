@@ -25,13 +25,37 @@ pub enum HostFile {
 
 /// Each file's name, and the folders where a whole disk, a bundle or the installer's log bundle has it.
 const NODE_FILES: [(&str, &[&str], HostFile); 12] = [
-    ("mcs-machine-config-content.json", &["/etc", "/mcs"], HostFile::Served),
-    ("currentconfig", &["/etc/machine-config-daemon", "/var/machine-config-daemon"], HostFile::Current),
+    (
+        "mcs-machine-config-content.json",
+        &["/etc", "/mcs"],
+        HostFile::Served,
+    ),
+    (
+        "currentconfig",
+        &["/etc/machine-config-daemon", "/var/machine-config-daemon"],
+        HostFile::Current,
+    ),
     ("mcd-currentconfig.json", &["/etc"], HostFile::Current),
-    ("ignition-machine-config-encapsulated.json", &["/etc"], HostFile::Encapsulated),
-    ("ignition-machine-config-encapsulated.json.bak", &["/etc"], HostFile::Encapsulated),
-    ("node-annotations.json", &["/etc/machine-config-daemon"], HostFile::Annotations),
-    ("node-annotation.json.bak", &["/etc/machine-config-daemon"], HostFile::Annotations),
+    (
+        "ignition-machine-config-encapsulated.json",
+        &["/etc"],
+        HostFile::Encapsulated,
+    ),
+    (
+        "ignition-machine-config-encapsulated.json.bak",
+        &["/etc"],
+        HostFile::Encapsulated,
+    ),
+    (
+        "node-annotations.json",
+        &["/etc/machine-config-daemon"],
+        HostFile::Annotations,
+    ),
+    (
+        "node-annotation.json.bak",
+        &["/etc/machine-config-daemon"],
+        HostFile::Annotations,
+    ),
     ("machine-config-daemon-force", &["/run"], HostFile::Force),
     ("cmdline", &["/proc", "/commands"], HostFile::Cmdline),
     ("hostname", &["/commands"], HostFile::Hostname),
@@ -40,9 +64,25 @@ const NODE_FILES: [(&str, &[&str], HostFile); 12] = [
 ];
 
 pub fn claim(path: &str) -> Option<Claim> {
-    let bootstrap =
-        |standing| claimed("bootstrap host", Role::Objects { side: Side::Bootstrap, standing, kind: None });
-    let host = |layout, root: &str, file| claimed(layout, Role::Host { root: root.to_owned(), file });
+    let bootstrap = |standing| {
+        claimed(
+            "bootstrap host",
+            Role::Objects {
+                side: Side::Bootstrap,
+                standing,
+                kind: None,
+            },
+        )
+    };
+    let host = |layout, root: &str, file| {
+        claimed(
+            layout,
+            Role::Host {
+                root: root.to_owned(),
+                file,
+            },
+        )
+    };
     if let Some(name) = after(path, "/etc/mcc/bootstrap/") {
         // The render skips subfolders.
         return if name.contains('/') {
@@ -55,7 +95,11 @@ pub fn claim(path: &str) -> Option<Claim> {
         return bootstrap(Standing::Written);
     }
     if let Some(root) = path.strip_suffix("/etc/ssl/mcs/tls.crt") {
-        return host("bootstrap host", root, HostFile::Bootstrap(path[root.len()..].to_owned()));
+        return host(
+            "bootstrap host",
+            root,
+            HostFile::Bootstrap(path[root.len()..].to_owned()),
+        );
     }
     if let Some(root) = ["/sos_reports/manifest.json", "/sos_reports/sos.json"]
         .iter()
@@ -63,12 +107,17 @@ pub fn claim(path: &str) -> Option<Claim> {
     {
         return host("sosreport", root, HostFile::Sos);
     }
-    let (name, folders, file) = NODE_FILES.iter().find(|(name, ..)| *name == file_name(path))?;
+    let (name, folders, file) = NODE_FILES
+        .iter()
+        .find(|(name, ..)| *name == file_name(path))?;
     let folder = path.strip_suffix(name)?.trim_end_matches('/');
     let root = folders.iter().find_map(|usual| folder.strip_suffix(usual));
     // These two names are too common to mean anything elsewhere.
-    let root =
-        if matches!(file, HostFile::Cmdline | HostFile::Hostname) { root? } else { root.unwrap_or(folder) };
+    let root = if matches!(file, HostFile::Cmdline | HostFile::Hostname) {
+        root?
+    } else {
+        root.unwrap_or(folder)
+    };
     host("node files", root, file.clone())
 }
 

@@ -11,5 +11,12 @@ pub fn claim(path: &str) -> Option<Claim> {
         ("/config/node", "Node"),
     ];
     let (_, kind) = kinds.into_iter().find(|(end, _)| folder.ends_with(end))?;
-    claimed("Insights", Role::Objects { side: Side::Cluster, standing: Standing::Read, kind: Some(kind) })
+    claimed(
+        "Insights",
+        Role::Objects {
+            side: Side::Cluster,
+            standing: Standing::Read,
+            kind: Some(kind),
+        },
+    )
 }

@@ -4,18 +4,29 @@ use super::{Claim, HostFile, Role, after, claimed, file_name, is_manifest_name};
 use crate::evidence::{Side, Standing};
 
 pub fn claim(path: &str) -> Option<Claim> {
-    let layout =
-        if path.contains("/rendered-assets/") { "installer log bundle" } else { "installer manifests" };
-    if let Some(rest) = after(path, "/rendered-assets/openshift/").or_else(|| after(path, "/opt/openshift/"))
+    let layout = if path.contains("/rendered-assets/") {
+        "installer log bundle"
+    } else {
+        "installer manifests"
+    };
+    if let Some(rest) =
+        after(path, "/rendered-assets/openshift/").or_else(|| after(path, "/opt/openshift/"))
     {
-        let host = |file: String| Role::Host { root: String::new(), file: HostFile::Bootstrap(file) };
+        let host = |file: String| Role::Host {
+            root: String::new(),
+            file: HostFile::Bootstrap(file),
+        };
         let role = match rest.split('/').collect::<Vec<_>>().as_slice() {
             ["manifests" | "openshift", _]
             | ["mco-bootstrap", "manifests", _]
             | ["mco-bootstrap", "bootstrap", "manifests", _]
                 if is_manifest_name(path) =>
             {
-                Role::Objects { side: Side::Bootstrap, standing: Standing::Manifest, kind: None }
+                Role::Objects {
+                    side: Side::Bootstrap,
+                    standing: Standing::Manifest,
+                    kind: None,
+                }
             }
             ["mco-bootstrap", _, below @ ..]
                 if matches!(below, ["manifests" | "static-pod-resources", _, ..]) =>
@@ -37,6 +48,11 @@ pub fn claim(path: &str) -> Option<Claim> {
     }
     // The state file and Cluster API's objects repeat the manifests among every key of the install.
     let private = file_name(path) == ".openshift_install_state.json"
-        || ["/.clusterapi_output/", "/cluster-api/"].iter().any(|folder| path.contains(folder));
-    private.then_some(Claim { layout: None, role: Role::Skip })
+        || ["/.clusterapi_output/", "/cluster-api/"]
+            .iter()
+            .any(|folder| path.contains(folder));
+    private.then_some(Claim {
+        layout: None,
+        role: Role::Skip,
+    })
 }

@@ -40,7 +40,11 @@ const BULK_LISTS: [&str; 12] = [
 pub fn claim(path: &str, uncompressed: &str) -> Claim {
     let name = file_name(uncompressed);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let in_bulk = || path.split('/').skip(2).any(|part| BULK_FOLDERS.contains(&part));
+    let in_bulk = || {
+        path.split('/')
+            .skip(2)
+            .any(|part| BULK_FOLDERS.contains(&part))
+    };
     let role = match extension.to_ascii_lowercase().as_str() {
         "json" | "yaml" | "yml" if kinds::is_plural(None, stem) => Role::Unknown,
         _ if in_bulk() && !is_disk_path(path) => Role::Skip,
@@ -67,7 +71,8 @@ pub fn claim(path: &str, uncompressed: &str) -> Claim {
 
 /// Logs in a collector's folder of containers or journals are read only if they are the operator's.
 fn may_hold_the_error(path: &str) -> bool {
-    let among_many =
-        ["/pods/", "/containers/", "/journals/", "/var/log/"].iter().any(|folder| path.contains(folder));
+    let among_many = ["/pods/", "/containers/", "/journals/", "/var/log/"]
+        .iter()
+        .any(|folder| path.contains(folder));
     !among_many || path.contains("machine-config")
 }

@@ -39,7 +39,11 @@ pub enum Role {
 }
 
 impl Role {
-    const CLUSTER: Role = Role::Objects { side: Side::Cluster, standing: Standing::Read, kind: None };
+    const CLUSTER: Role = Role::Objects {
+        side: Side::Cluster,
+        standing: Standing::Read,
+        kind: None,
+    };
 
     /// Whether the name alone promises something readable.
     pub fn is_expected(&self) -> bool {
@@ -59,34 +63,50 @@ pub struct Claim {
 }
 
 fn claimed(layout: &'static str, role: Role) -> Option<Claim> {
-    Some(Claim { layout: Some(layout), role })
+    Some(Claim {
+        layout: Some(layout),
+        role,
+    })
 }
 
 /// The first layout that claims a path has it.
-const LAYOUTS: [fn(&str) -> Option<Claim>; 5] =
-    [host::claim, must_gather::claim, installer::claim, insights::claim, ci::claim];
+const LAYOUTS: [fn(&str) -> Option<Claim>; 5] = [
+    host::claim,
+    must_gather::claim,
+    installer::claim,
+    insights::claim,
+    ci::claim,
+];
 
 /// `path` starts with a slash. A file that the user `named` is never skipped.
 pub fn claim(path: &str, named: bool) -> Claim {
-    let uncompressed =
-        [".gz", ".xz", ".zst"].iter().find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(path);
+    let uncompressed = [".gz", ".xz", ".zst"]
+        .iter()
+        .find_map(|suffix| path.strip_suffix(suffix))
+        .unwrap_or(path);
     let claim = match uncompressed.strip_suffix(".redacted") {
-        _ if file_name(path).starts_with("._") || path.contains("/__MACOSX/") => {
-            Claim { layout: None, role: Role::Skip }
-        }
-        Some(original) if claim(original, named).role != Role::Skip => {
-            Claim { layout: None, role: Role::Withheld }
-        }
+        _ if file_name(path).starts_with("._") || path.contains("/__MACOSX/") => Claim {
+            layout: None,
+            role: Role::Skip,
+        },
+        Some(original) if claim(original, named).role != Role::Skip => Claim {
+            layout: None,
+            role: Role::Withheld,
+        },
         _ => LAYOUTS
             .iter()
             .find_map(|layout| layout(uncompressed))
             .unwrap_or_else(|| loose::claim(path, uncompressed)),
     };
     match claim.role {
-        Role::Skip | Role::Disk if named && !uncompressed.ends_with(".log") => {
-            Claim { layout: None, role: Role::Unknown }
-        }
-        Role::Skip | Role::Disk if named => Claim { layout: None, role: Role::Log },
+        Role::Skip | Role::Disk if named && !uncompressed.ends_with(".log") => Claim {
+            layout: None,
+            role: Role::Unknown,
+        },
+        Role::Skip | Role::Disk if named => Claim {
+            layout: None,
+            role: Role::Log,
+        },
         _ => claim,
     }
 }
@@ -108,11 +128,19 @@ pub fn telling_part(absolute: &str) -> String {
         "/cluster-scoped-resources/",
     ];
     let inside = format!("{absolute}/");
-    let anchor = anchors.iter().filter_map(|anchor| inside.rfind(anchor)).max();
-    let end =
-        anchor.or_else(|| absolute.ends_with("/etc").then(|| absolute.len() - 4)).unwrap_or(absolute.len());
-    let end = absolute.strip_suffix(crate::mco::SERVED_CONFIG).map_or(end, str::len);
-    absolute[absolute[..end].rfind('/').unwrap_or(0)..].trim_end_matches('/').to_owned()
+    let anchor = anchors
+        .iter()
+        .filter_map(|anchor| inside.rfind(anchor))
+        .max();
+    let end = anchor
+        .or_else(|| absolute.ends_with("/etc").then(|| absolute.len() - 4))
+        .unwrap_or(absolute.len());
+    let end = absolute
+        .strip_suffix(crate::mco::SERVED_CONFIG)
+        .map_or(end, str::len);
+    absolute[absolute[..end].rfind('/').unwrap_or(0)..]
+        .trim_end_matches('/')
+        .to_owned()
 }
 
 pub fn file_name(path: &str) -> &str {
@@ -125,5 +153,7 @@ fn after<'a>(path: &'a str, marker: &str) -> Option<&'a str> {
 }
 
 pub fn is_manifest_name(path: &str) -> bool {
-    [".yaml", ".yml", ".json"].iter().any(|extension| path.ends_with(extension))
+    [".yaml", ".yml", ".json"]
+        .iter()
+        .any(|extension| path.ends_with(extension))
 }

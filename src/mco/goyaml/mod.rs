@@ -15,8 +15,16 @@ pub enum Folding {
 }
 
 pub fn emit(value: &Value, folding: Folding) -> String {
-    let width = if folding == Folding::At80 { 80 } else { usize::MAX };
-    let mut writer = Writer { out: String::new(), column: 0, width };
+    let width = if folding == Folding::At80 {
+        80
+    } else {
+        usize::MAX
+    };
+    let mut writer = Writer {
+        out: String::new(),
+        column: 0,
+        width,
+    };
     writer.node(value, 0);
     writer.line(0);
     writer.out
@@ -57,7 +65,9 @@ impl Writer {
                     self.node(item, indent + 2);
                 }
             }
-            Value::String(text) => self.string(text, style::of_value(text), indent.max(2), self.width),
+            Value::String(text) => {
+                self.string(text, style::of_value(text), indent.max(2), self.width)
+            }
             Value::Number(number) => self.put(&number_text(number)),
             other => self.put(&other.to_string()),
         }
@@ -138,7 +148,11 @@ impl Writer {
     }
 
     fn literal(&mut self, text: &str, indent: usize) {
-        self.put(if text.starts_with(|c| c == ' ' || is_break(c)) { "|2" } else { "|" });
+        self.put(if text.starts_with(|c| c == ' ' || is_break(c)) {
+            "|2"
+        } else {
+            "|"
+        });
         let mut from_end = text.chars().rev().map(is_break);
         self.put(match (from_end.next(), from_end.next()) {
             (Some(true), Some(false)) => "",
@@ -176,9 +190,14 @@ fn escape(c: char) -> String {
 
 /// Integers as they are, and floats in Go's shortest `%g`.
 fn number_text(number: &Number) -> String {
-    let Some(float) = number.as_f64().filter(|_| number.is_f64()) else { return number.to_string() };
+    let Some(float) = number.as_f64().filter(|_| number.is_f64()) else {
+        return number.to_string();
+    };
     let scientific = format!("{float:e}");
-    match scientific.split_once('e').map(|(digits, power)| (digits, power.parse::<i32>())) {
+    match scientific
+        .split_once('e')
+        .map(|(digits, power)| (digits, power.parse::<i32>()))
+    {
         Some((digits, Ok(power))) if !(-4..21).contains(&power) => format!("{digits}e{power:+03}"),
         _ => float.to_string(),
     }
@@ -198,7 +217,8 @@ mod tests {
     #[test]
     fn lays_out_maps_and_lists() {
         let value = json!({"b": [{"y": 1, "x": []}, "s"], "a": {"c": null, "d": {}}, "f10": 0.5, "f9": 1e21});
-        let expected = "a:\n  c: null\n  d: {}\nb:\n- x: []\n  \"y\": 1\n- s\nf9: 1e+21\nf10: 0.5\n";
+        let expected =
+            "a:\n  c: null\n  d: {}\nb:\n- x: []\n  \"y\": 1\n- s\nf9: 1e+21\nf10: 0.5\n";
         assert_eq!(emit(&value, Folding::At80), expected);
     }
 
@@ -228,7 +248,10 @@ mod tests {
         let long = format!("{} tail", "x".repeat(78));
         assert_eq!(line(&long), format!("k: {}\n  tail\n", "x".repeat(78)));
         assert_eq!(line(&long[1..]), format!("k: {}\n", &long[1..]));
-        assert_eq!(emit(&json!({"k": long}), Folding::Never), format!("k: {long}\n"));
+        assert_eq!(
+            emit(&json!({"k": long}), Folding::Never),
+            format!("k: {long}\n")
+        );
     }
 
     proptest! {

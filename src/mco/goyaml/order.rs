@@ -22,11 +22,20 @@ fn compare(a: &str, b: &str) -> Ordering {
         return (x.is_alphabetic(), x).cmp(&(y.is_alphabetic(), y));
     }
     // A zero in the middle of a number is not a leading zero.
-    let inside_number = a[..at].bytes().rev().take_while(u8::is_ascii_digit).any(|digit| digit != b'0');
+    let inside_number = a[..at]
+        .bytes()
+        .rev()
+        .take_while(u8::is_ascii_digit)
+        .any(|digit| digit != b'0');
     let start = i64::from(inside_number && (x == '0' || y == '0'));
     let number = |text: &str| {
         let digits = text[at..].bytes().take_while(u8::is_ascii_digit);
-        digits.fold((start, 0), |(n, len), d| (n.wrapping_mul(10).wrapping_add(i64::from(d - b'0')), len + 1))
+        digits.fold((start, 0), |(n, len), d| {
+            (
+                n.wrapping_mul(10).wrapping_add(i64::from(d - b'0')),
+                len + 1,
+            )
+        })
     };
     (number(a), x).cmp(&(number(b), y))
 }

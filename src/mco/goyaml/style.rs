@@ -20,29 +20,47 @@ pub fn is_printable(c: char) -> bool {
 }
 
 pub fn of_key(text: &str) -> Style {
-    Some(of_value(text)).filter(|style| *style != Style::Literal).unwrap_or(Style::Double)
+    Some(of_value(text))
+        .filter(|style| *style != Style::Literal)
+        .unwrap_or(Style::Double)
 }
 
 pub fn of_value(text: &str) -> Style {
     // A fold, not `all`: without an early exit the compiler vectorises it, and most of a config passes here.
-    let ordinary = text.bytes().fold(true, |ok, b| ok & ((b == b'\n') | (b' '..=b'~').contains(&b)));
+    let ordinary = text.bytes().fold(true, |ok, b| {
+        ok & ((b == b'\n') | (b' '..=b'~').contains(&b))
+    });
     let spaced = memchr::memchr(b' ', text.as_bytes()).is_some();
     let unprintable = !ordinary && !text.chars().all(is_printable);
-    let space_then_break = spaced && [" \n", " \u{2028}", " \u{2029}"].iter().any(|pair| text.contains(pair));
+    let space_then_break = spaced
+        && [" \n", " \u{2028}", " \u{2029}"]
+            .iter()
+            .any(|pair| text.contains(pair));
     if unprintable || space_then_break {
         return Style::Double;
     }
     if memchr::memchr(b'\n', text.as_bytes()).is_some() {
-        return if text.ends_with(' ') { Style::Double } else { Style::Literal };
+        return if text.ends_with(' ') {
+            Style::Double
+        } else {
+            Style::Literal
+        };
     }
     if reads_as_another_type(text) {
         return Style::Double;
     }
     let opens_syntax = text.starts_with(|c| " #,[]{}&*!|>'\"%@`".contains(c))
-        || ["---", "...", "- ", "? "].iter().any(|start| text.starts_with(start))
+        || ["---", "...", "- ", "? "]
+            .iter()
+            .any(|start| text.starts_with(start))
         || matches!(text, "-" | "?");
-    let holds_syntax = text.ends_with([' ', ':']) || (spaced && (text.contains(": ") || text.contains(" #")));
-    if opens_syntax || holds_syntax { Style::Single } else { Style::Plain }
+    let holds_syntax =
+        text.ends_with([' ', ':']) || (spaced && (text.contains(": ") || text.contains(" #")));
+    if opens_syntax || holds_syntax {
+        Style::Single
+    } else {
+        Style::Plain
+    }
 }
 
 /// YAML 1.1's booleans, nulls, numbers, times of day and dates.
@@ -79,7 +97,8 @@ fn reads_as_another_type(text: &str) -> bool {
         );
     }
     let digits = text.replace('_', "");
-    let decimal = regex!(r"\A[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?\z").is_match(&digits);
+    let decimal =
+        regex!(r"\A[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?\z").is_match(&digits);
     let other = regex!(
         r"(?x)\A(
             [-+]?0([xX][0-9a-fA-F]{1,16}|[oO][0-7]+|[bB][01]+)
