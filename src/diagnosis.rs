@@ -5,6 +5,8 @@ use serde::Serialize;
 
 pub use crate::diff::{Change, Labels, Line, LineKind, State, Uncompared};
 pub use crate::evidence::{Input, Origin, Search};
+pub use crate::mco::effect::Effect;
+pub use crate::mco::kind::ObjectRef;
 pub use crate::mco::name::Checksum;
 
 #[derive(Serialize, JsonSchema)]
@@ -14,6 +16,9 @@ pub struct Diagnosis {
     pub schema: u32,
     pub verdict: Verdict,
     pub summary: String,
+    /// The kind of failure in one line, with nothing in it that belongs to one install.
+    pub signature: String,
+    pub cluster: Cluster,
     pub pools: Vec<Pool>,
     pub findings: Vec<Finding>,
     /// Evidence that would say more, and how to get it.
@@ -32,12 +37,48 @@ impl Diagnosis {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
     Clean,
     Inconclusive,
     Drift,
+}
+
+/// Each field is null where the evidence does not say.
+#[derive(Clone, Default, Serialize, JsonSchema)]
+pub struct Cluster {
+    pub name: Option<String>,
+    pub id: Option<String>,
+    pub version: Option<String>,
+    pub platform: Option<String>,
+}
+
+/// What two configs are to each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Bootstrap's render and the cluster's.
+    Install,
+    /// Any two configs.
+    Compare,
+    /// What a NodePool's nodes run, and its target.
+    Hosted,
+    /// A pool's config before and after a change.
+    Change,
+}
+
+impl Mode {
+    pub fn labels(self) -> Labels {
+        match self {
+            Mode::Install => ["bootstrap", "cluster"],
+            Mode::Compare => ["first", "second"],
+            Mode::Hosted => ["running", "target"],
+            Mode::Change => ["before", "after"],
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,6 +90,8 @@ pub struct Pool {
     pub summary: String,
     /// What `bootstrap` and `cluster` stand for here: those two, "first" and "second", or "running" and "target".
     pub sides: Labels,
+    #[serde(skip)]
+    pub mode: Mode,
     pub bootstrap: Rendered,
     pub cluster: Rendered,
     /// The pool's other rendered configs in the cluster.
@@ -61,19 +104,23 @@ pub struct Pool {
     pub causes: Vec<Cause>,
     /// The ids of changes that no cause explains.
     pub unexplained: Vec<String>,
+    /// Best first.
+    pub repairs: Vec<Repair>,
     /// The search for bootstrap's config, when only its name was at hand.
     pub search: Option<Search>,
     pub nodes: Vec<Node>,
 }
 
 impl Pool {
-    pub fn new(name: &str, sides: Labels) -> Self {
+    pub fn new(name: &str, mode: Mode) -> Self {
         Self {
             name: name.to_owned(),
             verdict: Verdict::Inconclusive,
             decisive: true,
             summary: String::new(),
-            sides,
+            sides: mode.labels(),
+            mode,
+            repairs: Vec::new(),
             bootstrap: Rendered::absent(None),
             cluster: Rendered::absent(None),
             other_configs: Vec::new(),
@@ -124,8 +171,11 @@ pub struct Suppliers {
     pub cluster: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Confidence {
     /// Undoing it reproduces the other side's bytes for every change that it explains.
     Proven,
@@ -135,7 +185,13 @@ pub enum Confidence {
 #[derive(Serialize, JsonSchema)]
 pub struct Cause {
     /// `Kind/name`.
-    pub object: String,
+    #[serde(serialize_with = "as_title")]
+    #[schemars(with = "String")]
+    pub object: ObjectRef,
+    /// What the object is, where its kind alone could be misread; otherwise "".
+    pub about: &'static str,
+    /// What each side has in `field`, in short. Null where that is not at hand, or there is no such field.
+    pub values: [Option<String>; 2],
     /// The dotted path inside the object, or null for the whole object.
     pub field: Option<String>,
     pub confidence: Confidence,
@@ -154,11 +210,38 @@ pub struct Remedy {
     pub this_cluster: String,
 }
 
+fn as_title<S: serde::Serializer>(object: &ObjectRef, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(object)
+}
+
 fn as_text<S: serde::Serializer>(remedy: &Remedy, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&format_args!(
         "Next install: {} This cluster: {}",
         remedy.next_install, remedy.this_cluster
     ))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Way {
+    /// Changes the cluster's inputs until it renders bootstrap's name, and then puts the change back.
+    Converge,
+    /// Creates the missing rendered config.
+    Restore,
+    /// Changes the install directory.
+    Reinstall,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Repair {
+    pub way: Way,
+    /// It was checked here, by rendering or by checksum.
+    pub verified: bool,
+    pub effect: Effect,
+    pub summary: String,
+    /// To paste in order into a POSIX shell, in the folder where bootdrift ran. One may span several lines.
+    pub commands: Vec<String>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -175,21 +258,41 @@ pub struct Node {
     pub stuck: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Default,
+    Serialize,
+    JsonSchema,
+    strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Severity {
     Error,
     Warning,
+    #[default]
     Note,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, JsonSchema)]
 pub struct Finding {
     pub check: &'static str,
+    /// Which of its check's faults it is, such as `content-mismatch`; "" where the check has one.
+    pub class: &'static str,
     pub severity: Severity,
     pub subject: String,
     pub summary: String,
     pub remedy: String,
+    /// What to run next. Each is complete, and changes nothing unless the remedy says so.
+    pub commands: Vec<String>,
+    /// The user's file that it is about, if there is one.
+    pub file: Option<String>,
     /// A unified diff, or "".
     #[serde(rename = "diff", serialize_with = "crate::diff::as_unified")]
     #[schemars(with = "String")]

@@ -4,6 +4,7 @@
 
 mod bundle;
 mod cli;
+mod day2;
 mod diagnose;
 mod diagnosis;
 mod diff;
@@ -16,6 +17,9 @@ mod intake;
 mod json;
 mod limits;
 mod mco;
+mod paste;
+mod pipeline;
+mod preflight;
 mod redact;
 mod report;
 #[cfg(test)]

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::output::NewFile;
 use crate::diagnosis::Diagnosis;
+use crate::pipeline::new_file::NewFile;
 use crate::report::{self, Format};
 
 const BUNDLE: &str = "bootdrift-bundle.tar.gz";

@@ -2,10 +2,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Exit, diff, output, select};
+use super::{Exit, diff, output};
 use crate::diagnose::{self, Chosen};
-use crate::evidence::Evidence;
-use crate::intake;
+use crate::pipeline::{self, select};
+use crate::redact::{self, Redacted};
 use crate::report::Format;
 
 /// Compare two configs, or the same pool in two inputs
@@ -29,9 +29,8 @@ pub struct Args {
     pool: Option<String>,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Print secrets in the clear
-    #[arg(long)]
-    show_secrets: bool,
+    #[command(flatten)]
+    secrets: super::secrets::Secrets,
 }
 
 /// The inputs that an operand stands for, and the name that it picks.
@@ -48,29 +47,30 @@ fn operand(given: &Path, within: &[PathBuf]) -> (Vec<PathBuf>, Option<String>) {
 pub fn run(args: Args) -> Result<Exit> {
     let [(inputs_a, name_a), (inputs_b, name_b)] =
         [&args.a, &args.b].map(|given| operand(given, &args.within));
-    let read = |inputs: &[PathBuf]| diff::prepared(intake::read(inputs)?, true);
-    let mut first = read(&inputs_a)?;
-    let mut second = (inputs_a != inputs_b)
-        .then(|| read(&inputs_b))
-        .transpose()?;
-    let mut both: Vec<&mut Evidence> = std::iter::once(&mut first).chain(&mut second).collect();
-    if !args.show_secrets {
-        intake::hide(&mut both)?;
-    }
-    both.iter()
+    let secrecy = args.secrets.secrecy();
+    let all: Vec<Redacted> = if inputs_a == inputs_b {
+        vec![pipeline::read(&inputs_a, secrecy)?]
+    } else {
+        let both = [
+            pipeline::read_clear(&inputs_a)?,
+            pipeline::read_clear(&inputs_b)?,
+        ];
+        redact::hide(both, secrecy)?.into()
+    };
+    all.iter()
         .for_each(|evidence| output::warn_of_unread(evidence));
-    let second = second.as_ref().unwrap_or(&first);
-    let pick = |evidence, name: Option<String>| {
+    let (first, second) = (&all[0], &all[all.len() - 1]);
+    let pick = |evidence: &Redacted, name: Option<String>| {
         name.map_or_else(
             || select::by_pool(evidence, args.pool.as_deref()),
             |name| select::by_name(evidence, &name),
         )
     };
-    let (a, b) = (pick(&first, name_a)?, pick(second, name_b)?);
+    let (a, b) = (pick(first, name_a)?, pick(second, name_b)?);
     diff::conclude(
         &diagnose::compare(
             &Chosen {
-                evidence: &first,
+                evidence: first,
                 config: &a,
             },
             &Chosen {

@@ -2,12 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::output::{self, NewFile};
-use super::{Exit, artifacts, redact};
+use super::output;
+use super::{Exit, artifacts};
+use crate::diagnose;
 use crate::diagnosis::Diagnosis;
-use crate::evidence::Evidence;
+use crate::pipeline::new_file::NewFile;
+use crate::pipeline::{self, seal};
 use crate::report::{self, Format};
-use crate::{diagnose, intake};
 
 /// Say whether an install drifted, what differs, what caused it and how to fix it
 #[derive(clap::Args)]
@@ -31,15 +32,11 @@ pub struct Args {
     /// Replace a bundle that is already in the artifacts folder
     #[arg(long, requires = "artifacts")]
     force: bool,
-    /// Print secrets in the clear
-    #[arg(long)]
-    show_secrets: bool,
+    #[command(flatten)]
+    secrets: super::secrets::Secrets,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    if !args.show_secrets {
-        crate::redact::Redactor::warm_up();
-    }
     let evidence = match &args.artifacts {
         Some(folder) => {
             let path = artifacts::prepare(folder)?;
@@ -48,30 +45,19 @@ pub fn run(args: Args) -> Result<Exit> {
             let file = (!is_the_input)
                 .then(|| NewFile::create(&path, args.force))
                 .transpose()?;
-            let (bundle, evidence) = redact::bundle_of(&args.inputs)?;
+            let (bundle, evidence) = seal::bundle_of(&args.inputs)?;
             file.map(|file| file.finish(|out| bundle.write(out)))
                 .transpose()?;
             evidence
         }
-        None => prepared(intake::read(&args.inputs)?, args.show_secrets)?,
+        None => pipeline::read(&args.inputs, args.secrets.secrecy())?,
     };
     output::warn_of_unread(&evidence);
     let diagnosis = diagnose::diagnose(&evidence, args.pool.as_deref())?;
     if let Some(folder) = &args.artifacts {
         artifacts::write_reports(folder, &diagnosis)?;
     }
-    // The process is about to end, so there is no need to free every object first.
-    std::mem::forget(evidence);
     conclude(&diagnosis, args.format)
-}
-
-/// Evidence as a diagnosis needs it: lost configs recovered while the bytes are clear, and then the secrets hidden.
-pub fn prepared(mut evidence: Evidence, show_secrets: bool) -> Result<Evidence> {
-    diagnose::recover(&mut evidence);
-    if !show_secrets {
-        intake::hide(&mut [&mut evidence])?;
-    }
-    Ok(evidence)
 }
 
 pub fn conclude(diagnosis: &Diagnosis, format: Format) -> Result<Exit> {

@@ -5,14 +5,17 @@ mod compare;
 mod diff;
 mod exit;
 mod gather;
+mod history;
 mod manual;
 mod output;
+mod preflight;
+mod preview;
 mod redact;
 mod restore;
-mod scrub;
-mod seal;
-mod select;
+mod secrets;
 mod show;
+mod triage;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -41,8 +44,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Preflight(preflight::Args),
+    Watch(Box<watch::Args>),
     Gather(Box<gather::Args>),
     Diff(diff::Args),
+    Preview(preview::Args),
+    History(history::Args),
+    Triage(triage::Args),
     Compare(compare::Args),
     Show(show::Args),
     Restore(restore::Args),
@@ -76,6 +84,11 @@ pub fn run() -> ExitCode {
         .unwrap_or_else(|error| error.exit());
     let result = match cli.command {
         Command::Gather(args) => gather::run(*args),
+        Command::Preflight(args) => preflight::run(args),
+        Command::Watch(args) => watch::run(*args),
+        Command::Preview(args) => preview::run(args),
+        Command::History(args) => history::run(args),
+        Command::Triage(args) => triage::run(args),
         Command::Diff(args) => diff::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Show(args) => show::run(args),

@@ -1,10 +1,8 @@
-//! Standard output, standard error, and files that appear whole or not at all.
+//! Standard output and standard error.
 
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use tempfile::NamedTempFile;
+use anyhow::{Context, Result};
 
 use crate::evidence::Evidence;
 use crate::redact::Redactor;
@@ -48,68 +46,5 @@ pub fn warn_of_unread(evidence: &Evidence) {
             "warning",
             &format!("{} more files could not be read", warnings.len() - 20),
         );
-    }
-}
-
-/// A file of mode 0600 that takes its name only when it is complete.
-pub struct NewFile {
-    temporary: NamedTempFile,
-    path: PathBuf,
-    overwrite: bool,
-}
-
-impl NewFile {
-    /// Fails now, before any work is done, if the file could not be written later.
-    pub fn create(path: &Path, overwrite: bool) -> Result<Self> {
-        ensure!(!path.is_dir(), "{} is a folder", path.display());
-        ensure!(
-            overwrite || path.symlink_metadata().is_err(),
-            "{} exists; pass --force to replace it",
-            path.display()
-        );
-        // Renaming over a device such as /dev/stdout would replace the device.
-        ensure!(
-            path.metadata()
-                .ok()
-                .is_none_or(|existing| existing.is_file()),
-            "{} is not a regular file",
-            path.display()
-        );
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let temporary = tempfile::Builder::new()
-            .prefix(".bootdrift-")
-            .tempfile_in(folder)
-            .with_context(|| format!("creating {}", path.display()))?;
-        Ok(Self {
-            temporary,
-            path: path.to_owned(),
-            overwrite,
-        })
-    }
-
-    /// Gives the name that the file got.
-    pub fn finish(mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<PathBuf> {
-        let written =
-            write(&mut self.temporary).and_then(|()| Ok(self.temporary.as_file().sync_all()?));
-        written.with_context(|| format!("writing {}", self.path.display()))?;
-        let persisted = if self.overwrite {
-            self.temporary.persist(&self.path)
-        } else {
-            self.temporary.persist_noclobber(&self.path)
-        };
-        persisted
-            .map(|_| self.path.clone())
-            .map_err(|failure| match failure.file.keep() {
-                Ok((_, kept)) => anyhow!(
-                    "naming {}: {}; the file was kept as {}",
-                    self.path.display(),
-                    failure.error,
-                    kept.display()
-                ),
-                Err(_) => anyhow!("naming {}: {}", self.path.display(), failure.error),
-            })
     }
 }

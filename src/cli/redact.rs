@@ -2,11 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::output::{self, NewFile};
-use super::{Exit, scrub, seal};
-use crate::bundle::{Bundle, Content, Converted, Item};
-use crate::evidence::Evidence;
-use crate::intake;
+use super::Exit;
+use super::output;
+use crate::pipeline::new_file::NewFile;
+use crate::pipeline::{scrub, seal};
 use crate::words::{count, visible};
 
 /// Turn any inputs into one small bundle that is safe to share
@@ -50,7 +49,7 @@ pub fn run(args: Args) -> Result<Exit> {
         .output
         .map(|path| NewFile::create(&path, args.force))
         .transpose()?;
-    let (bundle, evidence) = bundle_of(&args.inputs)?;
+    let (bundle, evidence) = seal::bundle_of(&args.inputs)?;
     output::warn_of_unread(&evidence);
     let file = file.map_or_else(
         || NewFile::create(format!("{}.tar.gz", bundle.name()).as_ref(), args.force),
@@ -63,38 +62,4 @@ pub fn run(args: Args) -> Result<Exit> {
         count(bundle.items.len(), "item")
     ))?;
     Ok(Exit::Success)
-}
-
-/// A redacted bundle of the files that matter, and their evidence, redacted under the same key.
-pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Evidence)> {
-    let (mut evidence, mut items) = intake::read_keeping(inputs, true)?;
-    let failed = |source: &str, path: &str, reason: &str| Item {
-        path: path.into(),
-        source: source.into(),
-        managed: false,
-        content: Content::Failed(reason.into()),
-    };
-    items.extend(
-        evidence
-            .not_collected
-            .iter()
-            .map(|(what, why)| failed("bootdrift", what, why)),
-    );
-    let unreadable = evidence
-        .inputs
-        .iter()
-        .flat_map(|input| input.warnings.clone())
-        .collect();
-    let mut bundle = Bundle {
-        created: jiff::Timestamp::now(),
-        redacted: false,
-        sources: Vec::new(),
-        items,
-        converted: Some(Converted {
-            gathered: [evidence.gathered.0, evidence.gathered.1].map(|time| time.to_string()),
-            unreadable,
-        }),
-    };
-    seal::seal(&mut bundle, &mut evidence)?;
-    Ok((bundle, evidence))
 }

@@ -3,15 +3,17 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::output::{self, NewFile};
-use super::{Exit, diff};
+use super::Exit;
+use super::output;
 use crate::diagnosis::Checksum;
 use crate::evidence::{Config, Evidence, Side};
 use crate::json::Json;
 use crate::mco::goyaml::{self, Folding};
+use crate::mco::kind::Kind;
 use crate::mco::{CURRENT_CONFIG, SERVED_CONFIG, name};
+use crate::pipeline::new_file::NewFile;
 use crate::words::{shell_word, visible};
-use crate::{diagnose, intake};
+use crate::{diagnose, pipeline};
 
 /// Write the rendered config that the cluster lacks as a manifest for `oc create -f`; nothing is applied
 #[derive(clap::Args)]
@@ -40,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let evidence = diff::prepared(intake::read(&args.inputs)?, true)?;
+    let evidence = pipeline::read_clear(&args.inputs)?;
     output::warn_of_unread(&evidence);
     let name = args
         .config
@@ -112,7 +114,7 @@ fn manifest(config: &Config) -> Value {
         .collect();
     json!({
         "apiVersion": "machineconfiguration.openshift.io/v1",
-        "kind": "MachineConfig",
+        "kind": Kind::MACHINE_CONFIG.name,
         "metadata": {"name": config.name, "annotations": annotations},
         "spec": config.spec(),
     })

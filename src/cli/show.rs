@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Exit, diff, output, select};
+use super::{Exit, output};
 use crate::evidence::{Config, Evidence};
 use crate::json::plain;
 use crate::mco::disk;
 use crate::mco::entries::{Entries, Id};
 use crate::mco::view::{Body, View};
+use crate::pipeline::{self, select};
 use crate::words::{count, visible};
-use crate::{bundle, diagnose, intake, report};
+use crate::{bundle, diagnose, report};
 
 /// List the configs at hand or one config's files, decode one file, or extract them all
 #[derive(clap::Args)]
@@ -38,13 +39,12 @@ pub struct Args {
     /// Write the config's files, with their modes, into this new or empty folder
     #[arg(long, value_name = "DIR", conflicts_with = "file")]
     extract: Option<PathBuf>,
-    /// Print and extract secrets in the clear
-    #[arg(long)]
-    show_secrets: bool,
+    #[command(flatten)]
+    secrets: super::secrets::Secrets,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let evidence = diff::prepared(intake::read(&args.inputs)?, args.show_secrets)?;
+    let evidence = pipeline::read(&args.inputs, args.secrets.secrecy())?;
     output::warn_of_unread(&evidence);
     let config = match &args.config {
         Some(name) => select::by_name(&evidence, name)?,

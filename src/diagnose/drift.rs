@@ -1,13 +1,10 @@
 //! One pool's part of the diagnosis: the verdict, and for a drifted pool the changes and their causes.
 
-use super::cause::{self, Half};
-use super::inputs::Inputs;
 use super::pools::{NodeFacts, PoolFacts};
-use super::sources::Render;
 use super::verdict;
 use crate::diagnosis::{Checksum, Node, Origin, Pool, Rendered, Verdict};
 use crate::diff::Trust;
-use crate::evidence::{Config, Evidence, Side};
+use crate::evidence::{Config, Evidence};
 use crate::mco::entries::Entries;
 
 pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
@@ -53,29 +50,10 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
             .rfind(|search| Some(search.name.as_str()) == ruling.bootstrap)
             .cloned(),
         nodes: facts.nodes.iter().map(node).collect(),
-        ..Pool::new(&facts.name, ["bootstrap", "cluster"])
+        ..Pool::new(&facts.name, crate::diagnosis::Mode::Install)
     };
-    let Some(cluster) = cluster else { return pool };
-    let inputs = Inputs::of(evidence, Side::Cluster, &facts.name);
-    let render = Render::reconstruct(&inputs, cluster.spec(), cluster.created(), evidence.minor());
-    pool.merge_reproduced = (!render.sources.is_empty()).then_some(render.exact);
-    if let (Verdict::Drift, Some(bootstrap)) = (ruling.verdict, bootstrap) {
-        let first = Half {
-            spec: bootstrap.spec(),
-            inputs: Inputs::of(evidence, Side::Bootstrap, &facts.name),
-            trust: trust(bootstrap),
-        };
-        cause::explain(
-            &mut pool,
-            &first,
-            &Half {
-                spec: cluster.spec(),
-                inputs,
-                trust: trust(cluster),
-            },
-            &render,
-        );
-    }
+    super::cause::explain_install(evidence, &mut pool, bootstrap, cluster);
+    super::repair::propose(evidence, &mut pool, bootstrap, cluster);
     pool
 }
 

@@ -1,22 +1,12 @@
 //! HyperShift: for each NodePool, the config that its nodes run against the target.
 
 use regex::regex;
-use serde_json::json;
 
-use super::cause::{self, Half};
-use super::inputs::Inputs;
 use super::pools::{NODE_POOL_LABEL, NodeFacts};
-use super::sources::Render;
-use crate::diagnosis::{
-    Cause, Checksum, Confidence, Missing, Node, Origin, Pool, Remedy, Rendered, State, Verdict,
-};
-use crate::diff::{self, Trust};
-use crate::evidence::{Evidence, Object, Side, Token};
+use crate::diagnosis::{Checksum, Missing, Node, Origin, Pool, Rendered, Verdict};
+use crate::evidence::{Evidence, Object, Side};
 use crate::json::Json;
-use crate::mco::entries::Id;
-use crate::mco::goyaml::{self, Folding};
-use crate::mco::merge::{Era, Renderer, Source};
-use crate::mco::view::{Body, View};
+use crate::mco::kind::Kind;
 use crate::words::count;
 
 const PREFIX: &str = "hypershift.openshift.io/";
@@ -35,7 +25,7 @@ pub fn control_plane_namespace(object: &Object) -> String {
 
 pub fn judge(evidence: &Evidence, missing: &mut Vec<Missing>) -> Vec<Pool> {
     evidence
-        .all(Side::Cluster, "NodePool")
+        .all(Side::Cluster, Kind::NODE_POOL)
         .map(|node_pool| judge_one(evidence, node_pool, missing))
         .collect()
 }
@@ -84,7 +74,7 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
     };
 
     let members = evidence
-        .all(Side::Cluster, "Node")
+        .all(Side::Cluster, Kind::NODE)
         .filter(|node| node.labels()[NODE_POOL_LABEL] == name);
     let row = |object| {
         let node = super::drift::node(&NodeFacts {
@@ -120,7 +110,7 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
     let mut pool = Pool {
         bootstrap: rendered(running),
         cluster: rendered(target),
-        ..Pool::new(name, ["running", "target"])
+        ..Pool::new(name, crate::diagnosis::Mode::Hosted)
     };
     let invalid = ["ValidMachineConfig", "ValidGeneratedPayload"]
         .into_iter()
@@ -164,7 +154,7 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
     );
     match (running.and_then(token), target.and_then(token)) {
         _ if pool.verdict != Verdict::Drift => {}
-        (Some(running), Some(target)) => compare(&mut pool, node_pool, running, target),
+        (Some(running), Some(target)) => super::cause::explain_versions(&mut pool, node_pool, running, target),
         _ => missing.push(Missing {
             what: format!("the Secrets token-{name}-* in {namespace}, which hold the two configs"),
             how: format!("{how} A hypershift dump has no Secrets, and an old version's Secret is deleted two hours after a rollout starts."),
@@ -177,115 +167,4 @@ fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>
         });
     }
     Pool { nodes, ..pool }
-}
-
-/// The rendered result where both Secrets hold one, and otherwise the merge of their MachineConfigs.
-fn compare(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token) {
-    let payloads = running.payload.as_ref().zip(target.payload.as_ref());
-    let spec = |token: &Token| {
-        let shape = json!({"config": {"ignition": {"version": "3.2.0"}}, "kernelArguments": [], "extensions": [], "fips": false, "kernelType": "", "osImageURL": ""});
-        let sources: Vec<_> = Inputs::exactly(&token.manifests, "worker")
-            .sources()
-            .map(|source| Source::new(&source.value, Era::V20))
-            .collect();
-        Renderer::like(&shape, Era::V20).render(&sources.iter().collect::<Vec<_>>())
-    };
-    let specs = payloads.map_or_else(
-        || [spec(running), spec(target)],
-        |(a, b)| [a.clone(), b.clone()],
-    );
-    let [first, second] = [(&specs[0], running), (&specs[1], target)].map(|(spec, token)| Half {
-        spec,
-        inputs: Inputs::exactly(&token.manifests, "worker"),
-        trust: Trust::Unverified,
-    });
-    let render = Render::reconstruct(
-        &second.inputs,
-        second.spec,
-        "",
-        payloads.is_none().then_some(20),
-    );
-    cause::explain(pool, &first, &second, &render);
-
-    // What the ignition server would render further is shown as the input that it is.
-    let texts = [running, target].map(|token| {
-        let manifests = token
-            .manifests
-            .iter()
-            .filter(|object| payloads.is_none() && object.kind != "MachineConfig");
-        let facts = token
-            .facts
-            .iter()
-            .map(|(key, value)| (key.clone(), format!("{value}\n")));
-        manifests
-            .map(|object| {
-                (
-                    object.title(),
-                    goyaml::emit(&object.value["spec"], Folding::Never),
-                )
-            })
-            .chain(facts)
-            .collect::<std::collections::BTreeMap<_, _>>()
-    });
-    for name in texts
-        .iter()
-        .flat_map(|texts| texts.keys())
-        .collect::<std::collections::BTreeSet<_>>()
-    {
-        let [a, b] = texts.each_ref().map(|texts| texts.get(name));
-        let state = if a.is_none() {
-            State::OnlyCluster
-        } else if b.is_none() {
-            State::OnlyBootstrap
-        } else {
-            State::Differs
-        };
-        let views = [a, b].map(|text| View {
-            attributes: Default::default(),
-            body: Body::Bytes(text.cloned().unwrap_or_default().into_bytes()),
-        });
-        let Ok(Some(change)) = diff::views_differ(
-            &Id::Input(name.clone()),
-            state,
-            &views,
-            Trust::Unverified,
-            pool.sides,
-        ) else {
-            continue;
-        };
-        let (object, field) = match name.as_str() {
-            title if title.contains('/') => (title.to_owned(), None),
-            key => upstream(key, node_pool),
-        };
-        pool.causes.push(Cause {
-            summary: "It differs between the two versions. What it renders to is not at hand.".into(),
-            confidence: Confidence::Likely,
-            through: Vec::new(),
-            explains: vec![change.id.to_string()],
-            remedy: Remedy {
-                next_install: format!("If the change to {object} was not meant, take it back."),
-                this_cluster: "Let the rollout finish; the NodePool's conditions say what holds it up."
-                    .into(),
-            },
-            object,
-            field,
-        });
-        pool.changes.push(change);
-    }
-}
-
-/// The object behind one of a token Secret's own keys.
-fn upstream(key: &str, node_pool: &Object) -> (String, Option<String>) {
-    let hosted = |field: &str| {
-        (
-            format!("HostedCluster/{}", node_pool.value.text("spec.clusterName")),
-            Some(field.to_owned()),
-        )
-    };
-    match key {
-        "pull-secret-hash" => hosted("spec.pullSecret"),
-        "additional-trust-bundle-hash" => hosted("spec.additionalTrustBundle"),
-        "hc-configuration-hash" => hosted("spec.configuration"),
-        _ => (node_pool.title(), Some("spec.release.image".into())),
-    }
 }

@@ -3,6 +3,8 @@
 use crate::diagnosis::{Confidence, Missing, Origin, Pool, Verdict};
 use crate::evidence::{Evidence, Side};
 use crate::mco::SERVED_CONFIG;
+use crate::mco::kind::Kind;
+use crate::mco::release::Release;
 
 const CLUSTER: &str = "Run `bootdrift gather --kubeconfig FILE`, or save `oc get machineconfigs,machineconfigpools,controllerconfigs,nodes -o json`.";
 const HOST: &str = "Run `bootdrift gather --bootstrap HOST` while that host lives, or add the installer's log bundle or the install directory.";
@@ -29,8 +31,8 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
                 .stuck_nodes()
                 .first()
                 .map_or("a control-plane node", |node| node);
-            let on_node = match evidence.minor() {
-                Some(..=3) => String::new(),
+            let on_node = match evidence.release() {
+                Some(release) if release < Release::v4(4) => String::new(),
                 _ => format!(", or {SERVED_CONFIG} from {node}"),
             };
             add(
@@ -58,7 +60,7 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
                 .any(|cause| cause.confidence == Confidence::Likely);
         if doubt
             && evidence
-                .all(Side::Bootstrap, "ControllerConfig")
+                .all(Side::Bootstrap, Kind::CONTROLLER_CONFIG)
                 .next()
                 .is_none()
         {
@@ -69,7 +71,7 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
         }
         if doubt
             && evidence
-                .all(Side::Cluster, "ControllerConfig")
+                .all(Side::Cluster, Kind::CONTROLLER_CONFIG)
                 .next()
                 .is_none()
         {
@@ -77,7 +79,10 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
         }
     }
     if !pools.iter().any(|pool| pool.decisive)
-        && evidence.all(Side::Cluster, "NodePool").next().is_none()
+        && evidence
+            .all(Side::Cluster, Kind::NODE_POOL)
+            .next()
+            .is_none()
     {
         add("the master pool".into(), CLUSTER.into());
     }

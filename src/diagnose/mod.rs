@@ -2,28 +2,24 @@
 
 mod cause;
 mod checks;
-mod compare;
+pub mod cluster;
 mod drift;
 mod hosted;
-mod inputs;
 mod missing;
 mod pools;
-mod recover;
-mod sources;
-mod subsets;
+mod repair;
+pub mod signature;
 mod verdict;
 
 use anyhow::{Result, ensure};
 
-pub use compare::{Chosen, compare};
+pub use cause::{Chosen, compare, recover, step, suppliers_of};
 pub use pools::lacking;
-pub use recover::recover;
-pub use sources::suppliers_of;
 
 use crate::diagnosis::{Diagnosis, Pool, Verdict};
-use crate::evidence::Evidence;
+use crate::redact::Redacted;
 
-pub fn diagnose(evidence: &Evidence, only_pool: Option<&str>) -> Result<Diagnosis> {
+pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosis> {
     let facts = pools::all(evidence);
     let wanted = |name: &str| only_pool.is_none_or(|only| only == name);
     let mut pools: Vec<Pool> = facts
@@ -63,8 +59,10 @@ pub fn diagnose(evidence: &Evidence, only_pool: Option<&str>) -> Result<Diagnosi
             "Nothing at hand shows the state of the control plane's pool.".into(),
         ),
     };
-    Ok(Diagnosis {
+    Ok(signature::signed(Diagnosis {
         schema: Diagnosis::SCHEMA,
+        signature: String::new(),
+        cluster: cluster::describe(evidence),
         verdict,
         summary,
         pools,
@@ -72,8 +70,5 @@ pub fn diagnose(evidence: &Evidence, only_pool: Option<&str>) -> Result<Diagnosi
         missing,
         checks,
         inputs: evidence.inputs.clone(),
-    })
+    }))
 }
-
-#[cfg(test)]
-mod tests;

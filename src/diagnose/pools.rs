@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::evidence::{Config, Disk, Evidence, Mention, Object, Origin, Side};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::mco::name::pool_of;
 use crate::mco::selector;
 
@@ -108,14 +109,14 @@ impl<'a> PoolFacts<'a> {
 
 pub fn all(evidence: &Evidence) -> Vec<PoolFacts<'_>> {
     let mut pools: BTreeMap<&str, PoolFacts> = BTreeMap::new();
-    for object in evidence.all(Side::Cluster, "MachineConfigPool") {
+    for object in evidence.all(Side::Cluster, Kind::POOL) {
         let pool = pools.entry(object.name()).or_default();
         pool.object = Some(object);
         // The controller recreates its current render at once if that is deleted.
         let target = pool.target();
         pool.exists.extend(target);
     }
-    for object in evidence.all(Side::Bootstrap, "MachineConfigPool") {
+    for object in evidence.all(Side::Bootstrap, Kind::POOL) {
         let name = object.value.text("status.configuration.name");
         pools.entry(object.name()).or_default().born = pool_of(name).map(|_| name);
     }
@@ -171,7 +172,7 @@ fn nodes(evidence: &Evidence) -> Vec<(&str, NodeFacts<'_>)> {
         let known = disk
             .hostname
             .as_deref()
-            .filter(|name| evidence.named(Side::Cluster, "Node", name).is_some());
+            .filter(|name| evidence.named(Side::Cluster, Kind::NODE, name).is_some());
         disks
             .entry(known.unwrap_or(&disk.name))
             .or_default()
@@ -179,7 +180,7 @@ fn nodes(evidence: &Evidence) -> Vec<(&str, NodeFacts<'_>)> {
     }
     let mut nodes = Vec::new();
     for object in evidence
-        .all(Side::Cluster, "Node")
+        .all(Side::Cluster, Kind::NODE)
         .filter(|node| node.labels().get(NODE_POOL_LABEL).is_none())
     {
         let addresses = object
@@ -202,7 +203,7 @@ fn nodes(evidence: &Evidence) -> Vec<(&str, NodeFacts<'_>)> {
                 selector::matches(pool.value.at("spec.nodeSelector"), object.labels())
             };
             let pools = evidence
-                .all(Side::Cluster, "MachineConfigPool")
+                .all(Side::Cluster, Kind::POOL)
                 .filter(selects)
                 .map(Object::name);
             pools.min_by_key(|name| (*name != "master", *name == "worker"))
@@ -254,7 +255,7 @@ fn settle<'a>(evidence: &'a Evidence, mut pool: PoolFacts<'a>) -> PoolFacts<'a> 
     let listed = !pool.rendered.is_empty()
         && !evidence.is_damaged()
         && evidence
-            .all(Side::Cluster, "MachineConfig")
+            .all(Side::Cluster, Kind::MACHINE_CONFIG)
             .next()
             .is_some();
     let lacks = |name: &&str| pool_of(name) == Some(&pool.name) && !pool.exists.contains(name);
@@ -292,7 +293,7 @@ fn settle<'a>(evidence: &'a Evidence, mut pool: PoolFacts<'a>) -> PoolFacts<'a> 
                 .any(|node| node.annotation("state") == Some("Done")));
     if votes.is_empty() && !says_otherwise {
         let operator = evidence
-            .all(Side::Cluster, "ClusterOperator")
+            .all(Side::Cluster, Kind::CLUSTER_OPERATOR)
             .flat_map(|operator| not_found(&operator.complaints));
         votes.extend(operator.chain(not_found(&evidence.mentions)).filter(lacks));
     }

@@ -3,6 +3,7 @@
 mod config;
 mod disk;
 mod object;
+mod parts;
 
 use std::collections::BTreeMap;
 
@@ -13,7 +14,14 @@ use serde_json::Value;
 
 pub use config::{Config, Origin, Search, Settled, Verified};
 pub use disk::{Disk, DiskFile};
-pub use object::{Object, Side, Standing};
+pub use object::{Object, Standing};
+
+pub use crate::mco::render::Side;
+
+use crate::json::Json;
+use crate::mco::kind::Kind;
+use crate::mco::release::Release;
+use crate::mco::render::Objects;
 
 /// Objects by namespace and name.
 type ByName = BTreeMap<(String, String), Object>;
@@ -22,7 +30,7 @@ type ByName = BTreeMap<(String, String), Object>;
 pub struct Evidence {
     pub inputs: Vec<Input>,
     /// Render inputs, sources, pools, Nodes and so on: the best copy of each, by kind and side.
-    pub objects: BTreeMap<(&'static str, Side), ByName>,
+    pub objects: BTreeMap<(Kind, Side), ByName>,
     /// Rendered configs. Stubs are left out.
     pub configs: Vec<Config>,
     /// Bare Ignition configs, by file.
@@ -81,19 +89,19 @@ pub enum Mention {
 }
 
 impl Evidence {
-    pub fn all(&self, side: Side, kind: &'static str) -> impl Iterator<Item = &Object> {
+    pub fn all(&self, side: Side, kind: Kind) -> impl Iterator<Item = &Object> {
         self.objects
             .get(&(kind, side))
             .into_iter()
             .flat_map(BTreeMap::values)
     }
 
-    pub fn named(&self, side: Side, kind: &'static str, name: &str) -> Option<&Object> {
+    pub fn named(&self, side: Side, kind: Kind, name: &str) -> Option<&Object> {
         self.all(side, kind).find(|object| object.name() == name)
     }
 
     /// The cluster's copy of a kind that has one object, or else bootstrap's.
-    pub fn either(&self, kind: &'static str) -> Option<&Object> {
+    pub fn either(&self, kind: Kind) -> Option<&Object> {
         self.all(Side::Cluster, kind)
             .chain(self.all(Side::Bootstrap, kind))
             .next()
@@ -112,23 +120,38 @@ impl Evidence {
         self.inputs.iter().any(|input| !input.warnings.is_empty())
     }
 
-    /// The release's minor version: 16 for 4.16.
-    pub fn minor(&self) -> Option<u32> {
-        use crate::json::Json;
+    /// The cluster's version in full, from the first object that states one.
+    pub fn version(&self) -> Option<&str> {
         let stated = self
-            .either("ClusterVersion")
+            .either(Kind::CLUSTER_VERSION)
             .map(|version| version.value.text("status.desired.version"));
-        let annotated = || {
-            self.either("ControllerConfig")
-                .map(|config| config.annotation("generated-by-version"))
-        };
+        let annotated = [Side::Cluster, Side::Bootstrap]
+            .into_iter()
+            .flat_map(|side| self.all(side, Kind::CONTROLLER_CONFIG))
+            .flat_map(|config| {
+                ["release-image-version", "generated-by-version"].map(|key| config.annotation(key))
+            });
         stated
-            .or_else(annotated)?
-            .trim_start_matches('v')
-            .strip_prefix("4.")?
-            .split('.')
-            .next()?
-            .parse()
-            .ok()
+            .into_iter()
+            .chain(annotated)
+            .find(|version| Release::parse(version).is_some())
+    }
+
+    pub fn release(&self) -> Option<Release> {
+        Release::parse(self.version()?)
+    }
+
+    /// What one side renders from: its inputs, pools and sources, and the ClusterVersion.
+    pub fn render_objects(&self, side: Side) -> Objects {
+        let is_read = |kind: Kind| {
+            crate::mco::render::Input::find(kind).is_some()
+                || [Kind::MACHINE_CONFIG, Kind::POOL, Kind::CLUSTER_VERSION].contains(&kind)
+        };
+        let objects = Kind::all()
+            .filter(|kind| is_read(*kind))
+            .flat_map(|kind| self.all(side, kind));
+        objects
+            .map(|object| (object.kind, object.value.clone()))
+            .collect()
     }
 }

@@ -2,14 +2,10 @@
 
 use serde_json::Value;
 
+use super::Side;
 use crate::json::Json;
 use crate::mco;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Side {
-    Bootstrap,
-    Cluster,
-}
+use crate::mco::kind::{Kind, ObjectRef};
 
 /// How close a manifest on the bootstrap side is to what the render really read, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,8 +20,7 @@ pub enum Standing {
 
 #[derive(Clone, Debug)]
 pub struct Object {
-    /// The object's kind. `config.openshift.io`'s Node is `NodeConfig` here.
-    pub kind: &'static str,
+    pub kind: Kind,
     pub side: Side,
     pub standing: Standing,
     pub file: String,
@@ -45,17 +40,13 @@ impl Object {
         self.value.text("metadata.namespace")
     }
 
+    pub fn reference(&self) -> ObjectRef {
+        ObjectRef::to(self.kind, &self.value)
+    }
+
     /// `Kind/name`.
     pub fn title(&self) -> String {
-        format!(
-            "{}/{}",
-            if self.kind == "NodeConfig" {
-                "Node"
-            } else {
-                self.kind
-            },
-            self.name()
-        )
+        self.reference().to_string()
     }
 
     pub fn labels(&self) -> &Value {
@@ -71,7 +62,7 @@ impl Object {
     pub fn data(&self, key: &str) -> Option<Vec<u8>> {
         let stored = |section: &str| self.value[section][key].as_str().map(str::as_bytes);
         match (self.kind, stored("stringData"), stored("data")) {
-            ("Secret", None, Some(encoded)) => mco::data_url::from_base64(encoded),
+            (Kind::SECRET, None, Some(encoded)) => mco::data_url::from_base64(encoded),
             (_, plain, data) => plain.or(data).map(<[u8]>::to_vec),
         }
     }

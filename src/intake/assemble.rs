@@ -10,6 +10,7 @@ use super::{bundles, disks, mentions};
 use crate::bundle::{self, Content, Item};
 use crate::evidence::{Config, Evidence, Input, Object, Origin, Settled, Side, Standing};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::mco::masks;
 
 #[derive(Default)]
@@ -151,15 +152,13 @@ impl Assembly {
 
     fn identify(&mut self, object: &Object) {
         let (what, path) = match object.kind {
-            "Infrastructure" => ("infrastructure name", "status.infrastructureName"),
-            "ControllerConfig" => (
+            Kind::INFRASTRUCTURE => ("infrastructure name", "status.infrastructureName"),
+            Kind::CONTROLLER_CONFIG => (
                 "infrastructure name",
                 "spec.infra.status.infrastructureName",
             ),
-            "ClusterVersion" => ("cluster ID", "spec.clusterID"),
-            "MachineConfigPool" if object.name() == "master" => {
-                ("UID of the master pool", "metadata.uid")
-            }
+            Kind::CLUSTER_VERSION => ("cluster ID", "spec.clusterID"),
+            Kind::POOL if object.name() == "master" => ("UID of the master pool", "metadata.uid"),
             _ => return,
         };
         let value = object.value.text(path);
@@ -200,12 +199,12 @@ impl Assembly {
         let evidence = &mut self.evidence;
         // What the render read settles what it read: other copies of the manifests may have changed since.
         if evidence
-            .all(Side::Bootstrap, "MachineConfig")
+            .all(Side::Bootstrap, Kind::MACHINE_CONFIG)
             .any(|source| source.standing == Standing::Read)
         {
             let sources = evidence
                 .objects
-                .entry(("MachineConfig", Side::Bootstrap))
+                .entry((Kind::MACHINE_CONFIG, Side::Bootstrap))
                 .or_default();
             sources.retain(|_, source| source.standing != Standing::Manifest);
         }

@@ -6,7 +6,7 @@ use super::layouts::{self, Role};
 use super::parse::{Fact, Parsed};
 use super::walk::Member;
 use crate::bundle::{self, Content};
-use crate::evidence::{Config, Evidence, Input, Origin, Settled};
+use crate::evidence::{Config, Evidence, Input, Origin, Settled, Verified};
 use crate::mco::name::Checksum;
 
 /// Checks the members against every manifest among them, and adds the links that manifests record.
@@ -146,6 +146,24 @@ pub fn spec_digest(config: &Config) -> String {
     let mut spec = config.spec().clone();
     spec.sort_all_objects();
     bundle::sha256(spec.to_string().as_bytes())
+}
+
+/// What a bundle has to record of evidence that has just been redacted.
+pub fn settled(evidence: &Evidence) -> Settled {
+    let verified = |config: &Config| Verified {
+        name: config.name.clone(),
+        spec_sha256: spec_digest(config),
+        checksum: config.checksum,
+    };
+    let recovered = evidence
+        .configs
+        .iter()
+        .filter(|config| config.origin == Origin::Recovered);
+    Settled {
+        checksums: evidence.configs.iter().map(verified).collect(),
+        searches: evidence.searches.clone(),
+        recovered: recovered.map(|config| config.object.clone()).collect(),
+    }
 }
 
 pub fn apply(settled: Settled, evidence: &mut Evidence) {

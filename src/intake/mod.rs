@@ -6,7 +6,6 @@
 mod assemble;
 mod bundles;
 mod disks;
-mod hide;
 mod ignition;
 mod kinds;
 mod layouts;
@@ -23,7 +22,7 @@ use std::sync::mpsc::sync_channel;
 use anyhow::{Result, bail};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-pub use hide::{hide, redact_evidence, settled};
+pub use bundles::settled;
 pub use unpack::{Packing, read_searchable};
 
 use crate::bundle::{Bundle, Item};

@@ -2,15 +2,15 @@
 
 use serde_json::Value;
 
-use super::kinds;
 use super::layouts::Role;
 use crate::evidence::{Object, Side, Standing};
 use crate::json::{Json, list_items};
+use crate::mco::kind::Kind;
 
 /// The objects in `document`, which may be a list.
 pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> {
     // `oc adm release info -o json` holds the payload's image-references.
-    if document.text("references.kind") == "ImageStream" {
+    if document.text("references.kind") == Kind::IMAGE_STREAM.name {
         document = document["references"].take();
     }
     let items = match document {
@@ -27,7 +27,7 @@ pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> 
     items.into_iter().filter_map(listed).collect()
 }
 
-type Placement = Option<(Side, Standing, Option<&'static str>)>;
+type Placement = Option<(Side, Standing, Option<Kind>)>;
 
 fn role_of(role: &Role) -> Placement {
     match role {
@@ -44,13 +44,13 @@ fn role_of(role: &Role) -> Placement {
 pub fn object(mut value: Value, placement: Placement, file: &str) -> Option<Object> {
     let kind = match (value.text("kind"), placement) {
         ("", Some((_, _, Some(kind)))) => kind,
-        ("", _) if value["spec"].get("config").is_some() => "MachineConfig",
-        (stated, _) => kinds::find(value.text("apiVersion"), stated)?,
+        ("", _) if value["spec"].get("config").is_some() => Kind::MACHINE_CONFIG,
+        (stated, _) => Kind::find(value.text("apiVersion"), stated)?,
     };
     value["metadata"]["name"]
         .as_str()
         .filter(|_| matters(kind, &value))?;
-    let served = kind == "Node"
+    let served = kind == Kind::NODE
         || ["uid", "resourceVersion"]
             .iter()
             .any(|field| !value["metadata"].text(field).is_empty());
@@ -59,7 +59,7 @@ pub fn object(mut value: Value, placement: Placement, file: &str) -> Option<Obje
         None if served => (Side::Cluster, Standing::Read),
         None => (Side::Bootstrap, Standing::Manifest),
     };
-    value["kind"] = if kind == "NodeConfig" { "Node" } else { kind }.into();
+    value["kind"] = kind.name.into();
     drop_bulk(&mut value);
     Some(Object {
         kind,
@@ -72,13 +72,13 @@ pub fn object(mut value: Value, placement: Placement, file: &str) -> Option<Obje
     })
 }
 
-fn matters(kind: &str, value: &Value) -> bool {
+fn matters(kind: Kind, value: &Value) -> bool {
     let (name, namespace) = (
         value.text("metadata.name"),
         value.text("metadata.namespace"),
     );
     match kind {
-        "Secret" => {
+        Kind::SECRET => {
             let has = |key: &str| {
                 value["data"]
                     .get(key)
@@ -90,11 +90,11 @@ fn matters(kind: &str, value: &Value) -> bool {
                 || name.contains("user-data")
                 || (name.starts_with("token-") && has("config"))
         }
-        "ConfigMap" => matches!(namespace, "openshift-config" | ""),
-        "ClusterOperator" => name == "machine-config",
-        "FeatureGate" | "NodeConfig" | "APIServer" => name == "cluster",
-        "ImageStream" => namespace.is_empty(),
-        "Deployment" => {
+        Kind::CONFIG_MAP => matches!(namespace, "openshift-config" | ""),
+        Kind::CLUSTER_OPERATOR => name == "machine-config",
+        Kind::FEATURE_GATE | Kind::NODE_CONFIG | Kind::API_SERVER => name == "cluster",
+        Kind::IMAGE_STREAM => namespace.is_empty(),
+        Kind::DEPLOYMENT => {
             !namespace.is_empty()
                 && !namespace.starts_with("openshift")
                 && !namespace.starts_with("kube-")

@@ -12,6 +12,7 @@ use crate::bundle::{self, Content, Manifest, Survey};
 use crate::document;
 use crate::evidence::{Config, Mention, Object, Origin, Settled, Side, Token};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::mco::{self, name};
 
 pub enum Fact {
@@ -232,7 +233,7 @@ fn documents(
 }
 
 fn fact_of(object: Object) -> Option<Fact> {
-    if object.kind != "MachineConfig" || name::pool_of(object.name()).is_none() {
+    if object.kind != Kind::MACHINE_CONFIG || name::pool_of(object.name()).is_none() {
         return Some(Fact::Object(object));
     }
     match (object.side, mco::is_stub(&object.value["spec"])) {

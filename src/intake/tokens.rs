@@ -8,6 +8,7 @@ use super::objects;
 use crate::document;
 use crate::evidence::{Object, Token};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::mco::view::{self, Body};
 use crate::mco::{self, data_url, masks};
 
@@ -19,7 +20,7 @@ const FACTS: [&str; 4] = [
 ];
 
 pub fn is_token(object: &Object) -> bool {
-    object.kind == "Secret" && object.name().starts_with("token-")
+    object.kind == Kind::SECRET && object.name().starts_with("token-")
 }
 
 /// Nothing if a collector removed the Secret's values.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value, json};
 
 use super::ignition;
+use super::release::Release;
 use crate::json::Json;
 
 /// Lists whose items are appended even when they repeat.
@@ -38,33 +39,45 @@ pub enum Era {
 }
 
 impl Era {
-    const ALL: [(Era, u32); 8] = [
-        (Era::V3, 3),
-        (Era::V6, 6),
-        (Era::V12, 12),
-        (Era::V13, 13),
-        (Era::V14, 14),
-        (Era::V15, 15),
-        (Era::V20, 20),
-        (Era::V21, 21),
+    const ALL: [(Era, Release); 7] = [
+        (Era::V6, Release::v4(6)),
+        (Era::V12, Release::v4(12)),
+        (Era::V13, Release::v4(13)),
+        (Era::V14, Release::v4(14)),
+        (Era::V15, Release::v4(15)),
+        (Era::V20, Release::v4(20)),
+        (Era::V21, Release::v4(21)),
     ];
 
-    /// The eras that could have rendered `spec`, likeliest first. Fixes are backported, so `minor` only orders them.
-    pub fn candidates(spec: &Value, minor: Option<u32>) -> Vec<Era> {
+    /// The eras that could have rendered `spec`, likeliest first. Fixes are backported, so `release` only orders them.
+    pub fn candidates(spec: &Value, release: Option<Release>) -> Vec<Era> {
         if ignition::is_spec2(&spec["config"]) {
             return vec![Era::V3];
         }
-        let minor = minor.unwrap_or(match spec.text("config.ignition.version") {
-            "3.0.0" | "3.1.0" => 6,
-            "3.2.0" if spec.get(IMAGES[1]).is_none() => 6,
-            "3.2.0" => 12,
-            "3.4.0" => 15,
-            _ => 20,
-        });
-        let mut eras = Self::ALL[1..].to_vec();
-        eras.sort_by_key(|(_, first)| (*first > minor, first.abs_diff(minor)));
-        eras.into_iter().map(|(era, _)| era).collect()
+        let firsts = Self::ALL.map(|(_, first)| first);
+        let likeliest = release
+            .unwrap_or_else(|| likely_release(spec))
+            .likeliest(&firsts);
+        let era = |first: Release| {
+            Self::ALL
+                .iter()
+                .find(|known| known.1 == first)
+                .map(|known| known.0)
+        };
+        likeliest.into_iter().filter_map(era).collect()
     }
+}
+
+/// The release that a rendered spec's shape suggests, for where nothing states one.
+pub fn likely_release(spec: &Value) -> Release {
+    Release::v4(match spec.text("config.ignition.version") {
+        version if version.starts_with('2') => 3,
+        "3.0.0" | "3.1.0" => 6,
+        "3.2.0" if spec.get(IMAGES[1]).is_none() => 9,
+        "3.2.0" => 12,
+        "3.4.0" => 16,
+        _ => 20,
+    })
 }
 
 /// A source MachineConfig, parsed and ready to merge.

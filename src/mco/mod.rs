@@ -3,12 +3,17 @@
 pub mod certs;
 pub mod data_url;
 pub mod disk;
+pub mod effect;
 pub mod entries;
 pub mod goyaml;
-mod ignition;
+pub mod ignition;
+pub mod kind;
 pub mod masks;
 pub mod merge;
+pub mod messages;
 pub mod name;
+pub mod release;
+pub mod render;
 pub mod selector;
 pub mod view;
 

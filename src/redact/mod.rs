@@ -3,6 +3,7 @@
 //! A stand-in is a digest under a random key that is never kept. Equal secrets get equal stand-ins and
 //! different ones different stand-ins, so a diagnosis of redacted evidence comes out as that of clear evidence.
 
+mod evidence;
 mod file;
 mod object;
 mod rules;
@@ -16,6 +17,8 @@ use anyhow::{Context, Result};
 use hmac::{Hmac, KeyInit, Mac};
 use regex::regex;
 use sha2::Sha256;
+
+pub use evidence::{Redacted, Secrecy, hide};
 
 use crate::mco::{data_url, masks};
 
@@ -68,15 +71,6 @@ impl Redactor {
         }
         redactor.known = Some(known);
         Ok(redactor)
-    }
-
-    /// Compiles the patterns on another core, while the input is still being read.
-    pub fn warm_up() {
-        std::thread::spawn(|| {
-            Self::trained(|redactor| {
-                drop(redactor.contents("/a", Some(0o600), b"password: a1b2c3d4 %20"))
-            })
-        });
     }
 
     /// What `redact` makes of `text` in this kind of place, or nothing if it leaves it as it is.

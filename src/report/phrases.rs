@@ -44,7 +44,7 @@ pub fn title(diagnosis: &Diagnosis) -> &'static str {
 
 pub fn culprit(cause: &Cause) -> String {
     cause.field.as_ref().map_or_else(
-        || cause.object.clone(),
+        || cause.object.to_string(),
         |field| format!("{} {field}", cause.object),
     )
 }

@@ -1,12 +1,21 @@
 //! The offline commands, run as a user would on copies of the samples in `testdata/`.
 
 mod archives;
+mod causes;
 mod checks;
 mod commands;
+mod day2;
 mod harness;
+mod hosted;
 mod limits;
 mod manual;
+mod pasted;
+mod preflight;
 mod recovery;
+mod redaction;
+mod repairs;
 mod reports;
+mod restore;
 mod saved_files;
+mod triage;
 mod verdicts;

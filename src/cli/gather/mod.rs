@@ -6,9 +6,11 @@ use anyhow::{Result, ensure};
 
 pub use args::Args;
 
-use super::output::{self, NewFile};
-use super::{Exit, artifacts, seal};
+use super::output;
+use super::{Exit, artifacts};
 use crate::bundle::{Bundle, Item};
+use crate::pipeline::new_file::NewFile;
+use crate::pipeline::seal;
 use crate::words::shell_word;
 use crate::{diagnose, gather, intake, report};
 
@@ -59,7 +61,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut evidence = intake::read_bundle(&bundle)?;
     // What is printed is redacted even where the bundle is not.
     let clear = args.keep_secrets.then(|| bundle.clone());
-    seal::seal(&mut bundle, &mut evidence)?;
+    diagnose::recover(&mut evidence, &|| false);
+    let evidence = seal::seal(&mut bundle, evidence)?;
     let path = anything
         .then(|| file.finish(|out| clear.as_ref().unwrap_or(&bundle).write(out)))
         .transpose()?;

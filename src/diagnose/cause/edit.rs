@@ -3,8 +3,9 @@
 use regex::regex;
 
 use super::blame::How;
-use crate::diagnose::inputs::Inputs;
-use crate::diagnose::sources::Render;
+use crate::diagnose::cause::inputs::Inputs;
+use crate::diagnose::cause::sources::Render;
+use crate::mco::kind::Kind;
 use crate::mco::merge::Source;
 
 pub struct Edit {
@@ -68,7 +69,7 @@ pub fn edits(first: &Inputs, second: &Inputs, render: &Render) -> Vec<Edit> {
         let merged =
             first.merged.contains(&&*renamed) || first.merged.contains(&ours.name.as_str());
         // A manifest with this name that the pool does not select has other labels.
-        let relabelled = !ours.generated && first.named("MachineConfig", &ours.name).is_some();
+        let relabelled = !ours.generated && first.named(Kind::MACHINE_CONFIG, &ours.name).is_some();
         match theirs.iter().find(|theirs| theirs.name == ours.name) {
             Some(theirs) if theirs.spec == ours.spec => {}
             Some(theirs) => add(Some(ours), Some(theirs), How::Differs, true),

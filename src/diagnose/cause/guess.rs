@@ -5,6 +5,7 @@ use super::edit::{Edit, without_uid};
 use super::{Case, Changed, Claim, proof, rules};
 use crate::diagnosis::Confidence;
 use crate::mco::entries::{Entries, Id};
+use crate::mco::kind::Kind;
 use crate::mco::view::View;
 
 pub fn guess(case: &Case, changes: &[Changed], claims: &mut Vec<Claim>) {
@@ -61,14 +62,14 @@ fn known_to_differ(case: &Case, change: &Changed, _: &[Claim]) -> Vec<Blame> {
     let bears = |edit: &&Edit| {
         let touches = proof::touched_by(case, edit)
             .iter()
-            .any(|entries| crate::diagnose::sources::supplies(entries, &change.id));
+            .any(|entries| crate::diagnose::cause::sources::supplies(entries, &change.id));
         edit.evidenced && touches && !merged(&[edit]).agrees(&baseline, &change.id)
     };
     let inputs = traced(case, change, true);
     // A generated source that differs says less than the input that it was generated from.
     let says_more = |blame: &Blame| {
         inputs.is_empty()
-            || blame.kind() != "MachineConfig"
+            || blame.kind() != Kind::MACHINE_CONFIG.name
             || case
                 .render
                 .sources
@@ -113,11 +114,13 @@ fn never_generated(case: &Case, change: &Changed, _: &[Claim]) -> Vec<Blame> {
     let first = &case.halves[0].inputs;
     let absent = |name: &&&str| {
         let ours = name.split('-').any(|part| part == first.pool)
-            && first.named("MachineConfig", name).is_none_or(|source| {
-                !source
-                    .annotation("generated-by-controller-version")
-                    .is_empty()
-            });
+            && first
+                .named(Kind::MACHINE_CONFIG, name)
+                .is_none_or(|source| {
+                    !source
+                        .annotation("generated-by-controller-version")
+                        .is_empty()
+                });
         ours && case.render.exact
             && case
                 .render
@@ -148,7 +151,7 @@ fn supplier(case: &Case, change: &Changed, _: &[Claim]) -> Vec<Blame> {
     let [first, second] = case.halves.map(|half| &half.inputs);
     let compared = [first, second]
         .iter()
-        .all(|side| side.all("ControllerConfig").next().is_some());
+        .all(|side| side.all(Kind::CONTROLLER_CONFIG).next().is_some());
     let blame = |name: &str, generated: bool| {
         let how = if generated && compared {
             How::Templates

@@ -4,13 +4,22 @@
 //! input values back, and gets the first side's bytes. Whatever has no proof is left to `guess`.
 
 mod blame;
+mod compare;
 mod edit;
 mod guess;
+mod hosted;
+mod inputs;
+mod install;
 mod proof;
+mod recover;
 mod remedy;
 mod rules;
 mod settings;
+mod sources;
+mod subsets;
 mod swap;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use serde_json::Value;
@@ -19,14 +28,19 @@ pub use edit::{Edit, edits};
 pub use swap::Swap;
 pub use values::value_swaps;
 
-use super::inputs::Inputs;
-use super::sources::{Render, supplies};
 use crate::diagnosis::{Cause, Confidence, Labels, Pool, Suppliers};
 use crate::diff::{self, Trust};
 use crate::mco::entries::{Entries, Id};
 use crate::mco::merge::Source;
 use crate::mco::view::View;
 use blame::{Blame, Difference};
+pub use compare::{Chosen, compare, step};
+pub use hosted::explain_versions;
+use inputs::Inputs;
+pub use install::explain_install;
+pub use recover::recover;
+pub use sources::suppliers_of;
+use sources::{Render, supplies};
 
 /// One side of a comparison.
 pub struct Half<'a> {
@@ -196,12 +210,21 @@ fn causes(case: &Case, changes: &[Changed], claims: &[Claim], pool: &Pool) -> Ve
     } in claims
     {
         let same = |cause: &Cause| {
-            (&cause.object, &cause.field, cause.confidence)
+            (&cause.object.to_string(), &cause.field, cause.confidence)
                 == (&blame.object, &blame.field, *confidence)
         };
         let at = causes.iter().position(same).unwrap_or_else(|| {
             causes.push(Cause {
-                object: blame.object.clone(),
+                object: {
+                    let (kind, name) = blame.object.split_once('/').unwrap_or_default();
+                    crate::diagnosis::ObjectRef::new(
+                        crate::mco::kind::Kind::find("", kind)
+                            .unwrap_or(crate::mco::kind::Kind::MACHINE_CONFIG),
+                        name,
+                    )
+                },
+                about: "",
+                values: [None, None],
                 field: blame.field.clone(),
                 confidence: *confidence,
                 summary: blame.summary.clone(),

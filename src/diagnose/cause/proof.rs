@@ -7,13 +7,14 @@ use super::blame::{Blame, Difference, How};
 use super::edit::Edit;
 use super::swap::{Swap, places};
 use super::{Case, Changed, Claim, rules};
-use crate::diagnose::sources::supplies;
-use crate::diagnose::subsets;
+use crate::diagnose::cause::sources::supplies;
+use crate::diagnose::cause::subsets;
 use crate::diagnosis::Confidence;
 use crate::diff::changed_lines;
 use crate::json::Json;
 use crate::mco::data_url::DataUrl;
 use crate::mco::entries::{Entries, Id};
+use crate::mco::kind::Kind;
 use crate::mco::view::{Body, contents};
 
 /// One thing to undo: an edit of the sources, or a swap that belongs to a difference.
@@ -265,7 +266,7 @@ fn equal_after(swaps: &[&Swap], first: &Value, second: &Value) -> bool {
 /// What to name for an edit: the input that its source was generated from, or else the source itself.
 pub fn upstream_of(case: &Case, edit: &Edit, change: &Changed) -> Vec<Blame> {
     let [first, second] = case.halves.map(|half| &half.inputs);
-    let object = second.named("MachineConfig", edit.name());
+    let object = second.named(Kind::MACHINE_CONFIG, edit.name());
     let through = |blame: Blame| Blame {
         source: Some(edit.name().to_owned()),
         ..blame
@@ -273,14 +274,14 @@ pub fn upstream_of(case: &Case, edit: &Edit, change: &Changed) -> Vec<Blame> {
     let owners = object.map_or(&[][..], |object| {
         object.value.list("metadata.ownerReferences")
     });
-    let owner = ["KubeletConfig", "ContainerRuntimeConfig"]
+    let owner = [Kind::KUBELET_CONFIG, Kind::CONTAINER_RUNTIME_CONFIG]
         .into_iter()
         .find_map(|kind| {
             Some((
                 kind,
                 owners
                     .iter()
-                    .find(|owner| owner["kind"] == kind)?
+                    .find(|owner| owner["kind"] == kind.name)?
                     .text("name"),
             ))
         });

@@ -4,24 +4,28 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::blame::{Blame, Difference, How};
 use super::swap::{Swap, bare};
-use crate::diagnose::inputs::Inputs;
+use crate::diagnose::cause::inputs::Inputs;
 use crate::diagnosis::Labels;
 use crate::evidence::Object;
 use crate::json::{Json, leaves, plain};
+use crate::mco::kind::Kind;
 
 /// Each kind, and the part of it that a render reads.
-const READ: [(&str, &str); 11] = [
-    ("KubeletConfig", "spec"),
-    ("ContainerRuntimeConfig", "spec.containerRuntimeConfig"),
-    ("FeatureGate", "spec"),
-    ("NodeConfig", "spec"),
-    ("APIServer", "spec.tlsSecurityProfile"),
-    ("Image", "spec.registrySources"),
-    ("ImageContentSourcePolicy", "spec"),
-    ("ImageDigestMirrorSet", "spec"),
-    ("ImageTagMirrorSet", "spec"),
-    ("ClusterImagePolicy", "spec"),
-    ("ImagePolicy", "spec"),
+const READ: [(Kind, &str); 11] = [
+    (Kind::KUBELET_CONFIG, "spec"),
+    (
+        Kind::CONTAINER_RUNTIME_CONFIG,
+        "spec.containerRuntimeConfig",
+    ),
+    (Kind::FEATURE_GATE, "spec"),
+    (Kind::NODE_CONFIG, "spec"),
+    (Kind::API_SERVER, "spec.tlsSecurityProfile"),
+    (Kind::IMAGE, "spec.registrySources"),
+    (Kind::IMAGE_CONTENT_SOURCE_POLICY, "spec"),
+    (Kind::IMAGE_DIGEST_MIRROR_SET, "spec"),
+    (Kind::IMAGE_TAG_MIRROR_SET, "spec"),
+    (Kind::CLUSTER_IMAGE_POLICY, "spec"),
+    (Kind::IMAGE_POLICY, "spec"),
 ];
 
 type Settings = BTreeMap<String, String>;
@@ -131,7 +135,7 @@ fn field(sides: &[Settings; 2]) -> Option<String> {
     Some(common.join(".")).filter(|field| !field.is_empty())
 }
 
-fn difference(kind: &str, sides: &[Settings; 2], blame: Blame) -> Difference {
+fn difference(kind: Kind, sides: &[Settings; 2], blame: Blame) -> Difference {
     let key = |path: &String| {
         bare(
             path.split('[')
@@ -156,13 +160,18 @@ fn difference(kind: &str, sides: &[Settings; 2], blame: Blame) -> Difference {
             key: Some(key(path)),
         })
     };
-    let copied = matches!(kind, "KubeletConfig" | "ContainerRuntimeConfig");
+    let copied = matches!(kind, Kind::KUBELET_CONFIG | Kind::CONTAINER_RUNTIME_CONFIG);
     let swaps = differing(sides)
         .filter(|_| copied)
         .filter_map(swap)
         .collect();
     Difference {
-        input: kind.to_owned(),
+        input: if kind == Kind::NODE_CONFIG {
+            "NodeConfig"
+        } else {
+            kind.name
+        }
+        .to_owned(),
         values: [own(0), own(1)],
         keys: differing(sides).map(key).collect(),
         swaps,

@@ -8,13 +8,14 @@ use serde_json::Value;
 use super::Half;
 use super::blame::{Blame, Difference, How};
 use super::swap::Swap;
-use crate::diagnose::inputs::Inputs;
-use crate::diagnose::sources::Render;
+use crate::diagnose::cause::inputs::Inputs;
+use crate::diagnose::cause::sources::Render;
 use crate::diagnosis::Labels;
 use crate::diff::Trust;
 use crate::evidence::Object;
 use crate::json::{Json, leaves, plain};
 use crate::mco::entries::Entries;
+use crate::mco::kind::Kind;
 use crate::mco::view::View;
 use crate::mco::{data_url, masks};
 
@@ -32,7 +33,7 @@ const BASE64: [&str; 6] = [
 
 /// Where a path in ControllerConfig's spec is copied from.
 struct Upstream {
-    kind: &'static str,
+    kind: Kind,
     name: String,
     field: String,
     /// The value is derived from the field, not copied.
@@ -59,41 +60,43 @@ fn upstream(path: &str, inputs: [&Inputs; 2]) -> Option<Upstream> {
             .unwrap_or(default)
     };
     match path.split_once('.').unwrap_or((path, "")) {
-        ("proxy", field) => from("Proxy", "cluster", &format!("status.{field}")),
-        ("infra", field) => from("Infrastructure", "cluster", field),
-        ("dns", field) => from("DNS", "cluster", field),
-        ("etcdDiscoveryDomain", _) => {
-            from("Infrastructure", "cluster", "status.etcdDiscoveryDomain")
-        }
-        ("networkType", _) => from("Network", "cluster", "spec.networkType"),
+        ("proxy", field) => from(Kind::PROXY, "cluster", &format!("status.{field}")),
+        ("infra", field) => from(Kind::INFRASTRUCTURE, "cluster", field),
+        ("dns", field) => from(Kind::DNS, "cluster", field),
+        ("etcdDiscoveryDomain", _) => from(
+            Kind::INFRASTRUCTURE,
+            "cluster",
+            "status.etcdDiscoveryDomain",
+        ),
+        ("networkType", _) => from(Kind::NETWORK, "cluster", "spec.networkType"),
         ("clusterDNSIP" | "ipFamilies" | "kubeletIPv6", _) => Some(Upstream {
             derived: true,
-            ..from("Network", "cluster", "spec.serviceNetwork")?
+            ..from(Kind::NETWORK, "cluster", "spec.serviceNetwork")?
         }),
         ("cloudProviderConfig", _) => from(
-            "ConfigMap",
+            Kind::CONFIG_MAP,
             reference(
-                "Infrastructure",
+                Kind::INFRASTRUCTURE,
                 "spec.cloudConfig.name",
                 "cloud-provider-config",
             ),
             "data.config",
         ),
         ("cloudProviderCAData", _) => from(
-            "ConfigMap",
+            Kind::CONFIG_MAP,
             reference(
-                "Infrastructure",
+                Kind::INFRASTRUCTURE,
                 "spec.cloudConfig.name",
                 "cloud-provider-config",
             ),
             "data.ca-bundle.pem",
         ),
         ("additionalTrustBundle", _) => from(
-            "ConfigMap",
-            reference("Proxy", "spec.trustedCA.name", "user-ca-bundle"),
+            Kind::CONFIG_MAP,
+            reference(Kind::PROXY, "spec.trustedCA.name", "user-ca-bundle"),
             "data.ca-bundle.crt",
         ),
-        (PULL_SECRET, "") => from("Secret", "pull-secret", "data..dockerconfigjson"),
+        (PULL_SECRET, "") => from(Kind::SECRET, "pull-secret", "data..dockerconfigjson"),
         _ => None,
     }
 }
@@ -112,7 +115,7 @@ impl Upstream {
         let object = inputs.named(self.kind, &self.name)?;
         match self.field.strip_prefix("data.") {
             // The operator compacts the pull secret.
-            Some(key) if self.kind == "Secret" => {
+            Some(key) if self.kind == Kind::SECRET => {
                 Some(object.data_text(key)?.split_whitespace().collect())
             }
             Some(key) => Some(object.data_text(key).unwrap_or_default()),
@@ -127,7 +130,7 @@ impl Upstream {
 }
 
 fn controller<'a>(inputs: &Inputs<'a>) -> Option<&'a Object> {
-    inputs.all("ControllerConfig").last()
+    inputs.all(Kind::CONTROLLER_CONFIG).last()
 }
 
 /// One side's value at `path`, from its ControllerConfig, or else from upstream, or else from its rendered config.
@@ -184,10 +187,10 @@ fn paths(sides: [&Inputs; 2]) -> BTreeSet<String> {
     );
     for inputs in sides {
         let copies = [
-            ("ControllerConfig", "spec", ""),
-            ("Infrastructure", "", "infra"),
-            ("DNS", "", "dns"),
-            ("Proxy", "status", "proxy"),
+            (Kind::CONTROLLER_CONFIG, "spec", ""),
+            (Kind::INFRASTRUCTURE, "", "infra"),
+            (Kind::DNS, "", "dns"),
+            (Kind::PROXY, "status", "proxy"),
         ];
         for (kind, part, prefix) in copies {
             paths.extend(
@@ -270,7 +273,13 @@ fn blame(
         [Some(a), Some(b)] => a != b,
         [None, None] => false,
         // ControllerConfig holds these as they are, and so stands in for the copy that is not at hand.
-        _ if matches!(upstream.kind, "Proxy" | "Infrastructure" | "DNS") => true,
+        _ if matches!(
+            upstream.kind,
+            Kind::PROXY | Kind::INFRASTRUCTURE | Kind::DNS
+        ) =>
+        {
+            true
+        }
         // It stands on one side only. That accounts for the value unless the other side got one from elsewhere.
         [first, _] => {
             let other = usize::from(first.is_some());
@@ -279,7 +288,7 @@ fn blame(
     };
     match upstream.filter(accounts) {
         Some(upstream) => {
-            let field = without_index(&upstream.field).filter(|_| upstream.kind != "Secret");
+            let field = without_index(&upstream.field).filter(|_| upstream.kind != Kind::SECRET);
             Blame::new(
                 format!("{}/{}", upstream.kind, upstream.name),
                 field,

@@ -10,6 +10,7 @@ use crate::diagnose::hosted::control_plane_namespace;
 use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Evidence, Side};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 
 const REMEDY: &str = "Check that the installer and the release payload are of one build, and that no image is overridden.";
 
@@ -41,7 +42,7 @@ fn component(key: &str) -> String {
 }
 
 fn controller_images(evidence: &Evidence, side: Side) -> BTreeMap<&str, &str> {
-    let Some(config) = evidence.all(side, "ControllerConfig").next() else {
+    let Some(config) = evidence.all(side, Kind::CONTROLLER_CONFIG).next() else {
         return BTreeMap::new();
     };
     let os = config
@@ -118,7 +119,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     }
 
     let tags = evidence
-        .either("ImageStream")
+        .either(Kind::IMAGE_STREAM)
         .map_or(&[][..], |stream| stream.value.list("spec.tags"));
     let payload: Vec<_> = tags.iter().map(|tag| tag.text("from.name")).collect();
     let hosted = hosted_uses(evidence);
@@ -138,16 +139,16 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
 
 /// The containers and `*IMAGE*` variables of hosted control planes' Deployments.
 fn hosted_uses(evidence: &Evidence) -> Vec<Use<'_>> {
-    let owners = ["HostedCluster", "NodePool"]
+    let owners = [Kind::HOSTED_CLUSTER, Kind::NODE_POOL]
         .into_iter()
         .flat_map(|kind| evidence.all(Side::Cluster, kind));
     let planes = evidence
-        .all(Side::Cluster, "HostedControlPlane")
+        .all(Side::Cluster, Kind::HOSTED_CONTROL_PLANE)
         .map(|plane| plane.namespace().to_owned());
     let namespaces: BTreeSet<_> = owners.map(control_plane_namespace).chain(planes).collect();
     let mut uses = Vec::new();
     for deployment in evidence
-        .all(Side::Cluster, "Deployment")
+        .all(Side::Cluster, Kind::DEPLOYMENT)
         .filter(|deployment| namespaces.contains(deployment.namespace()))
     {
         for container in pods::containers(deployment.value.at("spec.template.spec")) {

@@ -58,12 +58,11 @@ fn finding(
     remedy: impl Into<String>,
 ) -> Finding {
     Finding {
-        check: "",
         severity,
         subject: subject.into(),
         summary: summary.into(),
         remedy: remedy.into(),
-        lines: Vec::new(),
+        ..Finding::default()
     }
 }
 

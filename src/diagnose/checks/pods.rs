@@ -8,6 +8,7 @@ use super::PoolFacts;
 use crate::document;
 use crate::evidence::{Config, Evidence};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::mco::masks;
 use crate::mco::view::{self, Body};
 
@@ -48,7 +49,7 @@ pub fn first_render<'a>(pools: &[PoolFacts<'a>]) -> Option<&'a Config> {
 /// Whether the cluster has been upgraded, after which its images are another release's.
 pub fn upgraded(evidence: &Evidence) -> bool {
     evidence
-        .either("ClusterVersion")
+        .either(Kind::CLUSTER_VERSION)
         .is_some_and(|version| version.value.list("status.history").len() > 1)
 }
 

@@ -8,6 +8,7 @@ use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Object, Side};
 use crate::json::{Json, leaves};
 use crate::mco::certs::{self, Certificate};
+use crate::mco::kind::Kind;
 use crate::mco::view::{self, Body};
 use crate::mco::{data_url, masks};
 use crate::words::some_of;
@@ -55,7 +56,7 @@ impl<'a> Pointer<'a> {
                 })
                 .collect(),
             used_by: evidence
-                .all(Side::Cluster, "MachineSet")
+                .all(Side::Cluster, Kind::MACHINE_SET)
                 .filter(|set| secret_of(set) == name)
                 .map(Object::name)
                 .collect(),
@@ -66,7 +67,7 @@ impl<'a> Pointer<'a> {
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let in_api = |side| {
         evidence
-            .all(side, "Secret")
+            .all(side, Kind::SECRET)
             .filter(|secret| secret.namespace() == "openshift-machine-api")
             .collect::<Vec<_>>()
     };
@@ -109,7 +110,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
             }),
     );
     let sets_known = evidence
-        .all(Side::Cluster, "MachineSet")
+        .all(Side::Cluster, Kind::MACHINE_SET)
         .any(|set| set.listed);
     for pointer in &pointers {
         let mut faults = Vec::from_iter(spec_fault(evidence, &pointer.spec));
@@ -173,15 +174,19 @@ fn missing_secrets(evidence: &Evidence, secrets: &[&Object]) -> Vec<Finding> {
         )
     };
     evidence
-        .all(Side::Cluster, "MachineSet")
+        .all(Side::Cluster, Kind::MACHINE_SET)
         .filter(lacks)
         .map(report)
         .collect()
 }
 
 fn spec_fault(evidence: &Evidence, spec: &str) -> Option<(Severity, String)> {
-    let minor = evidence.minor()?;
-    let (oldest, newest) = match minor {
+    let release = evidence.release()?;
+    let (oldest, newest) = match if release.major == 4 {
+        release.minor
+    } else {
+        u32::MAX
+    } {
         ..=5 => ("2.0", "2.4"),
         6 => ("3.0", "3.1"),
         7..=8 => ("3.0", "3.2"),
@@ -192,7 +197,7 @@ fn spec_fault(evidence: &Evidence, spec: &str) -> Option<(Severity, String)> {
     };
     // An upgraded cluster keeps the boot images that it was born with until someone replaces them.
     let upgraded = super::pods::upgraded(evidence);
-    let fault = format!("It has Ignition spec {spec}, which the boot images of 4.{minor} reject");
+    let fault = format!("It has Ignition spec {spec}, which the boot images of {release} reject");
     (!(oldest..=newest).contains(&spec.get(..3)?)).then_some((
         if upgraded {
             Severity::Warning
@@ -218,9 +223,16 @@ fn url_faults(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Vec<(Sever
         return Vec::new();
     };
     let mut faults = Vec::new();
-    let copy = || Some(evidence.either("ControllerConfig")?.value.at("spec.infra"));
+    let copy = || {
+        Some(
+            evidence
+                .either(Kind::CONTROLLER_CONFIG)?
+                .value
+                .at("spec.infra"),
+        )
+    };
     let status = evidence
-        .either("Infrastructure")
+        .either(Kind::INFRASTRUCTURE)
         .map(|infrastructure| &infrastructure.value)
         .or_else(copy)
         .map(|infrastructure| &infrastructure["status"]);
@@ -268,7 +280,7 @@ fn authority_faults(
         3,
     );
     let roots = evidence
-        .either("ControllerConfig")
+        .either(Kind::CONTROLLER_CONFIG)
         .and_then(|config| data_url::from_base64(config.value.text("spec.rootCAData").as_bytes()));
     let roots = certs::parse(&roots.unwrap_or_default());
     let mut faults = Vec::new();

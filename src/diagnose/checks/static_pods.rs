@@ -11,6 +11,7 @@ use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::Severity;
 use crate::evidence::{Evidence, Side};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::mco::masks;
 
 const COREFILE: &str = "/etc/kubernetes/static-pod-resources/coredns/Corefile.tmpl";
@@ -41,7 +42,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
             .any(|files| has(files, "keepalived") || has(files, "coredns")),
         "this platform has no keepalived or coredns pod",
     )?;
-    let infrastructure = evidence.all(Side::Cluster, "Infrastructure").next();
+    let infrastructure = evidence.all(Side::Cluster, Kind::INFRASTRUCTURE).next();
     needs(
         nodes.is_some() || infrastructure.is_some(),
         "neither the cluster's rendered config nor its Infrastructure is at hand",
@@ -99,7 +100,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         }
     }
     let stated = evidence
-        .all(Side::Cluster, "DNS")
+        .all(Side::Cluster, Kind::DNS)
         .map(|dns| dns.value.text("spec.baseDomain").to_owned())
         .filter(|domain| !domain.is_empty());
     disagree(

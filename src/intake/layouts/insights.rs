@@ -2,13 +2,14 @@
 
 use super::{Claim, Role, claimed};
 use crate::evidence::{Side, Standing};
+use crate::mco::kind::Kind;
 
 pub fn claim(path: &str) -> Option<Claim> {
     let (folder, _) = path.strip_suffix(".json")?.rsplit_once('/')?;
     let kinds = [
-        ("/config/machineconfigs", "MachineConfig"),
-        ("/config/machineconfigpools", "MachineConfigPool"),
-        ("/config/node", "Node"),
+        ("/config/machineconfigs", Kind::MACHINE_CONFIG),
+        ("/config/machineconfigpools", Kind::POOL),
+        ("/config/node", Kind::NODE),
     ];
     let (_, kind) = kinds.into_iter().find(|(end, _)| folder.ends_with(end))?;
     claimed(

@@ -10,6 +10,7 @@ mod must_gather;
 pub use host::{HostFile, is_disk_path};
 
 use crate::evidence::{Side, Standing};
+use crate::mco::kind::Kind;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Role {
@@ -18,7 +19,7 @@ pub enum Role {
     Objects {
         side: Side,
         standing: Standing,
-        kind: Option<&'static str>,
+        kind: Option<Kind>,
     },
     /// Objects, an Ignition config, a bundle's own records or pasted text: the contents will tell.
     Unknown,

@@ -30,7 +30,8 @@ pub fn scrub(folder: &Path) -> Result<usize> {
             };
             // The file may be read-only, or have another name elsewhere.
             let permissions = path.metadata()?.permissions();
-            super::output::NewFile::create(path, true)?.finish(|out| Ok(out.write_all(&bytes)?))?;
+            super::new_file::NewFile::create(path, true)?
+                .finish(|out| Ok(out.write_all(&bytes)?))?;
             fs::set_permissions(path, permissions)?;
             anyhow::Ok(1)
         };

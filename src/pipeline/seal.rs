@@ -1,16 +1,17 @@
 //! Turns clear files into a bundle that is safe to share and still gives the same diagnosis.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::bundle::{self, Bundle, Content, Item};
+use crate::bundle::{self, Bundle, Content, Converted, Item};
 use crate::evidence::Evidence;
-use crate::redact::Redactor;
+use crate::redact::{Redacted, Redactor};
 use crate::{diagnose, intake};
 
-/// Settles what needs clear bytes, redacts every item, and records the results. `evidence` is what the items hold.
-pub fn seal(bundle: &mut Bundle, evidence: &mut Evidence) -> Result<()> {
-    diagnose::recover(evidence);
+/// Redacts every item, and records what was settled from clear bytes. `evidence` is what the items hold.
+pub fn seal(bundle: &mut Bundle, evidence: Evidence) -> Result<Redacted> {
     let redacted = |redactor: &Redactor, item: &Item| match &item.content {
         Content::File { bytes, mode } if item.managed => Content::File {
             bytes: redactor.contents(&item.path, *mode, bytes),
@@ -46,9 +47,9 @@ pub fn seal(bundle: &mut Bundle, evidence: &mut Evidence) -> Result<()> {
     {
         *text = redactor.text(text);
     }
-    intake::redact_evidence(evidence, &redactor);
+    let evidence = redactor.evidence(evidence);
     let content = Content::File {
-        bytes: serde_json::to_vec_pretty(&intake::settled(evidence))?,
+        bytes: serde_json::to_vec_pretty(&intake::settled(&evidence))?,
         mode: None,
     };
     bundle.items.push(Item {
@@ -58,5 +59,40 @@ pub fn seal(bundle: &mut Bundle, evidence: &mut Evidence) -> Result<()> {
         content,
     });
     bundle.redacted = true;
-    Ok(())
+    Ok(evidence)
+}
+
+/// A redacted bundle of the files that matter, and their evidence, redacted under the same key.
+pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Redacted)> {
+    let (mut evidence, mut items) = intake::read_keeping(inputs, true)?;
+    let failed = |source: &str, path: &str, reason: &str| Item {
+        path: path.into(),
+        source: source.into(),
+        managed: false,
+        content: Content::Failed(reason.into()),
+    };
+    items.extend(
+        evidence
+            .not_collected
+            .iter()
+            .map(|(what, why)| failed("bootdrift", what, why)),
+    );
+    let unreadable = evidence
+        .inputs
+        .iter()
+        .flat_map(|input| input.warnings.clone())
+        .collect();
+    let mut bundle = Bundle {
+        created: jiff::Timestamp::now(),
+        redacted: false,
+        sources: Vec::new(),
+        items,
+        converted: Some(Converted {
+            gathered: [evidence.gathered.0, evidence.gathered.1].map(|time| time.to_string()),
+            unreadable,
+        }),
+    };
+    diagnose::recover(&mut evidence, &|| false);
+    let evidence = seal(&mut bundle, evidence)?;
+    Ok((bundle, evidence))
 }

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::cause::{Edit, Swap, edits, value_swaps};
 use super::inputs::Inputs;
-use super::pools::{self, PoolFacts};
 use super::sources::Render;
+use super::{Edit, Swap, edits, value_swaps};
+use crate::diagnose::pools::{self, PoolFacts};
 use crate::diagnosis::{Checksum, Origin, Search};
 use crate::evidence::{Config, Evidence, Side};
 use crate::json::Json;
@@ -25,9 +25,13 @@ const MOST_BASES: usize = 256;
 const MOST_STARTS: usize = 3;
 
 /// Searches for every config that the cluster lacks and that is not at hand whole. This needs clear bytes.
-pub fn recover(evidence: &mut Evidence) {
+pub fn recover(evidence: &mut Evidence, stopped: &(dyn Fn() -> bool + Sync)) {
     let (pools, mut searches, mut configs) = (pools::all(evidence), Vec::new(), Vec::new());
-    for wanted in pools::lacking(evidence).into_iter().take(8) {
+    for wanted in pools::lacking(evidence)
+        .into_iter()
+        .take(8)
+        .take_while(|_| !stopped())
+    {
         let pool = pools
             .iter()
             .find(|pool| Some(pool.name.as_str()) == name::pool_of(&wanted));
@@ -99,7 +103,8 @@ fn search<'a>(
                 );
             }
         }
-        let render = Render::reconstruct(&second, start.spec(), start.created(), evidence.minor());
+        let render =
+            Render::reconstruct(&second, start.spec(), start.created(), evidence.release());
         if !render.exact {
             obstacle = "the sources at hand do not merge into the cluster's own config";
             continue;

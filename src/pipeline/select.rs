@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::diagnosis::{Checksum, Origin};
 use crate::evidence::{Config, Evidence, Side};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::words::some_of;
 
 /// Every config at hand: rendered ones, sources, and bare Ignition configs under their file's name.
@@ -25,7 +26,7 @@ pub fn at_hand(evidence: &Evidence) -> Vec<Config> {
         (Side::Bootstrap, Origin::BootstrapHost),
     ] {
         configs.extend(
-            evidence.all(side, "MachineConfig").map(|source| {
+            evidence.all(side, Kind::MACHINE_CONFIG).map(|source| {
                 unverifiable(source.name(), origin, &source.file, source.value.clone())
             }),
         );
@@ -92,7 +93,7 @@ pub fn by_pool(evidence: &Evidence, pool: Option<&str>) -> Result<Config> {
         .ok();
     let pool = pool.or(only_pool).unwrap_or("master");
     let current = evidence
-        .named(Side::Cluster, "MachineConfigPool", pool)
+        .named(Side::Cluster, Kind::POOL, pool)
         .map(|pool| pool.value.text("spec.configuration.name"));
     let rendered = evidence
         .configs

@@ -6,6 +6,7 @@ use super::inputs::Inputs;
 use crate::evidence::{Config, Evidence, Origin, Side};
 use crate::json::{Json, is_blank};
 use crate::mco::entries::{Entries, Id};
+use crate::mco::kind::Kind;
 use crate::mco::merge::{Era, Renderer, Source};
 
 pub struct Render {
@@ -20,7 +21,12 @@ pub struct Render {
 
 impl Render {
     /// The closest that the side's sources come to `spec`, which was rendered at the time `created`.
-    pub fn reconstruct(inputs: &Inputs, spec: &Value, created: &str, minor: Option<u32>) -> Self {
+    pub fn reconstruct(
+        inputs: &Inputs,
+        spec: &Value,
+        created: &str,
+        minor: Option<crate::mco::release::Release>,
+    ) -> Self {
         let eras = Era::candidates(spec, minor);
         let objects: Vec<_> = inputs.sources().collect();
         let all: Vec<_> = objects
@@ -84,7 +90,7 @@ impl Render {
 
 /// Where a user's source sets an OS image, the rendered config does not show the default. ControllerConfig does.
 fn with_os_images(mut renderer: Renderer, inputs: &Inputs, sources: &[Source]) -> Renderer {
-    let Some(controller) = inputs.all("ControllerConfig").next() else {
+    let Some(controller) = inputs.all(Kind::CONTROLLER_CONFIG).next() else {
         return renderer;
     };
     for (field, default) in [
@@ -122,7 +128,7 @@ pub fn supplies(source: &Entries, id: &Id) -> bool {
 /// For each entry of a rendered config, the sources at hand that supply it, in the order of merging.
 pub fn suppliers_of(evidence: &Evidence, config: &Config) -> impl Fn(&Id) -> Vec<String> + use<> {
     let has_cluster = evidence
-        .all(Side::Cluster, "MachineConfig")
+        .all(Side::Cluster, Kind::MACHINE_CONFIG)
         .next()
         .is_some();
     let side = if has_cluster && config.origin != Origin::BootstrapHost {
@@ -134,7 +140,7 @@ pub fn suppliers_of(evidence: &Evidence, config: &Config) -> impl Fn(&Id) -> Vec
         &Inputs::of(evidence, side, config.pool()),
         config.spec(),
         config.created(),
-        evidence.minor(),
+        evidence.release(),
     );
     let sources: Vec<_> = render
         .sources

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::*;
+use crate::diagnose::{diagnose, recover};
 use crate::diagnosis::{Confidence, Origin};
+use crate::diagnosis::{Pool, Verdict};
 use crate::mco::goyaml::Folding;
 use crate::mco::merge::{Era, Renderer, Source};
 use crate::mco::{PREFIX, name};
@@ -75,7 +76,8 @@ fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -
         std::fs::write(folder.path().join(file), text).unwrap();
     }
     let mut evidence = crate::intake::read(&[folder.path().to_owned()]).unwrap();
-    recover(&mut evidence);
+    recover(&mut evidence, &|| false);
+    let [evidence] = crate::redact::hide([evidence], crate::redact::Secrecy::Waived).unwrap();
     Some(diagnose(&evidence, None).unwrap().pools.remove(0))
 }
 
@@ -97,7 +99,7 @@ proptest! {
         mutated.splice(victim..=victim, mutant.map(|sketch| source(victim, &sketch, version)));
         let sides = if flipped { [mutated, original] } else { [original, mutated] };
         if let Some(pool) = diagnosed(sides, version, era, at_hand) {
-            let causes: Vec<_> = pool.causes.iter().map(|cause| (cause.object.clone(), cause.confidence)).collect();
+            let causes: Vec<_> = pool.causes.iter().map(|cause| (cause.object.to_string(), cause.confidence)).collect();
             prop_assert_eq!(causes, [(format!("MachineConfig/{victim:02}-own"), Confidence::Proven)]);
             prop_assert!(pool.unexplained.is_empty());
         }
@@ -116,8 +118,8 @@ proptest! {
         if let Some(pool) = diagnosed([bootstrap, cluster], "3.4.0", Era::V15, at_hand) {
             let culprit = format!("MachineConfig/{victim:02}-own");
             prop_assert_eq!(pool.bootstrap.origin == Origin::Recovered, at_hand == AtHand::NameOnly);
-            prop_assert!(pool.causes.iter().any(|cause| cause.object == culprit));
-            prop_assert!(pool.causes.iter().all(|cause| cause.object == culprit || cause.confidence == Confidence::Likely));
+            prop_assert!(pool.causes.iter().any(|cause| cause.object.to_string() == culprit));
+            prop_assert!(pool.causes.iter().all(|cause| cause.object.to_string() == culprit || cause.confidence == Confidence::Likely));
         }
     }
 
@@ -135,7 +137,7 @@ proptest! {
         // Where dropping sources gives the very same config, nothing at hand could tell.
         prop_assume!(cluster.iter().cloned().powerset().all(|kept| render(&kept, "3.4.0", Era::V15) != born));
         for cause in diagnosed([bootstrap, cluster], "3.4.0", Era::V15, AtHand::RenderedOnly).into_iter().flat_map(|pool| pool.causes) {
-            prop_assert!(cause.object == format!("MachineConfig/{victim:02}-own") || cause.confidence == Confidence::Likely, "{}", cause.object);
+            prop_assert!(cause.object.to_string() == format!("MachineConfig/{victim:02}-own") || cause.confidence == Confidence::Likely, "{}", cause.object);
         }
     }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::evidence::{Evidence, Object, Side};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::mco::{self, selector};
 
 #[derive(Clone, Default)]
@@ -23,11 +24,11 @@ impl<'a> Inputs<'a> {
         let own_side = evidence
             .objects
             .iter()
-            .filter(|((kind, of), _)| *of == side && *kind != "Node");
+            .filter(|((kind, of), _)| *of == side && *kind != Kind::NODE);
         let objects = own_side.flat_map(|(_, objects)| objects.values()).collect();
         let [own, cluster, bootstrap] = [side, Side::Cluster, Side::Bootstrap].map(|side| {
             evidence
-                .named(side, "MachineConfigPool", pool)
+                .named(side, Kind::POOL, pool)
                 .map(|pool| &pool.value)
         });
         let listed = own.map_or(&[][..], |pool| pool.list("spec.configuration.source"));
@@ -36,9 +37,9 @@ impl<'a> Inputs<'a> {
             objects,
             definition: own.or(cluster).or(bootstrap),
             merged: listed.iter().map(|source| source.text("name")).collect(),
-            complete: ["ControllerConfig", "Infrastructure"]
+            complete: [Kind::CONTROLLER_CONFIG, Kind::INFRASTRUCTURE]
                 .iter()
-                .any(|kind| evidence.all(side, kind).next().is_some()),
+                .any(|kind| evidence.all(side, *kind).next().is_some()),
         }
     }
 
@@ -52,20 +53,20 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    pub fn all(&self, kind: &'static str) -> impl Iterator<Item = &'a Object> {
+    pub fn all(&self, kind: Kind) -> impl Iterator<Item = &'a Object> {
         self.objects
             .iter()
             .copied()
             .filter(move |object| object.kind == kind)
     }
 
-    pub fn named(&self, kind: &'static str, name: &str) -> Option<&'a Object> {
+    pub fn named(&self, kind: Kind, name: &str) -> Option<&'a Object> {
         self.all(kind).find(|object| object.name() == name)
     }
 
     /// The MachineConfigs that the pool selects.
     pub fn sources(&self) -> impl Iterator<Item = &'a Object> {
-        self.all("MachineConfig")
+        self.all(Kind::MACHINE_CONFIG)
             .filter(|source| match self.definition {
                 Some(pool) => {
                     selector::matches(pool.at("spec.machineConfigSelector"), source.labels())

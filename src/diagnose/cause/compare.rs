@@ -2,18 +2,19 @@
 
 use serde_json::Value;
 
-use super::cause::{self, Half};
-use super::drift;
+use super::Half;
 use super::inputs::Inputs;
 use super::sources::Render;
+use crate::diagnose::drift;
 use crate::diagnosis::{Diagnosis, Origin, Pool, Rendered, Verdict};
 use crate::diff::Trust;
-use crate::evidence::{Config, Evidence, Side};
+use crate::evidence::{Config, Side};
+use crate::redact::Redacted;
 use crate::words::count;
 
 /// One side of `compare`: a config, and the evidence that it came with.
 pub struct Chosen<'a> {
-    pub evidence: &'a Evidence,
+    pub evidence: &'a Redacted,
     pub config: &'a Config,
 }
 
@@ -67,15 +68,15 @@ pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
     let mut pool = Pool {
         bootstrap,
         cluster,
-        ..Pool::new(name, ["first", "second"])
+        ..Pool::new(name, crate::diagnosis::Mode::Compare)
     };
     let render = Render::reconstruct(
         &second.inputs,
         second.spec,
         b.config.created(),
-        b.evidence.minor(),
+        b.evidence.release(),
     );
-    cause::explain(&mut pool, &first, &second, &render);
+    super::explain(&mut pool, &first, &second, &render);
     // Two checksums say more than a comparison of redacted bytes can.
     let verified = first.trust == Trust::Verified && second.trust == Trust::Verified;
     let same_hash = a.config.name.rsplit('-').next() == b.config.name.rsplit('-').next();
@@ -99,8 +100,10 @@ pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
     };
     let mut inputs = a.evidence.inputs.clone();
     inputs.extend(b.evidence.inputs.iter().filter(|_| !one_input).cloned());
-    Diagnosis {
+    crate::diagnose::signature::signed(Diagnosis {
         schema: Diagnosis::SCHEMA,
+        signature: String::new(),
+        cluster: crate::diagnose::cluster::describe(b.evidence),
         verdict: pool.verdict,
         summary: pool.summary.clone(),
         pools: vec![pool],
@@ -108,5 +111,11 @@ pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
         missing: Vec::new(),
         checks: Vec::new(),
         inputs,
-    }
+    })
+}
+
+/// What changed from one of a cluster's rendered configs to a later one, and which objects did it.
+pub fn step(evidence: &Redacted, before: &Config, after: &Config) -> Pool {
+    let [before, after] = [before, after].map(|config| Chosen { evidence, config });
+    compare(&before, &after).pools.remove(0)
 }

@@ -1,0 +1,84 @@
+//! Every part of the evidence that can hold a secret, for the redactor.
+
+use serde_json::Value;
+
+use super::{DiskFile, Evidence};
+
+pub struct Parts<'a> {
+    pub documents: Vec<&'a mut Value>,
+    pub files: Vec<HostFile<'a>>,
+    pub texts: Vec<&'a mut String>,
+}
+
+pub struct HostFile<'a> {
+    pub path: &'a str,
+    pub mode: Option<u32>,
+    pub bytes: &'a mut Vec<u8>,
+}
+
+impl Evidence {
+    pub fn parts_mut(&mut self) -> Parts<'_> {
+        // No `..`: a new field does not compile until it is decided whether it can hold a secret.
+        let Evidence {
+            inputs,
+            objects,
+            configs,
+            ignitions,
+            pointers,
+            disks,
+            bootstrap_files,
+            tokens,
+            mentions: _,
+            searches,
+            identities: _,
+            not_collected,
+            gathered: _,
+        } = self;
+        let objects = objects
+            .values_mut()
+            .flat_map(|objects| objects.values_mut());
+        let mut documents: Vec<_> = objects.map(|object| &mut object.value).collect();
+        documents.extend(configs.iter_mut().map(|config| &mut config.object));
+        documents.extend(
+            ignitions
+                .iter_mut()
+                .chain(pointers)
+                .map(|(_, config)| config),
+        );
+        for token in tokens {
+            documents.extend(token.manifests.iter_mut().map(|object| &mut object.value));
+            documents.extend(&mut token.payload);
+        }
+        let mut files: Vec<_> = bootstrap_files
+            .iter_mut()
+            .map(|(path, bytes)| HostFile {
+                path,
+                mode: None,
+                bytes,
+            })
+            .collect();
+        let mut texts: Vec<_> = searches
+            .iter_mut()
+            .map(|search| &mut search.account)
+            .collect();
+        texts.extend(inputs.iter_mut().flat_map(|input| &mut input.warnings));
+        texts.extend(not_collected.iter_mut().map(|(_, reason)| reason));
+        for disk in disks {
+            texts.extend(&mut disk.cmdline);
+            for (path, file) in &mut disk.files {
+                if let DiskFile::File { bytes, mode } = file {
+                    files.push(HostFile {
+                        path,
+                        mode: *mode,
+                        bytes,
+                    });
+                }
+            }
+        }
+        Parts {
+            documents,
+            files,
+            texts,
+        }
+    }
+}

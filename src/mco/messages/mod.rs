@@ -1,0 +1,1 @@
+//! What the daemon and the controller say when a pool is stuck.

@@ -1,0 +1,1 @@
+//! The controllers that turn inputs into sources, one file or folder each.

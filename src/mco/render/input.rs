@@ -1,0 +1,90 @@
+//! All that is known of one kind of input.
+
+use serde_json::Value;
+
+use super::generator::Generator;
+use super::{Objects, Side};
+use crate::json::Json;
+use crate::mco::entries::Id;
+use crate::mco::kind::Kind;
+use crate::mco::release::Release;
+
+pub struct Input {
+    pub kind: Kind,
+    /// What it is, in words that cannot be taken for another kind: "the cluster-wide node settings".
+    pub about: &'static str,
+    /// The operator's Go file that reads it.
+    pub upstream: &'static str,
+    /// The cluster's controller reads only the object of this name.
+    pub only_named: Option<&'static str>,
+    /// The dotted paths that a render reads.
+    pub fields: &'static [&'static str],
+    /// The first release whose bootstrap render reads it.
+    pub at_bootstrap_since: Release,
+    /// The entries that it can change: those whose id holds one of these.
+    pub feeds: &'static [&'static str],
+    /// The generators that turn it into sources of their own.
+    pub generators: &'static [&'static Generator],
+    /// How it reaches the base, if templates are filled with it.
+    pub refill: Option<Refill>,
+    /// What else the object may have been, besides its default and its lists without an item. Recovery tries these.
+    pub variants: fn(&Value) -> Vec<Variant>,
+    /// How to keep it from differing in the next install.
+    pub remedy: &'static str,
+}
+
+/// Rewrites the spec of a template source that was filled from `from` as if it had been filled from `to`.
+/// The error says why that cannot be done exactly.
+pub type Refill =
+    fn(spec: &mut Value, from: &Objects, to: &Objects, release: Release) -> Result<(), String>;
+
+/// An object with one thing changed.
+pub struct Variant {
+    pub field: String,
+    pub object: Value,
+}
+
+impl Input {
+    /// An input of which only the name is known. Each file under `inputs/` adds to this.
+    pub const fn of(kind: Kind) -> Self {
+        Self {
+            kind,
+            about: "",
+            upstream: "",
+            only_named: None,
+            fields: &["spec"],
+            at_bootstrap_since: Release::v4(0),
+            feeds: &[],
+            generators: &[],
+            refill: None,
+            variants: |_| Vec::new(),
+            remedy: "",
+        }
+    }
+
+    pub fn find(kind: Kind) -> Option<&'static Input> {
+        super::INPUTS
+            .iter()
+            .copied()
+            .find(|input| input.kind == kind)
+    }
+
+    pub fn can_change(&self, id: &Id) -> bool {
+        let id = id.to_string();
+        self.feeds.iter().any(|part| id.contains(part))
+    }
+
+    /// Whether this side's render, in this release, reads `object`.
+    pub fn is_read(&self, object: &Value, side: Side, release: Release) -> bool {
+        let named = self
+            .only_named
+            .is_none_or(|name| object.text("metadata.name") == name);
+        match side {
+            Side::Cluster => named,
+            // Of Images bootstrap takes the last, whatever its name.
+            Side::Bootstrap => {
+                release >= self.at_bootstrap_since && (named || self.kind == Kind::IMAGE)
+            }
+        }
+    }
+}

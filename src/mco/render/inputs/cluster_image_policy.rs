@@ -1,0 +1,16 @@
+//! ClusterImagePolicy.
+
+use crate::mco::kind::{CONFIG_GROUP, Kind};
+use crate::mco::release::Release;
+use crate::mco::render::Input;
+
+impl Kind {
+    pub const CLUSTER_IMAGE_POLICY: Kind =
+        Kind::new(CONFIG_GROUP, "ClusterImagePolicy", "clusterimagepolicies")
+            .served_as(&["v1", "v1alpha1"]);
+}
+
+pub static INPUT: Input = Input {
+    at_bootstrap_since: Release::v4(16),
+    ..Input::of(Kind::CLUSTER_IMAGE_POLICY)
+};

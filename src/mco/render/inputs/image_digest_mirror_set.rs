@@ -1,0 +1,18 @@
+//! ImageDigestMirrorSet.
+
+use crate::mco::kind::{CONFIG_GROUP, Kind};
+use crate::mco::release::Release;
+use crate::mco::render::Input;
+
+impl Kind {
+    pub const IMAGE_DIGEST_MIRROR_SET: Kind = Kind::new(
+        CONFIG_GROUP,
+        "ImageDigestMirrorSet",
+        "imagedigestmirrorsets",
+    );
+}
+
+pub static INPUT: Input = Input {
+    at_bootstrap_since: Release::v4(13),
+    ..Input::of(Kind::IMAGE_DIGEST_MIRROR_SET)
+};

@@ -1,0 +1,15 @@
+//! MachineOSConfig.
+
+use crate::mco::kind::{Kind, MCO_GROUP};
+use crate::mco::release::Release;
+use crate::mco::render::Input;
+
+impl Kind {
+    pub const MACHINE_OS_CONFIG: Kind =
+        Kind::new(MCO_GROUP, "MachineOSConfig", "machineosconfigs").served_as(&["v1", "v1alpha1"]);
+}
+
+pub static INPUT: Input = Input {
+    at_bootstrap_since: Release::v4(21),
+    ..Input::of(Kind::MACHINE_OS_CONFIG)
+};

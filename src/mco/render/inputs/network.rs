@@ -1,0 +1,15 @@
+//! Network.
+
+use crate::mco::kind::{CONFIG_GROUP, Kind};
+use crate::mco::release::Release;
+use crate::mco::render::Input;
+
+impl Kind {
+    pub const NETWORK: Kind = Kind::new(CONFIG_GROUP, "Network", "networks");
+}
+
+pub static INPUT: Input = Input {
+    only_named: Some("cluster"),
+    at_bootstrap_since: Release::v4(0),
+    ..Input::of(Kind::NETWORK)
+};

@@ -1,0 +1,1 @@
+//! Text that people paste: tables, descriptions and logs. No I/O.

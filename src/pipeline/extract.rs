@@ -1,0 +1,1 @@
+//! A config's files, written into a folder.

@@ -1,0 +1,1 @@
+//! From hosts and the API to a bundle, or to evidence.

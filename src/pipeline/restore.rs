@@ -1,0 +1,1 @@
+//! The manifest of a config that the cluster lacks.

@@ -1,0 +1,1 @@
+//! Diagnoses many inputs, each by itself.

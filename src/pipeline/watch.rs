@@ -1,0 +1,1 @@
+//! Gathers again and again while an install runs.

@@ -1,0 +1,1 @@
+//! How an install will end, told from its directory.
