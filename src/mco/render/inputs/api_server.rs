@@ -1,4 +1,4 @@
-//! APIServer.
+//! APIServer. From 4.17 its TLS profile is also the kubelet's and that of CRI-O's metrics proxy.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
@@ -9,7 +9,15 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "the cluster's TLS profile",
+    upstream: "pkg/controller/template/template_controller.go",
+    fields: &["spec.tlsSecurityProfile"],
     only_named: Some("cluster"),
     at_bootstrap_since: Release::v4(17),
+    feeds: &[
+        "file:/etc/kubernetes/kubelet.conf",
+        "file:/etc/kubernetes/manifests/criometricsproxy.yaml",
+    ],
+    remedy: "Put the final APIServer/cluster among the install's manifests, or change its tlsSecurityProfile after the install.",
     ..Input::of(Kind::API_SERVER)
 };

@@ -1,4 +1,4 @@
-//! ClusterImagePolicy.
+//! ClusterImagePolicy: the signatures that images of some scopes need.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
@@ -11,6 +11,15 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "the cluster's rules for image signatures",
+    upstream: "pkg/controller/container-runtime-config/helpers.go",
+    fields: &["spec.scopes", "spec.policy"],
     at_bootstrap_since: Release::v4(16),
+    feeds: &[
+        "file:/etc/containers/policy.json",
+        "file:/etc/containers/registries.d/",
+        "file:/etc/crio/policies/",
+    ],
+    remedy: "Put the policy among the install's manifests, in a file of its own, or create it after the install.",
     ..Input::of(Kind::CLUSTER_IMAGE_POLICY)
 };

@@ -1,4 +1,4 @@
-//! ContainerRuntimeConfig.
+//! ContainerRuntimeConfig: a pool's CRI-O drop-ins and the size of its containers' storage.
 
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
@@ -13,6 +13,17 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "a pool's container runtime settings",
+    upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
+    fields: &[
+        "spec.containerRuntimeConfig",
+        "spec.machineConfigPoolSelector",
+    ],
     at_bootstrap_since: Release::v4(10),
+    feeds: &[
+        "file:/etc/crio/crio.conf",
+        "file:/etc/containers/storage.conf",
+    ],
+    remedy: "Put at most one ContainerRuntimeConfig for each pool among the install's manifests, in a file of its own, or create it after the install.",
     ..Input::of(Kind::CONTAINER_RUNTIME_CONFIG)
 };

@@ -1,7 +1,6 @@
-//! CRIOCredentialProviderConfig.
+//! CRIOCredentialProviderConfig. There is no generator for it here.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
-use crate::mco::release::Release;
 use crate::mco::render::Input;
 
 impl Kind {
@@ -14,6 +13,14 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
-    at_bootstrap_since: Release::v4(22),
+    about: "the images for which CRI-O asks a credential provider",
+    upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
+    only_named: Some("cluster"),
+    at_bootstrap_since: super::NEVER,
+    feeds: &[
+        "file:/etc/kubernetes/credential-providers/",
+        "kubelet.service",
+    ],
+    remedy: "Create it after the install: the bootstrap render does not read it.",
     ..Input::of(Kind::CRIO_CREDENTIAL_PROVIDER_CONFIG)
 };

@@ -1,4 +1,4 @@
-//! Image.
+//! Image: the registries that are insecure, blocked, allowed or searched.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
@@ -9,7 +9,17 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "the cluster's allowed, blocked and insecure registries",
+    upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
+    fields: &["spec.registrySources"],
     only_named: Some("cluster"),
     at_bootstrap_since: Release::v4(6),
+    feeds: &[
+        "file:/etc/containers/registries.conf",
+        "file:/etc/containers/policy.json",
+        "file:/etc/containers/registries.d/",
+        "file:/etc/crio/policies/",
+    ],
+    remedy: "Put one Image, named cluster, among the install's manifests, or change it after the install.",
     ..Input::of(Kind::IMAGE)
 };

@@ -1,4 +1,4 @@
-//! ImageContentSourcePolicy.
+//! ImageContentSourcePolicy: mirrors for pulls by digest, before ImageDigestMirrorSet.
 
 use crate::mco::kind::{Kind, OPERATOR_GROUP};
 use crate::mco::release::Release;
@@ -14,6 +14,16 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "registry mirrors for pulls by digest, in the old form",
+    upstream: "pkg/controller/container-runtime-config/helpers.go",
+    fields: &["spec.repositoryDigestMirrors"],
     at_bootstrap_since: Release::v4(2),
+    feeds: &[
+        "file:/etc/containers/registries.conf",
+        "file:/etc/containers/policy.json",
+        "file:/etc/containers/registries.d/",
+        "file:/etc/crio/policies/",
+    ],
+    remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object a file, or create them after the install.",
     ..Input::of(Kind::IMAGE_CONTENT_SOURCE_POLICY)
 };

@@ -1,4 +1,4 @@
-//! ImageDigestMirrorSet.
+//! ImageDigestMirrorSet: mirrors for pulls by digest.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
@@ -13,6 +13,16 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "registry mirrors for pulls by digest",
+    upstream: "pkg/controller/container-runtime-config/helpers.go",
+    fields: &["spec.imageDigestMirrors"],
     at_bootstrap_since: Release::v4(13),
+    feeds: &[
+        "file:/etc/containers/registries.conf",
+        "file:/etc/containers/policy.json",
+        "file:/etc/containers/registries.d/",
+        "file:/etc/crio/policies/",
+    ],
+    remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object a file, or create them after the install.",
     ..Input::of(Kind::IMAGE_DIGEST_MIRROR_SET)
 };

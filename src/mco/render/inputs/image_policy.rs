@@ -1,4 +1,4 @@
-//! ImagePolicy.
+//! ImagePolicy: the signatures that one namespace's images need.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
@@ -10,6 +10,15 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "a namespace's rules for image signatures",
+    upstream: "pkg/controller/container-runtime-config/helpers.go",
+    fields: &["spec.scopes", "spec.policy"],
     at_bootstrap_since: Release::v4(18),
+    feeds: &[
+        "file:/etc/containers/policy.json",
+        "file:/etc/containers/registries.d/",
+        "file:/etc/crio/policies/",
+    ],
+    remedy: "Create the policy after the install, when its namespace exists.",
     ..Input::of(Kind::IMAGE_POLICY)
 };

@@ -1,4 +1,4 @@
-//! ImageTagMirrorSet.
+//! ImageTagMirrorSet: mirrors for pulls by tag.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
@@ -10,6 +10,14 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "registry mirrors for pulls by tag",
+    upstream: "pkg/controller/container-runtime-config/helpers.go",
+    fields: &["spec.imageTagMirrors"],
     at_bootstrap_since: Release::v4(13),
+    feeds: &[
+        "file:/etc/containers/registries.conf",
+        "file:/etc/containers/registries.d/",
+    ],
+    remedy: "Put the mirrors among the install's manifests, one object a file, or create them after the install.",
     ..Input::of(Kind::IMAGE_TAG_MIRROR_SET)
 };

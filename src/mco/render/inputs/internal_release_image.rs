@@ -1,4 +1,4 @@
-//! InternalReleaseImage.
+//! InternalReleaseImage. It becomes `02-<role>-internalreleaseimage`, from templates that are not carried here.
 
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
@@ -11,6 +11,16 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "the registry that the control plane runs for the release's images",
+    upstream: "pkg/controller/internalreleaseimage/internalreleaseimage_renderer.go",
+    only_named: Some("cluster"),
     at_bootstrap_since: Release::v4(21),
+    feeds: &[
+        "iri-registry",
+        "iri-root-ca",
+        "load-registry-image",
+        "file:/var/lib/kubelet/config.json",
+    ],
+    remedy: "Leave the InternalReleaseImage and its Secrets as the installer wrote them until the install is done.",
     ..Input::of(Kind::INTERNAL_RELEASE_IMAGE)
 };

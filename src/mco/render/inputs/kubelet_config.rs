@@ -1,4 +1,4 @@
-//! KubeletConfig.
+//! KubeletConfig: a pool's kubelet settings, laid over the template's.
 
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
@@ -9,6 +9,21 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "a pool's kubelet settings",
+    upstream: "pkg/controller/kubelet-config/kubelet_config_controller.go",
+    fields: &[
+        "spec.kubeletConfig",
+        "spec.logLevel",
+        "spec.autoSizingReserved",
+        "spec.tlsSecurityProfile",
+        "spec.machineConfigPoolSelector",
+    ],
     at_bootstrap_since: Release::v4(10),
+    feeds: &[
+        "file:/etc/kubernetes/kubelet.conf",
+        "file:/etc/node-sizing-enabled.env",
+        "file:/etc/systemd/system/kubelet.service.d/20-logging.conf",
+    ],
+    remedy: "Put at most one KubeletConfig for each pool among the install's manifests, in a file of its own, or create it after the install.",
     ..Input::of(Kind::KUBELET_CONFIG)
 };

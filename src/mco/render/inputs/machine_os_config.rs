@@ -1,4 +1,4 @@
-//! MachineOSConfig.
+//! MachineOSConfig. A pre-built image in its annotation becomes `10-prebuiltimage-osimageurl-<pool>`.
 
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
@@ -10,6 +10,11 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "a pool's layered OS image",
+    upstream: "pkg/controller/bootstrap/bootstrap.go",
+    fields: &["spec.machineConfigPool", "metadata.annotations"],
     at_bootstrap_since: Release::v4(21),
+    feeds: &["field:osImageURL"],
+    remedy: "Give it the pre-built-image annotation among the install's manifests, or create it after the install.",
     ..Input::of(Kind::MACHINE_OS_CONFIG)
 };

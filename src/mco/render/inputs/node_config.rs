@@ -1,4 +1,4 @@
-//! Node.
+//! The Node of config.openshift.io, which is no machine: the cgroup mode and the workers' latency profile.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
@@ -9,7 +9,12 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "the cluster-wide node settings",
+    upstream: "pkg/controller/kubelet-config/kubelet_config_nodes.go",
+    fields: &["spec.cgroupMode", "spec.workerLatencyProfile"],
     only_named: Some("cluster"),
     at_bootstrap_since: Release::v4(11),
+    feeds: &["file:/etc/kubernetes/kubelet.conf", "field:kernelArguments"],
+    remedy: "Put the final nodes.config.openshift.io/cluster among the install's manifests, or change it after the install.",
     ..Input::of(Kind::NODE_CONFIG)
 };

@@ -1,4 +1,4 @@
-//! OSImageStream.
+//! OSImageStream. The render takes the OS images from the stream that it names. There is no generator for it here.
 
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
@@ -10,6 +10,11 @@ impl Kind {
 }
 
 pub static INPUT: Input = Input {
+    about: "the choice among the release's operating systems",
+    upstream: "pkg/controller/bootstrap/bootstrap.go",
+    fields: &["spec", "status"],
     at_bootstrap_since: Release::v4(22),
+    feeds: &["field:osImageURL", "field:baseOSExtensionsContainerImage"],
+    remedy: "Choose the OS stream in install-config.yaml, and change it only after the install.",
     ..Input::of(Kind::OS_IMAGE_STREAM)
 };
