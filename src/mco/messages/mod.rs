@@ -1,1 +1,78 @@
-//! What the daemon and the controller say when a pool is stuck.
+//! What the daemon, the controller, the operator and the config server say, from 4.3 on.
+
+mod fault;
+mod fields;
+mod find;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use fault::Fault;
+pub use fields::in_object;
+pub use find::in_text;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Message {
+    /// A daemon, the controller or the config server looked this rendered config up, and the cluster lacked it.
+    NotFound(String),
+    /// Bootstrap rendered this config: a daemon that has never finished its first sync names it.
+    Born(String),
+    /// The cluster has rendered this config.
+    Rendered(String),
+    /// A daemon found this config in the cluster, and went on to check or apply it.
+    Found(String),
+    /// Every node of the pool has run this config.
+    Completed(String),
+    /// The pool's `status.configuration` is empty: it has never completed a config.
+    NeverCompleted,
+    /// Anything else that went wrong. `text` is free text, and can hold a secret.
+    Failed { fault: Fault, text: String },
+}
+
+/// A message, with what its surroundings tell of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Said {
+    pub message: Message,
+    pub node: Option<String>,
+    pub pool: Option<String>,
+    /// A log's own stamps have no year, so this is known only from conditions and from logs with full times.
+    pub time: Option<Timestamp>,
+    /// Further down, the same log shows that the daemon got past it.
+    pub outdated: bool,
+}
+
+impl Message {
+    /// The rendered config that it is about.
+    pub fn config(&self) -> Option<&str> {
+        match self {
+            Self::NotFound(name)
+            | Self::Born(name)
+            | Self::Rendered(name)
+            | Self::Found(name)
+            | Self::Completed(name) => Some(name),
+            Self::NeverCompleted | Self::Failed { .. } => None,
+        }
+    }
+}
+
+impl Said {
+    pub fn new(message: Message) -> Self {
+        let pool = message.config().and_then(super::name::pool_of);
+        Self {
+            pool: pool.map(str::to_owned),
+            message,
+            node: None,
+            time: None,
+            outdated: false,
+        }
+    }
+
+    /// Its free text, for the redactor.
+    pub fn text_mut(&mut self) -> Option<&mut String> {
+        match &mut self.message {
+            Message::Failed { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+}
