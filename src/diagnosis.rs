@@ -182,6 +182,30 @@ pub enum Confidence {
     Likely,
 }
 
+/// How a cause's object stands between the two sides.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Standing {
+    Differs,
+    OnlyFirst,
+    OnlySecond,
+    /// Both sides have it, and the first did not render it.
+    Ignored,
+    /// One side's copy is not at hand.
+    Uncompared,
+    /// It takes another place in the order of merging.
+    Reordered,
+    /// The operator's templates differ, as no input does.
+    Templates,
+    /// The second side has it, and rendered without it.
+    LeftOut,
+    /// The two sides were rendered by different releases.
+    Upgraded,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Cause {
     /// `Kind/name`.
@@ -190,6 +214,7 @@ pub struct Cause {
     pub object: ObjectRef,
     /// What the object is, where its kind alone could be misread; otherwise "".
     pub about: &'static str,
+    pub standing: Standing,
     /// What each side has in `field`, in short. Null where that is not at hand, or there is no such field.
     pub values: [Option<String>; 2],
     /// The dotted path inside the object, or null for the whole object.

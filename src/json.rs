@@ -92,3 +92,41 @@ pub fn leaves<'a>(path: &str, value: &'a Value) -> Vec<(String, &'a Value)> {
         _ => vec![(path.to_owned(), value)],
     }
 }
+
+/// Writes `new` at a path of keys and list indexes, making the maps on the way. Without `new`, takes the value out.
+pub fn set(value: &mut Value, steps: &[&str], new: Option<Value>) {
+    let Some((step, rest)) = steps.split_first() else {
+        *value = new.unwrap_or_default();
+        return;
+    };
+    if let (Value::Array(items), Ok(at)) = (&mut *value, step.parse::<usize>()) {
+        match (at < items.len(), new) {
+            (true, None) if rest.is_empty() => drop(items.remove(at)),
+            (true, new) => set(&mut items[at], rest, new),
+            (false, Some(new)) => {
+                let mut item = Value::Null;
+                set(&mut item, rest, Some(new));
+                items.push(item);
+            }
+            (false, None) => {}
+        }
+        return;
+    }
+    match (value.as_object_mut(), new) {
+        (Some(map), None) if rest.is_empty() => drop(map.remove(*step)),
+        (Some(map), None) => map
+            .get_mut(*step)
+            .into_iter()
+            .for_each(|inner| set(inner, rest, None)),
+        (Some(map), new) => set(map.entry(*step).or_insert(Value::Null), rest, new),
+        (None, None) => {}
+        (None, new) => {
+            *value = if *step == "0" {
+                Value::Array(Vec::new())
+            } else {
+                Value::Object(Default::default())
+            };
+            set(value, steps, new);
+        }
+    }
+}

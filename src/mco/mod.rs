@@ -12,9 +12,11 @@ pub mod masks;
 pub mod merge;
 pub mod messages;
 pub mod name;
+pub mod no_proxy;
 pub mod release;
 pub mod render;
 pub mod selector;
+pub mod validate;
 pub mod view;
 
 pub use ignition::{is_stub, without_served_files};

@@ -114,7 +114,7 @@ pub fn explain_versions(pool: &mut Pool, node_pool: &Object, running: &Token, ta
             },
             object,
             field,
-            about: "",
+            about: "", standing: crate::diagnosis::Standing::Differs,
             values: [None, None],
         });
         pool.changes.push(change);

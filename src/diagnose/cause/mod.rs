@@ -224,6 +224,7 @@ fn causes(case: &Case, changes: &[Changed], claims: &[Claim], pool: &Pool) -> Ve
                     )
                 },
                 about: "",
+                standing: crate::diagnosis::Standing::Differs,
                 values: [None, None],
                 field: blame.field.clone(),
                 confidence: *confidence,

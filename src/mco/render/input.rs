@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::generator::Generator;
+use super::values::Supplied;
 use super::{Objects, Side};
 use crate::json::Json;
 use crate::mco::entries::Id;
@@ -25,6 +26,8 @@ pub struct Input {
     pub feeds: &'static [&'static str],
     /// The generators that turn it into sources of their own.
     pub generators: &'static [&'static Generator],
+    /// The template values that the operator copies from it into ControllerConfig.
+    pub supplies: Option<fn(&Objects) -> Vec<Supplied>>,
     /// How it reaches the base, if templates are filled with it.
     pub refill: Option<Refill>,
     /// What else the object may have been, besides its default and its lists without an item. Recovery tries these.
@@ -56,6 +59,7 @@ impl Input {
             at_bootstrap_since: Release::v4(0),
             feeds: &[],
             generators: &[],
+            supplies: None,
             refill: None,
             variants: |_| Vec::new(),
             remedy: "",
@@ -72,6 +76,17 @@ impl Input {
     pub fn can_change(&self, id: &Id) -> bool {
         let id = id.to_string();
         self.feeds.iter().any(|part| id.contains(part))
+    }
+
+    /// What a render reads of `object`.
+    pub fn read<'a>(&self, object: &'a Value) -> Vec<&'a Value> {
+        self.fields.iter().map(|field| object.at(field)).collect()
+    }
+
+    /// Whether a render would read anything else of this kind in `a` than in `b`.
+    pub fn differs(&self, a: &Objects, b: &Objects) -> bool {
+        let read = |object| (Value::at(object, "metadata.name"), self.read(object));
+        a.all(self.kind).map(read).ne(b.all(self.kind).map(read))
     }
 
     /// Whether this side's render, in this release, reads `object`.

@@ -3,14 +3,23 @@
 //! The operator's templates are not carried here. A cluster's own `00-*` and `01-*` sources are the base, and a
 //! generator is trusted for a cluster only where it reproduces that cluster's generated sources.
 
+mod doubt;
+mod fill;
 pub mod generator;
 mod generators;
 mod input;
-mod inputs;
+pub mod inputs;
+mod model;
 mod objects;
+pub mod pools;
+mod regenerate;
+pub mod values;
 
+pub use doubt::{Doubt, Refusal, Why};
+pub use fill::places;
 pub use input::{Input, Variant};
 pub use inputs::INPUTS;
+pub use model::{Model, Rendering, Sources, fit_merge, generators};
 pub use objects::Objects;
 
 /// Which of the two programs renders.

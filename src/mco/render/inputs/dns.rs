@@ -1,15 +1,26 @@
-//! DNS.
+//! DNS: the cluster's domain, for the on-premise static pods. ControllerConfig embeds it whole.
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
-use crate::mco::release::Release;
-use crate::mco::render::Input;
+use crate::mco::render::values::Supplied;
+use crate::mco::render::{Input, Objects};
 
 impl Kind {
     pub const DNS: Kind = Kind::new(CONFIG_GROUP, "DNS", "dnses");
 }
 
 pub static INPUT: Input = Input {
+    about: "the cluster's domain",
+    upstream: "pkg/operator/render.go",
     only_named: Some("cluster"),
-    at_bootstrap_since: Release::v4(0),
+    feeds: &["coredns", "keepalived", "haproxy", "resolv-prepender"],
+    supplies: Some(supplies),
+    remedy: "Set the domain in install-config.yaml only, and leave DNS alone until the install is done.",
     ..Input::of(Kind::DNS)
 };
+
+fn supplies(objects: &Objects) -> Vec<Supplied> {
+    let dns = objects.only(Kind::DNS);
+    dns.map_or(Vec::new(), |dns| {
+        Supplied::all_of(Kind::DNS, dns, "spec", "dns.spec")
+    })
+}

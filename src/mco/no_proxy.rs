@@ -1,0 +1,1 @@
+//! NO_PROXY as the network operator computes it.

@@ -1,0 +1,341 @@
+//! The render of one pool of one cluster, ready to be run on other inputs.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::generator::{Context, Fit, Generator};
+use super::regenerate::Run;
+use super::values;
+use super::{Doubt, INPUTS, Input, Objects, Refusal, Side, Why, fill, pools};
+use crate::json::Json;
+use crate::mco::kind::Kind;
+use crate::mco::merge::{self, Era, Renderer, Source};
+use crate::mco::release::Release;
+
+pub struct Model {
+    pool: String,
+    pub release: Release,
+    pub renderer: Renderer,
+    /// The objects that the cluster's controllers read.
+    cluster: Objects,
+    /// The sources that those controllers made, for this pool and for the roles that it inherits.
+    made: Vec<Value>,
+    exact: bool,
+    /// Each generator's self-check by its name and role, from when it was first needed.
+    fits: Mutex<BTreeMap<(&'static str, String), Fit>>,
+}
+
+/// The first step of a render.
+#[derive(Clone)]
+pub struct Sources {
+    pub sources: Vec<Arc<Source>>,
+    /// The cluster's, with the OS images that the inputs ask for.
+    pub renderer: Renderer,
+    /// Why the real controllers might give other bytes. Without any, the result is exact.
+    pub doubts: Vec<Doubt>,
+}
+
+pub struct Rendering {
+    pub spec: Value,
+    /// In the order of merging.
+    pub sources: Vec<Arc<Source>>,
+    pub doubts: Vec<Doubt>,
+}
+
+impl Sources {
+    pub fn merge(self) -> Rendering {
+        let mut sorted = self.sources.iter().map(|source| &**source).collect_vec();
+        self.renderer.sort(&mut sorted);
+        let shared = |source: &&Source| {
+            self.sources
+                .iter()
+                .find(|own| std::ptr::eq(&***own, *source))
+                .cloned()
+        };
+        Rendering {
+            spec: self.renderer.render(&sorted),
+            sources: sorted.iter().filter_map(shared).collect(),
+            doubts: self.doubts,
+        }
+    }
+}
+
+impl Model {
+    /// Learns from a cluster's objects, and from a spec that it rendered for `pool`, or one of that shape.
+    pub fn fit(objects: &Objects, pool: &str, rendered: &Value, release: Option<Release>) -> Self {
+        let definition = pools::definition(objects, pool);
+        let selected = pools::sources(objects.all(Kind::MACHINE_CONFIG), &definition);
+        let controller = objects.only(Kind::CONTROLLER_CONFIG);
+        let (renderer, exact) = fit_merge(&selected, controller, rendered, release);
+        let release = release.unwrap_or_else(|| merge::likely_release(rendered));
+        let is_inherited = |config: &&Value| {
+            pools::role(config) == pools::template_role(pool) || pools::selects(&definition, config)
+        };
+        let made = objects
+            .all(Kind::MACHINE_CONFIG)
+            .filter(|config| pools::is_generated(config));
+        Self {
+            pool: pool.to_owned(),
+            release,
+            renderer,
+            cluster: read_by(objects, Side::Cluster, release),
+            made: made.filter(is_inherited).cloned().collect(),
+            exact,
+            fits: Mutex::default(),
+        }
+    }
+
+    /// Whether the cluster's sources merge into the spec that the model was fitted to.
+    pub fn is_exact(&self) -> bool {
+        self.exact
+    }
+
+    pub fn render(&self, objects: &Objects, side: Side) -> Result<Rendering, Refusal> {
+        Ok(self.sources(objects, side)?.merge())
+    }
+
+    /// The sources that `side` would merge, were these its objects. What the cluster's controllers made is the
+    /// model's own, whether or not `objects` has it.
+    pub fn sources(&self, objects: &Objects, side: Side) -> Result<Sources, Refusal> {
+        let objects = read_by(objects, side, self.release);
+        let definition = objects
+            .named(Kind::POOL, &self.pool)
+            .cloned()
+            .unwrap_or_else(|| pools::definition(&self.cluster, &self.pool));
+        let changed: Vec<&Input> = INPUTS
+            .iter()
+            .copied()
+            .filter(|input| input.differs(&self.cluster, &objects))
+            .collect();
+        let mut doubts: Vec<Doubt> = changed
+            .iter()
+            .filter_map(|input| Doubt::of_unmodelled(input))
+            .collect();
+
+        let mut renderer = self.renderer.clone();
+        let mut made = self.made.clone();
+        let values = values::changes(&self.cluster, &objects);
+        let specs = made.iter_mut().filter_map(|config| config.get_mut("spec"));
+        doubts.extend(fill::fill(
+            specs.chain([&mut renderer.blank]).collect(),
+            &values,
+        ));
+        let filled = made.clone();
+        let refilled = self.refill(&mut made, &changed, &objects, &mut doubts);
+
+        for pool in pools::inherited(&objects, &definition) {
+            let role = pool.text("metadata.name");
+            let before = self.cluster.named(Kind::POOL, role);
+            let relabelled = before
+                .is_some_and(|before| before.at("metadata.labels") != pool.at("metadata.labels"));
+            let is_new = before.is_none()
+                && pools::template_role(role) != role
+                && self.cluster.only(Kind::POOL).is_some();
+            for generator in generators() {
+                let fed_by = changed.iter().filter(|input| {
+                    input
+                        .generators
+                        .iter()
+                        .any(|own| own.name == generator.name)
+                });
+                let inputs: Vec<Kind> = fed_by.map(|input| input.kind).collect();
+                if inputs.is_empty() && !refilled && !relabelled && !is_new && side == Side::Cluster
+                {
+                    continue;
+                }
+                let fit = self.fit_of(generator, if is_new { "worker" } else { role });
+                let (base_before, observed) = parted(&filled, role);
+                let (base, _) = parted(&made, role);
+                let cluster = Context {
+                    objects: &self.cluster,
+                    pool: before.unwrap_or(&pool),
+                    base: &base_before,
+                    observed: &observed,
+                    release: self.release,
+                    dialect: fit.dialect(),
+                    side: Side::Cluster,
+                };
+                let wanted = Context {
+                    objects: &objects,
+                    pool: &pool,
+                    base: &base,
+                    side,
+                    ..cluster
+                };
+                let run = Run {
+                    generator,
+                    fit,
+                    inputs,
+                    before: (!is_new).then_some(cluster),
+                    after: wanted,
+                };
+                doubts.extend(run.replace_in(&mut made)?);
+            }
+        }
+
+        let is_users = |config: &&Value| {
+            let same_name = |own: &Value| own.at("metadata.name") == config.at("metadata.name");
+            let is_the_models = pools::is_generated(config) && self.made.iter().any(same_name);
+            // In a cluster a controller overwrites a user's config that has the name of one of its own.
+            let overwritten = side == Side::Cluster && made.iter().any(same_name);
+            !is_the_models && !overwritten
+        };
+        let all = objects
+            .all(Kind::MACHINE_CONFIG)
+            .filter(is_users)
+            .chain(&made);
+        let sources = pools::sources(all, &definition).into_iter();
+        let sources = sources
+            .map(|config| Arc::new(Source::new(config, renderer.era)))
+            .collect();
+        Ok(Sources {
+            sources,
+            renderer,
+            doubts,
+        })
+    }
+
+    /// How a generator fares on the cluster's own inputs, for the pool named `role`.
+    pub fn fit_of(&self, generator: &'static Generator, role: &str) -> Fit {
+        let mut fits = self.fits.lock().unwrap_or_else(PoisonError::into_inner);
+        let check = || {
+            let (base, observed) = parted(&self.made, role);
+            let context = Context {
+                objects: &self.cluster,
+                pool: &pools::definition(&self.cluster, role),
+                base: &base,
+                observed: &observed,
+                release: self.release,
+                dialect: self.release,
+                side: Side::Cluster,
+            };
+            generator.fit(&context, |a, b| {
+                self.merged_alone(a) == self.merged_alone(b)
+            })
+        };
+        fits.entry((generator.name, role.to_owned()))
+            .or_insert_with(check)
+            .clone()
+    }
+
+    fn merged_alone(&self, config: &Value) -> Value {
+        self.renderer
+            .render(&[&Source::new(config, self.renderer.era)])
+    }
+
+    /// Lets the inputs that templates read rewrite the base. Says whether it changed.
+    fn refill(
+        &self,
+        made: &mut [Value],
+        changed: &[&Input],
+        objects: &Objects,
+        doubts: &mut Vec<Doubt>,
+    ) -> bool {
+        let mut refilled = false;
+        for (input, refill) in changed
+            .iter()
+            .filter_map(|input| Some((input, input.refill?)))
+        {
+            let templates = made.iter_mut().filter(|config| pools::is_template(config));
+            for spec in templates.filter_map(|config| config.get_mut("spec")) {
+                let before = spec.clone();
+                if let Err(reason) = refill(spec, &self.cluster, objects, self.release) {
+                    doubts.push(Doubt {
+                        why: Why::Unknown,
+                        inputs: vec![input.kind],
+                        reason,
+                    });
+                }
+                refilled |= *spec != before;
+            }
+        }
+        refilled
+    }
+}
+
+/// Every generator, once.
+pub fn generators() -> impl Iterator<Item = &'static Generator> {
+    let all = INPUTS
+        .iter()
+        .flat_map(|input| input.generators.iter().copied());
+    all.unique_by(|generator| generator.name)
+}
+
+/// The templates that a role is generated from, and what was generated for it.
+fn parted(made: &[Value], role: &str) -> (Vec<Value>, Vec<Value>) {
+    let (templates, generated): (Vec<_>, Vec<_>) =
+        made.iter().partition(|config| pools::is_template(config));
+    let of_role = |configs: Vec<&Value>, role: &str| {
+        configs
+            .into_iter()
+            .filter(|config| pools::role(config) == role)
+            .cloned()
+            .collect()
+    };
+    (
+        of_role(templates, pools::template_role(role)),
+        of_role(generated, role),
+    )
+}
+
+fn read_by(objects: &Objects, side: Side, release: Release) -> Objects {
+    let mut read = objects.clone();
+    read.retain(|reference, object| {
+        Input::find(reference.kind).is_none_or(|input| input.is_read(object, side, release))
+    });
+    read
+}
+
+/// The rules by which `configs` merge into `rendered`, or else the likeliest; and whether they do.
+pub fn fit_merge(
+    configs: &[&Value],
+    controller: Option<&Value>,
+    rendered: &Value,
+    release: Option<Release>,
+) -> (Renderer, bool) {
+    let eras = Era::candidates(rendered, release);
+    let sources: Vec<_> = configs
+        .iter()
+        .map(|config| Source::new(config, eras[0]))
+        .collect();
+    let renderer = |era: &Era| with_os_images(Renderer::like(rendered, *era), controller, &sources);
+    let sources = sources.iter().collect_vec();
+    match eras
+        .iter()
+        .map(renderer)
+        .find(|renderer| renderer.render(&sources) == *rendered)
+    {
+        Some(exact) => (exact, true),
+        None => (renderer(&eras[0]), false),
+    }
+}
+
+/// Where a user's source sets an OS image, the rendered config does not show the default. ControllerConfig does.
+fn with_os_images(
+    mut renderer: Renderer,
+    controller: Option<&Value>,
+    sources: &[Source],
+) -> Renderer {
+    let Some(controller) = controller else {
+        return renderer;
+    };
+    for (field, default) in [
+        ("osImageURL", "baseOSContainerImage"),
+        (
+            "baseOSExtensionsContainerImage",
+            "baseOSExtensionsContainerImage",
+        ),
+    ] {
+        let (image, default) = (renderer.blank.text(field), controller["spec"].text(default));
+        let overridden = sources
+            .iter()
+            .any(|source| !source.generated && source.spec[field] == image);
+        if overridden && !image.is_empty() && !default.is_empty() {
+            renderer.blank[field] = default.into();
+        }
+    }
+    renderer
+}

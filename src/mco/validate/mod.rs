@@ -1,0 +1,1 @@
+//! What a release refuses in a MachineConfig.
