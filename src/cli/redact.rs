@@ -27,6 +27,8 @@ pub struct Args {
     /// Write no bundle, and rewrite every file in these unpacked folders; archives among them are emptied
     #[arg(long, conflicts_with_all = ["output", "force"])]
     in_place: bool,
+    #[command(flatten)]
+    strict: super::secrets::Strict,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -49,7 +51,7 @@ pub fn run(args: Args) -> Result<Exit> {
         .output
         .map(|path| NewFile::create(&path, args.force))
         .transpose()?;
-    let (bundle, evidence) = seal::bundle_of(&args.inputs)?;
+    let (bundle, evidence) = seal::convert(&args.inputs, args.strict.secrecy())?;
     output::warn_of_unread(&evidence);
     let file = file.map_or_else(
         || NewFile::create(format!("{}.tar.gz", bundle.name()).as_ref(), args.force),

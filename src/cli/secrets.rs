@@ -1,18 +1,38 @@
-//! The flags that say how much a report may show.
+//! The flags that say how much a report or a bundle may show.
 
 use crate::redact::Secrecy;
 
 #[derive(clap::Args)]
 pub struct Secrets {
     /// Show secrets in the clear
-    #[arg(long)]
+    #[arg(long, conflicts_with = "strict")]
     show_secrets: bool,
+    #[command(flatten)]
+    strict: Strict,
+}
+
+/// For a subcommand that has no `--show-secrets`.
+#[derive(clap::Args)]
+pub struct Strict {
+    /// Hide the whole of your own files, units and drop-ins; they are still compared
+    #[arg(long)]
+    strict: bool,
 }
 
 impl Secrets {
     pub fn secrecy(&self) -> Secrecy {
         if self.show_secrets {
             Secrecy::Waived
+        } else {
+            self.strict.secrecy()
+        }
+    }
+}
+
+impl Strict {
+    pub fn secrecy(&self) -> Secrecy {
+        if self.strict {
+            Secrecy::Strict
         } else {
             Secrecy::Usual
         }

@@ -1,17 +1,30 @@
 //! Turns clear files into a bundle that is safe to share and still gives the same diagnosis.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::bundle::{self, Bundle, Content, Converted, Item};
 use crate::evidence::Evidence;
-use crate::redact::{Redacted, Redactor};
+use crate::redact::{Redacted, Redactor, Secrecy};
 use crate::{diagnose, intake};
 
-/// Redacts every item, and records what was settled from clear bytes. `evidence` is what the items hold.
 pub fn seal(bundle: &mut Bundle, evidence: Evidence) -> Result<Redacted> {
+    redact_bundle(bundle, evidence, Secrecy::Usual)
+}
+
+pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Redacted)> {
+    convert(inputs, Secrecy::Usual)
+}
+
+/// Redacts every item, and records what was settled from clear bytes. `evidence` is what the items hold.
+pub fn redact_bundle(
+    bundle: &mut Bundle,
+    evidence: Evidence,
+    secrecy: Secrecy,
+) -> Result<Redacted> {
     let redacted = |redactor: &Redactor, item: &Item| match &item.content {
         Content::File { bytes, mode } if item.managed => Content::File {
             bytes: redactor.contents(&item.path, *mode, bytes),
@@ -25,7 +38,7 @@ pub fn seal(bundle: &mut Bundle, evidence: Evidence) -> Result<Redacted> {
         Content::NotThere(reason) => Content::NotThere(redactor.text(reason)),
         Content::Failed(reason) => Content::Failed(redactor.text(reason)),
     };
-    let redactor = Redactor::trained(|redactor| {
+    let redactor = Redactor::surveying(secrecy, |redactor| {
         bundle
             .items
             .par_iter()
@@ -47,7 +60,7 @@ pub fn seal(bundle: &mut Bundle, evidence: Evidence) -> Result<Redacted> {
     {
         *text = redactor.text(text);
     }
-    let evidence = redactor.evidence(evidence);
+    let evidence = Arc::new(redactor).evidence(evidence);
     let content = Content::File {
         bytes: serde_json::to_vec_pretty(&intake::settled(&evidence))?,
         mode: None,
@@ -63,7 +76,7 @@ pub fn seal(bundle: &mut Bundle, evidence: Evidence) -> Result<Redacted> {
 }
 
 /// A redacted bundle of the files that matter, and their evidence, redacted under the same key.
-pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Redacted)> {
+pub fn convert(inputs: &[PathBuf], secrecy: Secrecy) -> Result<(Bundle, Redacted)> {
     let (mut evidence, mut items) = intake::read_keeping(inputs, true)?;
     let failed = |source: &str, path: &str, reason: &str| Item {
         path: path.into(),
@@ -93,6 +106,6 @@ pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Redacted)> {
         }),
     };
     diagnose::recover(&mut evidence, &|| false);
-    let evidence = seal(&mut bundle, evidence)?;
+    let evidence = redact_bundle(&mut bundle, evidence, secrecy)?;
     Ok((bundle, evidence))
 }

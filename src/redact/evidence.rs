@@ -1,14 +1,19 @@
 //! Evidence that may be shown. A diagnosis takes no other, so no report can be handed clear bytes by mistake.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::Redactor;
 use crate::evidence::Evidence;
 
-pub struct Redacted(Evidence);
+pub struct Redacted {
+    evidence: Evidence,
+    redactor: Arc<Redactor>,
+}
 
 /// How much of the evidence a report may show.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,36 +22,65 @@ pub enum Secrecy {
     Waived,
     #[default]
     Usual,
+    /// Users' own files, units and drop-ins are hidden whole.
+    Strict,
 }
 
 impl Deref for Redacted {
     type Target = Evidence;
 
     fn deref(&self) -> &Evidence {
-        &self.0
+        &self.evidence
+    }
+}
+
+impl Redacted {
+    /// For further values and texts, which then compare with this evidence.
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
     }
 }
 
 /// Redacts all of `evidence` under one key, so that its parts stay comparable.
-pub fn hide<const N: usize>(
+pub fn hide<const N: usize>(evidence: [Evidence; N], secrecy: Secrecy) -> Result<[Redacted; N]> {
+    hide_with(evidence, &[], secrecy)
+}
+
+/// Like `hide`, with a redactor that also knows the secrets of `more`.
+pub fn hide_with<const N: usize>(
     mut evidence: [Evidence; N],
+    more: &[&Value],
     secrecy: Secrecy,
 ) -> Result<[Redacted; N]> {
-    if secrecy == Secrecy::Waived {
-        return Ok(evidence.map(Redacted));
-    }
-    let redactor = Redactor::trained(|redactor| {
-        evidence
-            .iter_mut()
-            .for_each(|evidence| visit(evidence, redactor, false))
-    })?;
-    Ok(evidence.map(|evidence| redactor.evidence(evidence)))
+    let redactor = Arc::new(Redactor::surveying(secrecy, |redactor| {
+        for evidence in &mut evidence {
+            visit(evidence, redactor, false);
+        }
+        for value in more {
+            redactor.value(&mut (*value).clone());
+        }
+    })?);
+    Ok(evidence.map(|evidence| redactor.clone().evidence(evidence)))
 }
 
 impl Redactor {
-    pub fn evidence(&self, mut evidence: Evidence) -> Redacted {
-        visit(&mut evidence, self, true);
-        Redacted(evidence)
+    /// A redactor that knows the secrets of `values`.
+    pub fn knowing(values: &[&Value], secrecy: Secrecy) -> Result<Self> {
+        Self::surveying(secrecy, |redactor| {
+            for value in values {
+                redactor.value(&mut (*value).clone());
+            }
+        })
+    }
+
+    pub fn evidence(self: Arc<Self>, mut evidence: Evidence) -> Redacted {
+        if self.secrecy != Secrecy::Waived {
+            visit(&mut evidence, &self, true);
+        }
+        Redacted {
+            evidence,
+            redactor: self,
+        }
     }
 }
 

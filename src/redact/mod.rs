@@ -18,11 +18,12 @@ use hmac::{Hmac, KeyInit, Mac};
 use regex::regex;
 use sha2::Sha256;
 
-pub use evidence::{Redacted, Secrecy, hide};
+pub use evidence::{Redacted, Secrecy, hide, hide_with};
 
 use crate::mco::{data_url, masks};
 
 pub struct Redactor {
+    secrecy: Secrecy,
     key: Hmac<Sha256>,
     /// Tells this key's stand-ins from another's.
     key_id: String,
@@ -44,16 +45,23 @@ impl Redactor {
     /// A redactor that knows every secret which `survey` shows it. A password that is recognisable in one
     /// place is then also removed where nothing marks it, such as a log line.
     pub fn trained(survey: impl FnOnce(&Redactor)) -> Result<Self> {
+        Self::surveying(Secrecy::Usual, survey)
+    }
+
+    pub fn surveying(secrecy: Secrecy, survey: impl FnOnce(&Redactor)) -> Result<Self> {
         let mut key = [0; 35];
         getrandom::fill(&mut key).context("making a redaction key")?;
         let mut redactor = Self {
+            secrecy,
             key: Hmac::new_from_slice(&key[3..]).context("making a redaction key")?,
             key_id: hex::encode(&key[..3]),
             learned: Mutex::default(),
             known: None,
             memo: Mutex::default(),
         };
-        survey(&redactor);
+        if secrecy != Secrecy::Waived {
+            survey(&redactor);
+        }
         // A DFA would search a little faster, and take longer to build than most inputs take to read.
         let mut builder = AhoCorasick::builder();
         builder
@@ -129,6 +137,14 @@ impl Redactor {
             );
         }
         self.learn(&percent_encoding::percent_decode(secret).collect::<Vec<_>>());
+    }
+}
+
+/// A text on its own, such as an error, without the secrets that it shows by itself.
+pub fn message(text: &str) -> String {
+    match Redactor::knowing(&[], Secrecy::Usual) {
+        Ok(redactor) => redactor.text(text),
+        Err(error) => format!("{error:#}"),
     }
 }
 

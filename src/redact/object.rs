@@ -26,6 +26,7 @@ impl Redactor {
     /// Redacts a document in place.
     pub fn value(&self, value: &mut Value) {
         match value {
+            _ if self.secrecy == super::Secrecy::Waived => {}
             Value::String(text) => {
                 *text = self.string(text, 0).unwrap_or_else(|| std::mem::take(text))
             }

@@ -19,7 +19,7 @@ impl Redactor {
 
     /// `text` without its secrets, or nothing if it has none.
     pub(super) fn string(&self, text: &str, depth: usize) -> Option<String> {
-        if text.len() < 6 {
+        if text.len() < 6 || self.secrecy == super::Secrecy::Waived {
             return None;
         }
         self.remembered("", text, || match DataUrl::parse(text) {
