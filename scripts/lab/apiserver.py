@@ -6,10 +6,10 @@ import os
 import shutil
 import ssl
 import subprocess
-import urllib.error
 import urllib.request
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .pki import Authority
 from .system import until
@@ -18,16 +18,41 @@ Object = dict[str, Any]
 
 ADDRESS = "192.0.2.10"
 ETCD = f"http://{ADDRESS}:2379"
-# A kind with * is namespaced. ImagePolicy is left out, so that there is a kind which this cluster lacks.
+OPERATOR = "openshift-machine-config-operator"
+# A kind with * is namespaced.
 GROUPS = {
-    "machineconfiguration.openshift.io/v1": "MachineConfig MachineConfigPool ControllerConfig KubeletConfig ContainerRuntimeConfig",
+    "machineconfiguration.openshift.io/v1": "MachineConfig MachineConfigPool ControllerConfig KubeletConfig "
+    "ContainerRuntimeConfig MachineOSConfig InternalReleaseImage OSImageStream",
     "config.openshift.io/v1": "APIServer ClusterVersion ClusterOperator DNS FeatureGate Image ImageDigestMirrorSet "
-    "ImageTagMirrorSet Infrastructure Network Node Proxy ClusterImagePolicy",
+    "ImageTagMirrorSet Infrastructure Network Node Proxy ClusterImagePolicy ImagePolicy* "
+    "CRIOCredentialProviderConfig",
+    "operator.openshift.io/v1": "MachineConfiguration",
     "operator.openshift.io/v1alpha1": "ImageContentSourcePolicy",
     "machine.openshift.io/v1beta1": "MachineSet*",
     "hypershift.openshift.io/v1beta1": "HostedCluster* HostedControlPlane* NodePool*",
 }
+CUSTOM_GROUPS = {api.split("/")[0] for api in GROUPS}
+WITHOUT_STATUS = {"MachineConfig"}
+# Where etcd has the built-in kinds that an install brings.
+BUILT_IN_FOLDERS = ["minions", "pods", "secrets", "configmaps", "deployments"]
+NAMESPACES = ["openshift-config", "openshift-config-managed", "openshift-machine-api", OPERATOR]
+OWN_AGENT = "lab"
+# A request is in the log before it is answered.
+AUDIT_POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    "omitStages": ["ResponseStarted", "ResponseComplete"],
+    "rules": [{"level": "None", "users": ["system:apiserver"]}, {"level": "Metadata"}],
+}
 TOKENS = {"admin": "FAKE-admin-3e5f7a91", "viewer": "FAKE-viewer-b2c4d6e8"}
+
+
+class Request(NamedTuple):
+    """One line of the audit log. The verb is Kubernetes's: get, list, watch, create, update, patch or delete."""
+
+    verb: str
+    uri: str
+    agent: str
 
 
 def plural(kind: str) -> str:
@@ -52,7 +77,9 @@ class ApiServer:
     def __init__(self, folder: Path, authority: Authority, port: int = 6443) -> None:
         self.folder, self.authority, self.port = folder, authority, port
         self.prefix = f"/api-{port}"
-        self.keys: list[str] = []
+        self.audit_log, self.audit_start = folder / f"audit-{port}.log", 0
+        policy = folder / "audit-policy.json"
+        policy.write_text(json.dumps(AUDIT_POLICY))
         self.tls = ssl.create_default_context(cafile=authority.certificate)
         self.client = authority.issue(f"admin-{port}", "DNS:admin", "system:masters")
         certificate, key = authority.issue(
@@ -65,10 +92,12 @@ class ApiServer:
             --tls-cert-file={certificate} --tls-private-key-file={key} --client-ca-file={authority.certificate}
             --token-auth-file={tokens} --authorization-mode=RBAC --service-account-issuer=lab
             --service-account-key-file={certificate} --service-account-signing-key-file={key}
+            --audit-policy-file={policy} --audit-log-path={self.audit_log} --audit-log-maxsize=0
+            --enable-priority-and-fairness=false --profiling=false
             --kubelet-preferred-address-types=InternalIP --feature-gates=TranslateStreamCloseWebsocketRequests=false"""
         self.log = folder / f"api-{port}.log"
         _start(self.log, tool("kube-apiserver"), *flags.split())
-        until(lambda: self._answers("/readyz"), self.log)
+        until(lambda: self._answers("/readyz"), self.log, 180)
 
     def define_kinds(self) -> None:
         lists = []
@@ -77,20 +106,28 @@ class ApiServer:
             for kind in kinds.split():
                 names = {"kind": kind.rstrip("*"), "plural": plural(kind.rstrip("*"))}
                 schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-                versions = [{"name": version, "served": True, "storage": True, "schema": schema}]
+                served: Object = {"name": version, "served": True, "storage": True, "schema": schema}
+                if names["kind"] not in WITHOUT_STATUS:
+                    served["subresources"] = {"status": {}}
                 spec = {
                     "group": group,
                     "names": names,
                     "scope": "Namespaced" if "*" in kind else "Cluster",
-                    "versions": versions,
+                    "versions": [served],
                 }
                 definition = {"metadata": {"name": f"{names['plural']}.{group}"}, "spec": spec}
                 self.request("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
                 lists.append(f"/apis/{api}/{names['plural']}")
+        for name in NAMESPACES:
+            self.request("/api/v1/namespaces", {"metadata": {"name": name}})
         until(lambda: all(map(self._answers, lists)), self.log)
 
     def request(self, path: str, body: Object | None = None) -> bytes:
-        headers = {"Authorization": f"Bearer {TOKENS['admin']}", "Content-Type": "application/json"}
+        headers = {
+            "Authorization": f"Bearer {TOKENS['admin']}",
+            "Content-Type": "application/json",
+            "User-Agent": OWN_AGENT,
+        }
         data = json.dumps(body).encode() if body else None
         request = urllib.request.Request(f"https://{ADDRESS}:{self.port}{path}", data, headers)
         with urllib.request.urlopen(request, context=self.tls, timeout=30) as answer:
@@ -102,20 +139,34 @@ class ApiServer:
         except OSError:
             return False
 
-    def put(self, stored: Object) -> None:
-        """Straight into etcd, so that an object keeps its UID and its creation time."""
+    def requests(self) -> list[Request]:
+        """What others than the lab itself have asked since `forget_requests`, which `Lab.load` calls."""
+        with self.audit_log.open("rb") as log:
+            log.seek(self.audit_start)
+            events = [json.loads(line) for line in log]
+        asked = [Request(event["verb"], event["requestURI"], event.get("userAgent", "")) for event in events]
+        return [request for request in asked if request.agent != OWN_AGENT]
+
+    def forget_requests(self) -> None:
+        self.audit_start = self.audit_log.stat().st_size
+
+    def put(self, *objects: Object) -> None:
+        """Straight into etcd and all at once, so that each keeps its UID, its creation time and its status."""
+        values = dict(map(self._stored, objects))
+        _transact({"request_put": _fields(key=key, value=value)} for key, value in values.items())
+
+    def _stored(self, stored: Object) -> tuple[str, str]:
         metadata = {key: value for key, value in stored["metadata"].items() if key != "resourceVersion"}
-        group = stored["apiVersion"].split("/")[0] if stored["apiVersion"] in GROUPS else ""
+        group = stored["apiVersion"].split("/")[0]
+        group = group if group in CUSTOM_GROUPS else ""
         folder = "minions" if (group, stored["kind"]) == ("", "Node") else plural(stored["kind"])
         key = "/".join(filter(None, [self.prefix, group, folder, metadata.get("namespace"), metadata["name"]]))
-        _etcd("put", key=key, value=json.dumps(stored | {"metadata": metadata}))
-        self.keys.append(key)
+        return key, json.dumps(stored | {"metadata": metadata})
 
     def clear(self) -> None:
-        while self.keys:
-            _etcd("deleterange", key=self.keys.pop())
-        for group in (api.split("/")[0] for api in GROUPS):
-            _etcd("deleterange", key=f"{self.prefix}/{group}/", range_end=f"{self.prefix}/{group}0")
+        """Removes an install's objects, whoever made them."""
+        folders = [f"{self.prefix}/{folder}" for folder in [*CUSTOM_GROUPS, *BUILT_IN_FOLDERS]]
+        _transact({"request_delete_range": _fields(key=f"{each}/", range_end=f"{each}0")} for each in folders)
 
     def kubeconfig(self, host: str = ADDRESS, user: Object | None = None, **cluster: str) -> str:
         """With the admin's client certificate, unless another `user` is given."""
@@ -137,7 +188,9 @@ class ApiServer:
 
 def start_etcd(folder: Path) -> None:
     flags = [f"--data-dir={folder / 'etcd'}", f"--listen-client-urls={ETCD}", f"--advertise-client-urls={ETCD}"]
-    _start(folder / "etcd.log", tool("etcd"), *flags)
+    # A whole install goes in as one transaction, and nothing has to outlive a crash.
+    speed = ["--unsafe-no-fsync", "--max-txn-ops=10000", f"--max-request-bytes={64 << 20}"]
+    _start(folder / "etcd.log", tool("etcd"), *flags, *speed)
 
 
 def _start(log: Path, *command: str) -> None:
@@ -145,6 +198,10 @@ def _start(log: Path, *command: str) -> None:
         subprocess.Popen(["ip", "netns", "exec", "bootstrap", *command], stdout=out, stderr=out)
 
 
-def _etcd(verb: str, **fields: str) -> None:
-    body = json.dumps({name: _encoded(value.encode()) for name, value in fields.items()}).encode()
-    urllib.request.urlopen(f"{ETCD}/v3/kv/{verb}", body, timeout=30).close()
+def _fields(**fields: str) -> Object:
+    return {name: _encoded(value.encode()) for name, value in fields.items()}
+
+
+def _transact(operations: Iterable[Object]) -> None:
+    body = json.dumps({"success": list(operations)}).encode()
+    urllib.request.urlopen(f"{ETCD}/v3/kv/txn", body, timeout=60).close()

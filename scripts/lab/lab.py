@@ -9,12 +9,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .apiserver import ApiServer, Object, start_etcd
+from .apiserver import OPERATOR, ApiServer, Object, start_etcd
 from .host import Host
 from .pki import Authority, ssh_key
 from .system import ip, is_isolated
-
-OPERATOR = "openshift-machine-config-operator"
 
 
 class Lab:
@@ -94,11 +92,13 @@ class Lab:
         for name, server in [("kubeconfig", "api.lab.example"), ("kubeconfig-loopback", "localhost")]:
             self.bootstrap.write(f"/opt/openshift/auth/{name}", self.api.kubeconfig(server), 0o600)
         self.api.clear()
-        for path in sorted(install.glob("cluster/*.json")):
-            for item in json.loads(path.read_text())["items"]:
-                self.api.put(item)
-        for node in self.nodes:
-            self.api.put(_daemon_pod(node.name))
+        self.api.put(*objects_of(install), *(_daemon_pod(node.name) for node in self.nodes))
+        self.api.forget_requests()
+
+
+def objects_of(install: Path) -> list[Object]:
+    lists = [json.loads(path.read_text()) for path in sorted(install.glob("cluster/*.json"))]
+    return [item for each in lists for item in each["items"]]
 
 
 def _daemon_pod(node: str) -> Object:

@@ -11,11 +11,15 @@ from lab.lab import Lab
 
 def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, help="also gather every install in this corpus from the lab")
+    parser.addoption("--shard", default="1/1", metavar="N/OF", help="run only this share of the tests")
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--corpus"):
         items[:] = [item for item in items if item.path.name != "test_corpus.py"]
+    number, shards = map(int, config.getoption("--shard").split("/"))
+    items[:] = items[number - 1 :: shards]
 
 
 @pytest.hookimpl(wrapper=True)

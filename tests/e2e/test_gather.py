@@ -35,7 +35,6 @@ def test_the_manifest_accounts_for_every_item(lab, bootdrift):
     del bundle.files["manifest.json"]
     assert present == {path: (len(data), hashlib.sha256(data).hexdigest()) for path, data in bundle.files.items()}
     assert bundle.items["nodes/master-0/run/machine-config-daemon-force"]["absent"] == "no such file"
-    assert bundle.items["cluster/config.openshift.io/imagepolicies.json"]["absent"] == "this cluster does not have it"
     assert not any(item.get("failed") for item in bundle.items.values())
 
 
