@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Exit, diff, output};
+use super::{Exit, output};
 use crate::diagnose::{self, Chosen};
 use crate::pipeline::{self, select};
 use crate::redact::{self, Redacted};
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<Exit> {
         )
     };
     let (a, b) = (pick(first, name_a)?, pick(second, name_b)?);
-    diff::conclude(
+    output::conclude(
         &diagnose::compare(
             &Chosen {
                 evidence: first,

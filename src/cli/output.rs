@@ -4,9 +4,36 @@ use std::io::{ErrorKind, Write};
 
 use anyhow::{Context, Result};
 
+use super::Exit;
+use crate::diagnosis::Diagnosis;
 use crate::evidence::Evidence;
 use crate::redact::Redactor;
+use crate::report::{self, Format, Report};
 use crate::words::visible;
+
+/// Prints any subcommand's result.
+pub fn report(result: &impl Report, format: Format) -> Result<()> {
+    print(&report::render(result, format)?)
+}
+
+/// Prints a diagnosis and its signature, and gives its exit code.
+pub fn conclude(diagnosis: &Diagnosis, format: Format) -> Result<Exit> {
+    report(diagnosis, format)?;
+    signature(diagnosis);
+    Ok(Exit::of(diagnosis))
+}
+
+/// For drift or an error, the one line that CI's search finds: `error: SIGNATURE`, on standard error.
+pub fn signature(diagnosis: &Diagnosis) {
+    if matches!(Exit::of(diagnosis), Exit::Found) {
+        // There is nowhere left to report a failure to.
+        let _ = writeln!(
+            std::io::stderr(),
+            "error: {}",
+            visible(&diagnosis.signature)
+        );
+    }
+}
 
 /// Text that may hold colour codes, which follow the terminal and `NO_COLOR`.
 pub fn print(text: &str) -> Result<()> {

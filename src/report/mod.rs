@@ -1,17 +1,17 @@
-//! One file per format, each a pure function of `Diagnosis`.
+//! Results in, reports out. Each result type has one file that gives its `Outline`, and each format one that draws it.
 
-mod html;
-mod junit;
-mod markdown;
-mod phrases;
+mod diagnosis;
+mod formats;
+mod outline;
+mod parts;
+mod phrase;
 mod receipt;
-mod text;
 
 use anyhow::Result;
-use regex::regex;
 
+pub use formats::text::listing as table;
+pub use outline::Report;
 pub use receipt::receipt;
-pub use text::{headline, table};
 
 use crate::diagnosis::Diagnosis;
 
@@ -19,39 +19,36 @@ use crate::diagnosis::Diagnosis;
 pub enum Format {
     /// For a terminal
     Text,
-    /// For scripts; `bootdrift schema` prints its JSON Schema
+    /// For scripts
     Json,
-    /// To paste into a bug
+    /// To paste into a bug or a reply
     Markdown,
     /// One self-contained page
     Html,
-    /// A test case per pool and per check
+    /// Test cases for CI
     Junit,
+    /// Workflow commands that annotate files in GitHub Actions
+    Github,
+    /// A code quality report for GitLab CI
+    Gitlab,
 }
 
 /// The text report always has colour codes; the stream that it is written to strips them where they do not belong.
-pub fn render(diagnosis: &Diagnosis, format: Format) -> Result<String> {
+pub fn render(result: &impl Report, format: Format) -> Result<String> {
     Ok(match format {
-        Format::Text => text::render(diagnosis),
-        Format::Json => json(diagnosis)?,
-        Format::Markdown => markdown::render(diagnosis),
-        Format::Html => html::render(diagnosis)?,
-        Format::Junit => junit::render(diagnosis)?,
+        Format::Text => formats::text::render(&result.outline()),
+        Format::Json => formats::json::render(result)?,
+        Format::Markdown => formats::markdown::render(&result.outline()),
+        Format::Html => formats::html::render(&result.outline())?,
+        Format::Junit => formats::junit::render(&result.outline())?,
+        Format::Github => formats::github::render(&result.outline()),
+        Format::Gitlab => formats::gitlab::render(&result.outline())?,
     })
 }
 
-fn json(diagnosis: &Diagnosis) -> Result<String> {
-    // JSON allows these raw, but it is often read on a terminal, where they are commands.
-    let text = serde_json::to_string_pretty(diagnosis)? + "\n";
-    let escape = |found: &regex::Captures| {
-        found[0]
-            .chars()
-            .map(|c| format!("\\u{:04x}", u32::from(c)))
-            .collect::<String>()
-    };
-    Ok(regex!(r"[\x7f-\x9f\u{202a}-\u{202e}\u{2066}-\u{2069}]")
-        .replace_all(&text, escape)
-        .into_owned())
+/// The start of the text report: the cluster, the verdict, the causes and the best repair.
+pub fn headline(result: &impl Report) -> String {
+    formats::text::headline(&result.outline())
 }
 
 pub fn schema() -> Result<String> {

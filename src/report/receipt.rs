@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::text::{BOLD, Page, table};
+use super::formats::text;
+use super::outline::{Block, Section};
+use super::phrase::Phrase;
 use crate::bundle::{Bundle, Content, SourceRecord};
 use crate::words::{count, some_of};
 
@@ -26,9 +28,9 @@ pub fn receipt(bundle: &Bundle) -> String {
             sizes.iter().sum::<usize>().div_ceil(1024)
         );
         vec![
-            source.name.clone(),
-            got,
-            source.route.clone().unwrap_or_else(|| "not reached".into()),
+            Phrase::name(&source.name),
+            got.into(),
+            Phrase::words(source.route.as_deref().unwrap_or("not reached")),
         ]
     };
     let mut missed: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
@@ -49,17 +51,19 @@ pub fn receipt(bundle: &Bundle) -> String {
             missed.entry(reason).or_default().push(what);
         }
     }
-    let mut page = Page(table(
-        &["SOURCE", "GOT", "HOW"],
-        bundle.sources.iter().map(row),
-    ));
-    if !missed.is_empty() {
-        page.heading(BOLD, "Missed", "");
-    }
     let mut missed: Vec<_> = missed.into_iter().collect();
     missed.sort_by_key(|(_, what)| what[0]);
-    missed
+    let missed = missed
         .iter()
-        .for_each(|(reason, what)| page.item("- ", &format!("{}: {reason}", some_of(what, 4))));
-    page.0
+        .map(|(reason, what)| format!("{}: {reason}", some_of(what, 4)));
+    let got = Block::table(&["source", "got", "how"], bundle.sources.iter().map(row));
+    let sections = [
+        Section::new("Gathered").with(got),
+        Section::new("Missed").with(Block::list(missed)),
+    ];
+    let sections: Vec<_> = sections
+        .into_iter()
+        .filter_map(Section::unless_empty)
+        .collect();
+    text::sections(&sections)
 }

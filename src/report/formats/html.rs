@@ -1,20 +1,46 @@
-//! The report as one page that makes no request and reads without JavaScript. The template escapes all data.
+//! The report as one page that makes no request and reads without JavaScript. The templates escape all data.
 
 use anyhow::Result;
 use askama::Template;
 
-use super::phrases;
-use crate::diagnosis::{Diagnosis, Line, LineKind};
-use crate::words::{some_of, visible};
+use super::script;
+use crate::diagnosis::{Line, LineKind};
+use crate::report::outline::{Block, Outline, Section};
+use crate::words::visible;
+
+/// How many of a list's items start unfolded.
+const OPEN_ITEMS: usize = 10;
 
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
-    diagnosis: &'a Diagnosis,
+    outline: &'a Outline,
 }
 
-pub fn render(diagnosis: &Diagnosis) -> Result<String> {
-    Ok(Page { diagnosis }.render()?)
+/// A section's heading, without the tag around it.
+#[derive(Template)]
+#[template(path = "heading.html")]
+struct Heading<'a> {
+    section: &'a Section,
+}
+
+/// What stands under a heading.
+#[derive(Template)]
+#[template(path = "blocks.html")]
+struct Blocks<'a> {
+    section: &'a Section,
+}
+
+pub fn render(outline: &Outline) -> Result<String> {
+    Ok(Page { outline }.render()?)
+}
+
+fn heading(section: &Section) -> askama::Result<String> {
+    Heading { section }.render()
+}
+
+fn blocks(section: &Section) -> askama::Result<String> {
+    Blocks { section }.render()
 }
 
 /// A row of a side-by-side diff: a remark across both sides, or a line on one or both.

@@ -1,0 +1,156 @@
+//! Fitting sentences, tables and diffs into a terminal's 80 columns. All that passes through here is made `visible`.
+
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
+use textwrap::core::display_width;
+
+use crate::diagnosis::{Line, LineKind};
+use crate::report::phrase::{Phrase, SpanKind};
+use crate::words::visible;
+
+pub const WIDTH: usize = 80;
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+
+/// A column narrower than this is harder to read than rows that are stacked.
+const NARROWEST_COLUMN: usize = 24;
+/// Stands for a space that no line may end at. `visible` leaves none in the text.
+const TIED_SPACE: char = '\u{1f}';
+
+/// `text` wrapped, with `first` before its first line and `rest` before the others.
+pub fn fill(first: &str, rest: &str, text: &Phrase) -> String {
+    let room = WIDTH.saturating_sub(display_width(rest));
+    let mut tied = String::new();
+    for span in text.spans() {
+        let shown = visible(&span.text);
+        match span.kind {
+            // Quoted code stays on one line where it can, for it may be copied.
+            SpanKind::Quoted if display_width(&shown) + 4 <= room => {
+                tied.push('`');
+                tied.extend(shown.chars().map(|c| if c == ' ' { TIED_SPACE } else { c }));
+                tied.push('`');
+            }
+            SpanKind::Quoted => tied += &format!("`{shown}`"),
+            SpanKind::Words | SpanKind::Name => tied += &shown,
+        }
+    }
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(first)
+        .subsequent_indent(rest)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .word_separator(textwrap::WordSeparator::AsciiSpace);
+    textwrap::wrap(&tied, options)
+        .iter()
+        .map(|line| line.trim_end().replace(TIED_SPACE, " ") + "\n")
+        .collect()
+}
+
+/// `text` wrapped under itself, after `label`.
+pub fn hang(label: &str, text: &Phrase) -> String {
+    fill(label, &" ".repeat(display_width(label)), text)
+}
+
+/// `text` with spaces after it, up to `width` columns.
+pub fn padded(text: &str, width: usize) -> String {
+    let text = visible(text);
+    let spaces = width.saturating_sub(display_width(&text));
+    format!("{text}{}", " ".repeat(spaces))
+}
+
+/// The columns of the widest of `texts`.
+pub fn widest(texts: impl Iterator<Item = impl ToString>) -> usize {
+    let widths = texts.map(|text| display_width(&visible(&text.to_string())));
+    widths.max().unwrap_or(0)
+}
+
+/// Columns, the last of which wraps. Where the others leave it no room, each row's cells stand under its first.
+pub fn table(indent: &str, header: &[&str], rows: &[Vec<Phrase>]) -> String {
+    let titles: Vec<_> = header
+        .iter()
+        .map(|title| Phrase::words(title.to_uppercase()))
+        .collect();
+    let all = || [&titles].into_iter().chain(rows);
+    let widths: Vec<_> = (0..header.len())
+        .map(|column| widest(all().filter_map(|row| row.get(column))))
+        .collect();
+    let Some((last_width, fixed)) = widths.split_last() else {
+        return String::new();
+    };
+    let taken = indent.len() + fixed.iter().map(|width| width + 2).sum::<usize>();
+    if taken + NARROWEST_COLUMN.min(*last_width) > WIDTH {
+        return rows
+            .iter()
+            .map(|row| stacked(indent, header, row))
+            .collect();
+    }
+    let line = |row: &Vec<Phrase>| {
+        let cells = row.iter().zip(fixed);
+        let start: String = cells
+            .map(|(cell, width)| padded(&cell.to_string(), width + 2))
+            .collect();
+        let last = row.get(fixed.len()).cloned().unwrap_or_default();
+        hang(&format!("{indent}{start}"), &last)
+    };
+    all().map(line).collect()
+}
+
+fn stacked(indent: &str, header: &[&str], row: &[Phrase]) -> String {
+    let width = widest(header.iter().skip(1)) + 2;
+    let mut out = String::new();
+    for (column, (title, cell)) in header.iter().zip(row).enumerate() {
+        if column == 0 {
+            out += &hang(indent, cell);
+        } else if !cell.is_empty() {
+            out += &hang(&format!("{indent}  {}", padded(title, width)), cell);
+        }
+    }
+    out
+}
+
+/// One line of a diff. What does not fit goes on after a `>`, and `^` points at changed words where colour cannot.
+pub fn diff_line(indent: &str, line: &Line) -> String {
+    let style = match line.kind {
+        LineKind::Position => DIM,
+        LineKind::Same => Style::new(),
+        LineKind::Removed => RED,
+        LineKind::Added => GREEN,
+    };
+    let mut out = String::new();
+    for (number, row) in rows(line, WIDTH - indent.len() - 1).iter().enumerate() {
+        let sign = if number == 0 { line.sign() } else { ">" };
+        out += &format!("{indent}{style}{sign}{style:#}");
+        let mut carets = String::new();
+        for (marked, run) in &row.iter().chunk_by(|(marked, _)| *marked) {
+            let text: String = run.map(|(_, c)| c).collect();
+            let style = if marked { style.invert() } else { style };
+            out += &format!("{style}{text}{style:#}");
+            carets += &(if marked { "^" } else { " " }).repeat(display_width(&text));
+        }
+        out.push('\n');
+        if carets.contains('^') {
+            out += &format!("{indent}{DIM}?{}{DIM:#}\n", carets.trim_end());
+        }
+    }
+    out
+}
+
+/// The line's characters, each with its mark, in rows of at most `room` columns.
+fn rows(line: &Line, room: usize) -> Vec<Vec<(bool, char)>> {
+    let mut rows = Vec::new();
+    let mut row = Vec::new();
+    let mut used = 0;
+    for (marked, piece) in &line.pieces {
+        for c in visible(piece).chars() {
+            let width = display_width(c.encode_utf8(&mut [0; 4]));
+            if used + width > room {
+                rows.push(std::mem::take(&mut row));
+                used = 0;
+            }
+            row.push((*marked, c));
+            used += width;
+        }
+    }
+    rows.push(row);
+    rows
+}
