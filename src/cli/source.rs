@@ -1,0 +1,1 @@
+//! Where evidence comes from: files, a live cluster, or both.
