@@ -2,10 +2,13 @@
 
 mod diagnosis;
 mod formats;
+mod history;
 mod outline;
 mod parts;
 mod phrase;
+mod preview;
 mod receipt;
+mod triage;
 
 use anyhow::Result;
 
