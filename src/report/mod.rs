@@ -6,6 +6,7 @@ mod history;
 mod outline;
 mod parts;
 mod phrase;
+mod preflight;
 mod preview;
 mod receipt;
 mod triage;
