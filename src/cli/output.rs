@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::Exit;
 use crate::diagnosis::Diagnosis;
 use crate::evidence::Evidence;
-use crate::redact::Redactor;
+use crate::redact;
 use crate::report::{self, Format, Report};
 use crate::words::visible;
 
@@ -52,8 +52,7 @@ pub fn emit(mut out: impl Write, bytes: &[u8]) -> Result<()> {
 
 /// One line on standard error.
 pub fn complain(level: &str, message: &str) {
-    let message = Redactor::trained(|_| ())
-        .map_or_else(|error| error.to_string(), |redactor| redactor.text(message));
+    let message = redact::message(message);
     // There is nowhere left to report a failure to.
     let _ = writeln!(std::io::stderr(), "{level}: {}", visible(&message));
 }

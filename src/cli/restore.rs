@@ -1,30 +1,28 @@
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use serde_json::{Value, json};
+use anyhow::Result;
 
-use super::Exit;
-use super::output;
-use crate::diagnosis::Checksum;
-use crate::evidence::{Config, Evidence, Side};
-use crate::json::Json;
-use crate::mco::goyaml::{self, Folding};
-use crate::mco::kind::Kind;
-use crate::mco::{CURRENT_CONFIG, SERVED_CONFIG, name};
+use super::{Exit, output};
+use crate::diagnosis::Effect;
+use crate::evidence::Evidence;
 use crate::pipeline::new_file::NewFile;
-use crate::words::{shell_word, visible};
-use crate::{diagnose, pipeline};
+use crate::pipeline::{self, restore};
+use crate::words::{shell_word, some_of, visible};
 
 /// Write the rendered config that the cluster lacks as a manifest for `oc create -f`; nothing is applied
 #[derive(clap::Args)]
 #[command(after_help = "\
-The manifest holds the pull secret, so the input must not be redacted: gather with --keep-secrets.
+The manifest holds the pull secret. A redacted bundle gets its secrets back from the cluster or from
+clear inputs beside it, and the manifest is written only if its checksum then holds.
 
 Examples:
   bootdrift restore must-gather.tar.gz
-  bootdrift restore mcs-machine-config-content.json -o missing.yaml")]
+  bootdrift restore bundle.tar.gz --kubeconfig install/auth/kubeconfig
+  oc get machineconfigs -o json | bootdrift restore bundle.tar.gz - --output - | oc create -f -
+  bootdrift restore bundle.tar.gz --object MachineConfig/99-master-chrony")]
 pub struct Args {
-    /// Whatever `diff` reads
+    /// Whatever `diff` reads; - is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Restore this pool's config [default: the control plane's]
@@ -33,7 +31,10 @@ pub struct Args {
     /// Restore the config with this name
     #[arg(long, value_name = "NAME", conflicts_with = "pool")]
     config: Option<String>,
-    /// Where to write the manifest [default: NAME.yaml]
+    /// Write bootstrap's copy of this object instead, such as a source MachineConfig
+    #[arg(long, value_name = "KIND/NAME", value_parser = kind_and_name, conflicts_with_all = ["pool", "config"])]
+    object: Option<(String, String)>,
+    /// Where to write the manifest; - is standard output [default: NAME.yaml]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Replace the output file if it exists
@@ -41,81 +42,90 @@ pub struct Args {
     force: bool,
 }
 
+fn kind_and_name(given: &str) -> Result<(String, String), &'static str> {
+    let (kind, name) = given.split_once('/').ok_or("it has no /")?;
+    Ok((kind.to_owned(), name.to_owned()))
+}
+
 pub fn run(args: Args) -> Result<Exit> {
     let evidence = pipeline::read_clear(&args.inputs)?;
     output::warn_of_unread(&evidence);
-    let name = args
-        .config
-        .map_or_else(|| wanted(&evidence, args.pool.as_deref()), Ok)?;
-    let copies = || evidence.configs.iter().filter(|config| config.name == name);
-    let Some(config) = copies().find(|config| name::folding_of(&name, config.spec()).is_some())
-    else {
-        match copies().min_by_key(|config| config.rank()) {
-            Some(config) if config.checksum == Checksum::Mismatch => {
-                bail!(
-                    "the spec in {} does not hash to {name}: it was edited or redacted",
-                    config.file
-                )
-            }
-            Some(_) => bail!(
-                "the secrets in {name} are redacted; gather again with --keep-secrets, and do not share that bundle"
-            ),
-            None => bail!(
-                "{name} is not at hand and could not be recovered; fetch {SERVED_CONFIG} or {} from a node that asks for it",
-                CURRENT_CONFIG[0]
-            ),
-        }
-    };
-    let path = args
-        .output
-        .unwrap_or_else(|| format!("{}.yaml", name.replace('/', "_")).into());
-    let text = goyaml::emit(&manifest(config), Folding::Never);
-    let path =
-        NewFile::create(&path, args.force)?.finish(|out| Ok(out.write_all(text.as_bytes())?))?;
-    output::print(&format!(
-        "Wrote {}. Its checksum holds. It contains the pull secret: do not share it.\n\
-         The nodes will reboot into the cluster's own config, so read `bootdrift diff` first. Then run:\n  oc create -f {}\n",
-        visible(&name),
-        shell_word(&path.to_string_lossy())
-    ))?;
+    match &args.object {
+        Some((kind, name)) => object(&args, &evidence, kind, name)?,
+        None => config(&args, &evidence)?,
+    }
     Ok(Exit::Success)
 }
 
-fn wanted(evidence: &Evidence, pool: Option<&str>) -> Result<String> {
-    let mut names = diagnose::lacking(evidence);
-    // Without the cluster's side, a node's own files are taken at their word, its current config first.
-    if evidence.mentions.is_empty()
-        && evidence
-            .objects
-            .keys()
-            .all(|(_, side)| *side != Side::Cluster)
-    {
-        let whole = evidence
-            .disks
-            .iter()
-            .filter_map(|disk| disk.current.clone())
-            .filter(|(_, whole)| *whole);
-        names.splice(..0, whole.map(|(name, _)| name));
+fn config(args: &Args, evidence: &Evidence) -> Result<()> {
+    let name = match &args.config {
+        Some(name) => name.clone(),
+        None => restore::wanted(evidence, args.pool.as_deref())?,
+    };
+    let restored = restore::config(evidence, &name)?;
+    let file = write(args, &name, &restored.manifest)?;
+    let mut lines = vec![format!(
+        "Wrote {name}. Its checksum holds. It contains the pull secret: do not share it."
+    )];
+    match &restored.next {
+        Some((target, impact)) if impact.effect == Effect::Refused => {
+            let warning = format!(
+                "creating it is not enough: the daemon would refuse the step to {target}: {}",
+                impact.reason
+            );
+            output::complain("warning", &warning);
+            lines.push("The nodes would stay degraded; `bootdrift diff` gives other repairs.".into());
+        }
+        Some((target, _)) if *target == name => {}
+        Some((target, impact)) => lines.push(format!(
+            "Once it exists, the nodes update to {target}: {}.",
+            impact.reason
+        )),
+        None => lines.push(
+            "Once it exists, the nodes update to the cluster's own config, which is not at hand: they may reboot."
+                .into(),
+        ),
     }
-    let chosen = names
-        .into_iter()
-        .find(|name| pool.is_none_or(|pool| name::pool_of(name) == Some(pool)));
-    chosen.context("no node waits for a config that the cluster lacks; name one with --config")
+    tell(lines, "oc create", file)
 }
 
-/// The config without what the API server sets, and without its owner, whose UID is empty at bootstrap.
-fn manifest(config: &Config) -> Value {
-    let annotations = config
-        .object
-        .members("metadata.annotations")
-        .filter(|(key, _)| key.starts_with(crate::mco::PREFIX));
-    let annotations: serde_json::Map<_, _> = annotations
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect();
-    json!({
-        "apiVersion": "machineconfiguration.openshift.io/v1",
-        "kind": Kind::MACHINE_CONFIG.name,
-        "metadata": {"name": config.name, "annotations": annotations},
-        "spec": config.spec(),
-    })
+fn object(args: &Args, evidence: &Evidence, kind: &str, name: &str) -> Result<()> {
+    let restored = restore::object(evidence, kind, name)?;
+    let file = write(args, name, &restored.manifest)?;
+    if !restored.unconfirmed.is_empty() {
+        let warning = format!(
+            "the secrets in {} are those of the cluster's copy; no checksum confirms that bootstrap had the same",
+            some_of(&restored.unconfirmed, 5)
+        );
+        output::complain("warning", &warning);
+    }
+    let said = format!("Wrote bootstrap's copy of {kind}/{name}. It may contain secrets.");
+    tell(vec![said], "oc apply", file)
+}
+
+/// Gives the file's name, or nothing for standard output.
+fn write(args: &Args, name: &str, manifest: &str) -> Result<Option<PathBuf>> {
+    let default = PathBuf::from(format!("{}.yaml", name.replace('/', "_")));
+    let path = args.output.as_ref().unwrap_or(&default);
+    if path == Path::new("-") {
+        output::emit(std::io::stdout(), manifest.as_bytes())?;
+        return Ok(None);
+    }
+    NewFile::create(path, args.force)?
+        .finish(|out| Ok(out.write_all(manifest.as_bytes())?))
+        .map(Some)
+}
+
+/// Where the manifest took standard output, the message goes to standard error.
+fn tell(lines: Vec<String>, command: &str, file: Option<PathBuf>) -> Result<()> {
+    let said: String = lines.iter().map(|line| visible(line) + "\n").collect();
+    let Some(file) = file else {
+        // There is nowhere left to report a failure to.
+        let _ = std::io::stderr().write_all(said.as_bytes());
+        return Ok(());
+    };
+    let file = shell_word(&file.to_string_lossy());
+    output::print(&format!(
+        "{said}To send it to the cluster:\n{command} -f {file}\n"
+    ))
 }

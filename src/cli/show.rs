@@ -1,9 +1,7 @@
-use std::fs::{self, OpenOptions, Permissions};
-use std::io::{IsTerminal, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::{Exit, output};
 use crate::evidence::{Config, Evidence};
@@ -13,7 +11,7 @@ use crate::mco::entries::{Entries, Id};
 use crate::mco::view::{Body, View};
 use crate::pipeline::{self, select};
 use crate::words::{count, visible};
-use crate::{bundle, diagnose, report};
+use crate::{diagnose, report};
 
 /// List the configs at hand or one config's files, decode one file, or extract them all
 #[derive(clap::Args)]
@@ -56,8 +54,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let entries = Entries::of(config.spec());
     match (&args.file, &args.extract) {
         (Some(path), _) => print_file(&config, &entries, path),
-        (_, Some(folder)) => extract(&entries, folder)
-            .with_context(|| format!("extracting into {}", folder.display())),
+        (_, Some(folder)) => extract(&entries, folder),
         _ => list_entries(&evidence, &config, &entries),
     }?;
     Ok(Exit::Success)
@@ -127,64 +124,15 @@ fn print_file(config: &Config, entries: &Entries, path: &str) -> Result<()> {
     }
 }
 
-/// Nothing can land outside `folder`: it starts empty, `..` is refused, and no link is ever made in it.
 fn extract(entries: &Entries, folder: &Path) -> Result<()> {
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)?;
-    ensure!(
-        fs::read_dir(folder)?.next().is_none(),
-        "the folder is not empty"
-    );
-    let mut written = 0;
-    // Directories come after files, so that a read-only one is filled first.
-    let (directories, others): (Vec<_>, Vec<_>) =
-        entries.ids().partition(|id| matches!(id, Id::Directory(_)));
-    for id in others.into_iter().chain(directories.into_iter().rev()) {
-        match write_entry(id, View::of(id, entries.get(id)), folder) {
-            Ok(wrote) => written += usize::from(wrote),
-            Err(error) => output::complain("warning", &format!("skipped {id}: {error:#}")),
-        }
+    let extracted = pipeline::extract::extract(entries, folder)
+        .with_context(|| format!("extracting into {}", folder.display()))?;
+    for skipped in &extracted.skipped {
+        output::complain("warning", &format!("skipped {skipped}"));
     }
     output::print(&format!(
         "Wrote {} into {}.\n",
-        count(written, "file"),
+        count(extracted.files, "file"),
         visible(&folder.to_string_lossy())
     ))
-}
-
-fn write_entry(id: &Id, view: View, folder: &Path) -> Result<bool> {
-    let path = match id {
-        Id::Link(_) => bail!(
-            "it is a link, to {}",
-            view.attributes.get("target").map_or("", String::as_str)
-        ),
-        Id::Directory(path) => path.clone(),
-        Id::Unit(_) if view.bytes().is_some_and(<[u8]>::is_empty) => return Ok(false),
-        _ if disk::path_of(id).is_none() => return Ok(false),
-        _ => disk::path_of(id).unwrap_or_default(),
-    };
-    ensure!(
-        !path.split('/').any(|part| part == "..") && !bundle::confined(&path).is_empty(),
-        "its path leads out of the folder"
-    );
-    let target = folder.join(bundle::confined(&path));
-    // Set-user-ID bits from a stranger's config have no place on this machine.
-    let mode = Permissions::from_mode(view.mode().unwrap_or(0o644) & 0o777);
-    match (id, view.body) {
-        (Id::Directory(_), _) => fs::create_dir_all(&target)?,
-        (_, Body::Unknown(reason)) => bail!("{reason}"),
-        (_, Body::Bytes(bytes)) => {
-            fs::create_dir_all(target.parent().unwrap_or(folder))?;
-            OpenOptions::new()
-                .write(true)
-                .create_new(true)
-                .mode(0o600)
-                .open(&target)?
-                .write_all(&bytes)?;
-        }
-    }
-    fs::set_permissions(&target, mode)?;
-    Ok(!matches!(id, Id::Directory(_)))
 }

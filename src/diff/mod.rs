@@ -1,5 +1,6 @@
 //! Two configs in, a list of changes out. No I/O.
 
+pub mod fill;
 mod lines;
 mod notes;
 

@@ -1,12 +1,12 @@
 //! Picking one config out of an input, for `compare` and `show`.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use serde_json::json;
 
 use crate::diagnosis::{Checksum, Origin};
 use crate::evidence::{Config, Evidence, Side};
-use crate::json::Json;
+use crate::json::{Json, is_blank};
 use crate::mco::kind::Kind;
 use crate::words::some_of;
 
@@ -66,7 +66,7 @@ pub fn by_name(evidence: &Evidence, name: &str) -> Result<Config> {
         .iter()
         .min_by_key(|config| (config.rank().0, config.origin != Origin::Cluster))
     {
-        Some(config) if names.len() == 1 => Ok((*config).clone()),
+        Some(config) if names.len() == 1 => with_spec(config),
         Some(_) => bail!("several configs start with {name}: {}", some_of(&names, 6)),
         None => bail!("no config is named {name}; `bootdrift show` lists those at hand"),
     }
@@ -82,7 +82,7 @@ pub fn by_pool(evidence: &Evidence, pool: Option<&str>) -> Result<Config> {
             .exactly_one(),
         pool,
     ) {
-        return Ok(only.clone());
+        return with_spec(only);
     }
     let only_pool = evidence
         .configs
@@ -106,10 +106,27 @@ pub fn by_pool(evidence: &Evidence, pool: Option<&str>) -> Result<Config> {
             std::cmp::Reverse(config.rank()),
         )
     }) {
-        Some(config) => Ok(config.clone()),
+        Some(config) => with_spec(config),
         None => bail!(
             "{} holds no rendered config of the pool {pool}",
             evidence.inputs.iter().map(|input| &input.path).join(", ")
         ),
     }
+}
+
+/// A listing or a stub gives a config's name and nothing else. Two of those are not the same config.
+fn with_spec(config: &Config) -> Result<Config> {
+    let is_rendered = !config.pool().is_empty();
+    let is_stub = if is_rendered {
+        is_blank(config.spec().at("config"))
+    } else {
+        !config.spec().is_object()
+    };
+    ensure!(
+        !is_stub,
+        "{} has the name {} but not its spec",
+        config.file,
+        config.name
+    );
+    Ok(config.clone())
 }

@@ -1,0 +1,149 @@
+//! The strings of an object, each with its place and the bytes that it encodes.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, regex};
+use serde_json::Value;
+
+use crate::json::{Json, join_path};
+use crate::mco::data_url::{self, DataUrl};
+use crate::mco::kind::Kind;
+use crate::mco::masks;
+
+/// Encodings inside each other that are searched for a stand-in.
+const DEPTH: usize = 8;
+
+#[derive(Clone)]
+pub struct Leaf<'a> {
+    /// The same in every config that has the entry: `spec.config.storage.files[/etc/motd].contents.source`.
+    pub place: String,
+    pub raw: &'a str,
+    /// It is one of a Secret's values.
+    is_base64: bool,
+}
+
+pub fn leaves(object: &Value) -> Vec<Leaf<'_>> {
+    let mut found = Vec::new();
+    collect(String::new(), object, &mut found);
+    if object.text("kind") == Kind::SECRET.name {
+        for leaf in &mut found {
+            leaf.is_base64 = leaf.place.starts_with("data.");
+        }
+    }
+    found
+}
+
+fn collect<'a>(place: String, value: &'a Value, found: &mut Vec<Leaf<'a>>) {
+    match value {
+        Value::String(raw) => found.push(Leaf {
+            place,
+            raw,
+            is_base64: false,
+        }),
+        Value::Array(items) => {
+            for item in items {
+                let key = item["path"].as_str().unwrap_or(item.text("name"));
+                collect(format!("{place}[{key}]"), item, found);
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                collect(join_path(&place, key), member, found);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Replaces each string for which `replacement` has another.
+pub fn replace<'a>(value: &mut Value, replacement: &impl Fn(&str) -> Option<&'a str>) {
+    match value {
+        Value::String(raw) => {
+            if let Some(other) = replacement(raw) {
+                *raw = other.to_owned();
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| replace(item, replacement)),
+        Value::Object(members) => members
+            .values_mut()
+            .for_each(|member| replace(member, replacement)),
+        _ => {}
+    }
+}
+
+impl Leaf<'_> {
+    /// The bytes that it encodes, or else its own.
+    pub fn text(&self) -> Vec<u8> {
+        let decoded = match DataUrl::parse(self.raw) {
+            _ if self.is_base64 => data_url::from_base64(self.raw.as_bytes()),
+            Some(url) => url.bytes().ok().map(inflated),
+            None => None,
+        };
+        decoded.unwrap_or_else(|| self.raw.into())
+    }
+
+    /// Other bytes in this string's encoding.
+    pub fn with(&self, text: &[u8]) -> Option<String> {
+        match DataUrl::parse(self.raw) {
+            _ if self.is_base64 => Some(data_url::to_base64(text)),
+            Some(url) if data_url::is_gzip(&url.bytes().ok()?) => {
+                Some(url.with(&data_url::deflate(text)))
+            }
+            Some(url) => Some(url.with(text)),
+            None => String::from_utf8(text.to_vec()).ok(),
+        }
+    }
+
+    pub fn is_redacted(&self) -> bool {
+        pattern().is_match(self.raw.as_bytes()) || holds_stand_in(&self.text(), DEPTH)
+    }
+
+    /// Whether its secrets, put in place of its stand-ins, give back the very string.
+    /// They do not where redaction had to encode it in its own way, or reached into an inner encoding.
+    pub fn can_be_rebuilt(&self) -> bool {
+        let respelled = DataUrl::parse(self.raw)
+            .is_some_and(|url| pattern().is_match(url.header.as_bytes()) || url.bytes().is_err());
+        !respelled && !encodes_stand_in(&self.text(), DEPTH)
+    }
+
+    /// Its entry's path or name, or else its place.
+    pub fn shown(&self) -> &str {
+        let key = self.place.split(['[', ']']).nth(1);
+        key.filter(|key| !key.is_empty()).unwrap_or(&self.place)
+    }
+}
+
+fn pattern() -> &'static Regex {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(masks::stand_in_pattern().as_str()).expect("it compiles for text")
+    });
+    &PATTERN
+}
+
+/// Where the stand-ins are in `text`.
+pub fn stand_ins(text: &[u8]) -> Vec<Range<usize>> {
+    let found = pattern().find_iter(text);
+    found.map(|stand_in| stand_in.range()).collect()
+}
+
+fn inflated(bytes: Vec<u8>) -> Vec<u8> {
+    if !data_url::is_gzip(&bytes) {
+        return bytes;
+    }
+    data_url::inflate(&bytes).unwrap_or(bytes)
+}
+
+fn holds_stand_in(text: &[u8], depth: usize) -> bool {
+    pattern().is_match(text) || encodes_stand_in(text, depth)
+}
+
+/// Whether a data URL in the middle of `text` holds one.
+fn encodes_stand_in(text: &[u8], depth: usize) -> bool {
+    let mut runs = regex!(r"(?-u);base64,([A-Za-z0-9+/]+)").captures_iter(text);
+    depth > 0
+        && runs.any(|run| {
+            data_url::from_base64(&run[1])
+                .is_some_and(|inner| holds_stand_in(&inflated(inner), depth - 1))
+        })
+}
