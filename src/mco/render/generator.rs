@@ -36,6 +36,33 @@ pub struct Context<'a> {
     pub side: Side,
 }
 
+impl<'a> Context<'a> {
+    /// The pool's name.
+    pub fn role(&self) -> &'a str {
+        self.pool.text("metadata.name")
+    }
+
+    /// Whether the operator made the pool, and has templates for its role.
+    pub fn is_built_in_pool(&self) -> bool {
+        matches!(self.role(), "master" | "worker" | "arbiter")
+    }
+
+    /// Whether the dialect is that of 4.`minor` or a later one.
+    pub fn since(&self, minor: u32) -> bool {
+        self.dialect >= Release::v4(minor)
+    }
+
+    pub fn at_bootstrap(&self) -> bool {
+        self.side == Side::Bootstrap
+    }
+
+    pub fn observed_named(&self, name: &str) -> Option<&'a Value> {
+        self.observed
+            .iter()
+            .find(|source| source.text("metadata.name") == name)
+    }
+}
+
 /// A source MachineConfig with `metadata.name`, its role label and `spec`.
 #[derive(Clone, Debug)]
 pub struct Generated {
@@ -57,7 +84,7 @@ pub enum Failure {
 pub enum Fit {
     /// In this dialect it gives the cluster's sources byte for byte.
     Reproduces(Release),
-    /// The cluster has none of its sources, and it generates none.
+    /// The cluster has no file of its making, and it generates none.
     Untried(Release),
     /// No dialect gives the cluster's sources. The likeliest, and what went wrong in it.
     Differs(Release, String),
@@ -73,36 +100,59 @@ impl Fit {
 impl Generator {
     /// Runs on the cluster's own inputs. `same` tells whether two sources merge alike.
     pub fn fit(&self, cluster: &Context, same: impl Fn(&Value, &Value) -> bool) -> Fit {
-        let name = |config: &Value| config.text("metadata.name").to_owned();
-        let pool = name(cluster.pool);
-        let own: Vec<_> = cluster
-            .observed
-            .iter()
-            .filter(|source| (self.owns)(&name(source), &pool))
-            .collect();
-        let fault = |dialect: Release| match (self.generate)(&Context {
-            dialect,
-            ..*cluster
-        }) {
-            Err(Failure::Refused(_, why) | Failure::Unknown(why)) => Some(why),
-            Ok(made) => {
-                let twin =
-                    |source: &Value| made.iter().find(|made| name(&made.config) == name(source));
-                let wrong = own
-                    .iter()
-                    .find(|source| twin(source).is_none_or(|made| !same(&made.config, source)));
-                let extra = made
-                    .iter()
-                    .find(|made| own.iter().all(|source| name(source) != name(&made.config)));
-                let wrong = wrong.map(|source| format!("it does not reproduce {}", name(source)));
-                wrong.or(extra.map(|made| format!("the cluster lacks {}", name(&made.config))))
-            }
+        let is_own = |source: &&Value| (self.owns)(name(source), cluster.role());
+        let own: Vec<_> = cluster.observed.iter().filter(is_own).collect();
+        let fault = |dialect| {
+            self.fault(
+                &Context {
+                    dialect,
+                    ..*cluster
+                },
+                &own,
+                &same,
+            )
         };
         let dialects = cluster.release.likeliest(self.dialects);
-        match dialects.iter().find(|dialect| fault(**dialect).is_none()) {
-            Some(dialect) if own.is_empty() => Fit::Untried(*dialect),
-            Some(dialect) => Fit::Reproduces(*dialect),
-            None => Fit::Differs(dialects[0], fault(dialects[0]).unwrap_or_default()),
+        // Sources without files fit any dialect, so they show nothing.
+        let has_files = own
+            .iter()
+            .any(|source| !source.list("spec.config.storage.files").is_empty());
+        match fault(dialects[0]) {
+            None if has_files => Fit::Reproduces(dialects[0]),
+            None => Fit::Untried(dialects[0]),
+            Some(why) => {
+                let mut others = dialects[1..].iter().filter(|_| has_files);
+                match others.find(|dialect| fault(**dialect).is_none()) {
+                    Some(dialect) => Fit::Reproduces(*dialect),
+                    None => Fit::Differs(dialects[0], why),
+                }
+            }
         }
     }
+
+    /// Why it does not make exactly the sources `own`, if it does not.
+    fn fault(
+        &self,
+        context: &Context,
+        own: &[&Value],
+        same: impl Fn(&Value, &Value) -> bool,
+    ) -> Option<String> {
+        let made = match (self.generate)(context) {
+            Ok(made) => made,
+            Err(Failure::Refused(_, why) | Failure::Unknown(why)) => return Some(why),
+        };
+        for source in own {
+            let twin = made.iter().find(|made| name(&made.config) == name(source));
+            if twin.is_none_or(|twin| !same(&twin.config, source)) {
+                return Some(format!("it does not reproduce {}", name(source)));
+            }
+        }
+        let mut names = made.iter().map(|made| name(&made.config));
+        let extra = names.find(|made| own.iter().all(|source| name(source) != *made))?;
+        Some(format!("the cluster lacks {extra}"))
+    }
+}
+
+fn name(config: &Value) -> &str {
+    config.text("metadata.name")
 }

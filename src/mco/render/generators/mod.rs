@@ -1,1 +1,22 @@
-//! The controllers that turn inputs into sources, one file or folder each.
+//! The controllers that turn inputs into sources, one folder each, and what they share.
+//!
+//! A rule that changed between releases asks `Context.dialect`. The newest branch that was read is `NEWEST_READ`.
+
+pub mod gates;
+mod go;
+pub mod kubelet;
+mod per_pool;
+pub mod registries;
+pub mod runtime;
+mod source;
+pub mod tls;
+
+#[cfg(test)]
+mod fixture;
+#[cfg(test)]
+mod real_output;
+
+use crate::mco::release::Release;
+
+/// The newest release whose controllers these follow. A later one may know fields that are unknown here.
+const NEWEST_READ: Release = Release::v5(2);

@@ -1,8 +1,12 @@
 //! APIServer. From 4.17 its TLS profile is also the kubelet's and that of CRI-O's metrics proxy.
 
+use serde_json::{Value, json};
+
+use super::variants::with_each;
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
-use crate::mco::render::Input;
+use crate::mco::render::generators::{kubelet, tls};
+use crate::mco::render::{Input, Variant};
 
 impl Kind {
     pub const API_SERVER: Kind = Kind::new(CONFIG_GROUP, "APIServer", "apiservers");
@@ -18,6 +22,17 @@ pub static INPUT: Input = Input {
         "file:/etc/kubernetes/kubelet.conf",
         "file:/etc/kubernetes/manifests/criometricsproxy.yaml",
     ],
+    generators: &[&kubelet::GENERATOR],
+    refill: Some(tls::refill),
+    variants,
     remedy: "Put the final APIServer/cluster among the install's manifests, or change its tlsSecurityProfile after the install.",
     ..Input::of(Kind::API_SERVER)
 };
+
+fn variants(object: &Value) -> Vec<Variant> {
+    let profiles = [
+        json!({"type": "Old", "old": {}}),
+        json!({"type": "Modern", "modern": {}}),
+    ];
+    with_each(object, "tlsSecurityProfile", profiles)
+}

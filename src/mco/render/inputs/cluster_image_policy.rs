@@ -3,6 +3,7 @@
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
 use crate::mco::render::Input;
+use crate::mco::render::generators::registries;
 
 impl Kind {
     pub const CLUSTER_IMAGE_POLICY: Kind =
@@ -20,6 +21,7 @@ pub static INPUT: Input = Input {
         "file:/etc/containers/registries.d/",
         "file:/etc/crio/policies/",
     ],
+    generators: &[&registries::GENERATOR],
     remedy: "Put the policy among the install's manifests, in a file of its own, or create it after the install.",
     ..Input::of(Kind::CLUSTER_IMAGE_POLICY)
 };

@@ -3,6 +3,7 @@
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
 use crate::mco::render::Input;
+use crate::mco::render::generators::runtime;
 
 impl Kind {
     pub const CONTAINER_RUNTIME_CONFIG: Kind = Kind::new(
@@ -24,6 +25,8 @@ pub static INPUT: Input = Input {
         "file:/etc/crio/crio.conf",
         "file:/etc/containers/storage.conf",
     ],
+    generators: &[&runtime::GENERATOR],
+    variants: |object| super::variants::without_each(object, "spec.containerRuntimeConfig"),
     remedy: "Put at most one ContainerRuntimeConfig for each pool among the install's manifests, in a file of its own, or create it after the install.",
     ..Input::of(Kind::CONTAINER_RUNTIME_CONFIG)
 };

@@ -1,8 +1,13 @@
 //! FeatureGate. Until 4.13 a render reads the feature set in its spec, and from 4.14 the gates that its status lists.
 
+use serde_json::Value;
+
+use super::variants::with_each;
+use crate::json::Json;
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
-use crate::mco::render::Input;
+use crate::mco::render::generators::{gates, kubelet, registries};
+use crate::mco::render::{Input, Variant};
 
 impl Kind {
     pub const FEATURE_GATE: Kind = Kind::new(CONFIG_GROUP, "FeatureGate", "featuregates");
@@ -21,6 +26,38 @@ pub static INPUT: Input = Input {
         "file:/etc/containers/registries.d/",
         "file:/etc/crio/policies/",
     ],
+    generators: &[&kubelet::GENERATOR, &registries::GENERATOR],
+    refill: Some(gates::refill),
+    variants,
     remedy: "Set featureSet and featureGates in install-config.yaml only, and use an installer of the same build as the release payload.",
     ..Input::of(Kind::FEATURE_GATE)
 };
+
+/// Each listed gate in its other state. Where none is listed, each feature set.
+fn variants(object: &Value) -> Vec<Variant> {
+    let lists = object.list("status.featureGates");
+    if lists.is_empty() {
+        return with_each(
+            object,
+            "featureSet",
+            [gates::TECH_PREVIEW, "LatencySensitive"].map(Value::from),
+        );
+    }
+    let mut all = Vec::new();
+    for (version, list) in lists.iter().enumerate() {
+        for (from, to) in [("enabled", "disabled"), ("disabled", "enabled")] {
+            for (at, gate) in list.list(from).iter().enumerate() {
+                let (mut left, mut joined) = (list.list(from).to_vec(), list.list(to).to_vec());
+                joined.push(left.remove(at));
+                let mut object = object.clone();
+                let changed = &mut object["status"]["featureGates"][version];
+                (changed[from], changed[to]) = (left.into(), joined.into());
+                all.push(Variant {
+                    field: format!("status.featureGates.{}", gate.text("name")),
+                    object,
+                });
+            }
+        }
+    }
+    all
+}

@@ -3,6 +3,7 @@
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
 use crate::mco::render::Input;
+use crate::mco::render::generators::registries;
 
 impl Kind {
     pub const IMAGE: Kind = Kind::new(CONFIG_GROUP, "Image", "images");
@@ -20,6 +21,8 @@ pub static INPUT: Input = Input {
         "file:/etc/containers/registries.d/",
         "file:/etc/crio/policies/",
     ],
+    generators: &[&registries::GENERATOR],
+    variants: |object| super::variants::without_each(object, "spec.registrySources"),
     remedy: "Put one Image, named cluster, among the install's manifests, or change it after the install.",
     ..Input::of(Kind::IMAGE)
 };

@@ -3,6 +3,7 @@
 use crate::mco::kind::{Kind, OPERATOR_GROUP};
 use crate::mco::release::Release;
 use crate::mco::render::Input;
+use crate::mco::render::generators::registries;
 
 impl Kind {
     pub const IMAGE_CONTENT_SOURCE_POLICY: Kind = Kind::new(
@@ -24,6 +25,7 @@ pub static INPUT: Input = Input {
         "file:/etc/containers/registries.d/",
         "file:/etc/crio/policies/",
     ],
+    generators: &[&registries::GENERATOR],
     remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object a file, or create them after the install.",
     ..Input::of(Kind::IMAGE_CONTENT_SOURCE_POLICY)
 };

@@ -3,6 +3,7 @@
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
 use crate::mco::render::Input;
+use crate::mco::render::generators::registries;
 
 impl Kind {
     pub const IMAGE_DIGEST_MIRROR_SET: Kind = Kind::new(
@@ -23,6 +24,7 @@ pub static INPUT: Input = Input {
         "file:/etc/containers/registries.d/",
         "file:/etc/crio/policies/",
     ],
+    generators: &[&registries::GENERATOR],
     remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object a file, or create them after the install.",
     ..Input::of(Kind::IMAGE_DIGEST_MIRROR_SET)
 };

@@ -3,6 +3,7 @@
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
 use crate::mco::render::Input;
+use crate::mco::render::generators::registries;
 
 impl Kind {
     pub const IMAGE_POLICY: Kind =
@@ -19,6 +20,7 @@ pub static INPUT: Input = Input {
         "file:/etc/containers/registries.d/",
         "file:/etc/crio/policies/",
     ],
+    generators: &[&registries::GENERATOR],
     remedy: "Create the policy after the install, when its namespace exists.",
     ..Input::of(Kind::IMAGE_POLICY)
 };

@@ -3,6 +3,7 @@
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
 use crate::mco::render::Input;
+use crate::mco::render::generators::registries;
 
 impl Kind {
     pub const IMAGE_TAG_MIRROR_SET: Kind =
@@ -18,6 +19,7 @@ pub static INPUT: Input = Input {
         "file:/etc/containers/registries.conf",
         "file:/etc/containers/registries.d/",
     ],
+    generators: &[&registries::GENERATOR],
     remedy: "Put the mirrors among the install's manifests, one object a file, or create them after the install.",
     ..Input::of(Kind::IMAGE_TAG_MIRROR_SET)
 };

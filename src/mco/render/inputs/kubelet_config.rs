@@ -3,6 +3,7 @@
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
 use crate::mco::render::Input;
+use crate::mco::render::generators::kubelet;
 
 impl Kind {
     pub const KUBELET_CONFIG: Kind = Kind::new(MCO_GROUP, "KubeletConfig", "kubeletconfigs");
@@ -24,6 +25,8 @@ pub static INPUT: Input = Input {
         "file:/etc/node-sizing-enabled.env",
         "file:/etc/systemd/system/kubelet.service.d/20-logging.conf",
     ],
+    generators: &[&kubelet::GENERATOR],
+    variants: |object| super::variants::without_each(object, "spec.kubeletConfig"),
     remedy: "Put at most one KubeletConfig for each pool among the install's manifests, in a file of its own, or create it after the install.",
     ..Input::of(Kind::KUBELET_CONFIG)
 };

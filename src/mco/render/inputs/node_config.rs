@@ -1,8 +1,12 @@
 //! The Node of config.openshift.io, which is no machine: the cgroup mode and the workers' latency profile.
 
+use serde_json::Value;
+
+use super::variants::with_each;
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
-use crate::mco::render::Input;
+use crate::mco::render::generators::kubelet;
+use crate::mco::render::{Input, Variant};
 
 impl Kind {
     pub const NODE_CONFIG: Kind = Kind::new(CONFIG_GROUP, "Node", "nodes");
@@ -15,6 +19,16 @@ pub static INPUT: Input = Input {
     only_named: Some("cluster"),
     at_bootstrap_since: Release::v4(11),
     feeds: &["file:/etc/kubernetes/kubelet.conf", "field:kernelArguments"],
+    generators: &[&kubelet::GENERATOR],
+    variants,
     remedy: "Put the final nodes.config.openshift.io/cluster among the install's manifests, or change it after the install.",
     ..Input::of(Kind::NODE_CONFIG)
 };
+
+fn variants(object: &Value) -> Vec<Variant> {
+    let modes = ["", "v1", "v2"].map(Value::from);
+    let profiles = ["", "MediumUpdateAverageReaction", "LowUpdateSlowReaction"].map(Value::from);
+    let mut all = with_each(object, "cgroupMode", modes);
+    all.extend(with_each(object, "workerLatencyProfile", profiles));
+    all
+}
