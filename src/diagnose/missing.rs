@@ -1,102 +1,135 @@
 //! Which evidence would say more, and where to get it.
 
+use std::collections::BTreeMap;
+
 use crate::diagnosis::{Confidence, Missing, Origin, Pool, Verdict};
-use crate::evidence::{Evidence, Side};
+use crate::evidence::{Evidence, Held, Side};
 use crate::mco::SERVED_CONFIG;
 use crate::mco::kind::Kind;
 use crate::mco::release::Release;
+use crate::words::some_of;
 
 const CLUSTER: &str = "Run `bootdrift gather --kubeconfig FILE`, or save `oc get machineconfigs,machineconfigpools,controllerconfigs,nodes -o json`.";
 const HOST: &str = "Run `bootdrift gather --bootstrap HOST` while that host lives, or add the installer's log bundle or the install directory.";
 
-pub fn for_pools(evidence: &Evidence, pools: &[Pool]) -> Vec<Missing> {
-    let mut missing = Vec::new();
-    let mut add = |what: String, how: String| {
-        let item = Missing { what, how };
-        if !missing.contains(&item) {
-            missing.push(item);
+/// With `chosen`, the user asked about these pools, and no other matters.
+pub fn for_pools(evidence: &Evidence, pools: &[Pool], chosen: bool) -> Vec<Missing> {
+    let mut all = Vec::new();
+    for pool in pools {
+        if (chosen || pool.decisive) && pool.verdict != Verdict::Clean {
+            all.extend(of_pool(evidence, pool));
         }
+    }
+    let is_hosted = evidence.either(Kind::NODE_POOL).is_some();
+    if !chosen && !is_hosted && !pools.iter().any(|pool| pool.decisive) {
+        all.push(missing("the master pool", CLUSTER));
+    }
+    if !all.is_empty() {
+        all.extend(lost_to_damage(evidence));
+    }
+    all.extend(not_collected(evidence));
+
+    let mut distinct = Vec::new();
+    for item in all {
+        if !distinct.contains(&item) {
+            distinct.push(item);
+        }
+    }
+    distinct
+}
+
+fn missing(what: impl Into<String>, how: impl Into<String>) -> Missing {
+    Missing {
+        what: what.into(),
+        how: how.into(),
+    }
+}
+
+fn of_pool(evidence: &Evidence, pool: &Pool) -> Vec<Missing> {
+    let mut all = Vec::new();
+    if pool.bootstrap.origin == Origin::Absent {
+        all.push(bootstrap_config(evidence, pool));
+    }
+    if pool.cluster.origin == Origin::Absent || pool.verdict == Verdict::Inconclusive {
+        all.push(cluster_state(evidence));
+    } else if !pool.uncompared.is_empty() {
+        all.push(missing(
+            "two configs that are not redacted, or are in one bundle",
+            "Run `bootdrift gather` for both sides at once.",
+        ));
+    }
+    let mut confidences = pool.causes.iter().map(|cause| cause.confidence);
+    let in_doubt = !pool.unexplained.is_empty() || confidences.any(|it| it == Confidence::Likely);
+    let lacks_inputs = |side| evidence.all(side, Kind::CONTROLLER_CONFIG).next().is_none();
+    if in_doubt && lacks_inputs(Side::Bootstrap) {
+        let what = "the inputs of bootstrap's render (/etc/mcc/bootstrap)";
+        all.push(missing(what, HOST));
+    }
+    if in_doubt && lacks_inputs(Side::Cluster) {
+        all.push(missing("the inputs of the cluster's render", CLUSTER));
+    }
+    all
+}
+
+fn bootstrap_config(evidence: &Evidence, pool: &Pool) -> Missing {
+    let any_name = format!("rendered-{}-*", pool.name);
+    let name = pool.bootstrap.name.as_ref().unwrap_or(&any_name);
+    let stuck = pool.stuck_nodes();
+    let node = stuck.first().copied().unwrap_or("a control-plane node");
+    let on_node = match evidence.release() {
+        Some(release) if release < Release::v4(4) => String::new(),
+        _ => format!(", or {SERVED_CONFIG} from {node}"),
     };
-    for pool in pools
-        .iter()
-        .filter(|pool| pool.decisive && pool.verdict != Verdict::Clean)
-    {
-        if pool.bootstrap.origin == Origin::Absent {
-            let name = pool
-                .bootstrap
-                .name
-                .clone()
-                .unwrap_or_else(|| format!("rendered-{}-*", pool.name));
-            let node = pool
-                .stuck_nodes()
-                .first()
-                .map_or("a control-plane node", |node| node);
-            let on_node = match evidence.release() {
-                Some(release) if release < Release::v4(4) => String::new(),
-                _ => format!(", or {SERVED_CONFIG} from {node}"),
-            };
-            add(
-                format!("{name}, as bootstrap rendered it"),
-                format!(
-                    "Fetch /etc/mcs/bootstrap/machine-configs/{name}.yaml from the bootstrap host{on_node}."
-                ),
-            );
-        }
-        if pool.cluster.origin == Origin::Absent || pool.verdict == Verdict::Inconclusive {
-            add(
-                "the cluster's MachineConfigs, pools and Nodes".into(),
-                CLUSTER.into(),
-            );
-        } else if !pool.uncompared.is_empty() {
-            add(
-                "two configs that are not redacted, or are in one bundle".into(),
-                "Run `bootdrift gather` for both sides at once.".into(),
-            );
-        }
-        let doubt = !pool.unexplained.is_empty()
-            || pool
-                .causes
-                .iter()
-                .any(|cause| cause.confidence == Confidence::Likely);
-        if doubt
-            && evidence
-                .all(Side::Bootstrap, Kind::CONTROLLER_CONFIG)
-                .next()
-                .is_none()
-        {
-            add(
-                "the inputs of bootstrap's render (/etc/mcc/bootstrap)".into(),
-                HOST.into(),
-            );
-        }
-        if doubt
-            && evidence
-                .all(Side::Cluster, Kind::CONTROLLER_CONFIG)
-                .next()
-                .is_none()
-        {
-            add("the inputs of the cluster's render".into(), CLUSTER.into());
-        }
+    missing(
+        format!("{name}, as bootstrap rendered it"),
+        format!(
+            "Fetch /etc/mcs/bootstrap/machine-configs/{name}.yaml from the bootstrap host{on_node}."
+        ),
+    )
+}
+
+/// What was saved whole and still settles nothing was saved too early.
+fn cluster_state(evidence: &Evidence) -> Missing {
+    let what = "the cluster's MachineConfigs, pools and Nodes";
+    let is_whole = |kind| evidence.is_whole(Side::Cluster, kind);
+    if is_whole(Kind::POOL) && is_whole(Kind::NODE) {
+        missing(format!("{what}, a few minutes later"), CLUSTER)
+    } else {
+        missing(what, CLUSTER)
     }
-    if !pools.iter().any(|pool| pool.decisive)
-        && evidence
-            .all(Side::Cluster, Kind::NODE_POOL)
-            .next()
-            .is_none()
-    {
-        add("the master pool".into(), CLUSTER.into());
+}
+
+/// The damaged files that would have had a say in the verdict or the cause.
+fn lost_to_damage(evidence: &Evidence) -> Vec<Missing> {
+    let mut files: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for damage in &evidence.damage {
+        let what = match damage.held {
+            Held::ClusterObjects(kind) if !evidence.is_whole(Side::Cluster, kind) => {
+                format!("all of the cluster's {}", kind.plural)
+            }
+            Held::BootstrapManifests => "all of bootstrap's manifests".to_owned(),
+            _ => continue,
+        };
+        files.entry(what).or_default().push(&damage.file);
     }
-    let mut by_reason: std::collections::BTreeMap<&str, Vec<&str>> =
-        std::collections::BTreeMap::new();
-    evidence
-        .not_collected
-        .iter()
-        .for_each(|(what, why)| by_reason.entry(why).or_default().push(what));
-    for (why, what) in by_reason {
-        add(
-            crate::words::some_of(&what, 4),
-            format!("Gather again. It was not collected: {why}"),
-        );
+    let item = |(what, files): (String, Vec<&str>)| {
+        let files = some_of(&files, 3);
+        missing(
+            what,
+            format!("Fetch again what could not be read: {files}."),
+        )
+    };
+    files.into_iter().map(item).collect()
+}
+
+fn not_collected(evidence: &Evidence) -> Vec<Missing> {
+    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (what, why) in &evidence.not_collected {
+        by_reason.entry(why).or_default().push(what);
     }
-    missing
+    let item = |(why, what): (&str, Vec<&str>)| {
+        let how = format!("Gather again. It was not collected: {why}");
+        missing(some_of(&what, 4), how)
+    };
+    by_reason.into_iter().map(item).collect()
 }

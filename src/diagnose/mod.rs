@@ -9,29 +9,34 @@ mod missing;
 mod pools;
 mod repair;
 pub mod signature;
+mod summary;
 mod verdict;
+
+use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
 
 pub use cause::{Chosen, compare, recover, step, suppliers_of};
+pub use checks::mixes_clusters;
 pub use pools::lacking;
 
-use crate::diagnosis::{Diagnosis, Pool, Verdict};
+use crate::diagnosis::{Cluster, Diagnosis, Pool, Verdict};
 use crate::redact::Redacted;
 
 pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosis> {
+    if mixes_clusters(evidence) {
+        return Ok(refusal_to_blend(evidence));
+    }
     let facts = pools::all(evidence);
-    let wanted = |name: &str| only_pool.is_none_or(|only| only == name);
-    let mut pools: Vec<Pool> = facts
-        .iter()
-        .filter(|pool| wanted(&pool.name))
-        .map(|pool| drift::judge(evidence, pool))
-        .collect();
-    let mut missing = missing::for_pools(evidence, &pools);
+    let is_wanted = |name: &str| only_pool.is_none_or(|only| only == name);
+    let wanted = facts.iter().filter(|pool| is_wanted(&pool.name));
+    let mut pools: Vec<Pool> = wanted.map(|pool| drift::judge(evidence, pool)).collect();
+    let mut missing = missing::for_pools(evidence, &pools, only_pool.is_some());
+
     let hosted = hosted::judge(evidence, &mut missing);
     let mut names: Vec<_> = facts.iter().map(|pool| pool.name.clone()).collect();
     names.extend(hosted.iter().map(|pool| pool.name.clone()));
-    pools.extend(hosted.into_iter().filter(|pool| wanted(&pool.name)));
+    pools.extend(hosted.into_iter().filter(|pool| is_wanted(&pool.name)));
     if let Some(only) = only_pool {
         ensure!(
             !pools.is_empty(),
@@ -40,19 +45,10 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
         );
         pools.iter_mut().for_each(|pool| pool.decisive = true);
     }
-    pools.sort_by_key(|pool| {
-        (
-            std::cmp::Reverse((pool.decisive, pool.verdict)),
-            pool.name.clone(),
-        )
-    });
+    pools.sort_by_key(|pool| (Reverse((pool.decisive, pool.verdict)), pool.name.clone()));
 
     let (findings, checks) = checks::run(evidence, &facts);
     let (verdict, summary) = match pools.first().filter(|pool| pool.decisive) {
-        Some(pool) if pool.verdict == Verdict::Clean && checks::mixes_clusters(evidence) => (
-            Verdict::Inconclusive,
-            "The inputs come from different clusters.".into(),
-        ),
         Some(pool) => (pool.verdict, pool.summary.clone()),
         None => (
             Verdict::Inconclusive,
@@ -71,4 +67,21 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
         checks,
         inputs: evidence.inputs.clone(),
     }))
+}
+
+/// Pools, causes and checks would all mix the clusters' objects, so there are none.
+fn refusal_to_blend(evidence: &Redacted) -> Diagnosis {
+    let (findings, checks) = checks::run_on_mixed(evidence);
+    signature::signed(Diagnosis {
+        schema: Diagnosis::SCHEMA,
+        signature: String::new(),
+        cluster: Cluster::default(),
+        verdict: Verdict::Inconclusive,
+        summary: "The inputs come from different clusters, so they were not compared.".into(),
+        pools: Vec::new(),
+        findings,
+        missing: Vec::new(),
+        checks,
+        inputs: evidence.inputs.clone(),
+    })
 }

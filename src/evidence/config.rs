@@ -64,6 +64,12 @@ impl Config {
         self.object.text("metadata.creationTimestamp")
     }
 
+    /// The release that rendered it, or "". Early releases do not say.
+    pub fn release_version(&self) -> &str {
+        let key = format!("{}release-image-version", crate::mco::PREFIX);
+        self.object["metadata"]["annotations"][key].text("")
+    }
+
     /// Orders copies of one config, best first.
     pub fn rank(&self) -> (u8, bool, Origin) {
         let doubt = match self.checksum {

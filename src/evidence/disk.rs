@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::bundle::Survey;
+use crate::mco::CURRENT_CONFIG;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Disk {
     /// The name of the folder that held it: usually the node's name or address.
     pub name: String,
@@ -26,9 +27,11 @@ pub struct Disk {
     pub survey: Option<Survey>,
     /// Its collector picks files and edits them, as sosreport does.
     pub selective: bool,
+    /// The paths that could not be read, of files or of folders. "" is the whole disk.
+    pub unread: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum DiskFile {
     File {
         bytes: Vec<u8>,
@@ -49,9 +52,22 @@ impl Disk {
             .map(String::as_str)
     }
 
+    /// Whether the copy would have this file if the node did, as far as damage goes.
+    pub fn reaches(&self, path: &str) -> bool {
+        !self.unread.iter().any(|unread| path.starts_with(unread))
+    }
+
     /// The config that the disk itself says it runs. One that was never updated runs what it was born with.
-    pub fn stated(&self, damaged: bool) -> Option<&str> {
+    pub fn stated(&self) -> Option<&str> {
+        let never_updated =
+            self.has_daemon_folder && CURRENT_CONFIG.iter().all(|path| self.reaches(path));
         self.config()
-            .filter(|_| self.current.is_some() || (self.has_daemon_folder && !damaged))
+            .filter(|_| self.current.is_some() || never_updated)
+    }
+
+    /// The config that is whole on the disk. Only a daemon that found a config in the cluster writes all of it.
+    pub fn applied(&self) -> Option<&str> {
+        let (name, whole) = self.current.as_ref()?;
+        whole.then_some(name)
     }
 }

@@ -4,6 +4,7 @@ mod config;
 mod disk;
 mod object;
 mod parts;
+mod reach;
 
 use std::collections::BTreeMap;
 
@@ -15,18 +16,27 @@ use serde_json::Value;
 pub use config::{Config, Origin, Search, Settled, Verified};
 pub use disk::{Disk, DiskFile};
 pub use object::{Object, Standing};
+pub use reach::{Damage, Held, WholeList};
 
 pub use crate::mco::render::Side;
 
 use crate::json::Json;
 use crate::mco::kind::Kind;
+use crate::mco::messages::Said;
 use crate::mco::release::Release;
 use crate::mco::render::Objects;
+use crate::paste::Listing;
+use crate::words::shell_word;
+
+/// The path of the input `-`.
+pub const STANDARD_INPUT: &str = "standard input";
+/// The path of the input that was read from a cluster's API.
+pub const LIVE_CLUSTER: &str = "the cluster";
 
 /// Objects by namespace and name.
 type ByName = BTreeMap<(String, String), Object>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Evidence {
     pub inputs: Vec<Input>,
     /// Render inputs, sources, pools, Nodes and so on: the best copy of each, by kind and side.
@@ -40,8 +50,16 @@ pub struct Evidence {
     pub disks: Vec<Disk>,
     /// The bootstrap host's certificate, static pods and their resources, by their path on that host.
     pub bootstrap_files: BTreeMap<String, Vec<u8>>,
+    /// Some of that host's files could not be read.
+    pub bootstrap_files_damaged: bool,
     pub tokens: Vec<Token>,
+    /// The messages in logs and pasted text.
+    pub said: Vec<Said>,
     pub mentions: Vec<Mention>,
+    /// Pasted tables of the cluster's MachineConfigs.
+    pub listings: Vec<Listing>,
+    pub lists: Vec<WholeList>,
+    pub damage: Vec<Damage>,
     pub searches: Vec<Search>,
     /// Values that name a cluster, each with the first file that had it.
     pub identities: BTreeMap<&'static str, BTreeMap<String, String>>,
@@ -55,6 +73,8 @@ pub struct Evidence {
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Input {
     pub path: String,
+    #[serde(skip)]
+    pub is_folder: bool,
     /// The tools whose layouts were recognised.
     pub layouts: Vec<String>,
     /// How many of each thing were found.
@@ -64,6 +84,7 @@ pub struct Input {
 }
 
 /// One version of a HyperShift NodePool's config, from its token Secret.
+#[derive(Clone)]
 pub struct Token {
     pub namespace: String,
     pub node_pool: String,
@@ -77,15 +98,6 @@ pub struct Token {
     pub payload: Option<Value>,
     /// The release, and the hashes of the inputs that are not among the manifests.
     pub facts: BTreeMap<String, String>,
-}
-
-/// A rendered name in a log or in pasted text.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mention {
-    /// A daemon could not find it.
-    NotFound(String),
-    /// The cluster has it: a row of `oc get mc`, or the other name in the daemon's complaint.
-    Exists(String),
 }
 
 impl Evidence {
@@ -115,25 +127,40 @@ impl Evidence {
             .min_by_key(|config| config.rank())
     }
 
-    /// Whether anything could not be read, so that what is not at hand may exist all the same.
-    pub fn is_damaged(&self) -> bool {
-        self.inputs.iter().any(|input| !input.warnings.is_empty())
+    /// The inputs as the arguments of a command that reads them again. Only files can be.
+    pub fn arguments(&self) -> Option<String> {
+        let word = |input: &Input| match input.path.as_str() {
+            STANDARD_INPUT | LIVE_CLUSTER => None,
+            path if path.starts_with('-') => Some(shell_word(&format!("./{path}"))),
+            path => Some(shell_word(path)),
+        };
+        let words: Option<Vec<_>> = self.inputs.iter().map(word).collect();
+        Some(words?.join(" "))
     }
 
     /// The cluster's version in full, from the first object that states one.
     pub fn version(&self) -> Option<&str> {
-        let stated = self
-            .either(Kind::CLUSTER_VERSION)
+        let on_either_side = |kind| {
+            self.all(Side::Cluster, kind)
+                .chain(self.all(Side::Bootstrap, kind))
+        };
+        let desired = on_either_side(Kind::CLUSTER_VERSION)
             .map(|version| version.value.text("status.desired.version"));
-        let annotated = [Side::Cluster, Side::Bootstrap]
-            .into_iter()
-            .flat_map(|side| self.all(side, Kind::CONTROLLER_CONFIG))
-            .flat_map(|config| {
-                ["release-image-version", "generated-by-version"].map(|key| config.annotation(key))
-            });
-        stated
-            .into_iter()
-            .chain(annotated)
+        let of_controller = on_either_side(Kind::CONTROLLER_CONFIG).flat_map(|config| {
+            ["release-image-version", "generated-by-version"].map(|key| config.annotation(key))
+        });
+        let of_operator = on_either_side(Kind::CLUSTER_OPERATOR)
+            .flat_map(|operator| operator.value.list("status.versions"))
+            .filter(|version| version["name"] == "operator")
+            .map(|version| version.text("version"));
+        // Of rendered configs the newest was made by the release that runs now.
+        let mut configs: Vec<_> = self.configs.iter().collect();
+        configs.sort_by_key(|config| std::cmp::Reverse(config.created()));
+        let of_configs = configs.into_iter().map(Config::release_version);
+        desired
+            .chain(of_controller)
+            .chain(of_operator)
+            .chain(of_configs)
             .find(|version| Release::parse(version).is_some())
     }
 
@@ -149,9 +176,17 @@ impl Evidence {
         };
         let objects = Kind::all()
             .filter(|kind| is_read(*kind))
-            .flat_map(|kind| self.all(side, kind));
+            .flat_map(|kind| self.all(side, kind))
+            .filter(|object| object.standing != Standing::Pasted);
         objects
             .map(|object| (object.kind, object.value.clone()))
             .collect()
     }
+}
+
+/// A rendered name in a log's excerpts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mention {
+    NotFound(String),
+    Exists(String),
 }

@@ -6,10 +6,13 @@ use super::Side;
 use crate::json::Json;
 use crate::mco;
 use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::messages::Said;
 
-/// How close a manifest on the bootstrap side is to what the render really read, least first.
+/// How close a copy of an object is to what a render really read, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
+    /// Read off a table or a description. A field that it lacks was not shown.
+    Pasted,
     /// From an install directory, the installer's log bundle, or anywhere else.
     Manifest,
     /// From `/etc/mcc/bootstrap`, or from the cluster.
@@ -24,10 +27,10 @@ pub struct Object {
     pub side: Side,
     pub standing: Standing,
     pub file: String,
-    /// It came in a list, so its siblings are probably at hand too.
-    pub listed: bool,
-    /// The rendered names that its conditions or its `reason` annotation speak of.
-    pub complaints: Vec<super::Mention>,
+    /// What a Node, a pool or the ClusterOperator says of configs. Messages with free text are left out.
+    pub said: Vec<Said>,
+    /// The keys that the last `oc apply` set, as nested maps without values; null if there was none.
+    pub applied_keys: Value,
     pub value: Value,
 }
 
@@ -38,6 +41,11 @@ impl Object {
 
     pub fn namespace(&self) -> &str {
         self.value.text("metadata.namespace")
+    }
+
+    /// Its `resourceVersion`. One counter serves a whole cluster, so this orders writes to any of its objects.
+    pub fn revision(&self) -> Option<u64> {
+        self.value.text("metadata.resourceVersion").parse().ok()
     }
 
     pub fn reference(&self) -> ObjectRef {

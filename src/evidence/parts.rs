@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{DiskFile, Evidence};
+use crate::mco::messages::Said;
 
 pub struct Parts<'a> {
     pub documents: Vec<&'a mut Value>,
@@ -27,8 +28,13 @@ impl Evidence {
             pointers,
             disks,
             bootstrap_files,
+            bootstrap_files_damaged: _,
             tokens,
+            said,
             mentions: _,
+            listings: _,
+            lists: _,
+            damage: _,
             searches,
             identities: _,
             not_collected,
@@ -62,6 +68,7 @@ impl Evidence {
             .map(|search| &mut search.account)
             .collect();
         texts.extend(inputs.iter_mut().flat_map(|input| &mut input.warnings));
+        texts.extend(said.iter_mut().filter_map(Said::text_mut));
         texts.extend(not_collected.iter_mut().map(|(_, reason)| reason));
         for disk in disks {
             texts.extend(&mut disk.cmdline);

@@ -1,17 +1,21 @@
 //! Puts the facts of all inputs together, keeping the best copy of each thing.
 
+use std::collections::BTreeSet;
 use std::collections::btree_map::Entry;
 
 use jiff::Timestamp;
 
-use super::layouts::Role;
-use super::parse::{Fact, Parsed};
-use super::{bundles, disks, mentions};
-use crate::bundle::{self, Content, Item};
+use super::damage::Wounds;
+use super::facts::{Fact, Parsed};
+use super::layouts::{self, Role};
+use super::walk::Member;
+use super::{bundles, copies, disks, lists, objects};
+use crate::bundle::{self, Content, Item, Manifest};
 use crate::evidence::{Config, Evidence, Input, Object, Origin, Settled, Side, Standing};
 use crate::json::Json;
 use crate::mco::kind::Kind;
-use crate::mco::masks;
+use crate::mco::{masks, messages};
+use crate::paste::Paste;
 
 #[derive(Default)]
 pub struct Assembly {
@@ -19,25 +23,44 @@ pub struct Assembly {
     settled: Vec<Settled>,
     /// When collectors say that they ran.
     stated_times: Vec<Timestamp>,
+    /// The files that came in a bundle, as they are shown.
+    bundled: BTreeSet<String>,
+    /// The input that is being added is one file, which a bundle keeps under its plain name.
+    is_lone_file: bool,
     kept: Vec<Item>,
 }
 
 impl Assembly {
-    pub fn add(&mut self, path: String, mut parsed: Vec<Parsed>) {
+    pub fn add(&mut self, path: String, is_folder: bool, mut parsed: Vec<Parsed>) {
+        self.is_lone_file =
+            matches!(parsed.as_slice(), [only] if layouts::folder_of(&only.member.path).is_empty());
+        let audit = bundles::audit(&parsed);
+        let mut wounds = audit.wounds;
         let mut input = Input {
             path,
+            is_folder,
+            layouts: audit.layouts,
+            warnings: audit.warnings,
             ..Input::default()
         };
-        bundles::check(&mut parsed, &mut input, &mut self.evidence);
-        bundles::put_last(&mut parsed);
-        let used = disks::collect(&mut parsed, &mut input, &mut self.evidence);
-        let obfuscated = parsed
-            .iter()
-            .flat_map(|parsed| &parsed.facts)
-            .any(|fact| matches!(fact, Fact::Obfuscated));
-        input
-            .layouts
-            .extend(obfuscated.then(|| "obfuscated by must-gather-clean".to_owned()));
+        self.evidence.not_collected.extend(audit.not_collected);
+        parsed.extend(audit.links.into_iter().map(|member| Parsed {
+            member,
+            sha256: None,
+            facts: Vec::new(),
+            warning: None,
+        }));
+        let on_disks = disks::collect(&mut parsed, &mut wounds, &mut input, &mut self.evidence);
+        self.evidence
+            .lists
+            .extend(lists::in_input(&parsed, &wounds));
+        self.note_wounds(&wounds, &input);
+
+        let mut facts = parsed.iter().flat_map(|parsed| &parsed.facts);
+        let obfuscated = facts.any(|fact| matches!(fact, Fact::Obfuscated));
+        if obfuscated {
+            input.layouts.push("obfuscated by must-gather-clean".into());
+        }
         for Parsed {
             member,
             facts,
@@ -45,38 +68,27 @@ impl Assembly {
             ..
         } in parsed
         {
-            input
-                .warnings
-                .extend(warning.map(|warning| format!("{}: {warning}", member.shown)));
-            if let Some(layout) = member.claim.layout.filter(|_| !facts.is_empty()) {
-                input.layouts.push(layout.to_owned());
+            if let Some(warning) = warning {
+                input.warnings.push(format!("{}: {warning}", member.shown));
             }
-            let own_record = facts
-                .iter()
-                .any(|fact| matches!(fact, Fact::Manifest(_) | Fact::Settled(_)));
-            let mattered = (!facts.is_empty() && !own_record) || used.contains(&member.path);
+            if !facts.is_empty() {
+                input.layouts.extend(member.claim.layout.map(str::to_owned));
+            }
+            if audit.roots.iter().any(|root| member.path.starts_with(root)) {
+                self.bundled.insert(member.shown.clone());
+            }
+            let is_evidence = |fact: &Fact| !matches!(fact, Fact::Manifest(_) | Fact::Settled(_));
+            let is_managed = on_disks.contains(&member.path);
+            let mattered = is_managed || facts.iter().any(is_evidence);
             for fact in facts {
-                let on_node = matches!(member.claim.role, Role::Host { .. });
-                if let Some(what) = self
-                    .fact(fact, &member.shown, obfuscated)
-                    .filter(|_| !on_node)
-                {
-                    *input.found.entry(what).or_default() += 1;
+                // A node's files are counted together, as its disk.
+                if !matches!(member.claim.role, Role::Host { .. }) {
+                    count(&fact, &mut input);
                 }
+                self.fact(fact, &member.shown, obfuscated);
             }
-            if mattered && matches!(member.content, Content::File { .. } | Content::Link(_)) {
-                let path = format!(
-                    "inputs/{}/{}",
-                    self.evidence.inputs.len() + 1,
-                    bundle::confined(&member.path)
-                );
-                let source = super::layouts::file_name(input.path.trim_end_matches('/')).to_owned();
-                self.kept.push(Item {
-                    path,
-                    source,
-                    managed: used.contains(&member.path),
-                    content: member.content,
-                });
+            if mattered {
+                self.keep(member, is_managed, &input);
             }
         }
         input.layouts.sort();
@@ -84,70 +96,72 @@ impl Assembly {
         self.evidence.inputs.push(input);
     }
 
-    /// Files a fact, and says what to count it as.
-    fn fact(&mut self, fact: Fact, file: &str, obfuscated: bool) -> Option<String> {
+    /// A bundle gets each wound as an item that failed, so that its lists reach as far as its inputs' did.
+    fn note_wounds(&mut self, wounds: &Wounds, input: &Input) {
+        for wound in wounds.iter() {
+            self.evidence.damage.push(wound.damage());
+            let content = Content::Failed("it could not be read to its end".into());
+            self.keep_item(&wound.path, content, false, input);
+        }
+    }
+
+    fn keep(&mut self, member: Member, managed: bool, input: &Input) {
+        if !matches!(member.content, Content::File { .. } | Content::Link(_)) {
+            return;
+        }
+        // In the bundle nobody names the file, so its path has to give it the role that it had.
+        let path = if layouts::claim(&member.path, false).role == member.claim.role {
+            member.path
+        } else {
+            "/saved.txt".to_owned()
+        };
+        self.keep_item(&path, member.content, managed, input);
+    }
+
+    fn keep_item(&mut self, path: &str, content: Content, managed: bool, input: &Input) {
+        let number = self.evidence.inputs.len() + 1;
+        let path = if self.is_lone_file {
+            layouts::file_name(path)
+        } else {
+            path
+        };
+        self.kept.push(Item {
+            path: format!("{}{number}/{}", bundles::INPUTS, bundle::confined(path)),
+            source: layouts::file_name(input.path.trim_end_matches('/')).to_owned(),
+            managed,
+            content,
+        });
+    }
+
+    fn fact(&mut self, fact: Fact, file: &str, obfuscated: bool) {
         let evidence = &mut self.evidence;
         match fact {
             Fact::Object(object) => {
-                let what = format!(
-                    "{} ({})",
-                    object.kind,
-                    if object.side == Side::Cluster {
-                        "cluster"
-                    } else {
-                        "bootstrap"
-                    }
-                );
                 if !obfuscated {
                     self.identify(&object);
                 }
                 self.object(object);
-                return Some(what);
             }
-            Fact::Config(config) => {
-                let what = format!(
-                    "rendered config ({})",
-                    if config.origin == Origin::Cluster {
-                        "cluster"
-                    } else {
-                        "bootstrap"
-                    }
-                );
-                evidence.configs.push(config);
-                return Some(what);
-            }
-            Fact::Token(token) => {
-                evidence.tokens.push(token);
-                return Some("NodePool config".into());
-            }
-            Fact::Ignition(config) => {
-                evidence.ignitions.push((file.to_owned(), config));
-                return Some("Ignition config".into());
-            }
-            Fact::Pointer(config) => {
-                evidence.pointers.push((file.to_owned(), config));
-                return Some("pointer config".into());
-            }
-            Fact::Mention(mention) => {
-                evidence.mentions.push(mention);
-                return Some("rendered name in text".into());
-            }
+            Fact::Config(config) => evidence.configs.push(config),
+            Fact::Token(token) => evidence.tokens.push(token),
+            Fact::Ignition(config) => evidence.ignitions.push((file.to_owned(), config)),
+            Fact::Pointer(config) => evidence.pointers.push((file.to_owned(), config)),
+            Fact::Pasted(paste) => self.pasted(paste, file),
             Fact::Settled(settled) => self.settled.push(settled),
             Fact::Gathered(time) => self.stated_times.push(time),
-            Fact::Manifest(manifest) => {
-                let times = manifest.converted.map_or_else(
-                    || vec![manifest.created],
-                    |converted| converted.gathered.to_vec(),
-                );
-                self.stated_times.extend(
-                    times
-                        .iter()
-                        .filter_map(|time| time.parse::<Timestamp>().ok()),
-                );
-            }
-            Fact::Node(_) | Fact::Obfuscated => {}
+            Fact::Manifest(manifest) => self.stated_times.extend(times_of(manifest)),
+            Fact::List(_) | Fact::Node(_) | Fact::Obfuscated => {}
         }
-        None
+    }
+
+    fn pasted(&mut self, paste: Paste, file: &str) {
+        self.evidence.said.extend(paste.said);
+        self.evidence.listings.extend(paste.listings);
+        for value in paste.objects {
+            if let Some(object) = objects::pasted(value, file) {
+                self.object(object);
+            }
+        }
     }
 
     fn identify(&mut self, object: &Object) {
@@ -177,21 +191,12 @@ impl Assembly {
 
     fn object(&mut self, object: Object) {
         let key = (object.namespace().to_owned(), object.name().to_owned());
-        match self
-            .evidence
-            .objects
-            .entry((object.kind, object.side))
-            .or_default()
-            .entry(key)
-        {
-            Entry::Vacant(place) => drop(place.insert(object)),
-            Entry::Occupied(mut place) => {
-                let listed = object.listed || place.get().listed;
-                if merit(&object) >= merit(place.get()) {
-                    place.insert(object);
-                }
-                place.get_mut().listed = listed;
+        let of_kind = self.evidence.objects.entry((object.kind, object.side));
+        match of_kind.or_default().entry(key) {
+            Entry::Vacant(place) => {
+                place.insert(object);
             }
+            Entry::Occupied(place) => copies::keep_best(place.into_mut(), object, &self.bundled),
         }
     }
 
@@ -217,25 +222,9 @@ impl Assembly {
         evidence.configs.dedup_by(|a: &mut Config, b| {
             (&a.name, a.origin, a.redacted) == (&b.name, b.origin, b.redacted)
         });
-        evidence.mentions.sort();
-        evidence.mentions.dedup();
-        // Nodes, pools and the ClusterOperator are read for the error's wording here, so that checks deal in names.
-        for object in evidence
-            .objects
-            .values_mut()
-            .flat_map(|objects| objects.values_mut())
-        {
-            let conditions = object
-                .value
-                .list("status.conditions")
-                .iter()
-                .filter(|condition| condition["status"] == "True");
-            let said: Vec<_> = conditions
-                .map(|condition| condition.text("message"))
-                .chain([object.annotation("reason")])
-                .collect();
-            object.complaints = mentions::in_text(&said.join("\n")).into_iter().collect();
-        }
+        evidence.said.sort();
+        evidence.said.dedup();
+        read_messages(evidence);
         let now = Timestamp::now();
         let created = evidence
             .objects
@@ -255,31 +244,52 @@ impl Assembly {
     }
 }
 
-/// Orders copies of one object: what the render read, then the newer, then the less redacted.
-fn merit(object: &Object) -> (Standing, u64, u8) {
-    let text = object.value.to_string();
-    let withheld = object
-        .value
-        .members("data")
-        .any(|(key, _)| object.data_text(key).is_none());
-    let clarity = match () {
-        () if withheld
-            || text.contains(masks::SANITIZED)
-            || text.contains("\"files\":null")
-            || masks::has_foreign_mask(&text) =>
-        {
-            0
+/// Nodes, pools and the ClusterOperator are read for their messages once, so that the verdict deals in names.
+fn read_messages(evidence: &mut Evidence) {
+    for kind in [Kind::NODE, Kind::POOL, Kind::CLUSTER_OPERATOR] {
+        let Some(objects) = evidence.objects.get_mut(&(kind, Side::Cluster)) else {
+            continue;
+        };
+        for object in objects.values_mut() {
+            object.said = messages::in_object(&object.value);
+            object.said.retain_mut(|said| said.text_mut().is_none());
         }
-        () if masks::stand_in_pattern().is_match(&text) => 1,
-        () => 2,
+    }
+}
+
+fn times_of(manifest: Manifest) -> impl Iterator<Item = Timestamp> {
+    let times = match manifest.converted {
+        Some(converted) => converted.gathered.to_vec(),
+        None => vec![manifest.created],
     };
-    (
-        object.standing,
-        object
-            .value
-            .text("metadata.resourceVersion")
-            .parse()
-            .unwrap_or(0),
-        clarity,
-    )
+    times.into_iter().filter_map(|time| time.parse().ok())
+}
+
+/// Adds a fact to what the report says was found in an input.
+fn count(fact: &Fact, input: &mut Input) {
+    let side = |is_cluster| if is_cluster { "cluster" } else { "bootstrap" };
+    let mut add = |what: &str, number: usize| {
+        if number > 0 {
+            *input.found.entry(what.to_owned()).or_default() += number;
+        }
+    };
+    match fact {
+        Fact::Object(object) => {
+            let side = side(object.side == Side::Cluster);
+            add(&format!("{} ({side})", object.kind), 1);
+        }
+        Fact::Config(config) => {
+            let side = side(config.origin == Origin::Cluster);
+            add(&format!("rendered config ({side})"), 1);
+        }
+        Fact::Token(_) => add("NodePool config", 1),
+        Fact::Ignition(_) => add("Ignition config", 1),
+        Fact::Pointer(_) => add("pointer config", 1),
+        Fact::Pasted(paste) => {
+            add("message in text", paste.said.len());
+            add("object in text", paste.objects.len());
+            add("table of configs", paste.listings.len());
+        }
+        _ => {}
+    }
 }

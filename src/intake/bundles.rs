@@ -2,144 +2,145 @@
 
 use std::collections::HashMap;
 
+use super::damage::Wounds;
+use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
-use super::parse::{Fact, Parsed};
 use super::walk::Member;
-use crate::bundle::{self, Content};
-use crate::evidence::{Config, Evidence, Input, Origin, Settled, Verified};
+use crate::bundle::{self, Content, Entry, Manifest};
+use crate::evidence::{Config, Evidence, Origin, Settled, Verified};
 use crate::mco::name::Checksum;
 
-/// Checks the members against every manifest among them, and adds the links that manifests record.
-pub fn check(parsed: &mut Vec<Parsed>, input: &mut Input, evidence: &mut Evidence) {
-    let seen: HashMap<_, _> = parsed
+/// The folder under which a bundle that was made from other inputs keeps their files.
+pub const INPUTS: &str = "inputs/";
+
+/// What the manifests among an input's members say of it.
+#[derive(Default)]
+pub struct Audit {
+    /// The folders that are bundles.
+    pub roots: Vec<String>,
+    pub layouts: Vec<String>,
+    pub warnings: Vec<String>,
+    pub wounds: Wounds,
+    pub not_collected: Vec<(String, String)>,
+    /// A bundle records symbolic links in its manifest only.
+    pub links: Vec<Member>,
+}
+
+/// Checks the members against every manifest among them.
+pub fn audit(parsed: &[Parsed]) -> Audit {
+    let digests: HashMap<_, _> = parsed
         .iter()
-        .map(|parsed| (parsed.member.path.as_str(), parsed))
+        .map(|parsed| (parsed.member.path.as_str(), parsed.sha256.as_deref()))
         .collect();
-    let mut links = Vec::new();
-    for (holder, fact) in parsed
-        .iter()
-        .flat_map(|parsed| parsed.facts.iter().map(move |fact| (&parsed.member, fact)))
-    {
-        let Fact::Manifest(manifest) = fact else {
-            continue;
-        };
-        input.layouts.push(
-            if manifest.redacted {
-                "bootdrift bundle"
-            } else {
-                "bootdrift bundle, with secrets"
-            }
-            .into(),
-        );
-        let beside = |own: &str, item: &str| {
-            format!(
-                "{}/{item}",
-                own.rsplit_once('/').map_or(".", |(folder, _)| folder)
-            )
-        };
-        input.warnings.extend(
-            manifest
-                .converted
-                .iter()
-                .flat_map(|converted| converted.unreadable.clone()),
-        );
-        for source in &manifest.sources {
-            evidence.not_collected.extend(
-                source
-                    .error
-                    .clone()
-                    .map(|error| (source.name.clone(), error)),
-            );
-            // On a host that was read in part, a file that is not here may exist all the same.
-            let items = || {
-                manifest
-                    .items
-                    .iter()
-                    .filter(|item| item.source == source.name && !item.path.contains("/commands/"))
-            };
-            let is_host = source.name == "bootstrap" || source.name.starts_with("nodes/");
-            if is_host
-                && items().any(|item| item.size.is_some())
-                && (source.error.is_some() || items().any(|item| item.failed))
-            {
-                input.warnings.push(format!(
-                    "{}: it was read only in part",
-                    beside(&holder.shown, &source.name)
-                ));
+    let mut audit = Audit::default();
+    for Parsed { member, facts, .. } in parsed {
+        for fact in facts {
+            if let Fact::Manifest(manifest) = fact {
+                audit.manifest(manifest, member);
+                for item in &manifest.items {
+                    audit.item(item, manifest, member, &digests);
+                }
             }
         }
-        for item in &manifest.items {
-            let (path, shown) = (
-                beside(&holder.path, &item.path),
-                beside(&holder.shown, &item.path),
-            );
-            let claim = layouts::claim(&path, false);
-            let source_failed = manifest
-                .sources
-                .iter()
-                .any(|source| source.name == item.source && source.error == item.absent);
-            match (&item.sha256, seen.get(path.as_str())) {
-                (Some(_), None)
-                    if claim.role.is_expected()
-                        || layouts::is_manifest_name(&path) && claim.role == Role::Unknown =>
-                {
-                    input
-                        .warnings
-                        .push(format!("{shown}: in the manifest, but not in the bundle"));
-                }
-                (Some(stated), Some(found))
-                    if found.sha256.as_ref().is_some_and(|actual| actual != stated) =>
-                {
-                    input
-                        .warnings
-                        .push(format!("{shown}: changed since it was gathered"));
-                }
-                (None, _) if item.failed && !source_failed => {
-                    evidence
-                        .not_collected
-                        .push((item.path.clone(), item.absent.clone().unwrap_or_default()));
-                }
-                _ => {}
+    }
+    audit
+}
+
+/// The path and the shown path of something in the bundle whose manifest is `holder`.
+fn beside(holder: &Member, item: &str) -> (String, String) {
+    let shown_folder = holder
+        .shown
+        .rsplit_once('/')
+        .map_or(".", |(folder, _)| folder);
+    (
+        format!("{}/{item}", layouts::folder_of(&holder.path)),
+        format!("{shown_folder}/{item}"),
+    )
+}
+
+impl Audit {
+    fn manifest(&mut self, manifest: &Manifest, holder: &Member) {
+        let (root, shown_root) = beside(holder, "");
+        self.layouts.push(if manifest.redacted {
+            "bootdrift bundle".into()
+        } else {
+            "bootdrift bundle, with secrets".into()
+        });
+        if let Some(converted) = &manifest.converted {
+            self.warnings.extend(converted.unreadable.iter().cloned());
+            // The first bundles say that files were unreadable, but not where they lay.
+            let says_where = |item: &Entry| item.failed && item.path.starts_with(INPUTS);
+            if !converted.unreadable.is_empty() && !manifest.items.iter().any(says_where) {
+                self.wounds.add(&root, &shown_root);
             }
-            links.extend(item.link.clone().map(|target| Member {
+        }
+        self.roots.push(root);
+
+        for source in &manifest.sources {
+            if let Some(error) = &source.error {
+                self.not_collected
+                    .push((source.name.clone(), error.clone()));
+            }
+            let is_host = source.name == "bootstrap" || source.name.starts_with("nodes/");
+            let mut files = manifest
+                .items
+                .iter()
+                .filter(|item| item.source == source.name && !item.path.contains("/commands/"));
+            let has_failed = source.error.is_some() || files.clone().any(|item| item.failed);
+            if is_host && has_failed && files.any(|item| item.size.is_some()) {
+                let (path, shown) = beside(holder, &source.name);
+                self.warnings
+                    .push(format!("{shown}: it was read only in part"));
+                self.wounds.add(&path, &shown);
+            }
+        }
+    }
+
+    fn item(
+        &mut self,
+        item: &Entry,
+        manifest: &Manifest,
+        holder: &Member,
+        digests: &HashMap<&str, Option<&str>>,
+    ) {
+        let (path, shown) = beside(holder, &item.path);
+        let claim = layouts::claim(&path, false);
+        let would_be_read = claim.role.is_expected()
+            || (claim.role == Role::Unknown && layouts::is_manifest_name(&path));
+        let fault = match (item.sha256.as_deref(), digests.get(path.as_str())) {
+            (Some(_), None) if would_be_read => Some("in the manifest, but not in the bundle"),
+            (Some(stated), Some(Some(actual))) if stated != *actual => {
+                Some("changed since it was gathered")
+            }
+            _ => None,
+        };
+        if let Some(fault) = fault {
+            self.warnings.push(format!("{shown}: {fault}"));
+            self.wounds.add(&path, &shown);
+        }
+
+        if item.failed && item.path.starts_with(INPUTS) {
+            self.wounds.add(&path, &shown);
+        } else if item.failed {
+            let mut sources = manifest.sources.iter();
+            let with_its_source =
+                sources.any(|source| source.name == item.source && source.error == item.absent);
+            if !with_its_source {
+                let why = item.absent.clone().unwrap_or_default();
+                self.not_collected.push((item.path.clone(), why));
+            }
+        }
+
+        if let Some(target) = &item.link {
+            self.links.push(Member {
                 path,
                 shown,
                 claim,
                 named: false,
-                content: Content::Link(target),
-            }));
+                content: Content::Link(target.clone()),
+            });
         }
     }
-    parsed.extend(links.into_iter().map(|member| Parsed {
-        member,
-        sha256: None,
-        facts: Vec::new(),
-        warning: None,
-    }));
-}
-
-/// Of two equal copies of an object the later one is kept. A bundle's stand-ins compare only with each other.
-pub fn put_last(parsed: &mut [Parsed]) {
-    let manifests = parsed.iter().filter(|parsed| {
-        parsed
-            .facts
-            .iter()
-            .any(|fact| matches!(fact, Fact::Manifest(_)))
-    });
-    let roots: Vec<_> = manifests
-        .map(|parsed| {
-            parsed
-                .member
-                .path
-                .trim_end_matches(bundle::MANIFEST)
-                .to_owned()
-        })
-        .collect();
-    parsed.sort_by_key(|parsed| {
-        roots
-            .iter()
-            .any(|root| parsed.member.path.starts_with(root))
-    });
 }
 
 pub fn spec_digest(config: &Config) -> String {

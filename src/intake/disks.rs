@@ -2,155 +2,88 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use regex::regex;
-
+use super::damage::Wounds;
+use super::facts::{Fact, NodeFact, Parsed};
 use super::layouts::{self, HostFile, Role};
-use super::parse::{Fact, NodeFact, Parsed};
 use crate::bundle::Content;
-use crate::evidence::{Disk, DiskFile, Evidence, Input};
+use crate::evidence::{Config, Disk, DiskFile, Evidence, Input};
+
+const HOSTNAME: &str = "/etc/hostname";
+
+type ByRoot = BTreeMap<String, Disk>;
 
 /// Adds the input's disks to `evidence`. Gives the paths of the members that were used.
+///
+/// It also adds the members' wounds, because a fault in a file that merely lies on a host is none.
 pub fn collect(
     parsed: &mut [Parsed],
+    wounds: &mut Wounds,
     input: &mut Input,
     evidence: &mut Evidence,
 ) -> BTreeSet<String> {
     let mut used = BTreeSet::new();
-    let mut disks: BTreeMap<String, Disk> = BTreeMap::new();
-    let mut bootstrap_roots = BTreeSet::new();
-    for Parsed { member, facts, .. } in parsed.iter() {
-        bootstrap_roots.extend(
-            ["/etc/mcc/bootstrap/", "/etc/mcs/bootstrap/"]
-                .iter()
-                .find_map(|marker| Some(member.path[..member.path.rfind(marker)?].to_owned())),
-        );
-        match (&member.claim.role, &member.content) {
+    let mut disks = node_disks(parsed);
+    let bootstrap_roots = bootstrap_roots(parsed);
+    let is_host = |root: &str| bootstrap_roots.contains(root);
+    let node_roots: BTreeSet<String> = disks.keys().cloned().collect();
+
+    for parsed in parsed.iter_mut() {
+        let member = &parsed.member;
+        let place = split_at_host(&member.path, |root| {
+            is_host(root) || node_roots.contains(root)
+        });
+        let on_bootstrap_host = match (&member.claim.role, place) {
             (
                 Role::Host {
                     file: HostFile::Bootstrap(path),
                     ..
                 },
-                Content::File { bytes, .. },
-            ) => {
-                evidence.bootstrap_files.insert(path.clone(), bytes.clone());
-                used.insert(member.path.clone());
-            }
-            (Role::Host { root, file }, _) => {
-                let disk = disks.entry(root.clone()).or_default();
-                disk.has_daemon_folder |= *file == HostFile::Annotations
-                    && member.path.contains("/etc/machine-config-daemon/");
-                facts.iter().for_each(|fact| note(disk, fact));
-            }
-            _ => {}
-        }
-    }
-    disks.retain(|_, disk| disk.config().is_some() || disk.forced);
-
-    for Parsed {
-        member,
-        facts,
-        warning,
-        ..
-    } in parsed
-        .iter_mut()
-        .filter(|parsed| layouts::is_disk_path(&parsed.member.path))
-    {
-        let mut roots = member
-            .path
-            .rmatch_indices('/')
-            .map(|(at, _)| member.path.split_at(at));
-        let on_host = |(root, path): &(&str, &str)| {
-            let system = ["/etc/", "/usr/", "/var/", "/opt/", "/home/", "/root/"]
-                .iter()
-                .any(|top| path.starts_with(top));
-            system && (disks.contains_key(*root) || bootstrap_roots.contains(*root))
+                _,
+            ) => Some(path.as_str()),
+            (_, Some((root, path))) if is_host(root) && is_static_pod_file(path) => Some(path),
+            _ => None,
         };
-        let Some((root, path)) = roots.find(on_host) else {
-            continue;
-        };
-        // A manifest that merely lies on a host is neither side's object.
-        if member.claim.role == Role::Unknown
-            && !path.starts_with("/home/")
-            && !path.ends_with("/image-references")
+        if let Some(path) = on_bootstrap_host
+            && let Some(bytes) = member.content.bytes()
         {
-            (*facts, *warning) = (Vec::new(), None);
-        }
-        let static_pod = regex!(
-            r"\A/etc/kubernetes/(manifests/[^/]+|static-pod-resources/(keepalived|coredns)/[^/]+)\z"
-        )
-        .is_match(path);
-        if let (true, Content::File { bytes, .. }) = (
-            static_pod && bootstrap_roots.contains(root),
-            &member.content,
-        ) {
-            evidence
-                .bootstrap_files
-                .insert(path.to_owned(), bytes.clone());
+            evidence.bootstrap_files.insert(path.into(), bytes.into());
             used.insert(member.path.clone());
         }
-        if let Some(disk) = disks.get_mut(root) {
-            let file = match &member.content {
-                Content::File { bytes, mode } => DiskFile::File {
-                    bytes: bytes.clone(),
-                    mode: *mode,
-                },
-                Content::Link(target) => DiskFile::Link(target.clone()),
-                Content::NotThere(_) | Content::Failed(_) => DiskFile::Unread,
-            };
-            // On CoreOS these are links into /var.
-            let moved = [
-                ("/var/usrlocal/", "/usr/local/"),
-                ("/var/opt/", "/opt/"),
-                ("/var/home/", "/home/"),
-            ];
-            let usual = moved
-                .iter()
-                .find_map(|(real, usual)| Some(format!("{usual}{}", path.strip_prefix(real)?)));
-            disk.files
-                .insert(usual.unwrap_or_else(|| path.to_owned()), file);
+        if let Some((root, path)) = place {
+            if let Some(disk) = disks.get_mut(root) {
+                disk.files
+                    .insert(usual_path(path), file_of(&member.content));
+            }
+            // A manifest that merely lies on a host is neither side's object.
+            let is_saved_there = path.starts_with("/home/") || path.ends_with("/image-references");
+            if member.claim.role == Role::Unknown && !is_saved_there {
+                parsed.facts.clear();
+                parsed.warning = None;
+            }
+        }
+        if parsed.warning.is_some() {
+            wounds.add(&member.path, &member.shown);
         }
     }
 
-    let configs = parsed
-        .iter()
-        .flat_map(|parsed| &parsed.facts)
-        .filter_map(|fact| {
-            if let Fact::Config(config) = fact {
-                Some(config)
-            } else {
-                None
-            }
-        });
-    let configs: BTreeMap<_, _> = configs
-        .chain(&evidence.configs)
-        .map(|config| (config.name.as_str(), config))
-        .collect();
+    let may_lack_pods = |path: &String| {
+        let folder = layouts::folder_of(path);
+        let pods = path.rfind("/manifests/").map_or(folder, |at| &path[..at]);
+        wounds.touch(pods)
+    };
+    evidence.bootstrap_files_damaged |= used.iter().any(may_lack_pods);
+
     let mut finished = Vec::new();
     for (root, mut disk) in disks {
-        let hostname = match disk.files.get("/etc/hostname") {
-            Some(DiskFile::File { bytes, .. }) => String::from_utf8_lossy(bytes).trim().to_owned(),
-            _ => String::new(),
-        };
-        let folder = layouts::file_name(&root)
-            .trim_end_matches(".gz")
-            .trim_end_matches(".xz")
-            .trim_end_matches(".tar");
-        disk.name = if hostname.is_empty() || hostname.starts_with("localhost") {
-            folder.to_owned()
-        } else {
-            hostname
-        };
-        if let Some(config) = disk
-            .config()
-            .and_then(|name| configs.get(name))
-            .filter(|_| !disk.files.is_empty())
+        disk.name = name_of(&disk, &root);
+        disk.unread = wounds.below(&root);
+        if !disk.files.is_empty()
+            && let Some(config) = config_of(&disk, parsed, evidence)
         {
-            let named = crate::mco::disk::expected(config.spec())
-                .into_iter()
-                .map(|(path, _)| path)
-                .chain(["/etc/hostname".to_owned()]);
-            let named: BTreeSet<_> = named.collect();
-            disk.files.retain(|path, _| named.contains(path));
+            let expected = crate::mco::disk::expected(config.spec());
+            let named: BTreeSet<_> = expected.iter().map(|(path, _)| path.as_str()).collect();
+            disk.files
+                .retain(|path, _| named.contains(path.as_str()) || path == HOSTNAME);
             used.extend(disk.files.keys().map(|path| format!("{root}{path}")));
         }
         *input.found.entry("node disk".into()).or_default() += 1;
@@ -158,6 +91,104 @@ pub fn collect(
     }
     evidence.disks.extend(finished);
     used
+}
+
+/// The folders that hold a daemon's files, each with what those files say.
+fn node_disks(parsed: &[Parsed]) -> ByRoot {
+    let mut disks = ByRoot::new();
+    for Parsed { member, facts, .. } in parsed {
+        if let Role::Host { root, file } = &member.claim.role {
+            let disk = disks.entry(root.clone()).or_default();
+            disk.has_daemon_folder |= *file == HostFile::Annotations
+                && member.path.contains("/etc/machine-config-daemon/");
+            facts.iter().for_each(|fact| note(disk, fact));
+        }
+    }
+    disks.retain(|_, disk| disk.config().is_some() || disk.forced);
+    disks
+}
+
+fn bootstrap_roots(parsed: &[Parsed]) -> BTreeSet<String> {
+    let root_of = |parsed: &Parsed| {
+        let markers = ["/etc/mcc/bootstrap/", "/etc/mcs/bootstrap/"];
+        let (root, _) = markers
+            .iter()
+            .find_map(|marker| parsed.member.path.rsplit_once(marker))?;
+        Some(root.to_owned())
+    };
+    parsed.iter().filter_map(root_of).collect()
+}
+
+/// A member's path as the folder of a host and the path on that host.
+fn split_at_host(path: &str, is_host: impl Fn(&str) -> bool) -> Option<(&str, &str)> {
+    if !layouts::is_disk_path(path) {
+        return None;
+    }
+    let tops = ["/etc/", "/usr/", "/var/", "/opt/", "/home/", "/root/"];
+    path.rmatch_indices('/')
+        .map(|(at, _)| path.split_at(at))
+        .find(|(root, rest)| tops.iter().any(|top| rest.starts_with(top)) && is_host(root))
+}
+
+fn is_static_pod_file(path: &str) -> bool {
+    [
+        "/etc/kubernetes/manifests",
+        "/etc/kubernetes/static-pod-resources/keepalived",
+        "/etc/kubernetes/static-pod-resources/coredns",
+    ]
+    .contains(&layouts::folder_of(path))
+}
+
+/// On CoreOS some folders are links into `/var`. Configs name their files through the link.
+fn usual_path(path: &str) -> String {
+    let links = [
+        ("/var/usrlocal/", "/usr/local/"),
+        ("/var/opt/", "/opt/"),
+        ("/var/home/", "/home/"),
+    ];
+    for (real, usual) in links {
+        if let Some(rest) = path.strip_prefix(real) {
+            return format!("{usual}{rest}");
+        }
+    }
+    path.to_owned()
+}
+
+fn file_of(content: &Content) -> DiskFile {
+    match content {
+        Content::File { bytes, mode } => DiskFile::File {
+            bytes: bytes.clone(),
+            mode: *mode,
+        },
+        Content::Link(target) => DiskFile::Link(target.clone()),
+        Content::NotThere(_) | Content::Failed(_) => DiskFile::Unread,
+    }
+}
+
+/// Its hostname, or else the name of its folder.
+fn name_of(disk: &Disk, root: &str) -> String {
+    if let Some(DiskFile::File { bytes, .. }) = disk.files.get(HOSTNAME) {
+        let hostname = String::from_utf8_lossy(bytes).trim().to_owned();
+        if !hostname.is_empty() && !hostname.starts_with("localhost") {
+            return hostname;
+        }
+    }
+    layouts::file_name(root)
+        .trim_end_matches(".gz")
+        .trim_end_matches(".xz")
+        .trim_end_matches(".tar")
+        .to_owned()
+}
+
+/// The config that a disk should match, from this input or an earlier one.
+fn config_of<'a>(disk: &Disk, parsed: &'a [Parsed], evidence: &'a Evidence) -> Option<&'a Config> {
+    let name = disk.config()?;
+    let mut facts = parsed.iter().flat_map(|parsed| &parsed.facts);
+    let here = facts.find_map(|fact| match fact {
+        Fact::Config(config) if config.name == name => Some(config),
+        _ => None,
+    });
+    here.or_else(|| evidence.config(name))
 }
 
 fn note(disk: &mut Disk, fact: &Fact) {

@@ -7,12 +7,38 @@ use regex::Regex;
 
 use crate::mco::kind::Kind;
 
+/// The ConfigMaps outside `openshift-config` that the render and NO_PROXY come from, by namespace and name.
+pub const OTHER_CONFIG_MAPS: [(&str, &str); 2] = [
+    ("openshift-config-managed", "kube-cloud-config"),
+    ("kube-system", "cluster-config-v1"),
+];
+
 pub fn is_plural(group: Option<&str>, plural: &str) -> bool {
     Kind::all().any(|kind| kind.plural == plural && group.is_none_or(|group| kind.group == group))
 }
 
 pub fn is_group(group: &str) -> bool {
     Kind::all().any(|kind| kind.group == group)
+}
+
+/// Whether the start of a long text is that of saved objects rather than of a log.
+pub fn opens_with_objects(start: &str) -> bool {
+    let opens = |line: &str| {
+        [
+            "apiVersion:",
+            "kind:",
+            "items:",
+            "metadata:",
+            "---",
+            "- ",
+            "{",
+            "[{",
+        ]
+        .iter()
+        .any(|opening| line.starts_with(opening))
+            || line.trim_end() == "["
+    };
+    start.lines().take(20).any(opens)
 }
 
 /// Whether a text is worth parsing.

@@ -5,11 +5,17 @@
 
 mod assemble;
 mod bundles;
+mod copies;
+mod damage;
 mod disks;
+mod documents;
+mod facts;
 mod ignition;
 mod kinds;
 mod layouts;
+mod lists;
 mod mentions;
+mod node_files;
 mod objects;
 mod parse;
 mod tokens;
@@ -26,9 +32,9 @@ pub use bundles::settled;
 pub use unpack::{Packing, read_searchable};
 
 use crate::bundle::{Bundle, Item};
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, LIVE_CLUSTER, STANDARD_INPUT};
 use assemble::Assembly;
-use parse::Parsed;
+use facts::Parsed;
 use walk::Walker;
 
 /// Reads folders, archives and files; `-` is standard input.
@@ -38,14 +44,28 @@ pub fn read(paths: &[PathBuf]) -> Result<Evidence> {
 
 /// Like `read`. With `keep`, also gives the files that mattered, as they were.
 pub fn read_keeping(paths: &[PathBuf], keep: bool) -> Result<(Evidence, Vec<Item>)> {
+    read_with(paths, None, keep)
+}
+
+/// Like `read_keeping`, with what was just read from a cluster as one more input.
+pub fn read_with(
+    paths: &[PathBuf],
+    live: Option<&Bundle>,
+    keep: bool,
+) -> Result<(Evidence, Vec<Item>)> {
     let mut assembly = Assembly::default();
+    if let Some(bundle) = live {
+        let members = parsed(keep, |walker| walker.bundle(bundle))?;
+        assembly.add(LIVE_CLUSTER.into(), false, members);
+    }
     for path in paths {
         let name = if path.as_os_str() == "-" {
-            "standard input".into()
+            STANDARD_INPUT.into()
         } else {
             path.display().to_string()
         };
-        assembly.add(name, parsed(keep, |walker| walker.input(path))?);
+        let members = parsed(keep, |walker| walker.input(path))?;
+        assembly.add(name, path.is_dir(), members);
     }
     let (evidence, kept) = assembly.finish();
     if evidence.inputs.iter().all(|input| input.found.is_empty()) {
@@ -54,7 +74,7 @@ pub fn read_keeping(paths: &[PathBuf], keep: bool) -> Result<(Evidence, Vec<Item
             .iter()
             .map(|input| match input.warnings.as_slice() {
                 [] => format!(
-                    "{}: holds no MachineConfig, pool, Node, node file or daemon error",
+                    "{}: holds no MachineConfig, pool, Node, node file, table or message of the operator",
                     input.path
                 ),
                 warnings => crate::words::some_of(warnings, 5),
@@ -72,6 +92,7 @@ pub fn read_bundle(bundle: &Bundle) -> Result<Evidence> {
     let mut assembly = Assembly::default();
     assembly.add(
         bundle.name(),
+        false,
         parsed(false, |walker| walker.bundle(bundle))?,
     );
     Ok(assembly.finish().0)

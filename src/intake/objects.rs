@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 
+use super::kinds;
 use super::layouts::Role;
 use crate::evidence::{Object, Side, Standing};
 use crate::json::{Json, list_items};
 use crate::mco::kind::Kind;
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// The objects in `document`, which may be a list.
 pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> {
@@ -16,58 +19,71 @@ pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> 
     let items = match document {
         Value::Array(items) => items,
         list if list["items"].is_array() => list_items(list),
-        single => return Vec::from_iter(object(single, role_of(role), file)),
+        single => vec![single],
     };
-    let listed = |item| {
-        Some(Object {
-            listed: true,
-            ..object(item, role_of(role), file)?
-        })
-    };
-    items.into_iter().filter_map(listed).collect()
+    items
+        .into_iter()
+        .filter_map(|item| object(item, role, file))
+        .collect()
 }
 
-type Placement = Option<(Side, Standing, Option<Kind>)>;
-
-fn role_of(role: &Role) -> Placement {
-    match role {
-        Role::Objects {
-            side,
-            standing,
-            kind,
-        } => Some((*side, *standing, *kind)),
-        _ => None,
+/// Where a layout does not tell an object's side, its contents do: only an API server gives out a `uid`.
+pub fn side_of(kind: Kind, value: &Value, role: &Role) -> Side {
+    if let Role::Objects { side, .. } = role {
+        return *side;
+    }
+    let has = |field| !value["metadata"].text(field).is_empty();
+    if kind == Kind::NODE || has("uid") || has("resourceVersion") {
+        Side::Cluster
+    } else {
+        Side::Bootstrap
     }
 }
 
-/// `value` as an object, if it is one that a diagnosis uses. Without a placement, its contents tell its side.
-pub fn object(mut value: Value, placement: Placement, file: &str) -> Option<Object> {
-    let kind = match (value.text("kind"), placement) {
-        ("", Some((_, _, Some(kind)))) => kind,
+/// `value` as an object, if it is one that a diagnosis uses.
+fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
+    let kind = match (value.text("kind"), role) {
+        (
+            "",
+            Role::Objects {
+                kind: Some(kind), ..
+            },
+        ) => *kind,
         ("", _) if value["spec"].get("config").is_some() => Kind::MACHINE_CONFIG,
-        (stated, _) => Kind::find(value.text("apiVersion"), stated)?,
+        _ => Kind::of(&value)?,
     };
-    value["metadata"]["name"]
-        .as_str()
-        .filter(|_| matters(kind, &value))?;
-    let served = kind == Kind::NODE
-        || ["uid", "resourceVersion"]
-            .iter()
-            .any(|field| !value["metadata"].text(field).is_empty());
-    let (side, standing) = match placement {
-        Some((side, standing, _)) => (side, standing),
-        None if served => (Side::Cluster, Standing::Read),
-        None => (Side::Bootstrap, Standing::Manifest),
+    if !value["metadata"]["name"].is_string() || !matters(kind, &value) {
+        return None;
+    }
+    let side = side_of(kind, &value, role);
+    let standing = match (role, side) {
+        (Role::Objects { standing, .. }, _) => *standing,
+        (_, Side::Cluster) => Standing::Read,
+        (_, Side::Bootstrap) => Standing::Manifest,
     };
     value["kind"] = kind.name.into();
+    let applied_keys = applied_keys(&value);
     drop_bulk(&mut value);
     Some(Object {
         kind,
         side,
         standing,
         file: file.to_owned(),
-        listed: false,
-        complaints: Vec::new(),
+        said: Vec::new(),
+        applied_keys,
+        value,
+    })
+}
+
+/// An object that was read off pasted text.
+pub fn pasted(value: Value, file: &str) -> Option<Object> {
+    Some(Object {
+        kind: Kind::of(&value)?,
+        side: Side::Cluster,
+        standing: Standing::Pasted,
+        file: file.to_owned(),
+        said: Vec::new(),
+        applied_keys: Value::Null,
         value,
     })
 }
@@ -90,7 +106,10 @@ fn matters(kind: Kind, value: &Value) -> bool {
                 || name.contains("user-data")
                 || (name.starts_with("token-") && has("config"))
         }
-        Kind::CONFIG_MAP => matches!(namespace, "openshift-config" | ""),
+        Kind::CONFIG_MAP => {
+            matches!(namespace, "openshift-config" | "")
+                || kinds::OTHER_CONFIG_MAPS.contains(&(namespace, name))
+        }
         Kind::CLUSTER_OPERATOR => name == "machine-config",
         Kind::FEATURE_GATE | Kind::NODE_CONFIG | Kind::API_SERVER => name == "cluster",
         Kind::IMAGE_STREAM => namespace.is_empty(),
@@ -103,6 +122,19 @@ fn matters(kind: Kind, value: &Value) -> bool {
     }
 }
 
+fn applied_keys(object: &Value) -> Value {
+    fn keys_of(value: &Value) -> Value {
+        let members = value.members("");
+        Value::Object(
+            members
+                .map(|(key, inner)| (key.clone(), keys_of(inner)))
+                .collect(),
+        )
+    }
+    let applied = object["metadata"]["annotations"][LAST_APPLIED].text("");
+    serde_json::from_str(applied).map_or(Value::Null, |applied| keys_of(&applied))
+}
+
 /// Drops the parts that are large and say nothing to a diagnosis.
 fn drop_bulk(value: &mut Value) {
     let mut remove = |pointer, key: &str| {
@@ -112,10 +144,7 @@ fn drop_bulk(value: &mut Value) {
             .map(|map| map.remove(key))
     };
     remove("/status", "images");
-    remove(
-        "/metadata/annotations",
-        "kubectl.kubernetes.io/last-applied-configuration",
-    );
+    remove("/metadata/annotations", LAST_APPLIED);
     for manager in value
         .pointer_mut("/metadata/managedFields")
         .and_then(Value::as_array_mut)

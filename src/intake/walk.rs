@@ -10,10 +10,11 @@ use std::sync::mpsc::SyncSender;
 use anyhow::{Context, Result};
 
 use super::layouts::{self, Claim, Role};
-use super::mentions;
 use super::unpack::{self, Format, Metered};
+use super::{kinds, mentions};
 use crate::bundle::{self, Bundle, Content};
-use crate::limits;
+use crate::evidence::STANDARD_INPUT;
+use crate::{document, limits};
 
 pub struct Member {
     /// The path by which it is recognised. An archive counts as a folder.
@@ -76,7 +77,7 @@ impl Walker {
         if input.as_os_str() == "-" {
             let place = Place {
                 path: "/stdin".into(),
-                shown: "standard input".into(),
+                shown: STANDARD_INPUT.into(),
                 named: true,
                 ..Place::default()
             };
@@ -91,7 +92,8 @@ impl Walker {
             .canonicalize()
             .or_else(|_| std::path::absolute(input))
             .with_context(reading)?;
-        let path = layouts::telling_part(&absolute.to_string_lossy());
+        let is_etc = layouts::is_etc(&absolute);
+        let path = layouts::telling_part(&absolute.to_string_lossy(), is_etc);
         let place = Place {
             path,
             shown: input.display().to_string(),
@@ -192,7 +194,11 @@ impl Walker {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    self.send(root, Content::Failed(error.to_string()));
+                    let place = match error.path().map(relative) {
+                        Some(path) if !path.is_empty() => root.child(&path, None, None),
+                        _ => root.clone(),
+                    };
+                    self.send(&place, Content::Failed(error.to_string()));
                     continue;
                 }
             };
@@ -257,6 +263,7 @@ impl Walker {
         };
         let bytes = match format {
             Format::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
+            Format::Text if place.named => named_text(&mut reader, place.size)?,
             Format::Text => unpack::read_within(&mut reader, place.size, limits::FILE_BYTES)?,
             Format::Binary if place.named || role.is_expected() => {
                 return Err(io::Error::other(
@@ -377,6 +384,23 @@ impl Walker {
         } else if !member.is_dir() {
             self.file(&place, |walker| walker.stream(&place, member));
         }
+    }
+}
+
+/// All of a text that the user named, or only its messages if it is long and its start shows no objects.
+fn named_text(reader: &mut dyn Read, size: Option<u64>) -> io::Result<Vec<u8>> {
+    const START: usize = limits::MIB;
+    let mut start = Vec::new();
+    reader.take(START as u64).read_to_end(&mut start)?;
+    if start.len() < START {
+        return Ok(start);
+    }
+    let is_log = !kinds::opens_with_objects(&document::decode(&start));
+    let mut whole = start.as_slice().chain(reader);
+    if is_log {
+        mentions::excerpts(&mut whole)
+    } else {
+        unpack::read_within(&mut whole, size, limits::FILE_BYTES)
     }
 }
 

@@ -84,7 +84,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let born = pools
         .iter()
         .find(|pool| pool.name == "master")
-        .and_then(|pool| evidence.config(pool.never_rendered().or(pool.born)?));
+        .and_then(|pool| evidence.config(pool.bootstrap?));
     let rendered = born
         .filter(|config| config.origin != Origin::Cluster)
         .map(|config| pods::in_files(&pods::files_of(config)))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Outcome, PoolFacts, finding, needs};
-use crate::diagnosis::{Origin, Severity};
+use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::Evidence;
 use crate::words::some_of;
 
@@ -45,17 +45,31 @@ pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
         !evidence.identities.is_empty() || !conflicts.is_empty(),
         "nothing at hand names its cluster",
     )?;
+    let remedy = "Give `diff` the files of one install. `bootdrift triage` diagnoses each input by itself and groups \
+                  them by cause; `bootdrift compare` sets two installs side by side.";
+    let mut commands = Vec::from_iter(triage_command(evidence));
     let report = |(what, values): (String, Vec<String>)| {
         let summary = format!(
             "The inputs seem to come from different clusters: {}.",
             some_of(&values, 4)
         );
-        finding(
-            Severity::Warning,
-            what,
-            summary,
-            "Give `diff` the files of one install. To set two installs side by side, use `bootdrift compare`.",
-        )
+        Finding {
+            commands: std::mem::take(&mut commands),
+            ..finding(Severity::Warning, what, summary, remedy)
+        }
     };
     Ok(conflicts.into_iter().map(report).collect())
+}
+
+/// `triage` takes one install an argument, so a single folder has to be opened up.
+fn triage_command(evidence: &Evidence) -> Option<String> {
+    let arguments = evidence.arguments()?;
+    match evidence.inputs.as_slice() {
+        [only] if only.is_folder => {
+            let folder = arguments.trim_end_matches('/');
+            Some(format!("bootdrift triage {folder}/*"))
+        }
+        [_] => None,
+        _ => Some(format!("bootdrift triage {arguments}")),
+    }
 }

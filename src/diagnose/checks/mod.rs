@@ -8,6 +8,7 @@ mod node_state;
 mod on_disk;
 mod pods;
 mod pointer_config;
+mod repair;
 mod static_pods;
 
 pub use mixed_inputs::mixes_clusters;
@@ -20,10 +21,13 @@ use crate::evidence::Evidence;
 type Outcome = Result<Vec<Finding>, &'static str>;
 type Check = fn(&Evidence, &[PoolFacts]) -> Outcome;
 
-const CHECKS: [(&str, Check); 8] = [
-    ("mixed-inputs", mixed_inputs::check),
+const MIXED_INPUTS: &str = "mixed-inputs";
+
+const CHECKS: [(&str, Check); 9] = [
+    (MIXED_INPUTS, mixed_inputs::check),
     ("checksum", checksum::check),
     ("deleted-config", deleted_config::check),
+    ("repair", repair::check),
     ("node-state", node_state::check),
     ("on-disk", on_disk::check),
     ("pointer-config", pointer_config::check),
@@ -32,9 +36,24 @@ const CHECKS: [(&str, Check); 8] = [
 ];
 
 pub fn run(evidence: &Evidence, pools: &[PoolFacts]) -> (Vec<Finding>, Vec<CheckRun>) {
+    collect(|_, run| run(evidence, pools))
+}
+
+/// Runs only the check that tells clusters apart.
+pub fn run_on_mixed(evidence: &Evidence) -> (Vec<Finding>, Vec<CheckRun>) {
+    collect(|check, run| {
+        needs(
+            check == MIXED_INPUTS,
+            "the inputs come from different clusters",
+        )?;
+        run(evidence, &[])
+    })
+}
+
+fn collect(outcome_of: impl Fn(&str, Check) -> Outcome) -> (Vec<Finding>, Vec<CheckRun>) {
     let (mut findings, mut runs) = (Vec::new(), Vec::new());
     for (check, run) in CHECKS {
-        let outcome = run(evidence, pools);
+        let outcome = outcome_of(check, run);
         runs.push(CheckRun {
             check,
             skipped: outcome.as_ref().err().map(|reason| reason.to_string()),

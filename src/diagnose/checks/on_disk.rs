@@ -45,7 +45,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
             node.name,
             disk,
             evidence.config(name)?,
-            evidence.is_damaged(),
+            !disk.unread.is_empty(),
         )
     });
     results

@@ -109,9 +109,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
                 )
             }),
     );
-    let sets_known = evidence
-        .all(Side::Cluster, Kind::MACHINE_SET)
-        .any(|set| set.listed);
+    let sets_known = evidence.is_whole(Side::Cluster, Kind::MACHINE_SET);
     for pointer in &pointers {
         let mut faults = Vec::from_iter(spec_fault(evidence, &pointer.spec));
         faults.extend(
@@ -153,10 +151,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
 }
 
 fn missing_secrets(evidence: &Evidence, secrets: &[&Object]) -> Vec<Finding> {
-    let listed = secrets
-        .iter()
-        .any(|secret| secret.listed && secret.side == Side::Cluster)
-        && !evidence.is_damaged();
+    let listed = evidence.is_whole_in(Kind::SECRET, "openshift-machine-api");
     let lacks = |set: &&Object| {
         listed
             && !secret_of(set).is_empty()
@@ -256,7 +251,10 @@ fn url_faults(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Vec<(Sever
             .any(|pool| pool.name == name && pool.object.is_some())
     };
     if let Some(pool) = pool.filter(|pool| {
-        exists("master") && exists("worker") && !exists(pool) && !evidence.is_damaged()
+        exists("master")
+            && exists("worker")
+            && !exists(pool)
+            && evidence.is_whole(Side::Cluster, Kind::POOL)
     }) {
         faults.push((
             Severity::Error,

@@ -117,10 +117,9 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     );
 
     for name in ["keepalived", "coredns"] {
-        if let Some(nodes) = nodes
-            .as_ref()
-            .filter(|nodes| has(nodes, name) != has(host, name) && !evidence.is_damaged())
-        {
+        if let Some(nodes) = nodes.as_ref().filter(|nodes| {
+            has(nodes, name) != has(host, name) && !evidence.bootstrap_files_damaged
+        }) {
             let (with, without) = if has(nodes, name) {
                 ("the nodes", "the bootstrap host")
             } else {

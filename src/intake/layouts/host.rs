@@ -1,5 +1,7 @@
 //! A host's disk, whole or in part: the bootstrap host's, a node's, a sosreport, must-gather's `machine_config_ondisk`.
 
+use std::path::Path;
+
 use super::{Claim, Role, after, claimed, file_name};
 use crate::bundle;
 use crate::evidence::{Side, Standing};
@@ -124,6 +126,18 @@ pub fn claim(path: &str) -> Option<Claim> {
 /// Whether a path lies where configs put files, and so is worth keeping until it is known whose disk it is on.
 pub fn is_disk_path(path: &str) -> bool {
     crate::mco::disk::is_usual_place(path) && !skips_folder(path)
+}
+
+/// Whether a folder is a copy of a host's `/etc`, by what is in it.
+pub fn is_etc(folder: &Path) -> bool {
+    let own = [
+        "mcc/bootstrap",
+        "mcs/bootstrap",
+        "machine-config-daemon/node-annotations.json",
+        "machine-config-daemon/node-annotation.json.bak",
+        "machine-config-daemon/currentconfig",
+    ];
+    own.iter().any(|path| folder.join(path).exists())
 }
 
 pub fn skips_folder(path: &str) -> bool {

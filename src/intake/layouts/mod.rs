@@ -7,7 +7,8 @@ mod installer;
 mod loose;
 mod must_gather;
 
-pub use host::{HostFile, is_disk_path};
+pub use host::{HostFile, is_disk_path, is_etc};
+pub use must_gather::LAYOUT as MUST_GATHER;
 
 use crate::evidence::{Side, Standing};
 use crate::mco::kind::Kind;
@@ -79,37 +80,41 @@ const LAYOUTS: [fn(&str) -> Option<Claim>; 5] = [
     ci::claim,
 ];
 
-/// `path` starts with a slash. A file that the user `named` is never skipped.
+/// `path` starts with a slash. Of a file that the user `named`, the contents tell what it is, unless it is a host's.
 pub fn claim(path: &str, named: bool) -> Claim {
+    let claim = by_path(path);
+    let is_placed = match claim.role {
+        Role::Host { .. } => true,
+        Role::Objects { side, kind, .. } => side == Side::Bootstrap || kind.is_some(),
+        _ => false,
+    };
+    if named && !is_placed {
+        return unclaimed(Role::Unknown);
+    }
+    claim
+}
+
+fn by_path(path: &str) -> Claim {
+    if file_name(path).starts_with("._") || path.contains("/__MACOSX/") {
+        return unclaimed(Role::Skip);
+    }
     let uncompressed = [".gz", ".xz", ".zst"]
         .iter()
         .find_map(|suffix| path.strip_suffix(suffix))
         .unwrap_or(path);
-    let claim = match uncompressed.strip_suffix(".redacted") {
-        _ if file_name(path).starts_with("._") || path.contains("/__MACOSX/") => Claim {
-            layout: None,
-            role: Role::Skip,
-        },
-        Some(original) if claim(original, named).role != Role::Skip => Claim {
-            layout: None,
-            role: Role::Withheld,
-        },
-        _ => LAYOUTS
-            .iter()
-            .find_map(|layout| layout(uncompressed))
-            .unwrap_or_else(|| loose::claim(path, uncompressed)),
-    };
-    match claim.role {
-        Role::Skip | Role::Disk if named && !uncompressed.ends_with(".log") => Claim {
-            layout: None,
-            role: Role::Unknown,
-        },
-        Role::Skip | Role::Disk if named => Claim {
-            layout: None,
-            role: Role::Log,
-        },
-        _ => claim,
+    if let Some(original) = uncompressed.strip_suffix(".redacted")
+        && by_path(original).role != Role::Skip
+    {
+        return unclaimed(Role::Withheld);
     }
+    LAYOUTS
+        .iter()
+        .find_map(|layout| layout(uncompressed))
+        .unwrap_or_else(|| loose::claim(path, uncompressed))
+}
+
+fn unclaimed(role: Role) -> Claim {
+    Claim { layout: None, role }
 }
 
 /// Whether nothing under a folder can matter. `path` starts and ends with a slash.
@@ -117,35 +122,56 @@ pub fn skips_folder(path: &str) -> bool {
     must_gather::skips_folder(path) || host::skips_folder(path) || path.ends_with("/.git/")
 }
 
-/// The end of an input's own path that helps to recognise what is in it. Users' folders have any name, so
-/// this is only the last component, unless the input lies inside a layout.
-pub fn telling_part(absolute: &str) -> String {
+/// Stands before the name that the user gave an input, so that no layout takes that name for one of its folders.
+const GIVEN: char = '@';
+
+/// The end of an input's own path that helps to recognise what is in it. That is only its name, as a label, unless
+/// the input lies inside a layout. `is_etc` says that the input is a copy of a host's `/etc`.
+pub fn telling_part(absolute: &str, is_etc: bool) -> String {
     let anchors = [
         "/etc/mcc/",
         "/etc/mcs/",
         "/etc/machine-config-daemon/",
+        "/etc/mcs-machine-config-content.json/",
         "/machine_config_ondisk/",
         "/rendered-assets/",
         "/cluster-scoped-resources/",
     ];
-    let inside = format!("{absolute}/");
-    let anchor = anchors
-        .iter()
-        .filter_map(|anchor| inside.rfind(anchor))
-        .max();
-    let end = anchor
-        .or_else(|| absolute.ends_with("/etc").then(|| absolute.len() - 4))
-        .unwrap_or(absolute.len());
-    let end = absolute
-        .strip_suffix(crate::mco::SERVED_CONFIG)
-        .map_or(end, str::len);
-    absolute[absolute[..end].rfind('/').unwrap_or(0)..]
-        .trim_end_matches('/')
-        .to_owned()
+    let inside = format!("{}/", absolute.trim_end_matches('/'));
+    let anchor = anchors.iter().filter_map(|anchor| inside.rfind(anchor));
+    let (above, layout) = match anchor.max() {
+        Some(at) => inside.split_at(at),
+        None if is_etc => (absolute.strip_suffix("/etc").unwrap_or(absolute), "/etc"),
+        None => (absolute, ""),
+    };
+    let name = above.rsplit('/').next().unwrap_or_default();
+    format!("/{GIVEN}{name}{}", layout.trim_end_matches('/'))
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.strip_prefix(GIVEN).unwrap_or(name)
+}
+
+/// The file's name up to its first dot.
+pub fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
+}
+
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The kind whose plural a file or its folder is named after. Of two with one plural, the path may name the group.
+pub fn kind_named_by(path: &str) -> Option<Kind> {
+    let names = [stem(path), file_name(folder_of(path))];
+    Kind::all()
+        .filter(|kind| names.contains(&kind.plural))
+        .min_by_key(|kind| match kind.group {
+            "" => 1,
+            group if path.contains(group) => 0,
+            _ => 2,
+        })
 }
 
 /// What follows the last `marker` in `path`.

@@ -1,15 +1,14 @@
 //! `oc adm must-gather`, `oc adm inspect` and `hypershift dump`, which share one layout.
 
-use super::{Claim, Role, after, claimed, is_manifest_name};
+use super::{Claim, Role, after, claimed, is_manifest_name, stem};
 use crate::intake::kinds;
 use crate::mco::OPERATOR_NAMESPACE;
+use crate::mco::kind::CONFIG_GROUP;
 
-const LAYOUT: &str = "must-gather";
+pub const LAYOUT: &str = "must-gather";
 
 pub fn claim(path: &str) -> Option<Claim> {
-    let guest = path
-        .split('/')
-        .any(|part| part.starts_with("hostedcluster-"));
+    let guest = is_guests(path);
     let objects = |wanted: bool| {
         if wanted && is_manifest_name(path) {
             Role::CLUSTER
@@ -44,6 +43,8 @@ pub fn claim(path: &str) -> Option<Claim> {
         ("openshift-machine-api", ("", "secrets") | ("machine.openshift.io", "machinesets")) => {
             objects(true)
         }
+        (_, ("", "configmaps")) => objects(may_hold_a_config_map(namespace, rest)),
+        (_, (group @ CONFIG_GROUP, plural)) => objects(kinds::is_plural(Some(group), plural)),
         (_, ("hypershift.openshift.io", plural)) => {
             return claimed("hypershift dump", objects(kinds::is_plural(None, plural)));
         }
@@ -64,13 +65,35 @@ pub fn skips_folder(path: &str) -> bool {
     else {
         return false;
     };
-    let wanted = [
-        OPERATOR_NAMESPACE,
-        "openshift-config",
-        "openshift-machine-api",
-    ]
-    .contains(&namespace);
-    (is_platform(namespace) && !wanted) || (rest == "pods/" && namespace != OPERATOR_NAMESPACE)
+    let Some((folder, _)) = rest.split_once('/') else {
+        return false;
+    };
+    let has_config_maps = kinds::OTHER_CONFIG_MAPS
+        .iter()
+        .any(|(holder, _)| *holder == namespace);
+    match (namespace, folder) {
+        (OPERATOR_NAMESPACE, _) | (_, CONFIG_GROUP) => false,
+        (_, "pods") => true,
+        ("openshift-config" | "openshift-machine-api", _) => false,
+        (_, "core") if has_config_maps => false,
+        _ => is_platform(namespace),
+    }
+}
+
+/// `hypershift dump` keeps the guest cluster's own dump in `hostedcluster-<name>/`.
+fn is_guests(path: &str) -> bool {
+    ["/cluster-scoped-resources/", "/namespaces/"]
+        .iter()
+        .filter_map(|marker| path.rsplit_once(marker))
+        .filter_map(|(root, _)| root.rsplit('/').next())
+        .any(|folder| folder.starts_with("hostedcluster-"))
+}
+
+/// Whether a file is the list of a namespace with a ConfigMap that matters, or is that ConfigMap.
+fn may_hold_a_config_map(namespace: &str, path: &str) -> bool {
+    kinds::OTHER_CONFIG_MAPS
+        .iter()
+        .any(|(holder, name)| *holder == namespace && ["configmaps", name].contains(&stem(path)))
 }
 
 fn is_platform(namespace: &str) -> bool {

@@ -1,0 +1,142 @@
+//! Who waits for which config. Nodes, the pool and hearsay all say "not found", and the newest word counts.
+
+use super::{NodeFacts, PoolFacts, by_frequency, renders};
+use crate::evidence::{Evidence, Object, Side, Standing};
+use crate::json::Json;
+use crate::mco::kind::Kind;
+use crate::mco::messages::{Message, Said};
+use crate::mco::name::pool_of;
+
+/// Fills in `awaited`, `arrived`, `by_hearsay` and each node's `awaits`.
+pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
+    let mut asked_for = Vec::new();
+    let mut awaits = Vec::new();
+    for node in &pool.nodes {
+        let mut names = node_asks_for(pool, node);
+        names.extend(needs_unlisted(evidence, pool, node));
+        let mut lacked = names.iter().copied();
+        awaits.push(lacked.find(|name| !pool.exists.contains(name)));
+        asked_for.extend(names);
+    }
+    for (node, awaits) in pool.nodes.iter_mut().zip(awaits) {
+        node.awaits = awaits;
+    }
+    asked_for.extend(pool_asks_for(pool));
+    if asked_for.is_empty() {
+        let heard = pool.hearsay.iter().copied();
+        asked_for = not_found(pool, heard.filter(|said| stands(evidence, pool, said)));
+        pool.by_hearsay = !asked_for.is_empty();
+    }
+    (pool.arrived, pool.awaited) = by_frequency(asked_for)
+        .into_iter()
+        .partition(|name| pool.exists.contains(name));
+}
+
+fn not_found<'a>(pool: &PoolFacts, said: impl IntoIterator<Item = &'a Said>) -> Vec<&'a str> {
+    let names = said.into_iter().filter_map(|said| match &said.message {
+        Message::NotFound(name) if !said.outdated => Some(name.as_str()),
+        _ => None,
+    });
+    names
+        .filter(|name| pool_of(name) == Some(&pool.name))
+        .collect()
+}
+
+fn is_newer(one: Option<&Object>, other: Option<&Object>) -> bool {
+    let revisions = one.and_then(Object::revision);
+    let revisions = revisions.zip(other.and_then(Object::revision));
+    revisions.is_some_and(|(one, other)| one > other)
+}
+
+/// A Node's own complaint, unless it has gone on, or a newer pool has completed and has no degraded node.
+fn node_asks_for<'a>(pool: &PoolFacts<'a>, node: &NodeFacts<'a>) -> Vec<&'a str> {
+    let pool_is_well = pool.completed().is_some() && pool.count("degradedMachineCount") == Some(0);
+    let is_past = node.is_done() || node.is_updating();
+    match node.object {
+        Some(_) if is_past || (pool_is_well && is_newer(pool.object, node.object)) => Vec::new(),
+        Some(object) => not_found(pool, &object.said),
+        None => Vec::new(),
+    }
+}
+
+/// A config that a Node is annotated with, and that a whole list lacks although the name is older than the list.
+fn needs_unlisted<'a>(
+    evidence: &Evidence,
+    pool: &PoolFacts<'a>,
+    node: &NodeFacts<'a>,
+) -> Option<&'a str> {
+    let lists = evidence.whole_lists(Side::Cluster, Kind::MACHINE_CONFIG);
+    let listed_at = lists.filter_map(|list| list.revision).max();
+    let annotated_at = node.object?.revision();
+    let list_is_newer = listed_at
+        .zip(annotated_at)
+        .is_some_and(|(list, node)| list > node);
+    let is_older = |name: &str| {
+        let has_listed_successor = Some(name) == node.current()
+            && node
+                .desired()
+                .is_some_and(|next| pool.exists.contains(next));
+        // The list holds the pool's target, which is not older than what the pool completed.
+        let precedes_target = Some(name) == pool.completed();
+        list_is_newer || Some(name) == pool.born || has_listed_successor || precedes_target
+    };
+    // A Node from before the pool last completed says nothing of what is needed now.
+    if pool.completed().is_some()
+        && pool.completed() == pool.target()
+        && is_newer(pool.object, node.object)
+    {
+        return None;
+    }
+    [node.current(), node.desired()]
+        .into_iter()
+        .flatten()
+        .filter(|name| pool_of(name) == Some(&pool.name))
+        .find(|name| is_older(name) && renders::list_lacks(evidence, pool, name))
+}
+
+/// What the pool repeats of its nodes, unless all of them are at hand and newer.
+fn pool_asks_for<'a>(pool: &PoolFacts<'a>) -> Vec<&'a str> {
+    let newer = pool.nodes.iter();
+    let newer = newer.filter(|node| is_newer(node.object, pool.object) && !node.is_degraded());
+    let machines = pool.count("machineCount").unwrap_or(u64::MAX);
+    match pool.object {
+        Some(object) if (newer.count() as u64) < machines => not_found(pool, &object.said),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a message in a log or the ClusterOperator still counts: nothing that shows the present says otherwise.
+fn stands(evidence: &Evidence, pool: &PoolFacts, said: &Said) -> bool {
+    !nodes_say_otherwise(pool, said)
+        && !pool_says_otherwise(pool)
+        && !operator_says_otherwise(evidence, pool)
+}
+
+fn nodes_say_otherwise(pool: &PoolFacts, said: &Said) -> bool {
+    let is_meant = |node: &&NodeFacts| said.node.as_deref().is_none_or(|name| name == node.name);
+    let nodes = pool.nodes.iter().filter(is_meant);
+    let mut with_state = nodes
+        .filter(|node| node.annotation("state").is_some())
+        .peekable();
+    with_state.peek().is_some()
+        && with_state.all(|node| !node.is_degraded() || node.annotation("reason").is_some())
+}
+
+fn pool_says_otherwise(pool: &PoolFacts) -> bool {
+    let Some(object) = pool.object else {
+        return false;
+    };
+    let gives_its_own_reason = object.value.list("status.conditions").iter().any(|it| {
+        it["type"] == "NodeDegraded" && it["status"] == "True" && !it.text("message").is_empty()
+    });
+    // A description may be cut before the part of the message that names the config.
+    let is_whole = object.standing != Standing::Pasted;
+    pool.count("degradedMachineCount") == Some(0) || (gives_its_own_reason && is_whole)
+}
+
+fn operator_says_otherwise(evidence: &Evidence, pool: &PoolFacts) -> bool {
+    let operators = evidence.all(Side::Cluster, Kind::CLUSTER_OPERATOR);
+    operators.flat_map(|operator| &operator.said).any(|said| {
+        matches!(said.message, Message::Completed(_)) && said.pool.as_ref() == Some(&pool.name)
+    })
+}

@@ -1,0 +1,75 @@
+//! Chooses between two copies of one object.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::evidence::{Object, Standing};
+use crate::json::Json;
+use crate::mco::masks;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Clarity {
+    /// Another tool removed values.
+    Withheld,
+    /// Its secrets are stand-ins, which can still be compared.
+    StandIns,
+    Clear,
+}
+
+/// Prefers what the render read, then the newer, then the less redacted. Last comes a copy in one of the `bundled`
+/// files, whose stand-ins compare with the rest of its bundle.
+pub fn keep_best(kept: &mut Object, other: Object, bundled: &BTreeSet<String>) {
+    if kept.standing == Standing::Pasted && other.standing == Standing::Pasted {
+        return fill_in(&mut kept.value, other.value);
+    }
+    let rank = |object: &Object| (object.standing, object.revision());
+    let usefulness = |object: &Object| (clarity(object), bundled.contains(&object.file));
+    let order = rank(&other).cmp(&rank(kept)).then_with(|| {
+        if other.value == kept.value {
+            Ordering::Equal
+        } else {
+            usefulness(&other).cmp(&usefulness(kept))
+        }
+    });
+    if order.is_ge() {
+        *kept = other;
+    }
+}
+
+/// A table and a description each show some fields of an object.
+fn fill_in(kept: &mut Value, other: Value) {
+    match (kept, other) {
+        (Value::Object(kept), Value::Object(other)) => {
+            for (key, value) in other {
+                fill_in(kept.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (kept @ Value::Null, other) => *kept = other,
+        // Of two lists of conditions, the one with messages says more.
+        (kept @ Value::Array(_), other) if has_messages(&other) => *kept = other,
+        _ => {}
+    }
+}
+
+fn has_messages(conditions: &Value) -> bool {
+    let mut conditions = conditions.list("").iter();
+    conditions.any(|condition| !condition.text("message").is_empty())
+}
+
+fn clarity(object: &Object) -> Clarity {
+    let text = object.value.to_string();
+    let mut keys = object.value.members("data");
+    let is_withheld = keys.any(|(key, _)| object.data_text(key).is_none())
+        || text.contains(masks::SANITIZED)
+        || text.contains("\"files\":null")
+        || masks::has_foreign_mask(&text);
+    if is_withheld {
+        Clarity::Withheld
+    } else if masks::stand_in_pattern().is_match(&text) {
+        Clarity::StandIns
+    } else {
+        Clarity::Clear
+    }
+}

@@ -1,0 +1,117 @@
+//! The facts in a file's YAML or JSON documents: objects, Ignition configs, or a bundle's own records.
+
+use anyhow::{Result, anyhow, ensure};
+use serde_json::Value;
+
+use super::facts::Fact;
+use super::layouts::{self, Role};
+use super::walk::Member;
+use super::{ignition, lists, objects, tokens};
+use crate::bundle;
+use crate::evidence::{Config, Object, Origin, Side};
+use crate::json::Json;
+use crate::mco::kind::Kind;
+use crate::mco::{self, name};
+
+#[derive(Default)]
+pub struct Found {
+    pub facts: Vec<Fact>,
+    /// Files inside the file, as `bootstrap.ign` has.
+    pub members: Vec<Member>,
+}
+
+impl Found {
+    pub fn is_empty(&self) -> bool {
+        self.facts.is_empty() && self.members.is_empty()
+    }
+}
+
+pub fn read(
+    documents: Vec<Value>,
+    member: &Member,
+    is_json: bool,
+    found: &mut Found,
+) -> Result<()> {
+    for document in documents {
+        if document["format"] == bundle::FORMAT {
+            found.facts.push(manifest(document)?);
+        } else if is_settled(&document, member) {
+            let settled = serde_json::from_value(document).ok();
+            found.facts.extend(settled.map(Fact::Settled));
+        } else if ignition::is_config(&document) && member.claim.role == Role::Unknown {
+            ignition_config(document, member, found);
+        } else {
+            let is_cut = is_cut_short(&document, is_json);
+            if !is_cut {
+                let lists = lists::in_document(&document, member);
+                found.facts.extend(lists.into_iter().map(Fact::List));
+            }
+            kubernetes_objects(document, member, &mut found.facts)?;
+            ensure!(!is_cut, "the list is cut short");
+        }
+    }
+    Ok(())
+}
+
+fn manifest(document: Value) -> Result<Fact> {
+    let version = document["version"].as_u64().unwrap_or(0);
+    ensure!(
+        version <= bundle::VERSION.into(),
+        "the bundle has format {version}, which needs a newer bootdrift"
+    );
+    let manifest =
+        serde_json::from_value(document).map_err(|_| anyhow!("not a bundle's manifest"))?;
+    Ok(Fact::Manifest(manifest))
+}
+
+fn is_settled(document: &Value, member: &Member) -> bool {
+    layouts::file_name(&member.path) == bundle::SETTLED && document.get("searches").is_some()
+}
+
+fn ignition_config(config: Value, member: &Member, found: &mut Found) {
+    found.members.extend(ignition::members(&config, member));
+    if ignition::is_bootstrap(&config) {
+        return;
+    }
+    found.facts.push(if ignition::is_pointer(&config) {
+        Fact::Pointer(config)
+    } else {
+        Fact::Ignition(config)
+    });
+}
+
+fn is_cut_short(list: &Value, is_json: bool) -> bool {
+    // `oc` writes a list's own kind after its items, so YAML that stops between two items still parses.
+    let lacks_its_end = !is_json && !list.list("items").is_empty() && list.get("kind").is_none();
+    lacks_its_end || !list.text("metadata.continue").is_empty()
+}
+
+/// A token Secret that cannot be read costs only itself.
+fn kubernetes_objects(document: Value, member: &Member, facts: &mut Vec<Fact>) -> Result<()> {
+    let mut outcome = Ok(());
+    for object in objects::in_document(document, &member.claim.role, &member.shown) {
+        if !tokens::is_token(&object) {
+            facts.extend(fact_of(object));
+            continue;
+        }
+        match tokens::read(&object) {
+            Ok(token) => facts.extend(token.map(Fact::Token)),
+            Err(error) => outcome = outcome.and(Err(error)),
+        }
+    }
+    outcome
+}
+
+/// Nothing for a stub of a rendered config that was never in the cluster.
+fn fact_of(object: Object) -> Option<Fact> {
+    if object.kind != Kind::MACHINE_CONFIG || name::pool_of(object.name()).is_none() {
+        return Some(Fact::Object(object));
+    }
+    let origin = match object.side {
+        Side::Cluster => Origin::Cluster,
+        Side::Bootstrap if mco::is_stub(&object.value["spec"]) => return None,
+        Side::Bootstrap => Origin::BootstrapHost,
+    };
+    let config = Config::new(object.value, origin, &object.file);
+    Some(Fact::Config(config))
+}

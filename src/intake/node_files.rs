@@ -1,0 +1,83 @@
+//! The facts in the files that the daemon, Ignition and a collector leave about a node.
+
+use anyhow::{Context, Result, anyhow};
+use regex::regex;
+use serde_json::Value;
+
+use super::facts::{Fact, NodeFact};
+use super::layouts::HostFile;
+use crate::document;
+use crate::evidence::{Config, Origin};
+use crate::json::Json;
+use crate::mco::{self, name};
+
+/// The encapsulated config that the installer puts on the bootstrap host, only to switch FIPS on or off.
+const FIPS_STUB: &str = "bootstrap-fips";
+
+pub fn read(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) -> Result<()> {
+    let fact = match file {
+        HostFile::Bootstrap(_) => return Ok(()),
+        HostFile::Served | HostFile::Current | HostFile::Encapsulated => {
+            return config(file, text, shown, facts);
+        }
+        HostFile::Force => NodeFact::Forced,
+        HostFile::Sos => NodeFact::Selective,
+        HostFile::Cmdline => NodeFact::Cmdline(text.trim().to_owned()),
+        HostFile::Hostname => NodeFact::Hostname(text.trim().to_owned()),
+        HostFile::Survey => {
+            let survey = serde_json::from_value(document::first(text)?);
+            NodeFact::Survey(survey.map_err(|_| anyhow!("not a disk survey"))?)
+        }
+        HostFile::Annotations => {
+            let annotations = document::first(text)?;
+            let name = annotations[format!("{}currentConfig", mco::PREFIX)].as_str();
+            NodeFact::Born(name.context("names no config")?.to_owned())
+        }
+        HostFile::OsStatus => NodeFact::OsImage(booted_image(&document::first(text)?)?),
+    };
+    facts.push(Fact::Node(fact));
+    Ok(())
+}
+
+fn config(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) -> Result<()> {
+    let config = match document::first(text) {
+        Ok(config) => config,
+        Err(error) => {
+            // must-gather may cut the served config short, but the name stands at its top.
+            if *file == HostFile::Served
+                && let Some(found) = regex!(r#""name": *"(rendered-[a-z0-9.-]+)""#).captures(text)
+            {
+                facts.push(Fact::Node(NodeFact::Born(found[1].to_owned())));
+            }
+            return Err(error);
+        }
+    };
+    let name = config["metadata"]["name"].as_str();
+    let name = name.context("holds no MachineConfig")?.to_owned();
+    if name == FIPS_STUB {
+        return Ok(());
+    }
+    let is_whole = *file != HostFile::Encapsulated && !mco::is_stub(&config["spec"]);
+    if is_whole && name::pool_of(&name).is_some() {
+        facts.push(Fact::Config(Config::new(config, Origin::Node, shown)));
+    }
+    facts.push(Fact::Node(match file {
+        HostFile::Current => NodeFact::Current(name, is_whole),
+        _ => NodeFact::Born(name),
+    }));
+    Ok(())
+}
+
+/// From `rpm-ostree status --json`, without the transport in front of it.
+fn booted_image(status: &Value) -> Result<String> {
+    let mut deployments = status.list("deployments").iter();
+    let booted = deployments
+        .find(|deployment| deployment["booted"] == true)
+        .context("no deployment is booted")?;
+    let reference = booted["container-image-reference"]
+        .as_str()
+        .or(booted["custom-origin"][0].as_str())
+        .unwrap_or_default();
+    let transport = regex!(r"\A(ostree-[a-z-]+:(registry:|docker://)?|pivot://)");
+    Ok(transport.replace(reference, "").into_owned())
+}
