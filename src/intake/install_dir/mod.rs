@@ -1,0 +1,178 @@
+//! The manifests of an install directory, wherever the installer has put them by now.
+
+pub mod state;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use regex::regex;
+use serde_json::Value;
+
+use super::ignition;
+use crate::json::Json;
+use crate::mco::release::Release;
+use crate::{document, limits};
+
+/// The folders of manifests. On the bootstrap host the second is copied over the first.
+pub const FOLDERS: [&str; 2] = ["manifests", "openshift"];
+/// The installer takes `manifests/` as its own only if this is in it.
+pub const CLUSTER_CONFIG: &str = "manifests/cluster-config.yaml";
+const IGNITION_FILES: [&str; 2] = ["bootstrap.ign", "bootstrap-in-place-for-live-iso.ign"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct File {
+    /// Inside the install directory: `openshift/chrony.yaml`.
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stage {
+    /// The installer has written no manifest yet, and neither has the user.
+    Configured,
+    /// The folders hold the manifests: the user's, and after `create manifests` the installer's too.
+    Manifests,
+    /// The installer has moved them into the file of this name.
+    Consumed(&'static str),
+    /// The agent-based installer's folder. The installer's own manifests are made later, on the rendezvous host.
+    Agent,
+}
+
+pub struct Directory {
+    /// As the user gave it.
+    pub root: PathBuf,
+    pub stage: Stage,
+    /// Whatever is in the two folders, or was when the installer consumed them.
+    pub files: Vec<File>,
+    /// What lies in the two folders although the installer has consumed them.
+    pub left_behind: Vec<File>,
+    /// The release that the installer's own records name, and the file that has it.
+    pub recorded_release: Option<(Release, &'static str)>,
+}
+
+impl Directory {
+    pub fn read(root: &Path) -> Result<Self> {
+        root.read_dir().with_context(|| format!("reading {}", root.display()))?;
+        let mut directory = Self {
+            root: root.to_owned(),
+            stage: Stage::Manifests,
+            files: on_disk(root)?,
+            left_behind: Vec::new(),
+            recorded_release: None,
+        };
+        if !directory.files.iter().any(|file| file.path == CLUSTER_CONFIG) {
+            directory.look_further()?;
+        }
+        if directory.recorded_release.is_none() {
+            directory.recorded_release = logged_release(root);
+        }
+        Ok(directory)
+    }
+
+    /// For a directory whose `manifests/` is not the installer's.
+    fn look_further(&mut self) -> Result<()> {
+        for name in IGNITION_FILES {
+            if let Some(config) = self.document(name)? {
+                return self.consumed(name, &config);
+            }
+        }
+        let state = self.document(state::NAME)?.unwrap_or_default();
+        if let Some(config) = state::bootstrap_config(&state) {
+            return self.consumed(state::NAME, config);
+        }
+        let has = |name: &str| self.root.join(name).exists();
+        if has("agent-config.yaml") || has("cluster-manifests") || state::is_agent(&state) {
+            self.stage = Stage::Agent;
+            self.recorded_release = self.agent_release(&state)?;
+            if self.files.is_empty() {
+                self.files = state::extra_manifests(&state);
+            }
+        } else if self.files.is_empty() {
+            if !has("install-config.yaml") && state.is_null() {
+                bail!(
+                    "{} is not an install directory: it has no install-config.yaml, manifests/, openshift/ or bootstrap.ign",
+                    self.root.display()
+                );
+            }
+            self.stage = Stage::Configured;
+        }
+        Ok(())
+    }
+
+    fn consumed(&mut self, name: &'static str, config: &Value) -> Result<()> {
+        let inside = ignition::manifests(config);
+        let path = self.root.join(name);
+        let inside = inside.with_context(|| format!("reading {}", path.display()))?;
+        ensure!(!inside.is_empty(), "{} holds no manifests", path.display());
+        self.left_behind = std::mem::replace(&mut self.files, inside);
+        self.left_behind.retain(|file| !self.files.contains(file));
+        self.stage = Stage::Consumed(name);
+        Ok(())
+    }
+
+    /// The installer names the agent's ClusterImageSet after its own version.
+    fn agent_release(&self, state: &Value) -> Result<Option<(Release, &'static str)>> {
+        const IMAGE_SET: &str = "cluster-manifests/cluster-image-set.yaml";
+        let of = |set: &Value| {
+            let tag = set.text("spec.releaseImage").rsplit(':').next();
+            let name = set.text("metadata.name").trim_start_matches("openshift-");
+            tag.and_then(Release::parse).or(Release::parse(name))
+        };
+        Ok(match self.document(IMAGE_SET)? {
+            Some(set) => of(&set).map(|release| (release, IMAGE_SET)),
+            None => of(state::image_set(state)).map(|release| (release, state::NAME)),
+        })
+    }
+
+    fn document(&self, name: &str) -> Result<Option<Value>> {
+        let path = self.root.join(name);
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let first = document::first(&document::decode(&bytes_of(&path)?));
+        Ok(Some(first.with_context(|| format!("reading {}", path.display()))?))
+    }
+}
+
+fn on_disk(root: &Path) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    let mut total = 0;
+    for folder in FOLDERS.map(|name| root.join(name)).iter().filter(|folder| folder.is_dir()) {
+        for entry in walkdir::WalkDir::new(folder).max_depth(2).sort_by_file_name() {
+            let entry = entry.with_context(|| format!("reading {}", folder.display()))?;
+            if !entry.path().is_file() {
+                continue;
+            }
+            let bytes = bytes_of(entry.path())?;
+            total += bytes.len();
+            ensure!(
+                total <= limits::FILE_BYTES,
+                "the manifests of {} are past the limit of {} MiB",
+                root.display(),
+                limits::FILE_BYTES / limits::MIB
+            );
+            let path = entry.path().strip_prefix(root)?.to_string_lossy().into_owned();
+            files.push(File { path, bytes });
+        }
+    }
+    Ok(files)
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let most = limits::FILE_BYTES;
+        ensure!(path.metadata()?.len() <= most as u64, "it is past the limit of {} MiB", most / limits::MIB);
+        Ok(std::fs::read(path)?)
+    };
+    read().with_context(|| format!("reading {}", path.display()))
+}
+
+/// Each run of the installer starts its log with its version. The log is a last resort, so a bad one is no error.
+fn logged_release(root: &Path) -> Option<(Release, &'static str)> {
+    const LOG: &str = ".openshift_install.log";
+    let path = Some(root.join(LOG)).filter(|path| path.is_file())?;
+    let bytes = bytes_of(&path).ok()?;
+    let log = document::decode(&bytes);
+    let last_run = regex!(r#"OpenShift Installer ([^\s"]+)"#).captures_iter(&log).last()?;
+    Some((Release::parse(&last_run[1])?, LOG))
+}
