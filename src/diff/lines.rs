@@ -1,18 +1,18 @@
-//! Line diffs with the changed words marked and long lines cut around the change.
+//! Two texts, line by line.
 
-use std::time::Duration;
+use similar::{DiffOp, DiffTag, DiffableStr};
 
-use regex::regex;
-use similar::{ChangeTag, DiffTag, TextDiff};
-
+use super::edits::edits;
+use super::marks;
 use crate::mco::masks;
 
-/// Characters kept on either side of a marked word in a long line.
-const AROUND: usize = 36;
-/// Lines up to this long are never cut.
-const WIDTH: usize = 110;
 /// Lines shown of one change.
 const MOST_LINES: usize = 400;
+/// Unchanged lines shown around a change.
+const CONTEXT: usize = 3;
+const WINDOW: usize = 10_000;
+/// How far ahead a redacted line's counterpart is looked for.
+const REACH: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LineKind {
@@ -63,174 +63,102 @@ pub fn as_unified<S: serde::Serializer>(lines: &[Line], serializer: S) -> Result
     )
 }
 
-/// A diff that runs out of time is coarser, but still a correct one.
-fn text_diff<'a>(a: &'a str, b: &'a str) -> TextDiff<'a, 'a, str> {
-    TextDiff::configure()
-        .timeout(Duration::from_secs(1))
-        .diff_lines(a, b)
+/// Both texts' lines, with their ends, and the edits between them.
+struct Aligned<'a> {
+    old: Vec<&'a str>,
+    new: Vec<&'a str>,
+    ops: Vec<DiffOp>,
+}
+
+impl<'a> Aligned<'a> {
+    fn of(a: &'a str, b: &'a str) -> Self {
+        let (old, new) = (a.tokenize_lines(), b.tokenize_lines());
+        let ops = edits(&old, &new, WINDOW);
+        Self { old, new, ops }
+    }
+
+    fn sides(&self, op: &DiffOp) -> [&[&'a str]; 2] {
+        [&self.old[op.old_range()], &self.new[op.new_range()]]
+    }
 }
 
 /// Each run of changed lines: those removed and those added.
 pub fn changed_lines(a: &str, b: &str) -> Vec<[Vec<String>; 2]> {
-    let diff = text_diff(a, b);
-    let run = |op| {
-        [ChangeTag::Delete, ChangeTag::Insert].map(|tag| {
-            diff.iter_changes(op)
-                .filter(|line| line.tag() == tag)
-                .map(|line| line.value().to_owned())
-                .collect()
-        })
-    };
-    diff.ops()
-        .iter()
-        .filter(|op| op.tag() != DiffTag::Equal)
-        .map(run)
-        .collect()
+    let aligned = Aligned::of(a, b);
+    let owned = |lines: &[&str]| lines.iter().map(|line| (*line).to_owned()).collect();
+    let changes = aligned.ops.iter().filter(|op| op.tag() != DiffTag::Equal);
+    changes.map(|op| aligned.sides(op).map(owned)).collect()
 }
 
 /// `b` with `a`'s line wherever only redaction separates the two, and whether there was such a line.
 pub fn without_masked_differences(a: &str, b: &str, foreign: bool) -> (String, bool) {
-    let marked = |text: &str| {
+    let is_masked = |text: &str| {
         masks::stand_in_pattern().is_match(text) || (foreign && masks::has_foreign_mask(text))
     };
-    if a == b || !(marked(a) || marked(b)) {
+    if a == b || !(is_masked(a) || is_masked(b)) {
         return (b.to_owned(), false);
     }
-    let diff = text_diff(a, b);
+    let aligned = Aligned::of(a, b);
     let mut result = String::new();
-    for op in diff.ops() {
-        let mut old = op.old_range();
-        for line in op.new_range().filter_map(|at| diff.new_slice(at)) {
-            let fits = |at: &usize| {
-                diff.old_slice(*at)
-                    .is_some_and(|other| masks::may_be_equal(other, line, foreign))
-            };
-            let twin = old
-                .clone()
-                .take(50)
-                .find(fits)
-                .filter(|_| op.tag() != DiffTag::Equal);
-            old.start = twin.map_or(old.start, |at| at + 1);
-            result += twin.and_then(|at| diff.old_slice(at)).unwrap_or(line);
+    for op in &aligned.ops {
+        let [mut old, new] = aligned.sides(op);
+        if op.tag() == DiffTag::Equal {
+            result.extend(new.iter().copied());
+            continue;
+        }
+        for line in new {
+            let mut ahead = old.iter().take(REACH);
+            match ahead.position(|other| masks::may_be_equal(other, line, foreign)) {
+                Some(at) => {
+                    result += old[at];
+                    old = &old[at + 1..];
+                }
+                None => result += line,
+            }
         }
     }
     let masked = result != b;
     (result, masked)
 }
 
+/// A unified diff.
 pub fn diff(a: &str, b: &str) -> Vec<Line> {
-    let diff = text_diff(a, b);
+    let aligned = Aligned::of(a, b);
     let mut lines = Vec::new();
-    for hunk in diff.grouped_ops(3) {
-        lines.push(Line::remark(
-            similar::udiff::UnifiedHunkHeader::new(&hunk).to_string(),
-        ));
+    for hunk in similar::group_diff_ops(aligned.ops.clone(), CONTEXT) {
+        let header = similar::udiff::UnifiedHunkHeader::new(&hunk);
+        lines.push(Line::remark(header.to_string()));
         for op in &hunk {
-            let text = |at, old| {
-                if old {
-                    diff.old_slice(at)
-                } else {
-                    diff.new_slice(at)
-                }
-                .unwrap_or_default()
-            };
-            let (old, new) = (op.old_range(), op.new_range());
-            let mut push = |kind, line: &str, twin: Option<&str>| {
-                if lines.len() > MOST_LINES {
-                    return;
-                }
-                lines.push(Line {
-                    kind,
-                    pieces: cut(mark(line.strip_suffix('\n').unwrap_or(line), twin)),
-                });
-                if kind != LineKind::Same && !line.ends_with(['\n', '\r']) {
-                    lines.push(Line::remark("\\ No newline at end of file".into()));
-                }
-            };
+            let [old, new] = aligned.sides(op);
             if op.tag() == DiffTag::Equal {
-                old.for_each(|at| push(LineKind::Same, text(at, true), None));
-                continue;
-            }
-            for (kind, own, other, is_old) in [
-                (LineKind::Removed, &old, &new, true),
-                (LineKind::Added, &new, &old, false),
-            ] {
-                for (i, at) in own.clone().enumerate() {
-                    push(
-                        kind,
-                        text(at, is_old),
-                        other.clone().nth(i).map(|twin| text(twin, !is_old)),
-                    );
-                }
+                push_run(&mut lines, LineKind::Same, old, &[]);
+            } else {
+                push_run(&mut lines, LineKind::Removed, old, new);
+                push_run(&mut lines, LineKind::Added, new, old);
             }
         }
-    }
-    if lines.len() > MOST_LINES {
-        lines.truncate(MOST_LINES);
-        lines.push(Line::remark(format!("… cut after {MOST_LINES} lines")));
+        if lines.len() > MOST_LINES {
+            lines.truncate(MOST_LINES);
+            lines.push(Line::remark(format!("… cut after {MOST_LINES} lines")));
+            break;
+        }
     }
     lines
 }
 
-/// `line` in pieces, marking the words that `twin` lacks. Lines with little in common are left unmarked.
-fn mark(line: &str, twin: Option<&str>) -> Vec<(bool, String)> {
-    fn words(text: &str) -> Vec<&str> {
-        regex!(r"(?s)[A-Za-z0-9._+%-]+|.")
-            .find_iter(text)
-            .map(|word| word.as_str())
-            .collect()
+/// Each line of `run` is marked against the line of `twins` that faces it.
+fn push_run(lines: &mut Vec<Line>, kind: LineKind, run: &[&str], twins: &[&str]) {
+    fn bare(line: &str) -> &str {
+        line.strip_suffix('\n').unwrap_or(line)
     }
-    let whole = vec![(false, line.to_owned())];
-    let Some(twin) = twin else { return whole };
-    let (ours, theirs) = (words(line), words(twin.strip_suffix('\n').unwrap_or(twin)));
-    let diff = TextDiff::configure()
-        .timeout(Duration::from_millis(100))
-        .diff_slices(&ours, &theirs);
-    if diff.ratio() < 0.4 && line.len() <= WIDTH {
-        return whole;
-    }
-    let mut pieces: Vec<(bool, String)> = Vec::new();
-    for op in diff.ops() {
-        let (marked, text) = (op.tag() != DiffTag::Equal, ours[op.old_range()].concat());
-        match pieces.last_mut() {
-            Some((last, piece)) if *last == marked => *piece += &text,
-            // An empty marked piece keeps the place where the other line has more.
-            _ => pieces.push((marked, text)),
+    for (at, line) in run.iter().enumerate() {
+        if lines.len() > MOST_LINES {
+            return;
+        }
+        let pieces = marks::pieces(bare(line), twins.get(at).copied().map(bare));
+        lines.push(Line { kind, pieces });
+        if kind != LineKind::Same && !line.ends_with(['\n', '\r']) {
+            lines.push(Line::remark("\\ No newline at end of file".into()));
         }
     }
-    pieces
-}
-
-fn cut(mut pieces: Vec<(bool, String)>) -> Vec<(bool, String)> {
-    if pieces
-        .iter()
-        .map(|(_, piece)| piece.chars().count())
-        .sum::<usize>()
-        <= WIDTH
-    {
-        return pieces;
-    }
-    if pieces.len() > 40 {
-        pieces.truncate(40);
-        pieces.push((false, "…".into()));
-    }
-    let last = pieces.len() - 1;
-    for (at, (marked, piece)) in pieces.iter_mut().enumerate() {
-        let (head, tail) = match at {
-            _ if *marked => (WIDTH, AROUND),
-            _ if last == 0 => (WIDTH, 0),
-            0 => (AROUND / 2, AROUND),
-            _ if at == last => (AROUND, 0),
-            _ => (AROUND / 2, AROUND / 2),
-        };
-        let chars: Vec<char> = piece.chars().collect();
-        if chars.len() > head + tail + 1 {
-            *piece = chars[..head]
-                .iter()
-                .chain(&['…'])
-                .chain(&chars[chars.len() - tail..])
-                .collect();
-        }
-    }
-    pieces
 }

@@ -1,7 +1,10 @@
 //! Two configs in, a list of changes out. No I/O.
 
+mod edits;
 pub mod fill;
+mod keys;
 mod lines;
+mod marks;
 mod notes;
 
 use schemars::JsonSchema;

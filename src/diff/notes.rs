@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use regex::regex;
 use serde_json::Value;
 
-use super::{Labels, State, changed_lines};
+use super::{Labels, State, changed_lines, keys};
 use crate::json::Json;
 use crate::mco::entries::Id;
 use crate::mco::view::View;
 use crate::mco::{certs, masks};
-use crate::words::{count, some_of};
+use crate::words::{brief, count, some_of};
 
 pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
     let keys: BTreeSet<_> = views
@@ -28,18 +29,14 @@ pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
 
 pub fn cosmetic(a: &[Value], b: &[Value]) -> String {
     let encoding = |copies: &[Value]| copies.last().map(|raw| raw.at("contents.source").clone());
-    let note = match () {
-        () if a.len() != b.len() && a.len().min(b.len()) > 0 => {
-            "the same result from another number of entries"
-        }
-        () if encoding(a).is_some_and(|source| source.is_string())
-            && encoding(a) != encoding(b) =>
-        {
-            "the same contents in another encoding"
-        }
-        () => "the same meaning, written differently",
-    };
-    note.into()
+    let has_source = encoding(a).is_some_and(|source| source.is_string());
+    if a.len() != b.len() && !a.is_empty() && !b.is_empty() {
+        "the same result from another number of entries".into()
+    } else if has_source && encoding(a) != encoding(b) {
+        "the same contents in another encoding".into()
+    } else {
+        "the same meaning, written differently".into()
+    }
 }
 
 pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<String> {
@@ -47,7 +44,16 @@ pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<
         return vec![count(a.lines().count() + b.lines().count(), "line")];
     }
     let mut notes = whitespace(a, b, labels);
-    notes.extend(pull_secret(a, b, labels));
+    let registries = pull_secret(a, b, labels);
+    if registries.is_empty() && matches!(id, Id::File(_)) {
+        match keys::differences(a, b, labels) {
+            Some(none) if none.is_empty() && notes.is_empty() => {
+                notes.push("the same keys and values, written differently".into());
+            }
+            keys => notes.extend(keys.unwrap_or_default()),
+        }
+    }
+    notes.extend(registries);
     let described = |text: &str| {
         certs::parse(text.as_bytes())
             .iter()
@@ -56,33 +62,30 @@ pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<
     };
     notes.extend(items("", [described(a), described(b)], labels));
     if matches!(id, Id::Field(name) if name == "kernelArguments" || name == "extensions") {
-        notes.extend(items(
-            "",
-            [a, b].map(|text| text.lines().map(str::to_owned).collect()),
-            labels,
-        ));
-    }
-    let runs = changed_lines(a, b);
-    if notes.is_empty() {
-        for (old, new) in runs.iter().flat_map(|[old, new]| old.iter().zip(new)) {
-            notes.extend(
-                comma_list(old, new, labels)
-                    .into_iter()
-                    .filter(|note| !notes.contains(note))
-                    .collect::<Vec<_>>(),
-            );
-        }
-    }
-    let blanked = |text| masks::stand_in_pattern().replace_all(text, "\0");
-    if notes.is_empty() && blanked(a) == blanked(b) {
-        notes.push("only a secret differs".into());
+        let lists = [a, b].map(|text| text.lines().map(str::to_owned).collect());
+        notes.extend(items("", lists, labels));
     }
     if notes.is_empty() {
-        let [removed, added] =
-            [0, 1].map(|side| runs.iter().map(|run| run[side].len()).sum::<usize>());
-        notes.push(format!("{} changed", count(removed.max(added), "line")));
+        return by_line(a, b, labels);
     }
     notes
+}
+
+/// For a text of no known form.
+fn by_line(a: &str, b: &str, labels: Labels) -> Vec<String> {
+    let runs = changed_lines(a, b);
+    let pairs = runs.iter().flat_map(|[old, new]| old.iter().zip(new));
+    let lists = pairs.flat_map(|(old, new)| comma_list(old, new, labels));
+    let lists: Vec<_> = lists.unique().take(keys::MOST_NOTES).collect();
+    if !lists.is_empty() {
+        return lists;
+    }
+    let blanked = |text| masks::stand_in_pattern().replace_all(text, "\0");
+    if blanked(a) == blanked(b) {
+        return vec!["only a secret differs".into()];
+    }
+    let [removed, added] = [0, 1].map(|side| runs.iter().map(|run| run[side].len()).sum::<usize>());
+    vec![format!("{} changed", count(removed.max(added), "line"))]
 }
 
 fn whitespace(a: &str, b: &str, labels: Labels) -> Vec<String> {
@@ -119,21 +122,27 @@ fn whitespace(a: &str, b: &str, labels: Labels) -> Vec<String> {
 }
 
 /// What only one of two lists has, or that only their order differs.
-fn items(prefix: &str, lists: [Vec<String>; 2], labels: Labels) -> Vec<String> {
-    let only = |side: usize| {
-        let mut own = lists[side].clone();
-        for item in &lists[1 - side] {
-            own.iter()
-                .position(|candidate| candidate == item)
-                .map(|at| own.remove(at));
+pub fn items(prefix: &str, lists: [Vec<String>; 2], labels: Labels) -> Vec<String> {
+    let mut notes = Vec::new();
+    for side in [0, 1] {
+        let mut unpaired = lists[1 - side].iter().counts();
+        let mut own = Vec::new();
+        for item in &lists[side] {
+            match unpaired.get_mut(item) {
+                Some(left) if *left > 0 => *left -= 1,
+                _ => own.push(item),
+            }
         }
-        (!own.is_empty()).then(|| format!("{prefix}only {} has {}", labels[side], some_of(&own, 8)))
-    };
-    let notes: Vec<_> = [0, 1].into_iter().filter_map(only).collect();
-    match notes.is_empty() && lists[0] != lists[1] {
-        true => vec![format!("{prefix}the same items in another order")],
-        false => notes,
+        if !own.is_empty() {
+            let shown: Vec<_> = own.iter().map(|item| brief(item, 200)).collect();
+            let label = labels[side];
+            notes.push(format!("{prefix}only {label} has {}", some_of(&shown, 8)));
+        }
     }
+    if notes.is_empty() && lists[0] != lists[1] {
+        notes.push(format!("{prefix}the same items in another order"));
+    }
+    notes
 }
 
 /// Two versions of a line such as `NO_PROXY=a,b,c`.

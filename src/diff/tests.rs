@@ -48,7 +48,7 @@ fn the_one_byte_is_said_in_words() {
             "NO_PROXY=b,a\n",
             "NO_PROXY: the same items in another order",
         ),
-        ("\"on\": false,\n", "\"on\": true,\n", "1 line changed"),
+        ("on false\n", "on true\n", "1 line changed"),
         ("\0a", "\0b", "binary contents"),
         (
             &auth("1"),
@@ -58,6 +58,69 @@ fn the_one_byte_is_said_in_words() {
     ] {
         assert_eq!(changes(&file(a), &file(b))[0].notes, [note]);
     }
+}
+
+#[test]
+fn structured_files_are_compared_by_key() {
+    let registry = |name: &str, more: &str| format!("[[registry]]\nlocation = \"{name}\"\n{more}");
+    let digest = |digit: &str| {
+        format!(
+            "image: registry.example.com/some/long/name@sha256:{}",
+            digit.repeat(64)
+        )
+    };
+    for (a, b, notes) in [
+        (
+            r#"{"maxPods": 250, "tls": {"min": "1.2"}}"#,
+            r#"{"maxPods": 500, "tls": {}}"#,
+            &[
+                "maxPods: 250 (left), 500 (right)",
+                "tls.min: 1.2 (left), unset (right)",
+            ][..],
+        ),
+        (
+            "kind: A\nciphers: [a, b]\n",
+            "kind: A\nciphers: [a, c]\n",
+            &["ciphers: only left has b", "ciphers: only right has c"],
+        ),
+        (
+            &registry("b.example", ""),
+            &(registry("a.example", "") + &registry("b.example", "blocked = true\n")),
+            &[
+                "registry[b.example].blocked: unset (left), true (right)",
+                "registry[a.example]: only right has it",
+            ],
+        ),
+        ("a: 1\n", "a: '1'\n", &[r#"a: 1 (left), "1" (right)"#]),
+        (
+            "{\"a\": 1}\n",
+            "a: 1\n",
+            &["the same keys and values, written differently"],
+        ),
+        (
+            &digest("1"),
+            &digest("2"),
+            &[&format!(
+                "image: …@sha256:{}… (left), …@sha256:{}… (right)",
+                "1".repeat(52),
+                "2".repeat(52)
+            )],
+        ),
+    ] {
+        assert_eq!(changes(&file(a), &file(b))[0].notes, notes);
+    }
+}
+
+#[test]
+fn a_long_list_is_told_by_its_items() {
+    let list = |zone: &str| {
+        let hosts = (0..30_000).map(|n| format!("{n}.{}", if n % 2 == 0 { "same" } else { zone }));
+        format!("NO_PROXY={}\n", hosts.collect::<Vec<_>>().join(","))
+    };
+    let change = changes(&file(&list("east")), &file(&list("west"))).remove(0);
+    assert!(change.notes[1].starts_with("NO_PROXY: only right has 1.west, 3.west"));
+    assert!(change.notes[1].ends_with("and 14992 more"));
+    assert!(change.lines.iter().all(|line| line.unified().len() < 1000));
 }
 
 #[test]
