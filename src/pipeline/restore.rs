@@ -37,7 +37,7 @@ pub fn wanted(evidence: &Evidence, pool: Option<&str>) -> Result<String> {
         .keys()
         .any(|(_, side)| *side == Side::Cluster);
     // Without the cluster's side, a node's own files are taken at their word, its current config first.
-    if evidence.mentions.is_empty() && !has_cluster {
+    if evidence.said.is_empty() && evidence.listings.is_empty() && !has_cluster {
         let whole = evidence
             .disks
             .iter()
