@@ -1,0 +1,1 @@
+//! Reads the manifests of a change, and previews it.
