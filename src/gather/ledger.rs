@@ -1,24 +1,24 @@
-//! What has arrived so far, and a progress line for each source.
+//! What has arrived so far, from each source.
 
-use std::io::Write;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-
+use super::progress::{Line, Progress};
 use crate::bundle::{self, Content, Item, SourceRecord};
-use crate::words::{count, visible};
+use crate::words::count;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Ledger {
     accounts: Arc<Mutex<Vec<Account>>>,
-    bars: MultiProgress,
+    progress: Progress,
 }
 
 struct Account {
     record: SourceRecord,
-    items: Vec<Item>,
-    bar: ProgressBar,
+    /// By their paths in the bundle.
+    items: BTreeMap<String, Item>,
+    finished: bool,
+    line: Line,
 }
 
 /// One host or API, to which items are added as they arrive.
@@ -28,6 +28,13 @@ pub struct Source {
 }
 
 impl Ledger {
+    pub fn new(progress: Progress) -> Self {
+        Self {
+            accounts: Arc::default(),
+            progress,
+        }
+    }
+
     fn accounts(&self) -> MutexGuard<'_, Vec<Account>> {
         self.accounts.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -35,22 +42,15 @@ impl Ledger {
     /// `name` is also the source's folder in the bundle.
     pub fn open(&self, name: &str) -> Source {
         let name = bundle::confined(name);
-        let style = ProgressStyle::with_template("{spinner} {prefix:24} {wide_msg}")
-            .expect("a built-in template");
-        let bar = self.bars.add(
-            ProgressBar::new_spinner()
-                .with_style(style)
-                .with_prefix(visible(&name).into_owned()),
-        );
-        bar.enable_steady_tick(Duration::from_millis(120));
         let mut accounts = self.accounts();
         accounts.push(Account {
+            line: self.progress.line(&name),
             record: SourceRecord {
                 name,
                 ..SourceRecord::default()
             },
-            items: Vec::new(),
-            bar,
+            items: BTreeMap::new(),
+            finished: false,
         });
         Source {
             ledger: self.clone(),
@@ -60,48 +60,33 @@ impl Ledger {
 
     /// All that has arrived. A source that is still at work is recorded as unfinished.
     pub fn close(&self) -> (Vec<SourceRecord>, Vec<Item>) {
-        let (mut sources, mut items) = (Vec::new(), Vec::new());
+        let (mut sources, mut items) = (Vec::new(), BTreeMap::new());
         for account in self.accounts().iter_mut() {
-            if !account.bar.is_finished() {
-                account
-                    .record
-                    .error
-                    .get_or_insert_with(|| "stopped before it was done".into());
+            if !account.finished {
+                account.record.error = Some("stopped before it was done".into());
             }
-            account.bar.finish_and_clear();
+            std::mem::replace(&mut account.line, Line::Silent).clear();
             sources.push(account.record.clone());
             items.append(&mut account.items);
         }
-        // The terminal is about to get the summary, whether or not it could be cleared.
-        let _ = self.bars.clear();
+        self.progress.clear();
         sources.sort_by(|a, b| a.name.cmp(&b.name));
-        items.sort_by(|a, b| a.path.cmp(&b.path));
-        (sources, items)
+        (sources, items.into_values().collect())
     }
 }
 
 impl Account {
-    /// What is said here is ours. An error may quote a host, and is shown only once it has been redacted.
-    fn say(&self, status: &str) {
-        self.bar.set_message(visible(status).into_owned());
-        if self.bar.is_hidden() {
-            // Progress is not worth failing for.
-            let _ = writeln!(
-                std::io::stderr(),
-                "{}: {}",
-                visible(&self.record.name),
-                visible(status)
-            );
-        }
+    fn place_of(&self, path: &str) -> String {
+        bundle::confined(&format!("{}/{path}", self.record.name))
+    }
+
+    fn bytes(&self, path: &str) -> Option<&[u8]> {
+        self.items.get(&self.place_of(path))?.content.bytes()
     }
 
     fn tally(&self) -> String {
-        let arrived = self
-            .items
-            .iter()
-            .filter_map(|item| item.content.bytes())
-            .count();
-        count(arrived, "file")
+        let arrived = self.items.values().filter_map(|item| item.content.bytes());
+        count(arrived.count(), "file")
     }
 }
 
@@ -111,16 +96,16 @@ impl Source {
     }
 
     pub fn say(&self, status: &str) {
-        self.with(|account| account.say(status));
+        self.with(|account| account.line.say(status));
     }
 
     pub fn reached(&self, route: &str, host_key: Option<&str>) {
         self.with(|account| {
             account.record.route = Some(route.to_owned());
-            account.record.host_key = host_key
-                .map(str::to_owned)
-                .or(account.record.host_key.take());
-            account.say(&format!("reading, by {route}"));
+            if let Some(key) = host_key {
+                account.record.host_key = Some(key.to_owned());
+            }
+            account.line.say(&format!("reading, by {route}"));
         });
     }
 
@@ -131,60 +116,54 @@ impl Source {
     /// What has arrived is never replaced by word of its absence.
     pub fn add_as(&self, path: &str, managed: bool, content: Content) {
         self.with(|account| {
-            let source = account.record.name.clone();
+            if content.bytes().is_none() && account.bytes(path).is_some() {
+                return;
+            }
             let item = Item {
-                path: bundle::confined(&format!("{source}/{path}")),
-                source,
+                path: account.place_of(path),
+                source: account.record.name.clone(),
                 managed,
                 content,
             };
-            match account
-                .items
-                .iter_mut()
-                .find(|known| known.path == item.path)
-            {
-                Some(known)
-                    if known.content.bytes().is_some() && item.content.bytes().is_none() => {}
-                Some(known) => *known = item,
-                None => account.items.push(item),
-            }
-            account.bar.set_message(account.tally());
+            account.items.insert(item.path.clone(), item);
+            account.line.redraw(&account.tally());
         });
     }
 
     pub fn bytes(&self, path: &str) -> Option<Vec<u8>> {
-        self.with(|account| {
-            let path = bundle::confined(&format!("{}/{path}", account.record.name));
-            Some(
-                account
-                    .items
-                    .iter()
-                    .find(|item| item.path == path)?
-                    .content
-                    .bytes()?
-                    .to_vec(),
-            )
-        })
+        self.with(|account| account.bytes(path).map(<[u8]>::to_vec))
     }
 
     pub fn has_failures(&self) -> bool {
-        self.with(|account| {
-            account
-                .items
-                .iter()
-                .any(|item| matches!(item.content, Content::Failed(_)))
-        })
+        let has_failed = |item: &Item| matches!(item.content, Content::Failed(_));
+        self.with(|account| account.items.values().any(has_failed))
     }
 
     pub fn finish(self, result: anyhow::Result<()>) {
         self.with(|account| {
-            account.say(&format!(
-                "{}, {}",
-                if result.is_ok() { "done" } else { "failed" },
-                account.tally()
-            ));
+            let outcome = if result.is_ok() { "done" } else { "failed" };
+            account.line.say(&format!("{outcome}, {}", account.tally()));
+            account.line.finish();
             account.record.error = result.err().map(|error| format!("{error:#}"));
-            account.bar.finish();
+            account.finished = true;
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_source_still_at_work_is_recorded_as_unfinished() {
+        let ledger = Ledger::new(Progress::Silent);
+        let (slow, quick) = (ledger.open("a"), ledger.open("b"));
+        let bytes = b"kept".to_vec();
+        slow.add("/etc/x", Content::File { bytes, mode: None });
+        slow.add("/etc/x", Content::Failed("cut".into()));
+        quick.finish(Ok(()));
+        let (sources, items) = ledger.close();
+        assert!(sources[0].error.is_some() && sources[1].error.is_none());
+        assert_eq!(items[0].content.bytes(), Some(&b"kept"[..]));
     }
 }

@@ -2,80 +2,93 @@
 //!
 //! All sources run at once on one thread, and write what arrives into a `Ledger`. The calling thread only waits for
 //! the end, a signal or the deadline, so that nothing a source does can keep the bundle from being written.
+//!
+//! Each of these uses only those before it: `ssh`, `api`, `host` and `config_server`, `plan`, `routes`, `sources`.
 
+mod address;
 mod api;
+mod config_server;
 mod host;
+mod hosted;
 mod install_dir;
 mod ledger;
+mod output;
 mod patience;
 mod plan;
 mod profile;
+mod progress;
 mod routes;
 mod script;
 mod sources;
 mod ssh;
+mod stop;
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::watch;
 
-pub use api::Kubeconfig;
+pub use address::Address;
+pub use api::{Kubeconfig, is_control_plane};
+pub use config_server::Pointer;
+pub use hosted::HostedCluster;
 pub use install_dir::InstallDir;
-pub use plan::{Address, HostedCluster, Plan};
-pub use profile::Profile;
+pub use plan::Plan;
+pub use profile::{Objects, Profile};
+pub use progress::Progress;
 pub use script::script;
-pub use ssh::{Keys, KnownHosts, Ssh};
+pub use sources::{BOOTSTRAP, CLUSTER, CONFIG_SERVER, NODES};
+pub use ssh::{Keys, KnownHosts, Ssh, SshConfig};
+pub use stop::Stop;
 
-use crate::bundle::{Item, SourceRecord};
+use crate::bundle::Bundle;
 use ledger::Ledger;
 use patience::Patience;
 
 /// How long sources get to put down what they hold, once stopped.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// From here on SIGINT, SIGTERM and SIGHUP only end the gathering, and no longer the process.
-pub fn run(plan: Plan) -> Result<(Vec<SourceRecord>, Vec<Item>)> {
-    let runtime = || {
-        tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .context("starting to gather")
+/// All that the plan's sources gave until they were done or had to stop, with its secrets still in it.
+pub fn run(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
+    let mut bundle = nothing();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .context("starting to gather")?;
+    let (tell_to_stop, told_to_stop) = watch::channel(None);
+    let patience = Patience {
+        limit: plan.patience,
+        stop: told_to_stop,
     };
-    let (watcher, worker, ledger) = (runtime()?, runtime()?, Ledger::default());
-    watcher.block_on(async {
-        let [mut interrupt, mut terminate, mut hangup] = [
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::hangup())?,
-        ];
-        let ((stop, stopped), (done, mut finished)) = (watch::channel(None), oneshot::channel());
-        let (timeout, patience, ledger) = (
-            plan.timeout,
-            Patience {
-                limit: plan.patience,
-                stop: stopped,
-            },
-            ledger.clone(),
-        );
-        std::thread::spawn(move || {
-            tokio::task::LocalSet::new().block_on(&worker, async {
-                sources::all(&plan, &patience, &ledger).await;
-                done.send(())
-            })
-        });
-        let reason = tokio::select! {
-            _ = &mut finished => return Ok(()),
-            _ = interrupt.recv() => "interrupted",
-            _ = terminate.recv() => "terminated",
-            _ = hangup.recv() => "terminated",
-            () = tokio::time::sleep(timeout) => "stopped by --timeout",
-        };
-        stop.send_replace(Some(reason));
-        // A source that does not stop in time is left behind, and the ledger says so.
-        let _ = tokio::time::timeout(GRACE, finished).await;
-        anyhow::Ok(())
-    })?;
-    Ok(ledger.close())
+    let ledger = Ledger::new(progress);
+    let (done, finished) = mpsc::channel();
+    let shared = ledger.clone();
+    std::thread::spawn(move || {
+        tokio::task::LocalSet::new().block_on(&runtime, async {
+            sources::all(&plan, &patience, &shared).await;
+            done.send(())
+        })
+    });
+    while finished.recv_timeout(stop::TICK) == Err(RecvTimeoutError::Timeout) {
+        if let Some(reason) = stop.reason() {
+            tell_to_stop.send_replace(Some(reason));
+            // A source that does not stop in time is left behind, and the ledger says so.
+            let _ = finished.recv_timeout(GRACE);
+            break;
+        }
+    }
+    (bundle.sources, bundle.items) = ledger.close();
+    Ok(bundle)
+}
+
+/// A bundle of this moment, with nothing in it yet.
+pub fn nothing() -> Bundle {
+    Bundle {
+        created: jiff::Timestamp::now(),
+        redacted: false,
+        sources: Vec::new(),
+        items: Vec::new(),
+        converted: None,
+    }
 }

@@ -1,4 +1,4 @@
-//! The ways to a host and to the API: directly, through the jump host, or through the bootstrap host.
+//! The ways to a host, the API and the config server: directly, through the jump host, or through the bootstrap host.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -8,11 +8,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::FutureExt;
 use tokio::sync::OnceCell;
 
-use super::api::{Api, Kubeconfig};
+use super::address::Address;
+use super::api::{Api, Cluster, Kubeconfig};
+use super::config_server::{Place, Served};
 use super::host::Shell;
-use super::patience::{Patience, first_of};
+use super::patience::{Attempt, Patience, first_of};
+use super::plan::Plan;
 use super::ssh::{Connection, Gateway};
-use super::{Address, Plan};
 
 /// How long a direct login has before a tunnel is tried beside it.
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -32,12 +34,21 @@ async fn once<T>(cell: &Once<T>, make: impl Future<Output = Result<T>>) -> Resul
     made.as_ref().map_err(|reason| anyhow!(reason.clone()))
 }
 
+fn attempt<'a, T>(way: &'static str, work: impl Future<Output = Result<T>> + 'a) -> Attempt<'a, T> {
+    work.map(move |result| result.context(way)).boxed_local()
+}
+
+/// Why a gateway failed is recorded once, under its own source.
+fn if_in_reach(gateway: Result<&Rc<Gateway>>) -> Result<&Rc<Gateway>> {
+    gateway.map_err(|_| anyhow!("it is out of reach"))
+}
+
 pub struct Routes<'a> {
     plan: &'a Plan,
     patience: &'a Patience,
     jump: Once<Rc<Gateway>>,
     bootstrap: Once<Rc<Gateway>>,
-    api: Once<Api>,
+    cluster: Once<Cluster>,
 }
 
 impl<'a> Routes<'a> {
@@ -47,16 +58,14 @@ impl<'a> Routes<'a> {
             patience,
             jump: Once::new(),
             bootstrap: Once::new(),
-            api: Once::new(),
+            cluster: Once::new(),
         }
     }
 
     pub async fn jump(&self) -> Result<&Rc<Gateway>> {
         let login = async {
             let address = self.plan.jump.as_ref().context("no jump host was named")?;
-            Ok(Gateway::new(
-                self.plan.ssh.login(address, None, self.patience).await?,
-            ))
+            self.plan.ssh.login(address, None, self.patience).await
         };
         once(&self.jump, login).await
     }
@@ -68,47 +77,65 @@ impl<'a> Routes<'a> {
                 .bootstrap
                 .as_ref()
                 .context("no bootstrap host was named")?;
-            Ok(Gateway::new(self.login(address, false).await?))
+            self.login(address, false).await
         };
         once(&self.bootstrap, login.boxed_local()).await
     }
 
     pub async fn node(&self, address: &Address) -> Result<Rc<Connection>> {
-        self.login(address, self.plan.bootstrap.is_some()).await
+        let node = self.login(address, self.plan.bootstrap.is_some()).await?;
+        Ok(node.connection.clone())
     }
 
-    async fn login(&self, address: &Address, through_bootstrap: bool) -> Result<Rc<Connection>> {
+    async fn login(&self, address: &Address, through_bootstrap: bool) -> Result<Rc<Gateway>> {
         let login = |gateway| self.plan.ssh.login(address, gateway, self.patience);
         let mut attempts = vec![login(None).boxed_local()];
         if self.plan.jump.is_some() {
-            let attempt = async {
-                login(Some(
-                    self.jump()
-                        .await
-                        .map_err(|_| anyhow!("it is out of reach"))?,
-                ))
-                .await
-            };
-            attempts.push(
-                attempt
-                    .map(|result| result.context("through the jump host"))
-                    .boxed_local(),
-            );
+            attempts.push(attempt("through the jump host", async {
+                login(Some(if_in_reach(self.jump().await)?)).await
+            }));
         }
         if through_bootstrap {
-            let attempt = async {
-                login(Some(
-                    self.bootstrap()
-                        .await
-                        .map_err(|_| anyhow!("it is out of reach"))?,
-                ))
-                .await
+            attempts.push(attempt("through the bootstrap host", async {
+                login(Some(if_in_reach(self.bootstrap().await)?)).await
+            }));
+        }
+        first_of(attempts, HEAD_START).await
+    }
+
+    async fn tunnel(&self, gateway: Result<&Rc<Gateway>>) -> Result<Rc<Connection>> {
+        let gateway = if_in_reach(gateway)?;
+        self.plan.ssh.for_tunnel(gateway, self.patience).await
+    }
+
+    /// On the bootstrap host, or else where the machines ask. SSH has had its time, so this gets less.
+    pub async fn config_server(&self) -> Result<Served> {
+        let patience = &Patience {
+            limit: self.patience.limit / 3,
+            stop: self.patience.stop.clone(),
+        };
+        let pointer = self.plan.pointer.as_ref();
+        let ask = async |place: Place<'_>, hop: Option<Rc<Connection>>| {
+            let mut ways = vec![place.ask(hop.as_ref(), patience).boxed_local()];
+            if self.plan.jump.is_some() {
+                ways.push(attempt("through the jump host", async {
+                    let tunnel = self.tunnel(self.jump().await).await?;
+                    place.ask(Some(&tunnel), patience).await
+                }));
+            }
+            first_of(ways, HEAD_START).await
+        };
+        let ask = &ask;
+        let mut attempts = Vec::new();
+        if let Some(address) = &self.plan.bootstrap {
+            let on_host = async move {
+                let (host, hop) = self.plan.ssh.way_to(address, patience).await?;
+                ask(Place::on_host(host, pointer), hop).await
             };
-            attempts.push(
-                attempt
-                    .map(|result| result.context("through the bootstrap host"))
-                    .boxed_local(),
-            );
+            attempts.push(on_host.boxed_local());
+        }
+        if let Some(pointer) = pointer {
+            attempts.push(ask(pointer.place(), None).boxed_local());
         }
         first_of(attempts, HEAD_START).await
     }
@@ -128,36 +155,34 @@ impl<'a> Routes<'a> {
     }
 
     /// The user's own kubeconfig has a third of a timeout to itself before the bootstrap host's is used.
-    pub async fn api(&self) -> Result<&Api> {
+    pub async fn cluster(&self) -> Result<&Cluster> {
         let connect = async {
             ensure!(self.may_reach_api(), "no kubeconfig was given");
             let mut attempts = Vec::new();
             if let Some(own) = &self.plan.kubeconfig {
-                let mut ways = vec![Api::connect(own.clone(), None, self.patience).boxed_local()];
-                if self.plan.jump.is_some() {
-                    let attempt = async { self.api_through(self.jump().await?, own.clone()).await };
-                    ways.push(
-                        attempt
-                            .map(|result| result.context("through the jump host"))
-                            .boxed_local(),
-                    );
-                }
-                attempts.push(first_of(ways, HEAD_START).boxed_local());
+                attempts.push(self.api_by_own_kubeconfig(own).boxed_local());
             }
             if self.plan.bootstrap.is_some() || self.local_bootstrap().is_some() {
-                let ways = HOST_KUBECONFIGS
-                    .iter()
-                    .map(|path| self.api_by_hosts_kubeconfig(path).boxed_local())
-                    .collect();
-                attempts.push(
-                    first_of(ways, HEAD_START)
-                        .map(|result| result.context("from the bootstrap host"))
-                        .boxed_local(),
-                );
+                let ways =
+                    HOST_KUBECONFIGS.map(|path| self.api_by_hosts_kubeconfig(path).boxed_local());
+                let first = first_of(ways.into(), HEAD_START);
+                attempts.push(attempt("from the bootstrap host", first));
             }
-            first_of(attempts, self.patience.limit / 3).await
+            let api = first_of(attempts, self.patience.limit / 3).await?;
+            Ok(Cluster::new(api))
         };
-        once(&self.api, connect).await
+        once(&self.cluster, connect).await
+    }
+
+    async fn api_by_own_kubeconfig(&self, own: &Kubeconfig) -> Result<Api> {
+        let mut ways = vec![Api::connect(own.clone(), None, self.patience).boxed_local()];
+        if self.plan.jump.is_some() {
+            ways.push(attempt("through the jump host", async {
+                let tunnel = self.tunnel(self.jump().await).await?;
+                Api::connect(own.clone(), Some(&tunnel), self.patience).await
+            }));
+        }
+        first_of(ways, HEAD_START).await
     }
 
     async fn api_by_hosts_kubeconfig(&self, path: &str) -> Result<Api> {
@@ -165,19 +190,9 @@ impl<'a> Routes<'a> {
             let found = Shell::local(root, self.patience).read(path).await?;
             return Api::connect(Kubeconfig::foreign(&found)?, None, self.patience).await;
         }
-        let gateway = self
-            .bootstrap()
-            .await
-            .map_err(|_| anyhow!("it is out of reach"))?;
-        let found = Shell::ssh(&gateway.connection, self.patience)
-            .read(path)
-            .await?;
-        self.api_through(gateway, Kubeconfig::foreign(&found)?)
-            .await
-    }
-
-    async fn api_through(&self, gateway: &Gateway, kubeconfig: Kubeconfig) -> Result<Api> {
-        let tunnel = self.plan.ssh.for_tunnel(gateway, self.patience).await?;
-        Api::connect(kubeconfig, Some(&tunnel), self.patience).await
+        // The file is read over the tunnel's own connection, because sshd may allow each only one session.
+        let tunnel = self.tunnel(self.bootstrap().await).await?;
+        let found = Shell::ssh(&tunnel, self.patience).read(path).await?;
+        Api::connect(Kubeconfig::foreign(&found)?, Some(&tunnel), self.patience).await
     }
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::Profile;
 use super::host::{exclude_flags, path_word, quoted};
+use super::profile::Profile;
 
 /// Nothing redacts this tarball, so whatever is only ever a key or a credential stays behind.
 const KEY_FILES: [&str; 7] = [

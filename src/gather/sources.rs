@@ -2,25 +2,32 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use futures_util::future::join_all;
 use serde_json::Value;
-use tokio::sync::OnceCell;
 
-use super::api::{self, Api};
+use super::address::Address;
+use super::api::{self, Api, Cluster};
 use super::host::{self, Shell};
+use super::install_dir;
 use super::ledger::{Ledger, Source};
 use super::patience::Patience;
+use super::plan::Plan;
 use super::routes::Routes;
-use super::{Address, Plan, install_dir};
 use crate::json::Json;
+
+// The sources' names, which are also their folders in a bundle.
+pub const BOOTSTRAP: &str = "bootstrap";
+pub const CONFIG_SERVER: &str = "config-server";
+pub const CLUSTER: &str = "cluster";
+/// Each node's name starts with this.
+pub const NODES: &str = "nodes/";
 
 struct Sources<'a> {
     plan: &'a Plan,
     patience: &'a Patience,
     ledger: &'a Ledger,
     routes: Routes<'a>,
-    nodes: OnceCell<Vec<Value>>,
 }
 
 pub async fn all(plan: &Plan, patience: &Patience, ledger: &Ledger) {
@@ -29,7 +36,6 @@ pub async fn all(plan: &Plan, patience: &Patience, ledger: &Ledger) {
         patience,
         ledger,
         routes: Routes::new(plan, patience),
-        nodes: OnceCell::new(),
     };
     tokio::join!(
         all.jump(),
@@ -42,11 +48,18 @@ pub async fn all(plan: &Plan, patience: &Patience, ledger: &Ledger) {
 }
 
 impl Sources<'_> {
-    async fn source(&self, name: &str, read: impl AsyncFnOnce(&Source) -> Result<()>) {
+    /// Gives whether the source was read to its end.
+    async fn source(&self, name: &str, read: impl AsyncFnOnce(&Source) -> Result<()>) -> bool {
         let source = self.ledger.open(name);
         source.say("connecting");
         let result = read(&source).await;
+        let was_read = result.is_ok();
         source.finish(result);
+        was_read
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.patience.stop.borrow().is_some()
     }
 
     /// Nothing is read from it, but its key is recorded like any other host's.
@@ -62,12 +75,23 @@ impl Sources<'_> {
     }
 
     async fn bootstrap(&self) {
-        let read = async |source: &Source| {
+        let plan = self.plan;
+        if plan.profile.bootstrap.is_empty() || plan.local.is_some() {
+            return;
+        }
+        let by_ssh = async |source: &Source| {
             let shell = Shell::ssh(&self.routes.bootstrap().await?.connection, self.patience);
-            host::collect(&shell, &self.plan.profile.bootstrap, source).await
+            host::collect(&shell, &plan.profile.bootstrap, source).await
         };
-        if self.plan.bootstrap.is_some() {
-            self.source("bootstrap", read).await;
+        if plan.bootstrap.is_some() && self.source(BOOTSTRAP, by_ssh).await {
+            return;
+        }
+        let by_https = async |source: &Source| {
+            self.routes.config_server().await?.add_to(source);
+            Ok(())
+        };
+        if (plan.bootstrap.is_some() || plan.pointer.is_some()) && !self.is_stopped() {
+            self.source(CONFIG_SERVER, by_https).await;
         }
     }
 
@@ -82,31 +106,19 @@ impl Sources<'_> {
             "opt/openshift/auth",
         ]);
         if is_bootstrap {
-            self.source("bootstrap", async |source| {
+            self.source(BOOTSTRAP, async |source| {
                 host::collect(&shell, &profile.bootstrap, source).await
             })
             .await;
         }
         // A single node that bootstraps in place is both.
         if !is_bootstrap || has(&["etc/machine-config-daemon", &crate::mco::SERVED_CONFIG[1..]]) {
-            let name = format!("nodes/{}", local_name(root));
+            let name = format!("{NODES}{}", local_name(root));
             self.source(&name, async |source| {
                 host::collect(&shell, &profile.node, source).await
             })
             .await;
         }
-    }
-
-    /// The cluster's Nodes, or none. The `cluster` source says why.
-    async fn nodes(&self) -> &[Value] {
-        let list = async {
-            api::list(self.routes.api().await.ok()?, "nodes", None, None)
-                .await
-                .ok()
-        };
-        self.nodes
-            .get_or_init(async || list.await.unwrap_or_default())
-            .await
     }
 
     async fn control_plane(&self) {
@@ -120,27 +132,31 @@ impl Sources<'_> {
             .map(|address| (address.label(), Some(address.clone())))
             .collect();
         if wanted.is_empty() && self.plan.hosted.is_none() {
-            let local = self.plan.local.as_deref().map(local_name);
-            let found = self
-                .nodes()
-                .await
-                .iter()
-                .filter(|node| api::is_control_plane(node));
-            let found = found.map(|node| {
-                (
-                    node.text("metadata.name").to_owned(),
-                    install_dir::address_of(node),
-                )
-            });
-            wanted.extend(found.filter(|(name, _)| Some(name) != local.as_ref()));
+            wanted = self.listed_control_plane().await;
         }
         let one = async |(name, address): &(String, Option<Address>)| {
-            self.source(&format!("nodes/{name}"), async |source| {
+            self.source(&format!("{NODES}{name}"), async |source| {
                 self.node(name, address.as_ref(), source).await
             })
             .await;
         };
         join_all(wanted.iter().map(one)).await;
+    }
+
+    /// The control plane's Nodes by name, each with its address. If the API is out of reach, its own source says so.
+    async fn listed_control_plane(&self) -> Vec<(String, Option<Address>)> {
+        let Ok(cluster) = self.routes.cluster().await else {
+            return Vec::new();
+        };
+        let local = self.plan.local.as_deref().map(local_name);
+        let mut listed = Vec::new();
+        for node in cluster.nodes().await {
+            let name = node.text("metadata.name");
+            if api::is_control_plane(&node) && Some(name) != local.as_deref() {
+                listed.push((name.to_owned(), install_dir::address_of(&node)));
+            }
+        }
+        listed
     }
 
     async fn node(&self, name: &str, address: Option<&Address>, source: &Source) -> Result<()> {
@@ -159,48 +175,37 @@ impl Sources<'_> {
         let Err(failure) = by_ssh.await else {
             return Ok(());
         };
-        if !self.routes.may_reach_api() || self.patience.stop.borrow().is_some() {
+        if !self.routes.may_reach_api() || self.is_stopped() {
             return Err(failure);
         }
         source.say("SSH failed, trying its daemon's pod");
-        let by_pod = async {
-            let api = self
-                .routes
-                .api()
-                .await
-                .map_err(|_| anyhow!("the API is out of reach"))?;
-            let host = address.map_or(name, |address| &address.host);
-            let node = self
-                .nodes()
-                .await
-                .iter()
-                .find(|node| is_named(node, name) || is_named(node, host));
-            let pod = api::daemon_pod(
-                api,
-                node.context("no Node has this name or address")?
-                    .text("metadata.name"),
-            )
-            .await?;
-            host::collect(
-                &Shell::pod(api, pod, self.patience),
-                &self.plan.profile.node,
-                source,
-            )
-            .await
-        };
-        by_pod
+        let host = address.map_or(name, |address| &address.host);
+        self.node_by_pod([name, host], source)
             .await
             .map_err(|error| anyhow!("{failure:#}; through its daemon's pod: {error:#}"))
     }
 
+    async fn node_by_pod(&self, names: [&str; 2], source: &Source) -> Result<()> {
+        let cluster = self.routes.cluster().await;
+        let cluster = cluster.map_err(|_| anyhow!("the API is out of reach"))?;
+        let nodes = cluster.nodes().await;
+        let node = nodes
+            .iter()
+            .find(|node| names.iter().any(|name| is_named(node, name)))
+            .context("no Node has this name or address")?;
+        let pod = cluster.daemon_pod(node.text("metadata.name")).await?;
+        let shell = Shell::pod(&cluster.api, pod, self.patience);
+        host::collect(&shell, &self.plan.profile.node, source).await
+    }
+
     async fn cluster(&self) {
         let read = async |source: &Source| {
-            let api = self.routes.api().await?;
-            api::collect(api, &self.plan.profile.cluster, source, self.nodes()).await;
+            let cluster = self.routes.cluster().await?;
+            api::collect(cluster, &self.plan.profile.cluster, source).await;
             Ok(())
         };
         if self.routes.may_reach_api() && !self.plan.profile.cluster.is_empty() {
-            self.source("cluster", read).await;
+            self.source(CLUSTER, read).await;
         }
     }
 
@@ -214,15 +219,12 @@ impl Sources<'_> {
             return;
         };
         let read = async |source: &Source| {
-            let management = self.routes.api().await;
-            ensure!(management.is_ok(), "the management cluster is out of reach");
-            let api = Api::connect(
-                api::guest_kubeconfig(management?, hosted).await?,
-                None,
-                self.patience,
-            )
-            .await?;
-            api::collect(&api, &self.plan.profile.guest, source, async { &[][..] }).await;
+            let management = self.routes.cluster().await;
+            let management =
+                management.map_err(|_| anyhow!("the management cluster is out of reach"))?;
+            let kubeconfig = management.guest_kubeconfig(hosted).await?;
+            let guest = Cluster::new(Api::connect(kubeconfig, None, self.patience).await?);
+            api::collect(&guest, &self.plan.profile.guest, source).await;
             Ok(())
         };
         self.source("guest", read).await;

@@ -1,105 +1,97 @@
-mod args;
+mod flags;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
-pub use args::Args;
+pub use flags::Flags;
 
-use super::output;
-use super::{Exit, artifacts};
-use crate::bundle::{Bundle, Item};
-use crate::pipeline::new_file::NewFile;
-use crate::pipeline::seal;
+use super::{Exit, artifacts, output};
+use crate::pipeline::live::{self, Sealed};
 use crate::words::shell_word;
-use crate::{diagnose, gather, intake, report};
+use crate::{diagnose, gather, report};
 
-/// What an install directory has of the bootstrap side. Its other files are keys, logs and earlier bundles.
-const INSTALLERS_FILES: [&str; 5] = [
-    "bootstrap.ign",
-    "master.ign",
-    "worker.ign",
-    "manifests",
-    "openshift",
-];
+/// Collect both sides of an install into one redacted tarball, and print the verdict
+#[derive(clap::Args)]
+#[command(after_help = "\
+Nothing is written or changed on a host or in a cluster. The exit code is 0 if a bundle was written,
+even a partial one, and 2 if nothing could be gathered.
+
+Examples:
+  bootdrift gather --dir ./install
+  bootdrift gather --bootstrap 192.0.2.10 --key ~/.ssh/cluster
+  bootdrift gather --kubeconfig ./install/auth/kubeconfig --profile node-disk
+  bootdrift gather --hosted-cluster clusters/example
+  sudo bootdrift gather --local")]
+pub struct Args {
+    #[command(flatten)]
+    flags: Flags,
+    /// Stop after this long, and keep what has arrived
+    #[arg(long, value_name = "SECONDS", default_value_t = live::TIMEOUT_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// Gather nothing, and print the profile as a shell script to run on a host
+    #[arg(long)]
+    print_script: bool,
+}
 
 pub fn run(args: Args) -> Result<Exit> {
+    let flags = &args.flags;
     if args.print_script {
-        return output::print(&gather::script(&args.profile()?, &args.root))
-            .map(|()| Exit::Success);
+        output::print(&gather::script(&flags.profile()?, &flags.root))?;
+        return Ok(Exit::Success);
     }
-    let plan = args.plan()?;
-    let mut bundle = Bundle {
-        created: jiff::Timestamp::now(),
-        redacted: false,
-        sources: Vec::new(),
-        items: Vec::new(),
-        converted: None,
-    };
-    let named = args
-        .artifacts
-        .as_deref()
-        .map(artifacts::prepare)
-        .transpose()?
-        .or(args.output);
-    let installers = args
-        .dir
-        .as_deref()
-        .map(installers_files)
-        .unwrap_or_default();
-    let file = NewFile::create(
-        &named.unwrap_or_else(|| format!("{}.tar.gz", bundle.name()).into()),
-        args.force,
-    )?;
-    (bundle.sources, bundle.items) = gather::run(plan)?;
-    let anything = bundle
-        .items
-        .iter()
-        .any(|item| item.content.bytes().is_some());
-    bundle.items.extend(installers);
+    let (request, destination) = (flags.request()?, flags.destination()?);
+    let sealed = live::gather(&request, destination, seconds(args.timeout), &warn)?;
+    after_writing(report_on(&sealed, flags));
+    if sealed.path.is_none() {
+        bail!("nothing could be gathered");
+    }
+    Ok(Exit::Success)
+}
 
-    let mut evidence = intake::read_bundle(&bundle)?;
-    // What is printed is redacted even where the bundle is not.
-    let clear = args.keep_secrets.then(|| bundle.clone());
-    diagnose::recover(&mut evidence, &|| false);
-    let evidence = seal::seal(&mut bundle, evidence)?;
-    let path = anything
-        .then(|| file.finish(|out| clear.as_ref().unwrap_or(&bundle).write(out)))
-        .transpose()?;
-    let diagnosis = diagnose::diagnose(&evidence, None)?;
-    if let Some(folder) = &args.artifacts {
-        artifacts::write_reports(folder, &diagnosis)?;
+fn report_on(sealed: &Sealed, flags: &Flags) -> Result<()> {
+    let diagnosis = diagnose::diagnose(&sealed.evidence, None)?;
+    if let Some(folder) = &flags.artifacts {
+        after_writing(artifacts::write_reports(folder, &diagnosis));
     }
-    output::print(&report::receipt(&bundle))?;
-    ensure!(anything, "nothing could be gathered");
-    let path = shell_word(&path.unwrap_or_default().to_string_lossy());
-    let state = if args.keep_secrets {
+    let mut text = report::receipt(&sealed.bundle);
+    let Some(path) = &sealed.path else {
+        return output::print(&text);
+    };
+    let written = where_it_is(path, flags);
+    text += &format!(
+        "\n{}\n{written}\nFor the whole report: bootdrift diff {}\n",
+        report::headline(&diagnosis),
+        shell_word(&path.to_string_lossy())
+    );
+    if let Err(error) = output::print(&text) {
+        warn(&format!("{error:#}. {written}"));
+    }
+    output::signature(&diagnosis);
+    Ok(())
+}
+
+pub fn where_it_is(path: &Path, flags: &Flags) -> String {
+    let state = if flags.keep_secrets {
         "It is NOT REDACTED: do not share it"
     } else {
         "Its secrets are redacted"
     };
-    output::print(&format!(
-        "\n{}\nWrote {path}. {state}.\nFor the whole report: bootdrift diff {path}\n",
-        report::headline(&diagnosis)
-    ))?;
-    Ok(Exit::Success)
+    format!("Wrote {}. {state}.", shell_word(&path.to_string_lossy()))
 }
 
-fn installers_files(folder: &Path) -> Vec<Item> {
-    let paths: Vec<PathBuf> = INSTALLERS_FILES
-        .iter()
-        .map(|name| folder.join(name))
-        .filter(|path| path.exists())
-        .collect();
-    match (!paths.is_empty()).then(|| intake::read_keeping(&paths, true)) {
-        Some(Ok((evidence, items))) => {
-            output::warn_of_unread(&evidence);
-            items
-        }
-        Some(Err(error)) => {
-            output::complain("warning", &format!("{error:#}"));
-            Vec::new()
-        }
-        None => Vec::new(),
+/// Once the bundle is safe, a report that fails does not change the exit code.
+pub fn after_writing(result: Result<()>) {
+    if let Err(error) = result {
+        warn(&format!("{error:#}"));
     }
+}
+
+pub fn warn(warning: &str) {
+    output::complain("warning", warning);
+}
+
+pub fn seconds(seconds: u32) -> Duration {
+    Duration::from_secs(seconds.into())
 }

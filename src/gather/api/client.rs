@@ -1,18 +1,20 @@
-//! Requests to one API server. All are GETs.
+//! Requests to one API server, or to a config server. All are GETs.
 
 use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use http::header::{ACCEPT, RETRY_AFTER, USER_AGENT};
 use http::{Request, StatusCode, Uri};
 use http_body_util::BodyExt;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::AttachParams;
 use tokio::time::Instant;
 
-use super::{DAEMON, Kubeconfig};
-use crate::gather::host::Output;
+use super::kubeconfig::Kubeconfig;
+use crate::gather::address::without_brackets;
+use crate::gather::output::Output;
 use crate::gather::patience::Patience;
 use crate::gather::ssh::Connection;
 use crate::json::Json;
@@ -20,13 +22,17 @@ use crate::limits;
 use crate::mco::OPERATOR_NAMESPACE;
 use crate::words::brief;
 
+/// The daemon's container, and the start of its pods' names.
+pub const DAEMON: &str = "machine-config-daemon";
+const AGENT: &str = concat!("bootdrift/", env!("CARGO_PKG_VERSION"));
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const MOST_TRIES: u32 = 5;
 
 pub struct Api {
     client: kube::Client,
     patience: Patience,
-    pub route: String,
+    /// Its address, and the tunnel that leads there.
+    pub place: String,
 }
 
 /// An answer other than success.
@@ -45,21 +51,38 @@ impl Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "the API answered {}{}{}",
-            self.status,
-            if self.message.is_empty() { "" } else { ": " },
-            self.message
-        )
+        write!(f, "the server answered {}", self.status)?;
+        if !self.message.is_empty() {
+            write!(f, ": {}", self.message)?;
+        }
+        Ok(())
     }
 }
 
 impl std::error::Error for Refusal {}
 
 impl Api {
-    /// A client that has had an answer, directly or through `tunnel`.
+    /// A client that has had an answer from the API, directly or through `tunnel`.
     pub async fn connect(
+        kubeconfig: Kubeconfig,
+        tunnel: Option<&Rc<Connection>>,
+        patience: &Patience,
+    ) -> Result<Self> {
+        let api = Self::prepare(kubeconfig, tunnel, patience).await?;
+        let Err(error) = api.get_once("/api").await else {
+            return Ok(api);
+        };
+        // A server in trouble may still answer some requests. One that does not know us will answer none.
+        match Refusal::status_of(&error) {
+            None | Some(StatusCode::UNAUTHORIZED) => {
+                Err(error.context(format!("asking {}", api.place)))
+            }
+            Some(_) => Ok(api),
+        }
+    }
+
+    /// A client that has not asked anything yet.
+    pub async fn prepare(
         kubeconfig: Kubeconfig,
         tunnel: Option<&Rc<Connection>>,
         patience: &Patience,
@@ -68,52 +91,27 @@ impl Api {
         // Its own retries would go on for an hour.
         config.default_retry = false;
         let url = config.cluster_url.clone();
-        let (host, port) = (
-            url.host().context("the kubeconfig names no server")?,
-            url.port_u16().unwrap_or(443),
-        );
-        let mut route = format!("the API at {host}:{port}");
+        let host = url.host().context("the kubeconfig names no server")?;
+        let port = url.port_u16().unwrap_or(443);
+        let mut place = format!("{host}:{port}");
         if let Some(connection) = tunnel {
-            let host = host.trim_matches(['[', ']']);
+            let host = without_brackets(host);
             let local = connection.forward(host, port).await?;
-            config.cluster_url = Uri::try_from(format!(
-                "{}://{local}{}",
-                url.scheme_str().unwrap_or("https"),
-                url.path()
-            ))?;
-            config
-                .tls_server_name
-                .get_or_insert_with(|| host.to_owned());
+            let mut parts = url.clone().into_parts();
+            parts.authority = Some(local.to_string().parse()?);
+            config.cluster_url = Uri::from_parts(parts)?;
+            config.tls_server_name.get_or_insert(host.to_owned());
             config.proxy_url = None;
-            route += &format!(" over {}", connection.route);
+            place += &format!(" over {}", connection.route);
         }
-        let connecting = async {
-            // Building a client may run a credential plugin, and wait for it.
-            let client = patience
-                .wait(tokio::task::spawn_blocking(|| {
-                    kube::Client::try_from(config)
-                }))
-                .await??
-                .map_err(plainly)?;
-            let api = Self {
-                client,
-                patience: patience.clone(),
-                route,
-            };
-            match api.get_once("/api").await {
-                // A server in trouble may still answer some requests. One that does not know us will answer none.
-                Err(error)
-                    if Refusal::status_of(&error)
-                        .is_none_or(|status| status == StatusCode::UNAUTHORIZED) =>
-                {
-                    Err(error)
-                }
-                _ => Ok(api),
-            }
-        };
-        connecting
-            .await
-            .with_context(|| format!("asking {host}:{port}"))
+        // Building a client may run a credential plugin, and wait for it.
+        let building = tokio::task::spawn_blocking(|| kube::Client::try_from(config));
+        let built = async { patience.wait(building).await??.map_err(plainly) };
+        Ok(Self {
+            client: built.await.with_context(|| format!("asking {place}"))?,
+            patience: patience.clone(),
+            place,
+        })
     }
 
     /// Tries again after a 429, a 5xx or a cut connection, for as long as one request may be silent.
@@ -140,7 +138,14 @@ impl Api {
     }
 
     pub async fn get_once(&self, url: &str) -> Result<Vec<u8>> {
-        let request = Request::get(url).body(kube::client::Body::from(Vec::new()))?;
+        self.get_as(url, "application/json, */*").await
+    }
+
+    pub async fn get_as(&self, url: &str, accept: &str) -> Result<Vec<u8>> {
+        let request = Request::get(url)
+            .header(ACCEPT, accept)
+            .header(USER_AGENT, AGENT)
+            .body(kube::client::Body::from(Vec::new()))?;
         let (head, mut stream) = self
             .patience
             .wait(self.client.send(request))
@@ -172,7 +177,7 @@ impl Api {
         );
         let seconds = head
             .headers
-            .get(http::header::RETRY_AFTER)
+            .get(RETRY_AFTER)
             .and_then(|value| value.to_str().ok()?.parse().ok());
         Err(Refusal {
             status: head.status,
@@ -216,7 +221,7 @@ fn plainly(error: kube::Error) -> anyhow::Error {
         }
         kube::Error::Api(status) => {
             anyhow!(
-                "the API answered {}: {}",
+                "the server answered {}: {}",
                 status.code,
                 brief(&status.message, 300)
             )

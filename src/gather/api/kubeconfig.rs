@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use kube::config::{self, AuthInfo, KubeConfigOptions, KubeconfigError};
+use serde_json::json;
 
 use crate::document;
+use crate::mco::data_url;
 
 #[derive(Clone)]
 pub struct Kubeconfig(config::Kubeconfig);
@@ -54,6 +56,28 @@ impl Kubeconfig {
             (cluster.certificate_authority, cluster.proxy_url) = (None, None);
         }
         Ok(Self(found))
+    }
+
+    /// For a server that asks for no credential. `trust` is the name on its certificate, and the authorities as PEM.
+    /// Without it any certificate will do.
+    pub fn anonymous(host: &str, port: u16, trust: Option<(&str, &[u8])>) -> Result<Self> {
+        let mut cluster = match trust {
+            Some((name, authorities)) => json!({
+                "tls-server-name": name,
+                "certificate-authority-data": data_url::to_base64(authorities),
+            }),
+            None => json!({"insecure-skip-tls-verify": true}),
+        };
+        cluster["server"] = if host.contains(':') {
+            format!("https://[{host}]:{port}").into()
+        } else {
+            format!("https://{host}:{port}").into()
+        };
+        Ok(Self(serde_json::from_value(json!({
+            "current-context": "only",
+            "contexts": [{"name": "only", "context": {"cluster": "only"}}],
+            "clusters": [{"name": "only", "cluster": cluster}],
+        }))?))
     }
 
     pub(super) async fn current_context(self) -> Result<kube::Config> {

@@ -1,10 +1,11 @@
 //! Pods' logs.
 
-use anyhow::Result;
 use futures_util::future::join_all;
 use serde_json::Value;
 
-use super::client::Api;
+use super::client::{Api, DAEMON};
+use super::cluster::{Cluster, is_control_plane};
+use super::objects::Cut;
 use crate::bundle::Content;
 use crate::gather::ledger::Source;
 use crate::gather::profile::Logs;
@@ -15,32 +16,24 @@ use crate::mco;
 const MOST_PODS: usize = 24;
 const BOUNDS: &str = "tailLines=5000&limitBytes=4000000";
 
-pub async fn collect(api: &Api, wanted: &Logs, source: &Source, nodes: &[Value]) -> Result<()> {
+#[derive(Clone, Copy)]
+struct Log<'a> {
+    namespace: &'a str,
+    pod: &'a str,
+    container: &'a str,
+    /// Of the container's run before its last restart.
+    previous: bool,
+}
+
+pub async fn collect(cluster: &Cluster, wanted: &Logs, source: &Source) {
     let namespace = &wanted.namespace;
-    let is_wanted = |container: &&Value| {
-        wanted
-            .containers
-            .as_ref()
-            .is_none_or(|pattern| pattern.0.is_match(container.text("name")))
+    let (pods, nodes) = tokio::join!(cluster.pods(namespace), cluster.nodes());
+    let mut pods = match pods {
+        Ok(pods) => pods,
+        Err(cut) => return source.add(&format!("logs/{namespace}"), cut.as_content()),
     };
-    let mut pods = super::list(api, "pods", Some(namespace), None).await?;
-    pods.retain(|pod| {
-        pod.list("spec.containers")
-            .iter()
-            .any(|container| is_wanted(&container))
-    });
-    pods.sort_by_cached_key(|pod| {
-        let node = nodes
-            .iter()
-            .find(|node| node["metadata"]["name"] == pod["spec"]["nodeName"])
-            .unwrap_or(&Value::Null);
-        let state = node["metadata"]["annotations"][format!("{}state", mco::PREFIX)].text("");
-        (
-            pod.text("metadata.name").starts_with(super::DAEMON),
-            !super::is_control_plane(node),
-            state == "Done",
-        )
-    });
+    pods.retain(|pod| !logs_of(pod, wanted).is_empty());
+    pods.sort_by_cached_key(|pod| rank(pod, &nodes));
     for pod in pods.iter().skip(MOST_PODS) {
         let reason = format!("only the logs of {MOST_PODS} pods are taken");
         source.add(
@@ -48,35 +41,76 @@ pub async fn collect(api: &Api, wanted: &Logs, source: &Source, nodes: &[Value])
             Content::NotThere(reason),
         );
     }
-    let one = async |pod: &str, container: &str, previous: bool| {
-        // A node that is down fails slowly, and asking again would not bring it up.
-        let log = api.get_once(&format!("/api/v1/namespaces/{namespace}/pods/{pod}/log?container={container}&previous={previous}&{BOUNDS}")).await;
-        let file = format!(
-            "logs/{namespace}/{pod}/{container}{}.log",
-            if previous { ".previous" } else { "" }
-        );
-        source.add(
-            &file,
-            log.map_or_else(super::absence, |bytes| Content::File { bytes, mode: None }),
-        );
-    };
-    let mut requests = Vec::new();
-    for pod in pods.iter().take(MOST_PODS) {
-        for container in pod
-            .list("spec.containers")
+    let taken = pods.iter().take(MOST_PODS);
+    let logs = taken.flat_map(|pod| logs_of(pod, wanted));
+    join_all(logs.map(|log| log.save(&cluster.api, source))).await;
+}
+
+/// The pods that matter most sort first.
+fn rank(pod: &Value, nodes: &[Value]) -> (bool, bool, bool) {
+    let node = nodes
+        .iter()
+        .find(|node| node["metadata"]["name"] == pod["spec"]["nodeName"])
+        .unwrap_or(&Value::Null);
+    (
+        pod.text("metadata.name").starts_with(DAEMON),
+        !is_control_plane(node),
+        node["metadata"]["annotations"][format!("{}state", mco::PREFIX)] == "Done",
+    )
+}
+
+fn logs_of<'a>(pod: &'a Value, wanted: &'a Logs) -> Vec<Log<'a>> {
+    let mut logs = Vec::new();
+    for container in pod.list("spec.containers") {
+        let container = container.text("name");
+        let pattern = wanted.containers.as_ref();
+        if pattern.is_some_and(|pattern| !pattern.0.is_match(container)) {
+            continue;
+        }
+        let log = Log {
+            namespace: &wanted.namespace,
+            pod: pod.text("metadata.name"),
+            container,
+            previous: false,
+        };
+        logs.push(log);
+        let has_restarted = |status: &Value| {
+            status["name"] == container && status["restartCount"].as_u64() > Some(0)
+        };
+        if pod
+            .list("status.containerStatuses")
             .iter()
-            .filter(is_wanted)
-            .map(|container| container.text("name"))
+            .any(has_restarted)
         {
-            let restarted = |status: &Value| {
-                status["name"] == container && status["restartCount"].as_u64() > Some(0)
-            };
-            requests.push(one(pod.text("metadata.name"), container, false));
-            if pod.list("status.containerStatuses").iter().any(restarted) {
-                requests.push(one(pod.text("metadata.name"), container, true));
-            }
+            logs.push(Log {
+                previous: true,
+                ..log
+            });
         }
     }
-    join_all(requests).await;
-    Ok(())
+    logs
+}
+
+impl Log<'_> {
+    async fn save(self, api: &Api, source: &Source) {
+        let Self {
+            namespace,
+            pod,
+            container,
+            previous,
+        } = self;
+        let url = format!(
+            "/api/v1/namespaces/{namespace}/pods/{pod}/log?container={container}&previous={previous}&{BOUNDS}"
+        );
+        // A node that is down fails slowly, and asking again would not bring it up.
+        let content = match api.get_once(&url).await {
+            Ok(bytes) => Content::File { bytes, mode: None },
+            Err(error) => Cut::from(error).as_content(),
+        };
+        let ending = if previous { "previous.log" } else { "log" };
+        source.add(
+            &format!("logs/{namespace}/{pod}/{container}.{ending}"),
+            content,
+        );
+    }
 }

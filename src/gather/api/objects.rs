@@ -5,6 +5,7 @@ use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::client::{Api, Refusal};
+use crate::bundle::Content;
 use crate::gather::profile::Objects;
 use crate::json::{Json, list_items, plain};
 use crate::mco::data_url::escape;
@@ -14,30 +15,45 @@ const PAGE: usize = 100;
 /// A server that never stops handing out tokens must not keep us for ever.
 const MOST_PAGES: usize = 1000;
 
-/// A failure, and the list as far as it came. That list has `metadata.continue` set, which marks it as incomplete.
+/// Why something is not at hand, or only in part.
+#[derive(Clone)]
 pub struct Cut {
-    pub error: anyhow::Error,
+    pub reason: String,
+    /// The cluster does not have it, which is no fault.
+    pub is_lacking: bool,
+    /// The list as far as it came. It has `metadata.continue` set, which marks it as incomplete.
     pub partial: Option<Value>,
+}
+
+impl From<anyhow::Error> for Cut {
+    fn from(error: anyhow::Error) -> Self {
+        Self {
+            reason: format!("{error:#}"),
+            is_lacking: Refusal::status_of(&error) == Some(StatusCode::NOT_FOUND),
+            partial: None,
+        }
+    }
+}
+
+impl Cut {
+    pub fn as_content(&self) -> Content {
+        if self.is_lacking {
+            Content::NotThere("this cluster does not have it".into())
+        } else {
+            Content::Failed(self.reason.clone())
+        }
+    }
 }
 
 /// One object, or a list in which each item states its kind, from the newest version that the cluster has.
 pub async fn fetch(api: &Api, wanted: &Objects) -> Result<Value, Cut> {
-    let mut result = Err(Cut {
-        error: anyhow!("no version was named"),
-        partial: None,
-    });
+    let mut result = Err(anyhow!("no version was named").into());
     for url in wanted.urls() {
         result = match wanted.name {
-            Some(_) => page(api, &url).await.map_err(|error| Cut {
-                error,
-                partial: None,
-            }),
+            Some(_) => page(api, &url).await.map_err(Cut::from),
             None => pages(api, &url, wanted).await,
         };
-        if !result
-            .as_ref()
-            .is_err_and(|cut| Refusal::status_of(&cut.error) == Some(StatusCode::NOT_FOUND))
-        {
+        if !result.as_ref().is_err_and(|cut| cut.is_lacking) {
             break;
         }
     }
@@ -55,17 +71,11 @@ async fn pages(api: &Api, url: &str, wanted: &Objects) -> Result<Value, Cut> {
     let (mut items, mut token, mut restarted) = (Vec::new(), String::new(), false);
     let list = |items, metadata| json!({"apiVersion": "v1", "kind": "List", "metadata": metadata, "items": Value::Array(items)});
     let mut error = anyhow!("the list has more than {MOST_PAGES} pages");
+    let labels = escape(wanted.labels.as_deref().unwrap_or_default().as_bytes());
     for _ in 0..MOST_PAGES {
-        let labels = escape(wanted.labels.as_deref().unwrap_or_default().as_bytes());
-        match page(
-            api,
-            &format!(
-                "{url}?limit={PAGE}&labelSelector={labels}&continue={}",
-                escape(token.as_bytes())
-            ),
-        )
-        .await
-        {
+        let from = escape(token.as_bytes());
+        let request = format!("{url}?limit={PAGE}&labelSelector={labels}&continue={from}");
+        match page(api, &request).await {
             Ok(page) => {
                 token = page.text("metadata.continue").to_owned();
                 items.extend(
@@ -88,8 +98,8 @@ async fn pages(api: &Api, url: &str, wanted: &Objects) -> Result<Value, Cut> {
         }
     }
     Err(Cut {
-        error,
         partial: (!items.is_empty()).then(|| list(items, json!({"continue": "cut short"}))),
+        ..Cut::from(error)
     })
 }
 

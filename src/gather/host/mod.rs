@@ -7,11 +7,11 @@ mod survey;
 use anyhow::{Result, bail};
 
 pub use files::{exclude_flags, path_word};
-pub use shell::{Output, Shell, quoted};
+pub use shell::{Shell, quoted};
 
-use super::ledger::Source;
-use super::profile::OnHost;
 use crate::bundle::Content;
+use crate::gather::ledger::Source;
+use crate::gather::profile::OnHost;
 
 /// An error means that the host was lost on the way, or kept root's files from us. What arrived is kept.
 pub async fn collect(shell: &Shell<'_>, wanted: &OnHost, source: &Source) -> Result<()> {

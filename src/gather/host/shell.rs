@@ -6,16 +6,11 @@ use std::process::Stdio;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::gather::api::Api;
+use crate::gather::output::{Output, framed};
 use crate::gather::patience::Patience;
 use crate::gather::ssh::Connection;
-use crate::limits;
-use crate::words::brief;
-
-/// Ends every script's output, before its exit status. No transport tells reliably whether a stream was whole.
-const TRAILER: &str = "\n-- end of bootdrift output: ";
 
 /// `text` as one word for `sh`.
 pub fn quoted(text: &str) -> String {
@@ -26,95 +21,6 @@ pub fn quoted(text: &str) -> String {
 pub fn exact_path(path: &str) -> String {
     quoted(&format!(".{path}"))
 }
-
-#[derive(Default)]
-pub struct Output {
-    pub stdout: Vec<u8>,
-    stderr: Vec<u8>,
-}
-
-impl Output {
-    pub fn push_stdout(&mut self, bytes: &[u8]) -> Result<()> {
-        self.stdout.extend(bytes);
-        self.within_limit()
-    }
-
-    pub fn push_stderr(&mut self, bytes: &[u8]) -> Result<()> {
-        self.stderr.extend(bytes);
-        self.within_limit()
-    }
-
-    fn within_limit(&self) -> Result<()> {
-        let limit = limits::TRANSFER_BYTES;
-        ensure!(
-            self.stdout.len() + self.stderr.len() <= limit,
-            "it sent more than the limit of {} MiB",
-            limit / limits::MIB
-        );
-        Ok(())
-    }
-
-    pub fn complaints(&self) -> std::borrow::Cow<'_, str> {
-        String::from_utf8_lossy(&self.stderr)
-    }
-
-    pub fn last_complaint(&self) -> String {
-        brief(
-            self.complaints()
-                .trim()
-                .lines()
-                .last()
-                .unwrap_or("no reason given"),
-            300,
-        )
-    }
-
-    /// Reads two pipes to their ends.
-    pub async fn drain(
-        &mut self,
-        mut out: impl AsyncRead + Unpin,
-        mut err: impl AsyncRead + Unpin,
-        patience: &Patience,
-    ) -> Result<()> {
-        let (mut buffers, mut open) = ([vec![0; 64 << 10], vec![0; 4 << 10]], [true; 2]);
-        while open.contains(&true) {
-            let [first, second] = &mut buffers;
-            let next = async {
-                tokio::select! {
-                    read = out.read(first), if open[0] => (0, read),
-                    read = err.read(second), if open[1] => (1, read),
-                }
-            };
-            let (pipe, read) = patience.wait(next).await?;
-            let bytes = &buffers[pipe][..read?];
-            open[pipe] = !bytes.is_empty();
-            if pipe == 0 {
-                self.push_stdout(bytes)
-            } else {
-                self.push_stderr(bytes)
-            }?;
-        }
-        Ok(())
-    }
-
-    /// Takes the trailer off, and what a login script printed before the start.
-    fn status(&mut self) -> Option<u8> {
-        if let Some(start) = memchr::memmem::find(&self.stdout, START.as_bytes()) {
-            self.stdout.drain(..start + START.len());
-        }
-        let at = memchr::memmem::rfind(&self.stdout, TRAILER.as_bytes())?;
-        let status = str::from_utf8(&self.stdout[at + TRAILER.len()..])
-            .ok()?
-            .split_once('\n')?
-            .0
-            .parse()
-            .ok()?;
-        self.stdout.truncate(at);
-        Some(status)
-    }
-}
-
-const START: &str = "-- start of bootdrift output\n";
 
 enum Transport<'a> {
     Ssh(&'a Rc<Connection>),
@@ -166,25 +72,17 @@ impl<'a> Shell<'a> {
 
     /// Runs `script` in the host's root folder. Gives what arrived, and the exit status if all of it did.
     pub async fn run(&self, script: &str) -> (Output, Result<u8>) {
-        let framed = format!(
-            "export LC_ALL=C; printf %s {}; (\n{script}\n) </dev/null; printf '%s%s\\n' {} $?",
-            quoted(START),
-            quoted(TRAILER)
-        );
+        let framed = framed(script);
         loop {
             let (mut output, sudo) = (Output::default(), self.sudo_refusal.borrow().is_none());
             let transferred = self.transfer(&framed, sudo, &mut output).await;
-            let never_started = transferred.is_ok()
-                && memchr::memmem::find(&output.stdout, START.as_bytes()).is_none();
-            if never_started
-                && sudo
-                && matches!(self.transport, Transport::Ssh(_))
-                && !output.stderr.is_empty()
-            {
-                self.sudo_refusal.replace(Some(output.last_complaint()));
+            let never_started = transferred.is_ok() && !output.has_started();
+            let is_ssh = matches!(self.transport, Transport::Ssh(_));
+            if never_started && is_ssh && sudo && !output.complaints().is_empty() {
+                self.sudo_refusal.replace(Some(output.complaint_of_sudo()));
                 continue;
             }
-            let status = output.status().ok_or_else(|| match transferred {
+            let status = output.unframe().ok_or_else(|| match transferred {
                 Err(error) => error,
                 Ok(()) if never_started => anyhow!("no shell started: {}", output.last_complaint()),
                 Ok(()) => anyhow!("the connection was cut"),
@@ -250,19 +148,5 @@ mod tests {
             let echoed = std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
             prop_assert_eq!(echoed, text.as_bytes());
         }
-    }
-
-    #[test]
-    fn only_a_whole_stream_has_a_status() {
-        let whole = format!("Welcome!\n{START}body{TRAILER}12\n");
-        let read = |text: &str| {
-            let mut output = Output {
-                stdout: text.into(),
-                stderr: Vec::new(),
-            };
-            (output.status(), output.stdout)
-        };
-        assert_eq!(read(&whole), (Some(12), b"body".to_vec()));
-        (0..whole.len()).for_each(|cut| assert_eq!(read(&whole[..cut]).0, None));
     }
 }

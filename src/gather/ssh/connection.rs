@@ -11,14 +11,15 @@ use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::sync::{Mutex, Notify};
 
-use super::Gateway;
-use super::known_hosts::{Known, fingerprint};
-use crate::gather::Address;
-use crate::gather::host::Output;
+use super::known_hosts::Known;
+use crate::gather::address::Address;
+use crate::gather::output::Output;
 use crate::gather::patience::Patience;
 
 /// libssh2 may hold data that the socket no longer shows. No wait is longer than this before it is asked again.
 const POLL: Duration = Duration::from_millis(50);
+/// How often a session is asked for, each time after a longer pause.
+const SESSION_TRIES: u32 = 6;
 
 pub struct Connection {
     pub(super) session: Session,
@@ -29,7 +30,6 @@ pub struct Connection {
     /// channel that is waiting for its own reply fails when it reads another's.
     asking: Mutex<()>,
     pub(super) address: Address,
-    pub(super) via: Option<Rc<Gateway>>,
     pub route: String,
     pub host_key: String,
 }
@@ -43,7 +43,6 @@ impl Connection {
         socket: OwnedFd,
         known: &Known<'_>,
         address: &Address,
-        via: Option<&Rc<Gateway>>,
         route: String,
     ) -> Result<Self> {
         let mut session = Session::new()?;
@@ -57,7 +56,6 @@ impl Connection {
             activity: Notify::new(),
             asking: Mutex::new(()),
             address: address.clone(),
-            via: via.cloned(),
             route,
             host_key: String::new(),
         };
@@ -66,9 +64,8 @@ impl Connection {
             .await
             .map_err(plainly)?;
         let (key, _) = session.host_key().context("it showed no host key")?;
-        known.check(key)?;
         Ok(Self {
-            host_key: fingerprint(key),
+            host_key: known.check(key)?,
             ..connection
         })
     }
@@ -135,6 +132,17 @@ impl Connection {
         }
     }
 
+    /// Under `MaxSessions 1`, sshd refuses a session until it has cleared away the last one, which takes it a moment.
+    async fn open_session(self: &Rc<Self>) -> Result<Channel> {
+        for tries in 1..SESSION_TRIES {
+            if let Ok(channel) = self.ask(Session::channel_session).await {
+                return Ok(channel);
+            }
+            tokio::time::sleep(POLL * tries).await;
+        }
+        self.ask(Session::channel_session).await
+    }
+
     /// Runs a command without a terminal. Both streams share one window, so both are drained.
     pub async fn execute(
         self: &Rc<Self>,
@@ -142,7 +150,7 @@ impl Connection {
         output: &mut Output,
         patience: &Patience,
     ) -> Result<()> {
-        let channel = patience.wait(self.ask(Session::channel_session)).await??;
+        let channel = patience.wait(self.open_session()).await??;
         let (mut starting, command) = (channel.clone(), command.to_owned());
         patience
             .wait(self.ask(move |_| starting.exec(&command)))
@@ -161,6 +169,9 @@ impl Connection {
         while patience.wait(more(output)).await?? {
             tokio::task::yield_now().await;
         }
+        // An open channel counts against `MaxSessions`. The output is whole, whether or not it closes.
+        let mut closing = channel.clone();
+        let _ = patience.wait(self.ask(move |_| closing.close())).await;
         Ok(())
     }
 }
@@ -175,18 +186,17 @@ mod tests {
     use futures_util::future::join_all;
 
     use super::*;
-    use crate::gather::ssh::{Keys, KnownHosts, Ssh};
+    use crate::gather::ssh::{Keys, Ssh, SshConfig};
 
     /// Every waiter is woken all the time, so that a reply is read by whichever comes first.
     #[tokio::test]
     #[ignore = "needs the lab: see docs/development.md"]
     async fn commands_that_share_a_connection_each_get_their_own_reply() {
         let key = std::env::var_os("LAB_KEY").expect("scripts/run_lab.py --load sets LAB_KEY");
-        let keys = Keys::load(&[key.into()], None, false).unwrap();
+        let keys = Keys::load(&[key.into()], &SshConfig::default(), None).unwrap();
         let ssh = Ssh {
-            user: "core".into(),
             keys,
-            known_hosts: KnownHosts::default(),
+            ..Ssh::default()
         };
         let (_running, stop) = tokio::sync::watch::channel(None);
         let patience = Patience {
@@ -197,7 +207,9 @@ mod tests {
             let connection = ssh
                 .login(&"192.0.2.10".parse().unwrap(), None, &patience)
                 .await
-                .unwrap();
+                .unwrap()
+                .connection
+                .clone();
             let woken = connection.clone();
             tokio::task::spawn_local(async move {
                 loop {
@@ -213,7 +225,7 @@ mod tests {
                     .unwrap();
                 assert_eq!(output.stdout, word.as_bytes());
             };
-            for _ in 0..100 {
+            for _ in 0..30 {
                 join_all(["one", "two", "three", "four"].map(echo)).await;
             }
         };

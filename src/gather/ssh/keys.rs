@@ -1,169 +1,233 @@
-//! The keys to offer: files that were named, the agent's, and the usual ones in `~/.ssh`.
+//! The keys to offer: files that were named, the installer's, the agent's, and those in `~/.ssh`.
 
-use std::cell::Cell;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
 use libssh2_sys::{LIBSSH2_ERROR_AUTHENTICATION_FAILED, LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED};
-use regex::regex;
 use ssh2::{Agent, ErrorCode, Session};
 
-use super::Connection;
+use super::config::SshConfig;
+use super::connection::Connection;
 use crate::document;
-use crate::mco::data_url;
 use crate::words::visible;
 
 const USUAL: [&str; 3] = ["id_ed25519", "id_ecdsa", "id_rsa"];
 const PASSPHRASE_VARIABLE: &str = "BOOTDRIFT_KEY_PASSPHRASE";
 
-enum Key {
-    File {
-        name: String,
+/// Where a key comes from, in the order in which keys are offered.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Provenance {
+    Named,
+    /// An `IdentityFile`, which only its own hosts are offered.
+    Configured,
+    Installer,
+    Agent,
+    Usual,
+}
+
+enum Secret {
+    Pem {
         pem: String,
         passphrase: Option<String>,
     },
-    Agent {
-        name: String,
-        blob: Vec<u8>,
+    InAgent {
+        public: Vec<u8>,
     },
 }
 
-#[derive(Default)]
+struct Key {
+    /// It may end up in a bundle, so it has no folder in it.
+    name: String,
+    provenance: Provenance,
+    path: Option<PathBuf>,
+    secret: Secret,
+}
+
+#[derive(Clone, Default)]
 pub struct Keys {
-    keys: Vec<Key>,
-    /// The key that last let us in.
-    best: Cell<usize>,
+    keys: Vec<Arc<Key>>,
+    /// One more than the index of the key that last let us in, or 0.
+    best: Arc<AtomicUsize>,
     /// Keys that were left out, each with the cause.
     pub warnings: Vec<String>,
 }
 
 impl Keys {
-    /// The usual keys' passphrases are asked for only if SSH is `needed` and neither a file nor the agent gave a key.
-    pub fn load(named: &[PathBuf], installers: Option<String>, needed: bool) -> Result<Self> {
+    /// `needed` holds the identity files of the hosts that are known so far, if SSH will be needed at all. Passphrases
+    /// of keys that were not `named` are asked for only then, and only if neither a file nor the agent gave a key.
+    pub fn load(named: &[PathBuf], config: &SshConfig, needed: Option<&[PathBuf]>) -> Result<Self> {
         let mut keys = Self::default();
         for path in named {
-            keys.add_file(path, true)
-                .with_context(|| format!("reading the key {}", path.display()))?;
+            keys.add_file(path, Provenance::Named, true)?;
         }
-        let from_agent = Session::new()
-            .and_then(|session| agent_of(&session)?.identities())
-            .unwrap_or_default();
-        let ask = needed && named.is_empty() && from_agent.is_empty();
-        keys.keys.extend(installers.map(|pem| Key::File {
-            name: "the installer's key".into(),
-            pem,
-            passphrase: None,
-        }));
-        keys.keys.extend(from_agent.iter().map(|key| Key::Agent {
-            name: format!("the agent's {}", key.comment()),
-            blob: key.blob().to_vec(),
-        }));
-        let usual = std::env::home_dir()
+        keys.add_agents();
+        let ask = needed.is_some() && keys.keys.is_empty() && named.is_empty();
+        let usual: Vec<_> = std::env::home_dir()
             .into_iter()
-            .flat_map(|home| USUAL.map(|name| home.join(".ssh").join(name)));
-        for path in usual.filter(|path| path.exists() && !named.contains(path)) {
-            if let Err(error) = keys.add_file(&path, ask) {
-                keys.warnings
-                    .push(format!("reading the key {}: {error:#}", path.display()));
+            .flat_map(|home| USUAL.map(|name| home.join(".ssh").join(name)))
+            .collect();
+        let configured = config.identity_files();
+        for path in usual.iter().chain(&configured).unique() {
+            // A public key as an IdentityFile picks one of the agent's.
+            let is_public = path.extension().is_some_and(|ending| ending == "pub");
+            if is_public || !path.exists() || named.contains(path) {
+                continue;
+            }
+            let (provenance, matters) = if usual.contains(path) {
+                (Provenance::Usual, true)
+            } else {
+                let matters = needed.is_some_and(|needed| needed.contains(path));
+                (Provenance::Configured, matters)
+            };
+            if let Err(error) = keys.add_file(path, provenance, ask && matters)
+                && matters
+            {
+                keys.warnings.push(format!("{error:#}"));
             }
         }
         Ok(keys)
     }
 
-    fn add_file(&mut self, path: &Path, ask: bool) -> Result<()> {
-        let lines: Vec<_> = document::decode(&std::fs::read(path)?)
-            .lines()
-            .map(|line| format!("{}\n", line.trim()))
-            .collect();
-        let pem = lines.concat().trim_start().to_owned();
-        ensure!(
-            pem.contains("PRIVATE KEY-----"),
-            "it is not a private key in OpenSSH's or PEM format"
-        );
-        let mut passphrase = std::env::var(PASSPHRASE_VARIABLE)
-            .ok()
-            .filter(|_| is_encrypted(&pem));
-        if is_encrypted(&pem) && passphrase.is_none() {
-            if !ask {
-                return Ok(());
+    /// The installer's own key for the bootstrap host, if it has made one.
+    pub fn add_installers(&mut self, pem: Option<String>) {
+        let Some(pem) = pem else { return };
+        self.keys.push(Arc::new(Key {
+            name: "the installer's key".into(),
+            provenance: Provenance::Installer,
+            path: None,
+            secret: Secret::Pem {
+                pem,
+                passphrase: None,
+            },
+        }));
+    }
+
+    fn add_agents(&mut self) {
+        let identities = Session::new().and_then(|session| agent_of(&session)?.identities());
+        for identity in identities.unwrap_or_default() {
+            self.keys.push(Arc::new(Key {
+                name: format!("the agent's {}", identity.comment()),
+                provenance: Provenance::Agent,
+                path: None,
+                secret: Secret::InAgent {
+                    public: identity.blob().to_vec(),
+                },
+            }));
+        }
+    }
+
+    fn add_file(&mut self, path: &Path, provenance: Provenance, ask: bool) -> Result<()> {
+        let pem = read_pem(path).with_context(|| format!("reading the key {}", path.display()))?;
+        let mut passphrase = None;
+        if is_encrypted(&pem) {
+            passphrase = std::env::var(PASSPHRASE_VARIABLE).ok();
+            if passphrase.is_none() && ask {
+                passphrase = self.ask_passphrase(path);
             }
-            let answer = rpassword::prompt_password(format!(
-                "Passphrase for {}: ",
-                visible(&path.to_string_lossy())
-            ));
-            passphrase = answer.ok().filter(|answer| !answer.is_empty());
             if passphrase.is_none() {
-                self.warnings.push(format!(
-                    "{} needs a passphrase, from a terminal or {PASSPHRASE_VARIABLE}",
-                    path.display()
-                ));
                 return Ok(());
             }
         }
-        // The folder is left out because this name may end up in a bundle.
-        let name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        self.keys.push(Key::File {
-            name,
-            pem,
-            passphrase,
-        });
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.keys.push(Arc::new(Key {
+            name: name.into_owned(),
+            provenance,
+            path: Some(path.to_owned()),
+            secret: Secret::Pem { pem, passphrase },
+        }));
         Ok(())
     }
 
-    pub(super) fn in_order(&self) -> Vec<usize> {
-        let mut order: Vec<_> = (0..self.keys.len()).collect();
-        order.sort_by_key(|at| *at != self.best.get());
-        order
+    fn ask_passphrase(&mut self, path: &Path) -> Option<String> {
+        let shown = path.to_string_lossy();
+        let answer = rpassword::prompt_password(format!("Passphrase for {}: ", visible(&shown)));
+        let answer = answer.ok().filter(|answer| !answer.is_empty());
+        if answer.is_none() {
+            self.warnings.push(format!(
+                "{shown} needs a passphrase, from a terminal or {PASSPHRASE_VARIABLE}"
+            ));
+        }
+        answer
+    }
+
+    /// The keys for a host with these identity files.
+    pub(super) fn in_order(&self, identity_files: &[PathBuf]) -> Vec<usize> {
+        let best = self.best.load(Ordering::Relaxed);
+        let mut ranked = Vec::new();
+        for (at, key) in self.keys.iter().enumerate() {
+            let path = key.path.as_ref();
+            let provenance = if path.is_some_and(|path| identity_files.contains(path)) {
+                key.provenance.min(Provenance::Configured)
+            } else if key.provenance == Provenance::Configured {
+                continue;
+            } else {
+                key.provenance
+            };
+            ranked.push((at + 1 != best, provenance, at));
+        }
+        ranked.into_iter().sorted().map(|(.., at)| at).collect()
     }
 
     pub(super) async fn offer(&self, at: usize, user: &str, connection: &Connection) -> Result<()> {
-        let session = &connection.session;
-        let (name, result) = match &self.keys[at] {
-            Key::File {
-                name,
-                pem,
-                passphrase,
-            } => (
-                name,
-                connection
-                    .call(|| session.userauth_pubkey_memory(user, None, pem, passphrase.as_deref()))
-                    .await,
-            ),
-            Key::Agent { name, blob } => {
+        let (key, session) = (&self.keys[at], &connection.session);
+        let answer = match &key.secret {
+            Secret::Pem { pem, passphrase } => {
+                let offer =
+                    || session.userauth_pubkey_memory(user, None, pem, passphrase.as_deref());
+                connection.call(offer).await
+            }
+            Secret::InAgent { public } => {
                 let agent = agent_of(session)?;
-                let key = agent
+                let identity = agent
                     .identities()?
                     .into_iter()
-                    .find(|key| key.blob() == blob)
+                    .find(|identity| identity.blob() == public)
                     .context("a key has left the agent")?;
-                (name, connection.call(|| agent.userauth(user, &key)).await)
+                connection.call(|| agent.userauth(user, &identity)).await
             }
         };
-        result
-            .map(|()| self.best.set(at))
-            .map_err(|error| match (error.code(), &self.keys[at]) {
-                (
-                    ErrorCode::Session(
-                        LIBSSH2_ERROR_AUTHENTICATION_FAILED | LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED,
-                    ),
-                    _,
-                ) => anyhow!("{name} was refused"),
-                (
-                    _,
-                    Key::File {
-                        passphrase: Some(_),
-                        ..
-                    },
-                ) => {
-                    anyhow!("{name} did not open; is its passphrase right?")
-                }
-                _ => anyhow!("{name}: {}", error.message()),
-            })
+        answer.map_err(|error| key.explain(&error))?;
+        self.best.store(at + 1, Ordering::Relaxed);
+        Ok(())
     }
+}
+
+impl Key {
+    fn explain(&self, error: &ssh2::Error) -> anyhow::Error {
+        let name = &self.name;
+        let refusals = [
+            LIBSSH2_ERROR_AUTHENTICATION_FAILED,
+            LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED,
+        ];
+        if refusals.map(ErrorCode::Session).contains(&error.code()) {
+            return anyhow!("{name} was refused");
+        }
+        match self.secret {
+            Secret::Pem {
+                passphrase: Some(_),
+                ..
+            } => anyhow!("{name} did not open; is its passphrase right?"),
+            _ => anyhow!("{name}: {}", error.message()),
+        }
+    }
+}
+
+fn read_pem(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path)?;
+    let pem = document::decode(&bytes)
+        .trim()
+        .lines()
+        .map(str::trim)
+        .join("\n")
+        + "\n";
+    ensure!(
+        pem.contains("PRIVATE KEY-----"),
+        "it is not a private key in OpenSSH's or PEM format"
+    );
+    Ok(pem)
 }
 
 fn agent_of(session: &Session) -> Result<Agent, ssh2::Error> {
@@ -173,12 +237,10 @@ fn agent_of(session: &Session) -> Result<Agent, ssh2::Error> {
     Ok(agent)
 }
 
-/// PEM says so in its armour. OpenSSH's own format names its cipher first.
+/// Formats other than OpenSSH's own say so in their armour.
 fn is_encrypted(pem: &str) -> bool {
-    let body = regex!(r"OPENSSH PRIVATE KEY-----([^-]+)")
-        .captures(pem)
-        .and_then(|found| data_url::from_base64(found[1].as_bytes()));
-    body.map_or(pem.contains("ENCRYPTED"), |body| {
-        !body.starts_with(b"openssh-key-v1\0\0\0\0\x04none")
-    })
+    match ssh_key::PrivateKey::from_openssh(pem) {
+        Ok(key) => key.is_encrypted(),
+        Err(_) => pem.contains("ENCRYPTED"),
+    }
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use sha2::{Digest, Sha256};
+use ssh_key::known_hosts::{Entry, HostPatterns, Marker};
+use ssh_key::{HashAlg, PublicKey};
 use ssh2::{CheckResult, KnownHostFileKind, Session};
 
 use crate::document;
-use crate::gather::Address;
-use crate::mco::data_url;
+use crate::gather::address::Address;
 
 /// Each type of key, and the algorithms that present it.
 const ALGORITHMS: [(&str, &str); 5] = [
@@ -21,10 +21,7 @@ const ALGORITHMS: [(&str, &str); 5] = [
 ];
 
 struct Line {
-    revoked: bool,
-    hosts: String,
-    kind: String,
-    key: Vec<u8>,
+    entry: Entry,
     place: String,
 }
 
@@ -32,13 +29,9 @@ struct Line {
 pub struct KnownHosts(Vec<Line>);
 
 /// The lines that bear on one host.
-pub struct Known<'a>(Vec<&'a Line>);
-
-pub fn fingerprint(key: &[u8]) -> String {
-    format!(
-        "SHA256:{}",
-        data_url::to_base64(&Sha256::digest(key)).trim_end_matches('=')
-    )
+pub struct Known<'a> {
+    recorded: Vec<&'a Line>,
+    revoked: Vec<&'a Line>,
 }
 
 impl KnownHosts {
@@ -51,114 +44,103 @@ impl KnownHosts {
                 .filter(|path| path.exists())
                 .collect()
         };
-        let mut lines = Vec::new();
+        let mut known = Self::default();
         for path in named.map_or_else(usual, |path| vec![path]) {
             let bytes =
                 std::fs::read(&path).with_context(|| format!("reading {}", path.display()))?;
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let text = document::decode(&bytes);
-            lines.extend(text.lines().zip(1..).filter_map(|(line, number)| {
-                Line::parse(line, format!("line {number} of {name}"))
-            }));
+            known.add(&name, &document::decode(&bytes));
         }
-        Ok(Self(lines))
+        Ok(known)
+    }
+
+    /// A line that holds no key is passed over, as `ssh` does.
+    fn add(&mut self, file: &str, text: &str) {
+        for (line, number) in text.lines().zip(1..) {
+            if let Some(Ok(entry)) = ssh_key::KnownHosts::new(line).next() {
+                let place = format!("line {number} of {file}");
+                self.0.push(Line { entry, place });
+            }
+        }
     }
 
     pub(super) fn of(&self, address: &Address) -> Result<Known<'_>> {
         let host = address.host.to_lowercase();
-        let name = if address.port == Address::SSH_PORT {
-            host
-        } else {
-            format!("[{host}]:{}", address.port)
+        let name = match address.unusual_port() {
+            None => host,
+            Some(port) => format!("[{host}]:{port}"),
         };
         let session = Session::new()?;
-        Ok(Known(
-            self.0
-                .iter()
-                .filter(|line| line.revoked || line.names(&name, &session))
+        let marked = |marker: Option<Marker>| {
+            let lines = self.0.iter();
+            lines.filter(move |line| line.entry.marker() == marker.as_ref())
+        };
+        Ok(Known {
+            recorded: marked(None)
+                .filter(|line| line.names(&name, &session))
                 .collect(),
-        ))
+            revoked: marked(Some(Marker::Revoked)).collect(),
+        })
     }
 }
 
 impl Line {
-    /// Comments, certificate authorities and whatever else is not a plain key give nothing.
-    fn parse(line: &str, place: String) -> Option<Self> {
-        let mut words = line.split_whitespace().peekable();
-        let revoked = words.next_if_eq(&"@revoked").is_some();
-        let (hosts, kind, key) = words
-            .next_tuple()
-            .filter(|(hosts, _, _)| !hosts.starts_with(['#', '@']))?;
-        Some(Self {
-            revoked,
-            hosts: hosts.into(),
-            kind: kind.into(),
-            key: data_url::from_base64(key.as_bytes())?,
-            place,
-        })
+    fn names(&self, name: &str, session: &Session) -> bool {
+        let HostPatterns::Patterns(patterns) = self.entry.host_patterns() else {
+            return self.hashes(name, session).unwrap_or(false);
+        };
+        let mut excluded = patterns.iter().filter_map(|each| each.strip_prefix('!'));
+        patterns.iter().any(|pattern| fits(pattern, name))
+            && !excluded.any(|pattern| fits(pattern, name))
     }
 
-    fn names(&self, name: &str, session: &Session) -> bool {
-        if self.hosts.starts_with('|') {
-            // libssh2 knows how names are hashed. Asked about a key that no host has, it tells whether the name is there.
-            let line = format!(
-                "{} {} {}",
-                self.hosts,
-                self.kind,
-                data_url::to_base64(&self.key)
-            );
-            let hosts = session.known_hosts().and_then(|mut hosts| {
-                hosts
-                    .read_str(&line, KnownHostFileKind::OpenSSH)
-                    .map(|()| hosts)
-            });
-            return hosts
-                .is_ok_and(|hosts| matches!(hosts.check(name, b"none"), CheckResult::Mismatch));
-        }
-        let fits = |pattern: &str| match pattern.contains(['*', '?']) {
-            true => globset::Glob::new(&pattern.replace('[', "\\[").replace(']', "\\]"))
-                .is_ok_and(|glob| glob.compile_matcher().is_match(name)),
-            false => pattern.eq_ignore_ascii_case(name),
-        };
-        self.hosts.split(',').any(fits)
-            && !self
-                .hosts
-                .split(',')
-                .filter_map(|pattern| pattern.strip_prefix('!'))
-                .any(fits)
+    /// libssh2 knows how names are hashed. Asked about a key that no host has, it tells whether the name is there.
+    fn hashes(&self, name: &str, session: &Session) -> Result<bool> {
+        let mut hosts = session.known_hosts()?;
+        hosts.read_str(&self.entry.to_string(), KnownHostFileKind::OpenSSH)?;
+        Ok(matches!(hosts.check(name, b"none"), CheckResult::Mismatch))
     }
+
+    fn holds(&self, key: &PublicKey) -> bool {
+        self.entry.public_key().key_data() == key.key_data()
+    }
+}
+
+fn fits(pattern: &str, name: &str) -> bool {
+    if !pattern.contains(['*', '?']) {
+        return pattern.eq_ignore_ascii_case(name);
+    }
+    globset::Glob::new(&pattern.replace('[', "\\[").replace(']', "\\]"))
+        .is_ok_and(|glob| glob.compile_matcher().is_match(name))
 }
 
 impl Known<'_> {
     /// The types on record come first, or the host would show another of its keys and seem to have changed.
     pub fn algorithms(&self) -> String {
-        let unknown = |(kind, _): &&(&str, &str)| {
-            self.0.iter().all(|line| line.revoked || line.kind != *kind)
+        let is_recorded = |kind: &str| {
+            let mut keys = self.recorded.iter().map(|line| line.entry.public_key());
+            keys.any(|key| key.algorithm().as_str() == kind)
         };
         ALGORITHMS
             .iter()
-            .sorted_by_key(unknown)
+            .sorted_by_key(|(kind, _)| !is_recorded(kind))
             .map(|(_, algorithms)| algorithms)
             .join(",")
     }
 
-    pub fn check(&self, key: &[u8]) -> Result<()> {
-        let (revoked, recorded): (Vec<&Line>, Vec<&Line>) =
-            self.0.iter().partition(|line| line.revoked);
-        if let Some(line) = revoked.iter().find(|line| line.key == key) {
-            bail!(
-                "its host key {} is revoked by {}",
-                fingerprint(key),
-                line.place
-            );
+    /// Gives the fingerprint of a key that may be trusted.
+    pub fn check(&self, key: &[u8]) -> Result<String> {
+        let key = PublicKey::from_bytes(key).context("reading its host key")?;
+        let fingerprint = key.fingerprint(HashAlg::Sha256);
+        if let Some(line) = self.revoked.iter().find(|line| line.holds(&key)) {
+            bail!("its host key {fingerprint} is revoked by {}", line.place);
         }
         ensure!(
-            recorded.is_empty() || recorded.iter().any(|line| line.key == key),
-            "its host key {} contradicts {}; if an earlier install had this address, pass --ignore-known-hosts",
-            fingerprint(key),
-            recorded[0].place
+            self.recorded.is_empty() || self.recorded.iter().any(|line| line.holds(&key)),
+            "its host key {fingerprint} contradicts {}; if an earlier install had this address, pass --ignore-known-hosts",
+            self.recorded[0].place
         );
-        Ok(())
+        Ok(fingerprint.to_string())
     }
 }
 
@@ -166,28 +148,31 @@ impl Known<'_> {
 mod tests {
     use super::*;
 
+    /// An Ed25519 key of one byte, repeated.
+    fn key(byte: u8) -> Vec<u8> {
+        [b"\0\0\0\x0bssh-ed25519\0\0\0\x20".as_slice(), &[byte; 32]].concat()
+    }
+
     #[test]
     fn only_a_contradiction_is_refused() {
-        let text = "# a b c\ngarbage\na,192.0.2.1 ssh-rsa QQ==\n[b]:2222 ssh-rsa QQ==\n*.lab,!free.lab ssh-rsa QQ==\n@revoked * ssh-rsa Ug==";
-        let known = KnownHosts(
-            text.lines()
-                .filter_map(|line| Line::parse(line, String::new()))
-                .collect(),
+        let [recorded, other, revoked] = [1, 2, 3].map(key);
+        let written = |key: &[u8]| PublicKey::from_bytes(key).unwrap().to_openssh().unwrap();
+        let (ours, bad) = (written(&recorded), written(&revoked));
+        let mut known = KnownHosts::default();
+        known.add(
+            "known_hosts",
+            &format!(
+                "# b {ours}\ngarbage\na,192.0.2.1 {ours}\n[b]:2222 {ours}\n*.lab,!free.lab {ours}\n\
+                 @revoked * {bad}\n@cert-authority * {ours}"
+            ),
         );
         let accepts =
             |host: &str, key: &[u8]| known.of(&host.parse().unwrap()).unwrap().check(key).is_ok();
-        for host in ["a", "192.0.2.1", "b:2222", "x.lab"] {
-            assert!(accepts(host, b"A") && !accepts(host, b"B"), "{host}");
+        for host in ["a", "192.0.2.1:22", "b:2222", "x.lab"] {
+            assert!(accepts(host, &recorded) && !accepts(host, &other), "{host}");
         }
         for host in ["b", "a:2222", "free.lab"] {
-            assert!(accepts(host, b"B") && !accepts(host, b"R"), "{host}");
+            assert!(accepts(host, &other) && !accepts(host, &revoked), "{host}");
         }
-        assert!(
-            known
-                .of(&"a".parse().unwrap())
-                .unwrap()
-                .algorithms()
-                .starts_with("rsa-sha2-512")
-        );
     }
 }

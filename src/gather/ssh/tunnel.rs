@@ -11,7 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, UnixStream};
 use tokio::task::spawn_local;
 
-use super::Connection;
+use super::connection::Connection;
 use crate::gather::patience::Patience;
 
 async fn open(connection: &Rc<Connection>, host: &str, port: u16) -> Result<Channel> {

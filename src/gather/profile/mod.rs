@@ -1,24 +1,34 @@
 //! What to collect. `docs/profiles.md` describes the format.
 
+mod objects;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::plan::HostedCluster;
+pub use objects::{Objects, Pattern};
+
+use crate::gather::hosted::HostedCluster;
+use crate::mco::render::INPUTS;
 use crate::{bundle, document};
 
 const BUILT_IN: [(&str, &str); 3] = [
-    ("default", include_str!("../../profiles/default.toml")),
-    ("node-disk", include_str!("../../profiles/node-disk.toml")),
-    ("hypershift", include_str!("../../profiles/hypershift.toml")),
+    ("default", include_str!("../../../profiles/default.toml")),
+    (
+        "node-disk",
+        include_str!("../../../profiles/node-disk.toml"),
+    ),
+    (
+        "hypershift",
+        include_str!("../../../profiles/hypershift.toml"),
+    ),
 ];
 const MOST_EXTENSIONS: usize = 8;
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Profile {
     extends: Vec<String>,
@@ -28,7 +38,7 @@ pub struct Profile {
     pub guest: InApi,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct OnHost {
     /// Absolute paths of files and folders. `*` is a wildcard.
@@ -40,48 +50,20 @@ pub struct OnHost {
     pub survey: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct InApi {
+    /// Every kind that feeds the render, except Secrets and ConfigMaps, which have to be named.
+    render_inputs: bool,
     pub objects: Vec<Objects>,
     pub logs: Vec<Logs>,
 }
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Objects {
-    /// `GROUP/VERSION`, or `v1`.
-    pub api: String,
-    /// Versions to try where the cluster lacks that one.
-    #[serde(default)]
-    pub older: Vec<String>,
-    pub plural: String,
-    pub namespace: Option<String>,
-    pub name: Option<String>,
-    /// A label selector.
-    pub labels: Option<String>,
-    /// Dotted paths, each with what has to stand there for an object to be kept.
-    #[serde(default)]
-    pub only: BTreeMap<String, Pattern>,
-}
-
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Logs {
     pub namespace: String,
     pub containers: Option<Pattern>,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Pattern(pub GlobMatcher);
-
-impl TryFrom<String> for Pattern {
-    type Error = globset::Error;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(Glob::new(&text)?.compile_matcher()))
-    }
 }
 
 impl Profile {
@@ -197,71 +179,25 @@ impl InApi {
     }
 
     /// A later entry replaces an earlier one that would be saved in the same file.
+    pub fn add(&mut self, objects: Objects) {
+        self.objects
+            .retain(|earlier| earlier.file() != objects.file());
+        self.objects.push(objects);
+    }
+
     fn extend(&mut self, more: Self) {
-        for objects in more.objects {
-            self.objects
-                .retain(|earlier| earlier.file() != objects.file());
-            self.objects.push(objects);
+        let inputs = INPUTS
+            .iter()
+            .filter(|input| more.render_inputs && !input.kind.group.is_empty())
+            .map(|input| Objects::of(input.kind));
+        for objects in inputs.chain(more.objects) {
+            self.add(objects);
         }
         for logs in more.logs {
             self.logs
                 .retain(|earlier| earlier.namespace != logs.namespace);
             self.logs.push(logs);
         }
-    }
-}
-
-impl Objects {
-    pub fn core(plural: &str, namespace: Option<&str>) -> Self {
-        Self {
-            api: "v1".into(),
-            plural: plural.into(),
-            namespace: namespace.map(str::to_owned),
-            ..Self::default()
-        }
-    }
-
-    fn group(&self) -> Option<&str> {
-        self.api.split_once('/').map(|(group, _)| group)
-    }
-
-    fn below<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
-        [
-            Some(folder),
-            self.namespace.as_deref(),
-            Some(&self.plural),
-            self.name.as_deref(),
-        ]
-        .into_iter()
-        .flatten()
-    }
-
-    /// Where they are saved, under their source's folder.
-    pub fn file(&self) -> String {
-        bundle::confined(&format!(
-            "{}.json",
-            self.below(self.group().unwrap_or("core")).join("/")
-        ))
-    }
-
-    /// The paths to ask for, newest version first.
-    pub fn urls(&self) -> Vec<String> {
-        let newest = self.api.rsplit('/').next().unwrap_or_default();
-        let root = self
-            .group()
-            .map_or("/api".into(), |group| format!("/apis/{group}"));
-        let url = |version: &str| {
-            let scope = if self.namespace.is_some() {
-                "/namespaces"
-            } else {
-                ""
-            };
-            self.below(&format!("{root}/{version}{scope}")).join("/")
-        };
-        std::iter::once(newest)
-            .chain(self.older.iter().map(String::as_str))
-            .map(url)
-            .collect()
     }
 }
 
@@ -287,6 +223,18 @@ mod tests {
         );
         assert_eq!(node.files.first().unwrap(), crate::mco::SERVED_CONFIG);
         assert_eq!(node.files.last().unwrap(), "/etc/own");
+    }
+
+    #[test]
+    fn the_default_takes_every_input_but_only_named_secrets_and_config_maps() {
+        let objects = load("extends = ['default']").unwrap().cluster.objects;
+        for input in INPUTS {
+            let asked: Vec<_> = objects.iter().filter(|each| each.are(input.kind)).collect();
+            let is_core = input.kind.group.is_empty();
+            assert!(!asked.is_empty(), "{}", input.kind);
+            assert!(asked.iter().all(|each| each.namespace.is_some() == is_core));
+        }
+        assert!(load("[cluster]").unwrap().cluster.is_empty());
     }
 
     #[test]

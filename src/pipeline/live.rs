@@ -1,1 +1,0 @@
-//! From hosts and the API to a bundle, or to evidence.

@@ -1,1 +1,0 @@
-//! Gathers again and again while an install runs.
