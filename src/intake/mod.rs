@@ -19,7 +19,7 @@ mod node_files;
 mod objects;
 mod parse;
 mod tokens;
-mod unpack;
+pub mod unpack;
 mod walk;
 
 use std::path::PathBuf;
