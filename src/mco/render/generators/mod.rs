@@ -15,6 +15,8 @@ pub mod tls;
 mod fixture;
 #[cfg(test)]
 mod real_output;
+#[cfg(test)]
+mod tests;
 
 use crate::mco::release::Release;
 

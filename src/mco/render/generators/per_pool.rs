@@ -134,10 +134,11 @@ impl PerPool {
     }
 }
 
-/// Whether the controller succeeded with this generation of the object, if it has seen it.
+/// Whether the controller succeeded with the object, if it has seen it. Before 4.14 it does not say which generation.
 pub fn outcome(object: &Value) -> Option<bool> {
-    let seen = object.at("status.observedGeneration").as_u64()?;
     let last = object.list("status.conditions").last()?;
     let succeeded = matches!(last.text("type"), "Success" | "Accepted") && last["status"] == "True";
-    (seen >= object.at("metadata.generation").as_u64()?).then_some(succeeded)
+    let seen = object.at("status.observedGeneration").as_u64();
+    let is_behind = seen.is_some() && seen < object.at("metadata.generation").as_u64();
+    (!is_behind).then_some(succeeded)
 }

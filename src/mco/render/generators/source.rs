@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use crate::json::Json;
 use crate::mco::data_url::{self, DataUrl};
 use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::release::Release;
 use crate::mco::render::generator::{Context, Failure, Generated};
 use crate::mco::{PREFIX, ignition};
 
@@ -74,7 +73,7 @@ pub fn make(context: &Context, name: &str, files: &[File], owner: Option<ObjectR
         .map_or(&unknown_base, |source| source.at("spec.config"));
     let mut config = json!({"ignition": {"version": like.text("ignition.version")}});
     if !files.is_empty() {
-        let entry = |file| entry(file, ignition::is_spec2(like), context.dialect);
+        let entry = |file| entry(context, file, ignition::is_spec2(like));
         config["storage"]["files"] = files.iter().map(entry).collect();
     }
     let mut source = json!({
@@ -90,21 +89,33 @@ pub fn make(context: &Context, name: &str, files: &[File], owner: Option<ObjectR
     }
 }
 
-fn entry((path, text): &File, is_spec2: bool, dialect: Release) -> Value {
-    let contents = if dialect >= Release::v4(11) {
+fn entry(context: &Context, (path, text): &File, is_spec2: bool) -> Value {
+    let contents = if context.since(11) {
         let payload = data_url::to_base64(text.as_bytes());
         json!({"compression": "", "source": format!("data:text/plain;charset=utf-8;base64,{payload}")})
     } else {
         json!({"source": format!("data:text/plain,{}", data_url::escape(text.as_bytes()))})
     };
-    let mut entry = json!({"path": path, "mode": 0o644});
+    let mut entry = json!({"path": path});
     entry["contents"] = contents;
+    if states_modes(context) {
+        entry["mode"] = 0o644.into();
+    }
     if is_spec2 {
         entry["filesystem"] = "root".into();
     } else {
         entry["overwrite"] = true.into();
     }
     entry
+}
+
+/// Early builds of 4.11 leave a generated file's mode out.
+fn states_modes(context: &Context) -> bool {
+    let mut files = context
+        .observed
+        .iter()
+        .flat_map(|source| source.list("spec.config.storage.files"));
+    files.next().is_none_or(|file| file.get("mode").is_some())
 }
 
 /// The strings of a list.

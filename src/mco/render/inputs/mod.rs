@@ -1,5 +1,7 @@
 //! The registry of inputs. Intake, gather, causes and the manual take their kinds from it.
 
+#[cfg(test)]
+mod tests;
 mod variants;
 
 /// rustfmt does not look into a macro for modules, so `.ci/run` names this folder's files to it.

@@ -14,6 +14,9 @@ mod user;
 #[cfg(test)]
 mod tests;
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::gates::{self, Gates};
@@ -25,6 +28,7 @@ use conf::{Codec, Conf};
 use node::NodeConfig;
 
 pub const CONF: &str = "/etc/kubernetes/kubelet.conf";
+const GATES: &str = "featureGates";
 
 pub static GENERATOR: Generator = Generator {
     name: "the kubelet controller",
@@ -50,10 +54,13 @@ fn owns(name: &str, pool: &str) -> bool {
 
 fn generate(context: &Context) -> Result<Vec<Generated>, Failure> {
     let node = NodeConfig::read(context)?;
-    let gates = gates::for_kubelet(context)?;
-    let mut made = Vec::new();
-    let mut add = |prefix, is_slowed: bool, arguments: Vec<&str>| {
-        let mut conf = with_gates(context, &gates)?;
+    let start = Start {
+        context,
+        gates: gates::for_kubelet(context)?,
+        template: OnceCell::new(),
+    };
+    let source = |prefix, is_slowed: bool, arguments| {
+        let mut conf = start.conf()?;
         if is_slowed {
             node.set_latency(&mut conf);
         }
@@ -65,37 +72,75 @@ fn generate(context: &Context) -> Result<Vec<Generated>, Failure> {
             None,
         );
         set_kernel_arguments(&mut source, arguments);
-        made.push(source);
-        Ok(())
+        Ok(source)
     };
+    let mut made = Vec::new();
     let is_worker = context.role() == "worker";
     if node.has_source()? {
-        add("97", is_worker, node.kernel_arguments_of_97())?;
+        made.push(source("97", is_worker, node.kernel_arguments_of_97())?);
     }
-    if has_gates_source(context, &gates)? {
+    if start.has_gates_source()? {
         // 4.12 and 4.13 forget to ask for the role here.
         let is_slowed = is_worker || (context.since(12) && !context.since(14));
-        add("98", is_slowed, node.kernel_arguments_of_98())?;
+        made.push(source("98", is_slowed, node.kernel_arguments_of_98())?);
     }
-    for mut source in user::generate(context, &node, &gates)? {
+    for mut source in user::generate(context, &node, &start)? {
         set_kernel_arguments(&mut source, node.kernel_arguments_of_99());
         made.push(source);
     }
     Ok(made)
 }
 
-/// Until 4.15 there is no `98-` where the gates are the release's defaults.
-fn has_gates_source(context: &Context, gates: &Gates) -> Result<bool, Failure> {
-    if context.since(16) {
-        return Ok(true);
+/// What each source starts from: the template's kubelet.conf, with the feature gates laid over its own.
+struct Start<'a> {
+    context: &'a Context<'a>,
+    gates: Gates<'a>,
+    /// Read when it is first needed. Before 4.13 it seldom is.
+    template: OnceCell<Result<Conf, Failure>>,
+}
+
+impl Start<'_> {
+    fn template(&self) -> Result<&Conf, Failure> {
+        let context = self.context;
+        if !context.since(6) {
+            return Err(Failure::Unknown(
+                "the kubelet's settings before 4.6 are not known".to_owned(),
+            ));
+        }
+        let decoded = || {
+            read(context, &source::template(context, CONF)?).ok_or_else(|| strange_template(CONF))
+        };
+        self.template
+            .get_or_init(decoded)
+            .as_ref()
+            .map_err(Failure::clone)
     }
-    if context.since(14) {
-        // The defaults are not carried here. `97-` has the same file, so the render is the same either way.
-        return Ok(context
-            .observed_named(&source::name(context, "98", "kubelet"))
-            .is_some());
+
+    fn conf(&self) -> Result<Conf, Failure> {
+        let mut conf = self.template()?.clone();
+        let all = conf
+            .entry(GATES)
+            .or_insert_with(|| Value::Object(Conf::new()));
+        for (name, enabled) in &self.gates {
+            all[*name] = (*enabled).into();
+        }
+        Ok(conf)
     }
-    Ok(!gates.is_empty() && with_gates(context, gates)? != with_gates(context, &Gates::new())?)
+
+    /// Until 4.15 there is no `98-` where the gates are the release's defaults.
+    fn has_gates_source(&self) -> Result<bool, Failure> {
+        let context = self.context;
+        if context.since(16) {
+            return Ok(true);
+        }
+        if context.since(14) {
+            // The defaults are not carried here. `97-` has the same file, so the render is the same either way.
+            return Ok(context
+                .observed_named(&source::name(context, "98", "kubelet"))
+                .is_some());
+        }
+        Ok(!self.gates.is_empty() && self.conf()?.get(GATES) != self.template()?.get(GATES))
+    }
 }
 
 fn set_kernel_arguments(source: &mut Generated, arguments: Vec<&str>) {
@@ -114,35 +159,11 @@ fn codec(context: &Context) -> Codec {
 /// Decodes a kubelet.conf of either form.
 fn read(context: &Context, text: &str) -> Option<Conf> {
     // 4.13's template has one gate twice, which Go does not mind.
-    let mut gates_seen = Vec::new();
-    let is_new = |line: &&str| {
-        let is_gate = line.starts_with("  ")
-            && line.trim_start().starts_with(char::is_uppercase)
-            && line.contains(": ");
-        let is_repeat = is_gate && gates_seen.contains(&line.to_string());
-        if is_gate {
-            gates_seen.push(line.to_string());
-        }
-        !is_repeat
-    };
-    let text: String = text.split_inclusive('\n').filter(is_new).collect();
+    let is_gate = |line: &str| line.trim_start().starts_with(char::is_uppercase);
+    let mut seen = HashSet::new();
+    let lines = text.split_inclusive('\n');
+    let text: String = lines
+        .filter(|line| !is_gate(line) || seen.insert(*line))
+        .collect();
     codec(context).decode(&document::first(&text).ok()?).ok()
-}
-
-/// The template's kubelet.conf with the feature gates laid over its own.
-fn with_gates(context: &Context, gates: &Gates) -> Result<Conf, Failure> {
-    if !context.since(6) {
-        return Err(Failure::Unknown(
-            "the kubelet's settings before 4.6 are not known".to_owned(),
-        ));
-    }
-    let mut conf =
-        read(context, &source::template(context, CONF)?).ok_or_else(|| strange_template(CONF))?;
-    let all = conf
-        .entry("featureGates")
-        .or_insert_with(|| Value::Object(Conf::new()));
-    for (name, enabled) in gates {
-        all[*name] = (*enabled).into();
-    }
-    Ok(conf)
 }

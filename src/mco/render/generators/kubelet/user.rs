@@ -2,13 +2,12 @@
 
 use serde_json::Value;
 
-use super::super::gates::Gates;
 use super::super::per_pool::{self, PerPool};
 use super::super::source::{self, File, strings};
 use super::super::tls;
 use super::conf::{self, Conf, Undecodable};
 use super::node::{FREQUENCY, NodeConfig};
-use super::{CONF, codec};
+use super::{CONF, GATES, Start, codec};
 use crate::json::Json;
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::render::generator::{Context, Failure, Generated};
@@ -24,12 +23,7 @@ const RESERVED: [(&str, &str, &str); 3] = [
 ];
 
 /// The settings that a KubeletConfig's source takes from other inputs.
-const INHERITED: [&str; 4] = [
-    "featureGates",
-    FREQUENCY,
-    "tlsMinVersion",
-    "tlsCipherSuites",
-];
+const INHERITED: [&str; 4] = [GATES, FREQUENCY, "tlsMinVersion", "tlsCipherSuites"];
 
 const RESERVED_CGROUP: &str = "systemReservedCgroup";
 const ENFORCED: &str = "enforceNodeAllocatable";
@@ -112,10 +106,10 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
 pub fn generate(
     context: &Context,
     node: &NodeConfig,
-    gates: &Gates,
+    start: &Start,
 ) -> Result<Vec<Generated>, Failure> {
     KUBELET_CONFIGS.generate(context, |object, observed| {
-        let mut start = super::with_gates(context, gates)?;
+        let mut start = start.conf()?;
         if context.role() == "worker" {
             node.set_latency(&mut start);
         }
@@ -129,9 +123,9 @@ pub fn generate(
     })
 }
 
-/// The controller writes a KubeletConfig's source again only when that object changes, and from 4.20 when the gates do.
-/// Until then the source keeps the latency and TLS profiles of its day. This gives it, if the object with those still
-/// makes exactly what the cluster has.
+/// The controller writes a KubeletConfig's source again when that object changes; before 4.14 also when the latency
+/// profile does, and from 4.20 when the gates do. Until then the source keeps what it inherited in its day. This gives
+/// that source, if the object with those values still makes exactly what the cluster has.
 fn left_alone(
     context: &Context,
     object: &Value,
@@ -142,7 +136,8 @@ fn left_alone(
         return None;
     }
     let then = super::read(context, &source::text_of(observed, CONF)?)?;
-    if context.since(20) && then.get("featureGates") != today.get("featureGates") {
+    let has_changed = |key| then.get(key) != today.get(key);
+    if (context.since(20) && has_changed(GATES)) || (!context.since(14) && has_changed(FREQUENCY)) {
         return None;
     }
     let mut start = today.clone();
@@ -218,11 +213,13 @@ fn files(context: &Context, object: &Value, mut conf: Conf) -> Result<Vec<File>,
 
 /// Moves what the node sizing script reserves out of the settings, into that script's environment.
 fn node_sizing(context: &Context, object: &Value, settings: &mut Conf) -> Option<String> {
-    let known = match context.dialect.minor {
-        _ if context.since(9) => &RESERVED[..],
-        8 => &RESERVED[..2],
-        _ => return None,
-    };
+    if !context.since(8) {
+        return None;
+    }
+    // The last variable came within the life of 4.9 to 4.11, to the template and the controller alike.
+    let has_last = source::template(context, NODE_SIZING)
+        .map_or(context.since(9), |text| text.contains(RESERVED[2].1));
+    let known = &RESERVED[..2 + usize::from(has_last)];
     let mut reserved = settings
         .get_mut("systemReserved")
         .and_then(Value::as_object_mut);

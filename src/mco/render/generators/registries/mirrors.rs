@@ -61,16 +61,18 @@ pub fn read<'a>(context: &Context<'a>) -> Result<Option<Vec<MirrorSet<'a>>>, Fai
         for object in context.objects.all(kind) {
             has_object = true;
             let reference = ObjectRef::to(kind, object);
-            for item in object.list(path) {
+            for (at, item) in object.list(path).iter().enumerate() {
                 let (source, mirrors) = (item.text("source"), strings(&item["mirrors"]));
                 let never =
                     kind != Kind::IMAGE_CONTENT_SOURCE_POLICY && never_contacts_source(item);
-                let refuse = |why| Failure::Refused(reference.clone(), why);
+                // The item goes by its place: a value that is no registry may hold a password.
+                let refuse =
+                    |why| Failure::Refused(reference.clone(), format!("{path}[{at}] {why}"));
                 check(context, source, &mirrors, never).map_err(refuse)?;
                 if *policies.entry(source).or_insert(never) != never {
-                    return Err(refuse(format!(
-                        "the source {source} has two different values of mirrorSourcePolicy"
-                    )));
+                    return Err(refuse(
+                        "gives its source another mirrorSourcePolicy than an earlier item does",
+                    ));
                 }
                 if mirrors.iter().any(|mirror| *mirror != source) {
                     let entry = lists
@@ -102,7 +104,7 @@ fn check(
     source: &str,
     mirrors: &[&str],
     never_contact_source: bool,
-) -> Result<(), String> {
+) -> Result<(), &'static str> {
     let is_place = |place: &str| {
         if context.since(16) {
             return is_repository(place);
@@ -113,15 +115,13 @@ fn check(
         && scope::wildcard_domain(source)
             .is_some_and(|domain| scope::is_valid(source) && is_repository(&domain[1..]));
     if !is_wildcard && !is_place(source) {
-        return Err(format!("{source:?} is not a valid source"));
+        return Err("has no valid source: that is host[:port][/path]");
     }
-    if let Some(mirror) = mirrors.iter().find(|mirror| !is_place(mirror)) {
-        return Err(format!("{mirror:?} is not a valid mirror"));
+    if !mirrors.iter().all(|mirror| is_place(mirror)) {
+        return Err("has an invalid mirror: a mirror is host[:port][/path]");
     }
     if never_contact_source && mirrors.contains(&source) {
-        return Err(format!(
-            "{source} is its own mirror, and is never to be contacted"
-        ));
+        return Err("lists as a mirror the source that is never to be contacted");
     }
     Ok(())
 }

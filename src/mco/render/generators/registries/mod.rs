@@ -78,10 +78,10 @@ fn files(context: &Context, image: &Value) -> Result<Vec<File>, Failure> {
         .iter()
         .chain(&access.blocked)
         .chain(&access.allowed);
-    if let Some(invalid) = scopes.find(|scope| context.since(9) && !scope::is_valid(scope)) {
-        return refuse(format!(
-            "{invalid:?} is no registry, repository or *.domain"
-        ));
+    if context.since(9) && !scopes.all(|scope| scope::is_valid(scope)) {
+        return refuse(
+            "an entry of registrySources is no registry, repository or *.domain".to_owned(),
+        );
     }
     if access.is_contradictory(context) {
         return refuse("only one of allowedRegistries and blockedRegistries may be set".to_owned());
