@@ -8,15 +8,17 @@ use anyhow::{Context, Result, bail, ensure};
 use regex::regex;
 use serde_json::Value;
 
-use super::ignition;
 use crate::json::Json;
 use crate::mco::release::Release;
+use crate::mco::view::{self, Body};
 use crate::{document, limits};
 
 /// The folders of manifests. On the bootstrap host the second is copied over the first.
-pub const FOLDERS: [&str; 2] = ["manifests", "openshift"];
+const FOLDERS: [&str; 2] = ["manifests", "openshift"];
 /// The installer takes `manifests/` as its own only if this is in it.
 pub const CLUSTER_CONFIG: &str = "manifests/cluster-config.yaml";
+/// Where the bootstrap host has its copy of the install directory.
+pub const ON_BOOTSTRAP: &str = "/opt/openshift/";
 const IGNITION_FILES: [&str; 2] = ["bootstrap.ign", "bootstrap-in-place-for-live-iso.ign"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +54,8 @@ pub struct Directory {
 
 impl Directory {
     pub fn read(root: &Path) -> Result<Self> {
-        root.read_dir().with_context(|| format!("reading {}", root.display()))?;
+        root.read_dir()
+            .with_context(|| format!("reading {}", root.display()))?;
         let mut directory = Self {
             root: root.to_owned(),
             stage: Stage::Manifests,
@@ -60,7 +63,11 @@ impl Directory {
             left_behind: Vec::new(),
             recorded_release: None,
         };
-        if !directory.files.iter().any(|file| file.path == CLUSTER_CONFIG) {
+        if !directory
+            .files
+            .iter()
+            .any(|file| file.path == CLUSTER_CONFIG)
+        {
             directory.look_further()?;
         }
         if directory.recorded_release.is_none() {
@@ -100,7 +107,7 @@ impl Directory {
     }
 
     fn consumed(&mut self, name: &'static str, config: &Value) -> Result<()> {
-        let inside = ignition::manifests(config);
+        let inside = manifests_in(config);
         let path = self.root.join(name);
         let inside = inside.with_context(|| format!("reading {}", path.display()))?;
         ensure!(!inside.is_empty(), "{} holds no manifests", path.display());
@@ -130,15 +137,46 @@ impl Directory {
             return Ok(None);
         }
         let first = document::first(&document::decode(&bytes_of(&path)?));
-        Ok(Some(first.with_context(|| format!("reading {}", path.display()))?))
+        Ok(Some(
+            first.with_context(|| format!("reading {}", path.display()))?,
+        ))
     }
+}
+
+/// The install directory's two folders, as a bootstrap config has them.
+fn manifests_in(config: &Value) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    for file in config.list("storage.files") {
+        let Some(path) = file.text("path").strip_prefix(ON_BOOTSTRAP) else {
+            continue;
+        };
+        if !path
+            .split_once('/')
+            .is_some_and(|(folder, _)| FOLDERS.contains(&folder))
+        {
+            continue;
+        }
+        let path = path.to_owned();
+        match view::contents(&file["contents"]) {
+            Body::Bytes(bytes) => files.push(File { path, bytes }),
+            Body::Unknown(reason) => bail!("{path}: {reason}"),
+        }
+    }
+    Ok(files)
 }
 
 fn on_disk(root: &Path) -> Result<Vec<File>> {
     let mut files = Vec::new();
     let mut total = 0;
-    for folder in FOLDERS.map(|name| root.join(name)).iter().filter(|folder| folder.is_dir()) {
-        for entry in walkdir::WalkDir::new(folder).max_depth(2).sort_by_file_name() {
+    for folder in FOLDERS
+        .map(|name| root.join(name))
+        .iter()
+        .filter(|folder| folder.is_dir())
+    {
+        for entry in walkdir::WalkDir::new(folder)
+            .max_depth(2)
+            .sort_by_file_name()
+        {
             let entry = entry.with_context(|| format!("reading {}", folder.display()))?;
             if !entry.path().is_file() {
                 continue;
@@ -151,7 +189,11 @@ fn on_disk(root: &Path) -> Result<Vec<File>> {
                 root.display(),
                 limits::FILE_BYTES / limits::MIB
             );
-            let path = entry.path().strip_prefix(root)?.to_string_lossy().into_owned();
+            let path = entry
+                .path()
+                .strip_prefix(root)?
+                .to_string_lossy()
+                .into_owned();
             files.push(File { path, bytes });
         }
     }
@@ -161,7 +203,11 @@ fn on_disk(root: &Path) -> Result<Vec<File>> {
 fn bytes_of(path: &Path) -> Result<Vec<u8>> {
     let read = || {
         let most = limits::FILE_BYTES;
-        ensure!(path.metadata()?.len() <= most as u64, "it is past the limit of {} MiB", most / limits::MIB);
+        ensure!(
+            path.metadata()?.len() <= most as u64,
+            "it is past the limit of {} MiB",
+            most / limits::MIB
+        );
         Ok(std::fs::read(path)?)
     };
     read().with_context(|| format!("reading {}", path.display()))
@@ -173,6 +219,8 @@ fn logged_release(root: &Path) -> Option<(Release, &'static str)> {
     let path = Some(root.join(LOG)).filter(|path| path.is_file())?;
     let bytes = bytes_of(&path).ok()?;
     let log = document::decode(&bytes);
-    let last_run = regex!(r#"OpenShift Installer ([^\s"]+)"#).captures_iter(&log).last()?;
+    let last_run = regex!(r#"OpenShift Installer ([^\s"]+)"#)
+        .captures_iter(&log)
+        .last()?;
     Some((Release::parse(&last_run[1])?, LOG))
 }

@@ -22,10 +22,13 @@ pub fn is_agent(state: &Value) -> bool {
 /// The bootstrap host's Ignition config. Until the installer has made it, the folders on disk are newer than the
 /// state file's copies of them.
 pub fn bootstrap_config(state: &Value) -> Option<&Value> {
-    ["*bootstrap.Bootstrap", "*bootstrap.SingleNodeBootstrapInPlace"]
-        .into_iter()
-        .map(|asset| &state[asset]["Config"])
-        .find(|config| config.is_object())
+    [
+        "*bootstrap.Bootstrap",
+        "*bootstrap.SingleNodeBootstrapInPlace",
+    ]
+    .into_iter()
+    .map(|asset| &state[asset]["Config"])
+    .find(|config| config.is_object())
 }
 
 /// What the agent-based installer has consumed of `openshift/`.
