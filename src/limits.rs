@@ -8,18 +8,32 @@ pub const FILE_BYTES: usize = 128 * MIB;
 pub const NESTED_ZIP_BYTES: usize = 128 * MIB;
 /// The dictionary that an xz or zstd stream may ask for. `xz -9` needs 64 MiB.
 pub const WINDOW_BYTES: usize = 128 * MIB;
+/// The same for one inside another. `xz` needs 8 MiB by default.
+pub const INNER_WINDOW_BYTES: usize = 16 * MIB;
 /// Archives, compression layers and Ignition configs inside each other. A `.tar.gz` is two layers.
 pub const ARCHIVE_DEPTH: usize = 10;
 /// Maps and lists inside each other.
 pub const DOCUMENT_DEPTH: usize = 100;
-/// Scalars, maps and lists in one file.
-pub const DOCUMENT_VALUES: usize = 2_000_000;
-/// Non-empty maps in one file. A map costs twenty times the memory of a scalar.
-pub const DOCUMENT_MAPS: usize = 400_000;
+/// The memory that one file's values take once they are parsed. A map takes at least 640 bytes.
+pub const DOCUMENT_BYTES: usize = 160 * MIB;
+/// The same for what is kept of all inputs.
+pub const EVIDENCE_BYTES: usize = 256 * MIB;
+/// The same, and the files themselves, where they are to be redacted into a bundle.
+pub const SEALED_BYTES: usize = 208 * MIB;
+/// Keys, scalars, maps and lists in one YAML file.
+pub const YAML_NODES: usize = 4_000_000;
+/// A larger file is worked on alone.
+pub const PARALLEL_BYTES: usize = 2 * MIB;
 /// Parser events that YAML aliases may replay in one file.
 pub const ALIAS_EVENTS: usize = 100_000;
 /// One gzip-compressed data URL, inflated.
 pub const INFLATED_BYTES: usize = 16 * MIB;
+/// All those of one config.
+pub const CONFIG_INFLATED_BYTES: usize = 32 * MIB;
+/// The secrets that redaction looks for where nothing marks them.
+pub const LEARNED_BYTES: usize = MIB;
+/// The results that redaction keeps for strings that come again.
+pub const MEMO_BYTES: usize = 16 * MIB;
 /// One file of a node's disk.
 pub const DISK_FILE_BYTES: usize = 2 * MIB;
 /// All files of nodes' disks in one input.

@@ -1,12 +1,16 @@
 //! Text in, YAML or JSON documents out, read as Go reads them and within the limits.
 
+mod allowance;
 mod counted;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow};
 use regex::regex;
 use serde_json::Value;
+
+pub use allowance::{Allowance, weight};
 
 use crate::limits;
 
@@ -16,7 +20,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 pub fn is_json(text: &str) -> bool {
-    regex!(r#"\A\s*(\[\s*)?\{\s*["}]"#).is_match(text)
+    let text = text.trim_start();
+    let object = text.strip_prefix('[').map_or(text, str::trim_start);
+    object
+        .strip_prefix('{')
+        .is_some_and(|inside| inside.trim_start().starts_with(['"', '}']))
 }
 
 /// Every document in `text`. Errors give a position and never quote the input, which may be secret.
@@ -30,7 +38,7 @@ pub fn parse(text: &str) -> Result<Vec<Value>> {
 
 /// Every document of a file, as a user may have saved it.
 pub fn parse_saved(text: &str) -> Result<Vec<Value>> {
-    parse(without_terminal_noise(text))
+    parse(&text[saved_part(text)])
 }
 
 /// The document of a saved file that should hold one.
@@ -41,22 +49,40 @@ pub fn first(text: &str) -> Result<Value> {
         .context("the file is empty")
 }
 
-/// `text` without the shell prompts, `oc` warnings and code fences that a copy from a terminal or a bug puts around it.
-fn without_terminal_noise(text: &str) -> &str {
-    let start = regex!(r#"(?mR)^(---|- |[ \t]*\{|\[\s*\{|[a-z][A-Za-z0-9_.-]*:([ \t]|$))"#);
-    let body = start
-        .find(text)
-        .map_or(text, |found| &text[found.start()..]);
-    let body = body
-        .split_once("\n```")
-        .map_or(body, |(above, _)| &body[..=above.len()]);
-    let prompt = regex!(
-        r"\A([$%>]( |\z)|PS .*>|[A-Z]:\\.*>|\[?[\w.-]+@[\w.-]+[^$#]*[$#]( |\z)|(ba)?sh-[0-9.]+[$#])"
-    );
-    match body.trim_end().rsplit_once('\n') {
-        Some((above, last)) if prompt.is_match(last) => &body[..=above.len()],
-        _ => body,
+/// The part of `text` within the shell prompts, `oc` warnings and code fences that a copy from a terminal or a bug
+/// puts around it.
+pub fn saved_part(text: &str) -> Range<usize> {
+    let mut line_starts = std::iter::once(0)
+        .chain(memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|end| end + 1));
+    let start = line_starts
+        .find(|at| starts_document(&text[*at..]))
+        .unwrap_or(0);
+    let fence = memchr::memmem::find(&text.as_bytes()[start..], b"\n```");
+    let end = fence.map_or(text.len(), |at| start + at + 1);
+    match text[start..end].trim_end().rsplit_once('\n') {
+        Some((above, last)) if is_prompt(last) => start..start + above.len() + 1,
+        _ => start..end,
     }
+}
+
+fn starts_document(text: &str) -> bool {
+    let after_key =
+        text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    let is_key = text.starts_with(|c: char| c.is_ascii_lowercase())
+        && matches!(
+            after_key.as_bytes(),
+            [b':'] | [b':', b' ' | b'\t' | b'\r' | b'\n', ..]
+        );
+    let object = text
+        .strip_prefix('[')
+        .map_or(text.trim_start_matches([' ', '\t']), str::trim_start);
+    is_key || text.starts_with("---") || text.starts_with("- ") || object.starts_with('{')
+}
+
+fn is_prompt(line: &str) -> bool {
+    !line.starts_with([' ', '{'])
+        && line.contains(['$', '%', '>', '#'])
+        && regex!(r"\A([$%>]( |\z)|PS .*>|[A-Z]:\\.*>|\[?[A-Za-z0-9_.-]+@[A-Za-z0-9_.-]+[^$#]*[$#]( |\z)|(ba)?sh-[0-9.]+[$#])").is_match(line)
 }
 
 fn json(text: &str) -> Result<Vec<Value>> {
@@ -79,9 +105,9 @@ fn yaml(text: &str) -> Result<Vec<Value>> {
         duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
         budget: serde_saphyr::budget! {
             max_depth: limits::DOCUMENT_DEPTH,
-            max_nodes: 2 * limits::DOCUMENT_VALUES,
-            max_events: 4 * limits::DOCUMENT_VALUES,
-            max_documents: limits::DOCUMENT_VALUES,
+            max_nodes: limits::YAML_NODES,
+            max_events: 2 * limits::YAML_NODES,
+            max_documents: limits::YAML_NODES,
             max_total_scalar_bytes: limits::FILE_BYTES,
         },
     };
@@ -139,7 +165,7 @@ mod tests {
             "PS C:\\> oc\r\n",
         ] {
             let text = format!("{above}kind: A\n[core@host ~]$ ");
-            assert_eq!(without_terminal_noise(&text), "kind: A\n");
+            assert_eq!(&text[saved_part(&text)], "kind: A\n");
         }
     }
 

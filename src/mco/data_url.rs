@@ -42,11 +42,12 @@ impl<'a> DataUrl<'a> {
         if let Some(reason) = self.header.strip_prefix(&UNREADABLE["data:".len()..]) {
             return Err(percent_decode_str(reason).decode_utf8_lossy().into_owned());
         }
-        let bytes: Vec<u8> = percent_decode_str(self.payload).collect();
-        match self.is_base64() {
-            true => from_base64(&bytes).ok_or_else(|| "its base64 does not decode".to_owned()),
-            false => Ok(bytes),
+        if !self.is_base64() {
+            return Ok(percent_decode_str(self.payload).collect());
         }
+        let escaped = || from_base64(&percent_decode_str(self.payload).collect::<Vec<_>>());
+        let decoded = STANDARD.decode(self.payload).ok().or_else(escaped);
+        decoded.ok_or_else(|| "its base64 does not decode".to_owned())
     }
 
     /// A URL of the same form that carries other bytes.
@@ -75,6 +76,9 @@ pub fn to_base64(bytes: &[u8]) -> String {
 
 /// Standard base64, padded or not, wrapped or not.
 pub fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
+    if let Ok(bytes) = STANDARD.decode(text) {
+        return Some(bytes);
+    }
     let symbols: Vec<u8> = text
         .iter()
         .copied()
@@ -100,6 +104,17 @@ pub fn inflate(bytes: &[u8]) -> Result<Vec<u8>, String> {
             limits::INFLATED_BYTES / limits::MIB
         )),
         false => Ok(plain),
+    }
+}
+
+/// How much `inflate` would hold, at most. It fails on a stream that misstates its size.
+pub fn inflated_size(gzip: &[u8]) -> usize {
+    let is_one_stream = memchr::memmem::rfind(gzip, &[0x1f, 0x8b, 8]) == Some(0);
+    match gzip.last_chunk() {
+        Some(stated) if is_one_stream => {
+            (u32::from_le_bytes(*stated) as usize).min(limits::INFLATED_BYTES)
+        }
+        _ => inflate(gzip).map_or(limits::INFLATED_BYTES, |plain| plain.len()),
     }
 }
 

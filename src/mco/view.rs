@@ -201,3 +201,25 @@ pub fn contents(resource: &Value) -> Body {
     };
     decoded.map_or_else(Body::Unknown, Body::Bytes)
 }
+
+/// Whether Ignition's `files` hold more than `limit` bytes in their compressed contents.
+pub fn inflate_past(files: &[Value], limit: usize) -> bool {
+    /// The most that deflate gains.
+    const RATIO: usize = 1032;
+    let resources = files
+        .iter()
+        .flat_map(|file| std::iter::once(&file["contents"]).chain(file.list("append")));
+    let compressed = resources.filter(|resource| resource["compression"] == "gzip");
+    let sources: Vec<_> = compressed.map(|resource| resource.text("source")).collect();
+    if sources.iter().map(|source| source.len()).sum::<usize>() <= limit / RATIO {
+        return false;
+    }
+    let mut total = 0;
+    sources
+        .into_iter()
+        .filter_map(|source| DataUrl::parse(source)?.bytes().ok())
+        .any(|gzip| {
+            total += data_url::inflated_size(&gzip);
+            total > limit
+        })
+}
