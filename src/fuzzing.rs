@@ -1,7 +1,7 @@
 //! Entry points for `tests/fuzz`. They exist only in a fuzzer's build.
 
 use crate::bundle::{Bundle, Content, Item};
-use crate::redact::Redactor;
+use crate::redact::{Redactor, Secrecy};
 use crate::report::{self, Format};
 use crate::{diagnose, intake};
 
@@ -48,8 +48,9 @@ pub fn diff(data: &[u8]) {
 
 pub fn redact(data: &[u8]) {
     for path in ["a.log", "bootstrapconfigdiff"] {
-        Redactor::trained(|redactor| drop(redactor.file(path, data)))
-            .expect("there is a key")
-            .file(path, data);
+        let survey = |redactor: &Redactor| drop(redactor.file(path, data));
+        let redactor = Redactor::surveying(Secrecy::Usual, survey).expect("there is a key");
+        redactor.file(path, data);
+        redactor.contents(path, Some(0o600), data);
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::Exit;
 use super::output;
@@ -24,7 +24,7 @@ pub struct Args {
     /// Replace the output file if it exists
     #[arg(long)]
     force: bool,
-    /// Write no bundle, and rewrite every file in these unpacked folders; archives among them are emptied
+    /// Write no bundle, and remove only the secrets from these folders and files, archives included
     #[arg(long, conflicts_with_all = ["output", "force"])]
     in_place: bool,
     #[command(flatten)]
@@ -33,19 +33,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     if args.in_place {
-        for folder in &args.inputs {
-            ensure!(
-                folder.is_dir(),
-                "{} is not a folder; --in-place needs an unpacked one",
-                folder.display()
-            );
-            let changed = count(scrub::scrub(folder)?, "file");
-            output::print(&format!(
-                "Redacted {changed} in {}.\n",
-                visible(&folder.to_string_lossy())
-            ))?;
-        }
-        return Ok(Exit::Success);
+        return in_place(&args);
     }
     let file = args
         .output
@@ -64,4 +52,38 @@ pub fn run(args: Args) -> Result<Exit> {
         count(bundle.items.len(), "item")
     ))?;
     Ok(Exit::Success)
+}
+
+fn in_place(args: &Args) -> Result<Exit> {
+    let scrubbed = scrub::scrub(&args.inputs, args.strict.secrecy())?;
+    for path in &scrubbed.cut_short {
+        output::complain(
+            "warning",
+            &format!(
+                "{}: cut short; all that could be read is kept",
+                path.display()
+            ),
+        );
+    }
+    for failure in &scrubbed.failures {
+        output::complain(
+            "error",
+            &format!("NOT REDACTED, and left as it was: {failure}"),
+        );
+    }
+    let inputs: Vec<_> = args
+        .inputs
+        .iter()
+        .map(|input| input.to_string_lossy())
+        .collect();
+    output::print(&format!(
+        "Redacted {} in {}.\n",
+        count(scrubbed.changed, "file"),
+        visible(&inputs.join(", "))
+    ))?;
+    Ok(if scrubbed.failures.is_empty() {
+        Exit::Success
+    } else {
+        Exit::CouldNotRun
+    })
 }

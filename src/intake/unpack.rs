@@ -37,21 +37,68 @@ pub fn sniff<R: Read>(mut reader: R) -> io::Result<(Format, impl Read)> {
 /// `reader` without its layer of compression.
 pub fn decompress<'a>(format: Format, reader: &'a mut dyn Read) -> io::Result<impl BufRead + 'a> {
     let input = BufReader::with_capacity(128 << 10, reader);
+    let window = Window::open(format);
     let decoder: Box<dyn Read> = match format {
         Format::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(
             input,
             true,
-            (limits::WINDOW_BYTES >> 10) as u32,
+            (window.bytes >> 10) as u32,
         )),
         Format::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
-            decoder.window_log_max(limits::WINDOW_BYTES.ilog2())?;
+            decoder.window_log_max(window.bytes.ilog2())?;
             Box::new(decoder)
         }
         _ => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
     };
     // Inflating into a small buffer spends its time copying the window.
-    Ok(BufReader::with_capacity(512 << 10, decoder))
+    Ok(BufReader::with_capacity(
+        512 << 10,
+        Decoder {
+            decoder,
+            _window: window,
+        },
+    ))
+}
+
+struct Decoder<'a> {
+    decoder: Box<dyn Read + 'a>,
+    _window: Window,
+}
+
+impl Read for Decoder<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.decoder.read(buffer)
+    }
+}
+
+/// The dictionary that one decoder may ask for. Only the outermost xz or zstd stream may have a large one.
+struct Window {
+    bytes: usize,
+    was_inside: bool,
+}
+
+thread_local! {
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+impl Window {
+    fn open(format: Format) -> Self {
+        let was_inside = IS_INSIDE.get();
+        IS_INSIDE.set(was_inside || format != Format::Gzip);
+        let bytes = if was_inside {
+            limits::INNER_WINDOW_BYTES
+        } else {
+            limits::WINDOW_BYTES
+        };
+        Self { bytes, was_inside }
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        IS_INSIDE.set(self.was_inside);
+    }
 }
 
 /// All of `reader`, or an error as soon as it is known to be longer than `limit`.
@@ -91,26 +138,6 @@ impl Read for Metered<'_> {
     }
 }
 
-#[derive(PartialEq)]
-pub enum Packing {
-    Plain,
-    Gzip,
-}
+pub struct Packing;
 
-/// A file's bytes with at most a layer of gzip taken off. Nothing for any other archive, or past the limit.
-pub fn read_searchable(file: impl Read) -> io::Result<Option<(Vec<u8>, Packing)>> {
-    let flat = |format, reader: &mut dyn Read| {
-        matches!(format, Format::Text | Format::Binary)
-            .then(|| read_within(reader, None, limits::FILE_BYTES).ok())
-            .flatten()
-    };
-    Ok(match sniff(file)? {
-        (Format::Gzip, mut reader) => {
-            let inner = sniff(decompress(Format::Gzip, &mut reader)?).ok();
-            inner
-                .and_then(|(format, mut inner)| flat(format, &mut inner))
-                .map(|bytes| (bytes, Packing::Gzip))
-        }
-        (format, mut reader) => flat(format, &mut reader).map(|bytes| (bytes, Packing::Plain)),
-    })
-}
+pub fn read_searchable() {}

@@ -6,14 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::scrub;
 use crate::bundle::{self, Bundle, Content, Converted, Item};
 use crate::evidence::Evidence;
 use crate::redact::{Redacted, Redactor, Secrecy};
-use crate::{diagnose, intake};
-
-pub fn seal(bundle: &mut Bundle, evidence: Evidence) -> Result<Redacted> {
-    redact_bundle(bundle, evidence, Secrecy::Usual)
-}
+use crate::{diagnose, intake, limits};
 
 pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Redacted)> {
     convert(inputs, Secrecy::Usual)
@@ -25,29 +22,19 @@ pub fn redact_bundle(
     evidence: Evidence,
     secrecy: Secrecy,
 ) -> Result<Redacted> {
-    let redacted = |redactor: &Redactor, item: &Item| match &item.content {
-        Content::File { bytes, mode } if item.managed => Content::File {
-            bytes: redactor.contents(&item.path, *mode, bytes),
-            mode: *mode,
-        },
-        Content::File { bytes, mode } => Content::File {
-            bytes: redactor.file(&item.path, bytes),
-            mode: *mode,
-        },
-        Content::Link(target) => Content::Link(redactor.text(target)),
-        Content::NotThere(reason) => Content::NotThere(redactor.text(reason)),
-        Content::Failed(reason) => Content::Failed(redactor.text(reason)),
-    };
     let redactor = Redactor::surveying(secrecy, |redactor| {
-        bundle
-            .items
-            .par_iter()
-            .for_each(|item| drop(redacted(redactor, item)))
+        each(&mut bundle.items, |item| drop(redacted(redactor, item)))
     })?;
-    bundle
-        .items
-        .par_iter_mut()
-        .for_each(|item| item.content = redacted(&redactor, item));
+    each(&mut bundle.items, |item| {
+        if let Some(content) = redacted(&redactor, item) {
+            item.content = content;
+        }
+        item.path = redactor.text(&item.path);
+        item.source = redactor.text(&item.source);
+    });
+    for source in &mut bundle.sources {
+        source.name = redactor.text(&source.name);
+    }
     let unreadable = bundle
         .converted
         .iter_mut()
@@ -73,6 +60,54 @@ pub fn redact_bundle(
     });
     bundle.redacted = true;
     Ok(evidence)
+}
+
+/// Small items on all cores, and the others one by one, so that memory stays bounded.
+fn each(items: &mut [Item], work: impl Fn(&mut Item) + Sync + Send) {
+    let is_small = |item: &&mut Item| {
+        item.content
+            .bytes()
+            .is_none_or(|bytes| bytes.len() <= limits::PARALLEL_BYTES / 4)
+    };
+    let (small, large): (Vec<_>, Vec<_>) = items.iter_mut().partition(is_small);
+    small.into_par_iter().for_each(&work);
+    large.into_iter().for_each(&work);
+}
+
+fn is_packed(item: &Item) -> bool {
+    !item.managed
+        && item
+            .content
+            .bytes()
+            .is_some_and(|bytes| !scrub::is_plain(bytes))
+}
+
+/// The item's new content, or nothing for a file without secrets.
+fn redacted(redactor: &Redactor, item: &Item) -> Option<Content> {
+    Some(match &item.content {
+        Content::File { bytes, mode } if is_packed(item) => {
+            match scrub::packed(redactor, &item.path, bytes) {
+                Ok(bytes) => Content::File {
+                    bytes: bytes?,
+                    mode: *mode,
+                },
+                Err(error) => {
+                    Content::Failed(redactor.text(&format!("it could not be redacted: {error}")))
+                }
+            }
+        }
+        Content::File { bytes, mode } => Content::File {
+            bytes: if item.managed {
+                redactor.contents(&item.path, *mode, bytes)?
+            } else {
+                redactor.file(&item.path, bytes)?
+            },
+            mode: *mode,
+        },
+        Content::Link(target) => Content::Link(redactor.text(target)),
+        Content::NotThere(reason) => Content::NotThere(redactor.text(reason)),
+        Content::Failed(reason) => Content::Failed(redactor.text(reason)),
+    })
 }
 
 /// A redacted bundle of the files that matter, and their evidence, redacted under the same key.

@@ -1,5 +1,6 @@
 //! Evidence that may be shown. A diagnosis takes no other, so no report can be handed clear bytes by mistake.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -8,7 +9,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::Redactor;
-use crate::evidence::Evidence;
+use crate::bundle::SurveyedFile;
+use crate::evidence::{Disk, DiskFile, Evidence};
 
 pub struct Redacted {
     evidence: Evidence,
@@ -54,7 +56,7 @@ pub fn hide_with<const N: usize>(
 ) -> Result<[Redacted; N]> {
     let redactor = Arc::new(Redactor::surveying(secrecy, |redactor| {
         for evidence in &mut evidence {
-            visit(evidence, redactor, false);
+            visit(evidence, redactor);
         }
         for value in more {
             redactor.value(&mut (*value).clone());
@@ -75,7 +77,7 @@ impl Redactor {
 
     pub fn evidence(self: Arc<Self>, mut evidence: Evidence) -> Redacted {
         if self.secrecy != Secrecy::Waived {
-            visit(&mut evidence, &self, true);
+            visit(&mut evidence, &self);
         }
         Redacted {
             evidence,
@@ -84,26 +86,65 @@ impl Redactor {
     }
 }
 
-/// Shows everything to the redactor. Without `replace` it only learns.
-fn visit(evidence: &mut Evidence, redactor: &Redactor, replace: bool) {
+/// Shows everything to the redactor. In a survey nothing changes.
+fn visit(evidence: &mut Evidence, redactor: &Redactor) {
+    let of_bootstrap_host: Vec<_> = evidence.bootstrap_files.keys().cloned().collect();
     let parts = evidence.parts_mut();
-    parts.documents.into_par_iter().for_each(|value| {
-        if replace {
-            redactor.value(value)
-        } else {
-            redactor.value(&mut value.clone())
-        }
-    });
+    parts
+        .documents
+        .into_par_iter()
+        .for_each(|value| redactor.value(value));
     for file in parts.files {
-        let redacted = redactor.contents(file.path, file.mode, file.bytes);
-        if replace {
+        let is_managed =
+            file.mode.is_some() || !of_bootstrap_host.iter().any(|path| path == file.path);
+        let redacted = if is_managed {
+            redactor.contents(file.path, file.mode, file.bytes)
+        } else {
+            redactor.file(file.path, file.bytes)
+        };
+        if let Some(redacted) = redacted.filter(|_| !redactor.is_surveying()) {
             *file.bytes = redacted;
         }
     }
     for text in parts.texts {
         let redacted = redactor.text(text);
-        if replace {
+        if !redactor.is_surveying() {
             *text = redacted;
         }
+    }
+    if !redactor.is_surveying() {
+        evidence
+            .disks
+            .iter_mut()
+            .for_each(|disk| rename(disk, redactor));
+    }
+}
+
+/// A disk's paths and names have to match those in the redacted configs and Nodes.
+fn rename(disk: &mut Disk, redactor: &Redactor) {
+    fn with_new_paths<T>(files: &mut BTreeMap<String, T>, redactor: &Redactor) {
+        let old = std::mem::take(files).into_iter();
+        *files = old
+            .map(|(path, file)| (redactor.text(&path), file))
+            .collect();
+    }
+    with_new_paths(&mut disk.files, redactor);
+    let mut names = vec![&mut disk.name];
+    names.extend(disk.hostname.iter_mut().chain(&mut disk.os_image));
+    for file in disk.files.values_mut() {
+        if let DiskFile::Link(target) = file {
+            names.push(target);
+        }
+    }
+    if let Some(survey) = &mut disk.survey {
+        with_new_paths(&mut survey.files, redactor);
+        for file in survey.files.values_mut() {
+            if let SurveyedFile::Link { target } = file {
+                names.push(target);
+            }
+        }
+    }
+    for name in names {
+        *name = redactor.text(name);
     }
 }

@@ -1,120 +1,266 @@
-//! Whole files: those gathered into a bundle, and those that a config puts on a node.
+//! Whole files, and text that is itself a manifest. YAML and JSON are redacted by their structure, and keep their form.
 
-use regex::bytes::Captures;
-use regex::bytes::regex as bytes_regex;
-use regex::regex;
+use memchr::memmem;
+use regex::bytes::{Captures, regex};
+use serde_json::Value;
 
-use super::{Redactor, rules};
-use crate::document;
-use crate::mco::data_url;
-use crate::mco::goyaml::{self, Folding};
+use super::find::Author;
+use super::memo::Outcome;
+use super::object::Walk;
+use super::text::{DEPTH, into_text};
+use super::{Redactor, entry, respell};
+use crate::{document, limits};
+
+/// A larger document is no one's own writing, and is written anew if it holds a secret.
+const RESPELLED_BYTES: usize = 4 * limits::MIB;
+
+fn holds_any(text: &[u8], parts: &[&str]) -> bool {
+    parts
+        .iter()
+        .any(|part| memmem::find(text, part.as_bytes()).is_some())
+}
+
+pub fn may_be_documents(text: &[u8]) -> bool {
+    matches!(text.trim_ascii_start(), [b'{' | b'[', ..])
+        || holds_any(
+            text,
+            &[
+                "kind:",
+                "kind\"",
+                "spec:",
+                "ignition",
+                "storage:",
+                "apiVersion:",
+            ],
+        )
+}
+
+/// Whether the first line is a whole JSON object, with more lines after it.
+pub fn is_json_lines(text: &[u8]) -> bool {
+    let Some(end) = memchr::memchr(b'\n', text) else {
+        return false;
+    };
+    matches!(text[..end].trim_ascii(), [b'{', b'"', .., b'}'])
+        && text[end..].trim_ascii_start().starts_with(b"{")
+}
+
+fn is_object(document: &Value) -> bool {
+    ["kind", "spec", "ignition", "items", "variant"]
+        .iter()
+        .any(|key| document.get(key).is_some())
+}
 
 impl Redactor {
-    /// A gathered file. YAML and JSON are written anew if they hold a secret, and otherwise keep their bytes.
-    pub fn file(&self, path: &str, clear: &[u8]) -> Vec<u8> {
-        let text = document::decode(clear);
+    /// A gathered file without its secrets, or nothing if it has none.
+    pub fn file(&self, path: &str, clear: &[u8]) -> Option<Vec<u8>> {
+        if matches!(clear, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+            return self.file(path, document::decode(clear).as_bytes());
+        }
         if path.ends_with("bootstrapconfigdiff") {
-            return self.go_dump(text.as_bytes());
+            return Some(self.go_dump(clear));
         }
-        let structured = |documents: &Vec<serde_json::Value>| {
-            let known = |document: &serde_json::Value| {
-                ["kind", "spec", "ignition"]
-                    .iter()
-                    .any(|key| document.get(key).is_some())
-            };
-            documents.iter().any(known)
-        };
-        let parsed = (!rules::is_key_file(path) || path.contains("/mcc/"))
-            .then(|| document::parse_saved(&text));
-        let Some(documents) = parsed.and_then(Result::ok).filter(structured) else {
-            let utf16 = matches!(clear, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-            return self.contents(
-                path,
-                None,
-                &self.dumps_in_log(if utf16 { text.as_bytes() } else { clear }),
-            );
-        };
-        let mut redacted = documents.clone();
-        redacted
-            .iter_mut()
-            .for_each(|document| self.value(document));
-        // Comments are not part of the documents, and are checked as text.
-        if redacted == documents && self.bytes(text.as_bytes(), 0) == text.as_bytes() {
-            return clear.to_vec();
+        // A manifest may be called `…-secret`.
+        let is_manifest = clear.len() < limits::MIB && holds_any(clear, &["apiVersion"]);
+        if entry::is_binary(clear) || (entry::is_whole_secret(path, clear) && !is_manifest) {
+            return self.contents(path, None, clear);
         }
-        let written: Vec<_> = match document::is_json(&text) && redacted.len() == 1 {
-            true => redacted
-                .iter()
-                .map(|document| format!("{document:#}\n"))
-                .collect(),
-            false => redacted
-                .iter()
-                .map(|document| goyaml::emit(document, Folding::Never))
-                .collect(),
-        };
-        written.join("---\n").into_bytes()
+        self.saved_text(clear, 0)
     }
 
-    /// The contents of a node's file, the same whether they come from a config or from the disk.
-    pub fn contents(&self, path: &str, mode: Option<u32>, clear: &[u8]) -> Vec<u8> {
-        if rules::is_key_file(path) {
-            return self.stand_in(clear).into_bytes();
+    /// Documents with whatever a terminal put around them, or else any text.
+    pub(super) fn saved_text(&self, clear: &[u8], depth: usize) -> Option<Vec<u8>> {
+        if is_json_lines(clear) {
+            return self.json_lines(clear);
         }
-        if data_url::is_gzip(clear) {
-            let inflated = data_url::inflate(clear)
+        match self.saved_documents(clear, depth) {
+            Some(outcome) => outcome.into_change(),
+            None => self.log(clear, &mut 0),
+        }
+    }
+
+    /// Nothing if the text does not parse.
+    pub(super) fn saved_documents(&self, clear: &[u8], depth: usize) -> Option<Outcome> {
+        let text = std::str::from_utf8(clear)
+            .ok()
+            .filter(|_| may_be_documents(clear))?;
+        let part = document::saved_part(text);
+        let body = self
+            .documents(&text[part.clone()], Author::Machine, depth)?
+            .into_change();
+        let (above, below) = (&clear[..part.start], &clear[part.end..]);
+        Some(Outcome::of(
+            match (self.log(above, &mut 0), body, self.log(below, &mut 0)) {
+                (None, body, None) if body.is_none() || part.len() == clear.len() => body,
+                (new_above, body, new_below) => Some(
+                    [
+                        new_above.as_deref().unwrap_or(above),
+                        body.as_deref().unwrap_or(&clear[part]),
+                        new_below.as_deref().unwrap_or(below),
+                    ]
+                    .concat(),
+                ),
+            },
+        ))
+    }
+
+    /// `dump_lines` carries the state of `dumps_in_log` from one part of a log to the next.
+    pub(super) fn log(&self, clear: &[u8], dump_lines: &mut usize) -> Option<Vec<u8>> {
+        let without_dumps = self.dumps_in_log(clear, dump_lines);
+        self.bytes(
+            without_dumps.as_deref().unwrap_or(clear),
+            Author::Machine,
+            0,
+        )
+        .or(without_dumps)
+    }
+
+    pub(super) fn json_lines(&self, clear: &[u8]) -> Option<Vec<u8>> {
+        let mut result = Vec::with_capacity(clear.len());
+        for line in clear.split_inclusive(|byte| *byte == b'\n') {
+            let text = std::str::from_utf8(line)
                 .ok()
-                .filter(|inflated| self.bytes(inflated, 1) == *inflated);
-            return if inflated.is_some() {
-                clear.to_vec()
-            } else {
-                self.digest(clear).into_bytes()
+                .filter(|text| text.starts_with('{'));
+            let redacted = match text.and_then(|text| self.documents(text, Author::Machine, 0)) {
+                Some(outcome) => outcome.into_change(),
+                None => self.bytes(line, Author::Machine, 0),
             };
+            result.extend_from_slice(redacted.as_deref().unwrap_or(line));
         }
-        let text = std::str::from_utf8(clear).ok();
-        let redacted =
-            match text.and_then(|text| self.string(text, 1).or_else(|| Some(text.to_owned()))) {
-                Some(text) => text.into_bytes(),
-                None => self.bytes(clear, 1),
-            };
-        // A file that only its owner may read, and that is one word or no text at all, is a key of some kind.
-        let private = mode.is_some_and(|mode| mode & 0o004 == 0) && redacted == clear;
-        let opaque = text.is_none_or(|text| regex!(r"\A[^\s{}=]{8,}=*\s*\z").is_match(text));
-        if private && opaque {
-            self.stand_in(clear).into_bytes()
-        } else {
-            redacted
-        }
+        (result != clear).then_some(result)
     }
 
-    /// The daemon's own diff is a Go structure dump that breaks contents into fragments at any byte, so a secret
-    /// cannot be recognised in it. Only paths and names survive.
-    fn go_dump(&self, text: &[u8]) -> Vec<u8> {
-        let literal = bytes_regex!(
-            r#"(?s-u)""".*?"""|"(?:[^"\\\n]|\\.)*"|`[^`]*`|(?:0x[0-9a-f]{2},\s*)+[^\n]*|(?:Key|Hash|Source):\s+[^\s"`&][^\n]*"#
-        );
-        let name = bytes_regex!(
-            r#"(?-u)\A"(/(etc|usr|var|opt)/[\w./@-]+|[\w@.-]+\.(service|conf|target|socket|timer|path|mount)|rendered-[\w-]+|core|)"\z"#
-        );
-        let text = literal.replace_all(text, |found: &Captures| match name.is_match(&found[0]) {
-            true => found[0].to_vec(),
-            false => format!("\"{}\"", self.digest(&found[0])).into_bytes(),
-        });
-        self.bytes(&text, 0)
+    /// Text that is a Secret, a MachineConfig or an Ignition config, as in the last-applied annotation. Nothing for any other.
+    pub(super) fn embedded_documents(
+        &self,
+        clear: &[u8],
+        author: Author,
+        depth: usize,
+    ) -> Option<Outcome> {
+        if clear.len() < 24 || author == Author::Nobody {
+            return None;
+        }
+        let has_secret = has_kind(clear, "Secret");
+        if !has_secret
+            && !has_kind(clear, "MachineConfig")
+            && !holds_any(clear, &["\"ignition\":", "ignition:\n"])
+        {
+            return None;
+        }
+        let parsed = std::str::from_utf8(clear)
+            .ok()
+            .and_then(|text| self.documents(text, author, depth + 1));
+        if parsed.is_some() || !has_secret {
+            return parsed;
+        }
+        let without_data = self.secrets_in_broken_text(clear);
+        let redacted = self.scanned(&without_data, author, depth).into_change();
+        Some(Outcome::of(
+            redacted.or(Some(without_data).filter(|text| text != clear)),
+        ))
     }
 
-    /// The lines of such a dump where the daemon logged one.
-    fn dumps_in_log(&self, text: &[u8]) -> Vec<u8> {
-        let start =
-            bytes_regex!(r"(?-u)&(v1|types)\.(MachineConfig|Config)\w*\{|strings\.Join\(\{");
-        let Some(first) = start.find(text) else {
-            return text.to_vec();
+    /// Nothing if `text` is neither JSON nor the YAML of objects.
+    fn documents(&self, text: &str, author: Author, depth: usize) -> Option<Outcome> {
+        if depth > DEPTH {
+            return None;
+        }
+        let mut documents = document::parse(text).ok()?;
+        if !document::is_json(text) && !documents.iter().any(is_object) {
+            return None;
+        }
+        let mut walk = Walk::new(self, depth);
+        for document in &mut documents {
+            walk.value(None, document);
+        }
+        if self.is_surveying() {
+            let has_more = !document::is_json(text) && self.comments(text, author, depth) != text;
+            return Some(Outcome::of(
+                (has_more || !walk.replaced.is_empty()).then(Vec::new),
+            ));
+        }
+        let is_small = text.len() <= RESPELLED_BYTES;
+        let respelled = (is_small || walk.replaced.is_empty())
+            .then(|| respell::in_text(text, walk.replaced))
+            .flatten();
+        let holds = |candidate: &str| {
+            candidate == text && respelled.as_deref() == Some(text)
+                || is_small && document::parse(candidate).is_ok_and(|parsed| parsed == documents)
         };
-        let line = bytes_regex!(
-            r"(?m-u)^[^\n]*(?:[-+\x20]|\xc2\xa0)\t[^\n]*(?:\n[^\n]*(?:[-+\x20]|\xc2\xa0)\t[^\n]*)*"
-        );
-        let rest = line.replace_all(&text[first.start()..], |found: &Captures| {
-            self.go_dump(&found[0])
-        });
-        [&text[..first.start()], &rest].concat()
+        if let Some(respelled) = &respelled {
+            // Comments, and values whose key comes twice, are in the text and not in the documents.
+            let scanned = self
+                .scanned(respelled.as_bytes(), author, depth)
+                .into_change()
+                .map(into_text);
+            let mut result = scanned.map_or_else(|| respelled.clone(), Into::into);
+            let mut is_right = holds(&result);
+            if !is_right && is_small {
+                result = self.comments(respelled, author, depth).into();
+                is_right = holds(&result);
+            }
+            if is_right {
+                return Some(Outcome::of(
+                    (result != text).then(|| result.into_owned().into_bytes()),
+                ));
+            }
+        }
+        Some(Outcome::Changed(respell::anew(documents, text)))
     }
+
+    /// YAML with only its comments redacted.
+    fn comments(&self, text: &str, author: Author, depth: usize) -> String {
+        let mut result = String::with_capacity(text.len());
+        for line in text.split_inclusive('\n') {
+            let start = if line.starts_with('#') {
+                Some(0)
+            } else {
+                line.find(" #")
+            };
+            let (code, comment) = line.split_at(start.unwrap_or(line.len()));
+            result += code;
+            result += self
+                .string(comment, author, depth + 1)
+                .as_deref()
+                .unwrap_or(comment);
+        }
+        result
+    }
+
+    /// A Secret in a log line, a script or a file that is cut short: the values under `data` go.
+    fn secrets_in_broken_text(&self, text: &[u8]) -> Vec<u8> {
+        let data = regex!(
+            r#"(?-u)\b(?:data|stringData)"?:\x20*(?:\{[^}\n]*|\{(?:\s+"[^\n]*)+|(?:\r?\n[\x20\t]+[^\r\n]*)+)"#
+        );
+        let member = regex!(r#"(?-u)([\w.-]"?:\x20*["']?)([^\s"'{|>][^\r\n"]*)"#);
+        let hide_values = |block: &Captures| {
+            let end = end_of_data(&block[0]);
+            let hidden = member.replace_all(&block[0][..end], |member: &Captures| {
+                [&member[1], &self.stand_in(&member[2])].concat()
+            });
+            [&hidden, &block[0][end..]].concat()
+        };
+        data.replace_all(text, hide_values).into_owned()
+    }
+}
+
+/// Where the indented lines below `data:` give way to one that is indented less.
+fn end_of_data(block: &[u8]) -> usize {
+    let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
+    let lines: Vec<_> = block.split_inclusive(|byte| *byte == b'\n').collect();
+    let first = lines.get(1).map_or(0, |line| indent(line));
+    let inside = lines
+        .iter()
+        .skip(1)
+        .take_while(|line| indent(line) >= first);
+    lines[0].len() + inside.map(|line| line.len()).sum::<usize>()
+}
+
+fn has_kind(text: &[u8], kind: &str) -> bool {
+    memmem::find_iter(text, kind).any(|at| {
+        let before = &text[at.saturating_sub(12)..at];
+        let end = before.iter().rposition(|byte| !b" :\"'".contains(byte));
+        let after = &text[at + kind.len()..];
+        end.is_some_and(|end| before[..=end].ends_with(b"kind"))
+            && (after.starts_with(b"List") || !after.first().is_some_and(u8::is_ascii_alphabetic))
+    })
 }

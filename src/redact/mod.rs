@@ -2,40 +2,57 @@
 //!
 //! A stand-in is a digest under a random key that is never kept. Equal secrets get equal stand-ins and
 //! different ones different stand-ins, so a diagnosis of redacted evidence comes out as that of clear evidence.
+//!
+//! Everything is read twice. The survey changes nothing and learns what is secret anywhere. After it, what becomes of
+//! a file or a value depends on that file or value alone, so redacting and rendering can be done in either order.
 
+mod dump;
+mod entry;
 mod evidence;
 mod file;
+mod find;
+mod memo;
 mod object;
-mod rules;
+mod respell;
+mod secret;
+mod stream;
 mod text;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use anyhow::{Context, Result};
 use hmac::{Hmac, KeyInit, Mac};
-use regex::regex;
 use sha2::Sha256;
 
 pub use evidence::{Redacted, Secrecy, hide, hide_with};
 
+use crate::limits;
 use crate::mco::{data_url, masks};
+use memo::Memo;
 
 pub struct Redactor {
     secrecy: Secrecy,
     key: Hmac<Sha256>,
     /// Tells this key's stand-ins from another's.
     key_id: String,
-    /// Secrets met so far, distinctive enough to be looked for elsewhere.
-    learned: Mutex<BTreeSet<Vec<u8>>>,
+    learned: Mutex<Learned>,
+    /// The learned words, ready to be searched for. The survey has none.
     known: Option<AhoCorasick>,
-    /// Results by the kind of place and the text. The rendered configs of a cluster share nearly all their strings.
-    memo: Mutex<HashMap<String, Memo>>,
+    memo: Memo,
 }
 
-/// Each text, and what it became if it changed.
-type Memo = HashMap<String, Option<String>>;
+/// What the survey has found.
+#[derive(Default)]
+struct Learned {
+    /// Secrets that are distinctive enough to be looked for elsewhere.
+    words: BTreeSet<Vec<u8>>,
+    bytes: usize,
+    /// The digests of contents that are hidden whole, wherever they stand.
+    files: HashSet<String>,
+}
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
@@ -44,10 +61,6 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Redactor {
     /// A redactor that knows every secret which `survey` shows it. A password that is recognisable in one
     /// place is then also removed where nothing marks it, such as a log line.
-    pub fn trained(survey: impl FnOnce(&Redactor)) -> Result<Self> {
-        Self::surveying(Secrecy::Usual, survey)
-    }
-
     pub fn surveying(secrecy: Secrecy, survey: impl FnOnce(&Redactor)) -> Result<Self> {
         let mut key = [0; 35];
         getrandom::fill(&mut key).context("making a redaction key")?;
@@ -57,46 +70,31 @@ impl Redactor {
             key_id: hex::encode(&key[..3]),
             learned: Mutex::default(),
             known: None,
-            memo: Mutex::default(),
+            memo: Memo::default(),
         };
         if secrecy != Secrecy::Waived {
             survey(&redactor);
         }
+        let words = std::mem::take(&mut lock(&redactor.learned).words);
         // A DFA would search a little faster, and take longer to build than most inputs take to read.
-        let mut builder = AhoCorasick::builder();
-        builder
+        let known = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
-            .kind(Some(AhoCorasickKind::ContiguousNFA));
-        let known = builder
-            .build(&*lock(&redactor.learned))
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .build(words)
             .context("indexing the secrets found")?;
-        // A string that came out unchanged and holds none of them, in any encoding, need not be read again.
-        let encoded = regex!(r"%[0-9A-Fa-f]{2}|[A-Za-z0-9+/]{16}|base64,");
-        for memo in lock(&redactor.memo).values_mut() {
-            memo.retain(|text, result| {
-                result.is_none() && !encoded.is_match(text) && !known.is_match(text)
-            });
-        }
         redactor.known = Some(known);
         Ok(redactor)
     }
 
-    /// What `redact` makes of `text` in this kind of place, or nothing if it leaves it as it is.
-    fn remembered(
-        &self,
-        place: &str,
-        text: &str,
-        redact: impl FnOnce() -> String,
-    ) -> Option<String> {
-        if let Some(result) = lock(&self.memo).get(place).and_then(|memo| memo.get(text)) {
-            return result.clone();
-        }
-        let result = Some(redact()).filter(|redacted| redacted != text);
-        lock(&self.memo)
-            .entry(place.to_owned())
-            .or_default()
-            .insert(text.to_owned(), result.clone());
-        result
+    pub fn is_surveying(&self) -> bool {
+        self.known.is_none()
+    }
+
+    fn known_in<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+        let known = self.known.iter().filter(|known| known.patterns_len() > 0);
+        known
+            .flat_map(move |known| known.find_iter(text))
+            .map(|found| found.range())
     }
 
     fn digest(&self, bytes: &[u8]) -> String {
@@ -104,26 +102,24 @@ impl Redactor {
         format!("REDACTED-{}-{}", self.key_id, hex::encode(&digest[..8]))
     }
 
-    /// The stand-in for `secret`. What is already a stand-in or another tool's mask stays recognisable as that.
-    fn stand_in(&self, secret: &[u8]) -> String {
-        let text = String::from_utf8_lossy(secret);
-        let trimmed = text.trim();
-        if trimmed.is_empty() || masks::is_placeholder(trimmed) || is_stand_in(trimmed) {
-            return text.into_owned();
+    /// What to write for `secret`. A stand-in or another tool's mask stays recognisable as that.
+    fn stand_in(&self, secret: &[u8]) -> Vec<u8> {
+        let text = std::str::from_utf8(secret).map_or("?", str::trim);
+        if text.is_empty() || masks::is_placeholder(text) || masks::is_stand_in(text) {
+            secret.to_vec()
+        } else if (text.contains("XXXXXXXX") || text.contains("********"))
+            && !text.contains(char::is_whitespace)
+            && masks::has_foreign_mask(text)
+        {
+            b"********".to_vec()
+        } else {
+            self.digest(secret).into_bytes()
         }
-        if regex!(r"X{8}|\*{8}").is_match(trimmed) && !trimmed.contains('\n') {
-            return "********".into();
-        }
-        self.learn(secret);
-        self.digest(secret)
     }
 
     fn learn(&self, secret: &[u8]) {
         let secret = secret.trim_ascii();
-        if self.known.is_some()
-            || !rules::is_distinctive(secret)
-            || !lock(&self.learned).insert(secret.to_vec())
-        {
+        if !self.is_surveying() || !find::values::is_distinctive(secret) || !self.note(secret) {
             return;
         }
         // A registry's `auth` is base64 of `user:password`, and a URL's password is percent-encoded.
@@ -132,11 +128,24 @@ impl Redactor {
         {
             self.learn(
                 pair.split_once(':')
-                    .map_or(pair.as_str(), |(_, password)| password)
+                    .map_or(&*pair, |(_, password)| password)
                     .as_bytes(),
             );
         }
         self.learn(&percent_encoding::percent_decode(secret).collect::<Vec<_>>());
+        if secret.len() <= 128 {
+            self.note(data_url::escape(secret).as_bytes());
+        }
+    }
+
+    /// Whether the word is new, and there was room for it.
+    fn note(&self, word: &[u8]) -> bool {
+        let mut learned = lock(&self.learned);
+        let is_new = learned.bytes < limits::LEARNED_BYTES && learned.words.insert(word.to_vec());
+        if is_new {
+            learned.bytes += word.len();
+        }
+        is_new
     }
 }
 
@@ -146,12 +155,6 @@ pub fn message(text: &str) -> String {
         Ok(redactor) => redactor.text(text),
         Err(error) => format!("{error:#}"),
     }
-}
-
-fn is_stand_in(text: &str) -> bool {
-    masks::stand_in_pattern()
-        .find(text)
-        .is_some_and(|found| found.len() == text.len())
 }
 
 #[cfg(test)]

@@ -1,235 +1,327 @@
-//! Secrets in Kubernetes objects and Ignition configs, where the structure says what a string is.
+//! Every string and every key of Kubernetes objects and Ignition configs. The structure says what a string is.
 
-use std::borrow::Cow;
+use serde_json::{Map, Value};
 
-use regex::bytes::regex as bytes_regex;
-use serde_json::Value;
+use super::entry::Entry;
+use super::find::names::{self, Promise};
+use super::find::{self, Author};
+use super::memo::Outcome;
+use super::text::into_text;
+use super::{Redactor, Secrecy};
+use crate::json::{Json, plain};
+use crate::mco::data_url::DataUrl;
+use crate::mco::{self, name};
 
-use super::{Redactor, rules};
-use crate::document;
-use crate::json::{Json, leaves, plain};
-use crate::mco::data_url::{self, DataUrl};
-use crate::mco::masks;
+/// A string that was replaced, with the key that it stood under if it stood in a map.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Replaced {
+    pub key: Option<String>,
+    pub before: String,
+    pub after: String,
+}
 
-/// Keys of a HyperShift token Secret that describe a render and grant nothing.
-const RENDER_FACTS: [&str; 7] = [
-    "release",
-    "release-version",
-    "pull-secret-hash",
-    "hc-configuration-hash",
-    "additional-trust-bundle-hash",
-    "cloud-config-hash",
-    "os-stream",
-];
+pub struct Walk<'a> {
+    pub redactor: &'a Redactor,
+    pub depth: usize,
+    /// In a survey these are only noted, and the value stays as it is.
+    pub replaced: Vec<Replaced>,
+    in_own_source: bool,
+}
 
 impl Redactor {
-    /// Redacts a document in place.
+    /// Redacts any object, spec or Ignition config in place.
     pub fn value(&self, value: &mut Value) {
-        match value {
-            _ if self.secrecy == super::Secrecy::Waived => {}
-            Value::String(text) => {
-                *text = self.string(text, 0).unwrap_or_else(|| std::mem::take(text))
+        if self.secrecy != Secrecy::Waived {
+            Walk::new(self, 0).value(None, value);
+        }
+    }
+}
+
+/// Whether a MachineConfig was written by a user, and not made by the operator.
+fn is_own_source(config: &Value) -> bool {
+    let name = config.text("metadata.name");
+    let annotation = format!("{}generated-by-controller-version", mco::PREFIX);
+    let is_template = name.starts_with("00-") && name.matches('-').count() == 1
+        || name.starts_with("01-")
+            && (name.ends_with("-kubelet") || name.ends_with("-container-runtime"));
+    let is_generated = config["metadata"]["annotations"].get(annotation).is_some()
+        || config["metadata"].get("ownerReferences").is_some()
+        || name.contains("-generated-");
+    !(name.is_empty() || is_template || is_generated || name::pool_of(name).is_some())
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(redactor: &'a Redactor, depth: usize) -> Self {
+        Self {
+            redactor,
+            depth,
+            replaced: Vec::new(),
+            in_own_source: false,
+        }
+    }
+
+    pub fn replace(&mut self, key: Option<&str>, value: &mut Value, after: Option<Vec<u8>>) {
+        let Some(after) = after.map(into_text) else {
+            return;
+        };
+        let before = plain(value);
+        if before != after {
+            if !self.redactor.is_surveying() {
+                *value = after.as_str().into();
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            self.replaced.push(Replaced {
+                key: key.map(str::to_owned),
+                before,
+                after,
+            });
+        }
+    }
+
+    pub fn value(&mut self, key: Option<&str>, value: &mut Value) {
+        match value {
+            Value::String(_) => self.string(key, value, Author::Machine),
+            Value::Array(items) => self.list(items),
             Value::Object(_) => self.object(value),
             _ => {}
         }
     }
 
-    fn object(&self, object: &mut Value) {
-        if object["kind"] == "SecretList" {
-            let items = object
-                .get_mut("items")
-                .and_then(Value::as_array_mut)
-                .into_iter()
-                .flatten();
-            items
-                .filter(|item| item.is_object())
-                .for_each(|item| item["kind"] = "Secret".into());
+    fn string(&mut self, key: Option<&str>, value: &mut Value, author: Author) {
+        let redacted = value
+            .as_str()
+            .and_then(|text| self.redactor.string(text, author, self.depth));
+        self.replace(key, value, redacted.map(String::into_bytes));
+    }
+
+    /// A list may be a command line, with a secret after its flag.
+    fn list(&mut self, items: &mut [Value]) {
+        let mut flag: Option<String> = None;
+        for item in items {
+            let text = item.as_str().unwrap_or_default();
+            let is_flag = text.starts_with('-');
+            let next_flag = (is_flag && !text.contains('=')).then(|| text.to_owned());
+            match flag {
+                Some(flag) if !is_flag => self.named(&flag, None, item),
+                _ => self.value(None, item),
+            }
+            flag = next_flag;
         }
-        let is_secret = object["kind"] == "Secret";
-        let is_token = is_secret && object.text("metadata.name").starts_with("token-");
+    }
+
+    fn object(&mut self, object: &mut Value) {
+        let outer = self.in_own_source;
+        let kind = object["kind"].as_str().unwrap_or_default();
+        let (is_secret, is_secret_list) = (kind == "Secret", kind == "SecretList");
+        if kind == "MachineConfig" {
+            self.in_own_source = is_own_source(object);
+        }
+        if is_secret {
+            self.secret(object);
+        } else if let Value::Object(members) = object {
+            self.members(members, is_secret_list);
+        }
+        self.in_own_source = outer;
+    }
+
+    fn members(&mut self, members: &mut Map<String, Value>, is_secret_list: bool) {
+        let text = |key: &str| members.get(key).and_then(Value::as_str).map(str::to_owned);
+        let holds_file = ["contents", "append", "target"]
+            .iter()
+            .any(|key| members.contains_key(*key));
+        let path = holds_file.then(|| text("path")).flatten();
+        let mode = members
+            .get("mode")
+            .and_then(Value::as_u64)
+            .map(|mode| mode as u32);
         // A variable or an HTTP header: `{name, value}`.
-        let secret_pair =
-            object.get("value").is_some() && rules::is_secret_key(object.text("name"));
-        let file = object["path"].as_str().map(|path| {
-            (
-                path.to_owned(),
-                object["mode"].as_u64().map(|mode| mode as u32),
-            )
-        });
-        for (key, value) in object.as_object_mut().into_iter().flatten() {
-            match (key.as_str(), &file) {
-                ("data" | "stringData", _) if is_secret => {
-                    self.secret_data(value, key == "data", is_token)
+        let pair = members
+            .contains_key("value")
+            .then(|| text("name").or_else(|| text("key")))
+            .flatten();
+        for (key, value) in members.iter_mut() {
+            match (key.as_str(), &path, &pair) {
+                ("contents" | "append", Some(path), _) => {
+                    let entry = Entry {
+                        path,
+                        mode,
+                        in_own_source: self.in_own_source,
+                    };
+                    self.resources(key, value, entry);
                 }
-                ("contents" | "append", Some((path, mode))) => {
-                    self.resources(value, &format!("{path} {mode:?}"), &|bytes| {
-                        self.contents(path, *mode, bytes)
-                    })
+                ("target", Some(_), _) if value.is_string() => {
+                    self.string(Some(key), value, Author::User)
                 }
-                ("keyFile", _) if value.is_object() => {
-                    self.resources(value, key, &|bytes| self.stand_in(bytes).into_bytes())
+                ("keyFile", ..) if value.is_object() => self.resources(
+                    key,
+                    value,
+                    Entry {
+                        path: "/luks.key",
+                        mode: None,
+                        in_own_source: false,
+                    },
+                ),
+                ("units", ..) if value.is_array() => self.units("/etc/systemd/system", value),
+                ("kernelArguments", ..) if value.is_array() => self.kernel_arguments(value),
+                ("items", ..) if is_secret_list => {
+                    for item in value.as_array_mut().into_iter().flatten() {
+                        self.secret(item);
+                    }
                 }
-                ("value", _) if secret_pair => self.named(value),
-                _ if !value.is_object() && !value.is_array() && rules::is_secret_key(key) => {
-                    self.named(value)
-                }
-                _ => self.value(value),
+                ("value", _, Some(name)) => self.named(name, Some(key), value),
+                _ => self.named(key, Some(key), value),
             }
+        }
+        self.keys(members);
+    }
+
+    pub fn keys(&mut self, members: &mut Map<String, Value>) {
+        let is_plain =
+            |key: &str| key.len() < 16 && key.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let renamed: Vec<_> = members
+            .keys()
+            .filter(|key| !is_plain(key))
+            .filter_map(|key| {
+                Some((
+                    key.clone(),
+                    self.redactor.string(key, Author::Machine, self.depth)?,
+                ))
+            })
+            .collect();
+        for (before, after) in renamed {
+            if !self.redactor.is_surveying()
+                && let Some(value) = members.remove(&before)
+            {
+                members.insert(after.clone(), value);
+            }
+            self.replaced.push(Replaced {
+                key: None,
+                before,
+                after,
+            });
         }
     }
 
-    /// The value of something that is named like a secret.
-    fn named(&self, value: &mut Value) {
+    /// The value of something that is called `name`.
+    pub fn named(&mut self, name: &str, key: Option<&str>, value: &mut Value) {
+        let is_sure = || names::promise_of_key(name) == Some(Promise::Sure);
         match value {
-            Value::String(text) if rules::is_harmless_value(text.as_bytes()) => self.value(value),
-            Value::String(_) | Value::Number(_) => {
-                *value = self.stand_in(plain(value).as_bytes()).into()
+            Value::String(text) if names::is_secret_member(name, text) => self.hide(key, value),
+            Value::String(text) if find::is_unexplained_hex(name.as_bytes(), text.as_bytes()) => {
+                self.hide(key, value)
             }
-            _ => self.value(value),
-        }
-    }
-
-    /// One Ignition resource, `{source, verification}`, or a list of them.
-    fn resources(&self, value: &mut Value, place: &str, redact: &dyn Fn(&[u8]) -> Vec<u8>) {
-        if let Value::Array(items) = value {
-            return items
-                .iter_mut()
-                .for_each(|item| self.resources(item, place, redact));
-        }
-        let source = value.text("source");
-        let Some(url) = DataUrl::parse(source) else {
-            return self.value(value);
-        };
-        if let Some(redacted) =
-            self.remembered(place, source, || self.data_url(source, &url, redact))
-        {
-            value["source"] = redacted.into();
-            // A plain hash of the contents would let anyone test guesses at the secret.
-            if let Some(Value::String(hash)) = value.pointer_mut("/verification/hash") {
-                *hash = self.stand_in(hash.as_bytes());
+            Value::Number(number) if number.to_string().len() > 3 && is_sure() => {
+                self.hide(key, value)
             }
-        }
-    }
-
-    fn secret_data(&self, data: &mut Value, encoded: bool, is_token: bool) {
-        let Value::Object(data) = data else {
-            return self.named(data);
-        };
-        for (key, value) in data.iter_mut().filter(|(_, value)| !value.is_null()) {
-            let stored = plain(value);
-            let decoded = if encoded {
-                data_url::from_base64(stored.as_bytes())
-            } else {
-                None
-            };
-            let clear = decoded.as_deref().unwrap_or(stored.as_bytes());
-            let redacted = match key.as_str() {
-                _ if masks::is_placeholder(&stored) => continue,
-                "disableTemplating" if clear.len() < 8 => continue,
-                key if is_token && RENDER_FACTS.contains(&key) => continue,
-                "config" | "payload" if is_token => self.packed_documents(clear),
-                "userData" | "value" => self.document_with("ignition", clear),
-                ".dockerconfigjson" => self.document_with("auths", clear),
-                _ => None,
-            };
-            let redacted = redacted.unwrap_or_else(|| self.secret_value(key, clear));
-            *value = if encoded {
-                data_url::to_base64(&redacted)
-            } else {
-                String::from_utf8_lossy(&redacted).into_owned()
+            Value::Array(items) if items.first().is_some_and(Value::is_string) && is_sure() => {
+                items
+                    .iter_mut()
+                    .for_each(|item| self.named(name, None, item))
             }
-            .into();
+            Value::Object(members) if members.len() == 1 && members.contains_key("value") => {
+                self.named(name, Some("value"), &mut value["value"])
+            }
+            _ => self.value(key, value),
         }
     }
 
-    fn secret_value(&self, key: &str, clear: &[u8]) -> Vec<u8> {
-        // The value may be a file, whose own passwords are worth knowing.
-        self.bytes(clear, 1);
-        // Short values under other names are regions, user names and the like, which stand elsewhere for good reason.
-        let kept = String::from_utf8_lossy(clear);
-        match clear.len() >= 20
-            || rules::is_secret_key(key)
-            || clear.is_empty()
-            || masks::is_placeholder(&kept)
-        {
-            true => self.stand_in(clear).into_bytes(),
-            false => self.digest(clear).into_bytes(),
-        }
-    }
-
-    /// JSON with the top-level key `key`, redacted inside.
-    fn document_with(&self, key: &str, clear: &[u8]) -> Option<Vec<u8>> {
-        let mut document = serde_json::from_slice::<Value>(clear)
-            .ok()
-            .filter(|document| document.get(key).is_some())?;
-        if key == "auths" {
-            // As text, so that it stays byte for byte the file that the operator makes of it.
-            return Some(self.bytes(clear, 1));
-        }
-        self.value(&mut document);
-        Some(document.to_string().into_bytes())
-    }
-
-    /// HyperShift's packing: gzip, perhaps in base64 once more.
-    fn packed_documents(&self, packed: &[u8]) -> Option<Vec<u8>> {
-        let redacted = data_url::deflate(&self.file("", &data_url::unpack(packed).ok()?));
-        Some(if data_url::is_gzip(packed) {
-            redacted
-        } else {
-            data_url::to_base64(&redacted).into_bytes()
-        })
-    }
-
-    /// Text that is itself a manifest or an Ignition config, as in the last-applied annotation. What the structure
-    /// shows to be secret is replaced where it stands. If it is spelled otherwise there, the whole text goes.
-    pub(super) fn embedded_documents<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
-        let marker = bytes_regex!(
-            r#"(?m-u)(^|[{,])[\x20\t-]*("?kind"?:\x20*["']?(Secret|SecretList|MachineConfig)\b|"?ignition"?:)"#
+    fn hide(&mut self, key: Option<&str>, value: &mut Value) {
+        let clear = plain(value);
+        let secret = ["Bearer ", "Basic "]
+            .iter()
+            .find_map(|scheme| clear.strip_prefix(scheme))
+            .unwrap_or(&clear);
+        self.redactor.learn(secret.as_bytes());
+        let scheme = &clear.as_bytes()[..clear.len() - secret.len()];
+        self.replace(
+            key,
+            value,
+            Some([scheme, &self.redactor.stand_in(secret.as_bytes())].concat()),
         );
-        let Some(source) = std::str::from_utf8(text)
-            .ok()
-            .filter(|_| marker.is_match(text))
-        else {
-            return text.into();
-        };
-        let Ok(documents) = document::parse(source) else {
-            return self.secrets_in_broken_text(text);
-        };
-        let mut result = source.to_owned();
-        for clear in documents.iter().filter(|document| !document.is_string()) {
-            let mut redacted = clear.clone();
-            self.value(&mut redacted);
-            let after: std::collections::HashMap<_, _> =
-                leaves("", &redacted).into_iter().collect();
-            for (path, before) in leaves("", clear) {
-                let Some(after) = after.get(&path).filter(|after| **after != before) else {
-                    continue;
-                };
-                let spellings = [
-                    (plain(before), plain(after)),
-                    (before.to_string(), after.to_string()),
-                ];
-                match spellings.iter().find(|(before, _)| source.contains(before)) {
-                    Some((before, after)) => result = result.replace(before, after),
-                    None => return self.digest(text).into_bytes().into(),
+    }
+
+    /// Units, or a unit's drop-ins, as the files that they become in `folder`.
+    fn units(&mut self, folder: &str, units: &mut Value) {
+        for unit in units.as_array_mut().into_iter().flatten() {
+            let path = format!("{folder}/{}", unit.text("name"));
+            let Value::Object(members) = unit else {
+                self.value(None, unit);
+                continue;
+            };
+            for (key, value) in members.iter_mut() {
+                match key.as_str() {
+                    "contents" => self.resources(
+                        key,
+                        value,
+                        Entry {
+                            path: &path,
+                            mode: None,
+                            in_own_source: self.in_own_source,
+                        },
+                    ),
+                    "dropins" if value.is_array() => self.units(&format!("{path}.d"), value),
+                    _ => self.named(key, Some(key), value),
                 }
             }
+            self.keys(members);
         }
-        result.into_bytes().into()
     }
 
-    /// A Secret in a log line, a script or a file that is cut short: whatever stands under `data` goes.
-    fn secrets_in_broken_text<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
-        if !bytes_regex!(r#"(?-u)kind"?:\x20*["']?Secret"#).is_match(text) {
-            return text.into();
+    /// Each as it comes out of `/proc/cmdline`, where it does not start a line.
+    fn kernel_arguments(&mut self, arguments: &mut Value) {
+        const LEAD: &str = "ro ";
+        for argument in arguments.as_array_mut().into_iter().flatten() {
+            let Some(text) = argument.as_str() else {
+                self.value(None, argument);
+                continue;
+            };
+            let redacted =
+                self.redactor
+                    .string(&format!("{LEAD}{text}"), Author::Machine, self.depth);
+            let redacted = redacted.map(|line| line.strip_prefix(LEAD).unwrap_or(&line).into());
+            self.replace(None, argument, redacted);
         }
-        let data = bytes_regex!(
-            r#"(?-u)(\b(?:data|stringData)"?:\x20*)(\{[^}]*\}?|(?:\r?\n[\x20\t]+[^\r\n]*)+)"#
-        );
-        data.replace_all(text, |found: &regex::bytes::Captures| {
-            [&found[1], b" ", self.digest(&found[2]).as_bytes()].concat()
-        })
+    }
+
+    /// An entry's contents: text, an Ignition resource `{source, verification}`, Butane's `{inline}`, or a list of them.
+    fn resources(&mut self, key: &str, value: &mut Value, entry: Entry) {
+        match value {
+            Value::String(text) => {
+                let redacted = self.redactor.entry(entry, text.as_bytes(), self.depth);
+                self.replace(Some(key), value, redacted);
+            }
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.resources(key, item, entry)),
+            Value::Object(members) => self.resource(members, entry),
+            _ => {}
+        }
+    }
+
+    fn resource(&mut self, members: &mut Map<String, Value>, entry: Entry) {
+        let (redactor, depth, replaced_before) = (self.redactor, self.depth, self.replaced.len());
+        for (key, value) in members.iter_mut() {
+            match (key.as_str(), value.as_str()) {
+                ("inline", _) => self.resources(key, value, entry),
+                ("source", Some(source)) if DataUrl::parse(source).is_some() => {
+                    let redacted = redactor.remembered(&entry.place(), source.as_bytes(), || {
+                        Outcome::of(
+                            redactor.data_url(source, |bytes| redactor.entry(entry, bytes, depth)),
+                        )
+                    });
+                    self.replace(Some(key), value, redacted);
+                }
+                _ => self.named(key, Some(key), value),
+            }
+        }
+        // A plain hash of the contents would let anyone test guesses at the secret.
+        let is_redacted = self.replaced.len() > replaced_before;
+        let hash = members
+            .get_mut("verification")
+            .and_then(|verification| verification.get_mut("hash"));
+        if let Some(hash) = hash.filter(|hash| is_redacted && hash.is_string()) {
+            let stand_in = redactor.stand_in(hash.text("").as_bytes());
+            self.replace(Some("hash"), hash, Some(stand_in));
+        }
+        self.keys(members);
     }
 }

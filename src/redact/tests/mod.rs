@@ -1,3 +1,5 @@
+mod tables;
+
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -7,7 +9,7 @@ use crate::json::Json;
 const SECRET: &str = "hunter2-4f9a8b7c6d";
 
 fn redactor() -> Redactor {
-    Redactor::trained(|_| ()).unwrap()
+    Redactor::knowing(&[], Secrecy::Usual).unwrap()
 }
 
 /// `text` with each stand-in as `#`.
@@ -45,7 +47,8 @@ fn only_the_secret_value_goes() {
         "aws_secret_access_key = #",
         r##"{"aadClientSecret": "#", "tenantId": "t"}"##,
         "Authorization: Bearer #",
-        "curl --password # --verbose",
+        "mysql -u root -p# app",
+        "${DB_PASSWORD:-#}",
         "Environment=\"API_TOKEN=#\"",
         "    auth_pass #",
         "- name: DB_PASSWORD\n  value: #\n",
@@ -153,9 +156,10 @@ fn a_secret_and_its_copy_in_an_annotation_go() {
 #[test]
 fn a_secret_seen_once_goes_everywhere() {
     let auth = data_url::to_base64(format!("me:{SECRET}").as_bytes());
-    let redactor =
-        Redactor::trained(|redactor| drop(redactor.text(&format!(r#"{{"auth":"{auth}"}}"#))))
-            .unwrap();
+    let redactor = Redactor::surveying(Secrecy::Usual, |redactor| {
+        drop(redactor.text(&format!(r#"{{"auth":"{auth}"}}"#)))
+    })
+    .unwrap();
     assert_eq!(
         shape(&redactor.text(&format!("login with {SECRET} or {auth} failed"))),
         "login with # or # failed"
@@ -164,11 +168,11 @@ fn a_secret_seen_once_goes_everywhere() {
 
 #[test]
 fn a_certificate_stays_though_a_secret_holds_a_copy() {
-    let certificate = include_str!("../../testdata/healthy/bootstrap/etc/ssl/mcs/tls.crt");
+    let certificate = include_str!("../../../testdata/healthy/bootstrap/etc/ssl/mcs/tls.crt");
     let mut secret =
         json!({"kind": "Secret", "data": {"tls.crt": data_url::to_base64(certificate.as_bytes())}});
     assert_eq!(
-        Redactor::trained(|redactor| redactor.value(&mut secret))
+        Redactor::surveying(Secrecy::Usual, |redactor| redactor.value(&mut secret))
             .unwrap()
             .text(certificate),
         certificate
@@ -178,10 +182,14 @@ fn a_certificate_stays_though_a_secret_holds_a_copy() {
 #[test]
 fn the_daemons_dump_keeps_only_paths() {
     let dump = "  \tPath: \"/etc/mco/proxy.env\",\n- \t\"data:,HTTP%3Dhttp%3A%2F%2Fme%3Ahun\",\n+ \t\"ter2%40proxy\",\n";
-    let redacted = String::from_utf8(redactor().file(
-        "/etc/machine-config-daemon/bootstrapconfigdiff",
-        dump.as_bytes(),
-    ))
+    let redacted = String::from_utf8(
+        redactor()
+            .file(
+                "/etc/machine-config-daemon/bootstrapconfigdiff",
+                dump.as_bytes(),
+            )
+            .unwrap(),
+    )
     .unwrap();
     assert_eq!(
         shape(&redacted),
@@ -222,6 +230,6 @@ proptest! {
         });
         let holds = |bytes: &[u8]| memchr::memmem::find(&opened(bytes, 8), secret.as_bytes()).is_some();
         prop_assert!(holds(text.as_bytes()));
-        prop_assert!(!holds(&redactor().file("some.log", text.as_bytes())), "{}", text);
+        prop_assert!(!holds(&redactor().file("some.log", text.as_bytes()).unwrap_or_else(|| text.clone().into())), "{}", text);
     }
 }

@@ -1,0 +1,339 @@
+//! Words that look random and have no public shape.
+
+use std::ops::Range;
+
+use super::randomness::{is_random, surprise, variety};
+use super::{
+    Author, Scan, is_among, is_base64, is_blank, is_line_end, is_name_byte, is_quote, names,
+    starts_with_any, values,
+};
+use crate::mco::{data_url, masks};
+
+const SHORTEST: usize = 8;
+/// Words which say that hexadecimal near them is a digest or an ID.
+const DIGEST_WORDS: &str = "sha md digest checksum sum shasum hash commit checkout rev revision version ref \
+    fingerprint thumbprint uuid guid uid id wwn wwid wwpn serial mac duid ostree mask cpus affinity config \
+    name tag etag trace container sandbox";
+/// How the names of cloud resources, disks, interfaces and containers start.
+const NAME_PREFIXES: &str = "rendered- ami- i- sg- subnet- vpc- vol- eni- snap- wwn- scsi- nvme- ata- dm- eui \
+    naa crio- libpod- k8s_ enp enP ens enx eno wlp wlx ibp veth br- 0x";
+
+/// Whether `value` is hexadecimal, as long as a key, under a name that does not call it a digest or an ID.
+pub fn is_unexplained_hex(name: &[u8], value: &[u8]) -> bool {
+    // Container IDs and SHA-256 digests stand under every kind of name.
+    (20..64).contains(&value.len()) && name.len() >= 3 && is_hex(value) && !speaks_of_digests(name)
+}
+
+fn is_hex(word: &[u8]) -> bool {
+    let has = |class: fn(&u8) -> bool| word.iter().any(class);
+    word.iter().all(u8::is_ascii_hexdigit)
+        && has(u8::is_ascii_lowercase) != has(u8::is_ascii_uppercase)
+        && has(u8::is_ascii_digit)
+}
+
+fn has_both_cases(word: &[u8]) -> bool {
+    word.iter().any(u8::is_ascii_lowercase) && word.iter().any(u8::is_ascii_uppercase)
+}
+
+fn speaks_of_digests(text: &[u8]) -> bool {
+    names::words(text)
+        .iter()
+        .any(|word| is_among(word, DIGEST_WORDS))
+}
+
+/// A certificate or a public key in DER, or an SSH public key. A private key starts with its version number.
+fn is_public_key(decoded: &[u8]) -> bool {
+    match decoded {
+        [0x30, 0x82, _, _, 0x30, ..] | [0x30, 0x81, _, 0x30, ..] | [0x30, 0..=0x7f, 0x30, ..] => {
+            // An encrypted private key starts alike, and names PKCS #5.
+            memchr::memmem::find(&decoded[..decoded.len().min(24)], &[0xf7, 0x0d, 0x01, 0x05])
+                .is_none()
+        }
+        [0, 0, 0, _, kind @ ..] => starts_with_any(kind, "ssh- ecdsa- sk-"),
+        _ => false,
+    }
+}
+
+impl Scan<'_> {
+    /// Judges everything between spaces and quotes. This loop sees every byte of every log.
+    pub(super) fn words(&mut self, range: Range<usize>) {
+        let (text, mut at) = (self.text, range.start);
+        while at + SHORTEST <= range.end {
+            let start = at;
+            while at < range.end && !matches!(text[at], 0..=b' ' | b'"' | b'\'' | b'`' | 128..) {
+                at += 1;
+            }
+            if at - start >= SHORTEST {
+                self.password_with_symbols(start..at);
+                at = self.runs(start..at, range.end);
+            }
+            at += 1;
+        }
+    }
+
+    /// Judges each run of letters, digits and the signs that keys hold. Gives the end of what it has read.
+    fn runs(&mut self, word: Range<usize>, limit: usize) -> usize {
+        let (text, mut at) = (self.text, word.start);
+        while at < word.end {
+            let (start, mut letters) = (at, 0);
+            while at < word.end {
+                match text[at] {
+                    b'a'..=b'z' | b'A'..=b'Z' => letters += 1,
+                    b'0'..=b'9' | b'+' | b'/' | b'-' | b'_' | b'.' | b'~' => {}
+                    _ => break,
+                }
+                at += 1;
+            }
+            if at - start >= 10 && letters > 0 {
+                match self.base64(start..at, limit) {
+                    Some(end) => at = end,
+                    None => self.path_parts(start..at),
+                }
+            }
+            at += 1;
+        }
+        word.end.max(at - 1)
+    }
+
+    /// Deals with a run that is base64, and gives its end, which lies further on if it is wrapped.
+    fn base64(&mut self, run: Range<usize>, limit: usize) -> Option<usize> {
+        let symbols = &self.text[run.clone()];
+        if symbols.len() < 11
+            || !has_both_cases(symbols)
+            || !symbols.iter().all(|byte| is_base64(*byte))
+        {
+            return None;
+        }
+        let before = self.line_before(run.start).trim_ascii_end();
+        let label = before
+            .rsplit(|byte| b" \"'=".contains(byte))
+            .next()
+            .unwrap_or_default();
+        if starts_with_any(label, "ssh-rsa ssh-ed25519 ecdsa-sha2-")
+            || (label == b"SHA256:" && symbols.len() == 43)
+        {
+            return Some(run.end);
+        }
+        let end = self
+            .skip_within(self.wrapped_end(run.clone()), 2, |byte| byte == b'=')
+            .min(limit);
+        let whole = run.start..end;
+        let is_noise = surprise(symbols) >= 5.9
+            && variety(symbols) >= 7
+            && !symbols.windows(5).any(|part| values::is_path(part));
+        let decoded = data_url::from_base64(&self.text[whole.clone()]).unwrap_or_default();
+        if is_public_key(&decoded) {
+            return Some(end);
+        }
+        let decoded = if data_url::is_gzip(&decoded) {
+            data_url::inflate(&decoded).unwrap_or_default()
+        } else {
+            decoded
+        };
+        let is_text = |text: &&str| {
+            text.len() >= 8 && !text.chars().any(|c| c.is_control() && !c.is_whitespace())
+        };
+        let is_secret = match std::str::from_utf8(&decoded)
+            .ok()
+            .filter(is_text)
+            .map(str::trim)
+        {
+            Some(text) => {
+                self.has_encodings = true;
+                let is_document = text.contains('\n') || text.starts_with('{');
+                let is_mask =
+                    masks::is_placeholder(text) || masks::starts_with_stand_in(text.as_bytes());
+                self.redactor
+                    .holds_secret(&decoded, self.author, self.depth + 1)
+                    || !(is_document || is_mask)
+            }
+            None if is_noise && symbols.len() >= 16 => true,
+            None => return None,
+        };
+        if is_secret {
+            self.hide(whole);
+        }
+        Some(end)
+    }
+
+    /// The end of base64 whose first line is `run`.
+    fn wrapped_end(&self, run: Range<usize>) -> usize {
+        let mut line = run.clone();
+        while line.len() == run.len() && run.len() >= 60 && is_line_end(self.byte(line.end)) {
+            let start = self.skip_within(line.end, 64, |byte| byte.is_ascii_whitespace());
+            let end = self.skip_within(start, run.len(), is_base64);
+            let padded = self.skip_within(end, 2, |byte| byte == b'=');
+            let is_last = is_line_end(self.byte(padded)) || is_quote(self.byte(padded));
+            if end == start || !is_last || (padded - start) % 4 != 0 {
+                break;
+            }
+            line = start..end;
+        }
+        line.end
+    }
+
+    fn path_parts(&mut self, run: Range<usize>) {
+        for part in self.pieces(run, |byte| byte == b'/') {
+            let word = &self.text[part.clone()];
+            if word.len() >= 20
+                && has_both_cases(word)
+                && surprise(word) >= 6.1
+                && !self.is_public(part.clone())
+            {
+                self.hide(part);
+                continue;
+            }
+            for word in self.pieces(part, |byte| byte == b'.') {
+                self.word(word);
+            }
+        }
+    }
+
+    /// The parts of `range` between separators that are long enough to judge.
+    fn pieces(&self, range: Range<usize>, is_separator: fn(u8) -> bool) -> Vec<Range<usize>> {
+        let (mut pieces, mut start) = (Vec::new(), range.start);
+        while start + 10 <= range.end {
+            let end = self.skip_within(start, range.end - start, |byte| !is_separator(byte));
+            if end - start >= 10 {
+                pieces.push(start..end);
+            }
+            start = end + 1;
+        }
+        pieces
+    }
+
+    /// Letters and digits, perhaps joined by `-` and `_`.
+    fn word(&mut self, range: Range<usize>) {
+        let word = &self.text[range.clone()];
+        let is_name = !word.iter().any(u8::is_ascii_uppercase);
+        let mut random = self.pieces(range.clone(), |byte| !byte.is_ascii_alphanumeric());
+        random.retain(|piece| self.is_random_piece(piece.clone(), range.clone()));
+        let is_random_whole = has_both_cases(word)
+            && variety(word) >= 7
+            && match word.len() {
+                ..16 => false,
+                16..28 => surprise(word) >= 5.9,
+                _ => surprise(word) >= 5.6,
+            };
+        if (random.is_empty() && !is_random_whole && !is_licence_key(word))
+            || self.is_public(range.clone())
+        {
+            return;
+        }
+        if is_name {
+            // What is left of a name still says what it is, and where it sorts.
+            random.into_iter().for_each(|piece| self.hide(piece));
+        } else {
+            self.hide(range);
+        }
+    }
+
+    fn is_public(&self, range: Range<usize>) -> bool {
+        let word = &self.text[range.clone()];
+        let is_prefixed = starts_with_any(word, NAME_PREFIXES)
+            && (word.contains(&b'-') || word.contains(&b'_') || word.len() <= 18);
+        let is_digest = starts_with_any(word, "sha256- sha384- sha512-");
+        is_prefixed || is_digest || masks::has_stand_in(&String::from_utf8_lossy(word))
+    }
+
+    fn is_random_piece(&self, piece: Range<usize>, word: Range<usize>) -> bool {
+        let (text, whole) = (&self.text[piece.clone()], &self.text[word.clone()]);
+        let is_name = !whole.iter().any(u8::is_ascii_uppercase);
+        if !is_hex(text) {
+            let in_machine_name = self.author == Author::Machine && is_name && piece != word;
+            return is_random(text) && !(in_machine_name && text.len() < 16);
+        }
+        let lead = &self.text[word.start..piece.start];
+        let ends_uuid =
+            text.len() == 12 && matches!(lead, [.., b'-', _, _, _, _, b'-', _, _, _, _, b'-']);
+        let label = &self.text[piece.start.saturating_sub(7)..piece.start];
+        let is_labelled = label.len() == 7 && values::is_algorithm(&label[..6]);
+        if text.len() < 12 || variety(text) < 5 || ends_uuid || is_labelled {
+            return false;
+        }
+        if piece != word && !is_name {
+            return true;
+        }
+        let before = self.line_before(word.start);
+        if self.author == Author::Machine {
+            let name_end = self.skip_back(word.start, 4, |byte| {
+                is_quote(byte) || is_blank(byte) || b":=".contains(&byte)
+            });
+            let name = &self.text[self.skip_back(name_end, 64, is_name_byte)..name_end];
+            let is_assigned = self.text[name_end..word.start]
+                .iter()
+                .any(|byte| b":=".contains(byte));
+            return is_assigned && is_unexplained_hex(name, whole);
+        }
+        let is_checksum_line = matches!(self.rest(word.end), [b' ', b' ' | b'*', ..])
+            && matches!(text.len(), 32 | 40 | 64 | 128);
+        let after =
+            &self.text[word.end..self.skip_within(word.end, 128, |byte| !is_line_end(byte))];
+        let is_checked = super::contains(after, "sum -c") || super::contains(after, "sum --check");
+        let near = &before[before.len().saturating_sub(32)..];
+        !(is_checksum_line || is_checked || speaks_of_digests(near))
+    }
+
+    /// `Summer2024!` and `k9$Lm2#pQ7`, standing alone or after `=` or `user:`.
+    fn password_with_symbols(&mut self, range: Range<usize>) {
+        let is_symbol =
+            |byte: u8| matches!(byte, b'!' | b'#' | b'@' | b'$' | b'%' | b'^' | b'&' | b'*');
+        if range.len() > 128
+            || self.skip_within(range.start, range.len(), |byte| !is_symbol(byte)) == range.end
+        {
+            return;
+        }
+        let word = &self.text[range.clone()];
+        let is_substitution = word[0] == b's'
+            && is_symbol(word[1])
+            && memchr::memchr_iter(word[1], word).count() == 3;
+        if is_substitution || self.is_explained(range.clone()) {
+            return;
+        }
+        let name = word.iter().take_while(|byte| is_name_byte(**byte)).count();
+        let is_assigned = word.get(name).is_some_and(|byte| b"=:".contains(byte));
+        let start = range.start + if is_assigned { name + 1 } else { 0 };
+        let value = &self.text[start..range.end];
+        let is_code = value.iter().any(|byte| b"])}>\\|".contains(byte))
+            || matches!(value, [b'*' | b'&' | b'%' | b'#' | b'@', ..]);
+        let is_plain = value
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || is_symbol(*byte));
+        let is_long_noise = value.len() >= 12
+            && has_both_cases(value)
+            && surprise(value) >= 5.4
+            && (is_jumble(value) || (is_plain && variety(value) >= 10));
+        let is_password =
+            !is_code && values::is_much_like_a_password(value) && !values::is_harmless(value);
+        if (is_password || is_long_noise) && !masks::has_stand_in(&String::from_utf8_lossy(value)) {
+            self.hide(start..range.end);
+        }
+    }
+}
+
+/// Letters, digits and many different signs in short runs, as a password generator makes them.
+fn is_jumble(word: &[u8]) -> bool {
+    let signs: Vec<u8> = word
+        .iter()
+        .copied()
+        .filter(u8::is_ascii_punctuation)
+        .collect();
+    let is_expression = ["${", "$(", "://", "[0-9", "a-z", "A-Z"]
+        .iter()
+        .any(|part| super::contains(word, part));
+    variety(&signs) >= 3
+        && word.iter().any(u8::is_ascii_digit)
+        && !is_expression
+        && variety(word) as usize * 2 > word.len()
+}
+
+/// `7GH2K-Q9X4M-…`: four or more groups of equal length, in capitals and digits.
+fn is_licence_key(word: &[u8]) -> bool {
+    let group = word.iter().take_while(|byte| **byte != b'-').count();
+    let groups = || word.split(|byte| *byte == b'-');
+    (4..=6).contains(&group)
+        && groups().count() >= 4
+        && groups().all(|other| other.len() == group)
+        && !word.iter().any(u8::is_ascii_lowercase)
+        && surprise(word) >= 5.0
+}
