@@ -14,11 +14,11 @@ pub use crate::mco::name::Checksum;
 pub struct Diagnosis {
     /// The version of this format. Fields may be added without a new version.
     pub schema: u32,
+    pub cluster: Cluster,
     pub verdict: Verdict,
     pub summary: String,
     /// The kind of failure in one line, with nothing in it that belongs to one install.
     pub signature: String,
-    pub cluster: Cluster,
     pub pools: Vec<Pool>,
     pub findings: Vec<Finding>,
     /// Evidence that would say more, and how to get it.
@@ -172,7 +172,7 @@ pub struct Suppliers {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema, strum::Display,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -240,10 +240,13 @@ fn as_title<S: serde::Serializer>(object: &ObjectRef, serializer: S) -> Result<S
 }
 
 fn as_text<S: serde::Serializer>(remedy: &Remedy, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&format_args!(
-        "Next install: {} This cluster: {}",
-        remedy.next_install, remedy.this_cluster
-    ))
+    match remedy.this_cluster.as_str() {
+        "" => serializer.serialize_str(&remedy.next_install),
+        now => serializer.collect_str(&format_args!(
+            "Next install: {} This cluster: {now}",
+            remedy.next_install
+        )),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]

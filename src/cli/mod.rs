@@ -14,6 +14,7 @@ mod redact;
 mod restore;
 mod secrets;
 mod show;
+mod source;
 mod triage;
 mod watch;
 

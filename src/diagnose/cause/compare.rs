@@ -2,11 +2,9 @@
 
 use serde_json::Value;
 
-use super::Half;
-use super::inputs::Inputs;
-use super::sources::Render;
-use crate::diagnose::drift;
-use crate::diagnosis::{Diagnosis, Origin, Pool, Rendered, Verdict};
+use super::half::Half;
+use crate::diagnose::{cluster, drift, signature};
+use crate::diagnosis::{Diagnosis, Mode, Origin, Pool, Verdict};
 use crate::diff::Trust;
 use crate::evidence::{Config, Side};
 use crate::redact::Redacted;
@@ -19,64 +17,81 @@ pub struct Chosen<'a> {
 }
 
 impl<'a> Chosen<'a> {
-    fn half(&self, spec: &'a Value) -> Half<'a> {
+    fn half(&self, spec: &'a Value, with_objects: bool) -> Half<'a> {
+        let half = Half {
+            spec,
+            ..Half::alone(self.evidence, self.config)
+        };
         let side = if self.config.origin == Origin::Cluster {
             Side::Cluster
         } else {
             Side::Bootstrap
         };
-        let inputs = if self.config.pool().is_empty() {
-            Inputs::default()
-        } else {
-            Inputs::of(self.evidence, side, self.config.pool())
-        };
-        Half {
-            spec,
-            inputs,
-            trust: drift::trust(self.config),
+        match self.config.pool() {
+            pool if with_objects && !pool.is_empty() => {
+                half.with_objects(self.evidence, side, pool)
+            }
+            _ => half,
         }
     }
 }
 
 pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
-    let [mut first_spec, mut second_spec] = [a, b].map(|side| side.config.spec().clone());
+    let pool = explained(a, b, Mode::Compare);
+    let mut inputs = a.evidence.inputs.clone();
+    if !std::ptr::eq(a.evidence, b.evidence) {
+        inputs.extend(b.evidence.inputs.iter().cloned());
+    }
+    signature::signed(Diagnosis {
+        schema: Diagnosis::SCHEMA,
+        verdict: pool.verdict,
+        summary: pool.summary.clone(),
+        signature: String::new(),
+        cluster: cluster::describe(b.evidence),
+        pools: vec![pool],
+        findings: Vec::new(),
+        missing: Vec::new(),
+        checks: Vec::new(),
+        inputs,
+    })
+}
+
+/// What changed from one of a cluster's rendered configs to a later one, and which objects did it.
+pub fn step(evidence: &Redacted, before: &Config, after: &Config) -> Pool {
+    let [before, after] = [before, after].map(|config| Chosen { evidence, config });
+    explained(&before, &after, Mode::Change)
+}
+
+fn explained(a: &Chosen, b: &Chosen, mode: Mode) -> Pool {
+    let mut specs = [a, b].map(|side| side.config.spec().clone());
     // A bare Ignition config says nothing about the other fields of a spec.
     if [a, b]
         .iter()
         .any(|side| side.config.object.get("metadata").is_none())
     {
-        for spec in [&mut first_spec, &mut second_spec]
-            .into_iter()
-            .filter_map(Value::as_object_mut)
-        {
+        for spec in specs.iter_mut().filter_map(Value::as_object_mut) {
             spec.retain(|field, _| field == "config");
         }
     }
-    let (mut first, second) = (a.half(&first_spec), b.half(&second_spec));
-    let one_input = std::ptr::eq(a.evidence, b.evidence);
-    if one_input && a.config.origin == b.config.origin {
-        // The objects at hand are today's, and say nothing about what the earlier config was made from.
-        first.inputs = Inputs::default();
-    }
+    // The objects at hand are today's, and do not say what another config of the same side was made from.
+    let same_side = std::ptr::eq(a.evidence, b.evidence) && a.config.origin == b.config.origin;
+    let (first, second) = (a.half(&specs[0], !same_side), b.half(&specs[1], true));
+    let first = Half {
+        created: if same_side { first.created } else { "" },
+        ..first
+    };
     let name = [b, a]
         .iter()
         .map(|side| side.config.pool())
         .find(|pool| !pool.is_empty())
         .unwrap_or("config");
-    let sides: [Rendered; 2] = [a, b].map(|side| drift::rendered(side.config));
-    let [bootstrap, cluster] = sides;
     let mut pool = Pool {
-        bootstrap,
-        cluster,
-        ..Pool::new(name, crate::diagnosis::Mode::Compare)
+        bootstrap: drift::rendered(a.config),
+        cluster: drift::rendered(b.config),
+        ..Pool::new(name, mode)
     };
-    let render = Render::reconstruct(
-        &second.inputs,
-        second.spec,
-        b.config.created(),
-        b.evidence.release(),
-    );
-    super::explain(&mut pool, &first, &second, &render);
+    super::explain(&mut pool, name, &first, &second);
+
     // Two checksums say more than a comparison of redacted bytes can.
     let verified = first.trust == Trust::Verified && second.trust == Trust::Verified;
     let same_hash = a.config.name.rsplit('-').next() == b.config.name.rsplit('-').next();
@@ -98,24 +113,5 @@ pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
             format!("The two configs differ in {}.", count(changes, "place")),
         ),
     };
-    let mut inputs = a.evidence.inputs.clone();
-    inputs.extend(b.evidence.inputs.iter().filter(|_| !one_input).cloned());
-    crate::diagnose::signature::signed(Diagnosis {
-        schema: Diagnosis::SCHEMA,
-        signature: String::new(),
-        cluster: crate::diagnose::cluster::describe(b.evidence),
-        verdict: pool.verdict,
-        summary: pool.summary.clone(),
-        pools: vec![pool],
-        findings: Vec::new(),
-        missing: Vec::new(),
-        checks: Vec::new(),
-        inputs,
-    })
-}
-
-/// What changed from one of a cluster's rendered configs to a later one, and which objects did it.
-pub fn step(evidence: &Redacted, before: &Config, after: &Config) -> Pool {
-    let [before, after] = [before, after].map(|config| Chosen { evidence, config });
-    compare(&before, &after).pools.remove(0)
+    pool
 }

@@ -1,11 +1,12 @@
 //! Two versions of a HyperShift NodePool's config.
 
-use serde_json::json;
+use std::collections::BTreeMap;
 
-use super::Half;
-use super::inputs::Inputs;
-use super::sources::Render;
-use crate::diagnosis::{Cause, Confidence, Pool, Remedy, State};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::half::Half;
+use crate::diagnosis::{Cause, Confidence, Pool, Remedy, Standing, State};
 use crate::diff::{self, Trust};
 use crate::evidence::{Object, Token};
 use crate::json::Json;
@@ -13,129 +14,157 @@ use crate::mco::entries::Id;
 use crate::mco::goyaml::{self, Folding};
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::merge::{Era, Renderer, Source};
+use crate::mco::render::{Objects, pools};
 use crate::mco::view::{Body, View};
 
-/// The rendered result where both Secrets hold one, and otherwise the merge of their MachineConfigs.
-pub fn explain_versions(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token) {
-    let payloads = running.payload.as_ref().zip(target.payload.as_ref());
-    let spec = |token: &Token| {
-        let shape = json!({"config": {"ignition": {"version": "3.2.0"}}, "kernelArguments": [], "extensions": [], "fips": false, "kernelType": "", "osImageURL": ""});
-        let sources: Vec<_> = Inputs::exactly(&token.manifests, "worker")
-            .sources()
-            .map(|source| Source::new(&source.value, Era::V20))
-            .collect();
-        Renderer::like(&shape, Era::V20).render(&sources.iter().collect::<Vec<_>>())
-    };
-    let specs = payloads.map_or_else(
-        || [spec(running), spec(target)],
-        |(a, b)| [a.clone(), b.clone()],
-    );
-    let [first, second] = [(&specs[0], running), (&specs[1], target)].map(|(spec, token)| Half {
-        spec,
-        inputs: Inputs::exactly(&token.manifests, "worker"),
-        trust: Trust::Unverified,
-    });
-    let render = Render::reconstruct(
-        &second.inputs,
-        second.spec,
-        "",
-        payloads
-            .is_none()
-            .then_some(crate::mco::release::Release::v4(20)),
-    );
-    super::explain(pool, &first, &second, &render);
+/// The ignition server renders every NodePool as the worker pool.
+const POOL: &str = "worker";
 
-    // What the ignition server would render further is shown as the input that it is.
-    let texts = [running, target].map(|token| {
-        let manifests = token
-            .manifests
-            .iter()
-            .filter(|object| payloads.is_none() && object.kind != Kind::MACHINE_CONFIG);
-        let facts = token
-            .facts
-            .iter()
-            .map(|(key, value)| (key.clone(), format!("{value}\n")));
-        manifests
-            .map(|object| {
-                (
-                    object.title(),
-                    goyaml::emit(&object.value["spec"], Folding::Never),
-                )
-            })
-            .chain(facts)
-            .collect::<std::collections::BTreeMap<_, _>>()
+/// Compares the rendered results where both Secrets hold one, and otherwise the merges of their MachineConfigs.
+pub fn explain_versions(pool: &mut Pool, node_pool: &Object, running: &Token, target: &Token) {
+    let tokens = [running, target];
+    let payloads = running.payload.clone().zip(target.payload.clone());
+    let has_payloads = payloads.is_some();
+    let specs = payloads.map_or_else(|| tokens.map(merged), Into::into);
+    let [first, second] = [0, 1].map(|side| Half {
+        objects: objects(tokens[side], has_payloads),
+        complete: true,
+        ..Half::bare(&specs[side], Trust::Unverified)
     });
-    for name in texts
-        .iter()
-        .flat_map(|texts| texts.keys())
-        .collect::<std::collections::BTreeSet<_>>()
-    {
-        let [a, b] = texts.each_ref().map(|texts| texts.get(name));
-        let state = if a.is_none() {
-            State::OnlyCluster
-        } else if b.is_none() {
-            State::OnlyBootstrap
-        } else {
-            State::Differs
-        };
-        let views = [a, b].map(|text| View {
-            attributes: Default::default(),
-            body: Body::Bytes(text.cloned().unwrap_or_default().into_bytes()),
-        });
-        let Ok(Some(change)) = diff::views_differ(
-            &Id::Input(name.clone()),
-            state,
-            &views,
-            Trust::Unverified,
-            pool.sides,
-        ) else {
-            continue;
-        };
-        let (object, field) = match name.as_str() {
-            title
-                if let Some(object) = [running, target]
-                    .into_iter()
-                    .flat_map(|token| &token.manifests)
-                    .find(|object| object.title() == title) =>
-            {
-                (object.reference(), None)
-            }
-            key => upstream(key, node_pool),
-        };
-        pool.causes.push(Cause {
-            summary: "It differs between the two versions. What it renders to is not at hand.".into(),
-            confidence: Confidence::Likely,
-            through: Vec::new(),
-            explains: vec![change.id.to_string()],
-            remedy: Remedy {
-                next_install: format!("If the change to {object} was not meant, take it back."),
-                this_cluster: "Let the rollout finish; the NodePool's conditions say what holds it up."
-                    .into(),
-            },
-            object,
-            field,
-            about: "", standing: crate::diagnosis::Standing::Differs,
-            values: [None, None],
-        });
-        pool.changes.push(change);
+    super::explain(pool, POOL, &first, &second);
+    if !has_payloads {
+        // Both specs were merged here from these very manifests, so undoing one could not fail to give the other.
+        for cause in pool
+            .causes
+            .iter_mut()
+            .filter(|cause| cause.confidence == Confidence::Proven)
+        {
+            cause.confidence = Confidence::Likely;
+            cause.summary += " That is not proven: what the nodes are served is not at hand.";
+        }
+    }
+
+    let [before, after] = tokens.map(|token| unrendered(token, node_pool, has_payloads));
+    for name in before.keys().chain(after.keys()).sorted().dedup() {
+        explain_unrendered(pool, name, [before.get(name), after.get(name)]);
     }
 }
 
-/// The object behind one of a token Secret's own keys.
-fn upstream(key: &str, node_pool: &Object) -> (ObjectRef, Option<String>) {
-    let hosted = |field: &str| {
-        (
-            ObjectRef::new(
-                Kind::HOSTED_CLUSTER,
-                node_pool.value.text("spec.clusterName"),
-            ),
-            Some(field.to_owned()),
-        )
-    };
-    match key {
-        "pull-secret-hash" => hosted("spec.pullSecret"),
-        "additional-trust-bundle-hash" => hosted("spec.additionalTrustBundle"),
-        "hc-configuration-hash" => hosted("spec.configuration"),
-        _ => (node_pool.reference(), Some("spec.release.image".into())),
+fn objects(token: &Token, with_inputs: bool) -> Objects {
+    let wanted = token
+        .manifests
+        .iter()
+        .filter(|object| with_inputs || object.kind == Kind::MACHINE_CONFIG);
+    wanted
+        .map(|object| (object.kind, object.value.clone()))
+        .collect()
+}
+
+fn merged(token: &Token) -> Value {
+    let shape = json!({
+        "config": {"ignition": {"version": "3.2.0"}},
+        "kernelArguments": [], "extensions": [], "fips": false, "kernelType": "", "osImageURL": "",
+    });
+    let era = Era::candidates(&shape, None)[0];
+    let objects = objects(token, false);
+    let configs = pools::sources(objects.all(Kind::MACHINE_CONFIG), &pools::usual(POOL));
+    let sources = configs
+        .into_iter()
+        .map(|config| Source::new(config, era))
+        .collect_vec();
+    Renderer::like(&shape, era).render(&sources.iter().collect_vec())
+}
+
+/// An input whose rendered result is not at hand.
+struct Unrendered {
+    text: String,
+    object: ObjectRef,
+    field: Option<&'static str>,
+}
+
+/// By the name under which each is shown.
+fn unrendered(
+    token: &Token,
+    node_pool: &Object,
+    has_payloads: bool,
+) -> BTreeMap<String, Unrendered> {
+    let mut inputs = BTreeMap::new();
+    for object in token
+        .manifests
+        .iter()
+        .filter(|object| !has_payloads && object.kind != Kind::MACHINE_CONFIG)
+    {
+        let text = goyaml::emit(&object.value["spec"], Folding::Never);
+        inputs.insert(
+            object.title(),
+            Unrendered {
+                text,
+                object: object.reference(),
+                field: None,
+            },
+        );
     }
+    let hosted = ObjectRef::new(
+        Kind::HOSTED_CLUSTER,
+        node_pool.value.text("spec.clusterName"),
+    );
+    for (key, value) in &token.facts {
+        let (object, field) = match key.as_str() {
+            "pull-secret-hash" => (hosted.clone(), "spec.pullSecret"),
+            "additional-trust-bundle-hash" => (hosted.clone(), "spec.additionalTrustBundle"),
+            "hc-configuration-hash" => (hosted.clone(), "spec.configuration"),
+            _ => (node_pool.reference(), "spec.release.image"),
+        };
+        inputs.insert(
+            key.clone(),
+            Unrendered {
+                text: format!("{value}\n"),
+                object,
+                field: Some(field),
+            },
+        );
+    }
+    inputs
+}
+
+fn explain_unrendered(pool: &mut Pool, name: &str, versions: [Option<&Unrendered>; 2]) {
+    let (input, state, standing) = match versions {
+        [None, None] => return,
+        [None, Some(input)] => (input, State::OnlyCluster, Standing::OnlySecond),
+        [Some(input), None] => (input, State::OnlyBootstrap, Standing::OnlyFirst),
+        [Some(_), Some(input)] => (input, State::Differs, Standing::Differs),
+    };
+    let texts = versions.map(|version| version.map_or("", |input| &input.text));
+    let views = texts.map(|text| View {
+        attributes: BTreeMap::new(),
+        body: Body::Bytes(text.into()),
+    });
+    let Ok(Some(change)) = diff::views_differ(
+        &Id::Input(name.to_owned()),
+        state,
+        &views,
+        Trust::Unverified,
+        pool.sides,
+    ) else {
+        return;
+    };
+    pool.causes.push(Cause {
+        object: input.object.clone(),
+        about: "",
+        standing,
+        values: super::contrast::of_texts(texts.map(str::trim_end)).map(Some),
+        field: input.field.map(str::to_owned),
+        confidence: Confidence::Likely,
+        summary: "It differs between the two versions. What it renders to is not at hand.".into(),
+        through: Vec::new(),
+        explains: vec![change.id.to_string()],
+        remedy: Remedy {
+            next_install: format!(
+                "If the change to {} was not meant, take it back.",
+                input.object
+            ),
+            this_cluster: String::new(),
+        },
+    });
+    pool.changes.push(change);
 }

@@ -1,9 +1,7 @@
 //! Bootstrap's render against the cluster's.
 
-use super::Half;
-use super::inputs::Inputs;
-use super::sources::Render;
-use crate::diagnose::drift::trust;
+use super::half::Half;
+use super::{WayBack, sources};
 use crate::diagnosis::{Pool, Verdict};
 use crate::evidence::{Config, Evidence, Side};
 
@@ -12,31 +10,23 @@ pub fn explain_install(
     pool: &mut Pool,
     bootstrap: Option<&Config>,
     cluster: Option<&Config>,
-) {
-    let Some(cluster) = cluster else { return };
-    let inputs = Inputs::of(evidence, Side::Cluster, &pool.name);
-    let render = Render::reconstruct(
-        &inputs,
-        cluster.spec(),
-        cluster.created(),
-        evidence.release(),
-    );
-    pool.merge_reproduced = (!render.sources.is_empty()).then_some(render.exact);
-    if let (Verdict::Drift, Some(bootstrap)) = (pool.verdict, bootstrap) {
-        let first = Half {
-            spec: bootstrap.spec(),
-            inputs: Inputs::of(evidence, Side::Bootstrap, &pool.name),
-            trust: trust(bootstrap),
-        };
-        super::explain(
-            pool,
-            &first,
-            &Half {
-                spec: cluster.spec(),
-                inputs,
-                trust: trust(cluster),
-            },
-            &render,
-        );
+) -> Option<WayBack> {
+    let cluster = cluster?;
+    let Some(bootstrap) = bootstrap.filter(|_| pool.verdict == Verdict::Drift) else {
+        pool.merge_reproduced = sources::merge_reproduced(evidence, cluster);
+        return None;
+    };
+    let name = pool.name.clone();
+    // A restored config has a time, but not that of its render.
+    let first = Half {
+        created: "",
+        ..Half::alone(evidence, bootstrap)
     }
+    .with_objects(evidence, Side::Bootstrap, &name);
+    let second = Half::alone(evidence, cluster).with_objects(evidence, Side::Cluster, &name);
+    let way_back = super::explain(pool, &name, &first, &second);
+    let bench = &way_back.bench;
+    let is_exact = || bench.model.is_exact() || bench.spec(&[]).as_ref() == Some(second.spec);
+    pool.merge_reproduced = (!bench.selected(&bench.today).is_empty()).then(is_exact);
+    Some(way_back)
 }

@@ -1,199 +1,137 @@
-//! Follows each change up to the source and the input that produced it, and proves it where it can.
+//! Follows each change up to the input that produced it, and proves it where it can.
 //!
-//! The second side is the one whose sources are at hand. A proof edits those sources, or puts the first side's
-//! input values back, and gets the first side's bytes. Whatever has no proof is left to `guess`.
+//! There is one idea: change the second side's inputs (`undo`), render (`bench`), and compare with the first side.
+//! `proof` compares entries, `recover` compares names, and `suspects` takes what is left.
 
-mod blame;
+mod bench;
+mod case;
 mod compare;
-mod edit;
-mod guess;
+mod contrast;
+mod evidenced;
+mod guesses;
+mod half;
 mod hosted;
-mod inputs;
 mod install;
 mod proof;
 mod recover;
-mod remedy;
-mod rules;
-mod settings;
 mod sources;
 mod subsets;
-mod swap;
+mod suspects;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod values;
+mod wording;
 
-use serde_json::Value;
+use std::collections::HashSet;
 
-pub use edit::{Edit, edits};
-pub use swap::Swap;
-pub use values::value_swaps;
+use itertools::Itertools;
 
-use crate::diagnosis::{Cause, Confidence, Labels, Pool, Suppliers};
-use crate::diff::{self, Trust};
-use crate::mco::entries::{Entries, Id};
-use crate::mco::merge::Source;
-use crate::mco::view::View;
-use blame::{Blame, Difference};
+pub use bench::Bench;
 pub use compare::{Chosen, compare, step};
 pub use hosted::explain_versions;
-use inputs::Inputs;
 pub use install::explain_install;
 pub use recover::recover;
 pub use sources::suppliers_of;
-use sources::{Render, supplies};
+pub use undo::{Edit, Undo};
 
-/// One side of a comparison.
-pub struct Half<'a> {
-    pub spec: &'a Value,
-    pub inputs: Inputs<'a>,
-    pub trust: Trust,
-}
+use crate::diagnosis::{Cause, Confidence, Pool, Suppliers};
+use crate::diff::{self, Trust};
+use crate::mco::entries::{Entries, Id};
+use case::{Case, UndoId};
+use half::Half;
+use undo::{Blame, Grounds};
 
-/// All that is known about one comparison.
-struct Case<'a> {
-    halves: [&'a Half<'a>; 2],
-    entries: [Entries; 2],
-    labels: Labels,
-    render: &'a Render,
-    /// What each of `render`'s sources holds.
-    source_entries: Vec<Entries>,
-    edits: Vec<Edit>,
-    differences: Vec<Difference>,
-}
-
-/// One changed entry.
-struct Changed {
-    id: Id,
-    /// The changed lines of each side.
-    lines: [String; 2],
-    on_both_sides: bool,
-}
-
-/// `blame` accounts for the change at index `change`.
+/// `blame` accounts for the change of one entry.
 struct Claim {
-    change: usize,
+    id: Id,
     blame: Blame,
     confidence: Confidence,
+    /// Why it is not proven, where there is more to say than that it was not tried.
+    caveat: Option<String>,
+    undo: Option<UndoId>,
 }
 
-impl Case<'_> {
-    /// The second side's sources that supply `id`, in the order of merging.
-    fn suppliers(&self, id: &Id) -> Vec<(&Source, &Entries)> {
-        let sources = self.render.sources.iter().zip(&self.source_entries);
-        sources
-            .filter(|(_, entries)| !matches!(id, Id::Order(_)) && supplies(entries, id))
-            .collect()
-    }
-
-    /// Whether an input can reach `id`: only through the operator's templates, and not where a user overrides them.
-    fn is_generated(&self, id: &Id) -> bool {
-        let suppliers = self.suppliers(id);
-        matches!(id, Id::Field(name) if name == "kernelArguments")
-            || suppliers.last().is_none_or(|(source, _)| source.generated)
-    }
+/// The changes that lead, as far as any were found, from the second side's render to the first's.
+pub struct WayBack {
+    pub bench: Bench,
+    pub undos: Vec<Undo>,
 }
 
-/// Fills in the pool's changes, and what supplies and causes them.
-pub fn explain(pool: &mut Pool, first: &Half, second: &Half, render: &Render) {
-    let comparison = diff::compare(
-        first.spec,
-        second.spec,
-        first.trust.max(second.trust),
-        pool.sides,
-    );
-    let case = Case {
-        halves: [first, second],
-        entries: [Entries::of(first.spec), Entries::of(second.spec)],
-        labels: pool.sides,
-        render,
-        source_entries: render
-            .sources
-            .iter()
-            .map(|source| Entries::of(&source.spec))
-            .collect(),
-        edits: edits(&first.inputs, &second.inputs, render),
-        differences: [
-            values::differences(first, second, pool.sides),
-            settings::differences(&first.inputs, &second.inputs, pool.sides),
-        ]
-        .concat(),
-    };
-    let changes: Vec<_> = comparison
+/// Fills in the pool's changes, and what supplies and causes them. `name` is the pool whose sources count.
+fn explain(pool: &mut Pool, name: &str, first: &Half, second: &Half) -> WayBack {
+    let trust = first.trust.max(second.trust);
+    let comparison = diff::compare(first.spec, second.spec, trust, pool.sides);
+    let changed = comparison
         .changes
         .iter()
-        .map(|change| changed(&case, &change.id))
-        .collect();
-    let mut claims = proof::prove(&case, &changes);
-    guess::guess(&case, &changes, &mut claims);
-    // Bytes that were edited or redacted by others prove nothing.
-    if first.trust.max(second.trust) == Trust::Altered {
+        .map(|change| change.id.clone())
+        .sorted()
+        .collect_vec();
+    let bench = Bench::new(
+        name,
+        second,
+        Some(&changed[..]).filter(|_| pool.mode != crate::diagnosis::Mode::Install),
+    );
+    let case = Case::new(pool.mode, [first, second], changed, &bench);
+
+    let proof::Proof { mut claims, undos } = proof::prove(&case);
+    let claimed: HashSet<_> = claims.iter().map(|claim| claim.id.clone()).collect();
+    for id in case.changed.iter().filter(|id| !claimed.contains(id)) {
+        let suspects = suspects::suspect(&case, id);
+        if suspects.is_empty() {
+            pool.unexplained.push(id.to_string());
+        }
+        claims.extend(suspects);
+    }
+    if trust == Trust::Altered {
         claims
             .iter_mut()
-            .for_each(|claim| claim.confidence = Confidence::Likely);
+            .for_each(|claim| claim.doubt("a config was edited or redacted by another tool"));
     }
-    pool.unexplained = (0..changes.len())
-        .filter(|at| claims.iter().all(|claim| claim.change != *at))
-        .map(|at| changes[at].id.to_string())
-        .collect();
-    pool.suppliers = suppliers(&case, &changes, &claims);
-    pool.causes = causes(&case, &changes, &claims, pool);
+    pool.suppliers = suppliers(&case, &claims);
+    pool.causes = causes(&case, &claims);
     (pool.changes, pool.uncompared) = (comparison.changes, comparison.uncompared);
+    let undos = undos.iter().map(|undo| case.undo(*undo).clone()).collect();
+    WayBack { undos, bench }
 }
 
-fn changed(case: &Case, id: &Id) -> Changed {
-    let [a, b] = case
-        .entries
-        .each_ref()
-        .map(|entries| View::of(id, entries.get(id)).text());
-    let runs = diff::changed_lines(&a, &b);
-    let lines = [0, 1].map(|side| {
-        runs.iter()
-            .flat_map(|run| &run[side])
-            .map(|line| format!("{}\n", line.trim_end_matches('\n')))
-            .collect()
-    });
-    Changed {
-        id: id.clone(),
-        lines,
-        on_both_sides: case
-            .entries
-            .iter()
-            .all(|entries| !entries.get(id).is_empty()),
+impl Claim {
+    fn doubt(&mut self, caveat: &str) {
+        if self.confidence == Confidence::Proven {
+            (self.confidence, self.caveat) = (Confidence::Likely, Some(caveat.into()));
+        }
     }
 }
 
-/// The first side's sources are mostly not at hand. They are taken to be the second's, edited as the causes say.
-fn suppliers(case: &Case, changes: &[Changed], claims: &[Claim]) -> Vec<Suppliers> {
-    let blamed = |edit: &&Edit| {
-        let mut certain = claims
+/// The first side's sources are mostly not at hand. They are taken to be the second's, changed as the causes say.
+fn suppliers(case: &Case, claims: &[Claim]) -> Vec<Suppliers> {
+    let certain = claims.iter().filter_map(|claim| {
+        claim.undo.filter(|undo| {
+            claim.confidence == Confidence::Proven || case.undo(*undo).grounds == Grounds::Evidence
+        })
+    });
+    let trial = case.trial(&certain.unique().collect_vec());
+    let first = trial
+        .iter()
+        .flat_map(|trial| &trial.sources)
+        .map(|source| (&source.name, Entries::of(&source.spec)))
+        .collect_vec();
+    let row = |id: &Id| {
+        let supplying = first
             .iter()
-            .filter(|claim| edit.evidenced || claim.confidence == Confidence::Proven);
-        certain.any(|claim| claim.blame.source.as_deref() == Some(edit.name()))
-    };
-    let mut sources = Edit::apply(
-        &case.edits.iter().filter(blamed).collect::<Vec<_>>(),
-        &case.render.sources,
-    );
-    case.render.renderer.sort(&mut sources);
-    let first: Vec<_> = sources
-        .into_iter()
-        .map(|source| (source, Entries::of(&source.spec)))
-        .collect();
-    let row = |change: &Changed| {
-        let supplying = first.iter().filter(|(_, entries)| {
-            !case.entries[0].get(&change.id).is_empty() && supplies(entries, &change.id)
-        });
+            .filter(|(_, own)| !case.entries[0].get(id).is_empty() && sources::supplies(own, id));
         Suppliers {
-            id: change.id.to_string(),
-            bootstrap: supplying.map(|(source, _)| source.name.clone()).collect(),
+            id: id.to_string(),
+            bootstrap: supplying.map(|(name, _)| (*name).clone()).collect(),
             cluster: case
-                .suppliers(&change.id)
+                .suppliers(id)
                 .iter()
-                .map(|(source, _)| source.name.clone())
+                .map(|source| source.name.clone())
                 .collect(),
         }
     };
-    changes
+    case.changed
         .iter()
         .map(row)
         .filter(|row| !row.bootstrap.is_empty() || !row.cluster.is_empty())
@@ -201,54 +139,62 @@ fn suppliers(case: &Case, changes: &[Changed], claims: &[Claim]) -> Vec<Supplier
 }
 
 /// One cause for each object, field and confidence, the proven and the far-reaching first.
-fn causes(case: &Case, changes: &[Changed], claims: &[Claim], pool: &Pool) -> Vec<Cause> {
-    let mut causes: Vec<Cause> = Vec::new();
-    for Claim {
-        change,
-        blame,
-        confidence,
-    } in claims
-    {
-        let same = |cause: &Cause| {
-            (&cause.object.to_string(), &cause.field, cause.confidence)
-                == (&blame.object, &blame.field, *confidence)
-        };
-        let at = causes.iter().position(same).unwrap_or_else(|| {
-            causes.push(Cause {
-                object: {
-                    let (kind, name) = blame.object.split_once('/').unwrap_or_default();
-                    crate::diagnosis::ObjectRef::new(
-                        crate::mco::kind::Kind::find("", kind)
-                            .unwrap_or(crate::mco::kind::Kind::MACHINE_CONFIG),
-                        name,
-                    )
-                },
-                about: "",
-                standing: crate::diagnosis::Standing::Differs,
-                values: [None, None],
-                field: blame.field.clone(),
-                confidence: *confidence,
-                summary: blame.summary.clone(),
-                through: Vec::new(),
-                explains: Vec::new(),
-                remedy: remedy::of(blame, *confidence, pool),
-            });
-            causes.len() - 1
-        });
-        let (cause, id) = (&mut causes[at], &changes[*change].id);
-        let source = blame.source.clone().or_else(|| {
-            case.suppliers(id)
+fn causes(case: &Case, claims: &[Claim]) -> Vec<Cause> {
+    let groups = claims
+        .iter()
+        .into_group_map_by(|claim| (&claim.blame.object, &claim.blame.field, claim.confidence));
+    let mut causes = Vec::new();
+    for group in groups.into_values() {
+        let (claim, blame) = (group[0], &group[0].blame);
+        causes.push(Cause {
+            object: blame.object.clone(),
+            about: wording::about(blame),
+            standing: blame.standing,
+            values: blame.values.clone(),
+            field: blame.field.clone(),
+            confidence: claim.confidence,
+            summary: wording::summary(case, claim),
+            through: group
                 .iter()
-                .rfind(|(source, _)| source.generated)
-                .map(|(source, _)| source.name.clone())
+                .filter_map(|claim| through(case, claim))
+                .unique()
+                .collect(),
+            explains: group
+                .iter()
+                .map(|claim| claim.id.to_string())
+                .unique()
+                .collect(),
+            remedy: wording::remedy(case, blame),
         });
-        cause
-            .through
-            .extend(source.filter(|source| !cause.through.contains(source)));
-        cause
-            .explains
-            .extend(Some(id.to_string()).filter(|id| !cause.explains.contains(id)));
     }
-    causes.sort_by_key(|cause| (cause.confidence, std::cmp::Reverse(cause.explains.len())));
+    causes.sort_by_cached_key(|cause| {
+        (
+            cause.confidence,
+            std::cmp::Reverse(cause.explains.len()),
+            cause.object.clone(),
+            cause.field.clone(),
+        )
+    });
     causes
+}
+
+/// The source by which a claim's object reaches its entry.
+fn through(case: &Case, claim: &Claim) -> Option<String> {
+    if claim.blame.object.kind == crate::mco::kind::Kind::MACHINE_CONFIG {
+        return Some(claim.blame.object.name.clone());
+    }
+    let trial = claim.undo.and_then(|undo| case.trial(&[undo]));
+    let altered = trial
+        .iter()
+        .flat_map(|trial| &trial.altered)
+        .rfind(|alteration| alteration.ids.contains(&claim.id) && !alteration.source.is_empty());
+    let generated = || {
+        case.suppliers(&claim.id)
+            .into_iter()
+            .rfind(|source| source.generated)
+            .map(|source| source.name.clone())
+    };
+    altered
+        .map(|alteration| alteration.source.clone())
+        .or_else(generated)
 }

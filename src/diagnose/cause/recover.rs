@@ -1,248 +1,282 @@
-//! Finds a lost config from its name, which is a checksum: edit the cluster's sources until the merge hashes to it.
+//! Finds a lost config from its name, which is a checksum: change the cluster's inputs until the render hashes to it.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::inputs::Inputs;
-use super::sources::Render;
-use super::{Edit, Swap, edits, value_swaps};
-use crate::diagnose::pools::{self, PoolFacts};
+use super::bench::Bench;
+use super::half::Half;
+use super::undo::{Edit, Grounds, Undo};
+use super::{evidenced, guesses};
+use crate::diagnose::pools;
 use crate::diagnosis::{Checksum, Origin, Search};
+use crate::diff::Trust;
 use crate::evidence::{Config, Evidence, Side};
 use crate::json::Json;
 use crate::limits::RECOVERY_CANDIDATES;
 use crate::mco::goyaml::Folding;
-use crate::mco::merge::{Renderer, Source};
+use crate::mco::render::Sources;
 use crate::mco::{self, name};
 use crate::words::{count, some_of};
 
 /// Sources dropped on no evidence.
 const MOST_DROPS: usize = 3;
-/// Combinations of the edits for which there is evidence.
-const MOST_BASES: usize = 256;
+/// Combinations of the changes for which there is evidence.
+const MOST_COMBINATIONS: usize = 256;
+/// Guesses about inputs that are also tried with a source dropped.
+const MOST_PAIRED_GUESSES: usize = 48;
 /// Of a pool's rendered configs, the oldest are the likeliest to lie close to bootstrap's.
 const MOST_STARTS: usize = 3;
+const MOST_SEARCHES: usize = 8;
+
+/// Whether the user has asked to stop.
+type Stopped<'a> = &'a (dyn Fn() -> bool + Sync);
 
 /// Searches for every config that the cluster lacks and that is not at hand whole. This needs clear bytes.
-pub fn recover(evidence: &mut Evidence, stopped: &(dyn Fn() -> bool + Sync)) {
-    let (pools, mut searches, mut configs) = (pools::all(evidence), Vec::new(), Vec::new());
-    for wanted in pools::lacking(evidence)
-        .into_iter()
-        .take(8)
-        .take_while(|_| !stopped())
-    {
-        let pool = pools
-            .iter()
-            .find(|pool| Some(pool.name.as_str()) == name::pool_of(&wanted));
-        let at_hand = evidence
+pub fn recover(evidence: &mut Evidence, stopped: Stopped) {
+    for wanted in pools::lacking(evidence).into_iter().take(MOST_SEARCHES) {
+        let is_at_hand = evidence
             .config(&wanted)
             .is_some_and(|config| config.checksum != Checksum::Mismatch);
-        let Some(pool) = pool.filter(|pool| !at_hand && !pool.rendered.is_empty()) else {
-            continue;
+        let is_start = |config: &&Config| {
+            config.origin == Origin::Cluster && Some(config.pool()) == name::pool_of(&wanted)
         };
-        let settled = evidence.searches.iter().any(|search| search.name == wanted);
-        if settled && pool.rendered.iter().all(|config| config.redacted) {
+        let starts = evidence
+            .configs
+            .iter()
+            .filter(is_start)
+            .sorted_by_key(|config| (config.created(), config.rank()))
+            .collect_vec();
+        let is_settled = evidence.searches.iter().any(|search| search.name == wanted)
+            && starts.iter().all(|config| config.redacted);
+        if is_at_hand || starts.is_empty() || is_settled {
             continue;
         }
-        let (found, account) = search(evidence, pool, &wanted);
-        configs.extend(found.as_ref().map(|(spec, like)| {
-            let metadata =
-                json!({"name": wanted, "annotations": like.object.at("metadata.annotations")});
-            Config::new(
-                json!({"metadata": metadata, "spec": spec}),
-                Origin::Recovered,
-                "",
-            )
-        }));
-        searches.push(Search {
+        let (found, account) = search(evidence, &starts, &wanted, stopped);
+        evidence.searches.push(Search {
             name: wanted,
             found: found.is_some(),
             account,
         });
+        evidence.configs.extend(found);
     }
-    evidence.configs.extend(configs);
-    evidence.searches.extend(searches);
 }
 
-/// The cluster's sources after some edits: a point from which to drop more.
-struct Base {
-    renderer: Renderer,
-    sources: Vec<Source>,
-    steps: Vec<String>,
-}
-
-fn search<'a>(
+fn search(
     evidence: &Evidence,
-    pool: &PoolFacts<'a>,
+    starts: &[&Config],
     wanted: &str,
-) -> (Option<(Value, &'a Config)>, String) {
-    let [first, second] =
-        [Side::Bootstrap, Side::Cluster].map(|side| Inputs::of(evidence, side, &pool.name));
-    let mut hunt = Hunt {
-        hash: name::split(wanted).map_or("", |(_, hash)| hash),
-        folding: Folding::At80,
-        tried: 0,
+    stopped: Stopped,
+) -> (Option<Config>, String) {
+    let hash = name::split(wanted).map_or("", |(_, hash)| hash);
+    let recovered = |spec: Value, like: &Config| {
+        let metadata =
+            json!({"name": wanted, "annotations": like.object.at("metadata.annotations")});
+        Some(Config::new(
+            json!({"metadata": metadata, "spec": spec}),
+            Origin::Recovered,
+            "",
+        ))
     };
-    let mut tried = Vec::new();
+    let (mut tried, mut accounts) = (0, Vec::new());
     let mut obstacle =
         "the cluster's configs are redacted or edited, so no candidate can be hashed";
-    let hashable = pool
-        .rendered
+    let hashable = starts
         .iter()
         .filter_map(|config| Some((*config, name::folding_of(&config.name, config.spec())?)));
     for (start, folding) in hashable.take(MOST_STARTS) {
-        hunt.folding = folding;
         for (file, config) in &evidence.ignitions {
             let mut spec = start.spec().clone();
             spec["config"] = mco::without_served_files(config.clone());
-            if name::hash(&spec, folding) == hunt.hash {
+            if name::hash(&spec, folding) == hash {
                 return (
-                    Some((spec, start)),
+                    recovered(spec, start),
                     format!("The name matches the Ignition config in {file}."),
                 );
             }
         }
-        let render =
-            Render::reconstruct(&second, start.spec(), start.created(), evidence.release());
-        if !render.exact {
+        let first = Half {
+            release: evidence.release(),
+            ..Half::bare(&Value::Null, Trust::Unverified)
+        };
+        let first = first.with_objects(evidence, Side::Bootstrap, start.pool());
+        let second =
+            Half::alone(evidence, start).with_objects(evidence, Side::Cluster, start.pool());
+        let bench = Bench::new(start.pool(), &second, None);
+        if bench.spec(&[]).as_ref() != Some(start.spec()) {
             obstacle = "the sources at hand do not merge into the cluster's own config";
             continue;
         }
-        let known: Vec<_> = edits(&first, &second, &render)
-            .into_iter()
-            .filter(|edit| edit.evidenced)
-            .collect();
-        let swaps = value_swaps(&first, &second, start.spec(), &render);
-        let steps = known.len() + swaps.len();
-        // Everything that the evidence suggests comes first, then all but one step, and so on.
-        let subsets = (0..=steps)
-            .rev()
-            .flat_map(|size| (0..steps).combinations(size))
-            .take(MOST_BASES);
-        let ends = [(0..steps).collect(), Vec::new()].into_iter().dedup();
-        let build = |chosen: Vec<usize>| base(&render, &known, &swaps, &chosen);
-        let ends: Vec<_> = ends.map(build).collect();
-        let deeper = (1..=MOST_DROPS).flat_map(|drops| ends.iter().map(move |base| (base, drops)));
-        let found = subsets
-            .chain([Vec::new()])
-            .map(build)
-            .find_map(|base| hunt.among(&base, 0));
-        if let Some((spec, steps)) = found.or_else(|| {
-            deeper
-                .into_iter()
-                .find_map(|(base, drops)| hunt.among(base, drops))
-        }) {
-            let account = format!(
-                "The name matches {} after {}.",
-                start.name,
-                some_of(&steps, 8)
-            );
-            return (Some((spec, start)), account);
-        }
-        let suggested = if steps == 0 {
-            String::new()
-        } else {
-            format!(
-                ", with and without {} that other evidence suggests",
-                count(steps, "edit")
-            )
+        let mut hunt = Hunt {
+            bench: &bench,
+            hash,
+            folding,
+            stopped,
+            tried,
         };
-        tried.push(format!(
-            "dropping up to {MOST_DROPS} of the {} behind {}{suggested}",
-            count(render.sources.len(), "source"),
+        let known = evidenced::all(&bench, &first, &second);
+        if let Some((spec, steps)) = hunt.run(&known, &guesses::all(&bench, &first, None)) {
+            return (
+                recovered(spec, start),
+                format!(
+                    "The name matches {} after {}.",
+                    start.name,
+                    some_of(&steps, 8)
+                ),
+            );
+        }
+        tried = hunt.tried;
+        let sources = count(bench.selected(&bench.start()).len(), "source");
+        accounts.push(format!(
+            "dropping up to {MOST_DROPS} of the {sources} behind {}",
             start.name
         ));
     }
-    let bounded = if hunt.tried >= RECOVERY_CANDIDATES {
+    if accounts.is_empty() {
+        return (None, format!("No search was possible: {obstacle}."));
+    }
+    let end = if stopped() {
+        " The search was stopped before its end; `bootdrift diff` on clear inputs runs it again."
+    } else if tried >= RECOVERY_CANDIDATES {
         " The search stopped at its bound."
     } else {
         ""
     };
-    let account = match tried.as_slice() {
-        [] => format!("No search was possible: {obstacle}."),
-        _ => format!(
-            "None of {} has that name. Tried {}.{bounded}",
-            count(hunt.tried, "candidate"),
-            tried.join("; ")
+    let others =
+        "what other evidence suggests, each input at its default, and each list without an item";
+    (
+        None,
+        format!(
+            "None of {} has that name. Tried {}; {others}.{end}",
+            count(tried, "candidate"),
+            accounts.join("; ")
         ),
-    };
-    (None, account)
+    )
 }
 
-/// `chosen` indexes `edits` and then `swaps`.
-fn base(render: &Render, edits: &[Edit], swaps: &[Swap], chosen: &[usize]) -> Base {
-    let edits_chosen: Vec<_> = chosen.iter().filter_map(|at| edits.get(*at)).collect();
-    let swaps: Vec<_> = chosen
-        .iter()
-        .filter_map(|at| swaps.get(at.checked_sub(edits.len())?))
-        .collect();
-    let mut sources: Vec<_> = Edit::apply(&edits_chosen, &render.sources)
-        .into_iter()
-        .cloned()
-        .collect();
-    let mut renderer = render.renderer.clone();
-    if !swaps.is_empty() {
-        let generated = sources
-            .iter_mut()
-            .filter(|source| source.generated)
-            .map(|source| &mut source.spec);
-        generated
-            .chain([&mut renderer.blank])
-            .for_each(|spec| Swap::rewrite(&swaps, spec));
-    }
-    let values = swaps
-        .iter()
-        .map(|swap| format!("putting back bootstrap's {}", swap.title));
-    Base {
-        renderer,
-        sources,
-        steps: edits_chosen
-            .iter()
-            .map(|edit| edit.undoing())
-            .chain(values)
-            .collect(),
-    }
-}
+/// The spec, and the steps that led to it.
+type Found = (Value, Vec<String>);
 
 struct Hunt<'a> {
+    bench: &'a Bench,
     hash: &'a str,
     folding: Folding,
+    stopped: Stopped<'a>,
     tried: usize,
 }
 
 impl Hunt<'_> {
-    /// Tries every way to drop exactly `drops` sources, users' own before generated ones.
-    fn among(&mut self, base: &Base, drops: usize) -> Option<(Value, Vec<String>)> {
-        let order = (0..base.sources.len())
-            .rev()
-            .sorted_by_key(|at| base.sources[*at].generated);
-        let candidates: Vec<_> = order
-            .combinations(drops)
-            .take(RECOVERY_CANDIDATES - self.tried)
-            .collect();
-        self.tried += candidates.len();
-        let merged = |dropped: &[usize]| {
-            let kept = base
-                .sources
-                .iter()
-                .enumerate()
-                .filter(|(at, _)| !dropped.contains(at));
-            base.renderer
-                .render(&kept.map(|(_, source)| source).collect::<Vec<_>>())
-        };
-        let dropped = candidates.par_chunks(64).find_map_first(|chunk| {
-            let mut hasher = name::SeriesHasher::new(self.folding);
-            chunk
-                .iter()
-                .find(|dropped| hasher.hash(&merged(dropped)) == self.hash)
-        })?;
-        let steps = dropped
+    /// The likelier candidates come first.
+    fn run(&mut self, known: &[Undo], guesses: &[Undo]) -> Option<Found> {
+        let mut known = known
             .iter()
-            .map(|at| format!("dropping {}", base.sources[*at].name));
-        Some((
-            merged(dropped),
-            base.steps.iter().cloned().chain(steps).collect(),
-        ))
+            .filter(|undo| undo.grounds == Grounds::Evidence)
+            .collect_vec();
+        let unchanged = self.bench.spec(&[]);
+        let (acting, idle): (Vec<_>, Vec<_>) = known
+            .iter()
+            .partition(|undo| self.bench.spec(&[undo]) != unchanged);
+        // One that changes nothing alone may still matter, as with two sources of the same file.
+        known = acting
+            .into_iter()
+            .chain(
+                idle.into_iter()
+                    .filter(|undo: &&Undo| matches!(undo.edits[0], Edit::Remove(_))),
+            )
+            .collect();
+        let sizes = (0..=known.len()).rev();
+        let combinations = sizes.flat_map(|size| known.iter().copied().combinations(size));
+        if let Some(found) = self.among_inputs(combinations.take(MOST_COMBINATIONS).collect()) {
+            return Some(found);
+        }
+
+        let bases = if known.is_empty() {
+            vec![known]
+        } else {
+            vec![known, Vec::new()]
+        };
+        // Dropping sources needs no generator, and has its own faster loop.
+        let is_drop = |undo: &Undo| {
+            matches!(&undo.edits[..], [Edit::DropSource(_)])
+                || matches!(&undo.edits[..], [Edit::Remove(object)] if object.kind == mco::kind::Kind::MACHINE_CONFIG)
+        };
+        let guessed = bases
+            .iter()
+            .cartesian_product(guesses.iter().filter(|undo| !is_drop(undo)));
+        let guessed = guessed
+            .map(|(base, guess)| [&base[..], &[guess]].concat())
+            .collect_vec();
+        let paired = guessed
+            .iter()
+            .take(MOST_PAIRED_GUESSES)
+            .cloned()
+            .collect_vec();
+        self.dropping(&bases, 1)
+            .or_else(|| self.among_inputs(guessed))
+            .or_else(|| self.dropping(&bases, 2))
+            .or_else(|| self.dropping(&paired, 1))
+            .or_else(|| self.dropping(&bases, MOST_DROPS))
+    }
+
+    /// As many of `candidates` as the bound still allows.
+    fn allowed<T>(&mut self, candidates: impl Iterator<Item = T>) -> Vec<T> {
+        let room = if (self.stopped)() {
+            0
+        } else {
+            RECOVERY_CANDIDATES.saturating_sub(self.tried)
+        };
+        let candidates = candidates.take(room).collect_vec();
+        self.tried += candidates.len();
+        candidates
+    }
+
+    fn among_inputs(&mut self, candidates: Vec<Vec<&Undo>>) -> Option<Found> {
+        self.allowed(candidates.into_iter())
+            .par_iter()
+            .find_map_first(|undos| {
+                let spec = if (self.stopped)() {
+                    None
+                } else {
+                    self.bench.spec(undos)
+                }?;
+                (name::hash(&spec, self.folding) == self.hash)
+                    .then(|| (spec, undos.iter().map(|undo| undo.doing()).collect()))
+            })
+    }
+
+    /// From each base, every way to drop exactly `drops` sources, users' own before generated ones.
+    fn dropping(&mut self, bases: &[Vec<&Undo>], drops: usize) -> Option<Found> {
+        bases.iter().find_map(|base| {
+            let Sources {
+                sources, renderer, ..
+            } = self.bench.sources(base)?;
+            let order = (0..sources.len()).sorted_by_key(|at| {
+                (
+                    sources[*at].generated,
+                    std::cmp::Reverse(&sources[*at].name),
+                )
+            });
+            let candidates = self.allowed(order.combinations(drops));
+            let merged = |dropped: &[usize]| {
+                let kept = sources
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| !dropped.contains(at));
+                renderer.render(&kept.map(|(_, source)| &**source).collect_vec())
+            };
+            let dropped = candidates.par_chunks(64).find_map_first(|chunk| {
+                let mut hasher = name::SeriesHasher::new(self.folding);
+                chunk
+                    .iter()
+                    .find(|dropped| !(self.stopped)() && hasher.hash(&merged(dropped)) == self.hash)
+            })?;
+            let drops = dropped
+                .iter()
+                .map(|at| format!("dropping {}", sources[*at].name));
+            Some((
+                merged(dropped),
+                base.iter().map(|undo| undo.doing()).chain(drops).collect(),
+            ))
+        })
     }
 }

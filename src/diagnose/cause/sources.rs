@@ -1,119 +1,19 @@
-//! Which sources, merged by which release's rules, made a rendered config.
+//! Which of the sources at hand made a rendered config, without asking why they are as they are.
 
+use itertools::Itertools;
 use serde_json::Value;
 
-use super::inputs::Inputs;
 use crate::evidence::{Config, Evidence, Origin, Side};
 use crate::json::{Json, is_blank};
 use crate::mco::entries::{Entries, Id};
 use crate::mco::kind::Kind;
-use crate::mco::merge::{Era, Renderer, Source};
+use crate::mco::merge::{Renderer, Source};
+use crate::mco::render::{fit_merge, pools};
 
-pub struct Render {
-    pub renderer: Renderer,
-    /// In the order of merging.
-    pub sources: Vec<Source>,
-    /// Sources that the pool selects but that had no part in this render.
-    pub left_out: Vec<Source>,
-    /// Merging `sources` gives the rendered spec, byte for byte.
-    pub exact: bool,
-}
-
-impl Render {
-    /// The closest that the side's sources come to `spec`, which was rendered at the time `created`.
-    pub fn reconstruct(
-        inputs: &Inputs,
-        spec: &Value,
-        created: &str,
-        minor: Option<crate::mco::release::Release>,
-    ) -> Self {
-        let eras = Era::candidates(spec, minor);
-        let objects: Vec<_> = inputs.sources().collect();
-        let all: Vec<_> = objects
-            .iter()
-            .map(|object| Source::new(&object.value, eras[0]))
-            .collect();
-        let everything: Vec<usize> = (0..all.len()).collect();
-        let older = |at: &usize| {
-            created.is_empty() || objects[*at].value.text("metadata.creationTimestamp") <= created
-        };
-        let at_the_time: Vec<usize> = everything.iter().copied().filter(older).collect();
-        let renderer = |era| with_os_images(Renderer::like(spec, era), inputs, &all);
-        let merged = |era, chosen: &[usize]| {
-            renderer(era).render(&chosen.iter().map(|at| &all[*at]).collect::<Vec<_>>())
-        };
-
-        let guesses = || {
-            eras.iter()
-                .flat_map(|era| [(*era, everything.clone()), (*era, at_the_time.clone())])
-        };
-        let exact = |(era, chosen): &(Era, Vec<usize>)| merged(*era, chosen) == *spec;
-        let found = guesses().find(exact).unwrap_or_else(|| {
-            let entries = Entries::of(spec);
-            let distance = |(era, chosen): &(Era, Vec<usize>)| {
-                entries.differing(&Entries::of(&merged(*era, chosen))).len()
-            };
-            let mut best = guesses()
-                .min_by_key(distance)
-                .unwrap_or((eras[0], Vec::new()));
-            // Creation times are coarse, and a first render may be partial: leave out whatever brings the result closer.
-            for at in everything.iter().rev() {
-                let without = (
-                    best.0,
-                    best.1.iter().copied().filter(|other| other != at).collect(),
-                );
-                if distance(&without) < distance(&best) {
-                    best = without;
-                }
-            }
-            best
-        });
-        let (renderer, exact) = (renderer(found.0), exact(&found));
-        let (used, left_out): (Vec<_>, Vec<_>) = all
-            .iter()
-            .enumerate()
-            .partition(|(at, _)| found.1.contains(at));
-        let mut sources: Vec<_> = used.into_iter().map(|(_, source)| source).collect();
-        renderer.sort(&mut sources);
-        let left_out = left_out
-            .into_iter()
-            .map(|(_, source)| source.clone())
-            .collect();
-        Self {
-            sources: sources.into_iter().cloned().collect(),
-            left_out,
-            renderer,
-            exact,
-        }
-    }
-}
-
-/// Where a user's source sets an OS image, the rendered config does not show the default. ControllerConfig does.
-fn with_os_images(mut renderer: Renderer, inputs: &Inputs, sources: &[Source]) -> Renderer {
-    let Some(controller) = inputs.all(Kind::CONTROLLER_CONFIG).next() else {
-        return renderer;
-    };
-    for (field, default) in [
-        ("osImageURL", "baseOSContainerImage"),
-        (
-            "baseOSExtensionsContainerImage",
-            "baseOSExtensionsContainerImage",
-        ),
-    ] {
-        let (image, default) = (
-            renderer.blank.text(field),
-            controller.value["spec"].text(default),
-        );
-        if !image.is_empty()
-            && !default.is_empty()
-            && sources
-                .iter()
-                .any(|source| !source.generated && source.spec[field] == image)
-        {
-            renderer.blank[field] = default.into();
-        }
-    }
-    renderer
+/// Those of `configs` that existed at `time`. All of them, if that is not known.
+pub fn at_the_time<'a>(mut configs: Vec<&'a Value>, time: &str) -> Vec<&'a Value> {
+    configs.retain(|config| time.is_empty() || config.text("metadata.creationTimestamp") <= time);
+    configs
 }
 
 /// Whether a source has something to say about `id`.
@@ -123,6 +23,45 @@ pub fn supplies(source: &Entries, id: &Id) -> bool {
         Id::Ignition(path) if path == "ignition.version" => false,
         _ => source.get(id).iter().any(|raw| !is_blank(raw)),
     }
+}
+
+/// The sources behind a config, the rules of their merge, and whether they give it byte for byte.
+fn behind<'a>(
+    evidence: &'a Evidence,
+    side: Side,
+    config: &Config,
+) -> (Vec<&'a Value>, Renderer, bool) {
+    let stated = [side, Side::Cluster, Side::Bootstrap]
+        .into_iter()
+        .find_map(|side| evidence.named(side, Kind::POOL, config.pool()));
+    let pool = stated.map_or_else(|| pools::usual(config.pool()), |pool| pool.value.clone());
+    let all = pools::sources(
+        evidence
+            .all(side, Kind::MACHINE_CONFIG)
+            .map(|source| &source.value),
+        &pool,
+    );
+    let controller = evidence
+        .all(side, Kind::CONTROLLER_CONFIG)
+        .next()
+        .map(|controller| &controller.value);
+    let fit = |configs: Vec<&'a Value>| {
+        let (renderer, exact) = fit_merge(&configs, controller, config.spec(), evidence.release());
+        (configs, renderer, exact)
+    };
+    let older = fit(at_the_time(all.clone(), config.created()));
+    if older.2 || older.0.len() == all.len() {
+        return older;
+    }
+    Some(fit(all))
+        .filter(|(_, _, exact)| *exact)
+        .unwrap_or(older)
+}
+
+/// Whether merging the cluster's sources gives `config`. Nothing without any sources.
+pub fn merge_reproduced(evidence: &Evidence, config: &Config) -> Option<bool> {
+    let (sources, _, exact) = behind(evidence, Side::Cluster, config);
+    (!sources.is_empty()).then_some(exact)
 }
 
 /// For each entry of a rendered config, the sources at hand that supply it, in the order of merging.
@@ -136,17 +75,17 @@ pub fn suppliers_of(evidence: &Evidence, config: &Config) -> impl Fn(&Id) -> Vec
     } else {
         Side::Bootstrap
     };
-    let render = Render::reconstruct(
-        &Inputs::of(evidence, side, config.pool()),
-        config.spec(),
-        config.created(),
-        evidence.release(),
-    );
-    let sources: Vec<_> = render
-        .sources
+    let (configs, renderer, _) = behind(evidence, side, config);
+    let sources = configs
         .into_iter()
-        .map(|source| (Entries::of(&source.spec), source.name))
-        .collect();
+        .map(|config| Source::new(config, renderer.era))
+        .collect_vec();
+    let mut sorted = sources.iter().collect_vec();
+    renderer.sort(&mut sorted);
+    let sources = sorted
+        .into_iter()
+        .map(|source| (Entries::of(&source.spec), source.name.clone()))
+        .collect_vec();
     move |id| {
         sources
             .iter()

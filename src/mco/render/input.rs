@@ -32,6 +32,8 @@ pub struct Input {
     pub refill: Option<Refill>,
     /// What else the object may have been, besides its default and its lists without an item. Recovery tries these.
     pub variants: fn(&Value) -> Vec<Variant>,
+    /// How a user can change it in a running cluster.
+    pub change: Change,
     /// How to keep it from differing in the next install.
     pub remedy: &'static str,
 }
@@ -40,6 +42,16 @@ pub struct Input {
 /// The error says why that cannot be done exactly.
 pub type Refill =
     fn(spec: &mut Value, from: &Objects, to: &Objects, release: Release) -> Result<(), String>;
+
+#[derive(Clone, Copy)]
+pub enum Change {
+    Directly,
+    /// An operator writes the fields that matter. Given the cluster's objects and the wanted object, this gives
+    /// the object that makes it write them, if there is one.
+    Through(fn(&Objects, &Value, Release) -> Option<Value>),
+    /// It is fixed at install time, or an operator would overwrite the change.
+    Never,
+}
 
 /// An object with one thing changed.
 pub struct Variant {
@@ -62,6 +74,7 @@ impl Input {
             supplies: None,
             refill: None,
             variants: |_| Vec::new(),
+            change: Change::Directly,
             remedy: "",
         }
     }
@@ -76,6 +89,11 @@ impl Input {
     pub fn can_change(&self, id: &Id) -> bool {
         let id = id.to_string();
         self.feeds.iter().any(|part| id.contains(part))
+    }
+
+    /// Whether a cluster may have any number of them, rather than exactly one.
+    pub fn is_one_of_many(&self) -> bool {
+        self.only_named.is_none() && self.supplies.is_none()
     }
 
     /// What a render reads of `object`.

@@ -17,7 +17,7 @@ pub mod values;
 
 pub use doubt::{Doubt, Refusal, Why};
 pub use fill::places;
-pub use input::{Input, Variant};
+pub use input::{Change, Input, Variant};
 pub use inputs::INPUTS;
 pub use model::{Model, Rendering, Sources, fit_merge, generators};
 pub use objects::Objects;

@@ -11,7 +11,7 @@ use super::regenerate::Run;
 use super::values;
 use super::{Doubt, INPUTS, Input, Objects, Refusal, Side, Why, fill, pools};
 use crate::json::Json;
-use crate::mco::kind::Kind;
+use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::merge::{self, Era, Renderer, Source};
 use crate::mco::release::Release;
 
@@ -100,7 +100,8 @@ impl Model {
     /// The sources that `side` would merge, were these its objects. What the cluster's controllers made is the
     /// model's own, whether or not `objects` has it.
     pub fn sources(&self, objects: &Objects, side: Side) -> Result<Sources, Refusal> {
-        let objects = read_by(objects, side, self.release);
+        let mut objects = read_by(objects, side, self.release);
+        self.add_what_follows(&mut objects, side);
         let definition = objects
             .named(Kind::POOL, &self.pool)
             .cloned()
@@ -115,6 +116,15 @@ impl Model {
             .filter_map(|input| Doubt::of_unmodelled(input))
             .collect();
 
+        let stream = |pool: &Value| pool.at("spec.osImageStream").clone();
+        if stream(&definition) != stream(&pools::definition(&self.cluster, &self.pool)) {
+            doubts.push(Doubt {
+                why: Why::Unknown,
+                inputs: vec![Kind::OS_IMAGE_STREAM],
+                reason: "the pool takes its OS images from another stream".into(),
+            });
+        }
+
         let mut renderer = self.renderer.clone();
         let mut made = self.made.clone();
         let values = values::changes(&self.cluster, &objects);
@@ -124,6 +134,10 @@ impl Model {
             &values,
         ));
         let filled = made.clone();
+        // A source goes when the input that owns it goes.
+        let is_gone =
+            |owner: ObjectRef| self.cluster.get(&owner).is_some() && objects.get(&owner).is_none();
+        made.retain(|config| !pools::owner(config).is_some_and(is_gone));
         let refilled = self.refill(&mut made, &changed, &objects, &mut doubts);
 
         for pool in pools::inherited(&objects, &definition) {
@@ -196,6 +210,40 @@ impl Model {
             renderer,
             doubts,
         })
+    }
+
+    /// What the programs do by themselves, beside reading the objects.
+    fn add_what_follows(&self, objects: &mut Objects, side: Side) {
+        // An edited KubeletConfig is generated anew, whatever its status said.
+        let is_edited = |config: &&Value| {
+            let before = self
+                .cluster
+                .named(Kind::KUBELET_CONFIG, config.text("metadata.name"));
+            config.get("status").is_some()
+                && before.is_some_and(|before| before["spec"] != config["spec"])
+        };
+        for mut config in objects
+            .all(Kind::KUBELET_CONFIG)
+            .filter(is_edited)
+            .cloned()
+            .collect_vec()
+        {
+            crate::json::set(&mut config, &["status"], None);
+            objects.put(Kind::KUBELET_CONFIG, config);
+        }
+        // Bootstrap makes the operator's fixed sources too, which are no manifests.
+        let fixed = self
+            .cluster
+            .all(Kind::MACHINE_CONFIG)
+            .filter(|config| pools::is_fixed(config));
+        for config in fixed.filter(|_| side == Side::Bootstrap) {
+            if objects
+                .named(Kind::MACHINE_CONFIG, config.text("metadata.name"))
+                .is_none()
+            {
+                objects.push(Kind::MACHINE_CONFIG, config.clone());
+            }
+        }
     }
 
     /// How a generator fares on the cluster's own inputs, for the pool named `role`.

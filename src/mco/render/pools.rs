@@ -25,6 +25,13 @@ pub fn is_generated(config: &Value) -> bool {
         .is_string()
 }
 
+/// A source that both programs make once, from no input, and do not mark as theirs.
+pub fn is_fixed(config: &Value) -> bool {
+    let name = config.text("metadata.name");
+    let is_override = name.starts_with("00-override-") && name.contains("-generated-");
+    !is_generated(config) && (is_override || name.ends_with("-auto-sizing-disabled"))
+}
+
 pub fn is_template(config: &Value) -> bool {
     let name = config.text("metadata.name");
     is_generated(config)
@@ -98,4 +105,42 @@ pub fn owner(config: &Value) -> Option<ObjectRef> {
             let kind = OWNERS.into_iter().find(|kind| owner["kind"] == kind.name)?;
             Some(ObjectRef::new(kind, owner.text("name")))
         })
+}
+
+/// Who would put an object back if it were deleted or edited, in words.
+pub fn keeper(object: &Value) -> Option<String> {
+    let name = object.text("metadata.name");
+    let annotated = |prefix: &str| {
+        object
+            .members("metadata.annotations")
+            .any(|(key, _)| key.starts_with(prefix))
+    };
+    let labelled = |prefix: &str| {
+        object
+            .members("metadata.labels")
+            .any(|(key, _)| key.starts_with(prefix))
+    };
+    let is_source = object["kind"] == Kind::MACHINE_CONFIG.name;
+    let is_the_operators = is_generated(object)
+        || name.contains("-generated-")
+        || name.ends_with("-auto-sizing-disabled");
+    // The version operator creates some objects once, and leaves them to the user.
+    let is_the_payloads = annotated("include.release.openshift.io/")
+        && !annotated("release.openshift.io/create-only");
+    let owner = object
+        .list("metadata.ownerReferences")
+        .first()
+        .filter(|owner| owner["kind"] != Kind::CLUSTER_VERSION.name);
+    if let Some(owner) = owner {
+        Some(format!("{}/{}", owner.text("kind"), owner.text("name")))
+    } else if is_source && is_the_operators {
+        Some("the machine config operator".into())
+    } else if is_the_payloads {
+        Some("the release payload".into())
+    } else if annotated("argocd.argoproj.io/tracking-id") || labelled("argocd.argoproj.io/instance")
+    {
+        Some("Argo CD".into())
+    } else {
+        labelled("hive.openshift.io/managed").then(|| "Hive".into())
+    }
 }

@@ -36,10 +36,10 @@ impl Run<'_> {
             (Err(Failure::Refused(object, reason)), Err(Failure::Refused(earlier, _)))
                 if object == *earlier =>
             {
-                return Ok(self.drop_orphans(made, reason));
+                return Ok(self.unknown(reason));
             }
             (Err(Failure::Refused(object, reason)), _) => return Err(Refusal { object, reason }),
-            (Err(Failure::Unknown(reason)), _) => return Ok(self.drop_orphans(made, reason)),
+            (Err(Failure::Unknown(reason)), _) => return Ok(self.unknown(reason)),
         };
         let before = match before {
             Ok(before) => before,
@@ -102,8 +102,8 @@ impl Run<'_> {
         })
     }
 
-    /// Without a result, this much is still known: a source goes when the input that owns it goes.
-    fn drop_orphans(&self, made: &mut Vec<Value>, reason: String) -> Option<Doubt> {
+    /// The doubt when there is no result. None is needed if inputs only went, each with its own source.
+    fn unknown(&self, reason: String) -> Option<Doubt> {
         let unknown = Doubt {
             why: Why::Unknown,
             inputs: self.inputs.clone(),
@@ -115,10 +115,6 @@ impl Run<'_> {
         let Some(before) = &self.before else {
             return Some(unknown);
         };
-        let is_gone = |owner: &ObjectRef| {
-            before.objects.get(owner).is_some() && self.after.objects.get(owner).is_none()
-        };
-        made.retain(|config| super::pools::owner(config).is_none_or(|owner| !is_gone(&owner)));
         let only_owners_went = self.inputs.iter().all(|kind| {
             let kept =
                 |object: &Value| before.objects.get(&ObjectRef::to(*kind, object)) == Some(object);

@@ -3,7 +3,7 @@
 use crate::mco::data_url;
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::render::values::{Field, Supplied};
-use crate::mco::render::{Input, Objects};
+use crate::mco::render::{Change, Input, Objects};
 
 impl Kind {
     pub const CONTROLLER_CONFIG: Kind =
@@ -21,6 +21,7 @@ pub static INPUT: Input = Input {
         "field:baseOSExtensionsContainerImage",
     ],
     supplies: Some(supplies),
+    change: Change::Never,
     remedy: "Check that the installer and the release payload are of one build, and that no image is overridden.",
     ..Input::of(Kind::CONTROLLER_CONFIG)
 };

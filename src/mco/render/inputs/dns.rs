@@ -2,7 +2,7 @@
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::render::values::Supplied;
-use crate::mco::render::{Input, Objects};
+use crate::mco::render::{Change, Input, Objects};
 
 impl Kind {
     pub const DNS: Kind = Kind::new(CONFIG_GROUP, "DNS", "dnses");
@@ -14,6 +14,7 @@ pub static INPUT: Input = Input {
     only_named: Some("cluster"),
     feeds: &["coredns", "keepalived", "haproxy", "resolv-prepender"],
     supplies: Some(supplies),
+    change: Change::Never,
     remedy: "Set the domain in install-config.yaml only, and leave DNS alone until the install is done.",
     ..Input::of(Kind::DNS)
 };

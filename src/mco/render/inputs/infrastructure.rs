@@ -2,7 +2,7 @@
 
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::render::values::Supplied;
-use crate::mco::render::{Input, Objects};
+use crate::mco::render::{Change, Input, Objects};
 
 impl Kind {
     pub const INFRASTRUCTURE: Kind = Kind::new(CONFIG_GROUP, "Infrastructure", "infrastructures");
@@ -15,6 +15,7 @@ pub static INPUT: Input = Input {
     fields: &["spec", "status"],
     feeds: &["file:", "unit:", "dropin:"],
     supplies: Some(supplies),
+    change: Change::Never,
     remedy: "Set addresses and the platform in install-config.yaml only, and leave Infrastructure alone until the install is done.",
     ..Input::of(Kind::INFRASTRUCTURE)
 };

@@ -7,7 +7,7 @@ use ipnet::{IpAdd, IpNet};
 use crate::json::Json;
 use crate::mco::kind::{CONFIG_GROUP, Kind, ObjectRef};
 use crate::mco::render::values::{Field, Supplied};
-use crate::mco::render::{Input, Objects};
+use crate::mco::render::{Change, Input, Objects};
 
 impl Kind {
     pub const NETWORK: Kind = Kind::new(CONFIG_GROUP, "Network", "networks");
@@ -35,6 +35,7 @@ pub static INPUT: Input = Input {
         "kubelet",
     ],
     supplies: Some(supplies),
+    change: Change::Never,
     remedy: "Set the network in install-config.yaml only, and leave Network alone until the install is done.",
     ..Input::of(Kind::NETWORK)
 };

@@ -1,0 +1,81 @@
+//! One side of a comparison: a rendered spec, and what is at hand of the objects behind it.
+
+use serde_json::Value;
+
+use crate::diagnose::drift;
+use crate::diff::Trust;
+use crate::evidence::{Config, Evidence, Side};
+use crate::json::Json;
+use crate::mco::PREFIX;
+use crate::mco::kind::Kind;
+use crate::mco::release::Release;
+use crate::mco::render::Objects;
+
+pub struct Half<'a> {
+    pub spec: &'a Value,
+    pub trust: Trust,
+    /// Which program rendered it.
+    pub side: Side,
+    pub objects: Objects,
+    /// The objects are at hand as a set, so what is not among them was not there.
+    pub complete: bool,
+    /// The sources that its pool says were merged. Bootstrap lists those of all pools.
+    pub merged: Vec<String>,
+    /// When it was rendered, in RFC 3339, which sorts as text; or "".
+    pub created: &'a str,
+    pub release: Option<Release>,
+    /// The release and the controller's build that rendered it, as far as it says.
+    pub version: &'a str,
+    pub build: &'a str,
+}
+
+impl<'a> Half<'a> {
+    /// A spec of which nothing else is known.
+    pub fn bare(spec: &'a Value, trust: Trust) -> Self {
+        Self {
+            spec,
+            trust,
+            side: Side::Cluster,
+            objects: Objects::default(),
+            complete: false,
+            merged: Vec::new(),
+            created: "",
+            release: None,
+            version: "",
+            build: "",
+        }
+    }
+
+    /// A rendered config, without the objects behind it.
+    pub fn alone(evidence: &Evidence, config: &'a Config) -> Self {
+        let annotation =
+            |key: &str| config.object["metadata"]["annotations"][format!("{PREFIX}{key}")].text("");
+        let version = annotation("release-image-version");
+        Self {
+            created: config.created(),
+            release: Release::parse(version).or(evidence.release()),
+            version,
+            build: annotation("generated-by-controller-version"),
+            ..Self::bare(config.spec(), drift::trust(config))
+        }
+    }
+
+    /// Adds what `side` has of the objects behind `pool`.
+    pub fn with_objects(self, evidence: &Evidence, side: Side, pool: &str) -> Self {
+        let definition = evidence
+            .named(side, Kind::POOL, pool)
+            .filter(|_| side == Side::Bootstrap);
+        let merged =
+            definition.map_or(&[][..], |pool| pool.value.list("spec.configuration.source"));
+        Self {
+            side,
+            objects: evidence.render_objects(side),
+            complete: evidence.is_whole(side, Kind::MACHINE_CONFIG),
+            merged: merged
+                .iter()
+                .map(|source| source.text("name").to_owned())
+                .collect(),
+            ..self
+        }
+    }
+}
