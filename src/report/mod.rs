@@ -9,6 +9,8 @@ mod phrase;
 mod preflight;
 mod preview;
 mod receipt;
+#[cfg(test)]
+mod tests;
 mod triage;
 
 use anyhow::Result;

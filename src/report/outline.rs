@@ -118,10 +118,12 @@ impl Section {
         }
     }
 
-    /// Adds the block, unless it is empty.
+    /// Adds the block, unless it is empty. Facts that follow facts join them.
     pub fn with(mut self, block: Block) -> Self {
-        if !block.is_empty() {
-            self.blocks.push(block);
+        match (self.blocks.last_mut(), block) {
+            (_, block) if block.is_empty() => {}
+            (Some(Block::Facts(facts)), Block::Facts(more)) => facts.extend(more),
+            (_, block) => self.blocks.push(block),
         }
         self
     }

@@ -3,7 +3,7 @@
 use super::outline::{Block, Case, Section, Tone};
 use super::phrase::Phrase;
 use crate::diagnosis::{
-    Cause, Change, Confidence, Finding, Input, Labels, Missing, Severity, State,
+    Cause, Change, Confidence, Finding, Input, Labels, Missing, Severity, Standing, State,
 };
 use crate::words::{brief, some_of};
 
@@ -21,8 +21,9 @@ pub fn cause(cause: &Cause, sides: Labels) -> Section {
         let value = match value.as_deref() {
             Some("") => "empty".into(),
             Some(value) => Phrase::name(value),
-            None if cause.values.iter().any(Option::is_some) => "not set, or not at hand".into(),
-            None => Phrase::default(),
+            None if cause.values.iter().all(Option::is_none) => Phrase::default(),
+            None if cause.standing == Standing::Uncompared => "not at hand".into(),
+            None => "not set".into(),
         };
         (*side, value)
     });

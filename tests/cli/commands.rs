@@ -92,6 +92,28 @@ fn show_lists_decodes_and_extracts() {
 }
 
 #[test]
+fn configs_without_specs_are_not_the_same() {
+    let install = Install::new("hosted");
+    for (side, digit) in [("a", "1"), ("b", "2")] {
+        let mut stub = config(&format!("rendered-master-{}", digit.repeat(32)), json!({}));
+        stub.as_object_mut().unwrap().remove("spec");
+        install.write(&format!("{side}.json"), stub.to_string());
+    }
+    assert_eq!(install.run("compare a.json b.json").status, 2);
+}
+
+#[test]
+fn extraction_fails_when_a_write_does() {
+    let install = Install::new("hosted");
+    let large = config("a", file("/etc/large", "x".repeat(100_000)));
+    install.write("large.json", large.to_string());
+    install
+        .shell("trap '' XFSZ; ulimit -f 8; bootdrift show large.json --extract tree")
+        .refuses("writing file:/etc/large");
+    assert!(!install.path("tree/etc/large").exists());
+}
+
+#[test]
 fn extraction_stays_inside_its_folder() {
     let install = Install::new("hosted");
     let mut hostile = config("a", file("/../escaped", "x"));

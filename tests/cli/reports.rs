@@ -25,22 +25,76 @@ fn hostile() -> Install {
 }
 
 #[test]
-fn text_leads_with_the_cause() {
+fn text_leads_with_the_cluster_and_the_cause() {
     let text = Install::new("drifted").run("diff .").stdout;
-    let first_screen = text.lines().take(20).collect::<Vec<_>>().join("\n");
     let parts = [
-        "DRIFT",
-        "Cause (proven)",
-        "Next install",
-        "bootstrap rendered-master-",
-        "cluster   rendered-master-",
-        "master-2",
+        "Cluster ",
+        "\nDRIFT: ",
+        "\nCause (proven): Proxy/cluster",
+        "\nPool: master",
         "CHANGE",
+        "\n  --- bootstrap",
     ];
+    let places = parts.map(|part| text.find(part).expect(part));
+    assert!(places[0] == 0 && places.is_sorted(), "{text}");
+}
+
+#[test]
+fn text_fits_80_columns_but_for_commands() {
+    let install = Install::new("drifted");
+    let commands = install.diff(".").0.to_string();
+    let long = format!("/etc/{}", "long/".repeat(40));
+    for side in ["a", "b"] {
+        let contents = format!("{side} {}\n", "宽".repeat(90));
+        let config = config(&long, file(&long, contents));
+        install.write(&format!("long/{side}.json"), config.to_string());
+    }
+    for arguments in [
+        "diff bootstrap nodes cluster",
+        "compare long/a.json long/b.json",
+    ] {
+        for line in install.run(arguments).stdout.lines() {
+            let width = line.chars().count() + line.matches('宽').count();
+            let quoted = json!(line).to_string();
+            let is_command = !line.starts_with(' ') && commands.contains(quoted.trim_matches('"'));
+            let is_in_a_command = commands.contains(&format!("\\n{}", quoted.trim_matches('"')));
+            assert!(width <= 80 || is_command || is_in_a_command, "{line}");
+        }
+    }
+}
+
+#[test]
+fn the_signature_is_on_one_error_line_and_in_the_junit_failure() {
+    let install = Install::new("drifted");
+    let signature = install.diff(".").0["signature"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let done = install.run("diff . --format junit");
+    assert!(!signature.is_empty());
+    assert_eq!(done.stderr, format!("error: {signature}\n"));
+    let document = roxmltree::Document::parse(&done.stdout).unwrap();
+    let failure = document
+        .descendants()
+        .find(|node| node.has_tag_name("failure"));
     assert!(
-        parts
-            .map(|part| first_screen.find(part).expect(part))
-            .is_sorted()
+        failure
+            .unwrap()
+            .attribute("message")
+            .unwrap()
+            .starts_with(&signature)
+    );
+    assert_eq!(Install::new("healthy").run("diff .").stderr, "");
+}
+
+#[test]
+fn compare_speaks_of_no_install() {
+    let install = Install::new("drifted");
+    install.write("good/configs.json", Install::new("healthy").bytes(CONFIGS));
+    let text = install.run("compare good cluster").stdout;
+    assert!(
+        text.contains("proxy.env") && !text.contains("Next install"),
+        "{text}"
     );
 }
 
@@ -151,16 +205,6 @@ fn junit_has_a_case_for_each_pool_and_check() {
             .any(|node| node
                 .text()
                 .is_some_and(|text| text.contains("]]></details><script>")))
-    );
-}
-
-#[test]
-fn markdown_shows_commands_as_code() {
-    assert!(
-        Install::new("drifted")
-            .run("diff . --format markdown")
-            .stdout
-            .contains("Run `bootdrift restore` and")
     );
 }
 

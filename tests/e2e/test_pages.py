@@ -61,7 +61,8 @@ def test_the_first_screen_needs_no_javascript(show):
         "file:/etc/mco/proxy.env",
         "master-0, master-1, master-2",
     ]
-    assert page.get_by_text("Next install").bounding_box()["y"] < chain.last.bounding_box()["y"] < 500
+    assert re.match(r"Cluster \S+: OpenShift [\d.]+, platform \w+\s+DRIFT", page.locator("body").inner_text())
+    assert page.get_by_text("Next install").first.bounding_box()["y"] < chain.last.bounding_box()["y"] < 600
     removed, added = (page.locator(f"td.{side}").bounding_box() for side in ["removed", "added"])
     assert removed["y"] == added["y"] and removed["x"] < added["x"]
     assert page.locator("td.added mark").inner_text() == ".internal.example.com,"
@@ -78,7 +79,7 @@ def test_the_filter_narrows_the_changes(show, long_report):
 def test_text_from_a_config_stays_text(show, long_report):
     page = show(*long_report)
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
-    assert page.locator("td", has_text=HOSTILE).count() == 2
+    assert page.locator(".diff td", has_text=HOSTILE).count() == 2
 
 
 def test_a_narrow_window_needs_no_scrolling_sideways(show, long_report):
@@ -95,13 +96,40 @@ def test_light_and_dark(show, scheme):
     assert (background - text) * (1 if scheme == "light" else -1) > 150
 
 
-def test_markdown_makes_no_markup_of_a_config(bootdrift, long_report):
-    class Tags(HTMLParser):
-        def handle_starttag(self, tag, attrs):
-            tags.append(tag)
+class Rendered(HTMLParser):
+    """The tags and the text that a reader of the Markdown gets."""
 
-    tags = []
-    markdown = bootdrift.run(*long_report, "--format", "markdown", status=1)
-    Tags().feed(MarkdownIt("commonmark").enable("table").render(markdown))
-    assert not {"img", "script", "a"} & set(tags)
-    assert (tags.count("pre"), tags.count("details")) == (41, 2)
+    def __init__(self, markdown):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_markdown_makes_no_markup_of_a_config(bootdrift, long_report):
+    page = Rendered(bootdrift.run(*long_report, "--format", "markdown", status=1))
+    assert not {"img", "script", "a"} & set(page.tags)
+    assert (page.tags.count("pre"), page.tags.count("details")) == (41, 2)
+
+
+@pytest.mark.parametrize("value", [HOSTILE[:50], r"_a_ *b* ~~c~~ \ d\|e &amp; #1 `f` ``", "<h> [i]: j ![k](l) m_n"])
+def test_markdown_shows_a_value_as_it_is(bootdrift, value):
+    for side, text in [("a", "plain"), ("b", value)]:
+        files = [file("/etc/a.json", json.dumps({"- key": text}))]
+        (bootdrift.folder / f"{side}.json").write_text(json.dumps(source("a", "master", {"storage": {"files": files}})))
+    page = Rendered(bootdrift.run("compare", "a.json", "b.json", "--format", "markdown", status=1))
+    # In the table of changes, and above the diff.
+    assert page.text.count(f"- key: plain (first), {value} (second)") == 2
+    assert not {"em", "s", "a", "img"} & set(page.tags)
+
+
+def test_markdown_reads_as_a_reply(bootdrift):
+    markdown = bootdrift.run("diff", TESTDATA / "drifted/nodes", "--format", "markdown", status=3)
+    assert "### Missing" in markdown.split("<details>")[0]
+    prose = re.sub(r"```.*?```|`.*?`", "", markdown, flags=re.DOTALL)
+    assert not re.search(r"\\|&#?\w+;", prose)

@@ -88,7 +88,7 @@ fn repair(label: &str, repair: &Repair) -> Section {
         Effect::None => "no drain and no reboot",
         Effect::Reload => "a service reloads; no drain and no reboot",
         Effect::Drain => "each is drained, without a reboot",
-        Effect::Reboot => "each is drained and reboots",
+        Effect::Reboot => "each reboots",
         Effect::Unknown => "the evidence does not show what they go through",
         Effect::Refused => "the daemon refuses the update that follows",
     };
@@ -211,15 +211,19 @@ pub fn nodes(pool: &Pool) -> Option<Section> {
         ];
         groups.entry(facts).or_default().push(&node.name);
     }
-    let mut section = Section::new("Nodes").subject(&pool.name).folded();
+    let mut items = Vec::new();
     for (facts, names) in groups {
         let known = facts
             .into_iter()
             .filter_map(|(label, value)| Some((label, Phrase::name(value.as_ref()?))));
-        let names = [("nodes", Phrase::names(&names, 50))];
-        section = section.with(Block::facts(names.into_iter().chain(known)));
+        let item = Section::default().subject(some_of(&names, 50));
+        items.push(item.with(Block::facts(known)));
     }
-    section.unless_empty()
+    Section::new("Nodes")
+        .subject(&pool.name)
+        .folded()
+        .with(Block::Items(items))
+        .unless_empty()
 }
 
 pub fn case(pool: &Pool) -> Case {

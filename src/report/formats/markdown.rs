@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::markdown_inline::{cell, fenced, inline};
-use super::script;
+use super::{capitalised, script};
 use crate::diagnosis::{Labels, Line};
 use crate::report::outline::{Block, Outline, Section};
 use crate::report::phrase::Phrase;
@@ -145,12 +145,6 @@ fn heading(section: &Section) -> Phrase {
         heading = heading.then(Phrase::words(format!(" ({})", section.aside)));
     }
     heading
-}
-
-fn capitalised(text: &str) -> String {
-    let mut chars = text.chars();
-    let first = chars.next().map(|c| c.to_ascii_uppercase());
-    first.into_iter().chain(chars).collect()
 }
 
 /// A line of `^` under the changed words of a diff's line.

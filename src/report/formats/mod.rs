@@ -22,3 +22,9 @@ fn script(commands: &[String]) -> String {
         .map(|line| line.split('\t').map(visible).join("\t"))
         .join("\n")
 }
+
+fn capitalised(text: &str) -> String {
+    let mut chars = text.chars();
+    let first = chars.next().map(|c| c.to_ascii_uppercase());
+    first.into_iter().chain(chars).collect()
+}

@@ -3,8 +3,8 @@
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
-use super::script;
 use super::text_layout::{self as layout, DIM, GREEN, RED};
+use super::{capitalised, script};
 use crate::report::outline::{Block, Outline, Section, Tone};
 use crate::report::phrase::Phrase;
 use crate::words::visible;
@@ -148,6 +148,7 @@ impl Page {
         const WIDEST_LABEL: usize = 20;
         let width = layout::widest(facts.iter().map(|(label, _)| label)) + 1;
         for (label, value) in facts {
+            let label = capitalised(label);
             if width > WIDEST_LABEL {
                 let both = Phrase::words(format!("{label}: ")).then(value.clone());
                 self.0 += &layout::fill(indent, &format!("{indent}  "), &both);
