@@ -62,7 +62,7 @@ pub struct Evidence {
     pub damage: Vec<Damage>,
     pub searches: Vec<Search>,
     /// Values that name a cluster, each with the first file that had it.
-    pub identities: BTreeMap<&'static str, BTreeMap<String, String>>,
+    pub identities: BTreeMap<String, BTreeMap<String, String>>,
     /// What a bundle's manifest says could not be read: what, and why.
     pub not_collected: Vec<(String, String)>,
     /// The earliest and the latest time at which the evidence may have been gathered.
@@ -146,6 +146,9 @@ impl Evidence {
         };
         let desired = on_either_side(Kind::CLUSTER_VERSION)
             .map(|version| version.value.text("status.desired.version"));
+        let updates = on_either_side(Kind::CLUSTER_VERSION)
+            .flat_map(|version| version.value.list("status.history"))
+            .map(|update| update.text("version"));
         let of_controller = on_either_side(Kind::CONTROLLER_CONFIG).flat_map(|config| {
             ["release-image-version", "generated-by-version"].map(|key| config.annotation(key))
         });
@@ -158,6 +161,7 @@ impl Evidence {
         configs.sort_by_key(|config| std::cmp::Reverse(config.created()));
         let of_configs = configs.into_iter().map(Config::release_version);
         desired
+            .chain(updates)
             .chain(of_controller)
             .chain(of_operator)
             .chain(of_configs)

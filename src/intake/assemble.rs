@@ -164,28 +164,42 @@ impl Assembly {
         }
     }
 
+    /// Notes what can have only one value in one cluster.
     fn identify(&mut self, object: &Object) {
-        let (what, path) = match object.kind {
-            Kind::INFRASTRUCTURE => ("infrastructure name", "status.infrastructureName"),
-            Kind::CONTROLLER_CONFIG => (
+        let mut note = |what: &str, path: &str| {
+            let value = object.value.text(path);
+            let is_masked =
+                masks::has_foreign_mask(value) || masks::stand_in_pattern().is_match(value);
+            if !value.is_empty() && !is_masked {
+                let values = self.evidence.identities.entry(what.to_owned()).or_default();
+                values
+                    .entry(value.to_owned())
+                    .or_insert(object.file.clone());
+            }
+        };
+        match object.kind {
+            Kind::INFRASTRUCTURE => note("infrastructure name", "status.infrastructureName"),
+            Kind::CONTROLLER_CONFIG => note(
                 "infrastructure name",
                 "spec.infra.status.infrastructureName",
             ),
-            Kind::CLUSTER_VERSION => ("cluster ID", "spec.clusterID"),
-            Kind::POOL if object.name() == "master" => ("UID of the master pool", "metadata.uid"),
-            _ => return,
-        };
-        let value = object.value.text(path);
-        if !value.is_empty()
-            && !masks::has_foreign_mask(value)
-            && !masks::stand_in_pattern().is_match(value)
-        {
-            self.evidence
-                .identities
-                .entry(what)
-                .or_default()
-                .entry(value.to_owned())
-                .or_insert_with(|| object.file.clone());
+            Kind::CLUSTER_VERSION => note("cluster ID", "spec.clusterID"),
+            Kind::POOL if object.name() == "master" => {
+                note("UID of the master pool", "metadata.uid")
+            }
+            _ => {}
+        }
+        // An API server gives out one object for one revision. Copies that differ cannot be put in order.
+        if let (Kind::POOL, Some(revision)) = (object.kind, object.revision()) {
+            let what = format!("pool {} at revision {revision}", object.name());
+            let target = match object.value.text("spec.configuration.name") {
+                "" => "no rendered config",
+                name => name,
+            };
+            let values = self.evidence.identities.entry(what).or_default();
+            values
+                .entry(target.to_owned())
+                .or_insert(object.file.clone());
         }
     }
 

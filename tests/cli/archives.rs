@@ -113,6 +113,68 @@ fn a_must_gather_with_a_degraded_nodes_copy() {
 }
 
 #[test]
+fn a_must_gather_gives_what_the_render_needs_from_any_namespace() {
+    let install = laid_out("drifted", must_gather);
+    let objects = [
+        (
+            "config.openshift.io/v1",
+            "ImagePolicy",
+            "imagepolicies",
+            "openshift-etcd",
+            "signed",
+        ),
+        (
+            "config.openshift.io/v1",
+            "ImagePolicy",
+            "imagepolicies",
+            "shop",
+            "signed",
+        ),
+        (
+            "operator.openshift.io/v1",
+            "MachineConfiguration",
+            "machineconfigurations",
+            "",
+            "cluster",
+        ),
+        (
+            "v1",
+            "ConfigMap",
+            "configmaps",
+            "openshift-config",
+            "cloud-provider-config",
+        ),
+        (
+            "v1",
+            "ConfigMap",
+            "configmaps",
+            "openshift-config-managed",
+            "kube-cloud-config",
+        ),
+        (
+            "v1",
+            "ConfigMap",
+            "configmaps",
+            "kube-system",
+            "cluster-config-v1",
+        ),
+        ("v1", "ConfigMap", "configmaps", "kube-system", "unrelated"),
+    ];
+    for (version, kind, plural, namespace, name) in objects {
+        let mut item = json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}});
+        if !namespace.is_empty() {
+            item["metadata"]["namespace"] = namespace.into();
+        }
+        let path = must_gather(plural, name, &mut item).unwrap();
+        install.write(&format!("theirs/{path}"), item.to_string());
+    }
+    let report = install.diff("theirs");
+    let found = |kind: &str| &report.0["inputs"][0]["found"][format!("{kind} (cluster)")];
+    let kinds = ["ImagePolicy", "MachineConfiguration", "ConfigMap"];
+    assert_eq!(kinds.map(found), [2, 1, 3]);
+}
+
+#[test]
 fn the_installers_log_bundle_and_bootstrap_ign_hold_manifests() {
     let install = Install::new("drifted");
     let manifests = install.bytes("bootstrap/etc/mcc/bootstrap/manifests.yaml");

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const NODES: &str = "cluster/nodes.json";
 const POINTERS: &str = "cluster/pointers.json";
 const NONE: [&str; 0] = [];
 
@@ -40,7 +39,13 @@ fn deleted_config() {
     install.items(NODES, |nodes| {
         ["currentConfig", "desiredConfig"]
             .iter()
-            .for_each(|key| annotate(&mut nodes[0], key, name))
+            .for_each(|key| annotate(&mut nodes[0], key, name));
+        annotate(&mut nodes[0], "state", "Degraded");
+        annotate(
+            &mut nodes[0],
+            "reason",
+            &format!("missing MachineConfig {name}"),
+        );
     });
     install.write(
         "master-0/etc/machine-config-daemon/currentconfig",
@@ -52,12 +57,9 @@ fn deleted_config() {
         ("clean", vec![format!("error deleted-config {name}")])
     );
     assert_eq!(install.run("diff cluster").status, 1);
-    assert!(
-        install
-            .run("restore cluster master-0")
-            .stdout
-            .contains(name)
-    );
+    let restore = report.0["findings"][0]["commands"][0].as_str().unwrap();
+    assert_eq!(install.shell(restore).status, 0, "{restore}");
+    assert!(install.text(&format!("{name}.yaml")).contains(name));
     assert_eq!(Install::new("drifted").diff(ALL).alarms(), NONE);
 }
 
@@ -135,14 +137,40 @@ fn on_disk() {
 }
 
 #[test]
+fn the_remedy_for_a_file_gives_its_real_bytes_even_from_a_redacted_bundle() {
+    let install = healthy();
+    let path = on_node("/etc/mco/proxy.env");
+    let wanted = install.bytes(&path);
+    install.replace(&path, "localhost", "elsewhere");
+    install.run("redact . -o small.tar.gz");
+    let report = install.diff("small.tar.gz");
+    let command = report.0["findings"][0]["commands"][0].as_str().unwrap();
+    install.write("config.json", install.json(CONFIGS)["items"][6].to_string());
+    install.shell(&format!("oc() {{ cat config.json; }}; {command}"));
+    assert_eq!(install.bytes("wanted-proxy.env"), wanted, "{command}");
+}
+
+#[test]
+fn the_bootstrap_hosts_fips_stub_is_no_node() {
+    let stub = json!({"metadata": {"name": "bootstrap-fips"}, "spec": {"fips": true}});
+    let install = healthy();
+    install.write(
+        "bootstrap/etc/ignition-machine-config-encapsulated.json",
+        stub.to_string(),
+    );
+    let report = install.diff("bootstrap");
+    assert!(report.0["inputs"][0]["found"]["node disk"].is_null());
+}
+
+#[test]
 fn a_few_files_are_not_a_disk() {
     let install = healthy();
     install.shell("cd nodes/master-0 && rm -r usr var etc/kubernetes etc/systemd");
     assert_eq!(install.diff(ALL).alarms(), NONE);
 }
 
-/// The findings after an edit of the pointer config in `worker-user-data`.
-fn with_pointer(edit: impl FnOnce(&mut Value)) -> Report {
+/// The healthy install after an edit of the pointer config in `worker-user-data`.
+fn pointing(edit: impl FnOnce(&mut Value)) -> Install {
     let install = healthy();
     install.items(POINTERS, |items| {
         let stored = &mut items[1]["data"]["userData"];
@@ -155,7 +183,11 @@ fn with_pointer(edit: impl FnOnce(&mut Value)) -> Report {
         edit(&mut pointer["ignition"]);
         *stored = base64(pointer.to_string()).into();
     });
-    install.diff(ALL)
+    install
+}
+
+fn with_pointer(edit: impl FnOnce(&mut Value)) -> Report {
+    pointing(edit).diff(ALL)
 }
 
 #[test]
@@ -188,6 +220,59 @@ fn pointer_config() {
     report
         .says("findings", "did not sign the config server's certificate")
         .says("findings", "expired at 2001");
+}
+
+#[test]
+fn a_pointer_may_hold_a_load_balancers_address() {
+    let at = |address: &str, platform: &str| {
+        let install = pointing(|pointer| {
+            pointer["config"]["merge"][0]["source"] =
+                format!("https://{address}:22623/config/worker").into()
+        });
+        install.replace("cluster/inputs.json", "apiServerInternalIPs", platform);
+        install.diff("cluster").alarms()
+    };
+    assert_eq!(at("10.0.0.4", "resourceGroupNames"), NONE);
+    assert_eq!(at("[fd00::4]", "resourceGroupNames"), NONE);
+    assert_eq!(
+        at("10.0.0.4", "apiServerInternalIPs"),
+        ["error pointer-config worker-user-data"]
+    );
+}
+
+#[test]
+fn an_old_pointer_is_found_without_a_version_and_its_remedy_minds_the_boot_image() {
+    let install = pointing(|pointer| pointer["version"] = "2.2.0".into());
+    install.items("cluster/inputs.json", |items| {
+        items.last_mut().unwrap()["status"].take();
+    });
+    let report = install.diff(ALL);
+    assert_eq!(report.alarms(), ["error pointer-config worker-user-data"]);
+    report.says("findings", "boot image and its userDataSecret together");
+}
+
+#[test]
+fn the_version_operator_runs_the_release_image() {
+    let release = "registry.example.com/ocp-release:4.16.0-x86_64";
+    let with = |name: &str| {
+        let containers = json!([{"name": name, "image": release}]);
+        let install = healthy();
+        let pod = json!({"kind": "Pod", "spec": {"containers": containers}});
+        install.write(
+            "bootstrap/etc/kubernetes/manifests/bootstrap-pod.yaml",
+            pod.to_string(),
+        );
+        let hosted = Install::new("hosted");
+        hosted.items("cluster/objects.json", |items| {
+            let spec = json!({"template": {"spec": {"containers": containers}}});
+            let metadata = json!({"name": name, "namespace": "clusters-demo", "uid": "1"});
+            items.push(json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}));
+        });
+        [install.diff(ALL), hosted.diff(".")]
+            .map(|it| it.0["findings"].to_string().contains(release))
+    };
+    assert_eq!(with("cluster-version-operator"), [false, false]);
+    assert_eq!(with("etcd"), [true, true]);
 }
 
 #[test]

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 pub const MCO: &str = "machineconfiguration.openshift.io";
 pub const SERVED: &str = "nodes/master-0/etc/mcs-machine-config-content.json";
 pub const CONFIGS: &str = "cluster/machineconfigs.json";
+pub const POOLS: &str = "cluster/machineconfigpools.json";
+pub const NODES: &str = "cluster/nodes.json";
 pub const ALL: &str = "bootstrap nodes cluster";
 
 /// A scratch copy of a sample, in which commands run.

@@ -1,6 +1,9 @@
 //! What counts as drift.
 
-use serde_json::json;
+mod reach;
+mod repaired;
+
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -55,10 +58,15 @@ fn a_stub_is_never_a_side() {
     );
 }
 
+/// A sound master config that is not bootstrap's.
+fn later_config() -> Value {
+    Install::new("drifted").json(CONFIGS)["items"][6].take()
+}
+
 /// The healthy install after its nodes have moved to another config.
 fn moved_on(keep_first: bool) -> Install {
     let install = Install::new("healthy");
-    let later = Install::new("drifted").json(CONFIGS)["items"][6].clone();
+    let later = later_config();
     for file in ["cluster/nodes.json", "cluster/machineconfigpools.json"] {
         install.replace(
             file,
@@ -93,6 +101,8 @@ fn a_rollout_without_the_list_of_configs_is_not_drift() {
         .items("cluster/nodes.json", |nodes| {
             annotate(&mut nodes[0], "currentConfig", &install.born())
         });
+    assert_eq!(install.diff("bootstrap cluster").verdict(), "clean");
+    install.remove(POOLS);
     assert_eq!(install.diff("bootstrap cluster").verdict(), "inconclusive");
 }
 
@@ -156,6 +166,52 @@ fn inputs_of_two_clusters_are_called_out() {
             "inconclusive",
             vec!["warning mixed-inputs infrastructure name".into()]
         )
+    );
+}
+
+#[test]
+fn several_clusters_are_not_blended() {
+    let install = Install::new("drifted");
+    install.shell("mkdir jobs; cp -r cluster jobs/one; cp -r cluster 'jobs/job 2'");
+    install.replace("jobs/job 2/inputs.json", "demo-x7k2p", "other-11111");
+    let report = install.diff("jobs/*");
+    assert_eq!(
+        (report.verdict(), &report.0["pools"]),
+        ("inconclusive", &json!([]))
+    );
+    report.says("findings", "bootdrift triage 'jobs/job 2' jobs/one");
+    install
+        .diff("jobs/")
+        .says("findings", "bootdrift triage jobs/*");
+    assert_eq!(install.run("diff jobs").status, 3);
+}
+
+#[test]
+fn two_copies_of_one_revision_have_to_agree() {
+    let install = Install::new("drifted");
+    install.items(POOLS, |pools| {
+        pools[0]["metadata"]["resourceVersion"] = "7".into()
+    });
+    let mut copy = install.json(POOLS)["items"][0].take();
+    copy["spec"]["configuration"] = json!({});
+    install.write("cluster/pool.json", copy.to_string());
+    assert_eq!(
+        install.diff(ALL).alarms(),
+        ["warning mixed-inputs pool master at revision 7"]
+    );
+    copy["metadata"]["resourceVersion"] = "6".into();
+    install
+        .write("cluster/pool.json", copy.to_string())
+        .diff(ALL)
+        .proves_no_proxy();
+}
+
+#[test]
+fn asking_about_one_pool_asks_for_nothing_of_another() {
+    let report = Install::new("healthy").diff(". --pool worker");
+    assert_eq!(
+        (report.verdict(), &report.0["missing"]),
+        ("clean", &json!([]))
     );
 }
 

@@ -3,38 +3,86 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use regex::regex;
+use serde_json::Value;
 
 use super::pods::{self, same_image};
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnose::hosted::control_plane_namespace;
 use crate::diagnosis::{Finding, Origin, Severity};
-use crate::evidence::{Evidence, Side};
+use crate::evidence::{Config, Evidence, Object, Side};
 use crate::json::Json;
 use crate::mco::kind::Kind;
+use crate::mco::masks;
 
 const REMEDY: &str = "Check that the installer and the release payload are of one build, and that no image is overridden.";
+/// It runs from the release image itself, which no payload lists and which is often named by its tag.
+const VERSION_OPERATOR: &str = "cluster-version-operator";
 
 /// An image and where it is used.
-struct Use<'a> {
+struct Use {
     /// What the image is for, as a release payload would name it.
     component: String,
     place: String,
-    image: &'a str,
+    image: String,
     /// What the cluster has in the same place.
-    cluster: Option<&'a str>,
-    /// It has to come from the payload. A user's own static pod need not.
+    cluster: Option<String>,
+    /// It has to be one that the payload lists. A user's own static pod need not be, nor the release image.
     from_payload: bool,
+}
+
+pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
+    let mut uses = in_controller_config(evidence);
+    uses.extend(in_static_pods(evidence, pools));
+    let mut hosted = in_hosted_deployments(evidence);
+    needs(
+        !uses.is_empty() || !hosted.is_empty(),
+        "no ControllerConfig, static pod or hosted Deployment is at hand",
+    )?;
+    let releases = release_images(evidence);
+    for found in uses.iter_mut().chain(&mut hosted) {
+        found.from_payload &= !releases.iter().any(|it| same_image(it, &found.image));
+    }
+
+    let stream = evidence.either(Kind::IMAGE_STREAM);
+    let tags = stream.iter().flat_map(|it| it.value.list("spec.tags"));
+    let payload: Vec<_> = tags.map(|tag| tag.text("from.name")).collect();
+    let mut findings = Vec::new();
+    // One wrong image reaches many places. Its first is the most upstream.
+    let mut seen = BTreeSet::new();
+    for found in &uses {
+        if let Some(finding) = judge(found, &payload)
+            && (found.image.is_empty() || seen.insert(&found.image))
+        {
+            findings.push(finding);
+        }
+    }
+    findings.extend(hosted.iter().filter_map(|found| judge(found, &[])));
+    Ok(findings)
+}
+
+fn release_images(evidence: &Evidence) -> Vec<&str> {
+    let places = [
+        (Kind::CLUSTER_VERSION, "status.desired.image"),
+        (Kind::CONTROLLER_CONFIG, "spec.releaseImage"),
+        (Kind::HOSTED_CLUSTER, "spec.release.image"),
+        (Kind::HOSTED_CONTROL_PLANE, "spec.releaseImage"),
+    ];
+    let mut images = Vec::new();
+    for (kind, path) in places {
+        for side in [Side::Cluster, Side::Bootstrap] {
+            images.extend(evidence.all(side, kind).map(|it| it.value.text(path)));
+        }
+    }
+    images.retain(|image| !image.is_empty());
+    images
 }
 
 /// `kubeClientAgentImageKey` is `kube-client-agent`.
 fn component(key: &str) -> String {
-    let words = regex!("([a-z0-9])([A-Z])")
-        .replace_all(
-            key.trim_end_matches("Key").trim_end_matches("Image"),
-            "$1-$2",
-        )
-        .to_lowercase();
+    let key = key.trim_end_matches("Key").trim_end_matches("Image");
+    let words = regex!("([a-z0-9])([A-Z])").replace_all(key, "$1-$2");
     words
+        .to_lowercase()
         .replace('_', "-")
         .trim_end_matches("-image")
         .trim_start_matches("image-")
@@ -45,100 +93,79 @@ fn controller_images(evidence: &Evidence, side: Side) -> BTreeMap<&str, &str> {
     let Some(config) = evidence.all(side, Kind::CONTROLLER_CONFIG).next() else {
         return BTreeMap::new();
     };
-    let os = config
-        .value
-        .members("spec")
-        .filter(|(key, _)| *key == "osImageURL" || key.ends_with("ContainerImage"));
-    config
-        .value
-        .members("spec.images")
-        .chain(os)
+    let fields = config.value.members("spec");
+    let of_os = fields.filter(|(key, _)| *key == "osImageURL" || key.ends_with("ContainerImage"));
+    let images = config.value.members("spec.images").chain(of_os);
+    images
         .map(|(key, image)| (key.as_str(), image.text("")))
         .collect()
 }
 
-pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
-    let comparable = !pods::upgraded(evidence);
-    let [bootstrap, cluster] =
-        [Side::Bootstrap, Side::Cluster].map(|side| controller_images(evidence, side));
-    let mut uses: Vec<Use> = Vec::new();
-    let (own, other) = if bootstrap.is_empty() {
-        (&cluster, None)
-    } else {
-        (&bootstrap, Some(&cluster).filter(|_| comparable))
-    };
+/// Bootstrap's images beside the cluster's, or the cluster's alone.
+fn in_controller_config(evidence: &Evidence) -> Vec<Use> {
+    let mut own = controller_images(evidence, Side::Bootstrap);
+    let mut others = controller_images(evidence, Side::Cluster);
+    if own.is_empty() {
+        own = std::mem::take(&mut others);
+    } else if pods::upgraded(evidence) {
+        others.clear();
+    }
+    let mut uses = Vec::new();
     for (key, image) in own {
-        let cluster = other.and_then(|images| images.get(key).copied());
+        let cluster = others.get(key).copied();
         // ControllerConfig has fields for images that a release does not use.
         if !image.is_empty() || cluster.is_some_and(|image| !image.is_empty()) {
             uses.push(Use {
                 component: component(key),
                 place: format!("ControllerConfig's {key}"),
-                image,
-                cluster,
+                image: image.to_owned(),
+                cluster: cluster.map(str::to_owned),
                 from_payload: true,
             });
         }
     }
+    uses
+}
 
-    let born = pools
-        .iter()
-        .find(|pool| pool.name == "master")
-        .and_then(|pool| evidence.config(pool.bootstrap?));
-    let rendered = born
-        .filter(|config| config.origin != Origin::Cluster)
-        .map(|config| pods::in_files(&pods::files_of(config)))
-        .unwrap_or_default();
-    let in_cluster = pods::first_render(pools)
-        .filter(|_| comparable)
-        .map(|config| pods::in_files(&pods::files_of(config)))
-        .unwrap_or_default();
+fn in_static_pods(evidence: &Evidence, pools: &[PoolFacts]) -> Vec<Use> {
+    let pods_of = |config: &Config| pods::in_files(&pods::files_of(config));
+    let master = pools.iter().find(|pool| pool.name == "master");
+    let born = master.and_then(|pool| evidence.config(pool.bootstrap?));
+    let born = born.filter(|config| config.origin != Origin::Cluster);
+    let rendered = born.map(pods_of).unwrap_or_default();
     let on_host = pods::in_files(&evidence.bootstrap_files);
-    for (pods, whose, from_payload) in [
+    if rendered.is_empty() && on_host.is_empty() {
+        return Vec::new();
+    }
+    let first = pods::first_render(pools).filter(|_| !pods::upgraded(evidence));
+    let in_cluster = first.map(pods_of).unwrap_or_default();
+
+    let mut uses = Vec::new();
+    for (all, whose, is_payloads) in [
         (&rendered, "rendered", false),
         (&on_host, "bootstrap host's", true),
     ] {
-        for (name, container) in pods.iter().flat_map(|(name, pod)| {
-            pods::containers(&pod["spec"]).map(move |container| (name, container))
-        }) {
-            let twin = in_cluster.get(name).and_then(|pod| {
-                pods::containers(&pod["spec"]).find(|twin| twin["name"] == container["name"])
-            });
-            let place = format!(
-                "container {} of the {whose} pod {name}",
-                container.text("name")
-            );
-            uses.push(Use {
-                component: name.clone(),
-                place,
-                image: container.text("image"),
-                cluster: twin.map(|twin| twin.text("image")),
-                from_payload,
-            });
+        for (name, pod) in all {
+            for container in pods::containers(&pod["spec"]) {
+                let own_name = container.text("name");
+                let twins = in_cluster.get(name).into_iter();
+                let mut twins = twins.flat_map(|pod| pods::containers(&pod["spec"]));
+                let twin = twins.find(|twin| twin["name"] == own_name);
+                uses.push(Use {
+                    component: name.clone(),
+                    place: format!("container {own_name} of the {whose} pod {name}"),
+                    image: container.text("image").to_owned(),
+                    cluster: twin.map(|twin| twin.text("image").to_owned()),
+                    from_payload: is_payloads && own_name != VERSION_OPERATOR,
+                });
+            }
         }
     }
-
-    let tags = evidence
-        .either(Kind::IMAGE_STREAM)
-        .map_or(&[][..], |stream| stream.value.list("spec.tags"));
-    let payload: Vec<_> = tags.iter().map(|tag| tag.text("from.name")).collect();
-    let hosted = hosted_uses(evidence);
-    needs(
-        !uses.is_empty() || !hosted.is_empty(),
-        "no ControllerConfig, static pod or hosted Deployment is at hand",
-    )?;
-    // One wrong image reaches many places. Its first is the most upstream.
-    let mut seen = BTreeSet::new();
-    let once = uses.iter().filter_map(|found| {
-        judge(found, &payload).filter(|_| found.image.is_empty() || seen.insert(found.image))
-    });
-    Ok(once
-        .chain(hosted.iter().filter_map(|found| judge(found, &[])))
-        .collect())
+    uses
 }
 
-/// The containers and `*IMAGE*` variables of hosted control planes' Deployments.
-fn hosted_uses(evidence: &Evidence) -> Vec<Use<'_>> {
+/// The containers and `*_IMAGE` variables of hosted control planes' Deployments.
+fn in_hosted_deployments(evidence: &Evidence) -> Vec<Use> {
     let owners = [Kind::HOSTED_CLUSTER, Kind::NODE_POOL]
         .into_iter()
         .flat_map(|kind| evidence.all(Side::Cluster, kind));
@@ -146,87 +173,92 @@ fn hosted_uses(evidence: &Evidence) -> Vec<Use<'_>> {
         .all(Side::Cluster, Kind::HOSTED_CONTROL_PLANE)
         .map(|plane| plane.namespace().to_owned());
     let namespaces: BTreeSet<_> = owners.map(control_plane_namespace).chain(planes).collect();
-    let mut uses = Vec::new();
-    for deployment in evidence
+    evidence
         .all(Side::Cluster, Kind::DEPLOYMENT)
         .filter(|deployment| namespaces.contains(deployment.namespace()))
-    {
-        for container in pods::containers(deployment.value.at("spec.template.spec")) {
-            let mut add = |component, what: String, image| {
-                uses.push(Use {
-                    component,
-                    place: format!("{what} of {}", deployment.title()),
-                    image,
-                    cluster: None,
-                    from_payload: true,
-                });
-            };
+        .flat_map(in_deployment)
+        .collect()
+}
+
+fn in_deployment(deployment: &Object) -> Vec<Use> {
+    let mut uses = Vec::new();
+    let mut add = |component: String, what: String, image: &str, is_release: bool| {
+        uses.push(Use {
+            component,
+            place: format!("{what} of {}", deployment.title()),
+            image: image.to_owned(),
+            cluster: None,
+            from_payload: !is_release || !image.contains('/') || image.ends_with(":latest"),
+        });
+    };
+    let is_image = |variable: &&Value| {
+        variable.text("name").ends_with("_IMAGE") && variable.get("valueFrom").is_none()
+    };
+    let name = deployment.name();
+    for container in pods::containers(deployment.value.at("spec.template.spec")) {
+        let what = format!("container {}", container.text("name"));
+        let image = container.text("image");
+        add(name.to_owned(), what, image, name == VERSION_OPERATOR);
+        for variable in container.list("env").iter().filter(is_image) {
+            let key = variable.text("name");
+            let what = format!("variable {key}");
             add(
-                deployment.name().to_owned(),
-                format!("container {}", container.text("name")),
-                container.text("image"),
+                component(key),
+                what,
+                variable.text("value"),
+                key.contains("RELEASE"),
             );
-            let is_image = |variable: &&serde_json::Value| {
-                variable.text("name").ends_with("_IMAGE") && variable.get("valueFrom").is_none()
-            };
-            // A release is named by its tag as often as by its digest.
-            for variable in container
-                .list("env")
-                .iter()
-                .filter(is_image)
-                .filter(|variable| {
-                    !variable.text("name").contains("RELEASE")
-                        || !variable.text("value").contains('/')
-                })
-            {
-                add(
-                    component(variable.text("name")),
-                    format!("variable {}", variable.text("name")),
-                    variable.text("value"),
-                );
-            }
         }
     }
     uses
 }
 
 fn judge(found: &Use, payload: &[&str]) -> Option<Finding> {
-    let Use { image, place, .. } = found;
-    let differs = found.cluster.filter(|theirs| !same_image(image, theirs));
-    let in_payload = payload.iter().any(|known| same_image(image, known));
-    let (severity, fault) = match () {
-        () if image.is_empty() => (Severity::Error, "is empty".to_owned()),
-        () if crate::mco::masks::has_foreign_mask(image) && differs.is_none() => return None,
-        () if regex!(r"(?i)\A(tbd|todo|placeholder|none)\z|<no value>|\{\{").is_match(image) => {
-            (Severity::Error, format!("is the placeholder {image}"))
-        }
-        () if !found.from_payload && differs.is_none() => return None,
-        () if !image.contains('/') && !image.contains('@') => {
-            (Severity::Error, format!("is the placeholder {image}"))
-        }
-        () if !image.contains('@') && !in_payload => (
-            Severity::Warning,
-            format!("is {image}, a tag from outside the release payload"),
-        ),
-        () if !payload.is_empty() && !in_payload => (
-            Severity::Warning,
-            format!("is {image}, which the release payload does not have"),
-        ),
-        () if differs.is_some() => (Severity::Warning, format!("is {image}")),
-        () => return None,
+    let theirs = found.cluster.as_deref();
+    let theirs = theirs.filter(|theirs| !same_image(&found.image, theirs));
+    let (class, severity, fault) = fault(found, theirs.is_some(), payload)?;
+    let mut summary = format!("The image in {} {fault}.", found.place);
+    match theirs {
+        Some("") => summary += " The cluster has none.",
+        Some(theirs) => summary += &format!(" The cluster has {theirs}."),
+        None => {}
+    }
+    Some(Finding {
+        class,
+        ..finding(severity, &found.component, summary, REMEDY)
+    })
+}
+
+fn fault(found: &Use, differs: bool, payload: &[&str]) -> Option<(&'static str, Severity, String)> {
+    let image = found.image.as_str();
+    if image.is_empty() {
+        return Some(("empty", Severity::Error, "is empty".to_owned()));
+    }
+    if masks::has_foreign_mask(image) && !differs {
+        return None;
+    }
+    let is_judged = found.from_payload || differs;
+    let is_unfilled = ["tbd", "todo", "placeholder", "none"].contains(&&*image.to_lowercase())
+        || image.contains("<no value>")
+        || image.contains("{{");
+    if is_unfilled || (is_judged && !image.contains(['/', '@'])) {
+        let fault = format!("is the placeholder {image}");
+        return Some(("placeholder", Severity::Error, fault));
+    }
+    if !is_judged {
+        return None;
+    }
+    let is_listed = payload.iter().any(|known| same_image(image, known));
+    let (class, fault) = if !is_listed && !image.contains('@') {
+        let fault = format!("is {image}, a tag from outside the release payload");
+        ("tag", fault)
+    } else if !is_listed && !payload.is_empty() {
+        let fault = format!("is {image}, which the release payload does not have");
+        ("not-in-payload", fault)
+    } else if differs {
+        ("differs", format!("is {image}"))
+    } else {
+        return None;
     };
-    let theirs = differs
-        .map(|theirs| {
-            format!(
-                " The cluster has {}.",
-                if theirs.is_empty() { "none" } else { theirs }
-            )
-        })
-        .unwrap_or_default();
-    Some(finding(
-        severity,
-        &found.component,
-        format!("The image in {place} {fault}.{theirs}"),
-        REMEDY,
-    ))
+    Some((class, Severity::Warning, fault))
 }

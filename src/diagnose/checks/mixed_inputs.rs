@@ -9,11 +9,7 @@ use crate::words::some_of;
 
 /// Each thing that should have one value and has several, with the file behind each.
 fn conflicts(evidence: &Evidence) -> Vec<(String, Vec<String>)> {
-    let mut all: BTreeMap<String, BTreeMap<String, String>> = evidence
-        .identities
-        .iter()
-        .map(|(what, values)| (what.to_string(), values.clone()))
-        .collect();
+    let mut all = evidence.identities.clone();
     for config in evidence
         .configs
         .iter()
@@ -50,7 +46,7 @@ pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     let mut commands = Vec::from_iter(triage_command(evidence));
     let report = |(what, values): (String, Vec<String>)| {
         let summary = format!(
-            "The inputs seem to come from different clusters: {}.",
+            "The inputs seem to come from different clusters, or one was edited: {}.",
             some_of(&values, 4)
         );
         Finding {

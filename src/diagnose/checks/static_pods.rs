@@ -3,17 +3,19 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use regex::regex;
 use serde_json::Value;
 
 use super::pods::{self, Files};
 use super::{Outcome, PoolFacts, finding, needs};
-use crate::diagnosis::Severity;
+use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Side};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::masks;
 
+const PODS: [&str; 2] = ["keepalived", "coredns"];
 const COREFILE: &str = "/etc/kubernetes/static-pod-resources/coredns/Corefile.tmpl";
 const REMEDY: &str = "Set addresses and the domain in install-config.yaml only, and leave Infrastructure and DNS alone until the install is done.";
 /// Each virtual address: its name, the pods' flag and Infrastructure's field.
@@ -26,141 +28,125 @@ type Values = BTreeSet<String>;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let host = &evidence.bootstrap_files;
-    let has =
-        |files: &Files, pod: &str| files.contains_key(&format!("{}{pod}.yaml", pods::MANIFESTS));
     needs(
         host.keys().any(|path| path.starts_with("/etc/kubernetes/")),
         "the bootstrap host's static pods are not at hand",
     )?;
     let render = pods::first_render(pools)
         .filter(|config| !config.spec().list("config.storage.files").is_empty());
-    let nodes = render.map(pods::files_of);
+    let nodes = render.map(pods::files_of).unwrap_or_default();
     needs(
-        [Some(host), nodes.as_ref()]
-            .into_iter()
-            .flatten()
-            .any(|files| has(files, "keepalived") || has(files, "coredns")),
+        PODS.iter().any(|pod| has(host, pod) || has(&nodes, pod)),
         "this platform has no keepalived or coredns pod",
     )?;
     let infrastructure = evidence.all(Side::Cluster, Kind::INFRASTRUCTURE).next();
     needs(
-        nodes.is_some() || infrastructure.is_some(),
+        render.is_some() || infrastructure.is_some(),
         "neither the cluster's rendered config nor its Infrastructure is at hand",
     )?;
 
+    let infrastructure = infrastructure.map_or(&Value::Null, |object| &object.value);
+    let (on_host, on_nodes) = (pods::in_files(host), pods::in_files(&nodes));
     let mut findings = Vec::new();
-    let mut disagree = |subject: &str, what: &str, ours: &Values, others: [(&str, Values); 2]| {
-        let list = |values: &Values| values.iter().cloned().collect::<Vec<_>>().join(", ");
-        let differs = |(_, theirs): &&(&str, Values)| {
-            !ours.is_empty()
-                && !theirs.is_empty()
-                && theirs != ours
-                && !masks::may_be_equal(&list(ours), &list(theirs), true)
-        };
-        let said: Vec<_> = others
-            .iter()
-            .filter(differs)
-            .map(|(whose, theirs)| format!("{} in {whose}", list(theirs)))
-            .collect();
-        if !said.is_empty() {
-            findings.push(finding(
-                Severity::Error,
-                subject,
-                format!(
-                    "The {what} is {} on the bootstrap host, but {}.",
-                    list(ours),
-                    said.join(" and ")
-                ),
-                REMEDY,
-            ));
+    for name in PODS {
+        let [ours, theirs] = [&on_host, &on_nodes].map(|all| all.get(name).unwrap_or(&Value::Null));
+        findings.extend(addresses(name, ours, theirs, infrastructure));
+        if render.is_some() && !evidence.bootstrap_files_damaged {
+            findings.extend(on_one_side(name, has(host, name), has(&nodes, name)));
         }
-    };
-    let (on_host, on_nodes) = (
-        pods::in_files(host),
-        nodes.as_ref().map(pods::in_files).unwrap_or_default(),
-    );
-    for (name, pod) in on_host
-        .iter()
-        .filter(|(name, _)| matches!(name.as_str(), "keepalived" | "coredns"))
-    {
-        for (what, flag, field) in ADDRESSES {
-            let rendered = on_nodes
-                .get(name)
-                .map(|pod| flag_values(pod, flag))
-                .unwrap_or_default();
-            let stated = infrastructure
-                .map(|object| stated(&object.value, field))
-                .unwrap_or_default();
-            disagree(
-                name,
-                &format!("{what} virtual address"),
-                &flag_values(pod, flag),
-                [("the nodes' pod", rendered), ("Infrastructure", stated)],
-            );
+        if !pods::upgraded(evidence) {
+            findings.extend(images(name, ours, theirs));
         }
     }
+    findings.extend(domain(evidence, &nodes));
+    Ok(findings)
+}
+
+fn has(files: &Files, pod: &str) -> bool {
+    files.contains_key(&format!("{}{pod}.yaml", pods::MANIFESTS))
+}
+
+fn addresses(name: &str, ours: &Value, theirs: &Value, infrastructure: &Value) -> Vec<Finding> {
+    let of_one = |(what, flag, field): (&str, &str, &str)| {
+        let others = [
+            ("the nodes' pod", flag_values(theirs, flag)),
+            ("Infrastructure", stated(infrastructure, field)),
+        ];
+        let what = format!("{what} virtual address");
+        disagreement("address", name, &what, &flag_values(ours, flag), others)
+    };
+    ADDRESSES.into_iter().filter_map(of_one).collect()
+}
+
+fn domain(evidence: &Evidence, nodes: &Files) -> Option<Finding> {
     let stated = evidence
         .all(Side::Cluster, Kind::DNS)
         .map(|dns| dns.value.text("spec.baseDomain").to_owned())
         .filter(|domain| !domain.is_empty());
-    disagree(
-        "coredns",
-        "cluster's domain",
-        &domains(host),
-        [
-            (
-                "the nodes' Corefile",
-                nodes.as_ref().map(domains).unwrap_or_default(),
-            ),
-            ("the DNS config", stated.collect()),
-        ],
-    );
+    let others = [
+        ("the nodes' Corefile", domains(nodes)),
+        ("the DNS config", stated.collect()),
+    ];
+    let ours = domains(&evidence.bootstrap_files);
+    disagreement("domain", "coredns", "cluster's domain", &ours, others)
+}
 
-    for name in ["keepalived", "coredns"] {
-        if let Some(nodes) = nodes.as_ref().filter(|nodes| {
-            has(nodes, name) != has(host, name) && !evidence.bootstrap_files_damaged
-        }) {
-            let (with, without) = if has(nodes, name) {
-                ("the nodes", "the bootstrap host")
-            } else {
-                ("the bootstrap host", "the nodes")
-            };
-            let remedy = "Check that Infrastructure's platform, load balancer type and addresses are the same on both sides.";
-            findings.push(finding(
-                Severity::Warning,
-                name,
-                format!("This pod is on {with}, but not on {without}."),
-                remedy,
-            ));
-        }
-        let Some((ours, theirs)) = on_host
-            .get(name)
-            .zip(on_nodes.get(name))
-            .filter(|_| !pods::upgraded(evidence))
-        else {
-            continue;
-        };
-        for container in pods::containers(&ours["spec"]) {
-            let image = container.text("image");
-            let twin = pods::containers(&theirs["spec"]).find(|twin| {
-                twin["name"] == container["name"] && !pods::same_image(twin.text("image"), image)
-            });
-            findings.extend(twin.map(|twin| {
-                let summary = format!(
-                    "Container {} runs {image} on the bootstrap host, but {} on the nodes.",
-                    container.text("name"),
-                    twin.text("image")
-                );
-                finding(
-                    Severity::Warning,
-                    name,
-                    summary,
-                    "Check that the installer and the release payload are of one build.",
-                )
-            }));
+/// Where a side states no value, it does not disagree.
+fn disagreement(
+    class: &'static str,
+    pod: &str,
+    what: &str,
+    ours: &Values,
+    others: [(&str, Values); 2],
+) -> Option<Finding> {
+    let ours = ours.iter().join(", ");
+    let mut said = Vec::new();
+    for (whose, theirs) in others {
+        let theirs = theirs.iter().join(", ");
+        if !theirs.is_empty() && theirs != ours && !masks::may_be_equal(&ours, &theirs, true) {
+            said.push(format!("{theirs} in {whose}"));
         }
     }
-    Ok(findings)
+    if ours.is_empty() || said.is_empty() {
+        return None;
+    }
+    let said = said.join(" and ");
+    let summary = format!("The {what} is {ours} on the bootstrap host, but {said}.");
+    Some(Finding {
+        class,
+        ..finding(Severity::Error, pod, summary, REMEDY)
+    })
+}
+
+fn on_one_side(name: &str, on_host: bool, on_nodes: bool) -> Option<Finding> {
+    let summary = match (on_host, on_nodes) {
+        (true, false) => "This pod is on the bootstrap host, but not on the nodes.",
+        (false, true) => "This pod is on the nodes, but not on the bootstrap host.",
+        _ => return None,
+    };
+    let remedy = "Check that Infrastructure's platform, load balancer type and addresses are the same on both sides.";
+    Some(Finding {
+        class: "one-side",
+        ..finding(Severity::Warning, name, summary, remedy)
+    })
+}
+
+fn images(name: &str, ours: &Value, theirs: &Value) -> Vec<Finding> {
+    let of_one = |container: &Value| {
+        let mut twins = pods::containers(&theirs["spec"]);
+        let twin = twins.find(|twin| twin["name"] == container["name"])?;
+        let (image, other) = (container.text("image"), twin.text("image"));
+        let summary = format!(
+            "Container {} runs {image} on the bootstrap host, but {other} on the nodes.",
+            container.text("name")
+        );
+        let remedy = "Check that the installer and the release payload are of one build.";
+        (!pods::same_image(image, other)).then(|| Finding {
+            class: "image",
+            ..finding(Severity::Warning, name, summary, remedy)
+        })
+    };
+    pods::containers(&ours["spec"]).filter_map(of_one).collect()
 }
 
 /// The addresses that a pod's containers get by `--api-vip` or `--api-vips`.

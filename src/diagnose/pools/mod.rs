@@ -6,6 +6,8 @@
 mod nodes;
 mod progress;
 mod renders;
+#[cfg(test)]
+mod tests;
 mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet};

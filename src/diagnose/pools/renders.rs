@@ -1,9 +1,10 @@
 //! What the cluster has rendered for a pool, and how far the lists of it reach.
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::PoolFacts;
-use crate::evidence::{Evidence, Side};
+use crate::evidence::{Evidence, Origin, Side};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::messages::Message;
@@ -48,6 +49,7 @@ pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
     pool.oldest = std::iter::once(dates_of_objects(evidence))
         .chain(in_tables)
         .map(|dates| oldest(&pool.name, &dates))
+        .chain([oldest_by_nodes(pool)])
         .find(|oldest| *oldest != Oldest::Undated)
         .unwrap_or_default();
 }
@@ -115,14 +117,11 @@ type Dates<'a> = Vec<(&'a str, i64)>;
 fn dates_of_objects(evidence: &Evidence) -> Dates<'_> {
     let sources = evidence.all(Side::Cluster, Kind::MACHINE_CONFIG);
     let configs = evidence.configs.iter();
-    let configs = configs.filter(|config| config.origin == crate::evidence::Origin::Cluster);
+    let configs = configs.filter(|config| config.origin == Origin::Cluster);
     sources
         .map(|source| &source.value)
         .chain(configs.map(|config| &config.object))
-        .filter_map(|object| {
-            let created: Timestamp = object.text("metadata.creationTimestamp").parse().ok()?;
-            Some((object.text("metadata.name"), created.as_second()))
-        })
+        .filter_map(|object| Some((object.text("metadata.name"), created(object)?)))
         .collect()
 }
 
@@ -130,6 +129,25 @@ fn dates_in_table(table: &Listing) -> Dates<'_> {
     let rows = table.configs.iter();
     rows.filter_map(|row| Some((row.name.as_str(), -i64::try_from(row.age?).ok()?)))
         .collect()
+}
+
+/// Without other configs to date the install by, the pool's nodes do.
+fn oldest_by_nodes(pool: &PoolFacts) -> Oldest {
+    let nodes = pool.nodes.iter().filter_map(|node| node.object);
+    let joined = nodes.filter_map(|node| created(&node.value)).min();
+    let rendered = pool
+        .rendered
+        .first()
+        .and_then(|config| created(&config.object));
+    match joined.zip(rendered) {
+        Some((joined, rendered)) if rendered - joined > FIRST_RENDER_SECONDS => Oldest::Later,
+        _ => Oldest::Undated,
+    }
+}
+
+fn created(object: &Value) -> Option<i64> {
+    let time: Timestamp = object.text("metadata.creationTimestamp").parse().ok()?;
+    Some(time.as_second())
 }
 
 fn oldest(pool: &str, dates: &Dates) -> Oldest {

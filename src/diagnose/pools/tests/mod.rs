@@ -1,0 +1,90 @@
+//! Whatever is saved of an install, and whenever, the verdict is never the opposite of the truth.
+
+mod install;
+
+use std::fs;
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::diagnosis::Verdict;
+use crate::testing::seeded;
+use install::{Moment, PIECES};
+
+static HEALTHY: LazyLock<Vec<Moment>> = LazyLock::new(install::healthy);
+static DRIFTED: LazyLock<Vec<Moment>> = LazyLock::new(install::drifted);
+
+/// What became of one piece of evidence.
+#[derive(Clone, Copy, Debug)]
+enum Fate {
+    Lost,
+    Saved,
+    /// Saved at another moment than the rest.
+    SavedAt(Index),
+    CutShort(Index),
+}
+
+fn fates() -> impl Strategy<Value = Vec<Fate>> {
+    let fate = prop_oneof![
+        5 => Just(Fate::Lost),
+        4 => Just(Fate::Saved),
+        1 => any::<Index>().prop_map(Fate::SavedAt),
+        1 => any::<Index>().prop_map(Fate::CutShort),
+    ];
+    prop::collection::vec(fate, PIECES.len())
+}
+
+/// The master pool's verdict, if anything was saved that shows that pool.
+fn verdict(story: &[Moment], now: usize, fates: &[Fate]) -> Option<Verdict> {
+    let folder = tempfile::tempdir().unwrap();
+    for (piece, fate) in PIECES.into_iter().zip(fates) {
+        let moment = match fate {
+            Fate::Lost => continue,
+            Fate::SavedAt(other) => other.get(story),
+            Fate::Saved | Fate::CutShort(_) => &story[now],
+        };
+        for (path, mut text) in moment.files(piece) {
+            if let Fate::CutShort(at) = fate {
+                text.truncate(at.index(text.len() + 1));
+            }
+            let path = folder.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+    }
+    let evidence = crate::intake::read(&[folder.path().to_owned()]).ok()?;
+    let pools = super::all(&evidence);
+    let master = pools.iter().find(|pool| pool.name == "master")?;
+    Some(master.row.verdict())
+}
+
+proptest! {
+    #![proptest_config(seeded(600))]
+
+    #[test]
+    fn no_part_of_a_healthy_install_is_drift(now in 0..HEALTHY.len(), fates in fates()) {
+        prop_assert_ne!(verdict(&HEALTHY, now, &fates), Some(Verdict::Drift));
+    }
+
+    #[test]
+    fn no_part_of_a_drifted_install_is_clean(now in 0..DRIFTED.len(), fates in fates()) {
+        prop_assert_ne!(verdict(&DRIFTED, now, &fates), Some(Verdict::Clean));
+    }
+}
+
+#[test]
+fn all_of_an_install_settles_it_once_the_pool_has_a_render() {
+    let all = [Fate::Saved; PIECES.len()];
+    for (story, truth) in [(&*HEALTHY, Verdict::Clean), (&*DRIFTED, Verdict::Drift)] {
+        let rendered = story.iter().position(Moment::has_target).unwrap() - 1;
+        for now in 0..story.len() {
+            let wanted = if now < rendered {
+                Verdict::Inconclusive
+            } else {
+                truth
+            };
+            assert_eq!(verdict(story, now, &all), Some(wanted), "moment {now}");
+        }
+    }
+}
