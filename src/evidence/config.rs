@@ -34,8 +34,7 @@ impl Config {
     pub fn new(object: Value, origin: Origin, file: &str) -> Self {
         let name = object.text("metadata.name").to_owned();
         let holds = name::folding_of(&name, &object["spec"]).is_some();
-        let redacted =
-            !holds && crate::mco::masks::stand_in_pattern().is_match(&object["spec"].to_string());
+        let redacted = !holds && crate::mco::masks::has_stand_in(&object["spec"].to_string());
         let checksum = match (holds, redacted) {
             (true, _) => Checksum::Ok,
             (_, true) => Checksum::Unknown,

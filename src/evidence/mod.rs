@@ -55,7 +55,6 @@ pub struct Evidence {
     pub tokens: Vec<Token>,
     /// The messages in logs and pasted text.
     pub said: Vec<Said>,
-    pub mentions: Vec<Mention>,
     /// Pasted tables of the cluster's MachineConfigs.
     pub listings: Vec<Listing>,
     pub lists: Vec<WholeList>,

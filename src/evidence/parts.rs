@@ -31,7 +31,6 @@ impl Evidence {
             bootstrap_files_damaged: _,
             tokens,
             said,
-            mentions: _,
             listings: _,
             lists: _,
             damage: _,

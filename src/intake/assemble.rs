@@ -168,8 +168,7 @@ impl Assembly {
     fn identify(&mut self, object: &Object) {
         let mut note = |what: &str, path: &str| {
             let value = object.value.text(path);
-            let is_masked =
-                masks::has_foreign_mask(value) || masks::stand_in_pattern().is_match(value);
+            let is_masked = masks::has_foreign_mask(value) || masks::has_stand_in(value);
             if !value.is_empty() && !is_masked {
                 let values = self.evidence.identities.entry(what.to_owned()).or_default();
                 values

@@ -67,7 +67,7 @@ fn clarity(object: &Object) -> Clarity {
         || masks::has_foreign_mask(&text);
     if is_withheld {
         Clarity::Withheld
-    } else if masks::stand_in_pattern().is_match(&text) {
+    } else if masks::has_stand_in(&text) {
         Clarity::StandIns
     } else {
         Clarity::Clear

@@ -11,6 +11,7 @@ mod disks;
 mod documents;
 mod facts;
 mod ignition;
+pub mod install_dir;
 mod kinds;
 mod layouts;
 mod lists;
@@ -18,24 +19,21 @@ mod mentions;
 mod node_files;
 mod objects;
 mod parse;
+mod room;
 mod tokens;
 pub mod unpack;
 mod walk;
 
 use std::path::PathBuf;
-use std::sync::mpsc::sync_channel;
 
 use anyhow::{Result, bail};
-use rayon::iter::{ParallelBridge, ParallelIterator};
 
 pub use bundles::settled;
-pub use unpack::{Packing, read_searchable};
 
 use crate::bundle::{Bundle, Item};
 use crate::evidence::{Evidence, LIVE_CLUSTER, STANDARD_INPUT};
 use assemble::Assembly;
-use facts::Parsed;
-use walk::Walker;
+use room::Room;
 
 /// Reads folders, archives and files; `-` is standard input.
 pub fn read(paths: &[PathBuf]) -> Result<Evidence> {
@@ -54,8 +52,9 @@ pub fn read_with(
     keep: bool,
 ) -> Result<(Evidence, Vec<Item>)> {
     let mut assembly = Assembly::default();
+    let room = Room::new(keep);
     if let Some(bundle) = live {
-        let members = parsed(keep, |walker| walker.bundle(bundle))?;
+        let members = room.parsed(|walker| walker.bundle(bundle))?;
         assembly.add(LIVE_CLUSTER.into(), false, members);
     }
     for path in paths {
@@ -64,7 +63,7 @@ pub fn read_with(
         } else {
             path.display().to_string()
         };
-        let members = parsed(keep, |walker| walker.input(path))?;
+        let members = room.parsed(|walker| walker.input(path))?;
         assembly.add(name, path.is_dir(), members);
     }
     let (evidence, kept) = assembly.finish();
@@ -93,24 +92,7 @@ pub fn read_bundle(bundle: &Bundle) -> Result<Evidence> {
     assembly.add(
         bundle.name(),
         false,
-        parsed(false, |walker| walker.bundle(bundle))?,
+        Room::unbounded().parsed(|walker| walker.bundle(bundle))?,
     );
     Ok(assembly.finish().0)
-}
-
-fn parsed(keep: bool, walk: impl FnOnce(&mut Walker) -> Result<()> + Send) -> Result<Vec<Parsed>> {
-    let (sender, members) = sync_channel(4);
-    std::thread::scope(|scope| {
-        let walking = scope.spawn(move || walk(&mut Walker::new(sender)));
-        let mut parsed: Vec<_> = members
-            .into_iter()
-            .par_bridge()
-            .flat_map_iter(|member| parse::member(member, keep))
-            .collect();
-        parsed.sort_by(|a, b| a.member.path.cmp(&b.member.path));
-        walking
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            .map(|()| parsed)
-    })
 }

@@ -5,11 +5,11 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::sync::mpsc::SyncSender;
 
 use anyhow::{Context, Result};
 
 use super::layouts::{self, Claim, Role};
+use super::room::Door;
 use super::unpack::{self, Format, Metered};
 use super::{kinds, mentions};
 use crate::bundle::{self, Bundle, Content};
@@ -61,12 +61,12 @@ impl Place {
 }
 
 pub struct Walker {
-    members: SyncSender<Member>,
+    members: Door,
     disk_budget: usize,
 }
 
 impl Walker {
-    pub fn new(members: SyncSender<Member>) -> Self {
+    pub fn new(members: Door) -> Self {
         Self {
             members,
             disk_budget: limits::DISK_BYTES,
@@ -146,8 +146,7 @@ impl Walker {
             named: place.named,
             content,
         };
-        // The receiver lives as long as the walk, unless it panicked.
-        let _ = self.members.send(member);
+        self.members.send(member);
     }
 
     /// Reads a file if its name says that it matters. A failure costs that file only.
