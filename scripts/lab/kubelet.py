@@ -5,15 +5,15 @@ Usage: python3 -m lab.kubelet ROOT CERTIFICATE KEY
 
 import base64
 import hashlib
-import ssl
 import struct
 import subprocess
 import sys
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from .host import PATH, inside
+from .system import serve_https
 
 WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
@@ -49,14 +49,5 @@ class Kubelet(BaseHTTPRequestHandler):
         self.close_connection = True
 
 
-def main() -> None:
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(sys.argv[2], sys.argv[3])
-    server = ThreadingHTTPServer(("", 10250), Kubelet)
-    server.socket = tls.wrap_socket(server.socket, server_side=True)
-    print("listening", flush=True)
-    server.serve_forever()
-
-
 if __name__ == "__main__":
-    main()
+    serve_https(10250, Kubelet, sys.argv[2], sys.argv[3])

@@ -23,6 +23,7 @@ class Lab:
         self.bootstrap = Host("bootstrap", "192.0.2.10", folder / "bootstrap")
         self.nodes = [Host(f"master-{n}", f"192.0.2.{20 + n}", folder / f"master-{n}") for n in range(3)]
         self.hosts = [self.bootstrap, *self.nodes]
+        self.config_server: subprocess.Popen[bytes] | None = None
         self._wire()
         start_etcd(folder)
         self.key = ssh_key(folder / "key")
@@ -64,24 +65,38 @@ class Lab:
             )
 
     def _start_kubelets(self) -> None:
-        command = [sys.executable, "-m", "lab.kubelet"]
         identity = self.authority.issue("kubelet", "DNS:kubelet")
         for node in self.nodes:
-            with (self.folder / f"{node.name}-kubelet.log").open("w") as log:
-                kubelet = subprocess.Popen(
-                    ["ip", "netns", "exec", node.name, *command, node.root, *identity],
-                    cwd=Path(__file__).parents[1],
-                    stdout=subprocess.PIPE,
-                    stderr=log,
-                )
-            if not (kubelet.stdout and kubelet.stdout.readline()):
-                raise RuntimeError(f"the kubelet of {node.name} did not start")
+            self._start_stand_in(node, "kubelet", node.root, *identity)
+
+    def _start_stand_in(self, host: Host, module: str, *arguments: Path) -> subprocess.Popen[bytes]:
+        command = ["ip", "netns", "exec", host.name, sys.executable, "-m", f"lab.{module}", *map(str, arguments)]
+        with (self.folder / f"{host.name}-{module}.log").open("w") as log:
+            process = subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, stderr=log)
+        if not (process.stdout and process.stdout.readline()):
+            raise RuntimeError(f"the {module} of {host.name} did not start")
+        return process
+
+    def serve_config(self, rendered: Object) -> None:
+        """Runs a config server on the bootstrap host, until the next `load`."""
+        self._stop_config_server()
+        path = self.folder / "served.json"
+        path.write_text(json.dumps(rendered))
+        identity = self.authority.issue("config-server", f"DNS:api-int.lab.example,IP:{self.bootstrap.address}")
+        self.config_server = self._start_stand_in(self.bootstrap, "config_server", path, *identity)
+
+    def _stop_config_server(self) -> None:
+        if self.config_server:
+            self.config_server.kill()
+            self.config_server.wait()
+        self.config_server = None
 
     def load(self, install: Path) -> None:
         """Takes on a folder with `bootstrap/`, `nodes/NAME[.tar.gz]` and `cluster/*.json`, each optional.
 
         A node that the folder has no disk for gets a copy of the first.
         """
+        self._stop_config_server()
         disks = sorted(install.glob("nodes/*"))
         for host in self.hosts:
             own = [disk for disk in disks if disk.name.removesuffix(".tar.gz") == host.name]

@@ -1,9 +1,11 @@
 """Processes, ports and the namespaces that hold the lab."""
 
 import os
+import ssl
 import subprocess
 import time
 from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NoReturn
 
@@ -35,3 +37,13 @@ def until(ready: Callable[[], bool], log: Path, seconds: float = 60) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError(f"not ready; {log.name} ends:\n{log.read_text()[-2000:]}")
         time.sleep(0.05)
+
+
+def serve_https(port: int, handler: type[BaseHTTPRequestHandler], certificate: str, key: str) -> None:
+    """Prints one line once it listens."""
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    server = ThreadingHTTPServer(("", port), handler)
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    print("listening", flush=True)
+    server.serve_forever()

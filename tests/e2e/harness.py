@@ -61,9 +61,9 @@ class Bootdrift:
         self.env = {"PATH": "/usr/sbin:/usr/bin", "HOME": str(folder)}
         self.output = folder / "bundle.tar.gz"
 
-    def start(self, *args, program=None):
+    def start(self, *args, program=None, **streams):
         command = [program or self.binary, *map(str, args)]
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
         return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, start_new_session=True, **pipes)
 
     def run(self, *args, status=0, program=None):
@@ -87,6 +87,11 @@ class Bootdrift:
 
     def report(self, *inputs):
         return json.loads(self.start("diff", "--format", "json", *(inputs or [self.output])).communicate()[0])
+
+
+def born(sample):
+    """The rendered config that a sample's control plane was served."""
+    return json.loads((TESTDATA / sample / "nodes/master-0" / SERVED).read_text())
 
 
 def causes(report):

@@ -57,14 +57,8 @@ def relay(lab, bootdrift):
 
 
 def add_configs(lab, count):
-    for n in range(count):
-        lab.api.put(
-            {
-                "apiVersion": "machineconfiguration.openshift.io/v1",
-                "kind": "MachineConfig",
-                "metadata": {"name": f"60-{n}"},
-            }
-        )
+    kind = {"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "MachineConfig"}
+    lab.api.put(*(kind | {"metadata": {"name": f"60-{n}"}} for n in range(count)))
 
 
 def test_lists_are_paged_and_begun_again_when_a_token_expires(lab, bootdrift, relay):
@@ -105,6 +99,30 @@ def test_a_request_that_stalls_costs_only_its_kind(bootdrift, relay):
     failed = {path: item["absent"] for path, item in bundle.items.items() if item.get("failed")}
     assert failed == {"cluster/config.openshift.io/proxies.json": "no answer for 3 s"}
     assert "proxies.json: no answer" in bootdrift.said
+
+
+def test_a_kind_that_the_cluster_lacks_is_no_fault(bootdrift, relay):
+    lacking = ["imagepolicies", "osimagestreams", "machineconfigurations"]
+    bundle = bootdrift.gather(*relay(lambda path, tries: 404 if any(kind in path for kind in lacking) else None))
+    assert bundle.items["cluster/config.openshift.io/imagepolicies.json"]["absent"] == "this cluster does not have it"
+    assert not any(item.get("failed") for item in bundle.items.values())
+
+
+def test_each_list_is_asked_for_once_and_the_configs_after_their_names(lab, bootdrift):
+    def config_map(namespace, name):
+        return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": namespace, "name": name}}
+
+    wanted = [("kube-system", "cluster-config-v1"), ("openshift-config-managed", "kube-cloud-config")]
+    lab.api.put(*(config_map(*each) for each in wanted), config_map("kube-system", "other"))
+    bundle = bootdrift.gather("--kubeconfig", lab.kubeconfig)
+    assert bundle.sources["nodes/master-2"]["route"].startswith("the pod")
+    assert {f"cluster/core/{namespace}/configmaps/{name}.json" for namespace, name in wanted} <= set(bundle.files)
+    lists = [request.uri.split("?")[0] for request in lab.api.requests() if request.verb == "list"]
+    assert len(lists) == len(set(lists))
+    assert not {"/api/v1/secrets", "/api/v1/configmaps", "/api/v1/namespaces/kube-system/configmaps"} & set(lists)
+    operator = "/apis/machineconfiguration.openshift.io/v1"
+    names = max(lists.index("/api/v1/nodes"), lists.index(f"{operator}/machineconfigpools"))
+    assert names < lists.index(f"{operator}/machineconfigs")
 
 
 def test_what_rbac_forbids_is_recorded(lab, bootdrift):

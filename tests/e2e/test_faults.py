@@ -3,6 +3,7 @@
 import contextlib
 import signal
 import socket
+import subprocess
 import threading
 import time
 
@@ -14,6 +15,11 @@ from lab.system import until
 # The served config comes first in the stream, and ends before this byte. The next file does not.
 HALF_A_TAR = '#!/bin/sh\n/usr/bin/tar "$@" | head -c 6200; touch /tmp/half\n'
 STALL = HALF_A_TAR + "sleep 30\n"
+TALKATIVE_SHELL = """#!/bin/sh
+echo "Welcome. You ran: $2"; echo "tar: ./etc/mcs/bootstrap: Cannot stat: a banner" >&2
+/bin/sh "$@"
+printf Goodbye; printf Goodbye >&2
+"""
 
 
 def everything(lab):
@@ -106,6 +112,39 @@ def test_a_sudo_that_wants_a_password(lab, bootdrift):
     assert (report["verdict"], alarms(report)) == ("drift", [])
 
 
+def test_an_sshd_that_allows_one_session(lab, bootdrift):
+    for host in lab.hosts:
+        host.start("MaxSessions 1\n")
+    bundle = bootdrift.gather(*everything(lab), "--profile", "node-disk")
+    assert bundle.errors == {} and not any(item.get("failed") for item in bundle.items.values())
+    assert causes(bootdrift.report()) == NO_PROXY_PROVEN
+
+
+def test_a_login_shell_that_prints_changes_nothing(lab, bootdrift):
+    def gathered():
+        bundle = bootdrift.gather(*everything(lab), "--master", NODES[0], "--profile", "node-disk", "--keep-secrets")
+        return bundle.errors, bundle.items
+
+    lab.bootstrap.write("/lab/bin/journalctl", "#!/bin/sh\necho no journal >&2; exit 1\n")
+    quiet = gathered()
+    for host in lab.hosts:
+        host.write("/lab/bin/login", TALKATIVE_SHELL)
+        host.write("/etc/passwd", (host.root / "etc/passwd").read_text().replace("/bin/bash", "/lab/bin/login"))
+    assert gathered() == quiet
+    assert quiet[1]["bootstrap/commands/bootkube.log"]["absent"] == "no journal"
+    lab.bootstrap.write("/etc/sudoers", "Defaults !fqdn\ncore ALL=(ALL) ALL\n", 0o440)
+    assert gathered()[0]["bootstrap"].endswith("sudo: a password is required")
+
+
+def test_a_bundle_counts_even_if_standard_output_fails(lab, bootdrift):
+    command = [bootdrift.binary, "gather", *everything(lab), "-o", bootdrift.output]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, env=bootdrift.env, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 0
+    assert "writing to standard output" in done.stderr and f"Wrote {bootdrift.output}" in done.stderr
+    assert causes(bootdrift.report()) == NO_PROXY_PROVEN
+
+
 def test_root_needs_no_sudo(lab, bootdrift):
     lab.bootstrap.write("/etc/sudoers", "", 0o440)
     bundle = bootdrift.gather(*everything(lab), "--user", "root")
@@ -131,7 +170,7 @@ def test_a_node_without_ssh_is_read_through_its_pod(lab, bootdrift):
 def test_a_bootstrap_host_that_is_gone(lab, bootdrift):
     lab.bootstrap.stop()
     bundle = bootdrift.gather(*everything(lab), "--kubeconfig", lab.kubeconfig, "--host-timeout=2")
-    assert list(bundle.errors) == ["bootstrap"]
+    assert list(bundle.errors) == ["bootstrap", "config-server"]
     assert bootdrift.report()["pools"][0]["bootstrap"]["origin"] == "node"
 
 

@@ -6,8 +6,9 @@ import os
 import pty
 import shutil
 import subprocess
+import tarfile
 
-from harness import BOOTSTRAP, NO_PROXY_PROVEN, NODES, SERVED, TESTDATA, Bundle, causes, secrets_in
+from harness import BOOTSTRAP, NO_PROXY_PROVEN, NODES, SERVED, TESTDATA, Bundle, causes, layers, secrets_in
 from lab.apiserver import tool
 
 
@@ -48,6 +49,28 @@ def test_secrets_are_hidden_wherever_they_stand(lab, bootdrift):
     assert "NOT REDACTED" in bootdrift.said
     bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--key", lab.key)
     assert bundle.files["bootstrap/commands/bootkube.log"].startswith(b"proxy said no to REDACTED-")
+
+
+def test_strict_hides_the_users_own_files_and_keeps_the_cause(lab, bootdrift):
+    def shows_chrony(*flags):
+        bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--key", lab.key, *flags)
+        return any(b"ntp.example.com" in layer for layer in layers(bundle.path.read_bytes()))
+
+    assert shows_chrony() and not shows_chrony("--strict")
+    assert causes(bootdrift.report()) == NO_PROXY_PROVEN
+
+
+def test_a_single_node_has_bootstraps_inputs_in_its_log_bundle(lab, bootdrift):
+    packed = lab.nodes[0].root / "var/log/log-bundle-bootstrap.tar.gz"
+    packed.parent.mkdir(parents=True)
+    with tarfile.open(packed, "w:gz") as tar:
+        inside = "log-bundle-bootstrap/rendered-assets/openshift"
+        tar.add(TESTDATA / "drifted/bootstrap/etc/mcc/bootstrap", f"{inside}/manifests")
+        tar.add(lab.key, f"{inside}/tls/admin.key")
+    bootdrift.gather("--local", "--root", lab.nodes[0].root, "--kubeconfig", lab.kubeconfig)
+    report = bootdrift.report()
+    assert "installer log bundle" in report["inputs"][0]["layouts"]
+    assert causes(report) == NO_PROXY_PROVEN
 
 
 def test_a_bundle_is_not_overwritten_unasked(lab, bootdrift):

@@ -117,10 +117,34 @@ def test_a_large_file_crosses_a_tunnel_whole(lab, bootdrift, settings):
     assert bundle.files[f"nodes/{NODES[0]}/etc/machine-config-daemon/bootstrapconfigdiff"] == text.encode()
 
 
-def test_a_login_script_that_talks_does_no_harm(lab, bootdrift):
-    lab.nodes[0].start('ForceCommand echo Welcome; echo Beware >&2; sh -c "$SSH_ORIGINAL_COMMAND"\n')
-    bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--master", NODES[0], "--key", lab.key)
-    assert bundle.errors == {} and f"nodes/{NODES[0]}/{SERVED}" in bundle.files
+def configure(bootdrift, text):
+    (bootdrift.folder / ".ssh").mkdir(exist_ok=True)
+    (bootdrift.folder / ".ssh/config").write_text(text, encoding="utf-8-sig", newline="\r\n")
+
+
+def test_the_ssh_config_names_hosts_keys_and_hops(lab, bootdrift):
+    lab.bootstrap.start("Port 2222\n")
+    shutil.copy(lab.key, bootdrift.folder / "lab key")
+    (bootdrift.folder / "nodes.conf").write_text(f"Host far\n HostName {NODES[1]}\n ProxyJump gate,{NODES[0]}\n")
+    configure(
+        bootdrift,
+        f"Include {bootdrift.folder}/nodes.conf\n"
+        f"Host gate\n HostName {BOOTSTRAP}\n Port 2222\n User root\n"
+        f'Match exec "touch {bootdrift.folder}/ran"\n Port 1\n'
+        'Host *\n IdentityFile "~/lab key"\n User nobody\n AddKeysToAgent confirm\n',
+    )
+    bundle = bootdrift.gather("--master", "far", "--master", "gate")
+    assert bundle.errors == {} and f"nodes/far/{SERVED}" in bundle.files
+    assert bundle.sources["nodes/far"]["route"] == f"SSH to core@{NODES[1]} through {NODES[0]}"
+    assert bundle.sources["nodes/gate"]["route"] == f"SSH to root@{BOOTSTRAP}:2222"
+    assert not (bootdrift.folder / "ran").exists()
+    assert "no SSH key" in bootdrift.fail_to_gather("--master", BOOTSTRAP, "--ssh-config", "/dev/null")
+
+
+def test_a_broken_ssh_config_is_passed_over(lab, bootdrift):
+    configure(bootdrift, "Host *\n Port many\n")
+    assert bootdrift.gather("--master", BOOTSTRAP, "--key", lab.key).errors == {}
+    assert ".ssh/config: expected port number" in bootdrift.said
 
 
 @pytest.mark.parametrize("hashed", [False, True])
