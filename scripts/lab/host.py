@@ -24,7 +24,7 @@ SYSTEM_FILES = {
     "etc/shadow": "root:*:1::::::\ncore:*:1::::::\n",
     "etc/nsswitch.conf": "passwd: files\ngroup: files\nshadow: files\nhosts: files\n",
     "etc/pam.d/other": "auth required pam_unix.so\naccount required pam_permit.so\nsession required pam_permit.so\n",
-    "etc/sudoers": f"Defaults secure_path={PATH}, !fqdn\ncore ALL=(ALL) NOPASSWD: ALL\n",
+    "etc/sudoers": f"Defaults secure_path={PATH}, !fqdn\nroot ALL=(ALL) ALL\ncore ALL=(ALL) NOPASSWD: ALL\n",
     "lab/bin/journalctl": "#!/bin/sh\n[ ! -f /lab/journal ] || cat /lab/journal\n",
     "lab/bin/rpm-ostree": "#!/bin/sh\ncat /lab/rpm-ostree-status.json\n",
 }

@@ -67,7 +67,9 @@ def test_a_single_node_has_bootstraps_inputs_in_its_log_bundle(lab, bootdrift):
         inside = "log-bundle-bootstrap/rendered-assets/openshift"
         tar.add(TESTDATA / "drifted/bootstrap/etc/mcc/bootstrap", f"{inside}/manifests")
         tar.add(lab.key, f"{inside}/tls/admin.key")
-    bootdrift.gather("--local", "--root", lab.nodes[0].root, "--kubeconfig", lab.kubeconfig)
+    bundle = bootdrift.gather("--local", "--root", lab.nodes[0].root, "--kubeconfig", lab.kubeconfig)
+    unpacked = [path for path in bundle.files if "log-bundle" in path]
+    assert unpacked == [f"nodes/master-0/var/log/log-bundle-bootstrap/{inside}/manifests/manifests.yaml"]
     report = bootdrift.report()
     assert "installer log bundle" in report["inputs"][0]["layouts"]
     assert causes(report) == NO_PROXY_PROVEN

@@ -107,13 +107,14 @@ def test_a_jump_host_leads_to_nodes_and_the_api(lab, bootdrift):
     assert "host_key" in bundle.sources["jump"]
 
 
-@pytest.mark.parametrize("settings", ["", "RekeyLimit 256K\n"])
+@pytest.mark.parametrize("settings", ["", "RekeyLimit 512K\n"])
 def test_a_large_file_crosses_a_tunnel_whole(lab, bootdrift, settings):
     for host in lab.hosts:
         host.start(settings)
-    text = os.urandom(4_000_000).hex()
+    # More than a channel's window of 2 MiB, in lines that are all different.
+    text = "".join(f"line {n} {'of a large file ' * 5}\n" for n in range(30_000))
     lab.nodes[0].write("/etc/machine-config-daemon/bootstrapconfigdiff", text)
-    bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--master", NODES[0], "--key", lab.key)
+    bundle = bootdrift.gather("--bootstrap", BOOTSTRAP, "--master", NODES[0], "--key", lab.key, "--keep-secrets")
     assert bundle.files[f"nodes/{NODES[0]}/etc/machine-config-daemon/bootstrapconfigdiff"] == text.encode()
 
 

@@ -5,26 +5,27 @@ import copy
 import json
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import BOOTSTRAP, NO_PROXY_PROVEN, SERVED, TESTDATA, Bundle, born, causes, secrets_in
+from harness import BOOTSTRAP, NO_PROXY_PROVEN, NODES, SERVED, TESTDATA, Bundle, born, causes, secrets_in
 from lab.lab import objects_of
 from lab.pki import ssh_key
 from lab.system import ip, until
 
 # The API's address, which the bootstrap host has first and a master later.
 VIP = "192.0.2.11"
+# Packets for these would vanish, and each look would wait for them.
+REFUSED = [VIP, *NODES]
 STATE = "machineconfiguration.openshift.io/"
 
 
 class Watch:
-    def __init__(self, lab, bootdrift, *flags):
+    def __init__(self, lab, bootdrift, *flags, interval):
         self.lab, self.bundle = lab, bootdrift.output
         self.log, self.heard = bootdrift.folder / "watch.log", 0
-        usual = ["-o", self.bundle, "--format=json", "--interval=0.3", "--timeout=300"]
+        usual = ["-o", self.bundle, "--format=json", f"--interval={interval}", "--timeout=300"]
         with self.log.open("w") as log:
             self.process = bootdrift.start("watch", *usual, *flags, stderr=log)
 
@@ -54,21 +55,24 @@ class Watch:
 def watch(running_lab, bootdrift):
     started = []
 
-    def start(*flags):
-        started.append(Watch(running_lab, bootdrift, *flags))
+    def start(*flags, interval=0.2):
+        started.append(Watch(running_lab, bootdrift, *flags, interval=interval))
         return started[-1]
 
+    ip(f"-n bootstrap address add {VIP}/32 dev front", *(f"route add unreachable {host}" for host in REFUSED))
     yield start
     for each in started:
         each.process.kill()
         print(each.log.read_text())
-    subprocess.run(
-        ["ip", "-n", "bootstrap", "address", "del", f"{VIP}/32", "dev", "front"], capture_output=True, check=False
+    ip(
+        f"-n bootstrap address del {VIP}/32 dev front",
+        "route flush type unreachable",
+        "route add unreachable 192.0.2.17",
     )
 
 
-def move_vip(verb):
-    ip(f"-n bootstrap address {verb} {VIP}/32 dev front", "neighbour flush dev out")
+def answer_at_vip(answers):
+    ip(f"route {'del' if answers else 'add'} unreachable {VIP}")
 
 
 class Install:
@@ -141,18 +145,18 @@ def play_until_the_first_render(lab, bootdrift, watch, sample):
     watching.says("bootstrap's side is saved")
     assert f"bootstrap/etc/mcs/bootstrap/machine-configs/{install.born}.yaml" in Bundle(watching.bundle).files
 
-    move_vip("add")
+    answer_at_vip(True)
     watching.says("waiting for the master pool")
     lab.api.put(*install.waiting_nodes(), install.pool(None))
     watching.says("with 3 control-plane nodes; waiting for the first render")
     watching.goes_on(looks=6)
 
     # The API moves to the masters, and the bootstrap host is destroyed while the laptop sleeps.
-    move_vip("del")
+    answer_at_vip(False)
     watching.says("waiting for the API")
     watching.process.send_signal(signal.SIGSTOP)
     lab.bootstrap.drop_connections()
-    move_vip("add")
+    answer_at_vip(True)
     watching.process.send_signal(signal.SIGCONT)
     watching.says("waiting for the first render")
     assert len(list(Path(f"/proc/{watching.process.pid}/fd").iterdir())) < 60
@@ -194,7 +198,7 @@ def rendering_another_name_first(lab, watch):
     lab.api.clear()
     other = next(each for each in Install(lab, "drifted").of("MachineConfig") if "rendered-master" in str(each))
     lab.api.put(*install.waiting_nodes(), other, install.pool(other["metadata"]["name"]))
-    watching = watch("--bootstrap", BOOTSTRAP, "--key", lab.key, "--kubeconfig", lab.kubeconfig)
+    watching = watch("--bootstrap", BOOTSTRAP, "--key", lab.key, "--kubeconfig", lab.kubeconfig, interval=1)
     watching.says("seeing whether the cluster renders again")
     watching.process.send_signal(signal.SIGSTOP)
     return install, watching

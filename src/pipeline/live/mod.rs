@@ -1,6 +1,7 @@
 //! From live hosts and a live API to a bundle.
 
 mod keeper;
+mod log_bundle;
 mod request;
 
 use std::path::Path;
@@ -40,7 +41,7 @@ pub fn gather(
     plan.ssh.keys.add_installers(dir.key);
     let mut keeper = Keeper::reserve(destination)?;
     let stop = Stop::after(timeout).or_on(&[SIGINT, SIGTERM, SIGHUP])?;
-    let mut clear = gather::run(plan, &stop, Progress::shown())?;
+    let mut clear = look(plan, &stop, Progress::shown())?;
     if !holds_anything(&clear) {
         return keeper.seal(&clear);
     }
@@ -48,6 +49,13 @@ pub fn gather(
     let mut sealed = keeper.seal(&clear)?;
     keeper.write(&clear, &mut sealed)?;
     Ok(keeper.improve(&clear, sealed, &stop, warn))
+}
+
+/// What the plan's sources hold now, with its secrets still in it.
+pub fn look(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
+    let mut bundle = gather::run(plan, stop, progress)?;
+    log_bundle::unpack(&mut bundle);
+    Ok(bundle)
 }
 
 /// The API's objects of the default profile, with their secrets still in them. It sends only GETs, and reads neither

@@ -20,7 +20,7 @@ use super::live::{self, Destination, Keeper, Request, Sealed};
 use crate::bundle::Bundle;
 use crate::diagnose;
 use crate::diagnosis::{Diagnosis, Verdict};
-use crate::gather::{self, BOOTSTRAP, CLUSTER, Objects, Plan, Profile, Progress, Ssh, Stop};
+use crate::gather::{BOOTSTRAP, CLUSTER, Objects, Plan, Profile, Progress, Ssh, Stop};
 use crate::mco::kind::Kind;
 use crate::words::some_of;
 use judge::{Judge, News};
@@ -135,7 +135,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn gather(&self, plan: Plan) -> Result<Bundle> {
-        gather::run(plan, &self.stop.within(LONGEST_LOOK), Progress::Silent)
+        live::look(plan, &self.stop.within(LONGEST_LOOK), Progress::Silent)
     }
 
     fn look(&mut self) -> Result<Option<End>> {
