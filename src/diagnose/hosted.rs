@@ -1,19 +1,19 @@
 //! HyperShift: for each NodePool, the config that its nodes run against the target.
 
 use regex::regex;
+use serde_json::Value;
 
 use super::pools::{NODE_POOL_LABEL, NodeFacts};
-use crate::diagnosis::{Checksum, Missing, Node, Origin, Pool, Rendered, Verdict};
-use crate::evidence::{Evidence, Object, Side};
+use crate::diagnosis::{Checksum, Missing, Mode, Node, Origin, Pool, Rendered, Verdict};
+use crate::evidence::{Evidence, Object, Side, Token};
 use crate::json::Json;
 use crate::mco::kind::Kind;
-use crate::words::count;
+use crate::mco::messages::failed_rollout;
+use crate::words::{count, shell_word};
 
-const PREFIX: &str = "hypershift.openshift.io/";
-
-fn annotation<'a>(object: &'a Object, key: &str) -> &'a str {
-    object.value["metadata"]["annotations"][format!("{PREFIX}{key}")].text("")
-}
+const CURRENT_VERSION: &str = "hypershift.openshift.io/nodePoolCurrentConfigVersion";
+/// A version is so many hex digits.
+const VERSION_LENGTH: usize = 8;
 
 /// The namespace of the control plane of a NodePool's or HostedCluster's cluster.
 pub fn control_plane_namespace(object: &Object) -> String {
@@ -26,145 +26,222 @@ pub fn control_plane_namespace(object: &Object) -> String {
 pub fn judge(evidence: &Evidence, missing: &mut Vec<Missing>) -> Vec<Pool> {
     evidence
         .all(Side::Cluster, Kind::NODE_POOL)
-        .map(|node_pool| judge_one(evidence, node_pool, missing))
+        .map(|object| judge_one(evidence, &NodePool::new(evidence, object), missing))
         .collect()
 }
 
-fn judge_one(evidence: &Evidence, node_pool: &Object, missing: &mut Vec<Missing>) -> Pool {
-    let name = node_pool.name();
-    let namespace = control_plane_namespace(node_pool);
-    let tokens: Vec<_> = evidence
-        .tokens
-        .iter()
-        .filter(|token| token.namespace == namespace && token.node_pool == name)
-        .collect();
-    let token = |version: &str| {
-        tokens
-            .iter()
-            .copied()
-            .find(|token| token.version == version)
-    };
-    let condition = |kind: &str| {
-        node_pool
-            .value
-            .list("status.conditions")
-            .iter()
-            .find(|condition| condition["type"] == kind)
-    };
-    let holds =
-        |kind, status| condition(kind).is_some_and(|condition| condition["status"] == status);
-    let updating = holds("UpdatingConfig", "True") || holds("UpdatingVersion", "True");
-    let current = Some(annotation(node_pool, "nodePoolCurrentConfigVersion"))
-        .filter(|version| !version.is_empty());
-    // The condition names the hash of the config without its release, which is not always the Secret's suffix.
-    let stated = condition("UpdatingConfig")
-        .and_then(|condition| regex!("[0-9a-f]{8}").find(condition.text("message")))
-        .map(|hash| hash.as_str());
-    let newest = tokens
-        .iter()
-        .filter(|token| Some(token.version.as_str()) != current && !token.expiring)
-        .max_by_key(|token| &token.created);
-    let target = match updating || current.is_none() {
-        true => stated
-            .and_then(token)
-            .or(newest.copied())
-            .map(|token| token.version.as_str())
-            .or(stated),
-        false => current,
-    };
-
-    let members = evidence
+fn judge_one(evidence: &Evidence, node_pool: &NodePool, missing: &mut Vec<Missing>) -> Pool {
+    let name = node_pool.object.name();
+    let target = node_pool.target();
+    let nodes: Vec<Node> = evidence
         .all(Side::Cluster, Kind::NODE)
-        .filter(|node| node.labels()[NODE_POOL_LABEL] == name);
-    let row = |object| {
-        let node = super::drift::node(&NodeFacts {
-            name: Object::name(object),
-            object: Some(object),
-            ..NodeFacts::default()
-        });
-        // A node that is replaced rather than updated keeps the rendered name that it was born with, not a version.
-        let version = node.current.as_deref().filter(|version| version.len() == 8);
-        Node {
-            stuck: version.is_some_and(|version| Some(version) != target),
-            ..node
-        }
-    };
-    let nodes: Vec<_> = members.map(row).collect();
-    let lagging = nodes
-        .iter()
-        .find(|node| node.stuck)
-        .and_then(|node| node.current.clone());
-    let running = current
-        .filter(|_| updating)
-        .or(lagging.as_deref())
-        .or(current);
-    let rendered = |version: Option<&str>| match version.and_then(token) {
-        Some(token) => Rendered {
-            name: Some(token.version.clone()),
-            origin: Origin::Cluster,
-            checksum: Checksum::Unknown,
-            file: Some(token.file.clone()),
-        },
-        None => Rendered::absent(version),
-    };
+        .filter(|node| node.labels()[NODE_POOL_LABEL] == name)
+        .map(|node| row(node, target))
+        .collect();
+    let running = node_pool.running(&nodes);
+    let (verdict, state) = node_pool.rule(&nodes);
     let mut pool = Pool {
-        bootstrap: rendered(running),
-        cluster: rendered(target),
-        ..Pool::new(name, crate::diagnosis::Mode::Hosted)
+        verdict,
+        summary: format!("NodePool {name} {state}"),
+        bootstrap: node_pool.rendered(running),
+        cluster: node_pool.rendered(target),
+        ..Pool::new(name, Mode::Hosted)
     };
-    let invalid = ["ValidMachineConfig", "ValidGeneratedPayload"]
-        .into_iter()
-        .find(|kind| holds(kind, "False"));
-    let lag = nodes.iter().filter(|node| node.stuck).count();
-    (pool.verdict, pool.summary) = match (invalid, running) {
-        _ if lag > 0 => (
-            Verdict::Drift,
-            format!(
-                "NodePool {name} has {} behind its target config.",
-                count(lag, "node")
-            ),
-        ),
-        (_, Some(_)) if updating => (
-            Verdict::Drift,
-            format!("NodePool {name} has not reached its target config."),
-        ),
-        (Some(kind), _) => (
-            Verdict::Inconclusive,
-            format!(
-                "NodePool {name} reports {kind}=False: {}",
-                condition(kind).map_or("", |c| c.text("message"))
-            ),
-        ),
-        (None, Some(_)) if condition("UpdatingConfig").is_some() || !nodes.is_empty() => (
-            Verdict::Clean,
-            format!("NodePool {name} runs its target config."),
-        ),
-        _ => (
-            Verdict::Inconclusive,
-            format!("NodePool {name} does not say yet which config its nodes run."),
-        ),
-    };
-    let how = format!(
-        "Run `bootdrift gather --hosted-cluster {}`.",
-        crate::words::shell_word(&format!(
-            "{}/{}",
-            node_pool.namespace(),
-            node_pool.value.text("spec.clusterName")
-        ))
-    );
-    match (running.and_then(token), target.and_then(token)) {
-        _ if pool.verdict != Verdict::Drift => {}
-        (Some(running), Some(target)) => super::cause::explain_versions(&mut pool, node_pool, running, target),
-        _ => missing.push(Missing {
-            what: format!("the Secrets token-{name}-* in {namespace}, which hold the two configs"),
-            how: format!("{how} A hypershift dump has no Secrets, and an old version's Secret is deleted two hours after a rollout starts."),
-        }),
+    if verdict == Verdict::Drift {
+        match node_pool.token(running).zip(node_pool.token(target)) {
+            Some((running, target)) => {
+                super::cause::explain_versions(&mut pool, node_pool.object, running, target);
+            }
+            None => missing.push(missing_tokens(node_pool.object)),
+        }
     }
     if nodes.is_empty() {
-        missing.push(Missing {
-            what: format!("the guest cluster's Nodes of NodePool {name}"),
-            how: format!("{how} The guest's API has to be reachable."),
-        });
+        missing.push(missing_nodes(node_pool.object));
     }
     Pool { nodes, ..pool }
+}
+
+/// A NodePool, with the versions of its config that are at hand.
+struct NodePool<'a> {
+    object: &'a Object,
+    tokens: Vec<&'a Token>,
+}
+
+impl<'a> NodePool<'a> {
+    fn new(evidence: &'a Evidence, object: &'a Object) -> Self {
+        let namespace = control_plane_namespace(object);
+        let is_own =
+            |token: &&Token| token.namespace == namespace && token.node_pool == object.name();
+        let tokens = evidence.tokens.iter().filter(is_own).collect();
+        Self { object, tokens }
+    }
+
+    fn token(&self, version: Option<&str>) -> Option<&'a Token> {
+        let mut tokens = self.tokens.iter().copied();
+        tokens.find(|token| Some(token.version.as_str()) == version)
+    }
+
+    fn condition(&self, kind: &str) -> Option<&'a Value> {
+        let mut conditions = self.object.value.list("status.conditions").iter();
+        conditions.find(|condition| condition["type"] == kind)
+    }
+
+    fn has(&self, kind: &str, status: &str) -> bool {
+        self.condition(kind)
+            .is_some_and(|condition| condition["status"] == status)
+    }
+
+    fn has_failed(&self) -> bool {
+        failed_rollout(&self.object.value).is_some()
+    }
+
+    /// Whether a rollout has begun and not completed.
+    fn is_between_versions(&self) -> bool {
+        self.has("UpdatingConfig", "True")
+            || self.has("UpdatingVersion", "True")
+            || self.has_failed()
+    }
+
+    /// The version whose rollout last completed.
+    fn current(&self) -> Option<&'a str> {
+        let version = self.object.value["metadata"]["annotations"][CURRENT_VERSION].as_str();
+        version.filter(|version| !version.is_empty())
+    }
+
+    fn target(&self) -> Option<&'a str> {
+        if self.current().is_some() && !self.is_between_versions() {
+            return self.current();
+        }
+        let stated = self.stated_target();
+        let is_new =
+            |token: &&Token| Some(token.version.as_str()) != self.current() && !token.expiring;
+        let newest = self
+            .tokens
+            .iter()
+            .copied()
+            .filter(is_new)
+            .max_by_key(|token| &token.created);
+        match self.token(stated).or(newest) {
+            Some(token) => Some(&token.version),
+            None => stated,
+        }
+    }
+
+    /// The hash in the condition is of the config without its release, and so not always a Secret's suffix.
+    fn stated_target(&self) -> Option<&'a str> {
+        // After a failure the message is a node's reason, with whatever digests that quotes.
+        let condition = self
+            .condition("UpdatingConfig")
+            .filter(|_| !self.has_failed())?;
+        let hash = regex!(r"(?-u)\b[0-9a-f]{8}\b").find(condition.text("message"))?;
+        Some(hash.as_str())
+    }
+
+    /// The version that its nodes run, or the one that some of them are left on.
+    fn running<'n>(&self, nodes: &'n [Node]) -> Option<&'n str>
+    where
+        'a: 'n,
+    {
+        if self.is_between_versions() && self.current().is_some() {
+            return self.current();
+        }
+        let lagging = nodes.iter().find(|node| node.stuck);
+        lagging
+            .and_then(|node| node.current.as_deref())
+            .or(self.current())
+    }
+
+    /// The verdict, and the rest of a sentence that starts with the pool's name.
+    fn rule(&self, nodes: &[Node]) -> (Verdict, String) {
+        if self.has_failed() {
+            return (
+                Verdict::Drift,
+                "has not reached its target config: its rollout in place failed.".into(),
+            );
+        }
+        let behind = nodes.iter().filter(|node| node.stuck).count();
+        if behind > 0 {
+            let state = format!("has {} behind its target config.", count(behind, "node"));
+            return (Verdict::Drift, state);
+        }
+        if self.is_between_versions() && self.current().is_some() {
+            return (Verdict::Drift, "has not reached its target config.".into());
+        }
+        for kind in ["ValidMachineConfig", "ValidGeneratedPayload"] {
+            if let Some(condition) = self.condition(kind).filter(|it| it["status"] == "False") {
+                let state = format!("reports {kind}=False: {}", condition.text("message"));
+                return (Verdict::Inconclusive, state);
+            }
+        }
+        let is_confirmed = self.condition("UpdatingConfig").is_some() || !nodes.is_empty();
+        if self.current().is_some() && is_confirmed {
+            return (Verdict::Clean, "runs its target config.".into());
+        }
+        (
+            Verdict::Inconclusive,
+            "does not say yet which config its nodes run.".into(),
+        )
+    }
+
+    fn rendered(&self, version: Option<&str>) -> Rendered {
+        match self.token(version) {
+            Some(token) => Rendered {
+                name: Some(token.version.clone()),
+                origin: Origin::Cluster,
+                checksum: Checksum::Unknown,
+                file: Some(token.file.clone()),
+            },
+            None => Rendered::absent(version),
+        }
+    }
+}
+
+fn row(object: &Object, target: Option<&str>) -> Node {
+    let node = super::drift::node(&NodeFacts {
+        name: object.name(),
+        object: Some(object),
+        ..NodeFacts::default()
+    });
+    // A node that is replaced rather than updated keeps the rendered name that it was born with, not a version.
+    let version = node
+        .current
+        .as_deref()
+        .filter(|version| version.len() == VERSION_LENGTH);
+    Node {
+        stuck: version.is_some() && version != target,
+        ..node
+    }
+}
+
+fn gather_advice(node_pool: &Object) -> String {
+    let cluster = format!(
+        "{}/{}",
+        node_pool.namespace(),
+        node_pool.value.text("spec.clusterName")
+    );
+    format!(
+        "Run `bootdrift gather --hosted-cluster {}`.",
+        shell_word(&cluster)
+    )
+}
+
+fn missing_tokens(node_pool: &Object) -> Missing {
+    let (name, namespace) = (node_pool.name(), control_plane_namespace(node_pool));
+    Missing {
+        what: format!("the Secrets token-{name}-* in {namespace}, which hold the two configs"),
+        how: format!(
+            "{} A hypershift dump has no Secrets, and an old version's Secret is deleted two hours after a rollout starts.",
+            gather_advice(node_pool)
+        ),
+    }
+}
+
+fn missing_nodes(node_pool: &Object) -> Missing {
+    Missing {
+        what: format!("the guest cluster's Nodes of NodePool {}", node_pool.name()),
+        how: format!(
+            "{} The guest's API has to be reachable.",
+            gather_advice(node_pool)
+        ),
+    }
 }

@@ -6,13 +6,12 @@ use serde_json::Value;
 use super::{Listing, Paste};
 use crate::mco::messages::Said;
 
-const HEADING: &str = "# What bootdrift read in this file\n";
-/// Starts each line, so that nothing takes the file for objects saved from a cluster.
-const MARK: &str = "# ";
+/// Starts each line. It is a comment, so that nothing takes the file for objects saved from a cluster.
+const MARK: &str = "# machine-config fact: ";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Line {
+pub enum Fact {
     Object(Value),
     Listing(Listing),
     Said(Said),
@@ -21,30 +20,19 @@ enum Line {
 impl Paste {
     /// Text in which `read` finds the same again.
     pub fn to_text(&self) -> String {
-        let objects = self.objects.iter().cloned().map(Line::Object);
-        let listings = self.listings.iter().cloned().map(Line::Listing);
-        let said = self.said.iter().cloned().map(Line::Said);
+        let objects = self.objects.iter().cloned().map(Fact::Object);
+        let listings = self.listings.iter().cloned().map(Fact::Listing);
+        let said = self.said.iter().cloned().map(Fact::Said);
         let mut text = String::new();
-        for line in objects.chain(listings).chain(said) {
-            let json = serde_json::to_string(&line).expect("every key is a string");
+        for fact in objects.chain(listings).chain(said) {
+            let json = serde_json::to_string(&fact).expect("every key is a string");
             text += &format!("{MARK}{json}\n");
-        }
-        if !text.is_empty() {
-            text.insert_str(0, HEADING);
         }
         text
     }
 }
 
-/// None if `to_text` did not write this text.
-pub fn read(text: &str) -> Option<Paste> {
-    let mut paste = Paste::default();
-    for line in text.strip_prefix(HEADING)?.lines() {
-        match serde_json::from_str(line.strip_prefix(MARK)?).ok()? {
-            Line::Object(object) => paste.objects.push(object),
-            Line::Listing(listing) => paste.listings.push(listing),
-            Line::Said(said) => paste.said.push(said),
-        }
-    }
-    Some(paste)
+/// The fact in a line that `to_text` wrote.
+pub fn read(line: &str) -> Option<Fact> {
+    serde_json::from_str(line.strip_prefix(MARK)?).ok()
 }

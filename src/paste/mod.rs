@@ -1,13 +1,25 @@
 //! Text as people paste it: tables, descriptions and logs, however they were mangled on the way. No I/O.
 
+mod cells;
+mod command;
 mod kept;
 mod listing;
+mod objects;
+mod outline;
+mod reader;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod tidy;
 
 use serde_json::Value;
 
+pub use cells::is_name;
 pub use listing::{Listed, Listing, Reach};
+pub use objects::is_healthy_pool;
+pub use reader::Reader;
 
-use crate::mco::messages::{self, Said};
+use crate::mco::messages::Said;
 
 /// What a text shows.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,11 +38,9 @@ impl Paste {
 }
 
 pub fn read(text: &str) -> Paste {
-    if let Some(paste) = kept::read(text) {
-        return paste;
+    let mut reader = Reader::default();
+    for piece in text.as_bytes().chunks(Reader::PIECE) {
+        reader.feed(piece);
     }
-    Paste {
-        said: messages::in_text(text),
-        ..Paste::default()
-    }
+    reader.finish()
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::pods::same_image;
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnose::pools::NodeFacts;
 use crate::diagnosis::{Finding, Severity};
-use crate::evidence::Evidence;
+use crate::evidence::{Config, Disk, Evidence};
 use crate::json::Json;
 use crate::mco::masks;
-use crate::words::{brief, some_of};
+use crate::words::some_of;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     needs(
@@ -19,11 +20,8 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     for pool in pools {
         findings.extend(births(pool));
         for node in &pool.nodes {
-            findings.extend(
-                [annotations(node), forced(node), degraded(node)]
-                    .into_iter()
-                    .flatten(),
-            );
+            findings.extend(annotations(node));
+            findings.extend(forced(node));
             findings.extend(booted(evidence, node));
         }
     }
@@ -66,7 +64,7 @@ fn annotations(node: &NodeFacts) -> Option<Finding> {
         Severity::Error,
         node.name,
         summary,
-        "Set the annotations back to what the disk says, and create that config with `bootdrift restore`.",
+        "Change the annotations no further: the disk stays as it was. Create the config that the disk names with `bootdrift restore`, and undo the earlier edit once the cluster has it.",
     ))
 }
 
@@ -76,84 +74,91 @@ fn forced(node: &NodeFacts) -> Option<Finding> {
     node.disk?.forced.then(|| finding(Severity::Warning, node.name, summary, "Remove the file unless you mean to force one update. It does not help while a config is missing."))
 }
 
-/// Degraded for another reason than a missing config.
-fn degraded(node: &NodeFacts) -> Option<Finding> {
-    let state = node
-        .annotation("state")
-        .filter(|state| matches!(*state, "Degraded" | "Unreconcilable") && node.awaits.is_none())?;
-    let reason = node.annotation("reason").unwrap_or("no reason given");
-    // With its disk at hand, the on-disk check says the same in full.
-    let covered = reason.contains("on-disk state")
-        && node
-            .disk
-            .is_some_and(|disk| disk.files.len() > 1 || disk.survey.is_some());
-    let summary = format!("Its daemon is {state}: {}", brief(reason, 300));
-    let remedy = "Read its daemon's log. `bootdrift gather --profile node-disk` lists every file that differs from its config.";
-    Some(finding(
-        if covered {
-            Severity::Note
-        } else {
-            Severity::Warning
-        },
-        node.name,
-        summary,
-        remedy,
+/// The OS image and the kernel arguments that it runs, against its config's.
+fn booted(evidence: &Evidence, node: &NodeFacts) -> Vec<Finding> {
+    let Some(disk) = node.disk.filter(|_| !node.is_updating()) else {
+        return Vec::new();
+    };
+    let Some(config) = disk.config().and_then(|name| evidence.config(name)) else {
+        return Vec::new();
+    };
+    let faults = [
+        ("os-image", other_image(node, disk, config)),
+        ("kernel-arguments", absent_arguments(disk, config)),
+    ];
+    let remedy = "Look for a change made with rpm-ostree, or a failed update in `journalctl -u ostree-finalize-staged -b -1`.";
+    let report = |(class, summary): (&'static str, Option<String>)| {
+        Some(Finding {
+            class,
+            ..finding(Severity::Error, node.name, summary?, remedy)
+        })
+    };
+    faults.into_iter().filter_map(report).collect()
+}
+
+/// With on-cluster layering a node runs an image built on its config's, and only its annotations name that.
+fn other_image(node: &NodeFacts, disk: &Disk, config: &Config) -> Option<String> {
+    let booted = disk.os_image.as_deref()?;
+    let of_config = Some(config.spec().text("osImageURL")).filter(|image| !image.is_empty());
+    let (current, desired) = (
+        node.annotation("currentImage"),
+        node.annotation("desiredImage"),
+    );
+    // Between the reboot and the daemon's next word, it runs the image that it is going to.
+    let allowed = [current.or(of_config), desired.or(of_config)];
+    if allowed
+        .iter()
+        .flatten()
+        .any(|image| same_image(booted, image))
+    {
+        return None;
+    }
+    if let Some(current) = current {
+        return Some(format!(
+            "It runs the OS image {booted}, but its currentImage annotation says {current}."
+        ));
+    }
+    let wanted = of_config?;
+    // A layered image is pushed to a repository of its own. Without the Node, nothing says whether this is one.
+    if node.object.is_none() && repository(booted) != repository(wanted) {
+        return None;
+    }
+    // A node runs an image that was named by its tag under whichever digest the tag had.
+    if !wanted.contains('@') && repository(booted) == repository(wanted) && booted.contains('@') {
+        return None;
+    }
+    Some(format!(
+        "It runs the OS image {booted}, but {} has {wanted}.",
+        config.name
     ))
 }
 
-/// The OS image and the kernel arguments that it runs, against its config's.
-fn booted(evidence: &Evidence, node: &NodeFacts) -> Vec<Finding> {
-    let Some((disk, config)) = node
-        .disk
-        .filter(|_| !node.is_updating())
-        .and_then(|disk| Some((disk, evidence.config(disk.config()?)?)))
-    else {
-        return Vec::new();
+/// An image's name without its tag and digest.
+fn repository(image: &str) -> &str {
+    let name = image.split('@').next().unwrap_or(image);
+    match name.rsplit_once(':') {
+        Some((repository, tag)) if !tag.contains('/') => repository,
+        _ => name,
+    }
+}
+
+fn absent_arguments(disk: &Disk, config: &Config) -> Option<String> {
+    let cmdline = disk.cmdline.as_ref()?.replace('"', "");
+    let is_present = |argument: &str| {
+        let mut words = cmdline.split_whitespace();
+        words.any(|word| word == argument || masks::may_be_equal(word, argument, true))
     };
-    let remedy = "Look for a change made with rpm-ostree, or a failed update in `journalctl -u ostree-finalize-staged -b -1`.";
-    let mut findings = Vec::new();
-    let wanted = config.spec().text("osImageURL");
-    if let Some(image) = disk
-        .os_image
-        .as_deref()
-        .filter(|image| !wanted.is_empty() && !super::pods::same_image(image, wanted))
-    {
-        findings.push(finding(
-            Severity::Error,
-            node.name,
-            format!(
-                "It runs the OS image {image}, but {} has {wanted}.",
-                config.name
-            ),
-            remedy,
-        ));
+    let arguments = config.spec().list("kernelArguments").iter();
+    let absent: Vec<_> = arguments
+        .flat_map(|argument| argument.text("").split_whitespace())
+        .filter(|argument| !is_present(&argument.replace('"', "")))
+        .collect();
+    if absent.is_empty() {
+        return None;
     }
-    if let Some(cmdline) = disk.cmdline.as_ref().map(|line| line.replace('"', "")) {
-        let arguments = config
-            .spec()
-            .list("kernelArguments")
-            .iter()
-            .flat_map(|argument| argument.text("").split_whitespace());
-        let present = |argument: &str| {
-            cmdline
-                .split_whitespace()
-                .any(|word| word == argument || masks::may_be_equal(word, argument, true))
-        };
-        let absent: Vec<_> = arguments
-            .filter(|argument| !present(&argument.replace('"', "")))
-            .collect();
-        if !absent.is_empty() {
-            findings.push(finding(
-                Severity::Error,
-                node.name,
-                format!(
-                    "It booted without these kernel arguments of {}: {}.",
-                    config.name,
-                    some_of(&absent, 8)
-                ),
-                remedy,
-            ));
-        }
-    }
-    findings
+    Some(format!(
+        "It booted without these kernel arguments of {}: {}.",
+        config.name,
+        some_of(&absent, 8)
+    ))
 }

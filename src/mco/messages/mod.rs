@@ -1,15 +1,32 @@
 //! What the daemon, the controller, the operator and the config server say, from 4.3 on.
+//!
+//! A text is cut into `records`, and searched for `phrases` and `names` in a `squeezed` copy that has neither spaces
+//! nor quotes, so that no wrapping or escaping hides them. `history` keeps what is found, and notes what a log outlived.
 
+pub mod details;
 mod fault;
 mod fields;
 mod find;
+mod history;
+mod names;
+mod passage;
+mod phrases;
+pub mod records;
+mod squeezed;
+#[cfg(test)]
+mod tests;
+pub mod unwrap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use fault::Fault;
-pub use fields::in_object;
-pub use find::in_text;
+pub use fields::{failed_rollout, in_object};
+pub use find::{Finder, in_text};
+pub use phrases::may_matter;
+
+/// Of a failure's text, in bytes.
+const LONGEST_TEXT: usize = 1500;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,11 +55,19 @@ pub struct Said {
     pub pool: Option<String>,
     /// A log's own stamps have no year, so this is known only from conditions and from logs with full times.
     pub time: Option<Timestamp>,
-    /// Further down, the same log shows that the daemon got past it.
+    /// Further down, the same text shows that the daemon or the pool got past it.
     pub outdated: bool,
 }
 
 impl Message {
+    /// Whether it says that something is wrong, which can cease to be so.
+    pub fn is_complaint(&self) -> bool {
+        matches!(
+            self,
+            Self::NotFound(_) | Self::NeverCompleted | Self::Failed { .. }
+        )
+    }
+
     /// The rendered config that it is about.
     pub fn config(&self) -> Option<&str> {
         match self {
@@ -57,6 +82,14 @@ impl Message {
 }
 
 impl Said {
+    /// The kind of failure and its words, if it reports one.
+    pub fn failure(&self) -> Option<(Fault, &str)> {
+        match &self.message {
+            Message::Failed { fault, text } => Some((*fault, text)),
+            _ => None,
+        }
+    }
+
     pub fn new(message: Message) -> Self {
         let pool = message.config().and_then(super::name::pool_of);
         Self {

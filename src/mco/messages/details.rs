@@ -1,0 +1,68 @@
+//! The names that a failure's text holds. They are read after redaction, from the one string that it went over.
+
+use super::names;
+
+/// The word after a phrase, or all that stands in quotes there.
+pub fn after<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(phrase)?;
+    let rest = rest.trim_start_matches([' ', ':']);
+    let word = match rest.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next()?,
+        None => rest
+            .split(' ')
+            .next()?
+            .trim_end_matches([':', ';', ',', '"']),
+    };
+    (!word.is_empty()).then_some(word)
+}
+
+/// The file that differs from its config.
+pub fn path(text: &str) -> Option<&str> {
+    [
+        "mismatch for file",
+        "could not stat file",
+        "setting. path",
+        "for path",
+    ]
+    .iter()
+    .find_map(|phrase| after(text, phrase))
+    .filter(|path| path.starts_with('/'))
+}
+
+/// The unit that is not enabled as its config says.
+pub fn unit(text: &str) -> Option<&str> {
+    after(text, "unit ")
+        .filter(|unit| unit.contains('.'))
+        .or_else(|| path(text)?.rsplit('/').next())
+}
+
+/// The first pod that could not be evicted: its namespace and its name.
+pub fn pod(text: &str) -> Option<(&str, &str)> {
+    Some((after(text, " -n ")?, after(text, "pods/")?))
+}
+
+/// The node that a failed drain or cordon names.
+pub fn drained_node(text: &str) -> Option<&str> {
+    if text.contains("after 1 hour") {
+        return after(text, "failed to drain node");
+    }
+    let (node, _) = text.strip_prefix("node ")?.split_once(": ")?;
+    (!node.contains(' ')).then_some(node)
+}
+
+/// The rendered configs that it names, in order.
+pub fn configs(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices(names::PREFIX)
+        .filter_map(|(at, _)| names::leading(&text[at..]))
+}
+
+/// A mismatch's message up to the file's path. Some releases go on with the file's contents.
+pub fn without_contents(text: &str) -> &str {
+    let Some(path) = path(text) else {
+        return text
+            .find("mismatch for file")
+            .map_or(text, |at| &text[..at + "mismatch".len()]);
+    };
+    let end = text.find(path).map_or(text.len(), |at| at + path.len());
+    &text[..end + usize::from(text[end..].starts_with('"'))]
+}
