@@ -7,7 +7,7 @@ use super::{Exit, output};
 use crate::diagnosis::Effect;
 use crate::evidence::Evidence;
 use crate::pipeline::new_file::NewFile;
-use crate::pipeline::{self, restore};
+use crate::pipeline::restore;
 use crate::words::{shell_word, some_of, visible};
 
 /// Write the rendered config that the cluster lacks as a manifest for `oc create -f`; nothing is applied
@@ -25,6 +25,9 @@ pub struct Args {
     /// Whatever `diff` reads; - is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Also read the cluster that this file names, for the secrets that a bundle hides. Nothing but reads is sent
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
     /// Restore this pool's config [default: the control plane's]
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
@@ -48,7 +51,7 @@ fn kind_and_name(given: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let evidence = pipeline::read_clear(&args.inputs)?;
+    let evidence = restore::read(&args.inputs, args.kubeconfig.as_deref())?;
     output::warn_of_unread(&evidence);
     match &args.object {
         Some((kind, name)) => object(&args, &evidence, kind, name)?,

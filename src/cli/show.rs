@@ -113,12 +113,7 @@ fn print_file(config: &Config, entries: &Entries, path: &str) -> Result<()> {
     match View::of(id, entries.get(id)).body {
         Body::Unknown(reason) => bail!("decoding {path}: {reason}"),
         Body::Bytes(bytes) if std::io::stdout().is_terminal() => {
-            let safe = |piece: &str| visible(piece).into_owned();
-            let lines = String::from_utf8_lossy(&bytes)
-                .split('\n')
-                .map(|line| line.split('\t').map(safe).collect::<Vec<_>>().join("\t"))
-                .collect::<Vec<_>>();
-            output::print(&lines.join("\n"))
+            output::print(&report::visible_lines(&String::from_utf8_lossy(&bytes)))
         }
         Body::Bytes(bytes) => output::emit(std::io::stdout(), &bytes),
     }

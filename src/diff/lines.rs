@@ -1,5 +1,6 @@
 //! Two texts, line by line.
 
+use sha2::{Digest, Sha256};
 use similar::{DiffOp, DiffTag, DiffableStr};
 
 use super::edits::edits;
@@ -11,6 +12,9 @@ const MOST_LINES: usize = 400;
 /// Unchanged lines shown around a change.
 const CONTEXT: usize = 3;
 const WINDOW: usize = 10_000;
+/// A larger text is told by its size and digest, which bounds the memory of a diff.
+const LARGEST_BYTES: usize = 2 << 20;
+const LARGEST_LINES: usize = 100_000;
 /// How far ahead a redacted line's counterpart is looked for.
 const REACH: usize = 50;
 
@@ -63,6 +67,27 @@ pub fn as_unified<S: serde::Serializer>(lines: &[Line], serializer: S) -> Result
     )
 }
 
+pub fn is_too_large(text: &str) -> bool {
+    let mut line_ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes());
+    text.len() > LARGEST_BYTES || line_ends.nth(LARGEST_LINES).is_some()
+}
+
+/// One line that stands for all of `bytes`.
+pub fn digest_line(bytes: &[u8]) -> String {
+    match bytes.len() {
+        0 => String::new(),
+        size => {
+            let digest = hex::encode(Sha256::digest(bytes));
+            format!("{size} bytes, sha256 {digest}\n")
+        }
+    }
+}
+
+/// What to compare in place of two texts, if one is too large.
+fn digests(a: &str, b: &str) -> Option<[String; 2]> {
+    (is_too_large(a) || is_too_large(b)).then(|| [a, b].map(|text| digest_line(text.as_bytes())))
+}
+
 /// Both texts' lines, with their ends, and the edits between them.
 struct Aligned<'a> {
     old: Vec<&'a str>,
@@ -84,6 +109,9 @@ impl<'a> Aligned<'a> {
 
 /// Each run of changed lines: those removed and those added.
 pub fn changed_lines(a: &str, b: &str) -> Vec<[Vec<String>; 2]> {
+    if let Some([a, b]) = digests(a, b) {
+        return changed_lines(&a, &b);
+    }
     let aligned = Aligned::of(a, b);
     let owned = |lines: &[&str]| lines.iter().map(|line| (*line).to_owned()).collect();
     let changes = aligned.ops.iter().filter(|op| op.tag() != DiffTag::Equal);
@@ -92,11 +120,14 @@ pub fn changed_lines(a: &str, b: &str) -> Vec<[Vec<String>; 2]> {
 
 /// `b` with `a`'s line wherever only redaction separates the two, and whether there was such a line.
 pub fn without_masked_differences(a: &str, b: &str, foreign: bool) -> (String, bool) {
-    let is_masked = |text: &str| {
-        masks::stand_in_pattern().is_match(text) || (foreign && masks::has_foreign_mask(text))
-    };
+    let is_masked =
+        |text: &str| masks::has_stand_in(text) || (foreign && masks::has_foreign_mask(text));
     if a == b || !(is_masked(a) || is_masked(b)) {
         return (b.to_owned(), false);
+    }
+    if is_too_large(a) || is_too_large(b) {
+        let masked = masks::may_be_equal(a, b, foreign);
+        return (if masked { a } else { b }.to_owned(), masked);
     }
     let aligned = Aligned::of(a, b);
     let mut result = String::new();
@@ -123,6 +154,9 @@ pub fn without_masked_differences(a: &str, b: &str, foreign: bool) -> (String, b
 
 /// A unified diff.
 pub fn diff(a: &str, b: &str) -> Vec<Line> {
+    if let Some([a, b]) = digests(a, b) {
+        return diff(&a, &b);
+    }
     let aligned = Aligned::of(a, b);
     let mut lines = Vec::new();
     for hunk in similar::group_diff_ops(aligned.ops.clone(), CONTEXT) {

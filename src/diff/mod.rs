@@ -10,7 +10,6 @@ mod notes;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 pub use lines::{Line, LineKind, as_unified, changed_lines};
 
@@ -213,54 +212,59 @@ pub fn views_differ(
                 let b = unmasked(a, b);
                 if a != b {
                     changed = true;
-                    notes.extend(notes::contents(id, state, a, &b, labels));
-                    let (a, b) = notes::with_certificates_described(a, &b);
-                    lines.extend(lines::diff(&a, &b));
+                    let (more_notes, more_lines) = texts_differ(id, state, a, &b, labels);
+                    notes.extend(more_notes);
+                    lines.extend(more_lines);
                 }
             }
             _ if a == b => {}
             _ => {
                 changed = true;
                 notes.push("binary contents".into());
-                lines.extend(lines::diff(&digest_line(a), &digest_line(b)));
+                let [a, b] = [a, b].map(|bytes| lines::digest_line(bytes));
+                lines.extend(lines::diff(&a, &b));
             }
         },
         (Body::Unknown(_), _) if trust == Trust::Verified && views[0] == views[1] => {}
         (Body::Unknown(reason), _) | (_, Body::Unknown(reason)) => doubt = Some(reason.clone()),
     }
-    match (
-        changed || (state != State::Differs && doubt.is_some()),
-        doubt,
-    ) {
-        (false, None) => Ok(None),
-        (false, Some(reason)) => Err(reason),
-        (true, doubt) => {
-            notes.extend(doubt.map(|reason| format!("not compared in full: {reason}")));
-            Ok(Some(Change {
-                id: id.clone(),
-                state,
-                cosmetic: false,
-                notes,
-                lines,
-            }))
-        }
+    // An entry that one side lacks is a change, whatever is hidden of it.
+    changed |= state != State::Differs && doubt.is_some();
+    if !changed {
+        return doubt.map_or(Ok(None), Err);
     }
+    notes.extend(doubt.map(|reason| format!("not compared in full: {reason}")));
+    Ok(Some(Change {
+        id: id.clone(),
+        state,
+        cosmetic: false,
+        notes,
+        lines,
+    }))
+}
+
+fn texts_differ(
+    id: &Id,
+    state: State,
+    a: &str,
+    b: &str,
+    labels: Labels,
+) -> (Vec<String>, Vec<Line>) {
+    if lines::is_too_large(a) || lines::is_too_large(b) {
+        return (
+            vec!["too large to compare by line".into()],
+            lines::diff(a, b),
+        );
+    }
+    let notes = notes::contents(id, state, a, b, labels);
+    let (a, b) = notes::with_certificates_described(a, b);
+    (notes, lines::diff(&a, &b))
 }
 
 fn as_lines(bytes: &[u8]) -> Option<&str> {
     std::str::from_utf8(bytes)
         .ok()
         .filter(|text| !text.contains('\0'))
-}
-
-fn digest_line(bytes: &[u8]) -> String {
-    match bytes.len() {
-        0 => String::new(),
-        size => format!(
-            "{size} bytes, sha256 {}\n",
-            hex::encode(Sha256::digest(bytes))
-        ),
-    }
 }
 
 /// The first place where two configs with equal entries are written differently: an empty map, a null.

@@ -124,6 +124,17 @@ fn a_long_list_is_told_by_its_items() {
 }
 
 #[test]
+fn a_huge_text_is_told_by_its_digest() {
+    let change = changes(&file("x\n"), &file(&"\n".repeat(200_000))).remove(0);
+    assert_eq!(change.notes, ["too large to compare by line"]);
+    assert!(
+        change.lines[2]
+            .unified()
+            .starts_with("+200000 bytes, sha256 ")
+    );
+}
+
+#[test]
 fn certificates_are_told_by_subject_and_expiry() {
     let certificate = include_str!("../../testdata/healthy/bootstrap/etc/ssl/mcs/tls.crt");
     let change = &changes(&file("# none\n"), &file(&format!("# none\n{certificate}")))[0];

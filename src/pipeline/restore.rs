@@ -2,10 +2,13 @@
 //!
 //! The evidence is as it was read. Where it came redacted, the clear parts of it fill the stand-ins.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
+use super::live;
 use crate::diagnosis::{Checksum, Effect, Origin};
 use crate::diff::fill::{self, Filler, Unfilled};
 use crate::evidence::{Config, Evidence, Object, Side};
@@ -15,7 +18,7 @@ use crate::mco::goyaml::{self, Folding};
 use crate::mco::kind::Kind;
 use crate::mco::{self, CURRENT_CONFIG, SERVED_CONFIG, masks, name};
 use crate::words::some_of;
-use crate::{day2, diagnose};
+use crate::{day2, diagnose, intake};
 
 pub struct RestoredConfig {
     pub manifest: String,
@@ -27,6 +30,18 @@ pub struct RestoredObject {
     pub manifest: String,
     /// Entries whose secrets are the cluster's copy's, with no checksum to confirm that bootstrap had the same.
     pub unconfirmed: Vec<String>,
+}
+
+/// The inputs and, with a kubeconfig, the cluster's objects. Nothing is redacted that was not before.
+pub fn read(inputs: &[PathBuf], kubeconfig: Option<&Path>) -> Result<Evidence> {
+    let cluster = kubeconfig.map(live::read_cluster).transpose()?;
+    let (mut evidence, _) = intake::read_with(inputs, cluster.as_ref(), false)?;
+    ensure!(
+        !diagnose::mixes_clusters(&evidence),
+        "the inputs come from different clusters; give those of one"
+    );
+    diagnose::recover(&mut evidence, &|| false);
+    Ok(evidence)
 }
 
 /// The name of the config that nodes wait for, of this pool or else of the control plane first.
@@ -100,10 +115,7 @@ pub fn object(evidence: &Evidence, kind: &str, name: &str) -> Result<RestoredObj
             .map_err(|entries| still_redacted(&title, &entries))?;
     }
     let manifest = goyaml::emit(&manifest, Folding::Never);
-    ensure!(
-        !masks::stand_in_pattern().is_match(&manifest),
-        still_redacted(&title, &vec!["its keys".into()])
-    );
+    ensure!(!masks::has_stand_in(&manifest), still_redacted(&title, &[]));
     Ok(RestoredObject {
         manifest,
         unconfirmed,
@@ -181,7 +193,7 @@ fn filler(evidence: &Evidence, pool: &str) -> Filler {
     filler
 }
 
-fn still_redacted(what: &str, entries: &Unfilled) -> anyhow::Error {
+fn still_redacted(what: &str, entries: &[String]) -> anyhow::Error {
     let entries: Vec<_> = entries.iter().unique().collect();
     let place = if entries.is_empty() {
         String::new()
@@ -251,10 +263,10 @@ fn bootstraps<'a>(evidence: &'a Evidence, kind: &str, name: &str) -> Result<&'a 
 /// Whether a collector or a sanitizer took out contents that nothing can put back.
 fn is_withheld(object: &Object) -> bool {
     let mut values = object.value.members("data");
-    let is_placeholder = |text: &str| masks::is_placeholder(text);
     values.any(|(key, value)| {
         let decoded = object.data(key).unwrap_or_default();
-        is_placeholder(value.text("")) || is_placeholder(&String::from_utf8_lossy(&decoded))
+        masks::is_placeholder(value.text(""))
+            || masks::is_placeholder(&String::from_utf8_lossy(&decoded))
     }) || object.value.to_string().contains(masks::SANITIZED)
 }
 

@@ -16,6 +16,7 @@ mod triage;
 use anyhow::Result;
 
 pub use formats::text::listing as table;
+pub use formats::visible_lines;
 pub use outline::Report;
 pub use receipt::receipt;
 

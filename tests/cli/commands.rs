@@ -1,4 +1,4 @@
-//! `compare`, `show`, `redact`, and what the binary says about itself.
+//! `compare`, `show`, and what the binary says about itself.
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -134,23 +134,6 @@ fn extraction_stays_inside_its_folder() {
             .stdout,
         "./tree/a/through-link\n"
     );
-}
-
-#[test]
-fn redact_in_place_rewrites_a_folder() {
-    let install = Install::new("drifted");
-    install
-        .write("cluster/a.log.gz", gzip(b"tried FAKE-proxy-7c1d9e40\n"))
-        .write("cluster/inner.tar", tar(&install.members("nodes", "")));
-    install.shell("ln -s ../nodes cluster/link");
-    assert_eq!(install.run("redact --in-place cluster").status, 0);
-    assert!(
-        install
-            .shell("zcat cluster/a.log.gz; cat cluster/*.json cluster/inner.tar")
-            .stdout
-            .starts_with("tried REDACTED-")
-    );
-    assert!(install.text(SERVED).contains("FAKE-"));
 }
 
 #[test]

@@ -138,12 +138,12 @@ fn holds_stand_in(text: &[u8], depth: usize) -> bool {
     pattern().is_match(text) || encodes_stand_in(text, depth)
 }
 
-/// Whether a data URL in the middle of `text` holds one.
+/// Whether base64 in the middle of `text` holds one. A stand-in takes 43 symbols.
 fn encodes_stand_in(text: &[u8], depth: usize) -> bool {
-    let mut runs = regex!(r"(?-u);base64,([A-Za-z0-9+/]+)").captures_iter(text);
+    let mut runs = regex!(r"(?-u)[A-Za-z0-9+/]{43,}").find_iter(text);
     depth > 0
         && runs.any(|run| {
-            data_url::from_base64(&run[1])
+            data_url::from_base64(run.as_bytes())
                 .is_some_and(|inner| holds_stand_in(&inflated(inner), depth - 1))
         })
 }

@@ -14,13 +14,18 @@ use itertools::Itertools;
 
 use crate::words::visible;
 
-/// Commands as one script. Only its line ends and tabs are left to act on a terminal.
+/// `text` with only its line ends and tabs left to act on a terminal.
+pub fn visible_lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(visible).join("\t");
+    text.split('\n').map(line).join("\n")
+}
+
+/// Commands as one script.
 fn script(commands: &[String]) -> String {
-    commands
+    let commands = commands
         .iter()
-        .flat_map(|command| command.trim_end_matches('\n').split('\n'))
-        .map(|line| line.split('\t').map(visible).join("\t"))
-        .join("\n")
+        .map(|command| command.trim_end_matches('\n'));
+    commands.map(visible_lines).join("\n")
 }
 
 fn capitalised(text: &str) -> String {
