@@ -9,12 +9,12 @@ use super::damage::Wounds;
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
 use super::walk::Member;
-use super::{bundles, copies, disks, lists, objects};
+use super::{bundles, copies, disks, identity, lists, objects};
 use crate::bundle::{self, Content, Item, Manifest};
 use crate::evidence::{Config, Evidence, Input, Object, Origin, Settled, Side, Standing};
 use crate::json::Json;
 use crate::mco::kind::Kind;
-use crate::mco::{masks, messages};
+use crate::mco::messages;
 use crate::paste::Paste;
 
 #[derive(Default)]
@@ -85,7 +85,10 @@ impl Assembly {
                 if !matches!(member.claim.role, Role::Host { .. }) {
                     count(&fact, &mut input);
                 }
-                self.fact(fact, &member.shown, obfuscated);
+                if !obfuscated {
+                    self.identify(&fact, &member);
+                }
+                self.fact(fact, &member.shown);
             }
             if mattered {
                 self.keep(member, is_managed, &input);
@@ -133,15 +136,10 @@ impl Assembly {
         });
     }
 
-    fn fact(&mut self, fact: Fact, file: &str, obfuscated: bool) {
+    fn fact(&mut self, fact: Fact, file: &str) {
         let evidence = &mut self.evidence;
         match fact {
-            Fact::Object(object) => {
-                if !obfuscated {
-                    self.identify(&object);
-                }
-                self.object(object);
-            }
+            Fact::Object(object) => self.object(object),
             Fact::Config(config) => evidence.configs.push(config),
             Fact::Token(token) => evidence.tokens.push(token),
             Fact::Ignition(config) => evidence.ignitions.push((file.to_owned(), config)),
@@ -164,41 +162,12 @@ impl Assembly {
         }
     }
 
-    /// Notes what can have only one value in one cluster.
-    fn identify(&mut self, object: &Object) {
-        let mut note = |what: &str, path: &str| {
-            let value = object.value.text(path);
-            let is_masked = masks::has_foreign_mask(value) || masks::has_stand_in(value);
-            if !value.is_empty() && !is_masked {
-                let values = self.evidence.identities.entry(what.to_owned()).or_default();
-                values
-                    .entry(value.to_owned())
-                    .or_insert(object.file.clone());
-            }
-        };
-        match object.kind {
-            Kind::INFRASTRUCTURE => note("infrastructure name", "status.infrastructureName"),
-            Kind::CONTROLLER_CONFIG => note(
-                "infrastructure name",
-                "spec.infra.status.infrastructureName",
-            ),
-            Kind::CLUSTER_VERSION => note("cluster ID", "spec.clusterID"),
-            Kind::POOL if object.name() == "master" => {
-                note("UID of the master pool", "metadata.uid")
-            }
-            _ => {}
-        }
-        // An API server gives out one object for one revision. Copies that differ cannot be put in order.
-        if let (Kind::POOL, Some(revision)) = (object.kind, object.revision()) {
-            let what = format!("pool {} at revision {revision}", object.name());
-            let target = match object.value.text("spec.configuration.name") {
-                "" => "no rendered config",
-                name => name,
-            };
+    fn identify(&mut self, fact: &Fact, member: &Member) {
+        for (what, value) in identity::of(fact, &member.claim.role) {
             let values = self.evidence.identities.entry(what).or_default();
             values
-                .entry(target.to_owned())
-                .or_insert(object.file.clone());
+                .entry(value.to_owned())
+                .or_insert(member.shown.clone());
         }
     }
 

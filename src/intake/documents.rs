@@ -41,13 +41,7 @@ pub fn read(
         } else if ignition::is_config(&document) && member.claim.role == Role::Unknown {
             ignition_config(document, member, found);
         } else {
-            let is_cut = is_cut_short(&document, is_json);
-            if !is_cut {
-                let lists = lists::in_document(&document, member);
-                found.facts.extend(lists.into_iter().map(Fact::List));
-            }
-            kubernetes_objects(document, member, &mut found.facts)?;
-            ensure!(!is_cut, "the list is cut short");
+            list_or_object(document, member, is_json, &mut found.facts)?;
         }
     }
     Ok(())
@@ -78,6 +72,25 @@ fn ignition_config(config: Value, member: &Member, found: &mut Found) {
     } else {
         Fact::Ignition(config)
     });
+}
+
+fn list_or_object(
+    document: Value,
+    member: &Member,
+    is_json: bool,
+    facts: &mut Vec<Fact>,
+) -> Result<()> {
+    let is_cut = is_cut_short(&document, is_json);
+    let is_empty = document.list("items").is_empty() && document.list("").is_empty();
+    let lists = lists::in_document(&document, member);
+    let before = facts.len();
+    kubernetes_objects(document, member, facts)?;
+    ensure!(!is_cut, "the list is cut short");
+    // A list of which no item matters, such as some namespace's Secrets, has no place in a bundle.
+    if is_empty || facts.len() > before {
+        facts.extend(lists.into_iter().map(Fact::List));
+    }
+    Ok(())
 }
 
 fn is_cut_short(list: &Value, is_json: bool) -> bool {

@@ -4,12 +4,14 @@
 //! cores, while the walk goes on. `assemble` puts the facts together.
 
 mod assemble;
+mod bulk;
 mod bundles;
 mod copies;
 mod damage;
 mod disks;
 mod documents;
 mod facts;
+mod identity;
 mod ignition;
 pub mod install_dir;
 mod kinds;

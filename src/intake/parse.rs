@@ -8,13 +8,20 @@ use super::documents::{self, Found};
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, HostFile, Role};
 use super::walk::Member;
-use super::{kinds, node_files};
+use super::{bulk, kinds, node_files};
 use crate::bundle::{self, Content};
 use crate::evidence::Side;
 use crate::{document, limits, paste};
 
 /// The member's own facts, and then those of the members inside it. With `keep`, its contents stay for a bundle.
 pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
+    let sha256 = digest(&member);
+    if member.claim.layout == Some(layouts::MUST_GATHER)
+        && let Content::File { bytes, .. } = &mut member.content
+        && let Some(slim) = bulk::without(&member.path, bytes)
+    {
+        *bytes = slim;
+    }
     let mut found = Found::default();
     let warning = match &member.content {
         Content::File { bytes, .. } => {
@@ -24,7 +31,6 @@ pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
         Content::Failed(reason) => Some(reason.clone()),
         Content::Link(_) | Content::NotThere(_) => None,
     };
-    let sha256 = digest(&member);
     trim_contents(&mut member, &found.facts, keep);
     let mut parsed = vec![Parsed {
         member,
@@ -40,8 +46,9 @@ pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
 
 /// Nothing for a log, of which only excerpts are here, or for a member that no bundle's manifest can list.
 fn digest(member: &Member) -> Option<String> {
-    let is_foreign =
-        member.claim.layout == Some(layouts::MUST_GATHER) && !member.path.contains("/inputs/");
+    let of_must_gather = member.claim.layout == Some(layouts::MUST_GATHER)
+        || member.path.contains("/machine_config_ondisk/");
+    let is_foreign = of_must_gather && !member.path.contains("/inputs/");
     if is_foreign || member.claim.role == Role::Log {
         return None;
     }

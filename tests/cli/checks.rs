@@ -60,6 +60,8 @@ fn deleted_config() {
     let restore = report.0["findings"][0]["commands"][0].as_str().unwrap();
     assert_eq!(install.shell(restore).status, 0, "{restore}");
     assert!(install.text(&format!("{name}.yaml")).contains(name));
+    let beside_the_manifest = install.diff(&format!("bootstrap cluster {name}.yaml"));
+    assert_eq!(beside_the_manifest.verdict(), "clean");
     assert_eq!(Install::new("drifted").diff(ALL).alarms(), NONE);
 }
 

@@ -51,7 +51,9 @@ def test_a_healthy_install_runs_every_check_and_raises_nothing(healthy, bootdrif
 def test_deleted_config(healthy, bootdrift):
     node = objects("healthy", "cluster/nodes.json")[0]
     gone = "rendered-master-" + "d" * 32
-    node["metadata"]["annotations"]["machineconfiguration.openshift.io/desiredConfig"] = gone
+    stuck = {"desiredConfig": gone, "state": "Degraded", "reason": f"missing MachineConfig {gone}"}
+    for key, value in stuck.items():
+        node["metadata"]["annotations"][f"machineconfiguration.openshift.io/{key}"] = value
     healthy.api.put(node)
     _, report = gathered(healthy, bootdrift)
     assert (report["verdict"], alarms(report)) == ("clean", [("deleted-config", gone)])

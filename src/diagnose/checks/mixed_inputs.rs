@@ -3,32 +3,23 @@
 use std::collections::BTreeMap;
 
 use super::{Outcome, PoolFacts, finding, needs};
-use crate::diagnosis::{Finding, Origin, Severity};
+use crate::diagnosis::{Finding, Severity};
 use crate::evidence::Evidence;
 use crate::words::some_of;
 
 /// Each thing that should have one value and has several, with the file behind each.
 fn conflicts(evidence: &Evidence) -> Vec<(String, Vec<String>)> {
-    let mut all = evidence.identities.clone();
-    for config in evidence
-        .configs
+    let conflicting = evidence
+        .identities
         .iter()
-        .filter(|config| config.origin == Origin::BootstrapHost)
-    {
-        all.entry(format!("bootstrap render of the {} pool", config.pool()))
-            .or_default()
-            .insert(config.name.clone(), config.file.clone());
-    }
-    let listed = |values: BTreeMap<String, String>| {
-        values
-            .into_iter()
-            .map(|(value, file)| format!("{value} in {file}"))
-            .collect()
+        .filter(|(_, values)| values.len() > 1);
+    let described = |(what, values): (&String, &BTreeMap<String, String>)| {
+        let places = values
+            .iter()
+            .map(|(value, file)| format!("{value} in {file}"));
+        (what.clone(), places.collect())
     };
-    all.into_iter()
-        .filter(|(_, values)| values.len() > 1)
-        .map(|(what, values)| (what, listed(values)))
-        .collect()
+    conflicting.map(described).collect()
 }
 
 pub fn mixes_clusters(evidence: &Evidence) -> bool {
@@ -38,7 +29,7 @@ pub fn mixes_clusters(evidence: &Evidence) -> bool {
 pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     let conflicts = conflicts(evidence);
     needs(
-        !evidence.identities.is_empty() || !conflicts.is_empty(),
+        !evidence.identities.is_empty(),
         "nothing at hand names its cluster",
     )?;
     let remedy = "Give `diff` the files of one install. `bootdrift triage` diagnoses each input by itself and groups \

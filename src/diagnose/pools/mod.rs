@@ -62,7 +62,8 @@ impl<'a> PoolFacts<'a> {
 
     /// Whether its verdict counts towards the overall one.
     pub fn is_decisive(&self) -> bool {
-        self.is_control_plane() || !self.awaited.is_empty()
+        let is_unused = self.name != "master" && self.count("machineCount") == Some(0);
+        (self.is_control_plane() && !is_unused) || !self.awaited.is_empty()
     }
 
     /// The config that all its nodes once reached. It stays empty as long as an install is stuck on drift.
