@@ -147,9 +147,15 @@ impl Generator {
                 return Some(format!("it does not reproduce {}", name(source)));
             }
         }
-        let mut names = made.iter().map(|made| name(&made.config));
-        let extra = names.find(|made| own.iter().all(|source| name(source) != *made))?;
-        Some(format!("the cluster lacks {extra}"))
+        let is_missing =
+            |made: &&Generated| own.iter().all(|source| name(source) != name(&made.config));
+        let missing = made.iter().find(is_missing)?;
+        let of_owner = missing.owner.as_ref().map(|owner| format!(" of {owner}"));
+        Some(format!(
+            "the cluster lacks {}{}",
+            name(&missing.config),
+            of_owner.unwrap_or_default()
+        ))
     }
 }
 

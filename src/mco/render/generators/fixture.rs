@@ -131,10 +131,8 @@ impl Cluster {
     pub fn settled(mut self, generator: &Generator) -> Self {
         let made = (generator.generate)(&self.context(generator)).unwrap();
         self.observed.clear();
-        for mut source in made {
+        for source in made {
             if let Some(owner) = source.owner {
-                source.config["metadata"]["ownerReferences"] =
-                    json!([{"kind": owner.kind.name, "name": owner.name}]);
                 let mut object = self.objects.get(&owner).unwrap().clone();
                 object["status"] = json!({"conditions": [{"type": "Success", "status": "True"}]});
                 self.objects.put(owner.kind, object);

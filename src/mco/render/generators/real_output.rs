@@ -85,11 +85,7 @@ impl Tally {
 
     /// From bootstrap's inputs come the files and kernel arguments that bootstrap rendered.
     fn bootstrap_side(&mut self, model: &Model, evidence: &Evidence, real: &Value, place: &str) {
-        let mut objects = evidence.render_objects(Side::Bootstrap);
-        let sources = evidence.all(Side::Cluster, Kind::MACHINE_CONFIG);
-        for constant in sources.filter(|source| is_constant(source.name())) {
-            objects.put(Kind::MACHINE_CONFIG, constant.value.clone());
-        }
+        let objects = evidence.render_objects(Side::Bootstrap);
         let ours = match model.render(&objects, Side::Bootstrap) {
             Ok(rendering) => rendering.spec,
             Err(refusal) => {
@@ -115,9 +111,4 @@ impl Tally {
             }
         }
     }
-}
-
-/// The sources that both sides make from no input.
-fn is_constant(name: &str) -> bool {
-    name.starts_with("00-override-") || name.ends_with("-auto-sizing-disabled")
 }

@@ -83,6 +83,10 @@ pub fn make(context: &Context, name: &str, files: &[File], owner: Option<ObjectR
         "spec": {"fips": false, "kernelArguments": null, "kernelType": "", "osImageURL": ""},
     });
     source["spec"]["config"] = config;
+    if let Some(owner) = &owner {
+        source["metadata"]["ownerReferences"] =
+            json!([{"kind": owner.kind.name, "name": owner.name}]);
+    }
     Generated {
         config: source,
         owner,

@@ -7,7 +7,7 @@ use crate::json::Json;
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
 use crate::mco::render::generators::{gates, kubelet, registries};
-use crate::mco::render::{Input, Variant};
+use crate::mco::render::{Change, Input, Variant};
 
 impl Kind {
     pub const FEATURE_GATE: Kind = Kind::new(CONFIG_GROUP, "FeatureGate", "featuregates");
@@ -29,6 +29,8 @@ pub static INPUT: Input = Input {
     generators: &[&kubelet::GENERATOR, &registries::GENERATOR],
     refill: Some(gates::refill),
     variants,
+    // A feature set cannot be taken back, and another operator writes the status.
+    change: Change::Never,
     remedy: "Set featureSet and featureGates in install-config.yaml only, and use an installer of the same build as the release payload.",
     ..Input::of(Kind::FEATURE_GATE)
 };

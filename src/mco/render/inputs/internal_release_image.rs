@@ -2,7 +2,7 @@
 
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
-use crate::mco::render::Input;
+use crate::mco::render::{Change, Input};
 
 impl Kind {
     pub const INTERNAL_RELEASE_IMAGE: Kind =
@@ -21,6 +21,7 @@ pub static INPUT: Input = Input {
         "load-registry-image",
         "file:/var/lib/kubelet/config.json",
     ],
+    change: Change::Never,
     remedy: "Leave the InternalReleaseImage and its Secrets as the installer wrote them until the install is done.",
     ..Input::of(Kind::INTERNAL_RELEASE_IMAGE)
 };

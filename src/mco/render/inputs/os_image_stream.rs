@@ -2,7 +2,7 @@
 
 use crate::mco::kind::{Kind, MCO_GROUP};
 use crate::mco::release::Release;
-use crate::mco::render::Input;
+use crate::mco::render::{Change, Input};
 
 impl Kind {
     pub const OS_IMAGE_STREAM: Kind =
@@ -15,6 +15,7 @@ pub static INPUT: Input = Input {
     fields: &["spec", "status"],
     at_bootstrap_since: Release::v4(22),
     feeds: &["field:osImageURL", "field:baseOSExtensionsContainerImage"],
+    change: Change::Never,
     remedy: "Choose the OS stream in install-config.yaml, and change it only after the install.",
     ..Input::of(Kind::OS_IMAGE_STREAM)
 };

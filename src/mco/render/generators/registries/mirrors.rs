@@ -53,7 +53,7 @@ pub struct MirrorSet<'a> {
 pub fn read<'a>(context: &Context<'a>) -> Result<Option<Vec<MirrorSet<'a>>>, Failure> {
     let mut has_object = false;
     let mut policies = BTreeMap::new();
-    let mut lists: BTreeMap<(Pull, &str), (ObjectRef, Vec<Vec<&str>>)> = BTreeMap::new();
+    let mut lists: BTreeMap<(Pull, &str), (ObjectRef, Vec<_>)> = BTreeMap::new();
     for (kind, path, pull, _) in KINDS
         .into_iter()
         .filter(|(.., since)| context.since(*since))
@@ -109,7 +109,9 @@ fn check(
         if context.since(16) {
             return is_repository(place);
         }
-        !(context.since(9) && place.contains('*')) && !(context.since(11) && place.is_empty())
+        let has_wildcard = context.since(9) && place.contains('*');
+        let is_empty = context.since(11) && place.is_empty();
+        !has_wildcard && !is_empty
     };
     let is_wildcard = context.since(16)
         && scope::wildcard_domain(source)
