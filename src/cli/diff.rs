@@ -1,14 +1,15 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::output;
-use super::{Exit, artifacts};
+use super::secrets::Secrets;
+use super::source::Source;
+use super::{Exit, artifacts, output};
 use crate::diagnose;
-use crate::diagnosis::Diagnosis;
 use crate::pipeline::new_file::NewFile;
 use crate::pipeline::{self, seal};
-use crate::report::{self, Format};
+use crate::redact::Redacted;
+use crate::report::Format;
 
 /// Say whether an install drifted, what differs, what caused it and how to fix it
 #[derive(clap::Args)]
@@ -16,51 +17,61 @@ use crate::report::{self, Format};
 Examples:
   bootdrift diff bootdrift-20261225T110000Z.tar.gz
   bootdrift diff must-gather.tar.gz log-bundle-20261225110000.tar.gz --format markdown
+  bootdrift diff --kubeconfig install/auth/kubeconfig log-bundle-20261225110000.tar.gz
   oc get machineconfigs,machineconfigpools,nodes -o json | bootdrift diff -")]
 pub struct Args {
-    /// Bundles, archives, folders and files, in any order; - is standard input
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    source: Source,
     /// Report on this pool only; its verdict is then the overall one
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// Also write a redacted bundle and the JUnit, HTML and JSON reports into this folder
-    #[arg(long, value_name = "DIR", conflicts_with = "show_secrets")]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["show_secrets", "kubeconfig"])]
     artifacts: Option<PathBuf>,
     /// Replace a bundle that is already in the artifacts folder
     #[arg(long, requires = "artifacts")]
     force: bool,
     #[command(flatten)]
-    secrets: super::secrets::Secrets,
+    secrets: Secrets,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let evidence = match &args.artifacts {
-        Some(folder) => {
-            let path = artifacts::prepare(folder)?;
-            // Reports for the bundle that `gather --artifacts` left there need no second bundle.
-            let is_the_input = matches!(args.inputs.as_slice(), [only] if path.canonicalize().is_ok_and(|path| only.canonicalize().is_ok_and(|only| only == path)));
-            let file = (!is_the_input)
-                .then(|| NewFile::create(&path, args.force))
-                .transpose()?;
-            let (bundle, evidence) = seal::bundle_of(&args.inputs)?;
-            file.map(|file| file.finish(|out| bundle.write(out)))
-                .transpose()?;
-            evidence
+        Some(folder) => read_and_bundle(&args, folder)?,
+        None => {
+            let cluster = args.source.cluster()?;
+            pipeline::read_with(
+                &args.source.inputs,
+                cluster.as_ref(),
+                args.secrets.secrecy(),
+            )?
         }
-        None => pipeline::read(&args.inputs, args.secrets.secrecy())?,
     };
     output::warn_of_unread(&evidence);
     let diagnosis = diagnose::diagnose(&evidence, args.pool.as_deref())?;
     if let Some(folder) = &args.artifacts {
         artifacts::write_reports(folder, &diagnosis)?;
     }
-    conclude(&diagnosis, args.format)
+    output::conclude(&diagnosis, args.format)
 }
 
-pub fn conclude(diagnosis: &Diagnosis, format: Format) -> Result<Exit> {
-    output::print(&report::render(diagnosis, format)?)?;
-    Ok(Exit::of(diagnosis))
+fn read_and_bundle(args: &Args, folder: &Path) -> Result<Redacted> {
+    let path = artifacts::prepare(folder)?;
+    let inputs = args.source.inputs.as_slice();
+    // Reports for the bundle that `gather --artifacts` left there need no second bundle.
+    let file = match inputs {
+        [only] if is_same_file(only, &path) => None,
+        _ => Some(NewFile::create(&path, args.force)?),
+    };
+    let (bundle, evidence) = seal::convert(inputs, args.secrets.secrecy())?;
+    if let Some(file) = file {
+        file.finish(|out| bundle.write(out))?;
+    }
+    Ok(evidence)
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }

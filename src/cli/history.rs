@@ -1,11 +1,33 @@
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::Exit;
+use super::secrets::Secrets;
+use super::source::Source;
+use super::{Exit, output};
+use crate::day2::history;
+use crate::report::Format;
 
-/// List what each past change did to a pool
+/// Show what each past change did to the nodes, and which object made it
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  bootdrift history --kubeconfig ~/.kube/config --pool worker
+  bootdrift history must-gather.tar.gz --format html > history.html")]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// Report on this pool only
+    #[arg(long, value_name = "NAME")]
+    pool: Option<String>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    secrets: Secrets,
+}
 
-pub fn run(_: Args) -> Result<Exit> {
-    bail!("history is not available yet")
+pub fn run(args: Args) -> Result<Exit> {
+    let evidence = args.source.read(args.secrets.secrecy())?;
+    output::warn_of_unread(&evidence);
+    let history = history::history(&evidence, args.pool.as_deref())?;
+    output::report(&history, args.format)?;
+    Ok(Exit::Success)
 }

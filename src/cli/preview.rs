@@ -1,11 +1,74 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
 
-use super::Exit;
+use anyhow::{Result, ensure};
 
-/// Show what a change would do to each pool
+use super::secrets::Secrets;
+use super::source::Source;
+use super::{Exit, output};
+use crate::day2::preview::{Request, Target};
+use crate::mco::effect::Effect;
+use crate::pipeline::preview;
+use crate::report::Format;
+
+/// Show what a change would do to each pool: the next config, and whether nodes reboot
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  bootdrift preview --kubeconfig ~/.kube/config --apply 99-worker-chrony.yaml
+  bootdrift preview must-gather.tar.gz --delete kubeletconfig/max-pods
+  oc kustomize site/ | bootdrift preview cluster.tar.gz --apply - --fail-on reboot
 
-pub fn run(_: Args) -> Result<Exit> {
-    bail!("preview is not available yet")
+Exit codes: 0 the effect is known, 1 the change would be refused or is past --fail-on,
+2 could not run, 3 an effect is unknown.")]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// Manifests to apply, as `oc apply` would: a file, a folder, or - for standard input
+    #[arg(long, value_name = "FILE", required_unless_present = "delete")]
+    apply: Vec<PathBuf>,
+    /// An object to delete, before anything is applied
+    #[arg(long, value_name = "KIND/NAME")]
+    delete: Vec<Target>,
+    /// Exit with 1 if any node would go through this much or more
+    #[arg(long, value_enum, value_name = "EFFECT")]
+    fail_on: Option<Limit>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Limit {
+    Reload,
+    Drain,
+    Reboot,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let paths = args.source.inputs.iter().chain(&args.apply);
+    ensure!(
+        paths.filter(|path| path.as_os_str() == "-").count() <= 1,
+        "standard input can be read only once"
+    );
+    let request = Request {
+        apply: preview::manifests(&args.apply)?,
+        delete: args.delete,
+    };
+    let limit = args.fail_on.map(|limit| match limit {
+        Limit::Reload => Effect::Reload,
+        Limit::Drain => Effect::Drain,
+        Limit::Reboot => Effect::Reboot,
+    });
+    let evidence = args.source.read_clear()?;
+    output::warn_of_unread(&evidence);
+    let preview = preview::run(evidence, &request, limit, args.secrets.secrecy())?;
+    output::report(&preview, args.format)?;
+    Ok(if preview.has_error() {
+        Exit::Found
+    } else if preview.effect == Effect::Unknown {
+        Exit::Inconclusive
+    } else {
+        Exit::Success
+    })
 }

@@ -1,11 +1,40 @@
-use anyhow::{Result, bail};
+use std::num::NonZero;
+use std::path::PathBuf;
 
-use super::Exit;
+use anyhow::Result;
 
-/// Diagnose many installs, and group them by cause
+use super::secrets::Strict;
+use super::{Exit, output};
+use crate::pipeline::triage::triage;
+use crate::report::Format;
+
+/// Diagnose many installs, each by itself, and group them by cause
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  bootdrift triage jobs/*/
+  bootdrift triage bundles/*.tar.gz --format json
 
-pub fn run(_: Args) -> Result<Exit> {
-    bail!("triage is not available yet")
+Exit codes: 0 all are clean, 1 some are not or could not be read.")]
+pub struct Args {
+    /// One bundle, archive, folder or file for each install
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// How many inputs to read at a time [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    strict: Strict,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let triage = triage(&args.inputs, args.jobs, args.strict.secrecy())?;
+    output::report(&triage, args.format)?;
+    Ok(if triage.is_clean() {
+        Exit::Success
+    } else {
+        Exit::Found
+    })
 }

@@ -1,4 +1,9 @@
-//! A cluster after its install: what a change would do, and what past changes did. No I/O.
+//! Clusters after their install: what a change would do, what past changes did, and what many have in common. No I/O.
+
+pub mod fleet;
+pub mod history;
+pub mod preview;
+mod step;
 
 use crate::evidence::{Evidence, Side};
 use crate::json::Json;

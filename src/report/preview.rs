@@ -1,1 +1,193 @@
 //! The outline of `preview`.
+
+use serde_json::{Value, json};
+
+use super::outline::{Block, Case, Outline, Report, Section, Tone};
+use super::parts;
+use super::phrase::Phrase;
+use crate::day2::preview::{PoolPreview, Preview};
+use crate::diagnosis::{Change, Effect, Labels, Mode, Severity, Uncompared};
+use crate::mco::effect::Impact;
+use crate::words::{count, shell_word};
+
+/// A change of the operator's templates touches dozens of entries.
+const MOST_ACTIONS: usize = 12;
+
+impl Report for Preview {
+    fn outline(&self) -> Outline {
+        let sides = Mode::Change.labels();
+        let tone = if self.has_error() {
+            Tone::Bad
+        } else {
+            tone(self.effect)
+        };
+        let title = match self.effect {
+            Effect::None if self.has_error() => "error",
+            effect => title(effect),
+        };
+        let mut outline = Outline::new(tone, title, Phrase::words(&self.summary));
+        outline.cluster = self.cluster.clone();
+        let objects = self.objects.iter().map(|edit| {
+            let file = edit.file.as_deref().unwrap_or_default();
+            vec![
+                Phrase::name(&edit.object),
+                edit.outcome.to_string().into(),
+                Phrase::name(file),
+            ]
+        });
+        let objects = Block::table(&["object", "outcome", "file"], objects);
+        outline.lead.extend(self.pools.iter().map(pool));
+        outline.lead.extend(parts::findings(&self.findings, sides));
+        outline
+            .lead
+            .extend(self.avoiding_policy.as_ref().map(policy));
+        outline.body.push(Section::new("Objects").with(objects));
+        for pool in &self.pools {
+            let section = Section::new("Changes")
+                .subject(&pool.name)
+                .with(diffs(&pool.changes, sides))
+                .with(uncompared(&pool.uncompared));
+            outline.body.extend(section.unless_empty());
+        }
+        outline.body.extend(parts::inputs(&self.inputs));
+        outline.cases = self.pools.iter().map(case).collect();
+        let findings = parts::findings_case("findings", &self.findings, sides);
+        outline.cases.push(findings);
+        let annotations = self
+            .findings
+            .iter()
+            .filter(|it| it.severity != Severity::Note);
+        outline.annotations = annotations.cloned().collect();
+        outline
+    }
+}
+
+pub(super) fn tone(effect: Effect) -> Tone {
+    match effect {
+        Effect::None | Effect::Reload => Tone::Good,
+        Effect::Drain | Effect::Reboot | Effect::Unknown => Tone::Doubtful,
+        Effect::Refused => Tone::Bad,
+    }
+}
+
+pub(super) fn title(effect: Effect) -> &'static str {
+    match effect {
+        Effect::None => "no disruption",
+        Effect::Reload => "reload",
+        Effect::Drain => "drain",
+        Effect::Reboot => "reboot",
+        Effect::Unknown => "effect unknown",
+        Effect::Refused => "refused",
+    }
+}
+
+/// What the daemon does for each entry, where that is more than `reason` says.
+pub(super) fn actions(impact: &Impact) -> Block {
+    let is_said = impact.actions.len() == 1 && impact.forced_by.is_some();
+    let all = if is_said { &[][..] } else { &impact.actions };
+    let mut items: Vec<Phrase> = all
+        .iter()
+        .take(MOST_ACTIONS)
+        .map(|entry| {
+            let doubt = if entry.certain { "" } else { ", if it changes" };
+            let what = format!(": {}{doubt} ({})", entry.action, entry.rule);
+            Phrase::name(&entry.id).then(Phrase::words(what))
+        })
+        .collect();
+    if all.len() > MOST_ACTIONS {
+        items.push(format!("and {} more", all.len() - MOST_ACTIONS).into());
+    }
+    Block::List(items)
+}
+
+pub(super) fn diffs(changes: &[Change], sides: Labels) -> Block {
+    let items = changes.iter().map(|it| parts::change(it, sides, None));
+    Block::Items(items.collect())
+}
+
+pub(super) fn uncompared(entries: &[Uncompared]) -> Block {
+    Block::list(entries.iter().map(|entry| {
+        Phrase::name(&entry.id).then(Phrase::words(format!(" is not compared: {}", entry.reason)))
+    }))
+}
+
+fn pool(pool: &PoolPreview) -> Section {
+    let effect = pool.impact.effect;
+    let section = Section::new(if pool.new { "New pool" } else { "Pool" })
+        .tone(tone(effect))
+        .subject(&pool.name);
+    let from = Phrase::name(pool.from.as_deref().unwrap_or_default());
+    if pool.from == pool.to && effect == Effect::None && pool.arrivals.is_empty() {
+        return section
+            .aside("unchanged")
+            .with(Block::facts([("stays", from)]));
+    }
+    let to = match &pool.to {
+        Some(name) => Phrase::name(name),
+        None if effect == Effect::Refused => Phrase::default(),
+        None => Phrase::words(format!("not known: {}", pool.doubts.join("; "))),
+    };
+    let is_repeated = effect == Effect::Unknown && pool.doubts.contains(&pool.impact.reason);
+    let reason = if is_repeated { "" } else { &pool.impact.reason };
+    let facts = [
+        ("from", from),
+        ("to", to),
+        ("effect", Phrase::words(reason)),
+        ("nodes", Phrase::words(nodes(pool))),
+        ("through", Phrase::names(&pool.sources, 6)),
+    ];
+    section
+        .aside(title(effect))
+        .with(Block::facts(facts))
+        .with(actions(&pool.impact))
+}
+
+/// "3, 1 at a time; 2 come from worker (reboot); paused".
+fn nodes(pool: &PoolPreview) -> String {
+    let mut parts = Vec::new();
+    match pool.nodes {
+        Some(nodes) if nodes > 1 && pool.impact.effect != Effect::Refused => {
+            parts.push(format!("{nodes}, {} at a time", pool.max_unavailable));
+        }
+        nodes => parts.extend(nodes.map(|nodes| nodes.to_string())),
+    }
+    for arrival in &pool.arrivals {
+        parts.push(format!(
+            "{} from the {} pool ({})",
+            count(arrival.nodes, "node"),
+            arrival.from_pool,
+            title(arrival.effect)
+        ));
+    }
+    if pool.paused {
+        parts.push("nothing happens until the pool is unpaused".to_owned());
+    }
+    parts.join("; ")
+}
+
+fn policy(policy: &Value) -> Section {
+    let patch = json!({"spec": {"nodeDisruptionPolicy": policy}});
+    let command = format!(
+        "oc patch machineconfigurations.operator.openshift.io cluster --type merge -p {}",
+        shell_word(&patch.to_string())
+    );
+    let advice = "This node disruption policy, set before the change, takes the place of the reboot and keeps the \
+                  policies that are there. Nothing checks that its actions make the change take effect: add a \
+                  `Restart` for each service that reads a changed file.";
+    Section::new("To avoid the reboot")
+        .with(Block::paragraph(advice))
+        .with(Block::Commands(vec![command]))
+}
+
+fn case(preview: &PoolPreview) -> Case {
+    Case {
+        name: format!("pool {}", preview.name),
+        tone: match preview.felt() {
+            Effect::Refused => Tone::Bad,
+            Effect::Unknown => Tone::Doubtful,
+            _ => Tone::Good,
+        },
+        message: preview.impact.reason.clone(),
+        details: vec![pool(preview)],
+    }
+}

@@ -1,0 +1,135 @@
+//! A forecast becomes a preview. Its specs are redacted before anything compares them.
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::forecast::Forecast;
+use super::judge::Judge;
+use super::pool::PoolForecast;
+use super::{PoolPreview, Preview};
+use crate::day2::step::finding;
+use crate::diagnosis::{Diagnosis, Finding, Severity};
+use crate::json;
+use crate::mco::effect::{Daemon, Effect};
+use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::release::Release;
+use crate::mco::render::Objects;
+use crate::redact::Redacted;
+use crate::words::count;
+use crate::{day2, diagnose};
+
+/// With `limit`, an effect of that much or more on any node is an error.
+pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effect>) -> Preview {
+    let redactor = evidence.redactor();
+    for pool in &mut forecast.pools {
+        redactor.value(&mut pool.before);
+        redactor.value(&mut pool.after);
+    }
+    let today = day2::daemon_of(evidence);
+    let configuration = configuration_after(today, &forecast.objects);
+    let judge = Judge {
+        evidence,
+        daemon: Daemon {
+            configuration: configuration.as_ref(),
+            ..today
+        },
+        membership: &forecast.membership,
+        objects: &forecast.objects,
+    };
+    let mut findings = std::mem::take(&mut forecast.findings);
+    let mut pools = Vec::new();
+    for pool in &forecast.pools {
+        let preview = judge.pool(pool);
+        findings.extend(judge.backlog(pool, &preview));
+        findings.extend(error(pool, &preview, limit));
+        pools.push(preview);
+    }
+    findings.extend(judge.caveats(&pools));
+    for finding in &mut findings {
+        finding.summary = redactor.text(&finding.summary);
+        finding.remedy = redactor.text(&finding.remedy);
+    }
+    findings.sort_by_key(|finding| finding.severity);
+    let findings = findings
+        .into_iter()
+        .unique_by(|it| (it.subject.clone(), it.summary.clone()));
+    Preview {
+        schema: Diagnosis::SCHEMA,
+        cluster: diagnose::cluster::describe(evidence),
+        effect: pools
+            .iter()
+            .map(PoolPreview::felt)
+            .fold(Effect::None, Effect::max),
+        summary: summary(&pools),
+        objects: forecast.edits,
+        avoiding_policy: judge.avoiding_policy(&forecast.pools, &pools),
+        pools,
+        findings: findings.collect(),
+        inputs: evidence.inputs.clone(),
+    }
+}
+
+/// MachineConfiguration after the change. Its status lists the old policies until the operator has merged the new.
+fn configuration_after(today: Daemon, objects: &Objects) -> Option<Value> {
+    let mut configuration = objects.only(Kind::MACHINE_CONFIGURATION)?.clone();
+    let has_defaults = today.release.is_none_or(|it| it >= Release::v4(17));
+    if today.configuration != Some(&configuration) && has_defaults {
+        json::set(&mut configuration, &["status"], None);
+    }
+    Some(configuration)
+}
+
+/// A refusal, or an effect past the limit, as a finding on the file that brings it about.
+fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> Option<Finding> {
+    let (check, remedy) = match preview.felt() {
+        Effect::Refused => ("refused", "Leave that part out of the change.".to_owned()),
+        Effect::Unknown => return None,
+        effect => {
+            let limit = limit.filter(|limit| effect >= *limit)?;
+            ("fail-on", format!("Keep the effect below {limit}."))
+        }
+    };
+    let forced_by = preview.impact.forced_by.as_ref();
+    let supplies = |(_, ids): &&(String, Vec<String>)| forced_by.is_some_and(|id| ids.contains(id));
+    let is_input = |(_, ids): &&(String, Vec<String>)| ids.is_empty();
+    let file = (pool.files.iter().rfind(supplies))
+        .or(pool.files.iter().find(is_input))
+        .or(pool.files.first());
+    let summary = format!("In this pool {}.", preview.impact.reason);
+    let subject = ObjectRef::new(Kind::POOL, &pool.name);
+    Some(Finding {
+        file: file.map(|(file, _)| file.clone()),
+        ..finding(Severity::Error, check, subject, summary, remedy)
+    })
+}
+
+fn summary(pools: &[PoolPreview]) -> String {
+    let is_affected = |pool: &&PoolPreview| pool.felt() != Effect::None || pool.from != pool.to;
+    let sentence = |pool: &PoolPreview| {
+        let name = &pool.name;
+        let nodes = match pool.nodes {
+            Some(nodes) => format!("{} of the {name} pool", count(nodes, "node")),
+            None => format!("The nodes of the {name} pool"),
+        };
+        let when = if pool.paused {
+            " once it is unpaused"
+        } else {
+            ""
+        };
+        match pool.impact.effect {
+            Effect::Refused => format!("The {name} pool would refuse the change."),
+            Effect::Unknown => format!("The effect on the {name} pool cannot be told."),
+            _ if pool.nodes == Some(0) => format!("The {name} pool has no nodes to update."),
+            Effect::None => format!("{nodes} would update without disruption{when}."),
+            Effect::Reload => format!("{nodes} would reload or restart a service{when}."),
+            Effect::Drain => format!("{nodes} would be drained{when}, without a reboot."),
+            Effect::Reboot => format!("{nodes} would reboot{when}."),
+        }
+    };
+    let affected = pools.iter().filter(is_affected);
+    let mut sentences = affected.sorted_by_key(|pool| std::cmp::Reverse(pool.felt()));
+    match sentences.by_ref().map(sentence).join(" ") {
+        nothing if nothing.is_empty() => "No pool's config changes.".to_owned(),
+        sentences => sentences,
+    }
+}

@@ -1,0 +1,243 @@
+//! From a pool's two specs to what its nodes go through.
+
+use serde_json::{Value, json};
+
+use super::forecast;
+use super::nodes::Membership;
+use super::pool::PoolForecast;
+use super::{Arrival, PoolPreview};
+use crate::day2::{self, step::finding};
+use crate::diagnosis::{Change, Finding, Mode, Severity, State};
+use crate::diff::{self, Trust};
+use crate::json::{self, Json};
+use crate::mco::effect::{Daemon, Effect, Impact};
+use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::release::Release;
+use crate::mco::render::{Doubt, Objects, Why};
+use crate::redact::Redacted;
+use crate::words::some_of;
+
+pub struct Judge<'a> {
+    pub evidence: &'a Redacted,
+    pub daemon: Daemon<'a>,
+    pub membership: &'a Membership,
+    pub objects: &'a Objects,
+}
+
+impl Judge<'_> {
+    pub fn pool(&self, pool: &PoolForecast) -> PoolPreview {
+        let paused = pool.definition["spec"]["paused"] == true;
+        // Unpausing sets off everything that has piled up.
+        let resumed = self
+            .running(pool)
+            .filter(|_| pool.was_paused == Some(true) && !paused);
+        let (from, before) = match resumed {
+            Some((name, spec)) => (Some(name.to_owned()), spec),
+            None => (pool.from.clone(), &pool.before),
+        };
+        let comparison = match pool.refusal {
+            None => diff::compare(before, &pool.after, Trust::Verified, Mode::Change.labels()),
+            Some(_) => diff::Comparison::default(),
+        };
+        let own = self.impact(pool, before, &comparison.changes);
+        // From 4.16 the controller does not create a config that the nodes would refuse.
+        let checks_first =
+            pool.was_paused.is_some() && self.daemon.release >= Some(Release::v4(16));
+        let is_rendered =
+            pool.refusal.is_none() && !(checks_first && own.effect == Effect::Refused);
+        let (mut impact, nodes, arrivals) = self.with_arrivals(pool, own);
+        let redactor = self.evidence.redactor();
+        impact.reason = redactor.text(&impact.reason);
+        let max_unavailable = pool.definition["spec"].get("maxUnavailable");
+        PoolPreview {
+            name: pool.name.clone(),
+            from,
+            to: pool.to.clone().filter(|_| is_rendered),
+            impact,
+            nodes,
+            max_unavailable: max_unavailable.map_or("1".into(), json::plain),
+            paused,
+            new: pool.was_paused.is_none(),
+            arrivals,
+            sources: pool.sources.clone(),
+            doubts: pool
+                .doubts
+                .iter()
+                .map(|it| redactor.text(&it.reason))
+                .collect(),
+            changes: comparison.changes,
+            uncompared: comparison.uncompared,
+        }
+    }
+
+    fn impact(&self, pool: &PoolForecast, before: &Value, changes: &[Change]) -> Impact {
+        if let Some(refusal) = &pool.refusal {
+            let reason = format!(
+                "the controller refuses {}: {}",
+                refusal.object, refusal.reason
+            );
+            return Impact::of_whole(Effect::Refused, &reason);
+        }
+        let mut impact = self.daemon.assess(before, &pool.after);
+        if before != &pool.after && impact.effect <= Effect::Reboot && self.rebuilds(&pool.name) {
+            let reason = "the pool's image is built again, and the nodes reboot into it";
+            impact = Impact::of_whole(Effect::Reboot, reason);
+        }
+        let mut doubts = pool.doubts.iter();
+        match doubts.find(|doubt| undermines(doubt, &impact, changes)) {
+            Some(doubt) => Impact {
+                actions: impact.actions,
+                ..Impact::of_whole(Effect::Unknown, &doubt.reason)
+            },
+            None => impact,
+        }
+    }
+
+    /// Before 4.20, on-cluster layering makes a new image of every new config.
+    fn rebuilds(&self, pool: &str) -> bool {
+        let mut layered = self.objects.all(Kind::MACHINE_OS_CONFIG);
+        self.daemon.release.is_some_and(|it| it < Release::v4(20))
+            && layered.any(|it| it.text("spec.machineConfigPool.name") == pool)
+    }
+
+    /// The most that the pool's own nodes or the arriving ones go through, and how many nodes that is.
+    fn with_arrivals(
+        &self,
+        pool: &PoolForecast,
+        own: Impact,
+    ) -> (Impact, Option<usize>, Vec<Arrival>) {
+        let mut nodes = self.membership.staying(&pool.name);
+        let mut worst = own;
+        let mut arrivals = Vec::new();
+        for (origin, &arriving) in self.membership.arriving(&pool.name) {
+            let impact = match forecast::current(self.evidence, origin) {
+                _ if pool.was_paused.is_none() && origin == "worker" => worst.clone(),
+                Some(config) => self.impact(pool, config.spec(), &[]),
+                None => {
+                    let reason = format!("the config of the {origin} pool is not at hand");
+                    Impact::of_whole(Effect::Unknown, &reason)
+                }
+            };
+            arrivals.push(Arrival {
+                from_pool: origin.clone(),
+                nodes: arriving,
+                effect: impact.effect,
+            });
+            if impact.effect > worst.effect {
+                (worst, nodes) = (impact, Some(arriving));
+            } else if impact.effect == worst.effect {
+                nodes = nodes.map(|staying| staying + arriving);
+            }
+        }
+        (worst, nodes, arrivals)
+    }
+
+    /// The config that a pool's nodes run, where they have yet to reach its last one.
+    fn running(&self, pool: &PoolForecast) -> Option<(&str, &Value)> {
+        let name = pool.definition.text("status.configuration.name");
+        let config = self.evidence.config(name)?;
+        (pool.from.as_deref() != Some(name)).then(|| (config.name.as_str(), config.spec()))
+    }
+
+    pub fn backlog(&self, pool: &PoolForecast, preview: &PoolPreview) -> Option<Finding> {
+        let (name, spec) = self.running(pool)?;
+        if preview.from.as_deref() == Some(name) || preview.to == preview.from {
+            return None;
+        }
+        let whole = self.impact(pool, spec, &[]);
+        let severity = if whole.effect > preview.impact.effect {
+            Severity::Warning
+        } else {
+            Severity::Note
+        };
+        let summary = format!(
+            "Not all nodes have left {name} yet. With the earlier changes, {}.",
+            whole.reason
+        );
+        let subject = ObjectRef::new(Kind::POOL, &pool.name);
+        Some(finding(severity, "pending", subject, summary, ""))
+    }
+
+    pub fn caveats(&self, pools: &[PoolPreview]) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let has_policies = self.daemon.release >= Some(Release::v4(17));
+        let has_actions = pools.iter().any(|pool| !pool.impact.actions.is_empty());
+        let subject = ObjectRef::new(Kind::MACHINE_CONFIGURATION, "cluster");
+        let today = day2::daemon_of(self.evidence).configuration;
+        let policy = |it: &Value| it.at("spec.nodeDisruptionPolicy").clone();
+        if has_actions && has_policies && self.daemon.configuration.is_none() {
+            findings.push(finding(
+                Severity::Note,
+                "policies",
+                subject,
+                "It is not at hand, so the effects are those of the default node disruption policies.",
+                "Add the output of `oc get machineconfiguration cluster -o yaml` to the inputs.",
+            ));
+        } else if has_actions && self.daemon.configuration.map(policy) != today.map(policy) {
+            findings.push(finding(
+                Severity::Warning,
+                "policies",
+                subject,
+                "The effects are those of the changed policies, which hold only once the operator has merged them.",
+                "Apply it first, and the rest when its `status.nodeDisruptionPolicyStatus` lists the new policies.",
+            ));
+        }
+        for (what, why) in &self.evidence.not_collected {
+            if what.contains("machineconfig") {
+                let summary =
+                    format!("It could not be read, so the preview goes without it: {why}");
+                findings.push(finding(Severity::Warning, "unread", what, summary, ""));
+            }
+        }
+        if !self.membership.contested.is_empty() {
+            findings.push(finding(
+                Severity::Error,
+                "contested",
+                some_of(&self.membership.contested, 4),
+                "Several custom pools select the same node. The controller then no longer updates it.",
+                "Give each node the label of one custom pool.",
+            ));
+        }
+        findings
+    }
+
+    /// One policy for all pools: each one's suggestion builds on the one before.
+    pub fn avoiding_policy(
+        &self,
+        pools: &[PoolForecast],
+        previews: &[PoolPreview],
+    ) -> Option<Value> {
+        let mut policy = None;
+        let mut configuration = self.daemon.configuration.cloned().unwrap_or(json!({}));
+        for (pool, preview) in pools.iter().zip(previews) {
+            if preview.impact.avoiding_policy.is_none() {
+                continue;
+            }
+            let daemon = Daemon {
+                configuration: Some(&configuration),
+                ..self.daemon
+            };
+            if let Some(wider) = daemon.assess(&pool.before, &pool.after).avoiding_policy {
+                let place = ["spec", "nodeDisruptionPolicy"];
+                json::set(&mut configuration, &place, Some(wider.clone()));
+                policy = Some(wider);
+            }
+        }
+        policy
+    }
+}
+
+/// Whether a doubt about the render leaves the effect unknown. What is left out cannot undo a reboot or a refusal.
+fn undermines(doubt: &Doubt, impact: &Impact, changes: &[Change]) -> bool {
+    if doubt.why < Why::NotReproduced {
+        return false;
+    }
+    let is_forcing = |change: &&Change| impact.forced_by == Some(change.id.to_string());
+    let Some(forcing) = changes.iter().find(is_forcing) else {
+        return true;
+    };
+    // A generator that does not fit may bring or lose a file by mistake. A file that it rewrites does change.
+    let is_sure =
+        doubt.why == Why::Unknown || !doubt.reaches(&forcing.id) || forcing.state == State::Differs;
+    !(is_sure && matches!(impact.effect, Effect::Reboot | Effect::Refused))
+}

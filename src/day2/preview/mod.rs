@@ -1,0 +1,120 @@
+//! What a change would do to each pool.
+//!
+//! `forecast` applies a request to the cluster's objects and renders every pool, from clear bytes, since a name is
+//! their checksum. `conclude` redacts those renders, and only then compares and judges them.
+
+mod apply;
+mod conclude;
+mod forecast;
+mod judge;
+mod nodes;
+mod overrides;
+mod patch;
+mod pool;
+mod proxy;
+mod request;
+mod sources;
+mod warnings;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use conclude::conclude;
+pub use forecast::forecast;
+pub use request::{Manifest, Request, Target};
+
+use crate::diagnosis::{Change, Cluster, Finding, Input, Severity, Uncompared};
+use crate::mco::effect::{Effect, Impact};
+
+#[derive(Serialize)]
+pub struct Preview {
+    pub schema: u32,
+    pub cluster: Cluster,
+    /// The most that any node goes through.
+    pub effect: Effect,
+    pub summary: String,
+    pub objects: Vec<Edit>,
+    pub pools: Vec<PoolPreview>,
+    /// A whole `spec.nodeDisruptionPolicy` that spares every pool which a policy can spare.
+    pub avoiding_policy: Option<Value>,
+    pub findings: Vec<Finding>,
+    pub inputs: Vec<Input>,
+}
+
+impl Preview {
+    pub fn has_error(&self) -> bool {
+        let mut findings = self.findings.iter();
+        findings.any(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// One object of the request, and what becomes of it.
+#[derive(Clone, Serialize)]
+pub struct Edit {
+    /// `Kind/name`.
+    pub object: String,
+    pub outcome: Outcome,
+    pub file: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    Created,
+    Configured,
+    Unchanged,
+    Deleted,
+    /// The API server refuses it.
+    Rejected,
+    /// A controller owns it, and puts it back.
+    Reverted,
+    /// No render reads it.
+    Unrelated,
+    /// Another operator may make MachineConfigs of it.
+    Indirect,
+}
+
+#[derive(Serialize)]
+pub struct PoolPreview {
+    pub name: String,
+    /// The config that the nodes leave. For a new pool, the workers'.
+    pub from: Option<String>,
+    /// The exact next name. Null when it cannot be known, or nothing is rendered.
+    pub to: Option<String>,
+    #[serde(flatten)]
+    pub impact: Impact,
+    /// How many nodes go through the effect. Null where the evidence does not say.
+    pub nodes: Option<usize>,
+    /// How many of them at a time, as the pool says it: a number or a percentage.
+    pub max_unavailable: String,
+    /// The effect waits until the pool is unpaused.
+    pub paused: bool,
+    pub new: bool,
+    /// Nodes that come from other pools.
+    pub arrivals: Vec<Arrival>,
+    /// The source configs that are added, changed or removed.
+    pub sources: Vec<String>,
+    /// Why `to` is null, or the changes may be incomplete.
+    pub doubts: Vec<String>,
+    #[serde(serialize_with = "super::step::in_time")]
+    pub changes: Vec<Change>,
+    pub uncompared: Vec<Uncompared>,
+}
+
+impl PoolPreview {
+    /// Its effect on real nodes. A pool without any can still be refused.
+    pub fn felt(&self) -> Effect {
+        match self.impact.effect {
+            effect if self.nodes == Some(0) && effect != Effect::Refused => Effect::None,
+            effect => effect,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Arrival {
+    pub from_pool: String,
+    pub nodes: usize,
+    pub effect: Effect,
+}

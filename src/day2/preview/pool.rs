@@ -1,0 +1,233 @@
+//! One pool, rendered from the changed objects, and named where that can be exact.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::apply::Applied;
+use super::forecast::{current, with_file};
+use super::overrides;
+use super::sources::{changed_sources, is_render_degraded, lacking_sources, listed_sources};
+use crate::day2::step::{self, finding};
+use crate::diagnosis::{Finding, Severity};
+use crate::evidence::{Config, Evidence, Side};
+use crate::mco::entries::Entries;
+use crate::mco::goyaml::Folding;
+use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::merge::Source;
+use crate::mco::release::Release;
+use crate::mco::render::{Doubt, Model, Refusal, Rendering, Why, pools};
+use crate::mco::{name, validate};
+
+pub struct PoolForecast {
+    pub name: String,
+    /// The MachineConfigPool after the change.
+    pub definition: Value,
+    /// Whether the pool was paused before the change. Nothing for a new pool.
+    pub was_paused: Option<bool>,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub before: Value,
+    pub after: Value,
+    pub refusal: Option<Refusal>,
+    pub doubts: Vec<Doubt>,
+    /// The sources that are added, changed or removed.
+    pub sources: Vec<String>,
+    /// The request's files that may be to blame, each with the entries that it is known to supply.
+    pub files: Vec<(String, Vec<String>)>,
+}
+
+fn doubt(why: Why, reason: String) -> Doubt {
+    Doubt {
+        why,
+        inputs: Vec::new(),
+        reason,
+    }
+}
+
+pub struct Pool<'a> {
+    pub evidence: &'a Evidence,
+    pub applied: &'a Applied<'a>,
+    pub name: &'a str,
+    pub release: Release,
+}
+
+impl Pool<'_> {
+    pub fn forecast(&self, findings: &mut Vec<Finding>) -> PoolForecast {
+        let Applied { before, after, .. } = self.applied;
+        let is_new = !step::pool_names(self.evidence)
+            .iter()
+            .any(|it| it == self.name);
+        // The nodes of a new pool come from the workers'.
+        let origin = if is_new { "worker" } else { self.name };
+        let old_definition = pools::definition(before, origin);
+        let config = current(self.evidence, origin);
+        let mut forecast = PoolForecast {
+            name: self.name.to_owned(),
+            definition: pools::definition(after, self.name),
+            was_paused: (!is_new).then(|| old_definition["spec"]["paused"] == true),
+            from: config.map(|it| it.name.clone()),
+            to: None,
+            before: Value::Null,
+            after: Value::Null,
+            refusal: None,
+            doubts: self.applied.doubts.clone(),
+            sources: Vec::new(),
+            files: Vec::new(),
+        };
+        let Some(config) = config else {
+            let reason = format!("the config of the {origin} pool is not at hand");
+            forecast.doubts.push(doubt(Why::Unknown, reason));
+            return forecast;
+        };
+        let model = self.model(config, &old_definition);
+        let renders = model
+            .render(before, Side::Cluster)
+            .and_then(|today| Ok((today, model.render(after, Side::Cluster)?)));
+        let (today, next) = match renders {
+            Ok(renders) => renders,
+            Err(refusal) => {
+                forecast.files = self.files(&[], &[]);
+                forecast.refusal = Some(refusal);
+                return forecast;
+            }
+        };
+        forecast.sources = changed_sources(&today.sources, &next.sources);
+        forecast.files = self.files(&next.sources, &forecast.sources);
+        forecast.refusal = self.invalid(&next, &forecast.sources, &old_definition, findings);
+        for (source, finding) in overrides::among(&next.sources, &forecast.sources) {
+            findings.push(with_file(finding, self.applied.file_of(&source)));
+        }
+        forecast.doubts.extend(next.doubts);
+
+        let is_touched = next.spec != today.spec || self.changes_an_input();
+        let lacking = lacking_sources(before, &old_definition, &today.sources);
+        if let Some(lacking) = lacking.filter(|_| is_touched) {
+            forecast.doubts.push(doubt(Why::Unknown, lacking));
+        }
+        // Where the sources do not give the cluster's config, the change still shows between two merges of ours.
+        let is_comparable =
+            model.is_exact() || next.spec == *config.spec() || is_render_degraded(&old_definition);
+        forecast.before = if is_comparable {
+            config.spec().clone()
+        } else {
+            today.spec
+        };
+        forecast.after = next.spec;
+        match self.next_name(config, &model, &forecast) {
+            Ok(name) => forecast.to = forecast.doubts.is_empty().then_some(name),
+            Err(reason) => forecast.doubts.push(doubt(Why::Untested, reason)),
+        }
+        forecast
+    }
+
+    /// A model that is exact, if there is one. A pool that has yet to render a source, or refuses to, lists the
+    /// sources that it did render.
+    fn model(&self, config: &Config, definition: &Value) -> Model {
+        let fit = |objects| Model::fit(objects, self.name, config.spec(), self.evidence.release());
+        let model = fit(&self.applied.before);
+        let listed = listed_sources(definition);
+        if model.is_exact() || listed.is_empty() {
+            return model;
+        }
+        let mut rendered_from = self.applied.before.clone();
+        rendered_from.retain(|reference, object| {
+            reference.kind != Kind::MACHINE_CONFIG
+                || pools::is_generated(object)
+                || listed.contains(&reference.name.as_str())
+        });
+        Some(fit(&rendered_from))
+            .filter(Model::is_exact)
+            .unwrap_or(model)
+    }
+
+    /// The error says why the name cannot be known.
+    fn next_name(
+        &self,
+        config: &Config,
+        model: &Model,
+        forecast: &PoolForecast,
+    ) -> Result<String, String> {
+        let (_, old_hash) = name::split(&config.name).unwrap_or_default();
+        let named = |hash: &str| format!("rendered-{}-{hash}", self.name);
+        if forecast.before == forecast.after {
+            return Ok(named(old_hash));
+        }
+        let mut foldings = [Folding::At80, Folding::Never];
+        if [6, 7].map(Release::v4).contains(&self.release) {
+            foldings.reverse();
+        }
+        let holds = |folding: &Folding| name::hash(config.spec(), *folding) == old_hash;
+        match foldings.into_iter().find(holds) {
+            None => Err(format!(
+                "a name is a checksum of clear bytes, and the copy of {} is redacted or altered",
+                config.name
+            )),
+            Some(_) if !model.is_exact() => Err(format!(
+                "the sources at hand do not merge into {}",
+                config.name
+            )),
+            Some(folding) => Ok(named(&name::hash(&forecast.after, folding))),
+        }
+    }
+
+    fn changes_an_input(&self) -> bool {
+        let mut kinds = self.applied.changed.iter().map(|(object, _)| object.kind);
+        kinds.any(|kind| ![Kind::NODE, Kind::MACHINE_CONFIGURATION].contains(&kind))
+    }
+
+    /// Why the render fails. Sources that the pool has rendered before are not doubted.
+    fn invalid(
+        &self,
+        next: &Rendering,
+        changed: &[String],
+        old_definition: &Value,
+        findings: &mut Vec<Finding>,
+    ) -> Option<Refusal> {
+        let pool = ObjectRef::new(Kind::POOL, self.name);
+        let refuse = |object, reason| Some(Refusal { object, reason });
+        if next.sources.is_empty() && !changed.is_empty() {
+            return refuse(pool, "its selector matches no MachineConfig".to_owned());
+        }
+        let doubts_all = is_render_degraded(old_definition);
+        for source in next.sources.iter().filter(|source| !source.generated) {
+            let reference = ObjectRef::new(Kind::MACHINE_CONFIG, &source.name);
+            let config = self.applied.after.get(&reference);
+            let Some(config) = config.filter(|_| doubts_all || changed.contains(&source.name))
+            else {
+                continue;
+            };
+            if let Some(problem) = validate::source(config, self.release).first() {
+                return refuse(reference, problem.to_string());
+            }
+            for problem in validate::at_boot(config, self.release) {
+                let summary = format!("The nodes fail on it: {problem}.");
+                let found = finding(
+                    Severity::Error,
+                    "invalid",
+                    &reference,
+                    summary,
+                    problem.remedy,
+                );
+                findings.push(with_file(found, self.applied.file_of(&reference)));
+            }
+        }
+        refuse(pool, validate::merged(&next.spec)?.to_string())
+    }
+
+    fn files(&self, sources: &[Arc<Source>], changed: &[String]) -> Vec<(String, Vec<String>)> {
+        let mut files = Vec::new();
+        for (object, file) in &self.applied.changed {
+            let Some(file) = file.clone() else { continue };
+            if object.kind != Kind::MACHINE_CONFIG {
+                files.push((file, Vec::new()));
+            } else if let Some(source) = sources.iter().find(|it| it.name == object.name)
+                && changed.contains(&source.name)
+            {
+                let entries = Entries::of(&source.spec);
+                files.push((file, entries.ids().map(ToString::to_string).collect()));
+            }
+        }
+        files
+    }
+}

@@ -1,0 +1,46 @@
+//! Which sources a pool has rendered, which are at hand, and which change.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::forecast::HOW_TO_READ;
+use crate::json::Json;
+use crate::mco::kind::Kind;
+use crate::mco::merge::Source;
+use crate::mco::render::Objects;
+use crate::words::some_of;
+
+pub fn changed_sources(before: &[Arc<Source>], after: &[Arc<Source>]) -> Vec<String> {
+    let is_in = |source: &Source, others: &[Arc<Source>]| {
+        let mut others = others.iter();
+        others.any(|other| other.name == source.name && other.spec == source.spec)
+    };
+    let gone = before.iter().filter(|source| !is_in(source, after));
+    let come = after.iter().filter(|source| !is_in(source, before));
+    let names = gone.chain(come).map(|source| source.name.clone());
+    names.sorted().dedup().collect()
+}
+
+pub fn listed_sources(pool: &Value) -> Vec<&str> {
+    let sources = pool.list("spec.configuration.source").iter();
+    sources.map(|source| source.text("name")).collect()
+}
+
+/// Why the sources at hand are not all of the pool's.
+pub fn lacking_sources(objects: &Objects, pool: &Value, at_hand: &[Arc<Source>]) -> Option<String> {
+    let mut lacking = listed_sources(pool);
+    lacking.retain(|name| objects.named(Kind::MACHINE_CONFIG, name).is_none());
+    if !lacking.is_empty() {
+        let names = some_of(&lacking, 3);
+        return Some(format!("the pool's sources {names} are not at hand"));
+    }
+    let has_base = at_hand.iter().any(|source| source.name.starts_with("00-"));
+    (!has_base).then(|| format!("the pool's sources are not at hand; {HOW_TO_READ}"))
+}
+
+pub fn is_render_degraded(pool: &Value) -> bool {
+    let mut conditions = pool.list("status.conditions").iter();
+    conditions.any(|it| it["type"] == "RenderDegraded" && it["status"] == "True")
+}

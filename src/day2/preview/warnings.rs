@@ -1,0 +1,144 @@
+//! Findings about single objects of a request.
+
+use serde_json::Value;
+
+use crate::day2::step::finding;
+use crate::diagnosis::Finding;
+use crate::diagnosis::Severity::{Error, Note, Warning};
+use crate::json::Json;
+use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::render::{Input, Objects, pools};
+use crate::mco::validate::{self, Problem};
+use crate::mco::{PREFIX, masks, selector};
+use crate::words::some_of;
+
+pub fn rejected(object: &ObjectRef, problem: &Problem) -> Finding {
+    let summary = format!("The API server refuses it: {problem}.");
+    finding(Error, "invalid", object, summary, &problem.remedy)
+}
+
+/// An edit or a deletion of something that the operator makes.
+pub fn owned(reference: &ObjectRef, object: &Value) -> Finding {
+    let remedy = match pools::owner(object) {
+        Some(owner) => format!("Change or delete {owner}, which it is generated from."),
+        None if reference.kind == Kind::POOL => "Leave the built-in pools in place.".to_owned(),
+        None => "Change the input that it is generated from, or override its entries in a MachineConfig of your own."
+            .to_owned(),
+    };
+    let summary = "The operator makes this object and puts it back, so the preview leaves it as it is. \
+                   Nodes may be updated, and rebooted, in between.";
+    finding(Warning, "generated", reference, summary, remedy)
+}
+
+/// Deleting a rendered config harms the nodes that run it.
+pub fn deleting_rendered(config: &ObjectRef, objects: &Objects) -> Option<Finding> {
+    let names_it = |node: &&Value| {
+        let annotation = |key| &node["metadata"]["annotations"][format!("{PREFIX}{key}")];
+        *annotation("currentConfig") == config.name || *annotation("desiredConfig") == config.name
+    };
+    let is_pools = |pool: &&Value| {
+        let places = ["spec.configuration.name", "status.configuration.name"];
+        places.iter().any(|place| pool.text(place) == config.name)
+    };
+    let users = objects.all(Kind::POOL).filter(is_pools);
+    let users = users.chain(objects.all(Kind::NODE).filter(names_it));
+    let users: Vec<_> = users.map(|it| it.text("metadata.name")).collect();
+    (!users.is_empty()).then(|| {
+        finding(
+            Error,
+            "in-use",
+            config,
+            format!(
+                "It is in use by {}. A node degrades while its config is missing.",
+                some_of(&users, 4)
+            ),
+            "Delete only rendered configs that no pool and no node names.",
+        )
+    })
+}
+
+/// An object that looks like an input, and that the render does not read.
+pub fn misfiled(title: &str, object: &Value) -> Option<Finding> {
+    let Some(kind) = Kind::of(object) else {
+        let version = object.text("apiVersion");
+        let meant = [Kind::MACHINE_CONFIG, Kind::POOL]
+            .into_iter()
+            .chain(pools::OWNERS)
+            .find(|kind| object["kind"] == kind.name)?;
+        let summary = format!("The API server has no {meant} in {version}.");
+        let remedy = format!("Write `apiVersion: {}`.", meant.api_version());
+        return Some(finding(Error, "invalid", title, summary, remedy));
+    };
+    let name = match kind {
+        Kind::MACHINE_CONFIGURATION => "cluster",
+        Kind::SECRET => return None,
+        _ => Input::find(kind)?.only_named?,
+    };
+    let summary = format!("The operator reads only the {kind} named {name}.");
+    let remedy = format!("Name it `{name}`.");
+    Some(finding(Warning, "no-pool", title, summary, remedy))
+}
+
+/// What the API server takes, and the user may not have meant. `kept` are the paths that `sent` leaves in place.
+pub fn of_stored(object: &ObjectRef, sent: &Value, kept: &[String]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for problem in validate::ignored(sent) {
+        let summary = format!("{problem}.");
+        findings.push(finding(Warning, "ignored", object, summary, problem.remedy));
+    }
+    if masks::stand_in_pattern().is_match(&sent.to_string()) {
+        findings.push(finding(
+            Error,
+            "redacted",
+            object,
+            "It holds a stand-in for a secret, which would reach the nodes as it stands.",
+            "Start from the cluster's own copy, not from a redacted bundle or report.",
+        ));
+    }
+    let kept: Vec<_> = kept.iter().filter(|it| it.starts_with("spec.")).collect();
+    if object.kind == Kind::MACHINE_CONFIG && !kept.is_empty() {
+        findings.push(finding(
+            Note,
+            "merged",
+            object,
+            format!(
+                "`oc apply` keeps {}, which the file leaves out and no earlier apply set.",
+                some_of(&kept, 4)
+            ),
+            "To remove a field, set it to null. To preview `oc replace`, give the object to `--delete` as well.",
+        ));
+    }
+    findings
+}
+
+/// An object that picks its pools, or is picked by them, and reaches none.
+pub fn no_pool(reference: &ObjectRef, objects: &Objects, all_pools: &[Value]) -> Option<Finding> {
+    let object = objects.get(reference)?;
+    let (summary, remedy) = if reference.kind == Kind::MACHINE_CONFIG {
+        if all_pools.iter().any(|pool| pools::selects(pool, object)) {
+            return None;
+        }
+        (
+            "No pool selects it, so it reaches no node.",
+            format!("Set its label `{PREFIX}role` to"),
+        )
+    } else if pools::OWNERS.contains(&reference.kind) {
+        let wanted = object.at("spec.machineConfigPoolSelector");
+        let is_picked = |pool: &Value| selector::matches(wanted, pool.at("metadata.labels"));
+        if all_pools.iter().any(is_picked) {
+            return None;
+        }
+        (
+            "Its machineConfigPoolSelector matches no pool, so it reaches no node.",
+            "Select a label of".to_owned(),
+        )
+    } else {
+        return None;
+    };
+    let names: Vec<_> = all_pools
+        .iter()
+        .map(|pool| pool.text("metadata.name"))
+        .collect();
+    let remedy = format!("{remedy} one of the pools: {}.", some_of(&names, 8));
+    Some(finding(Warning, "no-pool", reference, summary, remedy))
+}
