@@ -42,6 +42,10 @@ pub fn of(pool: &PoolFacts) -> String {
         Row::UnbootedPoolDiffers | Row::NeverRendered => {
             format!("The cluster never rendered the {name} config that bootstrap did.")
         }
+        Row::StillInstalling if pool.was_heard_incomplete() => format!(
+            "{nodes_wait} for a {name} config, and the pool has never completed one. Nothing at hand names what \
+             the cluster rendered: this is drift, unless the cluster is still installing."
+        ),
         Row::StillInstalling => format!(
             "{nodes_wait} for a {name} config, and nothing shows that the cluster has rendered the pool yet. \
              It may be still installing: every install passes through this for a few minutes."

@@ -186,10 +186,3 @@ impl Evidence {
             .collect()
     }
 }
-
-/// A rendered name in a log's excerpts.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mention {
-    NotFound(String),
-    Exists(String),
-}

@@ -1,6 +1,7 @@
 //! Everything besides drift that makes a node boot with the wrong config. One file a check.
 
 mod checksum;
+mod degraded;
 mod deleted_config;
 mod image_references;
 mod mixed_inputs;
@@ -23,11 +24,12 @@ type Check = fn(&Evidence, &[PoolFacts]) -> Outcome;
 
 const MIXED_INPUTS: &str = "mixed-inputs";
 
-const CHECKS: [(&str, Check); 9] = [
+const CHECKS: [(&str, Check); 10] = [
     (MIXED_INPUTS, mixed_inputs::check),
     ("checksum", checksum::check),
     ("deleted-config", deleted_config::check),
     ("repair", repair::check),
+    ("degraded", degraded::check),
     ("node-state", node_state::check),
     ("on-disk", on_disk::check),
     ("pointer-config", pointer_config::check),

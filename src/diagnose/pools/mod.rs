@@ -90,6 +90,12 @@ impl<'a> PoolFacts<'a> {
             || self.nodes.iter().any(NodeFacts::is_degraded)
     }
 
+    /// Whether the operator has said that the pool has a render and has never completed one.
+    pub fn was_heard_incomplete(&self) -> bool {
+        let mut messages = self.hearsay.iter().map(|said| &said.message);
+        messages.any(|message| *message == Message::NeverCompleted)
+    }
+
     /// Whether a list of the cluster's configs that is whole and recent lacks `name`.
     pub fn list_lacks(&self, evidence: &Evidence, name: &str) -> bool {
         renders::list_lacks(evidence, self, name)

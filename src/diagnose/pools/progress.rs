@@ -32,7 +32,7 @@ pub fn of(evidence: &Evidence, pool: &PoolFacts) -> Progress {
     if shows_later_life(evidence, pool) {
         return Progress::Signs;
     }
-    if heard(pool, |message| *message == Message::NeverCompleted) {
+    if pool.was_heard_incomplete() {
         return Progress::Never;
     }
     // Nodes that wait for an unknown name beside several renders look the same after a deletion as after drift.
