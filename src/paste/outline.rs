@@ -10,7 +10,7 @@ use super::objects::{self, OPERATOR};
 use crate::json::Json;
 use crate::mco::PREFIX;
 use crate::mco::kind::Kind;
-use crate::mco::messages::records::{Record, Shape};
+use crate::mco::messages::records::{Record, Shape, is_gap};
 use crate::mco::messages::{details, unwrap};
 use crate::mco::name::pool_of;
 
@@ -56,7 +56,7 @@ pub fn find(records: &[Record], command: Option<&Command>) -> Vec<Outlined> {
     let mut path: Vec<(usize, String)> = Vec::new();
     for (at, record) in records.iter().enumerate() {
         let Shape::Field { column, key, .. } = record.shape else {
-            if record.shape == Shape::Fence {
+            if ends_a_fragment(record) {
                 drafts.push(Draft::default());
                 path.clear();
             }
@@ -88,6 +88,13 @@ pub fn find(records: &[Record], command: Option<&Command>) -> Vec<Outlined> {
         .into_iter()
         .filter_map(|draft| draft.finish(command, &mut unnamed));
     finished.collect()
+}
+
+/// A fence, a log, a table or a sentence. What `oc describe` prints after its tables is not read.
+fn ends_a_fragment(record: &Record) -> bool {
+    let at_the_margin = !record.text.starts_with([' ', '-']);
+    let is_prose = at_the_margin && record.text.trim().contains(' ') && !is_gap(record.text);
+    record.shape != Shape::Other || is_prose
 }
 
 /// `Last Transition Time` and `lastTransitionTime` alike.
@@ -142,11 +149,12 @@ struct Draft {
 
 impl Draft {
     fn is_ended_by(&self, field: &Field) -> bool {
-        let repeats_an_annotation = field.annotation().is_some()
-            && self.object["metadata"]["annotations"]
-                .get(field.key)
-                .is_some();
-        repeats_an_annotation
+        let is_another_nodes = field.annotation().is_some()
+            && (self.section.is_some()
+                || self.object["metadata"]["annotations"]
+                    .get(field.key)
+                    .is_some());
+        is_another_nodes
             || (field.key == "apiVersion" && field.is_at_the_top() && self.section.is_some())
             || (field.key == "apiVersion" && field.parent == "items")
     }
@@ -168,7 +176,9 @@ impl Draft {
         }
         let opens = matches!(value, "" | "{");
         match field.name.as_str() {
-            "kind" if field.is_at_the_top() && self.kind.is_none() && value != "List" => {
+            // A fragment can start in a pool's list of sources.
+            "kind" if matches!(value, "List" | "MachineConfig") => {}
+            "kind" if field.is_at_the_top() && self.kind.is_none() => {
                 self.kind = Some(value.to_owned());
             }
             "name" if self.in_configuration => self.configuration(value),
@@ -244,7 +254,8 @@ impl Draft {
         let mut condition = self.condition.take();
         let places = std::mem::take(&mut self.condition_places);
         let is_read = POOL_CONDITIONS.contains(&kind) || OTHER_CONDITIONS.contains(&kind);
-        if is_read && condition.get("status").is_some() {
+        let is_a_node = self.object["metadata"].get("annotations").is_some();
+        if is_read && !is_a_node && condition.get("status").is_some() {
             condition["type"] = kind.into();
             objects::set_condition(&mut self.object, condition);
             self.messages.extend(places);

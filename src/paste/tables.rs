@@ -83,7 +83,9 @@ fn pool(words: &[Word], header: &[&str]) -> Option<Value> {
         .collect();
     let is_own_config =
         config.is_some_and(|config| config.starts_with(&format!("rendered-{name}-")));
-    let has_header = header.starts_with(&["NAME", "CONFIG", "UPDATED"]) && words[0].starts_line;
+    let fits_header = counts.is_empty() != header.contains(&"MACHINECOUNT");
+    let has_header =
+        header.starts_with(&["NAME", "CONFIG", "UPDATED"]) && words[0].starts_line && fits_header;
     let is_built_in = ["master", "worker"].contains(&name);
     let is_row =
         is_own_config || has_header || is_built_in || (counts.len() == 4 && config.is_none());

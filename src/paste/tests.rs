@@ -318,6 +318,25 @@ fn a_fragment_of_yaml_is_named_by_its_command() {
 }
 
 #[test]
+fn fragments_of_two_objects_are_told_apart() {
+    let pool = described_pool();
+    let from_its_sources = &pool[pool.rfind("      Kind:").unwrap()..];
+    let node = format!("    {MCO}/state: Degraded\n");
+    for text in [
+        format!("{from_its_sources}{node}"),
+        format!("{node}\nand the pool says\n{from_its_sources}"),
+    ] {
+        let said = read(&text).said;
+        let mut faults: Vec<_> = said
+            .iter()
+            .filter_map(|said| Some(said.failure()?.0))
+            .collect();
+        faults.sort();
+        assert_eq!(faults, [Fault::MissingFile, Fault::Unknown], "{text}");
+    }
+}
+
+#[test]
 fn grepped_annotations_are_a_node_each() {
     let node = |state| format!("    {MCO}/currentConfig: {A}\n    {MCO}/state: {state}\n");
     let nodes = read(&format!("{}{}", node("Done"), node("Degraded"))).objects;

@@ -41,6 +41,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
         findings.extend(waiting::for_a_config(pool, &complaints));
     }
     if findings.is_empty() {
+        findings.extend(waiting::for_nodes(evidence));
         findings.extend(pools.iter().filter_map(waiting::for_an_update));
     }
     Ok(findings)

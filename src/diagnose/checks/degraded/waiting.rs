@@ -4,8 +4,9 @@ use super::complaints::{Complaint, FIRST_MINUTES};
 use super::{PoolFacts, commands, finding};
 use crate::diagnose::verdict::Progress;
 use crate::diagnosis::{Finding, Severity, Verdict};
-use crate::evidence::Object;
+use crate::evidence::{Evidence, Object, Side};
 use crate::json::Json;
+use crate::mco::kind::Kind;
 use crate::mco::messages::Fault;
 use crate::words::some_of;
 
@@ -43,7 +44,7 @@ pub fn for_a_config(pool: &PoolFacts, complaints: &[Complaint]) -> Option<Findin
     })
 }
 
-/// An update that cannot go on, although nothing is degraded.
+/// An update that is held or under way, with nothing degraded.
 pub fn for_an_update(pool: &PoolFacts) -> Option<Finding> {
     let object = pool.object.filter(|_| !pool.explains_not_found())?;
     let subject = format!("pool {}", pool.name);
@@ -62,24 +63,6 @@ pub fn for_an_update(pool: &PoolFacts) -> Option<Finding> {
     if status(object, "Updating") != Some("True") {
         return None;
     }
-    let is_down = |node: &Object| status(node, "Ready").is_some_and(|ready| ready != "True");
-    let nodes = pool.nodes.iter().filter_map(|node| node.object);
-    let down: Vec<&str> = nodes
-        .filter(|node| is_down(node))
-        .map(Object::name)
-        .collect();
-    if let Some(first) = down.first() {
-        let summary = format!(
-            "It is updating, and waits for nodes that are not ready: {}.",
-            some_of(&down, 5)
-        );
-        let remedy = "A node is not ready for some minutes while it reboots. If it stays so, read its console, and on the node `journalctl -b -u kubelet -u crio`.";
-        return Some(Finding {
-            class: "node-not-ready",
-            commands: commands::for_a_node_that_is_down(first),
-            ..finding(Severity::Warning, subject, summary, remedy)
-        });
-    }
     let remedy = "Wait: nodes update one at a time. If the counts stand still for an hour, the controller's log says what holds up a drain.";
     Some(Finding {
         class: "updating",
@@ -90,6 +73,23 @@ pub fn for_an_update(pool: &PoolFacts) -> Option<Finding> {
             "It is updating, and no node reports a failure.",
             remedy,
         )
+    })
+}
+
+/// Nodes that were cordoned, as they are for an update, and have not come back.
+pub fn for_nodes(evidence: &Evidence) -> Option<Finding> {
+    let is_down = |node: &&Object| {
+        let is_cordoned = node.value.at("spec.unschedulable") == true;
+        is_cordoned && status(node, "Ready").is_some_and(|ready| ready != "True")
+    };
+    let nodes = evidence.all(Side::Cluster, Kind::NODE);
+    let down: Vec<&str> = nodes.filter(is_down).map(Object::name).collect();
+    let summary = "The node is cordoned and not ready, so an update of its pool waits for it.";
+    let remedy = "A node is like this for some minutes while it reboots. If it stays so, read its console, and on the node `journalctl -b -u kubelet -u crio`.";
+    Some(Finding {
+        class: "node-not-ready",
+        commands: commands::for_a_node_that_is_down(down.first()?),
+        ..finding(Severity::Warning, some_of(&down, 3), summary, remedy)
     })
 }
 
