@@ -1,11 +1,38 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
 
-use super::Exit;
+use anyhow::Result;
+
+use super::{Exit, output};
+use crate::intake::install_dir::Directory;
+use crate::mco::release::Release;
+use crate::preflight::{self, Outcome};
+use crate::redact::Secrecy;
+use crate::report::Format;
 
 /// Say from an install directory how the install will end
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  openshift-install create manifests --dir ocp && bootdrift preflight ocp
+  bootdrift preflight ocp --release 4.20 --format github")]
+pub struct Args {
+    /// The installer's --dir, before or after it has consumed the manifests
+    #[arg(value_name = "INSTALL_DIR")]
+    dir: PathBuf,
+    /// The OpenShift release, in place of the one that the directory names
+    #[arg(long, value_name = "X.Y")]
+    release: Option<Release>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
 
-pub fn run(_: Args) -> Result<Exit> {
-    bail!("preflight is not available yet")
+pub fn run(args: Args) -> Result<Exit> {
+    let directory = Directory::read(&args.dir)?;
+    let forecast = preflight::forecast(&directory, args.release, Secrecy::Usual)?;
+    output::report(&forecast, args.format)?;
+    Ok(match forecast.outcome {
+        Outcome::Installs => Exit::Success,
+        Outcome::Unknown => Exit::Inconclusive,
+        Outcome::Drifts | Outcome::CreationFails | Outcome::RenderFails => Exit::Found,
+    })
 }

@@ -1,7 +1,8 @@
-//! A bare Ignition config: a pointer config, `bootstrap.ign`, or what the config server sends.
+//! A bare Ignition config: a pointer config, `bootstrap.ign` or the state file's copy, or what the config server sends.
 
 use serde_json::Value;
 
+use super::install_dir::{File, ON_BOOTSTRAP, state};
 use super::layouts::{self, Role};
 use super::walk::Member;
 use crate::bundle::Content;
@@ -28,27 +29,39 @@ pub fn is_bootstrap(config: &Value) -> bool {
 /// The manifests and node files inside `config`, as if it were an archive.
 pub fn members(config: &Value, outer: &Member) -> Vec<Member> {
     let member = |file: &Value| {
-        let inside = crate::bundle::confined(file.text("path"));
-        let path = format!("{}/{inside}", outer.path);
-        let claim = layouts::claim(&path, false);
-        if !matches!(claim.role, Role::Objects { .. } | Role::Host { .. }) {
-            return None;
-        }
-        let content = match view::contents(&file["contents"]) {
+        let content = || match view::contents(&file["contents"]) {
             Body::Bytes(bytes) => Content::File { bytes, mode: None },
             Body::Unknown(reason) => Content::Failed(reason),
         };
-        Some(Member {
-            path,
-            shown: format!("{}/{inside}", outer.shown),
-            claim,
-            named: false,
-            content,
-        })
+        inside(outer, file.text("path"), content)
     };
-    config
-        .list("storage.files")
-        .iter()
-        .filter_map(member)
-        .collect()
+    let files = config.list("storage.files");
+    files.iter().filter_map(member).collect()
+}
+
+/// The manifests that the installer has consumed into its state file.
+pub fn members_of_state(state: &Value, outer: &Member) -> Vec<Member> {
+    if let Some(config) = state::bootstrap_config(state) {
+        return members(config, outer);
+    }
+    let member = |File { path, bytes }| {
+        let content = || Content::File { bytes, mode: None };
+        inside(outer, &format!("{ON_BOOTSTRAP}{path}"), content)
+    };
+    let files = state::extra_manifests(state);
+    files.into_iter().filter_map(member).collect()
+}
+
+/// The file at `path` inside `outer`, if it is one that matters.
+fn inside(outer: &Member, path: &str, content: impl FnOnce() -> Content) -> Option<Member> {
+    let inside = crate::bundle::confined(path);
+    let path = format!("{}/{inside}", outer.path);
+    let claim = layouts::claim(&path, false);
+    matches!(claim.role, Role::Objects { .. } | Role::Host { .. }).then(|| Member {
+        path,
+        shown: format!("{}/{inside}", outer.shown),
+        claim,
+        named: false,
+        content: content(),
+    })
 }

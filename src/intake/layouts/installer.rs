@@ -2,6 +2,7 @@
 
 use super::{Claim, HostFile, Role, after, claimed, file_name, is_manifest_name};
 use crate::evidence::{Side, Standing};
+use crate::intake::install_dir::state;
 
 pub fn claim(path: &str) -> Option<Claim> {
     let layout = if path.contains("/rendered-assets/") {
@@ -47,7 +48,7 @@ pub fn claim(path: &str) -> Option<Claim> {
         return claimed(layout, role);
     }
     // The state file and Cluster API's objects repeat the manifests among every key of the install.
-    let private = file_name(path) == ".openshift_install_state.json"
+    let private = file_name(path) == state::NAME
         || ["/.clusterapi_output/", "/cluster-api/"]
             .iter()
             .any(|folder| path.contains(folder));

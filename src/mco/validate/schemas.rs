@@ -200,12 +200,16 @@ pub fn mismatches(object: &Value) -> Vec<Mismatch> {
         ("status", Any),
     ]);
     const DATA: Shape = Open(&[("data", TextMap), ("stringData", TextMap)]);
+    // No render reads it, but the bootstrap render decodes it, and many installs edit it.
+    const SCHEDULER: Shape = Open(&[("mastersSchedulable", Bool)]);
     let mut found = METADATA.mismatches("metadata", &object["metadata"]);
     if let Some(spec) = spec_of(object) {
         found.extend(TOP.mismatches("", object));
         found.extend(spec.mismatches("spec", &object["spec"]));
     } else if matches!(Kind::of(object), Some(Kind::CONFIG_MAP | Kind::SECRET)) {
         found.extend(DATA.mismatches("", object));
+    } else if object["kind"] == "Scheduler" {
+        found.extend(SCHEDULER.mismatches("spec", &object["spec"]));
     }
     found
 }

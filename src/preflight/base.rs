@@ -1,0 +1,120 @@
+//! A stand-in for the operator's templates, which an install directory does not have.
+//!
+//! It holds just what the generators start from. Both views are rendered on it, so whether they come out alike is
+//! what the real templates would show; the bytes, and so the rendered names, are not the real ones.
+
+use serde_json::{Value, json};
+
+use crate::json::Json;
+use crate::mco::kind::Kind;
+use crate::mco::release::Release;
+use crate::mco::render::Objects;
+use crate::mco::{PREFIX, data_url};
+
+const KUBELET: &str = "\
+kind: KubeletConfiguration
+apiVersion: kubelet.config.k8s.io/v1beta1
+cgroupDriver: systemd
+clusterDomain: cluster.local
+maxPods: 250
+nodeStatusUpdateFrequency: 10s
+featureGates:
+  RotateKubeletServerCertificate: true
+tlsMinVersion: VersionTLS12
+tlsCipherSuites:
+    - TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256
+    - TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
+    - TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384
+    - TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384
+    - TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256
+    - TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256
+";
+const REGISTRIES: &str = "unqualified-search-registries = ['registry.test']\n";
+const POLICY: &str = r#"{"default": [{"type": "insecureAcceptAnything"}], "transports": {"docker-daemon": {"": [{"type": "insecureAcceptAnything"}]}}}"#;
+const STORAGE: &str = "[storage]\ndriver = \"overlay\"\n[storage.options]\nsize = \"\"\n";
+
+/// The template sources of a role. Each has more files than the ones that matter, as the real ones do, so that a
+/// change of order shows.
+pub fn templates(role: &str, release: Release) -> Vec<Value> {
+    let source = |name: String, files: &[(&str, &str)]| {
+        let filler = format!("/etc/stand-in/{name}");
+        let file = |(path, text): &(&str, &str)| {
+            let source = format!("data:,{}", data_url::escape(text.as_bytes()));
+            json!({"path": path, "mode": 420, "overwrite": true, "contents": {"source": source}})
+        };
+        let files: Vec<Value> = [(filler.as_str(), "")]
+            .iter()
+            .chain(files)
+            .map(file)
+            .collect();
+        json!({
+            "metadata": {
+                "name": name,
+                "labels": {format!("{PREFIX}role"): role},
+                "annotations": {format!("{PREFIX}generated-by-controller-version"): ""},
+            },
+            "spec": {"config": {"ignition": {"version": ignition_version(release)}, "storage": {"files": files}}},
+        })
+    };
+    vec![
+        source(
+            format!("00-{role}"),
+            &[("/etc/containers/storage.conf", STORAGE)],
+        ),
+        source(
+            format!("01-{role}-container-runtime"),
+            &[
+                ("/etc/containers/registries.conf", REGISTRIES),
+                ("/etc/containers/policy.json", POLICY),
+            ],
+        ),
+        source(
+            format!("01-{role}-kubelet"),
+            &[("/etc/kubernetes/kubelet.conf", KUBELET)],
+        ),
+    ]
+}
+
+/// A ClusterVersion that names the release's image, which the registries controller never blocks. A mirrored
+/// install's payload is among the sources of its mirrors, and any other's is where OpenShift publishes it.
+pub fn cluster_version(objects: &Objects) -> Value {
+    const PUBLISHED: &str = "quay.io/openshift-release-dev/ocp-release";
+    let lists = [
+        (Kind::IMAGE_DIGEST_MIRROR_SET, "spec.imageDigestMirrors"),
+        (
+            Kind::IMAGE_CONTENT_SOURCE_POLICY,
+            "spec.repositoryDigestMirrors",
+        ),
+    ];
+    let mirrored = lists
+        .into_iter()
+        .flat_map(|(kind, list)| objects.all(kind).flat_map(move |set| set.list(list)));
+    let payloads = mirrored
+        .map(|mirror| mirror.text("source"))
+        .filter(|source| source.contains("/openshift-release-dev/"));
+    let repository = payloads
+        .min_by_key(|source| *source != PUBLISHED)
+        .unwrap_or(PUBLISHED);
+    json!({"metadata": {"name": "version"}, "status": {"desired": {"image": format!("{repository}@sha256:0")}}})
+}
+
+/// A rendered spec with every field, for the merge to take its shape from.
+pub fn shape(release: Release) -> Value {
+    json!({
+        "config": {"ignition": {"version": ignition_version(release)}},
+        "baseOSExtensionsContainerImage": "",
+        "extensions": [],
+        "fips": false,
+        "kernelArguments": [],
+        "kernelType": "",
+        "osImageURL": "",
+    })
+}
+
+fn ignition_version(release: Release) -> &'static str {
+    if release < Release::v4(6) {
+        "2.2.0"
+    } else {
+        "3.2.0"
+    }
+}

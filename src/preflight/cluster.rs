@@ -1,0 +1,323 @@
+//! The second reader: cluster-bootstrap (library-go's `assets/create`), and the API server behind it.
+//!
+//! It reads the first document of each file, skips an object that exists, and retries the rest for ever.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::documents::title;
+use super::findings::{Fault, Findings, Outcome, Place};
+use super::folder::{Folder, Manifest};
+use super::served::{self, Served};
+use super::view::{self, Fixed, Seen, View};
+use crate::json::Json;
+use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::release::Release;
+use crate::mco::validate;
+
+/// Kinds that can bring CRDs and namespaces of their own, some time after they are created.
+const INSTALLERS: [&str; 6] = [
+    "ClusterExtension",
+    "DaemonSet",
+    "Deployment",
+    "Job",
+    "Pod",
+    "Subscription",
+];
+/// The installer itself leaves this one empty on some platforms, and fills it in later.
+const FILLED_LATER: &str = "openshift/openshift-lb-config.yaml";
+
+pub struct Created<'a> {
+    /// What the cluster's controllers render from.
+    pub view: View,
+    /// The documents that follow a file's first.
+    pub dropped: Vec<(Place, &'a Value)>,
+}
+
+/// Group, kind, namespace and name.
+type Identity<'a> = [&'a str; 4];
+
+pub fn create<'a>(folder: &'a Folder, release: Release, findings: &mut Findings) -> Created<'a> {
+    let mut loaded: Vec<(Place, &Value)> = Vec::new();
+    let mut dropped = Vec::new();
+    for (name, manifest) in &folder.manifests {
+        loaded.extend(load(name, manifest, findings).map(|object| (manifest.place(0), object)));
+        let later = manifest.documents.objects().filter(|(at, _)| *at > 0);
+        dropped.extend(later.map(|(at, object)| (manifest.place(at), object)));
+    }
+
+    let api = Api::new(loaded.iter().map(|(_, object)| *object).collect(), release);
+    let mut stored: BTreeMap<Identity, (&Place, &Value)> = BTreeMap::new();
+    let mut refused = Vec::new();
+    let mut view = View::new();
+    for (place, object) in &loaded {
+        if let Some((first, existing)) = stored.get(&identity(object)) {
+            report_skipped(place, object, (first, existing), findings);
+        } else if let Some(refusal) = api.refusal(place, object) {
+            refused.push((identity(object), refusal));
+        } else {
+            stored.insert(identity(object), (place, object));
+            view.extend(Seen::new(place.clone(), validate::stored(object, release)));
+        }
+    }
+    // A refused object is tried again, and skipped once another file has made one of its name.
+    for (_, (outcome, fault)) in refused
+        .into_iter()
+        .filter(|(id, _)| !stored.contains_key(id))
+    {
+        match outcome {
+            Outcome::Unknown => findings.doubt(fault),
+            _ => findings.fail(outcome, fault),
+        }
+    }
+    keep_what_is_rendered(&mut view);
+    add_built_in_pools(&mut view);
+    Created { view, dropped }
+}
+
+fn identity(object: &Value) -> Identity<'_> {
+    let is_cluster_wide = Kind::of(object).is_some() && !served::is_namespaced(object);
+    let namespace = if is_cluster_wide {
+        ""
+    } else {
+        object.text("metadata.namespace")
+    };
+    let group = served::group_and_version(object).0;
+    [
+        group,
+        object.text("kind"),
+        namespace,
+        object.text("metadata.name"),
+    ]
+}
+
+fn load<'a>(name: &str, manifest: &'a Manifest, findings: &mut Findings) -> Option<&'a Value> {
+    let (place, documents) = (manifest.place(0), &manifest.documents);
+    let first = documents.all.first().unwrap_or(&Value::Null);
+    let is_ours_to_say = name.starts_with('.') || documents.unreadable.is_none();
+    if findings.has_failed(&place)
+        || (documents.all.is_empty() && !is_ours_to_say)
+        || manifest.path == FILLED_LATER
+    {
+        return None;
+    }
+    let (check, summary, remedy) = if first.get("items").is_some() {
+        (
+            "list",
+            "cluster-bootstrap cannot load a list of objects.",
+            "Give each of its items a file of its own.",
+        )
+    } else if !first.text("kind").is_empty() {
+        return Some(first);
+    } else if name.starts_with('.') {
+        (
+            "not-an-object",
+            "cluster-bootstrap loads hidden files too, and this one is no manifest.",
+            "Delete the file.",
+        )
+    } else if documents.objects().next().is_none() {
+        (
+            "empty-manifest",
+            "cluster-bootstrap cannot load a file that holds no object.",
+            "Delete the file.",
+        )
+    } else {
+        (
+            "empty-manifest",
+            "cluster-bootstrap loads only a file's first document, and here that is empty.",
+            "Leave at most one `---` above the object.",
+        )
+    };
+    findings.fail(
+        Outcome::CreationFails,
+        Fault::new(check, &place, summary, remedy),
+    );
+    None
+}
+
+/// What a render reads is left to `gaps`, which knows whether it makes a difference.
+fn report_skipped(
+    place: &Place,
+    object: &Value,
+    (first, existing): (&Place, &Value),
+    findings: &mut Findings,
+) {
+    let is_rendered = Seen::new(place.clone(), object.clone())
+        .is_some_and(|seen| !view::has_fixed_files(seen.id.kind));
+    let is_fixed = Kind::of(object).is_some_and(|kind| {
+        Fixed::find(&ObjectRef::to(kind, object))
+            .is_some_and(|fixed| place.path.ends_with(fixed.file))
+    });
+    if is_rendered || is_fixed || object == existing {
+        return;
+    }
+    let summary = format!(
+        "{} is never created from this file: {} comes first and has it too.",
+        title(object),
+        first.path
+    );
+    let remedy = format!("Make the change in {}, and delete this file.", first.path);
+    findings.warn(Fault::new("doubled-name", place, summary, remedy));
+}
+
+/// Of the kinds that bootstrap reads from fixed files, the operator reads a few objects by name.
+fn keep_what_is_rendered(view: &mut View) {
+    let proxy = view::of_kind(view, Kind::PROXY).find(|seen| seen.id.name == "cluster");
+    let bundle = proxy.map_or("", |proxy| proxy.object.text("spec.trustedCA.name"));
+    let bundle = ObjectRef::new(Kind::CONFIG_MAP, bundle).within("openshift-config");
+    view.retain(|seen| {
+        !view::has_fixed_files(seen.id.kind) || Fixed::find(&seen.id).is_some() || seen.id == bundle
+    });
+}
+
+/// Where a manifest has made one of its pools already, the operator adds its labels and resets the selector.
+fn add_built_in_pools(view: &mut View) {
+    for own in view::built_in_pools(view) {
+        let Some(existing) = view.iter_mut().find(|seen| seen.id == own.id) else {
+            view.push(own);
+            continue;
+        };
+        let pool = existing.edit();
+        pool["spec"]["machineConfigSelector"] = own.object.at("spec.machineConfigSelector").clone();
+        for (key, value) in own.object.members("metadata.labels") {
+            pool["metadata"]["labels"][key] = value.clone();
+        }
+    }
+}
+
+/// The API server, as the manifests extend it.
+struct Api<'a> {
+    release: Release,
+    namespaces: Vec<&'a str>,
+    /// Group and kind of each CRD.
+    defined: Vec<[&'a str; 2]>,
+    has_previews: bool,
+    /// What is missing now may come later.
+    has_installer: bool,
+}
+
+impl<'a> Api<'a> {
+    fn new(objects: Vec<&'a Value>, release: Release) -> Self {
+        let all = |kind: &'static str| {
+            objects
+                .iter()
+                .copied()
+                .filter(move |object| object["kind"] == kind)
+        };
+        let defined = |crd: &'a Value| [crd.text("spec.group"), crd.text("spec.names.kind")];
+        Self {
+            release,
+            namespaces: all("Namespace")
+                .chain(all("Project"))
+                .map(|object| object.text("metadata.name"))
+                .collect(),
+            defined: all("CustomResourceDefinition").map(defined).collect(),
+            has_previews: all("FeatureGate").any(|gate| !gate.text("spec.featureSet").is_empty()),
+            has_installer: INSTALLERS.iter().any(|kind| all(kind).next().is_some()),
+        }
+    }
+
+    fn refusal(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
+        if let Some(refusal) = self
+            .unserved(place, object)
+            .or_else(|| self.homeless(place, object))
+        {
+            return Some(refusal);
+        }
+        let lead = format!("The API server refuses {}", title(object));
+        let version = object.text("metadata.resourceVersion").parse::<u64>();
+        let fault =
+            if let Some(problem) = validate::admission(object, self.release).into_iter().next() {
+                Fault::of_problem("refused-object", place, &lead, problem)
+            } else if version.is_ok_and(|version| version > 0) {
+                let summary = format!(
+                    "{lead}: it has the `resourceVersion` of the cluster that it was copied from."
+                );
+                let remedy =
+                    "Remove `resourceVersion`, `uid` and `creationTimestamp` from its metadata.";
+                Fault::new("copied-config", place, summary, remedy)
+            } else {
+                return None;
+            };
+        Some((Outcome::CreationFails, fault))
+    }
+
+    fn unserved(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
+        let (release, kind) = (self.release, object.text("kind"));
+        if self
+            .defined
+            .contains(&[served::group_and_version(object).0, kind])
+        {
+            return None;
+        }
+        let served = served::served(object, release, self.has_previews);
+        let remedy = match &served {
+            Served::Yes => return None,
+            Served::As(api_version) => format!("Write `apiVersion: {api_version}`."),
+            Served::Since(_) if kind == Kind::IMAGE_DIGEST_MIRROR_SET.name => {
+                "Before 4.13, write it as an ImageContentSourcePolicy.".to_owned()
+            }
+            Served::Since(first) => format!("Remove the file: the kind exists from {first} on."),
+            Served::AsPreview => format!("Remove the file: in {release} the kind needs `featureSet: TechPreviewNoUpgrade`."),
+            Served::NoSuchKind => "Correct the spelling of `kind`.".to_owned(),
+            Served::NoSuchGroup => "Correct `apiVersion`. If an operator brings the kind, move the file out of the folder, and apply it after the install.".to_owned(),
+        };
+        let lacks = format!(
+            "A new {release} cluster has no kind {kind} in {}",
+            object.text("apiVersion")
+        );
+        let (outcome, summary) = self.waits_for(&lacks, matches!(served, Served::NoSuchGroup));
+        Some((outcome, Fault::new("unknown-kind", place, summary, remedy)))
+    }
+
+    fn homeless(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
+        const CHECK: &str = "no-namespace";
+        let namespace = object.text("metadata.namespace");
+        let is_the_payloads = namespace == "default"
+            || namespace.starts_with("openshift")
+            || namespace.starts_with("kube-");
+        if !served::is_namespaced(object) || is_the_payloads || self.namespaces.contains(&namespace)
+        {
+            return None;
+        }
+        if namespace.is_empty() {
+            let summary = format!(
+                "cluster-bootstrap cannot create {} without a namespace.",
+                title(object)
+            );
+            return Some((
+                Outcome::CreationFails,
+                Fault::new(CHECK, place, summary, "Add `metadata.namespace`."),
+            ));
+        }
+        let lacks = format!(
+            "No file creates the namespace {namespace} of {}",
+            title(object)
+        );
+        let (outcome, summary) = self.waits_for(&lacks, true);
+        Some((
+            outcome,
+            Fault::new(
+                CHECK,
+                place,
+                summary,
+                "Add the Namespace, in a file of its own.",
+            ),
+        ))
+    }
+
+    fn waits_for(&self, lacks: &str, can_come_later: bool) -> (Outcome, String) {
+        if can_come_later && self.has_installer {
+            let summary = format!(
+                "{lacks}. The install goes on only if a workload among the manifests adds it in time."
+            );
+            (Outcome::Unknown, summary)
+        } else {
+            (
+                Outcome::CreationFails,
+                format!("{lacks}, so cluster-bootstrap retries until the install times out."),
+            )
+        }
+    }
+}

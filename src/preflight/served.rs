@@ -1,0 +1,172 @@
+//! The kinds that a new cluster's API serves, before any optional operator is installed.
+
+use serde_json::Value;
+
+use crate::json::Json;
+use crate::mco::kind::{CONFIG_GROUP, Kind, MCO_GROUP, OPERATOR_GROUP};
+use crate::mco::release::Release;
+
+const V1: &[&str] = &["v1"];
+/// For kinds that began as a preview. Which version a release serves depends on its feature set.
+const EVOLVING: &[&str] = &["v1", "v1alpha1", "v1alpha2"];
+
+/// Kinds of one group, the versions under which they are served, and the first minor version of 4 that has them.
+struct Kinds(&'static str, &'static [&'static str], u32, &'static str);
+
+/// The groups whose kinds are all known here.
+const KINDS: [Kinds; 15] = [
+    Kinds(
+        "",
+        V1,
+        0,
+        "ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod \
+                      PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount",
+    ),
+    Kinds(
+        CONFIG_GROUP,
+        V1,
+        0,
+        "APIServer Authentication Build ClusterOperator ClusterVersion Console DNS FeatureGate \
+                                Image Infrastructure Ingress Network OAuth OperatorHub Project Proxy Scheduler",
+    ),
+    Kinds(CONFIG_GROUP, V1, 10, "ImageContentPolicy"),
+    Kinds(CONFIG_GROUP, V1, 11, "Node"),
+    Kinds(CONFIG_GROUP, EVOLVING, 12, "InsightsDataGather"),
+    Kinds(
+        CONFIG_GROUP,
+        V1,
+        13,
+        "ImageDigestMirrorSet ImageTagMirrorSet",
+    ),
+    Kinds(CONFIG_GROUP, EVOLVING, 14, "Backup"),
+    Kinds(CONFIG_GROUP, EVOLVING, 16, "ClusterImagePolicy ImagePolicy"),
+    Kinds(CONFIG_GROUP, EVOLVING, 18, "ClusterMonitoring"),
+    Kinds(
+        CONFIG_GROUP,
+        EVOLVING,
+        22,
+        "CRIOCredentialProviderConfig PKI",
+    ),
+    Kinds(
+        MCO_GROUP,
+        V1,
+        0,
+        "ContainerRuntimeConfig ControllerConfig KubeletConfig MachineConfig MachineConfigPool",
+    ),
+    Kinds(MCO_GROUP, EVOLVING, 15, "MachineConfigNode"),
+    Kinds(
+        MCO_GROUP,
+        EVOLVING,
+        16,
+        "MachineOSBuild MachineOSConfig PinnedImageSet",
+    ),
+    Kinds(
+        MCO_GROUP,
+        EVOLVING,
+        21,
+        "InternalReleaseImage OSImageStream",
+    ),
+    Kinds(OPERATOR_GROUP, &["v1alpha1"], 0, "ImageContentSourcePolicy"),
+];
+
+/// The other groups of a release's payload, besides Kubernetes' own.
+const GROUPS: &str = "apps autoscaling batch policy \
+    apiserver.openshift.io apps.openshift.io authorization.openshift.io autoscaling.openshift.io build.openshift.io \
+    cloudcredential.openshift.io console.openshift.io etcd.openshift.io helm.openshift.io image.openshift.io \
+    insights.openshift.io machine.openshift.io monitoring.openshift.io network.openshift.io oauth.openshift.io \
+    operator.openshift.io performance.openshift.io project.openshift.io quota.openshift.io route.openshift.io \
+    security.internal.openshift.io security.openshift.io sharedresource.openshift.io template.openshift.io \
+    tuned.openshift.io user.openshift.io \
+    cluster.x-k8s.io cni.cncf.io k8s.io k8s.ovn.org metal3.io monitoring.coreos.com olm.operatorframework.io \
+    operators.coreos.com";
+
+/// Versions that Kubernetes had removed by OpenShift 4.12, and that old manifests still name.
+const REMOVED: [&str; 5] = [
+    "apiextensions.k8s.io/v1beta1",
+    "apps/v1beta1",
+    "batch/v1beta1",
+    "policy/v1beta1",
+    "rbac.authorization.k8s.io/v1beta1",
+];
+
+const NAMESPACED: &str = "CatalogSource ConfigMap CronJob DaemonSet Deployment ImagePolicy Job OperatorGroup \
+    PersistentVolumeClaim Pod Role RoleBinding Secret Service ServiceAccount StatefulSet Subscription Tuned";
+
+pub enum Served {
+    Yes,
+    /// The kind is served, under this `apiVersion`.
+    As(String),
+    Since(Release),
+    /// Only with a feature set.
+    AsPreview,
+    /// Its group is served, and has no such kind.
+    NoSuchKind,
+    NoSuchGroup,
+}
+
+pub fn group_and_version(object: &Value) -> (&str, &str) {
+    let api_version = object.text("apiVersion");
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
+    let (group, version) = group_and_version(object);
+    let kind = object.text("kind");
+    let named = || KINDS.iter().filter(|kinds| has_word(kinds.3, kind));
+    let api_version = |Kinds(group, versions, ..): &Kinds| {
+        Served::As(
+            format!("{group}/{}", versions[0])
+                .trim_start_matches('/')
+                .to_owned(),
+        )
+    };
+    if let Some(kinds @ Kinds(_, versions, since, _)) = named().find(|kinds| kinds.0 == group) {
+        let is_policy = matches!(
+            Kind::of(object),
+            Some(Kind::CLUSTER_IMAGE_POLICY | Kind::IMAGE_POLICY)
+        );
+        return if release < Release::v4(*since) {
+            Served::Since(Release::v4(*since))
+        } else if !versions.contains(&version) {
+            api_version(kinds)
+        } else if is_policy && release < Release::v4(20) && !has_previews {
+            Served::AsPreview
+        } else if is_policy && release < Release::v4(20) && version == "v1" {
+            Served::As(format!("{group}/v1alpha1"))
+        } else {
+            Served::Yes
+        };
+    }
+    if release >= Release::v4(12) && REMOVED.contains(&object.text("apiVersion")) {
+        return Served::As(format!("{group}/v1"));
+    }
+    let is_in = |known: &str| {
+        group == known || (known.contains('.') && group.ends_with(&format!(".{known}")))
+    };
+    if GROUPS.split(' ').any(is_in) {
+        return Served::Yes;
+    }
+    let is_known_group = KINDS.iter().any(|kinds| kinds.0 == group);
+    // The operator's kinds have names that nothing else uses, so under another group they are a slip.
+    match named().find(|kinds| is_known_group || kinds.0 == MCO_GROUP) {
+        Some(kinds) => api_version(kinds),
+        None if is_known_group => Served::NoSuchKind,
+        None => Served::NoSuchGroup,
+    }
+}
+
+/// Whether the bootstrap render has a Go type for `object`.
+pub fn is_decoded_at_bootstrap(object: &Value, release: Release) -> bool {
+    let in_scheme = matches!(group_and_version(object).0, CONFIG_GROUP | MCO_GROUP)
+        || Kind::of(object) == Some(Kind::IMAGE_CONTENT_SOURCE_POLICY);
+    in_scheme && matches!(served(object, release, true), Served::Yes)
+}
+
+/// Whether `object` is known to need a namespace.
+pub fn is_namespaced(object: &Value) -> bool {
+    has_word(NAMESPACED, object.text("kind"))
+}
+
+fn has_word(words: &str, word: &str) -> bool {
+    words.split(' ').any(|known| known == word)
+}
