@@ -47,11 +47,12 @@ pub fn claim(path: &str) -> Option<Claim> {
         };
         return claimed(layout, role);
     }
-    // The state file and Cluster API's objects repeat the manifests among every key of the install.
-    let private = file_name(path) == state::NAME
-        || ["/.clusterapi_output/", "/cluster-api/"]
-            .iter()
-            .any(|folder| path.contains(folder));
+    if file_name(path) == state::NAME {
+        return claimed(layout, Role::Unknown);
+    }
+    // Cluster API's objects repeat the manifests among every key of the install.
+    let folders = ["/.clusterapi_output/", "/cluster-api/"];
+    let private = folders.iter().any(|folder| path.contains(folder));
     private.then_some(Claim {
         layout: None,
         role: Role::Skip,
