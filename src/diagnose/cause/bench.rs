@@ -27,16 +27,19 @@ pub struct Bench {
     pub today: Objects,
     /// What leads from today's objects to those of the second side's config.
     pub rewinds: Vec<Undo>,
+    /// The other side rendered from nothing, as bootstrap does, where a controller keeps what it once generated.
+    afresh: bool,
 }
 
 impl Bench {
     /// Rewinds far enough for the entries in `focus`, or without one, for all.
-    pub fn new(pool: &str, second: &Half, focus: Option<&[Id]>) -> Self {
+    pub fn new(pool: &str, [first, second]: [&Half; 2], focus: Option<&[Id]>) -> Self {
         let mut bench = Self {
             pool: pool.to_owned(),
             model: Model::fit(&second.objects, pool, second.spec, second.release),
             today: second.objects.clone(),
             rewinds: Vec::new(),
+            afresh: first.side == Side::Bootstrap,
         };
         if !bench.model.is_exact() && !bench.selected(&bench.today).is_empty() {
             bench.rewind(second, focus);
@@ -67,10 +70,19 @@ impl Bench {
             .iter()
             .chain(undos.iter().copied())
             .flat_map(|undo| &undo.edits);
-        let mut rendered = self
-            .model
-            .sources(&changed(&self.today, edits.clone()), Side::Cluster)
-            .ok()?;
+        let mut objects = changed(&self.today, edits.clone());
+        if self.afresh {
+            // Its status is how a controller knows that it has dealt with a KubeletConfig.
+            for mut config in objects
+                .all(Kind::KUBELET_CONFIG)
+                .cloned()
+                .collect::<Vec<_>>()
+            {
+                crate::json::set(&mut config, &["status"], None);
+                objects.put(Kind::KUBELET_CONFIG, config);
+            }
+        }
+        let mut rendered = self.model.sources(&objects, Side::Cluster).ok()?;
         let mut dropped = BTreeSet::new();
         for edit in edits {
             match edit {

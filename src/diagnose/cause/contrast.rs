@@ -16,8 +16,10 @@ use crate::words::{brief, count, some_of};
 /// Characters shown of a value, and of what two long values have in common before they part.
 const LONGEST: usize = 160;
 const CONTEXT: usize = 24;
+/// A longer list is told by the items that only one side has.
+const ONE_LINE: usize = 64;
 
-/// Each scalar by its path. A list's items are told apart by their names where they have any, and not by their places.
+/// Each scalar by its path. The items of a list stand under one path.
 type Settings = BTreeMap<String, Vec<String>>;
 
 fn settings(fields: &[&str], object: &Value) -> Settings {
@@ -91,32 +93,23 @@ pub fn blame(object: ObjectRef, fields: &[&str], versions: [&Value; 2]) -> Blame
 fn of_lists(lists: [&[String]; 2]) -> [String; 2] {
     let own = [0, 1].map(|side| {
         let other: BTreeSet<_> = lists[1 - side].iter().collect();
-        lists[side]
-            .iter()
-            .filter(|item| !other.contains(item))
-            .map(|item| decoded(item))
-            .collect_vec()
+        let own = lists[side].iter().filter(|item| !other.contains(item));
+        own.map(|item| decoded(item)).collect_vec()
     });
-    let joined = lists.map(|list| list.iter().map(|item| decoded(item)).join(", "));
-    if joined.iter().all(|text| text.len() <= LONGEST)
-        || own.iter().all(Vec::is_empty)
-        || own.iter().all(|own| own.len() == 1)
-    {
-        let shown = if own.iter().all(|own| own.len() == 1) {
-            own.map(|own| own.concat())
-        } else {
-            joined
-        };
-        return of_texts([&shown[0], &shown[1]]);
+    if own.iter().all(|own| own.len() == 1) {
+        return of_texts([&own[0][0], &own[1][0]]);
     }
-    [0, 1].map(|side| match own[side].as_slice() {
-        [] => format!("{}, without those", count(lists[side].len(), "item")),
-        own => format!(
-            "{}, with {}",
-            count(lists[side].len(), "item"),
-            brief(&some_of(own, 4), LONGEST)
-        ),
-    })
+    let joined = lists.map(|list| list.iter().map(|item| decoded(item)).join(", "));
+    if joined.iter().all(|text| text.len() <= ONE_LINE) || own.iter().all(Vec::is_empty) {
+        return from_where_they_part([&joined[0], &joined[1]]);
+    }
+    let named = |side: usize| brief(&some_of(&own[side], 4), LONGEST);
+    [0, 1].map(
+        |side| match (count(lists[side].len(), "item"), own[side].is_empty()) {
+            (items, true) => format!("{items}, without {}", named(1 - side)),
+            (items, false) => format!("{items}, with {}", named(side)),
+        },
+    )
 }
 
 /// A file's contents rather than their encoding.
@@ -141,6 +134,15 @@ pub fn of_texts(texts: [&str; 2]) -> [String; 2] {
             return of_lists([&described[0], &described[1]]);
         }
     }
+    let is_list = |text: &&str| text.contains(',') && !text.contains([' ', '\n', '"']);
+    if texts.iter().all(is_list) && texts.iter().any(|text| text.len() > ONE_LINE) {
+        let [a, b] = texts.map(|text| text.split(',').map(str::to_owned).collect_vec());
+        return of_lists([&a, &b]);
+    }
+    from_where_they_part(texts)
+}
+
+fn from_where_they_part(texts: [&str; 2]) -> [String; 2] {
     let shared = texts[0]
         .chars()
         .zip(texts[1].chars())

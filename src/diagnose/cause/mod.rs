@@ -27,13 +27,13 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-pub use bench::Bench;
+use bench::Bench;
 pub use compare::{Chosen, compare, step};
 pub use hosted::explain_versions;
 pub use install::explain_install;
 pub use recover::recover;
 pub use sources::suppliers_of;
-pub use undo::{Edit, Undo};
+pub use undo::Undo;
 
 use crate::diagnosis::{Cause, Confidence, Pool, Suppliers};
 use crate::diff::{self, Trust};
@@ -55,7 +55,10 @@ struct Claim {
 /// The changes that lead, as far as any were found, from the second side's render to the first's.
 pub struct WayBack {
     pub bench: Bench,
+    /// Those that give the first side's version of a changed entry.
     pub undos: Vec<Undo>,
+    /// All that the first side's objects call for.
+    pub evidenced: Vec<Undo>,
 }
 
 /// Fills in the pool's changes, and what supplies and causes them. `name` is the pool whose sources count.
@@ -70,7 +73,7 @@ fn explain(pool: &mut Pool, name: &str, first: &Half, second: &Half) -> WayBack 
         .collect_vec();
     let bench = Bench::new(
         name,
-        second,
+        [first, second],
         Some(&changed[..]).filter(|_| pool.mode != crate::diagnosis::Mode::Install),
     );
     let case = Case::new(pool.mode, [first, second], changed, &bench);
@@ -93,7 +96,16 @@ fn explain(pool: &mut Pool, name: &str, first: &Half, second: &Half) -> WayBack 
     pool.causes = causes(&case, &claims);
     (pool.changes, pool.uncompared) = (comparison.changes, comparison.uncompared);
     let undos = undos.iter().map(|undo| case.undo(*undo).clone()).collect();
-    WayBack { undos, bench }
+    let suggested = case.suggested().map(|undo| case.undo(undo));
+    let evidenced = suggested
+        .filter(|undo| undo.grounds == Grounds::Evidence)
+        .cloned()
+        .collect();
+    WayBack {
+        bench,
+        undos,
+        evidenced,
+    }
 }
 
 impl Claim {

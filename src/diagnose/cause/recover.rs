@@ -102,7 +102,7 @@ fn search(
         let first = first.with_objects(evidence, Side::Bootstrap, start.pool());
         let second =
             Half::alone(evidence, start).with_objects(evidence, Side::Cluster, start.pool());
-        let bench = Bench::new(start.pool(), &second, None);
+        let bench = Bench::new(start.pool(), [&first, &second], None);
         if bench.spec(&[]).as_ref() != Some(start.spec()) {
             obstacle = "the sources at hand do not merge into the cluster's own config";
             continue;

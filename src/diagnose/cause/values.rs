@@ -162,17 +162,7 @@ fn read_back(rendered: &Entries, path: &str) -> Option<String> {
     let (_, variable) = proxy::VARIABLES
         .iter()
         .find(|(field, _)| path.strip_prefix("proxy.") == Some(field))?;
-    let is_the_operators = |id: &&Id| match id {
-        Id::File(path) => path == "/etc/mco/proxy.env",
-        Id::Dropin(_, name) => name.ends_with("default-env.conf"),
-        _ => false,
-    };
-    let mut texts = rendered.ids().filter(is_the_operators).filter_map(text);
-    texts.find_map(|text| {
-        text.lines()
-            .find_map(|line| proxy::assigned(line, variable))
-            .map(str::to_owned)
-    })
+    proxy::rendered(rendered, variable)
 }
 
 /// The most upstream field that accounts for the difference at `path`.

@@ -1,6 +1,108 @@
-//! The ways out of a drifted install, each checked here and given as commands.
+//! The ways out of a drifted install, each checked here and given as commands. Nothing here runs them.
 
-use crate::diagnosis::Pool;
-use crate::evidence::{Config, Evidence};
+mod converge;
+mod patch;
+mod plan;
+mod reinstall;
+mod restore;
+mod script;
+
+use super::cause::WayBack;
+use crate::diagnosis::{Effect, Origin, Pool, Verdict, Way};
+use crate::evidence::{Config, Evidence, Side};
+use crate::json::Json;
+use crate::mco::effect::Impact;
+use crate::mco::kind::Kind;
+use crate::mco::render::pools;
+
+/// A pool whose nodes wait for a config that the cluster never rendered.
+struct Stuck<'a> {
+    evidence: &'a Evidence,
+    pool: &'a Pool,
+    /// The config that they wait for.
+    wanted: &'a Config,
+    /// The config that the cluster renders today, if it is at hand.
+    target: Option<&'a Config>,
+}
 
 pub fn propose(_: &Evidence, _: &mut Pool, _: Option<&Config>, _: Option<&Config>) {}
+
+/// Fills in the pool's repairs, and what each cause's remedy says about this cluster.
+pub fn advise(
+    evidence: &Evidence,
+    pool: &mut Pool,
+    bootstrap: Option<&Config>,
+    way_back: Option<WayBack>,
+) {
+    if let Some(wanted) = bootstrap.filter(|_| pool.verdict == Verdict::Drift && pool.decisive) {
+        let stuck = Stuck {
+            evidence,
+            pool,
+            wanted,
+            target: target(evidence, &pool.name),
+        };
+        let converge = way_back
+            .as_ref()
+            .and_then(|way_back| converge::repair(&stuck, way_back));
+        let mut repairs: Vec<_> = [converge, restore::repair(&stuck), reinstall::repair(&stuck)]
+            .into_iter()
+            .flatten()
+            .collect();
+        repairs.sort_by_key(|repair| (!repair.verified, repair.commands.is_empty()));
+        pool.repairs = repairs;
+    }
+    let best = pool
+        .repairs
+        .iter()
+        .find(|repair| repair.way != Way::Reinstall && !repair.commands.is_empty());
+    let advice = match best {
+        _ if !pool.decisive => {
+            "Nothing: the cluster serves this pool's nodes its own render.".to_owned()
+        }
+        Some(repair) => format!("Use the repair `{}`.", repair.way),
+        None => "No repair in place can be checked with the evidence at hand.".to_owned(),
+    };
+    for cause in &mut pool.causes {
+        let object = evidence.named(Side::Cluster, cause.object.kind, &cause.object.name);
+        let keeper = object
+            .filter(|_| cause.object.kind == Kind::MACHINE_CONFIG)
+            .and_then(|object| pools::keeper(&object.value));
+        cause.remedy.this_cluster = match keeper {
+            Some(keeper) => format!(
+                "{advice} Do not delete or edit {}: {keeper} would put it back.",
+                cause.object
+            ),
+            None => advice.clone(),
+        };
+    }
+}
+
+/// The pool's own choice, or without the pool, the newest.
+fn target<'a>(evidence: &'a Evidence, pool: &str) -> Option<&'a Config> {
+    let mut rendered = evidence
+        .configs
+        .iter()
+        .filter(|config| config.origin == Origin::Cluster && config.pool() == pool);
+    match evidence
+        .named(Side::Cluster, Kind::POOL, pool)
+        .map(|pool| pool.value.text("spec.configuration.name"))
+    {
+        Some(name) if !name.is_empty() => rendered.find(|config| config.name == name),
+        _ => rendered.max_by_key(|config| config.created()),
+    }
+}
+
+impl Stuck<'_> {
+    /// What the nodes go through from the config that they wait for to `spec`.
+    fn step_to(&self, spec: &serde_json::Value) -> Impact {
+        crate::day2::daemon_of(self.evidence).assess(self.wanted.spec(), spec)
+    }
+}
+
+/// The end of a repair's summary.
+fn effect_in_words(impact: &Impact) -> String {
+    match impact.effect {
+        Effect::None => "The nodes take that step without a reload, a drain or a reboot.".into(),
+        _ => format!("In that step {}.", impact.reason),
+    }
+}

@@ -9,7 +9,7 @@ use crate::mco::data_url::DataUrl;
 use crate::mco::ignition;
 
 /// Shorter values stand in files for too many other reasons to be replaced.
-const SHORTEST: usize = 6;
+pub(super) const SHORTEST: usize = 6;
 
 pub fn fill(mut specs: Vec<&mut Value>, values: &[Changed]) -> Vec<Doubt> {
     let mut doubts = Vec::new();
@@ -140,7 +140,7 @@ pub fn places<'a>(text: &'a str, value: &'a str) -> impl Iterator<Item = usize> 
 }
 
 /// `text` with each old word replaced by its new one, all at once. Where two overlap, the longer wins.
-fn replace_words(text: &str, words: &[(&str, &str)]) -> String {
+pub(super) fn replace_words(text: &str, words: &[(&str, &str)]) -> String {
     let mut found: Vec<_> = words
         .iter()
         .flat_map(|(old, new)| places(text, old).map(move |at| (at, *old, *new)))

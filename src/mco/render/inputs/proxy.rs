@@ -1,12 +1,19 @@
 //! Proxy: its status goes into `/etc/mco/proxy.env`, and before 4.7 into many units.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::json::Json;
+use crate::mco::entries::{Entries, Id};
 use crate::mco::kind::{CONFIG_GROUP, Kind};
-use crate::mco::render::fill::rewrite;
-use crate::mco::render::values::{Changed, Supplied};
-use crate::mco::render::{Input, Objects, Variant};
+use crate::mco::no_proxy;
+use crate::mco::release::Release;
+use crate::mco::render::fill::{SHORTEST, replace_words, rewrite};
+use crate::mco::render::values::{Changed, Field, Supplied};
+use crate::mco::render::{Change, Input, Objects, Variant};
+use crate::mco::view::View;
 
 impl Kind {
     pub const PROXY: Kind = Kind::new(CONFIG_GROUP, "Proxy", "proxies");
@@ -20,6 +27,7 @@ pub static INPUT: Input = Input {
     feeds: &["/etc/mco/proxy.env", "resolv-prepender", "unit:", "dropin:"],
     supplies: Some(supplies),
     variants,
+    change: Change::Through(with_spec_for),
     remedy: "Set the proxy in install-config.yaml only, with every noProxy entry that either side has, and leave Proxy alone until the install is done.",
     ..Input::of(Kind::PROXY)
 };
@@ -55,8 +63,75 @@ fn variants(proxy: &Value) -> Vec<Variant> {
         .collect()
 }
 
+/// The value that a rendered config gives a variable.
+pub fn rendered(entries: &Entries, variable: &str) -> Option<String> {
+    let is_the_operators = |id: &&Id| match id {
+        Id::File(path) => path == "/etc/mco/proxy.env",
+        Id::Dropin(_, name) => name.ends_with("default-env.conf"),
+        _ => false,
+    };
+    let mut texts = entries
+        .ids()
+        .filter(is_the_operators)
+        .map(|id| View::of(id, entries.get(id)).text());
+    texts.find_map(|text| {
+        text.lines()
+            .find_map(|line| assigned(line, variable))
+            .map(str::to_owned)
+    })
+}
+
+/// The Proxy with the spec from which the network operator computes the status of `wanted`.
+fn with_spec_for(cluster: &Objects, wanted: &Value, release: Release) -> Option<Value> {
+    let today = cluster.only(Kind::PROXY)?;
+    let set = |list: &'_ Value| {
+        no_proxy::entries(list.text("noProxy"))
+            .map(str::to_owned)
+            .collect::<BTreeSet<_>>()
+    };
+    let (own, status, needed) = (
+        set(&today["spec"]),
+        set(&today["status"]),
+        set(&wanted["status"]),
+    );
+    // The status is the user's entries and the operator's, sorted. Only the user's can be taken out.
+    let is_computed = |list: &BTreeSet<String>, proxy: &Value| {
+        list.iter().join(",") == proxy.text("status.noProxy")
+    };
+    let implied = no_proxy::implied(cluster, release);
+    let can_go = |entry: &String| {
+        own.contains(entry)
+            && implied
+                .as_ref()
+                .is_some_and(|implied| !implied.contains(entry))
+    };
+    if !(is_computed(&status, today)
+        && is_computed(&needed, wanted)
+        && own.is_subset(&status)
+        && status.difference(&needed).all(can_go))
+    {
+        return None;
+    }
+    let kept =
+        no_proxy::entries(today.text("spec.noProxy")).filter(|entry| needed.contains(*entry));
+    let list = kept
+        .chain(needed.difference(&status).map(String::as_str))
+        .join(",");
+
+    let mut proxy = wanted.clone();
+    for (field, _) in VARIABLES {
+        let value = if field == "noProxy" {
+            &list
+        } else {
+            wanted["status"].text(field)
+        };
+        Field::Path(format!("spec.{field}")).set(&mut proxy, value);
+    }
+    no_proxy::refusal(&proxy["spec"]).is_none().then_some(proxy)
+}
+
 /// The value that a line gives a variable, as `NO_PROXY=…` does after `export` or `Environment=` or nothing.
-pub fn assigned<'a>(line: &'a str, variable: &str) -> Option<&'a str> {
+fn assigned<'a>(line: &'a str, variable: &str) -> Option<&'a str> {
     let (before, value) = line.split_once(variable)?;
     let is_assignment = matches!(
         before.trim_start(),
@@ -75,6 +150,9 @@ pub(in crate::mco::render) fn fill(
         let known = VARIABLES.iter().find(|(known, _)| *known == field);
         let (_, variable) = known
             .ok_or_else(|| format!("what the templates make of {} is not known", value.path))?;
+        // A script may use the value without naming the variable.
+        let old = value.old.as_deref().filter(|old| old.len() >= SHORTEST);
+        let elsewhere = Vec::from_iter(old.map(|old| (old, value.new.as_str())));
         let mut found = false;
         let mut edit = |text: &str| {
             let mut lines = String::new();
@@ -91,7 +169,13 @@ pub(in crate::mco::render) fn fill(
                         );
                         found = true;
                     }
-                    None => lines += line,
+                    None if VARIABLES
+                        .iter()
+                        .any(|(_, other)| assigned(line, other).is_some()) =>
+                    {
+                        lines += line
+                    }
+                    None => lines += &replace_words(line, &elsewhere),
                 }
             }
             lines

@@ -1,0 +1,158 @@
+//! Writes the files that the next install's directory needs, so that both sides render alike.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::Stuck;
+use super::converge::fetch_bootstraps;
+use super::script::{Script, file_of};
+use crate::diagnosis::{Cause, Effect, Repair, Standing, Way};
+use crate::diff::fill;
+use crate::evidence::{Object, Side};
+use crate::json::Json;
+use crate::mco::entries::Entries;
+use crate::mco::goyaml::{self, Folding};
+use crate::mco::kind::{CONFIG_GROUP, Kind};
+use crate::mco::no_proxy;
+use crate::mco::render::inputs::proxy;
+use crate::mco::render::{Change, Input, pools};
+use crate::words::visible;
+
+/// A longer manifest is fetched from the cluster, and not shown.
+const LONGEST_SHOWN: usize = 4000;
+
+pub fn repair(stuck: &Stuck) -> Option<Repair> {
+    let mut script = Script::new(stuck);
+    let (mut sentences, mut writes) = (Vec::new(), false);
+    for cause in stuck.pool.causes.iter().unique_by(|cause| &cause.object) {
+        let written = no_proxy_setting(&mut script, stuck, cause)
+            .or_else(|| manifest(&mut script, stuck, cause));
+        writes |= written.is_some();
+        sentences.push(written.unwrap_or_else(|| cause.remedy.next_install.clone()));
+    }
+    let steps = sentences
+        .into_iter()
+        .unique()
+        .reduce(|all, next| format!("{all} {next}"))?;
+    Some(Repair {
+        way: Way::Reinstall,
+        verified: false,
+        effect: Effect::Reboot,
+        summary: format!(
+            "Install again from a fresh directory. {steps} After `openshift-install create manifests`, check the directory with `bootdrift preflight`."
+        ),
+        commands: if writes {
+            script.commands()
+        } else {
+            Vec::new()
+        },
+    })
+}
+
+/// Both sides add the user's own entries to what they compute, so those have to cover the difference.
+fn no_proxy_setting(script: &mut Script, stuck: &Stuck, cause: &Cause) -> Option<String> {
+    if cause.object.kind != Kind::PROXY || cause.field.as_deref() != Some("status.noProxy") {
+        return None;
+    }
+    let cluster = stuck.evidence.config(stuck.pool.cluster.name.as_ref()?)?;
+    let lists = [stuck.wanted, cluster]
+        .map(|config| proxy::rendered(&Entries::of(config.spec()), "NO_PROXY"));
+    let [a, b] = lists.each_ref().map(|list| {
+        no_proxy::entries(list.as_deref().unwrap_or_default()).collect::<BTreeSet<_>>()
+    });
+    let own = stuck
+        .evidence
+        .either(Kind::PROXY)
+        .map(|proxy| proxy.value.text("spec.noProxy"));
+    let entries =
+        no_proxy::entries(own.unwrap_or_default()).chain(a.symmetric_difference(&b).copied());
+    let setting =
+        json!({"proxy": {"noProxy": entries.filter(|entry| !entry.is_empty()).unique().join(",")}});
+    let file = "install-config-proxy.yaml";
+    script.write(file, &shown(&setting).filter(|_| a != b)?);
+    let verb = if own.is_some() {
+        "set `proxy.noProxy` to"
+    } else {
+        "add to `proxy.noProxy`"
+    };
+    Some(format!(
+        "In install-config.yaml, {verb} what {}/{file} has.",
+        script.folder
+    ))
+}
+
+fn manifest(script: &mut Script, stuck: &Stuck, cause: &Cause) -> Option<String> {
+    let object = &cause.object;
+    let [theirs, ours] = [Side::Bootstrap, Side::Cluster]
+        .map(|side| stuck.evidence.named(side, object.kind, &object.name));
+    let is_the_users = Input::find(object.kind)
+        .is_none_or(|input| input.supplies.is_none() && matches!(input.change, Change::Directly));
+    if !is_the_users || ours.is_some_and(|ours| pools::keeper(&ours.value).is_some()) {
+        return None;
+    }
+    let own_file = format!("99-{}", file_of(object));
+    let folder = if object.kind.group == CONFIG_GROUP {
+        "manifests"
+    } else {
+        "openshift"
+    };
+    let source = format!("{}/{own_file}", script.folder);
+    match (cause.standing, theirs, ours) {
+        (Standing::OnlyFirst, Some(theirs), _) => {
+            match shown(&as_manifest(theirs)) {
+                Some(text) => script.write(&own_file, &text),
+                None => fetch_bootstraps(script, stuck, object, &own_file)?,
+            }
+            Some(format!(
+                "Take {object} out of {}, and copy {source} into {folder}/.",
+                manifest_name(theirs)
+            ))
+        }
+        (Standing::OnlySecond | Standing::Differs, theirs, Some(ours)) => {
+            match shown(&as_manifest(ours)) {
+                Some(text) => script.write(&own_file, &text),
+                None => script.save(object, &own_file),
+            }
+            Some(match theirs {
+                Some(theirs) => format!(
+                    "Replace {object} in {} with {source}.",
+                    manifest_name(theirs)
+                ),
+                None if cause.standing == Standing::Differs => {
+                    format!("Copy {source} into {folder}/, in place of any manifest of {object}.")
+                }
+                None => format!("Copy {source} into {folder}/."),
+            })
+        }
+        _ => None,
+    }
+}
+
+fn manifest_name(object: &Object) -> &str {
+    object.file.rsplit('/').next().unwrap_or_default()
+}
+
+fn as_manifest(object: &Object) -> Value {
+    let value = &object.value;
+    let kept = value
+        .members("metadata")
+        .filter(|(key, _)| ["name", "namespace", "labels"].contains(&key.as_str()));
+    let metadata: serde_json::Map<_, _> = kept
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
+    let version = value["apiVersion"]
+        .as_str()
+        .map_or_else(|| object.kind.api_version(), str::to_owned);
+    json!({"apiVersion": version, "kind": object.kind.name, "metadata": metadata, "spec": value["spec"]})
+}
+
+/// The YAML, if it is short, has no secret, and survives a terminal.
+fn shown(value: &Value) -> Option<String> {
+    let text = goyaml::emit(value, Folding::Never);
+    let is_plain = text
+        .lines()
+        .all(|line| visible(line) == line && line != "END" && !line.contains(['<', '…']));
+    (is_plain && text.len() <= LONGEST_SHOWN && !fill::is_redacted(value)).then_some(text)
+}

@@ -1,0 +1,225 @@
+//! A repair's commands, as one block for a POSIX shell.
+//!
+//! The block is a subshell under `set -eu`: it stops at the first failure, and leaves the user's own shell running.
+//! It has no pipes, since a POSIX shell does not see a failure on the left of one.
+
+use serde_json::Value;
+
+use super::Stuck;
+use crate::diff::fill;
+use crate::mco::kind::{Kind, MCO_GROUP, ObjectRef};
+use crate::words::shell_word;
+
+/// What the API server writes into an object, and what would keep it from being created again.
+const STRIP: &str = r#"{"metadata":{"uid":null,"resourceVersion":null,"creationTimestamp":null,"generation":null,"finalizers":null,"managedFields":null,"selfLink":null},"status":null}"#;
+
+pub struct Script {
+    /// Where it keeps its files, below the folder in which it runs.
+    pub folder: String,
+    functions: Vec<String>,
+    lines: Vec<String>,
+    indent: &'static str,
+}
+
+impl Script {
+    pub fn new(stuck: &Stuck) -> Self {
+        let hash = crate::mco::name::split(&stuck.wanted.name).map_or("", |(_, hash)| &hash[..8]);
+        Self {
+            folder: format!("bootdrift-repair-{hash}"),
+            functions: Vec::new(),
+            lines: Vec::new(),
+            indent: "",
+        }
+    }
+
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        self.lines.push(format!("{}{}", self.indent, line.as_ref()));
+    }
+
+    pub fn say(&mut self, sentence: &str) {
+        self.line(format!("echo {}", shell_word(sentence)));
+    }
+
+    /// A file in its folder, as one word.
+    pub fn file(&self, name: &str) -> String {
+        shell_word(&format!("{}/{name}", self.folder))
+    }
+
+    /// Runs `steps` unless an earlier run got through them.
+    pub fn once(&mut self, marker: &str, steps: impl FnOnce(&mut Self)) {
+        self.line(format!("if [ ! -e {} ]; then", self.file(marker)));
+        self.indent = "  ";
+        steps(self);
+        self.line(format!(": >{}", self.file(marker)));
+        self.indent = "";
+        self.line("fi");
+    }
+
+    /// Stops if `oc` is logged in to another cluster: no other has this one's rendered config.
+    pub fn check_cluster(&mut self, stuck: &Stuck) {
+        if let Some(name) = stuck.target.map(|config| &config.name).or(stuck
+            .pool
+            .cluster
+            .name
+            .as_ref())
+        {
+            self.line(format!(
+                "oc get {} -o name",
+                named(&ObjectRef::new(Kind::MACHINE_CONFIG, name))
+            ));
+        }
+    }
+
+    /// Saves an object as a manifest. A second run keeps the first one's copy.
+    pub fn save(&mut self, object: &ObjectRef, file: &str) {
+        self.function(format!(
+            r#"save() {{
+  file=$1; shift
+  [ ! -s "$file" ] || return 0
+  oc get "$@" -o json >"$file.live"
+  oc patch --local -f "$file.live" --type=merge -o yaml -p '{STRIP}' >"$file.new"
+  rm "$file.live"; mv "$file.new" "$file"
+}}"#
+        ));
+        self.line(format!("save {} {}", self.file(file), named(object)));
+    }
+
+    pub fn create(&mut self, object: &ObjectRef, file: &str) {
+        self.line(format!(
+            "oc get {} -o name 2>/dev/null || oc create -f {}",
+            named(object),
+            self.file(file)
+        ));
+    }
+
+    /// Waits until a field of the pool holds `value`. The API may be away while a control-plane node reboots.
+    pub fn wait(&mut self, pool: &str, field: &str, value: &str, minutes: u32) {
+        let pool = named(&ObjectRef::new(Kind::POOL, pool));
+        self.function(format!(
+            r#"await() {{
+  echo "Waiting up to $3 minutes for the pool's $1 to be $2."
+  tries=$(($3 * 30))
+  until [ "$(oc get {pool} -o "jsonpath={{.$1}}" 2>/dev/null)" = "$2" ]; do
+    tries=$((tries - 1))
+    [ "$tries" -gt 0 ] || {{ echo 'Out of time. Run bootdrift diff again, or this block to go on waiting.' >&2; exit 1; }}
+    sleep 2
+  done
+}}"#
+        ));
+        self.line(format!("await {field} {} {minutes}", shell_word(value)));
+    }
+
+    /// Has `bootdrift restore` write a manifest. Where `shown` has stand-ins that the inputs cannot fill, the
+    /// cluster's configs do. Nothing if the inputs cannot be named again, or a stand-in would remain.
+    pub fn restore(&mut self, stuck: &Stuck, what: &str, shown: &Value, file: &str) -> Option<()> {
+        let mut inputs = stuck.evidence.arguments()?;
+        if stuck.wanted.redacted && fill::is_redacted(shown) {
+            let live = stuck
+                .evidence
+                .configs
+                .iter()
+                .filter(|config| config.origin == crate::diagnosis::Origin::Cluster);
+            let twins: Vec<_> = live.map(|config| config.spec()).collect();
+            if !fill::unfillable(shown, &twins).is_empty() {
+                return None;
+            }
+            let configs = self.file("machineconfigs.json");
+            self.line(format!("oc get machineconfigs -o json >{configs}"));
+            inputs += &format!(" {configs}");
+        }
+        self.line(format!(
+            "bootdrift restore {inputs} {what} --output - >{}",
+            self.file(file)
+        ));
+        Some(())
+    }
+
+    /// Writes `text`, of which no line may be `END`.
+    pub fn write(&mut self, file: &str, text: &str) {
+        self.lines
+            .push(format!("cat >{} <<'END'\n{text}END", self.file(file)));
+    }
+
+    fn function(&mut self, definition: String) {
+        if !self.functions.contains(&definition) {
+            self.functions.push(definition);
+        }
+    }
+
+    pub fn commands(self) -> Vec<String> {
+        let head = [
+            "(".to_owned(),
+            "set -eu".into(),
+            "umask 077".into(),
+            format!("mkdir -p {}", self.folder),
+        ];
+        vec![
+            [&head[..], &self.functions, &self.lines, &[")".into()]]
+                .concat()
+                .join("\n"),
+        ]
+    }
+}
+
+/// The words by which `oc` finds an object.
+pub fn named(object: &ObjectRef) -> String {
+    let kind = match object.kind.group {
+        MCO_GROUP | "" => object.kind.name.to_lowercase(),
+        _ => object.kind.resource(),
+    };
+    let name = shell_word(&format!("{kind}/{}", object.name));
+    match object.namespace.as_str() {
+        "" => name,
+        namespace => format!("{name} -n {}", shell_word(namespace)),
+    }
+}
+
+/// A name for the object's manifest.
+pub fn file_of(object: &ObjectRef) -> String {
+    let parts = [
+        &object.kind.name.to_lowercase(),
+        &object.namespace,
+        &object.name,
+    ];
+    let name = parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .cloned()
+        .collect::<Vec<_>>()
+        .join("-");
+    format!(
+        "{}.yaml",
+        name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-")
+    )
+}
+
+/// JSON as one word, in which nothing is special to a shell or a terminal.
+pub fn json_word(value: &Value) -> String {
+    let mut word = String::from("'");
+    for c in value.to_string().chars() {
+        if (c == ' ' || c.is_ascii_graphic()) && !matches!(c, '\'' | '<') {
+            word.push(c);
+        } else {
+            word.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
+        }
+    }
+    word + "'"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_stays_one_word_and_keeps_its_meaning() {
+        let value = serde_json::json!({"a": "it's $(true) <b> \u{7f} \u{1f600}\n"});
+        let word = json_word(&value);
+        let words = shlex::split(&word).unwrap();
+        assert!(word.is_ascii() && words.len() == 1, "{word}");
+        assert_eq!(serde_json::from_str::<Value>(&words[0]).unwrap(), value);
+    }
+}
