@@ -51,7 +51,8 @@ pub fn of(pool: &PoolFacts) -> String {
              It may be still installing: every install passes through this for a few minutes."
         ),
         Row::MayHaveMovedOn if pool.facts.nodes_wait => format!(
-            "{nodes_wait} for a {name} config that the cluster lacks. It may have been deleted after the install."
+            "{nodes_wait} for a {name} config, but the pool shows signs of having got further. \
+             Nothing at hand tells drift from a config that was deleted later."
         ),
         Row::MayHaveMovedOn if pool.facts.name == Name::Absent => format!(
             "The cluster lacks bootstrap's {name} config, but the pool seems to have moved on. It may have been pruned."

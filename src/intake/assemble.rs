@@ -113,10 +113,11 @@ impl Assembly {
             return;
         }
         // In the bundle nobody names the file, so its path has to give it the role that it had.
-        let path = if layouts::claim(&member.path, false).role == member.claim.role {
-            member.path
-        } else {
+        let changes_role = layouts::claim(&member.path, false).role != member.claim.role;
+        let path = if member.named && changes_role {
             "/saved.txt".to_owned()
+        } else {
+            member.path
         };
         self.keep_item(&path, member.content, managed, input);
     }

@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::facts::Fact;
+use super::install_dir::state;
 use super::layouts::{self, Role};
 use super::walk::Member;
 use super::{ignition, lists, objects, tokens};
@@ -38,6 +39,11 @@ pub fn read(
         } else if is_settled(&document, member) {
             let settled = serde_json::from_value(document).ok();
             found.facts.extend(settled.map(Fact::Settled));
+        } else if state::is_state(&document) {
+            // Only the manifests inside it are read: the file itself holds every key of the install.
+            found
+                .members
+                .extend(ignition::members_of_state(&document, member));
         } else if ignition::is_config(&document) && member.claim.role == Role::Unknown {
             ignition_config(document, member, found);
         } else {

@@ -23,22 +23,18 @@ pub fn is_group(group: &str) -> bool {
 
 /// Whether the start of a long text is that of saved objects rather than of a log.
 pub fn opens_with_objects(start: &str) -> bool {
-    let opens = |line: &str| {
-        [
-            "apiVersion:",
-            "kind:",
-            "items:",
-            "metadata:",
-            "---",
-            "- ",
-            "{",
-            "[{",
-        ]
-        .iter()
-        .any(|opening| line.starts_with(opening))
-            || line.trim_end() == "["
-    };
-    start.lines().take(20).any(opens)
+    start.lines().take(20).any(opens_objects)
+}
+
+/// Whether a line can be the first of a YAML or JSON document of objects.
+pub fn opens_objects(line: &str) -> bool {
+    let line = line.trim_end();
+    let keys = ["apiVersion:", "kind:", "items:", "metadata:"];
+    let starts = |text: &str| keys.iter().any(|key| text.starts_with(key));
+    starts(line.strip_prefix("- ").unwrap_or(line))
+        || ["---", "["].contains(&line)
+        || line.starts_with('{')
+        || line.starts_with("[{")
 }
 
 /// Whether a text is worth parsing.

@@ -6,12 +6,16 @@ use serde_json::Value;
 
 use super::documents::{self, Found};
 use super::facts::{Fact, Parsed};
-use super::layouts::{self, HostFile, Role};
+use super::install_dir::state;
+use super::layouts::{self, Claim, HostFile, Role};
 use super::walk::Member;
 use super::{bulk, kinds, node_files};
 use crate::bundle::{self, Content};
 use crate::evidence::Side;
 use crate::{document, limits, paste};
+
+/// How far down a file its objects may begin, for the text above them to be read.
+const LINES_ABOVE: usize = 1000;
 
 /// The member's own facts, and then those of the members inside it. With `keep`, its contents stay for a bundle.
 pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
@@ -107,7 +111,11 @@ fn time_of(text: &str) -> Option<Timestamp> {
 
 fn objects_or_pasted(member: &Member, text: &str, found: &mut Found) -> Result<()> {
     let result = objects(member, text, found);
+    if layouts::file_name(&member.path) == state::NAME {
+        return result;
+    }
     if !found.is_empty() {
+        found.members.extend(text_above(member, text));
         return result;
     }
     let Some(fact) = pasted(text) else {
@@ -117,6 +125,31 @@ fn objects_or_pasted(member: &Member, text: &str, found: &mut Found) -> Result<(
     // Pasted text is not YAML, and need not be. A broken list also shows messages, and its fault has to be told.
     let is_broken_list = document::is_json(text) || text.starts_with("apiVersion:");
     if is_broken_list { result } else { Ok(()) }
+}
+
+/// What was pasted above a file's objects, such as the error that made someone save them, as a file of its own.
+fn text_above(member: &Member, text: &str) -> Option<Member> {
+    let lines = text.split_inclusive('\n').take(LINES_ABOVE);
+    let above: String = lines
+        .take_while(|line| !kinds::opens_objects(line))
+        .collect();
+    if above.is_empty() {
+        return None;
+    }
+    let paste = paste::read(&above);
+    (!paste.is_empty()).then(|| Member {
+        path: format!("{}.above.txt", member.path),
+        shown: member.shown.clone(),
+        claim: Claim {
+            layout: None,
+            role: Role::Log,
+        },
+        named: false,
+        content: Content::File {
+            bytes: paste.to_text().into_bytes(),
+            mode: None,
+        },
+    })
 }
 
 /// Reads the objects in a file. One that should hold some and shows none may be broken.

@@ -18,7 +18,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let mut findings = Vec::new();
     for pool in pools {
         match pool.row {
-            Row::LaterConfigDeleted | Row::MayHaveMovedOn => {
+            Row::LaterConfigDeleted => {
                 findings.extend(pool.awaited.iter().map(|name| needed(evidence, pool, name)));
             }
             Row::NameExists | Row::Completed => findings.extend(pruned(evidence, pool)),
@@ -50,16 +50,10 @@ fn needed(evidence: &Evidence, pool: &PoolFacts, name: &str) -> Finding {
             ..finding(Severity::Warning, name, summary, remedy)
         };
     }
-    let (class, summary) = if pool.row == Row::LaterConfigDeleted {
-        let summary = format!("It was deleted after the install, and is still needed by {who}.");
-        ("deleted", summary)
-    } else {
-        let summary = format!("The cluster lacks it, and it is needed by {who}.");
-        ("lacking", summary)
-    };
+    let summary = format!("It was deleted after the install, and is still needed by {who}.");
     let (remedy, commands) = remedy(evidence, name, nodes.first().copied());
     Finding {
-        class,
+        class: "deleted",
         commands,
         ..finding(Severity::Error, name, summary, remedy)
     }

@@ -180,3 +180,16 @@ fn an_inputs_own_name_changes_nothing() {
         );
     }
 }
+
+#[test]
+fn an_error_that_is_pasted_above_objects_counts() {
+    let install = Install::new("drifted");
+    let mut pool = install.json(POOLS)["items"][0].take();
+    pool["status"]["conditions"] = json!([]);
+    let error = format!("missing MachineConfig {}", install.born());
+    install.write(
+        "mail.txt",
+        format!("We get: {error}\n$ oc get mcp master -o json\n{pool:#}\n"),
+    );
+    assert_eq!(answer(&install, "mail.txt"), ("drift".into(), 1));
+}
