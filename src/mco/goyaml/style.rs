@@ -96,6 +96,11 @@ fn reads_as_another_type(text: &str) -> bool {
                 | "OFF"
         );
     }
+    // Every config has a version such as 3.2.0, and few have anything that is worth compiling the patterns for.
+    let may_be_part = |c: char| c.is_ascii_hexdigit() || "+-._: xXoOtTZiInN".contains(c);
+    if !text.chars().all(may_be_part) || text.matches('.').count() > 1 {
+        return false;
+    }
     let digits = text.replace('_', "");
     let decimal =
         regex!(r"\A[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?\z").is_match(&digits);
