@@ -16,6 +16,11 @@ HOSTILE = "</details></td><img src=//192.0.2.1/x onerror=alert(1)><script>alert(
 FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
 
 
+def report(bootdrift, *args):
+    """Standard output alone: the signature goes to standard error."""
+    return bootdrift.start(*args).communicate()[0]
+
+
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
@@ -29,7 +34,7 @@ def show(browser, bootdrift):
 
     def open_report(*args, **options):
         path = bootdrift.folder / "report.html"
-        path.write_text(bootdrift.run(*args, "--format", "html", status=1))
+        path.write_text(report(bootdrift, *args, "--format", "html"))
         page = browser.new_context(**options).new_page()
         page.on("request", lambda request: request.url == path.as_uri() or events.append(request.url))
         for kind in ["dialog", "pageerror", "console"]:
@@ -112,7 +117,7 @@ class Rendered(HTMLParser):
 
 
 def test_markdown_makes_no_markup_of_a_config(bootdrift, long_report):
-    page = Rendered(bootdrift.run(*long_report, "--format", "markdown", status=1))
+    page = Rendered(report(bootdrift, *long_report, "--format", "markdown"))
     assert not {"img", "script", "a"} & set(page.tags)
     assert (page.tags.count("pre"), page.tags.count("details")) == (41, 2)
 
@@ -122,14 +127,29 @@ def test_markdown_shows_a_value_as_it_is(bootdrift, value):
     for side, text in [("a", "plain"), ("b", value)]:
         files = [file("/etc/a.json", json.dumps({"- key": text}))]
         (bootdrift.folder / f"{side}.json").write_text(json.dumps(source("a", "master", {"storage": {"files": files}})))
-    page = Rendered(bootdrift.run("compare", "a.json", "b.json", "--format", "markdown", status=1))
+    page = Rendered(report(bootdrift, "compare", "a.json", "b.json", "--format", "markdown"))
     # In the table of changes, and above the diff.
     assert page.text.count(f"- key: plain (first), {value} (second)") == 2
     assert not {"em", "s", "a", "img"} & set(page.tags)
 
 
 def test_markdown_reads_as_a_reply(bootdrift):
-    markdown = bootdrift.run("diff", TESTDATA / "drifted/nodes", "--format", "markdown", status=3)
+    markdown = report(bootdrift, "diff", TESTDATA / "drifted/nodes", "--format", "markdown")
     assert "### Missing" in markdown.split("<details>")[0]
     prose = re.sub(r"```.*?```|`.*?`", "", markdown, flags=re.DOTALL)
     assert not re.search(r"\\|&#?\w+;", prose)
+
+
+def test_history_is_a_timeline(browser, bootdrift):
+    configs = json.loads((TESTDATA / "healthy/cluster/machineconfigs.json").read_text())
+    first = next(item for item in configs["items"] if item["metadata"]["name"].startswith("rendered-master-"))
+    later = {"name": "rendered-master-" + "0" * 32, "creationTimestamp": "2099-01-01T00:00:00Z"}
+    spec = first["spec"] | {"kernelArguments": ["quiet"]}
+    configs["items"].append(first | {"metadata": first["metadata"] | later, "spec": spec})
+    (bootdrift.folder / "configs.json").write_text(json.dumps(configs))
+    page = browser.new_page()
+    page.set_content(bootdrift.run("history", "configs.json", "--pool", "master", "--format", "html"))
+    older, newer = page.locator(".timeline > li").all()
+    assert first["metadata"]["name"] in older.inner_text() and "2099-01-01" in newer.inner_text()
+    dots = [event.locator(".dot").bounding_box() for event in (older, newer)]
+    assert dots[0]["x"] == dots[1]["x"] and dots[0]["y"] < dots[1]["y"]

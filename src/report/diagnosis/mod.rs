@@ -84,7 +84,11 @@ fn skipped_checks(checks: &[CheckRun]) -> Option<Section> {
 
 /// A case for each pool and each check. Every failure's message starts with the signature, for CI's search.
 fn cases(diagnosis: &Diagnosis) -> Vec<Case> {
-    let mut cases: Vec<_> = diagnosis.pools.iter().map(pool::case).collect();
+    let mut cases: Vec<_> = diagnosis
+        .pools
+        .iter()
+        .map(|pool| pool::case(pool, &diagnosis.missing))
+        .collect();
     let is_in_doubt = |pool: &Pool| pool.decisive && pool.verdict == Verdict::Inconclusive;
     if diagnosis.verdict == Verdict::Inconclusive && !diagnosis.pools.iter().any(is_in_doubt) {
         cases.push(skipped("verdict".into(), &diagnosis.summary));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::diagnosis::{
-    Cause, Checksum, Effect, Mode, Origin, Pool, Rendered, Repair, Suppliers, Verdict, Way,
+    Cause, Checksum, Effect, Missing, Mode, Origin, Pool, Rendered, Repair, Suppliers, Verdict, Way,
 };
 use crate::mco::entries::Id;
 use crate::mco::kind::Kind;
@@ -115,8 +115,8 @@ pub fn overview(pool: &Pool, said: &str) -> Section {
     };
     let search = pool.search.as_ref().map_or("", |search| &search.account);
     let facts = [
-        (pool.sides[0], config(&pool.bootstrap)),
-        (pool.sides[1], config(&pool.cluster)),
+        (pool.sides[0], config(&pool.bootstrap, pool.mode)),
+        (pool.sides[1], config(&pool.cluster, pool.mode)),
         (stuck_label(pool), Phrase::names(&pool.stuck_nodes(), 12)),
         ("other configs", Phrase::names(&pool.other_configs, 2)),
         ("search", search.into()),
@@ -130,7 +130,7 @@ pub fn overview(pool: &Pool, said: &str) -> Section {
         .with(parts::change_table(&pool.changes, pool.sides))
 }
 
-fn config(rendered: &Rendered) -> Phrase {
+fn config(rendered: &Rendered, mode: Mode) -> Phrase {
     let name = rendered
         .name
         .as_ref()
@@ -147,7 +147,12 @@ fn config(rendered: &Rendered) -> Phrase {
         Checksum::Mismatch => ", checksum MISMATCH",
         Checksum::Unknown => "",
     };
-    name.then(format!(" ({origin}{checksum})"))
+    // Any two configs are told apart by their files: neither need have been part of an install.
+    let origin = match rendered.file.as_deref() {
+        Some(file) if mode == Mode::Compare && !file.is_empty() => Phrase::name(file),
+        _ => origin.into(),
+    };
+    name.then(" (").then(origin).then(checksum).then(")")
 }
 
 fn uncompared(pool: &Pool) -> Phrase {
@@ -226,9 +231,12 @@ pub fn nodes(pool: &Pool) -> Option<Section> {
         .unless_empty()
 }
 
-pub fn case(pool: &Pool) -> Case {
+pub fn case(pool: &Pool, missing: &[Missing]) -> Case {
     let mut details = lead(pool);
-    details.push(overview(pool, ""));
+    if pool.decisive {
+        details.extend(parts::missing(missing));
+    }
+    details.push(overview(pool, &pool.summary));
     details.extend(changes(pool));
     let tone = match pool.verdict {
         Verdict::Drift if !pool.decisive => Tone::Plain,

@@ -2,7 +2,8 @@
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
-use textwrap::core::display_width;
+use textwrap::WordSeparator;
+use textwrap::core::{Word, display_width};
 
 use crate::diagnosis::{Line, LineKind};
 use crate::report::phrase::{Phrase, SpanKind};
@@ -39,11 +40,20 @@ pub fn fill(first: &str, rest: &str, text: &Phrase) -> String {
         .initial_indent(first)
         .subsequent_indent(rest)
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
-        .word_separator(textwrap::WordSeparator::AsciiSpace);
+        .word_separator(WordSeparator::Custom(words));
     textwrap::wrap(&tied, options)
         .iter()
         .map(|line| line.trim_end().replace(TIED_SPACE, " ") + "\n")
         .collect()
+}
+
+/// A line may end after a space, and after a comma of a long list such as `NO_PROXY`.
+fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    let pieces = line.split_inclusive(' ').flat_map(|word| {
+        let is_list = word.len() > WIDTH / 2 && !word.contains('`');
+        word.split_inclusive(move |c| is_list && c == ',')
+    });
+    Box::new(pieces.map(Word::from))
 }
 
 /// `text` wrapped under itself, after `label`.
