@@ -286,3 +286,33 @@ fn without_server_fields(object: &Object) -> Value {
     }
     manifest
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rendered(storage: Value, origin: Origin) -> Config {
+        let spec = json!({"config": {"ignition": {"version": "3.4.0"}, "storage": storage}});
+        let name = format!("rendered-master-{}", name::hash(&spec, Folding::Never));
+        Config::new(
+            json!({"metadata": {"name": name}, "spec": spec}),
+            origin,
+            "",
+        )
+    }
+
+    #[test]
+    fn a_step_that_the_daemon_refuses_is_not_called_a_reboot() {
+        let lost = rendered(json!({}), Origin::Node);
+        let own = rendered(
+            json!({"directories": [{"path": "/etc/site"}]}),
+            Origin::Cluster,
+        );
+        let evidence = Evidence {
+            configs: vec![lost.clone(), own.clone()],
+            ..Evidence::default()
+        };
+        let (target, impact) = config(&evidence, &lost.name).unwrap().next.unwrap();
+        assert_eq!((target, impact.effect), (own.name, Effect::Refused));
+    }
+}
