@@ -1,8 +1,9 @@
 //! Which cluster the evidence is about.
 
 use crate::diagnosis::Cluster;
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Side};
 use crate::json::Json;
+use crate::mco::effect::Daemon;
 use crate::mco::kind::Kind;
 
 pub fn describe(evidence: &Evidence) -> Cluster {
@@ -39,5 +40,25 @@ pub fn describe(evidence: &Evidence) -> Cluster {
             ),
             (Kind::CONTROLLER_CONFIG, "spec.platform"),
         ]),
+    }
+}
+
+/// The daemons of the cluster that the evidence is about.
+pub fn daemon_of(evidence: &Evidence) -> Daemon<'_> {
+    let configuration = evidence.named(Side::Cluster, Kind::MACHINE_CONFIGURATION, "cluster");
+    let topologies = [
+        (Kind::INFRASTRUCTURE, "status.controlPlaneTopology"),
+        (
+            Kind::CONTROLLER_CONFIG,
+            "spec.infra.status.controlPlaneTopology",
+        ),
+    ];
+    let single_node = topologies.into_iter().any(|(kind, path)| {
+        let object = evidence.either(kind);
+        object.is_some_and(|it| it.value.text(path) == "SingleReplica")
+    });
+    Daemon {
+        single_node,
+        ..Daemon::new(evidence.release(), configuration.map(|it| &it.value))
     }
 }

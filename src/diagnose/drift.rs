@@ -36,8 +36,8 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
         nodes: facts.nodes.iter().map(node).collect(),
         ..Pool::new(&facts.name, Mode::Install)
     };
-    super::cause::explain_install(evidence, &mut pool, bootstrap, cluster);
-    super::repair::propose(evidence, &mut pool, bootstrap, cluster);
+    let way_back = super::cause::explain_install(evidence, &mut pool, bootstrap, cluster);
+    super::repair::advise(evidence, &mut pool, bootstrap, way_back);
     pool
 }
 

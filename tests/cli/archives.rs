@@ -103,13 +103,8 @@ fn a_must_gather_with_a_degraded_nodes_copy() {
     let report = install
         .write(copy, &install.bytes(SERVED)[..2000])
         .diff("theirs");
-    assert_eq!(
-        (
-            report.says("inputs", "cut short").verdict(),
-            report.changes().len()
-        ),
-        ("drift", 0)
-    );
+    assert_eq!(report.says("inputs", "cut short").verdict(), "drift");
+    assert_eq!(report.pool()["bootstrap"]["origin"], "recovered");
 }
 
 #[test]

@@ -50,6 +50,8 @@ fn a_stub_is_never_a_side() {
         "nodes/master-0/etc/machine-config-daemon/currentconfig",
         stub.to_string(),
     );
+    // Without the render's inputs, no search can recover the config either.
+    install.remove("cluster/inputs.json");
     let report = install.diff("nodes cluster");
     assert_eq!((report.verdict(), report.changes().len()), ("drift", 0));
     report.says(
@@ -248,7 +250,7 @@ fn a_hosted_cluster_is_judged_per_node_pool() {
     let install = Install::new("hosted");
     assert_eq!(
         install.diff(".").causes(),
-        ["proven MachineConfig/50-chrony"]
+        ["likely MachineConfig/50-chrony"]
     );
     install.items("cluster/objects.json", |items| {
         items.retain(|item| item["kind"] != "Secret")

@@ -110,7 +110,7 @@ def test_a_hosted_cluster(running_lab, bootdrift):
     lab.load(TESTDATA / "hosted")
     flags = ["--kubeconfig", lab.kubeconfig, "--hosted-cluster", "clusters/demo"]
     assert list(bootdrift.gather(*flags).errors) == ["guest"]
-    assert causes(bootdrift.report()) == [("MachineConfig/50-chrony", "proven")]
+    assert causes(bootdrift.report()) == [("MachineConfig/50-chrony", "likely")]
 
     guest = ApiServer(lab.folder, lab.authority, 7443)
     for node in objects("hosted", "guest/nodes.json"):
