@@ -142,8 +142,7 @@ def test_a_terminal_gets_a_progress_line_for_each_source(lab, bootdrift):
 def test_the_api_accepts_what_restore_writes(lab, bootdrift):
     bootdrift.gather("--bootstrap", BOOTSTRAP, "--key", lab.key)
     assert "--keep-secrets" in bootdrift.run("restore", bootdrift.output, status=2)
-    bootdrift.gather("--bootstrap", BOOTSTRAP, "--key", lab.key, "--keep-secrets")
-    bootdrift.run("restore", bootdrift.output, "-o", "missing.yaml")
+    bootdrift.run("restore", bootdrift.output, "--kubeconfig", lab.kubeconfig, "-o", "missing.yaml")
     create = [tool("kubectl"), "--kubeconfig", lab.kubeconfig, "create", "-f", "missing.yaml"]
     subprocess.run(create, cwd=bootdrift.folder, env=bootdrift.env, check=True)
     bootdrift.gather("--kubeconfig", lab.kubeconfig)
