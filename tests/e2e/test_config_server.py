@@ -48,6 +48,7 @@ def test_the_pointer_config_gives_the_address_and_the_authority(locked, bootdrif
     verified = f"HTTPS to {BOOTSTRAP}:22623"
     bundle = bootdrift.gather(*install_dir(locked, bootdrift, BOOTSTRAP, locked.authority))
     assert bundle.sources["config-server"]["route"] == verified
+    assert "add --bootstrap" in bootdrift.said
     # This name resolves nowhere, but it is the one on the certificate.
     flags = install_dir(locked, bootdrift, "api-int.lab.example", locked.authority)
     assert bootdrift.gather(*flags, "--bootstrap", BOOTSTRAP).sources["config-server"]["route"] == verified

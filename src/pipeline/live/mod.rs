@@ -1,7 +1,7 @@
 //! From live hosts and a live API to a bundle.
 
+mod installer;
 mod keeper;
-mod log_bundle;
 mod request;
 
 use std::path::Path;
@@ -33,6 +33,9 @@ pub fn gather(
 ) -> Result<Sealed> {
     let dir = request.install_dir(warn)?;
     let mut plan = request.plan(&dir, timeout, warn)?;
+    if let Some(advice) = request.advice(&dir) {
+        warn(advice);
+    }
     ensure!(
         plan.has_a_source(),
         "nothing to gather from: pass --dir, --bootstrap, --master, --kubeconfig or --local"
@@ -54,7 +57,7 @@ pub fn gather(
 /// What the plan's sources hold now, with its secrets still in it.
 pub fn look(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
     let mut bundle = gather::run(plan, stop, progress)?;
-    log_bundle::unpack(&mut bundle);
+    installer::unpack_log_bundles(&mut bundle);
     Ok(bundle)
 }
 

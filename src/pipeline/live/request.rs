@@ -7,22 +7,12 @@ use std::time::Duration;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{PATIENCE, Warn};
+use super::{PATIENCE, Warn, installer};
 use crate::bundle::Item;
 use crate::gather::{
     Address, HostedCluster, InstallDir, Keys, KnownHosts, Kubeconfig, Plan, Pointer, Profile, Ssh,
     SshConfig,
 };
-use crate::intake;
-
-/// What an install directory has of the bootstrap side. Its other files are keys, logs and earlier bundles.
-const INSTALLERS_FILES: [&str; 5] = [
-    "bootstrap.ign",
-    "master.ign",
-    "worker.ign",
-    "manifests",
-    "openshift",
-];
 
 pub struct Request {
     pub profile: Profile,
@@ -87,7 +77,7 @@ impl Request {
                 .cloned()
                 .collect(),
             jump: self.jump.clone(),
-            pointer: None.and_then(Pointer::of),
+            pointer: dir.pointer.as_ref().and_then(Pointer::of),
             local: self.local.clone(),
             hosted: self.hosted.clone(),
             patience: self.patience.unwrap_or(PATIENCE.min(timeout / 2)),
@@ -118,25 +108,16 @@ impl Request {
 
     /// The install directory's part of the bootstrap side.
     pub fn installers_files(&self, warn: Warn) -> Vec<Item> {
-        let Some(folder) = &self.dir else {
-            return Vec::new();
-        };
-        let mut paths = INSTALLERS_FILES.map(|name| folder.join(name)).to_vec();
-        paths.retain(|path| path.exists());
-        if paths.is_empty() {
-            return Vec::new();
+        match &self.dir {
+            Some(folder) => installer::files_in(folder, warn),
+            None => Vec::new(),
         }
-        match intake::read_keeping(&paths, true) {
-            Ok((evidence, items)) => {
-                let unread = evidence.inputs.iter().flat_map(|input| &input.warnings);
-                unread.for_each(|warning| warn(warning));
-                items
-            }
-            Err(error) => {
-                warn(&format!("{error:#}"));
-                Vec::new()
-            }
-        }
+    }
+
+    /// Which flag to add, if nothing says where the bootstrap host is.
+    pub fn advice<'a>(&self, dir: &'a InstallDir) -> Option<&'a str> {
+        let is_needed = self.bootstrap.is_none() && self.local.is_none();
+        dir.advice.as_deref().filter(|_| is_needed)
     }
 }
 

@@ -121,6 +121,14 @@ impl<'a> Watcher<'a> {
             self.voice.say_once(&format!("{error:#}"));
             Default::default()
         });
+        // The installer writes the kubeconfig before it makes any host, so the address may still come.
+        if let Some(advice) = self
+            .request
+            .advice(&dir)
+            .filter(|_| dir.kubeconfig.is_some())
+        {
+            self.voice.say_once(&format!("so far, {advice}"));
+        }
         let plan = self.request.plan(&dir, self.timeout, &warn);
         let mut plan = plan.unwrap_or_else(|error| {
             self.voice.say_once(&format!("{error:#}"));
