@@ -12,8 +12,7 @@ use super::view::{self, FIXED, Seen, View};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::release::Release;
-use crate::mco::render::pools;
-use crate::mco::{PREFIX, validate};
+use crate::mco::validate;
 
 pub fn read(folder: &Folder, release: Release, findings: &mut Findings) -> View {
     let mut view = fixed_files(folder, findings);
@@ -36,8 +35,7 @@ pub fn read(folder: &Folder, release: Release, findings: &mut Findings) -> View 
     }
     found.sort_by(|a, b| a.0.cmp(&b.0));
     view.extend(found.into_iter().map(|(_, seen)| seen));
-    check_selectors(&view, release, findings);
-    check_sources(&view, release, findings);
+
     view
 }
 
@@ -153,54 +151,5 @@ fn not_an_object(object: &Value) -> Option<(&'static str, &'static str)> {
         ))
     } else {
         None
-    }
-}
-
-fn check_selectors(view: &View, release: Release, findings: &mut Findings) {
-    for seen in view {
-        let field = match seen.id.kind {
-            Kind::POOL => "spec.machineConfigSelector",
-            kind if pools::OWNERS.contains(&kind) && release >= Release::v4(10) => {
-                "spec.machineConfigPoolSelector"
-            }
-            _ => continue,
-        };
-        let lead = format!("The bootstrap render refuses {}", seen.id);
-        for problem in validate::selector(&seen.object, field) {
-            fail(
-                findings,
-                Fault::of_problem("invalid-selector", &seen.place, &lead, problem),
-            );
-        }
-    }
-}
-
-/// A config is validated only when a pool takes it, and then the failure of any pool is that of the whole render.
-fn check_sources(view: &View, release: Release, findings: &mut Findings) {
-    for seen in view::of_kind(view, Kind::MACHINE_CONFIG) {
-        if !view::of_kind(view, Kind::POOL).any(|pool| pools::selects(&pool.object, &seen.object)) {
-            continue;
-        }
-        let lead = format!("The bootstrap render refuses {}", seen.id);
-        for problem in validate::source(&seen.object, release) {
-            fail(
-                findings,
-                Fault::of_problem("invalid-config", &seen.place, &lead, problem),
-            );
-        }
-        let stamp = format!("{PREFIX}generated-by-controller-version");
-        let is_stamped = !seen.object["metadata"]["annotations"][&stamp]
-            .text("")
-            .is_empty();
-        if is_stamped && release >= Release::v4(10) {
-            let summary = format!(
-                "{lead}: its annotation says that another build of the operator generated it."
-            );
-            let remedy = format!("Remove the annotation `{stamp}`.");
-            fail(
-                findings,
-                Fault::new("copied-config", &seen.place, summary, remedy),
-            );
-        }
     }
 }

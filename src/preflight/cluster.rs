@@ -227,20 +227,29 @@ impl<'a> Api<'a> {
         }
         let lead = format!("The API server refuses {}", title(object));
         let version = object.text("metadata.resourceVersion").parse::<u64>();
-        let fault =
-            if let Some(problem) = validate::admission(object, self.release).into_iter().next() {
-                Fault::of_problem("refused-object", place, &lead, problem)
-            } else if version.is_ok_and(|version| version > 0) {
-                let summary = format!(
-                    "{lead}: it has the `resourceVersion` of the cluster that it was copied from."
-                );
-                let remedy =
-                    "Remove `resourceVersion`, `uid` and `creationTimestamp` from its metadata.";
-                Fault::new("copied-config", place, summary, remedy)
-            } else {
-                return None;
-            };
+        let fault = if let Some(problem) =
+            validate::admission(object, self.release).into_iter().next()
+        {
+            Fault::of_problem("refused-object", place, &lead, problem)
+        } else if self.is_crun_too_early(object) {
+            let summary = format!("{lead}: in 4.12 crun needs `featureSet: TechPreviewNoUpgrade`.");
+            Fault::new("refused-object", place, summary, "Remove `defaultRuntime`.")
+        } else if version.is_ok_and(|version| version > 0) {
+            let summary = format!(
+                "{lead}: it has the `resourceVersion` of the cluster that it was copied from."
+            );
+            let remedy =
+                "Remove `resourceVersion`, `uid` and `creationTimestamp` from its metadata.";
+            Fault::new("copied-config", place, summary, remedy)
+        } else {
+            return None;
+        };
         Some((Outcome::CreationFails, fault))
+    }
+
+    fn is_crun_too_early(&self, object: &Value) -> bool {
+        let runtime = object.text("spec.containerRuntimeConfig.defaultRuntime");
+        runtime == "crun" && self.release == Release::v4(12) && !self.has_previews
     }
 
     fn unserved(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {

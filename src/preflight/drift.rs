@@ -7,11 +7,11 @@ use super::findings::{Fault, Findings, Outcome, Place};
 use super::gaps::{self, Gap};
 use super::render::{Differences, Rendered};
 use super::view::{self, Seen, View};
-use crate::json::Json;
+
 use crate::mco::kind::Kind;
 use crate::mco::release::Release;
-use crate::mco::render::{Input, Side, pools};
-use crate::mco::validate;
+use crate::mco::render::{Input, Side};
+
 use crate::words::some_of;
 
 /// Each trial is a render. With more gaps than this, all are blamed alike.
@@ -22,9 +22,10 @@ pub fn check(mut bootstrap: View, created: Created, release: Release, findings: 
         view: mut cluster,
         mut dropped,
     } = created;
-    let at_bootstrap = render_at_bootstrap(&mut bootstrap, release, findings);
+    findings.leave_out_failed(&mut bootstrap);
     findings.leave_out_failed(&mut cluster);
     dropped.retain(|(place, _)| !findings.has_failed(place));
+    let at_bootstrap = Rendered::of(&bootstrap, Side::Bootstrap, release);
     let in_cluster = Rendered::of(&cluster, Side::Cluster, release);
     for seen in &cluster {
         if let Some(refusal) = in_cluster.refusal_of(&seen.id) {
@@ -76,75 +77,6 @@ pub fn check(mut bootstrap: View, created: Created, release: Release, findings: 
             findings,
         );
     }
-}
-
-/// Reports what the bootstrap render refuses, and takes it out of the view, until the rest renders.
-fn render_at_bootstrap(
-    bootstrap: &mut View,
-    release: Release,
-    findings: &mut Findings,
-) -> Rendered {
-    loop {
-        findings.leave_out_failed(bootstrap);
-        let rendered = Rendered::of(bootstrap, Side::Bootstrap, release);
-        let Some(fault) = refusal(&rendered, bootstrap) else {
-            return rendered;
-        };
-        let can_go_on = !fault.place.is_built_in();
-        findings.fail(Outcome::RenderFails, fault);
-        if !can_go_on {
-            return rendered;
-        }
-    }
-}
-
-fn refusal(rendered: &Rendered, bootstrap: &View) -> Option<Fault> {
-    let place_of = |is_it: &dyn Fn(&Seen) -> bool| {
-        let last = bootstrap
-            .iter()
-            .rfind(|seen| !seen.place.is_built_in() && is_it(seen));
-        last.map_or(Place::file(""), |seen| seen.place.clone())
-    };
-    if let Some(refusal) = rendered.refusals.first() {
-        let summary = format!(
-            "The bootstrap render refuses {}: {}.",
-            refusal.object,
-            refusal.reason.trim_end_matches('.')
-        );
-        let kind = refusal.object.kind;
-        let others = pools::OWNERS.contains(&kind) && view::of_kind(bootstrap, kind).count() > 1;
-        let remedy = if others {
-            "Mend or remove that setting. A pool takes one object of this kind at install: merge two into one, or apply the second afterwards."
-        } else {
-            "Mend or remove that setting."
-        };
-        return Some(Fault::new(
-            "refused-input",
-            &place_of(&|seen| seen.id == refusal.object),
-            summary,
-            remedy,
-        ));
-    }
-    if let Some(pool) = rendered.empty.first() {
-        let summary = format!(
-            "The bootstrap render fails, because the pool {pool} selects no MachineConfig."
-        );
-        let remedy =
-            format!("Let its `machineConfigSelector` match the role label `In` worker and {pool}.");
-        let place = place_of(&|seen| seen.id.kind == Kind::POOL && seen.id.name == *pool);
-        return Some(Fault::new("empty-pool", &place, summary, remedy));
-    }
-    let (pool, problem) = rendered
-        .pools
-        .iter()
-        .find_map(|(pool, spec)| Some((pool, validate::merged(spec)?)))?;
-    let place = place_of(&|seen| {
-        seen.object
-            .list("spec.extensions")
-            .contains(&"kernel-devel".into())
-    });
-    let lead = format!("The bootstrap render refuses the pool {pool}");
-    Some(Fault::of_problem("invalid-config", &place, &lead, problem))
 }
 
 /// Why a gap that made no difference here might make one with the real controllers.

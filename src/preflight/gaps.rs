@@ -163,7 +163,7 @@ fn altered(read: &Seen, created: &Seen) -> Option<Gap> {
         "The API server drops {} from {id}, and bootstrap keeps it.",
         some_of(&lost, 3)
     );
-    Some(Gap::quiet(
+    Some(Gap::slip(
         id,
         Fault::new("altered-object", &read.place, summary, remedy),
     ))

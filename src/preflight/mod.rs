@@ -20,6 +20,7 @@ mod gaps;
 mod partial;
 mod proxy;
 mod reach;
+mod refusals;
 mod render;
 mod served;
 mod stated;
@@ -44,6 +45,7 @@ fn judge_folder(folder: &Folder, release: Release) -> Findings {
     let mut findings = Findings::default();
     folder.report_unread(&mut findings);
     let mut bootstrap = bootstrap::read(folder, release, &mut findings);
+    refusals::check(&mut bootstrap, release, &mut findings);
     let mut created = cluster::create(folder, release, &mut findings);
     findings.leave_out_failed(&mut created.view);
     if !folder.is_whole() {

@@ -469,6 +469,37 @@ fn what_fails_the_render() {
 }
 
 #[test]
+fn the_render_fails_before_the_api_server_can_refuse() {
+    let both = cluster_wide(
+        "Image",
+        "cluster",
+        "registrySources: {allowedRegistries: [a.test], blockedRegistries: [b.test]}",
+    );
+    assert_eq!(
+        one(both).told(20),
+        "render fails; error refused-input a.yaml"
+    );
+    let empty = one(cluster_wide("Node", "cluster", ""));
+    assert_eq!(empty.told(12), "render fails; error refused-input a.yaml");
+    assert_eq!(empty.told(13), "installs");
+}
+
+#[test]
+fn a_second_kubelet_config_is_told_to_join_the_first() {
+    let remedy = |second: String| {
+        two(&pods("a", MASTERS), &second)
+            .judged(16)
+            .list
+            .remove(0)
+            .remedy
+    };
+    assert!(remedy(pods("b", MASTERS)).starts_with("Move its settings"));
+    assert!(
+        remedy(pods("b", MASTERS).replace("maxPods: 300", "cgroupDriver: a")).starts_with("Mend")
+    );
+}
+
+#[test]
 fn a_syntax_error_has_the_line_of_the_file() {
     let findings = one(format!("{}---\na: 1\nb: c: d\n", motd("master", "a"))).judged(16);
     assert!(
@@ -511,6 +542,14 @@ fn what_fails_the_creation() {
         (
             cluster_wide("ImageDigestMirrorSet", "a", ""),
             "unknown-kind",
+        ),
+        (
+            mco(
+                "ContainerRuntimeConfig",
+                "a",
+                "containerRuntimeConfig: {defaultRuntime: crun}",
+            ),
+            "refused-object",
         ),
         (map("name: a"), "no-namespace"),
         (map("name: a, namespace: site"), "no-namespace"),
