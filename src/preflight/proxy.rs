@@ -87,10 +87,10 @@ pub fn difference(bootstrap: &Seen, cluster: &Seen) -> Option<Fault> {
             "Bootstrap takes NO_PROXY from the status as it is written, and the cluster computes it again: {}.",
             list_difference(written, computed)
         ));
-        steps.push(match computed.text("noProxy") {
-            "" => "Remove `status.noProxy`.".to_owned(),
-            list => format!("Set `status.noProxy` to `{list}`."),
-        });
+        steps.push(list_remedy(
+            written.text("noProxy"),
+            computed.text("noProxy"),
+        ));
     }
     (!sentences.is_empty()).then(|| {
         Fault::new(
@@ -122,4 +122,33 @@ fn list_difference(written: &Value, computed: &Value) -> String {
         return "the cluster's is sorted, and has no entry twice".to_owned();
     }
     parts.join("; ")
+}
+
+/// A few edits where they are enough, as a long list does not survive being copied from a wrapped report.
+fn list_remedy(written: &str, computed: &str) -> String {
+    if computed.is_empty() {
+        return "Remove `status.noProxy`.".to_owned();
+    }
+    let [old, new]: [Vec<&str>; 2] = [written, computed].map(|list| list.split(',').collect());
+    let (kept, gone): (Vec<&str>, Vec<&str>) = old.iter().partition(|entry| new.contains(entry));
+    let mut edits: Vec<String> = gone
+        .iter()
+        .map(|entry| format!("remove `{entry}`"))
+        .collect();
+    for (at, entry) in new
+        .iter()
+        .enumerate()
+        .filter(|(_, entry)| !old.contains(entry))
+    {
+        edits.push(match at {
+            0 => format!("add `{entry}` at the start"),
+            _ => format!("add `{entry}` after `{}`", new[at - 1]),
+        });
+    }
+    let is_in_order = new.iter().filter(|entry| old.contains(entry)).eq(&kept);
+    if is_in_order && edits.len() <= 4 && !gone.contains(&"") {
+        format!("In `status.noProxy`, {}.", edits.join(", and "))
+    } else {
+        format!("Set `status.noProxy` to `{computed}`.")
+    }
 }

@@ -288,22 +288,26 @@ fn the_cluster_overwrites_a_config_with_a_generated_name() {
 }
 
 #[test]
-fn the_proxys_remedy_gives_the_list_that_mends_it() {
+fn the_proxys_remedy_mends_it() {
+    let remedy = |install: &Install| install.judged(16).list.remove(0).remedy;
     let edited = install().replace(PROXY, "noProxy: wiki", "noProxy: .lab.test,wiki");
     assert_eq!(
         edited.told(16),
         "drifts; error proxy cluster-proxy-01-config.yaml"
     );
-    let remedy = edited.judged(16).list.remove(0).remedy;
-    let list = remedy.split('`').nth(3).unwrap();
-    let text = edited.text(PROXY);
-    let above = text.rsplit_once("noProxy: ").unwrap().0;
     assert_eq!(
-        edited
-            .with(PROXY, format!("{above}noProxy: {list}\n"))
-            .told(16),
-        "installs"
+        remedy(&edited),
+        "In `status.noProxy`, add `.lab.test` after `.cluster.local`."
     );
+    let unsorted = edited
+        .clone()
+        .replace(PROXY, ",localhost", ",localhost,.lab.test");
+    let mended = edited.replace(PROXY, ".cluster.local,", ".cluster.local,.lab.test,");
+    assert_eq!(mended.told(16), "installs");
+
+    let whole = remedy(&unsorted);
+    let list = whole.split('`').nth(3).unwrap();
+    assert!(mended.text(PROXY).ends_with(&format!("noProxy: {list}\n")));
 }
 
 #[test]
