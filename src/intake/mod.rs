@@ -1,7 +1,8 @@
 //! Recognises every input layout and builds `Evidence`.
 //!
 //! `walk` streams an input and picks members by name through `layouts`. `parse` turns each into facts, on all
-//! cores, while the walk goes on. `assemble` puts the facts together.
+//! cores, while the walk goes on. `assemble` puts the facts together, with how far they reach: `lists` says
+//! which lists are whole, and `damage` where an input could not be read.
 
 mod assemble;
 mod bulk;
