@@ -18,7 +18,7 @@ use crate::mco::goyaml::{self, Folding};
 use crate::mco::kind::Kind;
 use crate::mco::{self, CURRENT_CONFIG, SERVED_CONFIG, masks, name};
 use crate::words::some_of;
-use crate::{day2, diagnose, intake};
+use crate::{diagnose, intake};
 
 pub struct RestoredConfig {
     pub manifest: String,
@@ -221,7 +221,7 @@ fn next_step(evidence: &Evidence, name: &str, spec: &Value) -> Option<(String, I
     };
     let target = stated.or_else(newest)?;
     let impact = match clear_copy(evidence, target) {
-        Ok(clear) => day2::daemon_of(evidence).assess(spec, &clear["spec"]),
+        Ok(clear) => diagnose::cluster::daemon_of(evidence).assess(spec, &clear["spec"]),
         Err(_) => Impact::of_whole(
             Effect::Unknown,
             "no clear copy of it is at hand to tell what that costs them",

@@ -22,7 +22,7 @@ fn compare_takes_two_runs_or_two_names() {
         ["file:/etc/mco/proxy.env"]
     );
     assert_eq!(
-        changes("rendered-master rendered-worker --in cluster").len(),
+        changes("rendered-master rendered-worker --in good").len(),
         3
     );
     assert_eq!(
