@@ -137,7 +137,3 @@ impl Read for Metered<'_> {
         Ok(read)
     }
 }
-
-pub struct Packing;
-
-pub fn read_searchable() {}

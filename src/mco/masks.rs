@@ -216,6 +216,34 @@ mod tests {
     }
 
     #[test]
+    fn templates_and_banners_are_not_masks() {
+        let own = [
+            "work=$(mktemp -d /tmp/x.XXXXXXXXXX)",
+            "template=/var/tmp/x-XXXXXXXX",
+            "Welcome\n********************\n",
+            "# ****** settings ******",
+            "echo \"**** WARNING ****\"",
+            "/*************\n",
+        ];
+        let masked = [
+            "password=********",
+            "http://u:XXXXXXXXXX@proxy",
+            "a\nXXXXXXXXXXXX\n",
+            "host.domain0000001",
+        ];
+        for (texts, is_mask) in [(&own[..], false), (&masked[..], true)] {
+            for text in texts {
+                let in_url = format!("data:,{}", crate::mco::data_url::escape(text.as_bytes()));
+                assert_eq!(
+                    [has_foreign_mask(text), has_foreign_mask(&in_url)],
+                    [is_mask; 2],
+                    "{text}"
+                );
+            }
+        }
+    }
+
+    #[test]
     fn a_mask_hides_only_its_own_place() {
         assert!(may_be_equal(
             "http://u:****@proxy",

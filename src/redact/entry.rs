@@ -1,52 +1,61 @@
 //! The contents of a node's file or unit. They come out the same from a source, from a rendered config and from a disk.
 
+use std::sync::LazyLock;
+
 use super::find::{Author, names};
+use super::memo::Place;
 use super::{Redactor, Secrecy, lock};
 use crate::mco::data_url;
 
 /// Every path that the operator of any release writes, sorted. A `*` ends a prefix.
 const OPERATOR_PATHS: &str = include_str!("operator_paths.txt");
 
+/// All that decides what becomes of an entry's contents.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
-    /// On the node. In a copy of a disk, other folders may stand before it.
-    pub path: &'a str,
-    pub mode: Option<u32>,
-    /// It stands in a MachineConfig that a user wrote.
-    pub in_own_source: bool,
+pub struct Entry {
+    is_operators: bool,
+    has_key_name: bool,
+    is_private: bool,
+    in_own_source: bool,
 }
 
-impl Entry<'_> {
-    fn is_private(&self) -> bool {
-        self.mode.is_some_and(|mode| mode & 0o004 == 0)
+impl Entry {
+    /// In a copy of a disk, other folders may stand before `path`. `in_own_source` says that a user's MachineConfig holds it.
+    pub fn new(path: &str, mode: Option<u32>, in_own_source: bool) -> Self {
+        Self {
+            is_operators: is_operators(path),
+            has_key_name: names::is_key_file(path),
+            is_private: mode.is_some_and(|mode| mode & 0o004 == 0),
+            in_own_source,
+        }
     }
 
-    /// All that decides what becomes of its contents.
-    pub fn place(&self) -> Vec<u8> {
-        let facts = [
-            is_operators(self.path),
-            names::is_key_file(self.path),
-            self.is_private(),
+    pub fn place(&self) -> Place {
+        Place::Entry([
+            self.is_operators,
+            self.has_key_name,
+            self.is_private,
             self.in_own_source,
-        ];
-        facts.map(|fact| b'0' + u8::from(fact)).to_vec()
+        ])
     }
 }
 
 fn is_operators(path: &str) -> bool {
-    static PATHS: std::sync::LazyLock<Vec<&str>> =
-        std::sync::LazyLock::new(|| OPERATOR_PATHS.lines().collect());
-    let path = path.replace("/var/usrlocal/", "/usr/local/");
-    path.match_indices('/').any(|(at, _)| {
-        let path = &path[at..];
-        match PATHS.binary_search(&path) {
+    static PATHS: LazyLock<Vec<&str>> = LazyLock::new(|| OPERATOR_PATHS.lines().collect());
+    if let Some((_, local)) = path.rsplit_once("/var/usrlocal/") {
+        return is_operators(&format!("/usr/local/{local}"));
+    }
+    let roots = ["/etc/", "/usr/", "/var/", "/opt/"];
+    let tails = memchr::memchr_iter(b'/', path.as_bytes()).map(|at| &path[at..]);
+    tails
+        .filter(|tail| roots.iter().any(|root| tail.starts_with(root)))
+        .any(|path| match PATHS.binary_search(&path) {
             Ok(_) => true,
             Err(0) => false,
             Err(next) => PATHS[next - 1]
                 .strip_suffix('*')
                 .is_some_and(|prefix| path.starts_with(prefix)),
-        }
-    })
+        })
 }
 
 /// Text in any 8-bit encoding is not.
@@ -70,28 +79,27 @@ fn is_one_word(bytes: &[u8]) -> bool {
             .any(|byte| byte.is_ascii_whitespace() || b"{}=".contains(byte))
 }
 
-/// A file with a key's name that holds a public one.
-pub fn is_whole_secret(path: &str, contents: &[u8]) -> bool {
-    let public = [
+/// A file with a key's name may hold a public one.
+fn is_public_key(contents: &[u8]) -> bool {
+    let starts = [
         "-----BEGIN PGP PUBLIC KEY",
         "-----BEGIN PUBLIC KEY",
         "ssh-rsa ",
         "ssh-ed25519 ",
     ];
-    names::is_key_file(path)
-        && !public
-            .iter()
-            .any(|start| contents.starts_with(start.as_bytes()))
+    starts
+        .iter()
+        .any(|start| contents.starts_with(start.as_bytes()))
+}
+
+pub fn is_whole_secret(path: &str, contents: &[u8]) -> bool {
+    names::is_key_file(path) && !is_public_key(contents)
 }
 
 impl Redactor {
     /// A file of a node's disk that a config manages.
     pub fn contents(&self, path: &str, mode: Option<u32>, clear: &[u8]) -> Option<Vec<u8>> {
-        let entry = Entry {
-            path,
-            mode,
-            in_own_source: false,
-        };
+        let entry = Entry::new(path, mode, false);
         if !data_url::is_gzip(clear) {
             return self.entry(entry, clear, 0);
         }
@@ -108,12 +116,12 @@ impl Redactor {
         if is_binary(clear) {
             return whole();
         }
-        let is_operators = is_operators(entry.path);
+        let is_operators = entry.is_operators;
         let is_strict = self.secrecy == Secrecy::Strict;
         // One copy's mode, or the source that holds it, speaks for every copy.
         let tells_here = (is_strict && is_operators && entry.in_own_source)
-            || (!is_operators && entry.is_private() && is_one_word(clear));
-        let is_key = is_whole_secret(entry.path, clear);
+            || (!is_operators && entry.is_private && is_one_word(clear));
+        let is_key = entry.has_key_name && !is_public_key(clear);
         if self.is_surveying() {
             if tells_here {
                 lock(&self.learned).files.insert(self.digest(clear));

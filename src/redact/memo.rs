@@ -1,23 +1,35 @@
 //! The rendered configs of a cluster share nearly all their strings, and each is read only once.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 use sha2::{Digest, Sha256};
 
+use super::find::Author;
 use super::{Redactor, lock};
 use crate::limits;
 
 /// Shorter texts are read faster than they are looked up.
 const SHORTEST: usize = 48;
+/// Of a longer text only a digest is kept.
+const LONGEST_COPY: usize = 64 << 10;
 const ENTRY_BYTES: usize = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Place {
+    Text(Author),
+    DataUrl(Author),
+    Entry([bool; 4]),
+}
 
 #[derive(Default)]
 pub struct Memo(Mutex<Entries>);
 
 #[derive(Default)]
 struct Entries {
-    by_digest: HashMap<[u8; 32], Entry>,
+    /// A checksum is far quicker than any hash. The copy or digest beside the entry says whether it is the same text.
+    by_checksum: HashMap<(Place, usize, u32), (Vec<u8>, Entry)>,
     bytes: usize,
 }
 
@@ -53,20 +65,26 @@ impl Redactor {
     /// What `redact` makes of `text` in this kind of place, or nothing if it leaves it as it is.
     pub(super) fn remembered(
         &self,
-        place: &[u8],
+        place: Place,
         text: &[u8],
         redact: impl FnOnce() -> Outcome,
     ) -> Option<Vec<u8>> {
         if text.len() < SHORTEST {
             return redact().into_change();
         }
-        let digest = Sha256::new()
-            .chain_update(place)
-            .chain_update([0])
-            .chain_update(text)
-            .finalize()
-            .into();
-        let entry = lock(&self.memo.0).by_digest.get(&digest).cloned();
+        let mut checksum = flate2::Crc::new();
+        checksum.update(text);
+        let key = (place, text.len(), checksum.sum());
+        let identity: Cow<[u8]> = if text.len() > LONGEST_COPY {
+            Sha256::digest(text).to_vec().into()
+        } else {
+            text.into()
+        };
+        let entry = lock(&self.memo.0)
+            .by_checksum
+            .get(&key)
+            .filter(|(known, _)| *known == *identity)
+            .map(|(_, entry)| entry.clone());
         let outcome = match entry {
             Some(Entry::Final(result)) => return result,
             Some(Entry::Surveyed(outcome)) if self.is_surveying() => return outcome.into_change(),
@@ -88,8 +106,10 @@ impl Redactor {
         };
         let mut entries = lock(&self.memo.0);
         if entries.bytes < limits::MEMO_BYTES {
-            entries.bytes += ENTRY_BYTES + size;
-            entries.by_digest.insert(digest, entry);
+            entries.bytes += ENTRY_BYTES + identity.len() + size;
+            entries
+                .by_checksum
+                .insert(key, (identity.into_owned(), entry));
         }
         outcome.into_change()
     }

@@ -141,25 +141,15 @@ impl<'a> Walk<'a> {
         for (key, value) in members.iter_mut() {
             match (key.as_str(), &path, &pair) {
                 ("contents" | "append", Some(path), _) => {
-                    let entry = Entry {
-                        path,
-                        mode,
-                        in_own_source: self.in_own_source,
-                    };
+                    let entry = Entry::new(path, mode, self.in_own_source);
                     self.resources(key, value, entry);
                 }
                 ("target", Some(_), _) if value.is_string() => {
                     self.string(Some(key), value, Author::User)
                 }
-                ("keyFile", ..) if value.is_object() => self.resources(
-                    key,
-                    value,
-                    Entry {
-                        path: "/luks.key",
-                        mode: None,
-                        in_own_source: false,
-                    },
-                ),
+                ("keyFile", ..) if value.is_object() => {
+                    self.resources(key, value, Entry::new("/luks.key", None, false))
+                }
                 ("units", ..) if value.is_array() => self.units("/etc/systemd/system", value),
                 ("kernelArguments", ..) if value.is_array() => self.kernel_arguments(value),
                 ("items", ..) if is_secret_list => {
@@ -249,15 +239,9 @@ impl<'a> Walk<'a> {
             };
             for (key, value) in members.iter_mut() {
                 match key.as_str() {
-                    "contents" => self.resources(
-                        key,
-                        value,
-                        Entry {
-                            path: &path,
-                            mode: None,
-                            in_own_source: self.in_own_source,
-                        },
-                    ),
+                    "contents" => {
+                        self.resources(key, value, Entry::new(&path, None, self.in_own_source))
+                    }
                     "dropins" if value.is_array() => self.units(&format!("{path}.d"), value),
                     _ => self.named(key, Some(key), value),
                 }
@@ -303,7 +287,7 @@ impl<'a> Walk<'a> {
             match (key.as_str(), value.as_str()) {
                 ("inline", _) => self.resources(key, value, entry),
                 ("source", Some(source)) if DataUrl::parse(source).is_some() => {
-                    let redacted = redactor.remembered(&entry.place(), source.as_bytes(), || {
+                    let redacted = redactor.remembered(entry.place(), source.as_bytes(), || {
                         Outcome::of(
                             redactor.data_url(source, |bytes| redactor.entry(entry, bytes, depth)),
                         )

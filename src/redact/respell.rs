@@ -1,6 +1,7 @@
 //! Puts what the walk of a document has replaced back into the document's text. The caller checks the result.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde_json::Value;
@@ -34,7 +35,7 @@ pub fn in_text(text: &str, mut replaced: Vec<Replaced>) -> Option<Cow<'_, str>> 
             edits.extend(places.map(|place| (place, after.clone())));
         }
         if edits.len() == found {
-            return None;
+            edits.extend(word_by_word(text, replaced)?);
         }
     }
     edits.sort_by_key(|(place, _)| place.start);
@@ -47,6 +48,31 @@ pub fn in_text(text: &str, mut replaced: Vec<Replaced>) -> Option<Cow<'_, str>> 
         }
     }
     Some((result + &text[done..]).into())
+}
+
+/// For a string that is folded over several lines, which parts no word.
+fn word_by_word(text: &str, replaced: &Replaced) -> Option<Vec<(Range<usize>, String)>> {
+    let words = |string| str::split(string, [' ', '\n', '"', '\'']).collect::<Vec<_>>();
+    let (before, after) = (words(&replaced.before), words(&replaced.after));
+    let changed: BTreeSet<_> = before
+        .iter()
+        .zip(&after)
+        .filter(|(before, after)| before != after)
+        .collect();
+    if before.len() != after.len()
+        || changed.len() > 16
+        || changed.iter().any(|(before, _)| before.is_empty())
+    {
+        return None;
+    }
+    let mut edits = Vec::new();
+    for (before, after) in changed {
+        edits.extend(
+            text.match_indices(before)
+                .map(|(at, _)| (at..at + before.len(), after.to_string())),
+        );
+    }
+    Some(edits)
 }
 
 /// The ways in which the string may be written, each with its replacement written alike.

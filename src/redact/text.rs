@@ -1,7 +1,7 @@
 //! Free text, and the encodings that hide inside it.
 
 use super::find::{self, Author, Finding};
-use super::memo::Outcome;
+use super::memo::{Outcome, Place};
 use super::{Redactor, Secrecy};
 use crate::mco::data_url::{self, DataUrl};
 use crate::mco::masks;
@@ -50,7 +50,7 @@ impl Redactor {
         if depth > DEPTH {
             return Some(self.digest(clear).into_bytes());
         }
-        self.remembered(&[author as u8], clear, || {
+        self.remembered(Place::Text(author), clear, || {
             self.embedded_documents(clear, author, depth)
                 .unwrap_or_else(|| self.scanned(clear, author, depth))
         })
@@ -98,7 +98,7 @@ impl Redactor {
 
     /// A data URL of which it is not known which file it holds.
     fn loose_data_url(&self, raw: &str, author: Author, depth: usize) -> Option<Vec<u8>> {
-        self.remembered(&[b'u', author as u8], raw.as_bytes(), || {
+        self.remembered(Place::DataUrl(author), raw.as_bytes(), || {
             Outcome::of(self.data_url(raw, |bytes| self.bytes(bytes, author, depth + 1)))
         })
     }

@@ -110,3 +110,32 @@ fn a_data_url_that_inflates_without_end() {
         outcome.stdout
     );
 }
+
+#[test]
+fn many_data_urls_that_inflate() {
+    let mut zeros = file("/a", repeated("", "0", 15));
+    zeros["contents"]["compression"] = json!("gzip");
+    let mut big = config("a", json!(null));
+    big["spec"]["config"]["storage"]["files"] = json!(vec![zeros; 60]);
+    capped(big.to_string().as_bytes(), "compare big.yaml small.yaml")
+        .refuses("inflate past the limit of 32 MiB");
+}
+
+#[test]
+fn several_files_that_are_each_within_the_limits() {
+    let install = Install::new("healthy");
+    for number in 0..6 {
+        let mut big = config(&format!("99-{number}"), file("/a", "a"));
+        big["status"] = json!("maps");
+        let maps = format!("[{}]", vec![r#"{"a":1}"#; 150_000].join(","));
+        install.write(
+            &format!("big/{number}.json"),
+            big.to_string().replace(r#""maps""#, &maps),
+        );
+    }
+    for command in ["diff big", "redact big"] {
+        install
+            .shell(&format!("ulimit -d 524288; bootdrift {command}"))
+            .refuses(".json: with this file the inputs are past the limit");
+    }
+}

@@ -1,4 +1,4 @@
-"""`--dir`, scripts/install-gather and the CI step, from a drifted install to artifacts that name the cause."""
+"""`--dir` and scripts/install-gather, from a drifted install to artifacts that name the cause."""
 
 import base64
 import gzip
@@ -11,7 +11,6 @@ import pytest
 from harness import BOOTSTRAP, NO_PROXY_PROVEN, NODES, ROOT, TESTDATA, causes, secrets_in
 
 WRAPPER = ROOT / "scripts/install-gather"
-STEP = ROOT / "scripts/openshift-ci/gather-bootdrift-commands.sh"
 
 
 @pytest.fixture
@@ -91,31 +90,27 @@ def test_the_wrapper_falls_back_on_the_installers_evidence(bootdrift):
     assert json.loads(only_log_bundle(bootdrift.folder)[1]["bootdrift/bootdrift.json"])["verdict"] == "drift"
 
 
-@pytest.fixture
-def job(lab, bootdrift):
-    for name in ["ARTIFACT_DIR", "SHARED_DIR", "CLUSTER_PROFILE_DIR"]:
-        (bootdrift.folder / name).mkdir()
-        bootdrift.env[name] = str(bootdrift.folder / name)
-    shutil.copy(lab.kubeconfig, bootdrift.folder / "SHARED_DIR/kubeconfig")
-    shutil.copy(lab.key, bootdrift.folder / "CLUSTER_PROFILE_DIR/ssh-privatekey")
-    bootdrift.env |= {"BOOTDRIFT": str(bootdrift.binary), "BOOTDRIFT_BOOTSTRAP": BOOTSTRAP}
-    return bootdrift.folder / "ARTIFACT_DIR"
+def test_the_wrapper_keeps_owners_times_and_nested_archives(bootdrift):
+    pack = "tar -czf log-bundle-1/inner.tar.gz -C log-bundle-1 resources"
+    installer(bootdrift, f"{pack}; tar -czf log-bundle-1.tar.gz --owner=core:1000 --mtime=@86400 log-bundle-1")
+    bootdrift.env["BOOTDRIFT"] = str(bootdrift.binary)
+    bootdrift.run(program=WRAPPER)
+    path = bootdrift.folder / "log-bundle-1.tar.gz"
+    assert not secrets_in(path.read_bytes())
+    with tarfile.open(path) as tar:
+        inner = tar.getmember("log-bundle-1/inner.tar.gz")
+        assert (inner.uid, inner.uname, inner.mtime) == (1000, "core", 86400)
+        with tarfile.open(fileobj=tar.extractfile(inner)) as nested:
+            assert "resources/machineconfigs.json" in nested.getnames()
 
 
-def test_the_ci_step_names_the_cause(job, bootdrift):
-    assert "\nerror: Cause (proven): Proxy/cluster" in bootdrift.run(program=STEP)
-    artifacts = {path.name: path.read_bytes() for path in job.iterdir()}
-    assert len(artifacts) == 4 and not any(map(secrets_in, artifacts.values()))
-    assert b"Proxy/cluster" in artifacts["junit_bootdrift.xml"]
-
-
-@pytest.mark.parametrize(
-    "trouble", [{"BOOTDRIFT": "/nowhere"}, {"BOOTDRIFT_BOOTSTRAP": "192.0.2.29", "BOOTDRIFT_TIMEOUT": "2"}]
-)
-def test_the_ci_step_never_fails_the_job(job, bootdrift, trouble):
-    (bootdrift.folder / "SHARED_DIR/proxy-conf.sh").write_text("set -e; export HTTPS_PROXY=http://127.0.0.1:1\n")
-    bootdrift.env |= trouble
-    assert "does not fail the job" in bootdrift.run(program=STEP)
+def test_the_wrapper_leaves_what_it_cannot_redact(bootdrift):
+    pack = r"printf 'BZh91AY&SY\377' >log-bundle-1/old.bz2; tar -czf log-bundle-1.tar.gz log-bundle-1"
+    installer(bootdrift, f"{pack}; cp log-bundle-1.tar.gz theirs")
+    bootdrift.env["BOOTDRIFT"] = str(bootdrift.binary)
+    assert "NOT REDACTED" in bootdrift.run("-c", '"$0" 2>&1', WRAPPER, program="sh", status=2)
+    assert (bootdrift.folder / "log-bundle-1.tar.gz").read_bytes() == (bootdrift.folder / "theirs").read_bytes()
+    assert (bootdrift.folder / "log-bundle-1-bootdrift/bootdrift.json").exists()
 
 
 def test_the_readmes_examples(install_dir, bootdrift):

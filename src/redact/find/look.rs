@@ -131,7 +131,9 @@ impl Scan<'_> {
             decoded
         };
         let is_text = |text: &&str| {
-            text.len() >= 8 && !text.chars().any(|c| c.is_control() && !c.is_whitespace())
+            text.len() >= 8
+                && surprise(symbols) >= 5.0
+                && !text.chars().any(|c| c.is_control() && !c.is_whitespace())
         };
         let is_secret = match std::str::from_utf8(&decoded)
             .ok()
@@ -178,6 +180,7 @@ impl Scan<'_> {
             if word.len() >= 20
                 && has_both_cases(word)
                 && surprise(word) >= 6.1
+                && !ends_with_uuid(word)
                 && !self.is_public(part.clone())
             {
                 self.hide(part);
@@ -209,6 +212,7 @@ impl Scan<'_> {
         let mut random = self.pieces(range.clone(), |byte| !byte.is_ascii_alphanumeric());
         random.retain(|piece| self.is_random_piece(piece.clone(), range.clone()));
         let is_random_whole = has_both_cases(word)
+            && !ends_with_uuid(word)
             && variety(word) >= 7
             && match word.len() {
                 ..16 => false,
@@ -233,7 +237,12 @@ impl Scan<'_> {
         let is_prefixed = starts_with_any(word, NAME_PREFIXES)
             && (word.contains(&b'-') || word.contains(&b'_') || word.len() <= 18);
         let is_digest = starts_with_any(word, "sha256- sha384- sha512-");
-        is_prefixed || is_digest || masks::has_stand_in(&String::from_utf8_lossy(word))
+        let is_variable =
+            self.text[..range.start].ends_with(b"${") || self.rest(range.end).starts_with(b"=$");
+        is_prefixed
+            || is_digest
+            || is_variable
+            || masks::has_stand_in(&String::from_utf8_lossy(word))
     }
 
     fn is_random_piece(&self, piece: Range<usize>, word: Range<usize>) -> bool {
@@ -243,9 +252,7 @@ impl Scan<'_> {
             let in_machine_name = self.author == Author::Machine && is_name && piece != word;
             return is_random(text) && !(in_machine_name && text.len() < 16);
         }
-        let lead = &self.text[word.start..piece.start];
-        let ends_uuid =
-            text.len() == 12 && matches!(lead, [.., b'-', _, _, _, _, b'-', _, _, _, _, b'-']);
+        let ends_uuid = ends_with_uuid(&self.text[..piece.end]);
         let label = &self.text[piece.start.saturating_sub(7)..piece.start];
         let is_labelled = label.len() == 7 && values::is_algorithm(&label[..6]);
         if text.len() < 12 || variety(text) < 5 || ends_uuid || is_labelled {
@@ -318,13 +325,27 @@ fn is_jumble(word: &[u8]) -> bool {
         .copied()
         .filter(u8::is_ascii_punctuation)
         .collect();
-    let is_expression = ["${", "$(", "://", "[0-9", "a-z", "A-Z"]
+    let is_expression = ["${", "$(", "&{", "&#", "://", "[0-9", "a-z", "A-Z"]
         .iter()
         .any(|part| super::contains(word, part));
+    let has_run = |class: fn(&u8) -> bool| word.windows(6).any(|run| run.iter().all(class));
     variety(&signs) >= 3
         && word.iter().any(u8::is_ascii_digit)
-        && !is_expression
         && variety(word) as usize * 2 > word.len()
+        && !(is_expression || has_run(u8::is_ascii_lowercase) || has_run(u8::is_ascii_digit))
+}
+
+fn ends_with_uuid(word: &[u8]) -> bool {
+    word.last_chunk::<36>().is_some_and(|uuid| {
+        let fits = |(at, byte): (usize, &u8)| {
+            if matches!(at, 8 | 13 | 18 | 23) {
+                *byte == b'-'
+            } else {
+                byte.is_ascii_hexdigit()
+            }
+        };
+        uuid.iter().enumerate().all(fits)
+    })
 }
 
 /// `7GH2K-Q9X4M-…`: four or more groups of equal length, in capitals and digits.

@@ -275,15 +275,29 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
-/// Whether `word` is in a list of words parted by spaces, in any case.
+/// The rests of a list of words parted by spaces, from each word that starts with `first`.
+fn words_from(list: &str, first: u8) -> impl Iterator<Item = &[u8]> {
+    let list = list.as_bytes();
+    let starts = memchr::memchr_iter(first, list).filter(|at| *at == 0 || list[at - 1] == b' ');
+    starts.map(|at| &list[at..])
+}
+
+/// Whether `word`, in any case, is in a list of lower-case words.
 fn is_among(word: &[u8], list: &str) -> bool {
-    list.split_ascii_whitespace()
-        .any(|listed| listed.as_bytes().eq_ignore_ascii_case(word))
+    let Some(first) = word.first() else {
+        return false;
+    };
+    words_from(list, first.to_ascii_lowercase()).any(|rest| {
+        matches!(rest.split_at_checked(word.len()), Some((listed, [] | [b' ', ..])) if listed.eq_ignore_ascii_case(word) && !listed.contains(&b' '))
+    })
 }
 
 fn starts_with_any(text: &[u8], list: &str) -> bool {
-    list.split_ascii_whitespace()
-        .any(|listed| text.starts_with(listed.as_bytes()))
+    let Some(first) = text.first() else {
+        return false;
+    };
+    words_from(list, *first)
+        .any(|rest| text.starts_with(&rest[..memchr::memchr(b' ', rest).unwrap_or(rest.len())]))
 }
 
 fn contains(text: &[u8], part: &str) -> bool {

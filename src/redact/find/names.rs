@@ -84,6 +84,10 @@ pub fn promise(name: &[u8]) -> Option<Promise> {
     }
     let (last, before) = words.split_last()?;
     let previous = before.last().copied().unwrap_or_default();
+    if is_among(last, "credential") && is_among(previous, "load import condition assert") {
+        // systemd's name of a credential.
+        return None;
+    }
     let short = ends_with_any(last, "pass pw pwd psk")
         && !is_among(last, "bypass compass sshpass askpass oldpwd");
     if is_password(last)

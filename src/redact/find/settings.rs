@@ -77,7 +77,7 @@ impl<'a> Scan<'a> {
                     self.skip_within(at + 2, GLANCE, |byte| byte != b'}' && !is_line_end(byte));
                 self.judge(&name, at + 2..end);
             }
-            [b'=', b'=' | b'~', ..] => {}
+            [b'=', b'=' | b'~', ..] | [b':', b':', ..] => {}
             [b'=', b'>', ..] | [b':' | b'?' | b'+', b'=', ..] => self.assigned(&name, at + 2),
             // `PASSWORD= command` sets nothing.
             [b'=', b' ', ..] if at == range.end && !name.starts_line => {}
@@ -348,7 +348,14 @@ impl<'a> Scan<'a> {
             at = self.skip_within(word.end, GLANCE, is_blank);
             word = self.bare_word(at, 4096);
         }
-        let is_netrc = name.text == b"password" && contains(name.line_before, "login ");
+        let mut earlier = name
+            .line_before
+            .trim_ascii_end()
+            .rsplit(|byte| is_blank(*byte));
+        let is_netrc = name.text == b"password"
+            && earlier
+                .nth(1)
+                .is_some_and(|word| is_among(word, "login machine user"));
         let is_expected = name.is_flag() || is_netrc || name.line_before.ends_with(b"stats ");
         if is_quote(self.byte(at)) {
             let inner = self.inside_quotes(at);

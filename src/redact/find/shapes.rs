@@ -139,7 +139,7 @@ impl Scan<'_> {
             let word = &self.text[start..word_end];
             let after = self.skip_within(word_end, 512, |byte| !is_line_end(byte) && byte != b'\\');
             let on_new_line = !self.text[end..start].iter().all(|byte| is_blank(*byte));
-            let is_header = is_among(word, "Proc DEK Version Comment")
+            let is_header = is_among(word, "proc dek version comment")
                 && contains(&self.text[word_end..after], ": ");
             // A damaged key is as secret as a whole one.
             let is_odd_line = !is_public

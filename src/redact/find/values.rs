@@ -90,7 +90,8 @@ pub fn is_password_like(value: &[u8]) -> bool {
     let has = |class: fn(&u8) -> bool| value.iter().any(class);
     let inner = &value[..value.len().saturating_sub(1)];
     let has_symbol = inner.iter().any(|byte| b"!@#$%^&*".contains(byte));
-    let is_code = value.iter().any(|byte| b" =/({[<".contains(byte)) || value.starts_with(b"-");
+    let is_code =
+        value.iter().any(|byte| b" =/({[<,;".contains(byte)) || starts_with_any(value, "- 0x");
     let is_constant = value.contains(&b'_') && !has(u8::is_ascii_lowercase);
     value.len() >= 6
         && has(u8::is_ascii_alphabetic)

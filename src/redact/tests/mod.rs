@@ -1,3 +1,4 @@
+mod commuting;
 mod tables;
 
 use proptest::prelude::*;
