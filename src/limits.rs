@@ -16,12 +16,14 @@ pub const ARCHIVE_DEPTH: usize = 10;
 pub const DOCUMENT_DEPTH: usize = 100;
 /// The memory that one file's values take once they are parsed. A map takes at least 640 bytes.
 pub const DOCUMENT_BYTES: usize = 160 * MIB;
+/// The same for one object. An API server takes none of more than a few MiB.
+pub const OBJECT_BYTES: usize = 48 * MIB;
 /// The same for what is kept of all inputs.
 pub const EVIDENCE_BYTES: usize = 256 * MIB;
 /// The same, and the files themselves, where they are to be redacted into a bundle.
 pub const SEALED_BYTES: usize = 208 * MIB;
 /// Keys, scalars, maps and lists in one YAML file.
-pub const YAML_NODES: usize = 4_000_000;
+pub const YAML_NODES: usize = 2_000_000;
 /// A larger file is worked on alone.
 pub const PARALLEL_BYTES: usize = 2 * MIB;
 /// Parser events that YAML aliases may replay in one file.

@@ -65,6 +65,10 @@ pub(super) fn start_file() {
     SPENT.set(0);
 }
 
+pub(super) fn spent() -> usize {
+    SPENT.get()
+}
+
 /// The error names the limit.
 pub(super) fn spend(bytes: usize) -> Result<(), String> {
     let spent = SPENT.get() + bytes;

@@ -168,40 +168,34 @@ impl Redactor {
         if !document::is_json(text) && !documents.iter().any(is_object) {
             return None;
         }
+        let is_small = text.len() <= RESPELLED_BYTES;
         let mut walk = Walk::new(self, depth);
+        walk.replaced = (is_small && !self.is_surveying()).then(Vec::new);
         for document in &mut documents {
             walk.value(None, document);
         }
         if self.is_surveying() {
             let has_more = !document::is_json(text) && self.comments(text, author, depth) != text;
-            return Some(Outcome::of(
-                (has_more || !walk.replaced.is_empty()).then(Vec::new),
-            ));
+            return Some(Outcome::of((has_more || walk.changes > 0).then(Vec::new)));
         }
-        let is_small = text.len() <= RESPELLED_BYTES;
-        let respelled = (is_small || walk.replaced.is_empty())
-            .then(|| respell::in_text(text, walk.replaced))
-            .flatten();
-        let holds = |candidate: &str| {
-            candidate == text && respelled.as_deref() == Some(text)
-                || is_small && document::parse(candidate).is_ok_and(|parsed| parsed == documents)
-        };
-        if let Some(respelled) = &respelled {
-            // Comments, and values whose key comes twice, are in the text and not in the documents.
-            let scanned = self
-                .scanned(respelled.as_bytes(), author, depth)
-                .into_change()
-                .map(into_text);
-            let mut result = scanned.map_or_else(|| respelled.clone(), Into::into);
-            let mut is_right = holds(&result);
-            if !is_right && is_small {
-                result = self.comments(respelled, author, depth).into();
-                is_right = holds(&result);
-            }
-            if is_right {
-                return Some(Outcome::of(
-                    (result != text).then(|| result.into_owned().into_bytes()),
-                ));
+        // Comments, and values whose key comes twice, are in the text and not in the documents.
+        let scanned = |text: &str| self.scanned(text.as_bytes(), author, depth).into_change();
+        if walk.changes == 0 && scanned(text).is_none() {
+            return Some(Outcome::Unchanged);
+        }
+        if let Some(respelled) = walk
+            .replaced
+            .and_then(|replaced| respell::in_text(text, replaced))
+        {
+            let holds = |candidate: &String| {
+                document::parse(candidate).is_ok_and(|parsed| parsed == documents)
+            };
+            let thorough = scanned(&respelled).map_or_else(|| respelled.to_string(), into_text);
+            let kept_form = Some(thorough)
+                .filter(holds)
+                .or_else(|| Some(self.comments(&respelled, author, depth)).filter(holds));
+            if let Some(result) = kept_form {
+                return Some(Outcome::of((result != text).then(|| result.into_bytes())));
             }
         }
         Some(Outcome::Changed(respell::anew(documents, text)))

@@ -23,8 +23,10 @@ pub struct Replaced {
 pub struct Walk<'a> {
     pub redactor: &'a Redactor,
     pub depth: usize,
-    /// In a survey these are only noted, and the value stays as it is.
-    pub replaced: Vec<Replaced>,
+    /// In a survey these are only counted, and the value stays as it is.
+    pub changes: usize,
+    /// The changes themselves, if they are wanted.
+    pub replaced: Option<Vec<Replaced>>,
     in_own_source: bool,
 }
 
@@ -55,7 +57,8 @@ impl<'a> Walk<'a> {
         Self {
             redactor,
             depth,
-            replaced: Vec::new(),
+            changes: 0,
+            replaced: None,
             in_own_source: false,
         }
     }
@@ -64,16 +67,22 @@ impl<'a> Walk<'a> {
         let Some(after) = after.map(into_text) else {
             return;
         };
-        let before = plain(value);
-        if before != after {
-            if !self.redactor.is_surveying() {
-                *value = after.as_str().into();
-            }
-            self.replaced.push(Replaced {
+        if value.as_str() != Some(&after) {
+            self.note(|| Replaced {
                 key: key.map(str::to_owned),
-                before,
-                after,
+                before: plain(value),
+                after: after.clone(),
             });
+            if !self.redactor.is_surveying() {
+                *value = after.into();
+            }
+        }
+    }
+
+    fn note(&mut self, change: impl FnOnce() -> Replaced) {
+        self.changes += 1;
+        if let Some(replaced) = &mut self.replaced {
+            replaced.push(change());
         }
     }
 
@@ -183,7 +192,7 @@ impl<'a> Walk<'a> {
             {
                 members.insert(after.clone(), value);
             }
-            self.replaced.push(Replaced {
+            self.note(|| Replaced {
                 key: None,
                 before,
                 after,
@@ -282,7 +291,7 @@ impl<'a> Walk<'a> {
     }
 
     fn resource(&mut self, members: &mut Map<String, Value>, entry: Entry) {
-        let (redactor, depth, replaced_before) = (self.redactor, self.depth, self.replaced.len());
+        let (redactor, depth, changes_before) = (self.redactor, self.depth, self.changes);
         for (key, value) in members.iter_mut() {
             match (key.as_str(), value.as_str()) {
                 ("inline", _) => self.resources(key, value, entry),
@@ -298,7 +307,7 @@ impl<'a> Walk<'a> {
             }
         }
         // A plain hash of the contents would let anyone test guesses at the secret.
-        let is_redacted = self.replaced.len() > replaced_before;
+        let is_redacted = self.changes > changes_before;
         let hash = members
             .get_mut("verification")
             .and_then(|verification| verification.get_mut("hash"));

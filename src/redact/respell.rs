@@ -150,7 +150,11 @@ fn is_whole_scalar(text: &str, place: &Range<usize>, key: Option<&str>) -> bool 
 pub fn anew(documents: Vec<Value>, text: &str) -> Vec<u8> {
     let is_json = document::is_json(text) && !text.contains("\n---");
     let is_compact = text.trim().lines().nth(documents.len()).is_none();
-    let mut result = Vec::new();
+    let mut result = Vec::with_capacity(if is_json {
+        text.len() + text.len() / 64
+    } else {
+        0
+    });
     for document in documents {
         if is_json {
             let write = if is_compact {

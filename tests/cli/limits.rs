@@ -122,12 +122,21 @@ fn many_data_urls_that_inflate() {
 }
 
 #[test]
+fn one_objects_size() {
+    let maps = vec![r#"{"a":1}"#; 100_000].join(",");
+    refused(
+        format!(r#"{{"kind": "MachineConfig", "metadata": {{}}, "status": [{maps}]}}"#).as_bytes(),
+        "one object is past the limit of 48 MiB",
+    );
+}
+
+#[test]
 fn several_files_that_are_each_within_the_limits() {
     let install = Install::new("healthy");
-    for number in 0..6 {
+    for number in 0..9 {
         let mut big = config(&format!("99-{number}"), file("/a", "a"));
         big["status"] = json!("maps");
-        let maps = format!("[{}]", vec![r#"{"a":1}"#; 150_000].join(","));
+        let maps = format!("[{}]", vec![r#"{"a":1}"#; 60_000].join(","));
         install.write(
             &format!("big/{number}.json"),
             big.to_string().replace(r#""maps""#, &maps),

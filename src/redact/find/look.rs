@@ -291,6 +291,9 @@ impl Scan<'_> {
             return;
         }
         let word = &self.text[range.clone()];
+        if !has_both_cases(word) {
+            return;
+        }
         let is_substitution = word[0] == b's'
             && is_symbol(word[1])
             && memchr::memchr_iter(word[1], word).count() == 3;
