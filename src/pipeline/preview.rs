@@ -45,7 +45,7 @@ pub fn manifests(paths: &[PathBuf]) -> Result<Vec<Manifest>> {
             }
         }
         let has_objects = manifests.len() > before;
-        ensure!(has_objects, "{} holds no object to apply", path.display());
+        ensure!(has_objects, "`--apply {}` holds no object", path.display());
     }
     Ok(manifests)
 }

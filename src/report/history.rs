@@ -70,7 +70,7 @@ fn event(step: &Step) -> Section {
     facts.extend(step.causes.iter().map(|it| ("cause", cause(it))));
     facts.extend([
         ("changes", Phrase::names(&changes, 5)),
-        ("no cause", Phrase::names(&step.unexplained, 3)),
+        ("no cause", unexplained(step)),
         ("effect", Phrase::words(&step.impact.reason)),
         ("note", note),
         ("now", runs),
@@ -85,4 +85,11 @@ fn cause(cause: &Cause) -> Phrase {
     Phrase::name(parts::culprit(cause))
         .then(format!(" ({}). ", cause.confidence))
         .then(&cause.summary)
+}
+
+fn unexplained(step: &Step) -> Phrase {
+    if step.unexplained.is_empty() {
+        return Phrase::default();
+    }
+    Phrase::names(&step.unexplained, 3).then(". The object behind it may have been deleted.")
 }

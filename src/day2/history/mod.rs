@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::step::{self, finding};
-use crate::diagnose;
+use crate::diagnose::{self, cluster::daemon_of};
 use crate::diagnosis::{
     Cause, Change, Checksum, Cluster, Diagnosis, Finding, Input, Severity, Uncompared,
 };
@@ -165,7 +165,7 @@ fn first_step(evidence: &Evidence, config: &Config) -> Step {
 
 fn between(evidence: &Redacted, before: &Config, after: &Config) -> Step {
     let explained = diagnose::step(evidence, before, after);
-    let today = super::daemon_of(evidence);
+    let today = daemon_of(evidence);
     let release = version_of(evidence, after).and_then(Release::parse);
     // Policies do not reach back to before the object that holds them.
     let existed = |it: &&Value| it.text("metadata.creationTimestamp") <= after.created();
@@ -248,7 +248,7 @@ fn last_update(pool: &Value) -> Option<String> {
 }
 
 fn todays_policies(evidence: &Evidence) -> Option<Finding> {
-    let configuration = super::daemon_of(evidence).configuration?;
+    let configuration = daemon_of(evidence).configuration?;
     (!is_blank(configuration.at("spec.nodeDisruptionPolicy"))).then(|| {
         finding(
             Severity::Note,
@@ -267,6 +267,9 @@ fn summary(pools: &[PoolHistory]) -> String {
             .flat_map(|pool| pool.steps.iter().map(move |step| (pool, step)));
         all.filter(|(_, step)| step.from.is_some())
     };
+    if steps().next().is_none() {
+        return "No pool has more than one config at hand.".to_owned();
+    }
     let changes = count(steps().count(), "change");
     let reboots = steps().filter(|(_, step)| step.impact.effect == Effect::Reboot);
     let Some((pool, step)) = reboots.max_by_key(|(_, step)| &step.time) else {

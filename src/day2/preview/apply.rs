@@ -8,7 +8,7 @@ use super::{Edit, Manifest, Outcome, Request, Target, proxy, warnings};
 use crate::diagnosis::Finding;
 use crate::evidence::{Evidence, Side};
 use crate::json::{self, Json};
-use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::kind::{Kind, MCO_GROUP, ObjectRef};
 use crate::mco::release::Release;
 use crate::mco::render::{Doubt, Input, Objects, Why, pools};
 use crate::mco::{name, validate};
@@ -25,6 +25,9 @@ const INDIRECT: [(&str, &str); 9] = [
     ("Config", "imageregistry"),
     ("ClusterVersion", "config.openshift.io"),
 ];
+
+/// The operator's own kinds that reach no config. Any other that is not known here may.
+const NOT_RENDERED: [&str; 3] = ["MachineConfigNode", "MachineOSBuild", "PinnedImageSet"];
 
 pub struct Applied<'a> {
     evidence: &'a Evidence,
@@ -112,16 +115,20 @@ impl<'a> Applied<'a> {
         let first_finding = self.findings.len();
         let outcome = match Kind::of(object).filter(|kind| is_read(*kind, object)) {
             Some(kind) => self.store(kind, manifest),
+            None if let Some(finding) = warnings::misspelt(&title, object) => {
+                self.findings.push(finding);
+                Outcome::Rejected
+            }
             None if is_indirect(object) => {
                 self.doubts.push(Doubt {
                     why: Why::Unknown,
                     inputs: Vec::new(),
-                    reason: format!("another operator may make MachineConfigs of {title}"),
+                    reason: format!("{title} may turn into MachineConfigs in a way that bootdrift does not follow"),
                 });
                 Outcome::Indirect
             }
             None => {
-                self.findings.extend(warnings::misfiled(&title, object));
+                self.findings.extend(warnings::misnamed(&title, object));
                 Outcome::Unrelated
             }
         };
@@ -149,6 +156,8 @@ impl<'a> Applied<'a> {
             return Outcome::Rejected;
         }
         let mut stored = validate::stored(&merged, self.release);
+        self.findings
+            .extend(warnings::pruned(&reference, &merged, &stored));
         if existing.as_ref() == Some(&stored) {
             return Outcome::Unchanged;
         }
@@ -224,8 +233,12 @@ fn is_read(kind: Kind, object: &Value) -> bool {
 }
 
 fn is_indirect(object: &Value) -> bool {
+    let (version, name) = (object.text("apiVersion"), object.text("kind"));
+    if version.starts_with(MCO_GROUP) {
+        return !NOT_RENDERED.contains(&name);
+    }
     let mut kinds = INDIRECT.iter();
-    kinds.any(|(kind, group)| object["kind"] == *kind && object.text("apiVersion").contains(group))
+    kinds.any(|(kind, group)| name == *kind && version.contains(group))
 }
 
 fn is_rendered(reference: &ObjectRef) -> bool {

@@ -8,6 +8,7 @@ use super::judge::Judge;
 use super::pool::PoolForecast;
 use super::{PoolPreview, Preview};
 use crate::day2::step::finding;
+use crate::diagnose::{self, cluster::daemon_of};
 use crate::diagnosis::{Diagnosis, Finding, Severity};
 use crate::json;
 use crate::mco::effect::{Daemon, Effect};
@@ -16,7 +17,6 @@ use crate::mco::release::Release;
 use crate::mco::render::Objects;
 use crate::redact::Redacted;
 use crate::words::count;
-use crate::{day2, diagnose};
 
 /// With `limit`, an effect of that much or more on any node is an error.
 pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effect>) -> Preview {
@@ -25,7 +25,7 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
         redactor.value(&mut pool.before);
         redactor.value(&mut pool.after);
     }
-    let today = day2::daemon_of(evidence);
+    let today = daemon_of(evidence);
     let configuration = configuration_after(today, &forecast.objects);
     let judge = Judge {
         evidence,

@@ -1,12 +1,14 @@
 //! From a pool's two specs to what its nodes go through.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::forecast;
 use super::nodes::Membership;
 use super::pool::PoolForecast;
 use super::{Arrival, PoolPreview};
-use crate::day2::{self, step::finding};
+use crate::day2::step::finding;
+use crate::diagnose::cluster::daemon_of;
 use crate::diagnosis::{Change, Finding, Mode, Severity, State};
 use crate::diff::{self, Trust};
 use crate::json::{self, Json};
@@ -64,6 +66,7 @@ impl Judge<'_> {
                 .doubts
                 .iter()
                 .map(|it| redactor.text(&it.reason))
+                .unique()
                 .collect(),
             changes: comparison.changes,
             uncompared: comparison.uncompared,
@@ -77,6 +80,9 @@ impl Judge<'_> {
                 refusal.object, refusal.reason
             );
             return Impact::of_whole(Effect::Refused, &reason);
+        }
+        if let Some(reason) = &pool.blind {
+            return Impact::of_whole(Effect::Unknown, reason);
         }
         let mut impact = self.daemon.assess(before, &pool.after);
         if before != &pool.after && impact.effect <= Effect::Reboot && self.rebuilds(&pool.name) {
@@ -163,7 +169,7 @@ impl Judge<'_> {
         let has_policies = self.daemon.release >= Some(Release::v4(17));
         let has_actions = pools.iter().any(|pool| !pool.impact.actions.is_empty());
         let subject = ObjectRef::new(Kind::MACHINE_CONFIGURATION, "cluster");
-        let today = day2::daemon_of(self.evidence).configuration;
+        let today = daemon_of(self.evidence).configuration;
         let policy = |it: &Value| it.at("spec.nodeDisruptionPolicy").clone();
         if has_actions && has_policies && self.daemon.configuration.is_none() {
             findings.push(finding(

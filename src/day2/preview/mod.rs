@@ -71,7 +71,7 @@ pub enum Outcome {
     Reverted,
     /// No render reads it.
     Unrelated,
-    /// Another operator may make MachineConfigs of it.
+    /// It may turn into MachineConfigs in a way that is not followed.
     Indirect,
 }
 

@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::apply::Applied;
 use super::forecast::{current, with_file};
 use super::overrides;
-use super::sources::{changed_sources, is_render_degraded, lacking_sources, listed_sources};
+use super::sources::{
+    changed_sources, is_render_degraded, lacking_sources, listed_sources, only_adds,
+};
 use crate::day2::step::{self, finding};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Config, Evidence, Side};
@@ -31,6 +33,8 @@ pub struct PoolForecast {
     pub after: Value,
     pub refusal: Option<Refusal>,
     pub doubts: Vec<Doubt>,
+    /// Why even the changes between `before` and `after` may not be real.
+    pub blind: Option<String>,
     /// The sources that are added, changed or removed.
     pub sources: Vec<String>,
     /// The request's files that may be to blame, each with the entries that it is known to supply.
@@ -72,6 +76,7 @@ impl Pool<'_> {
             after: Value::Null,
             refusal: None,
             doubts: self.applied.doubts.clone(),
+            blind: None,
             sources: Vec::new(),
             files: Vec::new(),
         };
@@ -81,21 +86,25 @@ impl Pool<'_> {
             return forecast;
         };
         let model = self.model(config, &old_definition);
-        let renders = model
-            .render(before, Side::Cluster)
-            .and_then(|today| Ok((today, model.render(after, Side::Cluster)?)));
-        let (today, next) = match renders {
-            Ok(renders) => renders,
-            Err(refusal) => {
+        let today = model.render(before, Side::Cluster);
+        let (mut today, next) = match (today, model.render(after, Side::Cluster)) {
+            (Ok(today), Ok(next)) => (today, next),
+            (_, Err(refusal)) | (Err(refusal), _) => {
                 forecast.files = self.files(&[], &[]);
                 forecast.refusal = Some(refusal);
                 return forecast;
             }
         };
+        if is_new {
+            today.sources.retain(|source| {
+                let config = before.named(Kind::MACHINE_CONFIG, &source.name);
+                config.is_some_and(|config| pools::selects(&old_definition, config))
+            });
+        }
         forecast.sources = changed_sources(&today.sources, &next.sources);
         forecast.files = self.files(&next.sources, &forecast.sources);
         forecast.refusal = self.invalid(&next, &forecast.sources, &old_definition, findings);
-        for (source, finding) in overrides::among(&next.sources, &forecast.sources) {
+        for (source, finding) in overrides::among(&today.sources, &next.sources) {
             findings.push(with_file(finding, self.applied.file_of(&source)));
         }
         forecast.doubts.extend(next.doubts);
@@ -103,6 +112,9 @@ impl Pool<'_> {
         let is_touched = next.spec != today.spec || self.changes_an_input();
         let lacking = lacking_sources(before, &old_definition, &today.sources);
         if let Some(lacking) = lacking.filter(|_| is_touched) {
+            if !only_adds(&today.spec, &next.spec, config.spec()) {
+                forecast.blind = Some(lacking.clone());
+            }
             forecast.doubts.push(doubt(Why::Unknown, lacking));
         }
         // Where the sources do not give the cluster's config, the change still shows between two merges of ours.

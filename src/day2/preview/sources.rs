@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::forecast::HOW_TO_READ;
 use crate::json::Json;
+use crate::mco::entries::Entries;
 use crate::mco::kind::Kind;
 use crate::mco::merge::Source;
 use crate::mco::render::Objects;
@@ -38,6 +39,14 @@ pub fn lacking_sources(objects: &Objects, pool: &Value, at_hand: &[Arc<Source>])
     }
     let has_base = at_hand.iter().any(|source| source.name.starts_with("00-"));
     (!has_base).then(|| format!("the pool's sources are not at hand; {HOW_TO_READ}"))
+}
+
+/// Whether the step between two merges of some of the sources only adds entries that the `whole` config lacks.
+/// No other source can then override them.
+pub fn only_adds(before: &Value, after: &Value, whole: &Value) -> bool {
+    let [before, after, whole] = [before, after, whole].map(Entries::of);
+    let is_new = |id| before.get(id).is_empty() && whole.get(id).is_empty() && !whole.withholds(id);
+    before.differing(&after).iter().all(is_new)
 }
 
 pub fn is_render_degraded(pool: &Value) -> bool {

@@ -1,11 +1,13 @@
 //! Findings about single objects of a request.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::day2::step::finding;
 use crate::diagnosis::Finding;
 use crate::diagnosis::Severity::{Error, Note, Warning};
-use crate::json::Json;
+use crate::json::{Json, leaves};
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::render::{Input, Objects, pools};
 use crate::mco::validate::{self, Problem};
@@ -57,18 +59,35 @@ pub fn deleting_rendered(config: &ObjectRef, objects: &Objects) -> Option<Findin
     })
 }
 
-/// An object that looks like an input, and that the render does not read.
-pub fn misfiled(title: &str, object: &Value) -> Option<Finding> {
-    let Some(kind) = Kind::of(object) else {
-        let version = object.text("apiVersion");
-        let meant = [Kind::MACHINE_CONFIG, Kind::POOL]
-            .into_iter()
-            .chain(pools::OWNERS)
-            .find(|kind| object["kind"] == kind.name)?;
-        let summary = format!("The API server has no {meant} in {version}.");
-        let remedy = format!("Write `apiVersion: {}`.", meant.api_version());
-        return Some(finding(Error, "invalid", title, summary, remedy));
-    };
+/// An object of a kind that no API server has, and that is one letter case or one API group away from ours.
+pub fn misspelt(title: &str, object: &Value) -> Option<Finding> {
+    // No other API group has kinds of these names.
+    const UNIQUE: [Kind; 7] = [
+        Kind::MACHINE_CONFIG,
+        Kind::POOL,
+        Kind::KUBELET_CONFIG,
+        Kind::CONTAINER_RUNTIME_CONFIG,
+        Kind::IMAGE_CONTENT_SOURCE_POLICY,
+        Kind::IMAGE_DIGEST_MIRROR_SET,
+        Kind::IMAGE_TAG_MIRROR_SET,
+    ];
+    if Kind::of(object).is_some() {
+        return None;
+    }
+    let (version, name) = (object.text("apiVersion"), object.text("kind"));
+    let meant = Kind::all().find(|kind| {
+        kind.name.eq_ignore_ascii_case(name)
+            && (UNIQUE.contains(kind) || kind.api_version() == version)
+    })?;
+    let summary = format!("The API server has no {name} in {version}.");
+    let version = meant.api_version();
+    let remedy = format!("Write `apiVersion: {version}` and `kind: {meant}`.");
+    Some(finding(Error, "invalid", title, summary, remedy))
+}
+
+/// An input under a name that the render does not read.
+pub fn misnamed(title: &str, object: &Value) -> Option<Finding> {
+    let kind = Kind::of(object)?;
     let name = match kind {
         Kind::MACHINE_CONFIGURATION => "cluster",
         Kind::SECRET => return None,
@@ -77,6 +96,21 @@ pub fn misfiled(title: &str, object: &Value) -> Option<Finding> {
     let summary = format!("The operator reads only the {kind} named {name}.");
     let remedy = format!("Name it `{name}`.");
     Some(finding(Warning, "no-pool", title, summary, remedy))
+}
+
+/// Fields that an older release's API server drops without a word.
+pub fn pruned(object: &ObjectRef, sent: &Value, stored: &Value) -> Option<Finding> {
+    let paths = |object: &Value| -> BTreeSet<String> {
+        let all = leaves("spec", &object["spec"]).into_iter();
+        all.map(|(path, _)| path).collect()
+    };
+    let (sent, stored) = (paths(&validate::decoded(sent)), paths(stored));
+    let dropped = Vec::from_iter(sent.difference(&stored));
+    (!dropped.is_empty()).then(|| {
+        let summary = format!("The API server drops {}.", some_of(&dropped, 3));
+        let remedy = "This release cannot set that through a MachineConfig.";
+        finding(Warning, "ignored", object, summary, remedy)
+    })
 }
 
 /// What the API server takes, and the user may not have meant. `kept` are the paths that `sent` leaves in place.
