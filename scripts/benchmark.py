@@ -149,6 +149,33 @@ def recovery(binary: str, work: Path) -> Iterator[Row]:
     )
 
 
+def fleet(binary: str, work: Path) -> Iterator[Row]:
+    """Bundles of a healthy install and of a drifted one, in turn."""
+    born = render("master", bulk.sources("master", 4))
+    copy = {"machine_config_ondisk/master-0/mcs-machine-config-content.json": json.dumps(born).encode()}
+    installs = [
+        bulk.must_gather(bulk.cluster(6, 2, 2, 5)),
+        bulk.must_gather(bulk.cluster(6, 2, 2, 5, born["metadata"]["name"])) | copy,
+    ]
+    for number, members in enumerate(installs):
+        folder = unpack(members.items(), work / f"install-{number}")
+        subprocess.run([binary, "redact", folder, "-o", f"{folder}.tar.gz"], check=True, capture_output=True)
+    bundles = [str(work / f"job-{number:04}.tar.gz") for number in range(1000)]
+    for number, bundle in enumerate(bundles):
+        shutil.copy(work / f"install-{number % 2}.tar.gz", bundle)
+    (work / "loop.sh").write_text(f'for bundle; do {binary} diff "$bundle" 2>/dev/null; done\n')
+    ours, loop, tenth = costs(
+        (f"taskset -c 0,1 {binary} triage {shlex.join(bundles)}", 1),
+        (f"taskset -c 0,1 sh {work}/loop.sh {shlex.join(bundles)}", 1),
+        (f"taskset -c 0,1 {binary} triage {shlex.join(bundles[:100])}", 1),
+        rounds=1,
+    )
+    name = "`triage` of 1,000 bundles on two cores"
+    yield ratio(name, "time / a shell loop over `diff`", ours, loop, 0.6)
+    detail = f"{ours.mebibytes:.0f} MiB against {tenth.mebibytes:.0f} MiB"
+    yield Row(name, "memory / 100 bundles", ours.mebibytes / tenth.mebibytes, 1.2, detail)
+
+
 def gather(binary: str, work: Path) -> Iterator[Row]:
     born = render("master", bulk.sources("master", 4))
     name = born["metadata"]["name"]
@@ -188,7 +215,7 @@ def gather(binary: str, work: Path) -> Iterator[Row]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in [archives, unpacked, scale, recovery, gather]}
+    parts = {part.__name__: part for part in [archives, unpacked, scale, recovery, fleet, gather]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
     parser.add_argument("--only", choices=parts, action="append")
