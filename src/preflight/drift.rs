@@ -145,11 +145,8 @@ impl Trials<'_> {
                     self.drift.clone()
                 }
             };
-            return gaps
-                .into_iter()
-                .map(|gap| (effect(&gap), gap))
-                .map(|(effect, gap)| (gap, effect))
-                .collect();
+            let effects: Vec<Differences> = gaps.iter().map(effect).collect();
+            return gaps.into_iter().zip(effects).collect();
         }
         let agreed = Rendered::of(self.cluster, Side::Bootstrap, self.release);
         let weigh = |gap: Gap| {
@@ -191,11 +188,14 @@ impl Trials<'_> {
             !suspects.contains(&seen.id)
                 && Input::find(seen.id.kind).is_some_and(|input| !input.generators.is_empty())
         };
+        if plain.is_empty() {
+            return weighed;
+        }
         for input in self
             .cluster
             .iter()
             .filter(is_generated_from)
-            .take(if plain.is_empty() { 0 } else { MOST_TRIALS })
+            .take(MOST_TRIALS)
         {
             let without = self.apart(|seen| !suspects.contains(&seen.id) && seen.id != input.id);
             let mut mended = plain.clone();

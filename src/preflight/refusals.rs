@@ -9,12 +9,15 @@ use crate::mco::release::Release;
 use crate::mco::render::{Side, pools};
 use crate::mco::{PREFIX, validate};
 
+/// A render shows one refusal. After this many, the rest wait for the next run.
+const MOST_RENDERS: usize = 20;
+
 /// Reports each refusal and takes its file out of the view, until the rest renders.
 pub fn check(view: &mut View, release: Release, findings: &mut Findings) {
     check_selectors(view, release, findings);
     check_sources(view, release, findings);
     check_node_config(view, release, findings);
-    loop {
+    for _ in 0..MOST_RENDERS {
         findings.leave_out_failed(view);
         let Some(fault) = of_render(view, release) else {
             return;

@@ -288,6 +288,16 @@ fn the_cluster_overwrites_a_config_with_a_generated_name() {
 }
 
 #[test]
+fn a_second_master_pool_doubles_what_bootstrap_generates_for_it() {
+    let selector =
+        "machineConfigSelector: {matchLabels: {machineconfiguration.openshift.io/role: master}}";
+    let pool = mco("MachineConfigPool", "master, labels: {size: big}", selector);
+    assert_eq!(one(&pool).told(16), "drifts; error doubled-name a.yaml");
+    let replacing = install().with("manifests/master.machineconfigpool.yaml", pool);
+    assert_eq!(replacing.told(16), "installs");
+}
+
+#[test]
 fn the_proxys_remedy_mends_it() {
     let remedy = |install: &Install| install.judged(16).list.remove(0).remedy;
     let edited = install().replace(PROXY, "noProxy: wiki", "noProxy: .lab.test,wiki");

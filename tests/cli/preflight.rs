@@ -235,3 +235,14 @@ fn diff_takes_the_manifests_out_of_the_state_file_and_no_key() {
         "{listed}"
     );
 }
+
+#[test]
+fn a_state_file_that_is_cut_short_stays_out_of_the_bundle() {
+    let install = Install::new("drifted");
+    let state = state_with(json!({}));
+    install.write(&format!("dir/{STATE}"), &state[..state.len() - 2]);
+    let done = install.run("diff dir nodes cluster --artifacts out");
+    assert!(done.stderr.contains(STATE), "{}", done.stderr);
+    let found = install.shell("tar -xzOf out/*.tar.gz | grep -ac BootstrapSSHKeyPair");
+    assert_eq!((found.stdout.as_str(), found.stderr.as_str()), ("0\n", ""));
+}

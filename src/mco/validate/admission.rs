@@ -34,6 +34,7 @@ pub fn admission(object: &Value, release: Release) -> Vec<Problem> {
         problems.extend(name(object));
         problems.extend(labels("metadata.labels", object.at("metadata.labels")));
         problems.extend(annotations(object));
+        problems.extend(owners(object));
         problems.extend(of_kind(object, release));
     }
     if object.to_string().len() > OBJECT_BYTES {
@@ -104,6 +105,22 @@ fn annotations(object: &Value) -> Option<Problem> {
     (bytes > ANNOTATION_BYTES).then(|| Problem::new(FIELD, "are over 256 KiB", "Remove them."))
 }
 
+/// A config that was copied from a bootstrap render has an owner without a UID.
+fn owners(object: &Value) -> Option<Problem> {
+    const FIELD: &str = "metadata.ownerReferences";
+    let lacks_a_part = |owner: &Value| {
+        ["apiVersion", "kind", "name", "uid"]
+            .iter()
+            .any(|part| owner.text(part).is_empty())
+    };
+    let why = "has an owner without its apiVersion, kind, name or uid";
+    object
+        .list(FIELD)
+        .iter()
+        .any(lacks_a_part)
+        .then(|| Problem::new(FIELD, why, "Remove the list."))
+}
+
 /// Why a controller cannot use the label selector at `field` of `object`. The API server does not look.
 pub fn selector(object: &Value, field: &str) -> Vec<Problem> {
     let selector = object.at(field);
@@ -156,6 +173,17 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
                 .map(|size| format!("spec.containerRuntimeConfig.{size}"));
             let number = sizes.find(|size| object.at(size).is_number())?;
             refused(&number, "must be a string before 4.15", "Put it in quotes.")
+        }
+        Kind::CONTAINER_RUNTIME_CONFIG if release >= Release::v4(20) => {
+            const FIELD: &str = "spec.containerRuntimeConfig.defaultRuntime";
+            if matches!(object.at(FIELD).as_str()?, "crun" | "runc") {
+                return None;
+            }
+            refused(
+                FIELD,
+                "is neither crun nor runc",
+                "Make it one of the two, or remove it.",
+            )
         }
         Kind::IMAGE => registry_sources(object, release),
         Kind::NODE_CONFIG

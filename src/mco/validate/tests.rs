@@ -197,6 +197,12 @@ fn the_api_server_refuses_more_than_go_does() {
         ("Node", "cgroupMode: v1".to_owned(), "", "cgroupMode"),
         (
             "ContainerRuntimeConfig",
+            "containerRuntimeConfig: {defaultRuntime: ''}".to_owned(),
+            "",
+            "defaultRuntime",
+        ),
+        (
+            "ContainerRuntimeConfig",
             "containerRuntimeConfig: {overlaySize: 8GB}".to_owned(),
             "overlaySize",
             "overlaySize",
@@ -224,6 +230,8 @@ fn names_and_labels_are_kubernetes_own() {
         of("a.test/v1", json!({"name": "99_Master"}))[0].remedy,
         "Name it 99-master."
     );
+    let owned = json!({"name": "a", "ownerReferences": [{"apiVersion": "v1", "kind": "A", "name": "a", "uid": ""}]});
+    assert_eq!(refused(of("a.test/v1", owned)), "ownerReferences");
     assert_eq!(
         of("rbac.authorization.k8s.io/v1", json!({"name": "system:a"})),
         []
