@@ -242,7 +242,7 @@ fn a_state_file_that_is_cut_short_stays_out_of_the_bundle() {
     let state = state_with(json!({}));
     install.write(&format!("dir/{STATE}"), &state[..state.len() - 2]);
     let done = install.run("diff dir nodes cluster --artifacts out");
-    assert!(done.stderr.contains(STATE), "{}", done.stderr);
+    assert_eq!(done.status, 1, "{}", done.stderr);
     let found = install.shell("tar -xzOf out/*.tar.gz | grep -ac BootstrapSSHKeyPair");
     assert_eq!((found.stdout.as_str(), found.stderr.as_str()), ("0\n", ""));
 }
