@@ -115,7 +115,7 @@ fn objects_or_pasted(member: &Member, text: &str, found: &mut Found) -> Result<(
         return result;
     }
     if !found.is_empty() {
-        found.members.extend(text_above(member, text));
+        found.members.extend(text_around(member, text));
         return result;
     }
     let Some(fact) = pasted(text) else {
@@ -127,18 +127,18 @@ fn objects_or_pasted(member: &Member, text: &str, found: &mut Found) -> Result<(
     if is_broken_list { result } else { Ok(()) }
 }
 
-/// What was pasted above a file's objects, such as the error that made someone save them, as a file of its own.
-fn text_above(member: &Member, text: &str) -> Option<Member> {
+/// What was pasted above a file's objects and below their code fence, such as the error, as a file of its own.
+fn text_around(member: &Member, text: &str) -> Option<Member> {
     let lines = text.split_inclusive('\n').take(LINES_ABOVE);
-    let above: String = lines
-        .take_while(|line| !kinds::opens_objects(line))
-        .collect();
-    if above.is_empty() {
+    let above = lines.take_while(|line| !kinds::opens_objects(line));
+    let (above, rest) = text.split_at(above.map(str::len).sum());
+    let below = rest.find("\n```").map_or("", |fence| &rest[fence..]);
+    if above.is_empty() && below.is_empty() {
         return None;
     }
-    let paste = paste::read(&above);
+    let paste = paste::read(&format!("{above}{below}"));
     (!paste.is_empty()).then(|| Member {
-        path: format!("{}.above.txt", member.path),
+        path: format!("{}.around.txt", member.path),
         shown: member.shown.clone(),
         claim: Claim {
             layout: None,

@@ -182,7 +182,7 @@ fn an_inputs_own_name_changes_nothing() {
 }
 
 #[test]
-fn an_error_that_is_pasted_above_objects_counts() {
+fn an_error_that_is_pasted_around_objects_counts() {
     let install = Install::new("drifted");
     let mut pool = install.json(POOLS)["items"][0].take();
     pool["status"]["conditions"] = json!([]);
@@ -191,5 +191,11 @@ fn an_error_that_is_pasted_above_objects_counts() {
         "mail.txt",
         format!("We get: {error}\n$ oc get mcp master -o json\n{pool:#}\n"),
     );
-    assert_eq!(answer(&install, "mail.txt"), ("drift".into(), 1));
+    install.write(
+        "bug.md",
+        format!("The pool:\n```\n{pool:#}\n```\nThe log:\n{error}\n"),
+    );
+    for input in ["mail.txt", "bug.md"] {
+        assert_eq!(answer(&install, input), ("drift".into(), 1));
+    }
 }
