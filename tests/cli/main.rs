@@ -1,7 +1,6 @@
 //! The offline commands, run as a user would on copies of the samples in `testdata/`.
 
 mod archives;
-mod causes;
 mod checks;
 mod commands;
 mod day2;

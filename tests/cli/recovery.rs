@@ -16,8 +16,21 @@ fn the_installers_values_recover_the_config() {
 }
 
 #[test]
-fn a_failed_search_says_what_it_tried() {
+fn a_list_without_an_item_recovers_the_config_from_the_cluster_alone() {
     let report = Install::new("drifted").diff("cluster");
+    assert_eq!(
+        report.proves_no_proxy().pool()["bootstrap"]["origin"],
+        "recovered"
+    );
+}
+
+#[test]
+fn a_failed_search_says_what_it_tried() {
+    let install = Install::new("drifted");
+    let lost = "rendered-master-0123456789abcdef0123456789abcdef";
+    let report = install
+        .replace("cluster/nodes.json", &install.born(), lost)
+        .diff("cluster");
     assert_eq!(report.pool()["bootstrap"]["origin"], "absent");
     report.says("pools", "dropping up to 3 of the 3 sources");
 }

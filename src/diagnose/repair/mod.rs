@@ -25,8 +25,6 @@ struct Stuck<'a> {
     target: Option<&'a Config>,
 }
 
-pub fn propose(_: &Evidence, _: &mut Pool, _: Option<&Config>, _: Option<&Config>) {}
-
 /// Fills in the pool's repairs, and what each cause's remedy says about this cluster.
 pub fn advise(
     evidence: &Evidence,
@@ -48,7 +46,7 @@ pub fn advise(
             .into_iter()
             .flatten()
             .collect();
-        repairs.sort_by_key(|repair| (!repair.verified, repair.commands.is_empty()));
+        repairs.sort_by_key(|repair| (repair.commands.is_empty(), !repair.verified));
         pool.repairs = repairs;
     }
     let best = pool
@@ -95,7 +93,7 @@ fn target<'a>(evidence: &'a Evidence, pool: &str) -> Option<&'a Config> {
 impl Stuck<'_> {
     /// What the nodes go through from the config that they wait for to `spec`.
     fn step_to(&self, spec: &serde_json::Value) -> Impact {
-        crate::day2::daemon_of(self.evidence).assess(self.wanted.spec(), spec)
+        super::cluster::daemon_of(self.evidence).assess(self.wanted.spec(), spec)
     }
 }
 

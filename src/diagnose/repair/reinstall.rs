@@ -1,6 +1,6 @@
 //! Writes the files that the next install's directory needs, so that both sides render alike.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use super::Stuck;
 use super::converge::fetch_bootstraps;
 use super::script::{Script, file_of};
-use crate::diagnosis::{Cause, Effect, Repair, Standing, Way};
+use crate::diagnosis::{Cause, Confidence, Effect, Repair, Standing, Way};
 use crate::diff::fill;
 use crate::evidence::{Object, Side};
+use crate::intake::install_dir::File;
 use crate::json::Json;
 use crate::mco::entries::Entries;
 use crate::mco::goyaml::{self, Folding};
@@ -18,6 +19,7 @@ use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::no_proxy;
 use crate::mco::render::inputs::proxy;
 use crate::mco::render::{Change, Input, pools};
+use crate::preflight::{self, Outcome};
 use crate::words::visible;
 
 /// A longer manifest is fetched from the cluster, and not shown.
@@ -25,12 +27,12 @@ const LONGEST_SHOWN: usize = 4000;
 
 pub fn repair(stuck: &Stuck) -> Option<Repair> {
     let mut script = Script::new(stuck);
-    let (mut sentences, mut writes) = (Vec::new(), false);
+    let (mut sentences, mut written) = (Vec::new(), Vec::new());
     for cause in stuck.pool.causes.iter().unique_by(|cause| &cause.object) {
-        let written = no_proxy_setting(&mut script, stuck, cause)
+        let sentence = no_proxy_setting(&mut script, stuck, cause)
             .or_else(|| manifest(&mut script, stuck, cause));
-        writes |= written.is_some();
-        sentences.push(written.unwrap_or_else(|| cause.remedy.next_install.clone()));
+        written.extend(sentence.is_some().then_some(cause));
+        sentences.push(sentence.unwrap_or_else(|| cause.remedy.next_install.clone()));
     }
     let steps = sentences
         .into_iter()
@@ -38,17 +40,70 @@ pub fn repair(stuck: &Stuck) -> Option<Repair> {
         .reduce(|all, next| format!("{all} {next}"))?;
     Some(Repair {
         way: Way::Reinstall,
-        verified: false,
+        verified: would_install(stuck, &written),
         effect: Effect::Reboot,
         summary: format!(
             "Install again from a fresh directory. {steps} After `openshift-install create manifests`, check the directory with `bootdrift preflight`."
         ),
-        commands: if writes {
-            script.commands()
-        } else {
+        commands: if written.is_empty() {
             Vec::new()
+        } else {
+            script.commands()
         },
     })
+}
+
+/// Whether `preflight` passes the users' manifests that bootstrap had, once those of `causes` are changed as told.
+fn would_install(stuck: &Stuck, causes: &[&Cause]) -> bool {
+    let Stuck { evidence, pool, .. } = stuck;
+    let is_mended =
+        |cause: &&Cause| cause.confidence == Confidence::Proven && is_the_users(cause.object.kind);
+    let covers_all = pool.unexplained.is_empty()
+        && causes.len() == pool.causes.len()
+        && causes.iter().all(is_mended);
+    let Some(release) = evidence
+        .release()
+        .filter(|_| covers_all && evidence.is_whole(Side::Bootstrap, Kind::MACHINE_CONFIG))
+    else {
+        return false;
+    };
+    let mut files: BTreeMap<String, String> = BTreeMap::new();
+    let mut add = |name: &str, object: &Object| {
+        *files.entry(format!("openshift/{name}")).or_default() +=
+            &format!("---\n{}\n", as_manifest(object))
+    };
+    for object in Kind::all()
+        .filter(|kind| is_the_users(*kind))
+        .flat_map(|kind| evidence.all(Side::Bootstrap, kind))
+    {
+        if causes
+            .iter()
+            .all(|cause| cause.object != object.reference())
+        {
+            add(manifest_name(object), object);
+        }
+    }
+    for Cause { object, .. } in causes {
+        let copies = [Side::Cluster, Side::Bootstrap]
+            .map(|side| evidence.named(side, object.kind, &object.name));
+        copies
+            .into_iter()
+            .flatten()
+            .take(1)
+            .for_each(|copy| add(&format!("99-{}", file_of(object)), copy));
+    }
+    let files = files.into_iter().map(|(path, text)| File {
+        path,
+        bytes: text.into_bytes(),
+    });
+    preflight::judge(&files.collect_vec(), release).outcome == Outcome::Installs
+}
+
+/// Whether manifests of this kind are the user's to write, and not the installer's.
+fn is_the_users(kind: Kind) -> bool {
+    let is_free =
+        |input: &Input| input.supplies.is_none() && matches!(input.change, Change::Directly);
+    kind == Kind::MACHINE_CONFIG || Input::find(kind).is_some_and(is_free)
 }
 
 /// Both sides add the user's own entries to what they compute, so those have to cover the difference.
@@ -87,9 +142,7 @@ fn manifest(script: &mut Script, stuck: &Stuck, cause: &Cause) -> Option<String>
     let object = &cause.object;
     let [theirs, ours] = [Side::Bootstrap, Side::Cluster]
         .map(|side| stuck.evidence.named(side, object.kind, &object.name));
-    let is_the_users = Input::find(object.kind)
-        .is_none_or(|input| input.supplies.is_none() && matches!(input.change, Change::Directly));
-    if !is_the_users || ours.is_some_and(|ours| pools::keeper(&ours.value).is_some()) {
+    if !is_the_users(object.kind) || ours.is_some_and(|ours| pools::keeper(&ours.value).is_some()) {
         return None;
     }
     let own_file = format!("99-{}", file_of(object));

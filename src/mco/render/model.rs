@@ -156,8 +156,7 @@ impl Model {
                         .any(|own| own.name == generator.name)
                 });
                 let inputs: Vec<Kind> = fed_by.map(|input| input.kind).collect();
-                if inputs.is_empty() && !refilled && !relabelled && !is_new && side == Side::Cluster
-                {
+                if inputs.is_empty() && !refilled && !relabelled && side == Side::Cluster {
                     continue;
                 }
                 let fit = self.fit_of(generator, if is_new { "worker" } else { role });

@@ -1,0 +1,247 @@
+//! A small 4.20 install whose two sides are rendered from whatever inputs a test gives them.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::diagnose::diagnose;
+use crate::diagnosis::Pool;
+use crate::json::Json;
+use crate::mco::goyaml::Folding;
+use crate::mco::kind::Kind;
+use crate::mco::merge::{Era, Renderer, Source};
+use crate::mco::release::Release;
+use crate::mco::render::generator::Context;
+use crate::mco::render::values::Values;
+use crate::mco::render::{Objects, Side, generators, pools};
+use crate::mco::{PREFIX, data_url, name};
+use crate::pipeline;
+use crate::redact::Secrecy;
+
+const RELEASE: Release = Release::v4(20);
+pub const INSTALLED: &str = "2026-01-15T10:00:00Z";
+
+pub fn object(kind: Kind, name: &str, mut parts: Value) -> Value {
+    parts["apiVersion"] = kind.api_version().into();
+    parts["kind"] = kind.name.into();
+    parts["metadata"]["name"] = name.into();
+    parts
+}
+
+pub fn source(name: &str, files: &[(&str, &str)]) -> Value {
+    let file = |(path, text): &(&str, &str)| json!({"path": path, "mode": 420, "contents": {"source": format!("data:,{}", data_url::escape(text.as_bytes()))}});
+    let config = json!({"ignition": {"version": "3.5.0"}, "storage": {"files": files.iter().map(file).collect::<Value>()}});
+    let labels = json!({format!("{PREFIX}role"): "master"});
+    object(
+        Kind::MACHINE_CONFIG,
+        name,
+        json!({"metadata": {"labels": labels}, "spec": {"config": config}}),
+    )
+}
+
+pub fn in_config(kind: Kind, name: &str, data: Value) -> Value {
+    object(
+        kind,
+        name,
+        json!({"metadata": {"namespace": "openshift-config"}, "data": data}),
+    )
+}
+
+fn generated(mut config: Value) -> Value {
+    config["metadata"]["annotations"][format!("{PREFIX}generated-by-controller-version")] =
+        "test".into();
+    let name = config.text("metadata.name").to_owned();
+    object(Kind::MACHINE_CONFIG, &name, config)
+}
+
+fn templates(objects: &Objects) -> Value {
+    let values = Values::of(objects);
+    let line = |path: &str, prefix: &str| match values.upstream.get(path) {
+        Some(supplied) => format!("{prefix}{}\n", supplied.value.trim_end()),
+        None => String::new(),
+    };
+    let kubelet =
+        "kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1beta1\nmaxPods: 250\n";
+    let files = [
+        (
+            "/etc/mco/proxy.env",
+            line("proxy.httpProxy", "HTTP_PROXY=") + &line("proxy.noProxy", "NO_PROXY="),
+        ),
+        ("/var/lib/kubelet/config.json", line("pullSecret", "")),
+        (
+            "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt",
+            line("additionalTrustBundle", ""),
+        ),
+        (
+            "/etc/kubernetes/cloud.conf",
+            line("cloudProviderConfig", ""),
+        ),
+        (
+            "/etc/keepalived.conf",
+            line(
+                "infra.status.platformStatus.baremetal.apiServerInternalIP",
+                "address ",
+            ),
+        ),
+        ("/etc/Corefile", line("dns.spec.baseDomain", "zone ")),
+        (
+            "/etc/kubernetes/kubelet.conf",
+            kubelet.to_owned() + &line("clusterDNSIP", "clusterDNS:\n  - "),
+        ),
+        (
+            "/etc/containers/storage.conf",
+            "[storage]\ndriver = \"overlay\"\n".into(),
+        ),
+        (
+            "/etc/containers/registries.conf",
+            "unqualified-search-registries = []\n".into(),
+        ),
+        (
+            "/etc/containers/policy.json",
+            r#"{"default": [{"type": "insecureAcceptAnything"}], "transports": {}}"#.into(),
+        ),
+    ];
+    generated(source(
+        "00-master",
+        &files.each_ref().map(|(path, text)| (*path, text.as_str())),
+    ))
+}
+
+/// The inputs with all that controllers make of them, the rendered config last.
+pub fn rendered(inputs: &[Value]) -> Vec<Value> {
+    let mut all = inputs.to_vec();
+    let desired = json!({"version": "4.20.0", "image": "registry.example.com/release@sha256:0"});
+    all.push(object(
+        Kind::CLUSTER_VERSION,
+        "version",
+        json!({"status": {"desired": desired}}),
+    ));
+    let objects: Objects = all
+        .iter()
+        .map(|object| (Kind::of(object).unwrap(), object.clone()))
+        .collect();
+    let (pool, base) = (pools::usual("master"), [templates(&objects)]);
+    for generator in generators() {
+        let dialect = RELEASE.likeliest(generator.dialects)[0];
+        let context = Context {
+            objects: &objects,
+            pool: &pool,
+            base: &base,
+            observed: &[],
+            release: RELEASE,
+            dialect,
+            side: Side::Cluster,
+        };
+        for mut made in (generator.generate)(&context).unwrap() {
+            if let Some(owner) = made.owner {
+                made.config["metadata"]["ownerReferences"] =
+                    json!([{"kind": owner.kind.name, "name": owner.name}]);
+            }
+            all.push(generated(made.config));
+        }
+    }
+    all.extend(base);
+    all.push(merged(&all));
+    all
+}
+
+pub fn merged(all: &[Value]) -> Value {
+    let configs = pools::sources(all.iter(), &pools::usual("master"));
+    let sources: Vec<_> = configs
+        .into_iter()
+        .map(|config| Source::new(config, Era::V20))
+        .collect();
+    let shape = json!({"config": {"ignition": {"version": "3.5.0"}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
+    let spec = Renderer::like(&shape, Era::V20).render(&sources.iter().collect::<Vec<_>>());
+    let name = format!("rendered-master-{}", name::hash(&spec, Folding::At80));
+    object(Kind::MACHINE_CONFIG, &name, json!({"spec": spec}))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AtHand {
+    /// Bootstrap's inputs and its rendered config.
+    Everything,
+    RenderedOnly,
+    NameOnly,
+}
+
+fn write(folder: &Path, file: &str, objects: &[Value]) {
+    let path = folder.join(file);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(
+        path,
+        objects
+            .iter()
+            .map(|object| format!("---\n{object}\n"))
+            .collect::<String>(),
+    )
+    .unwrap();
+}
+
+/// Saves a cluster as the API would list it. Its last object is the pool's config.
+pub fn write_cluster(folder: &Path, mut cluster: Vec<Value>) {
+    let mut pool = object(Kind::POOL, "master", pools::usual("master"));
+    pool["spec"]["configuration"]["name"] = cluster.last().unwrap()["metadata"]["name"].clone();
+    cluster.push(pool);
+    for object in &mut cluster {
+        object["metadata"]["uid"] = "1".into();
+        if object["metadata"]["creationTimestamp"].is_null() {
+            object["metadata"]["creationTimestamp"] = INSTALLED.into();
+        }
+    }
+    write(
+        folder,
+        "cluster.yaml",
+        &[json!({"apiVersion": "v1", "kind": "List", "items": cluster})],
+    );
+}
+
+/// The master pool of an install in which bootstrap had `inputs`, and the cluster has the objects `cluster`.
+pub fn diagnosed(inputs: &[Value], mut cluster: Vec<Value>, at_hand: AtHand) -> Pool {
+    let folder = tempfile::tempdir().unwrap();
+    let born = rendered(inputs).pop().unwrap();
+    let name = born.text("metadata.name");
+    if at_hand == AtHand::Everything {
+        write(
+            folder.path(),
+            "host/etc/mcc/bootstrap/manifests.yaml",
+            inputs,
+        );
+    }
+    if at_hand != AtHand::NameOnly {
+        write(
+            folder.path(),
+            "host/etc/mcs/bootstrap/machine-configs/master.yaml",
+            std::slice::from_ref(&born),
+        );
+    }
+    let annotations = [
+        ("currentConfig", name),
+        ("desiredConfig", name),
+        ("state", "Degraded"),
+        ("reason", &format!("missing MachineConfig {name}")),
+    ];
+    let annotations: Value = annotations
+        .into_iter()
+        .map(|(key, value)| (format!("{PREFIX}{key}"), value))
+        .collect();
+    cluster.insert(
+        0,
+        object(
+            Kind::NODE,
+            "master-0",
+            json!({"metadata": {"annotations": annotations}}),
+        ),
+    );
+    write_cluster(folder.path(), cluster);
+    let evidence = pipeline::read(&[folder.path().to_owned()], Secrecy::Usual).unwrap();
+    diagnose(&evidence, None).unwrap().pools.remove(0)
+}
+
+/// Each cause as `confidence Kind/name`.
+pub fn causes(pool: &Pool) -> Vec<String> {
+    pool.causes
+        .iter()
+        .map(|cause| format!("{} {}", cause.confidence, cause.object))
+        .collect()
+}
