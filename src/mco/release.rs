@@ -3,8 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use regex::regex;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Release {
     pub major: u32,
@@ -23,11 +21,13 @@ impl Release {
 
     /// From `4.16`, `v4.16.3`, `5.0.0-ec.1` and the like. Builds from CI call themselves 0.0.1, which is no release.
     pub fn parse(version: &str) -> Option<Self> {
-        let found =
-            regex!(r"\Av?([0-9]{1,3})\.([0-9]{1,3})(?:[.+-]|\z)").captures(version.trim())?;
+        let mut numbers = version
+            .trim()
+            .trim_start_matches('v')
+            .split(['.', '-', '+']);
         let release = Self {
-            major: found[1].parse().ok()?,
-            minor: found[2].parse().ok()?,
+            major: numbers.next()?.parse().ok()?,
+            minor: numbers.next()?.parse().ok()?,
         };
         (release.major >= 4).then_some(release)
     }

@@ -88,7 +88,7 @@ fn restore_refuses_a_config_that_fails_its_checksum() {
     let install = Install::new("drifted");
     install
         .replace(SERVED, "nosmt", "smt")
-        .run("restore nodes cluster")
+        .run("restore nodes")
         .refuses("does not hash to");
     Install::new("healthy")
         .run("restore .")

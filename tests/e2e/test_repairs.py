@@ -49,8 +49,14 @@ MADE_UP = {
     "extra": (([], []), ([own("70-a", "it's $(a)\n"), own("70-b", "b\n")], [])),
     "lost": (([own("70-lost", "password=FAKE-lost-91d4c7\n")], []), ([], [])),
     "edited": (([own("70-a", "one\n")], []), ([own("70-a", "two\n")], [])),
-    "edited-secret": (([own("70-a", "password=FAKE-one-91d4c7\n")], []), ([own("70-a", "password=FAKE-two-2b6e80\n")], [])),
-    "key-beside-a-secret": (([login("ssh-ed25519 AAAA a")], []), ([login("ssh-ed25519 AAAA a", "ssh-ed25519 AAAA b")], [])),
+    "edited-secret": (
+        ([own("70-a", "password=FAKE-one-91d4c7\n")], []),
+        ([own("70-a", "password=FAKE-two-2b6e80\n")], []),
+    ),
+    "key-beside-a-secret": (
+        ([login("ssh-ed25519 AAAA a")], []),
+        ([login("ssh-ed25519 AAAA a", "ssh-ed25519 AAAA b")], []),
+    ),
     "no-proxy": (([], ["only.example.com"]), ([], [])),
 }
 
@@ -78,7 +84,9 @@ def make_install(folder, first, second):
         node("master-0", "master", "192.0.2.20", born_name, stuck=True),
     ]
     files = {
-        "bootstrap/etc/mcc/bootstrap/all.yaml": "---\n".join(map(to_yaml, install.inputs(no_proxy(first[1]), "") + first[0])),
+        "bootstrap/etc/mcc/bootstrap/all.yaml": "---\n".join(
+            map(to_yaml, install.inputs(no_proxy(first[1]), "") + first[0])
+        ),
         f"bootstrap/etc/mcs/bootstrap/machine-configs/{born_name}.yaml": to_yaml(born),
         "cluster/all.json": install.as_list(cluster),
     }
@@ -157,7 +165,9 @@ def paste(bootdrift, lab, repair):
     env = bootdrift.env | {"KUBECONFIG": str(lab.kubeconfig), "PATH": path}
     script = "\n".join(repair["commands"])
     assert not secrets_in(script.encode())
-    done = subprocess.run(["sh"], input=script.encode(), cwd=bootdrift.folder, env=env, capture_output=True, timeout=200, check=False)
+    done = subprocess.run(
+        ["sh"], input=script.encode(), cwd=bootdrift.folder, env=env, capture_output=True, timeout=200, check=False
+    )
     print(script, done.stdout.decode(), done.stderr.decode())
     assert not secrets_in(done.stdout + done.stderr)
     return done.returncode
@@ -171,12 +181,16 @@ def test_converge_renders_bootstraps_name_and_then_the_users_again(running_lab, 
     api = running_lab.api
     made_up = case in MADE_UP
     corpus = request.config.getoption("--corpus")
-    folder = make_install(bootdrift.folder / "install", *MADE_UP[case]) if made_up else corpus.resolve() / "cases" / case
+    folder = (
+        make_install(bootdrift.folder / "install", *MADE_UP[case]) if made_up else corpus.resolve() / "cases" / case
+    )
     running_lab.load(folder)
     report = bootdrift.report(folder / "bootstrap", folder / "cluster")
     born, first = (report["pools"][0][side]["name"] for side in ("bootstrap", "cluster"))
     before = {(each["kind"], each["metadata"]["name"]): each for path in GENERATED_FROM for each in listed(api, path)}
-    operators = Operators(api, lambda: rendered_here(api) if made_up else rendered_by_preview(api, bootdrift, folder, before), born)
+    operators = Operators(
+        api, lambda: rendered_here(api) if made_up else rendered_by_preview(api, bootdrift, folder, before), born
+    )
     operators.start()
     status = paste(bootdrift, running_lab, repair_of(report, "converge"))
     operators.finish()

@@ -66,10 +66,6 @@ impl Edit {
             Edit::DropSource(_) | Edit::KeepSource(_) | Edit::RenameSource { .. } => {}
         }
     }
-
-    pub fn is_of_objects(&self) -> bool {
-        matches!(self, Edit::Put(..) | Edit::Remove(_) | Edit::Set(..))
-    }
 }
 
 impl Blame {

@@ -92,7 +92,7 @@ pub fn undos(start: &Objects, first: &Half, second: &Half) -> Vec<Undo> {
             Standing::Differs
         };
         let undo = Undo {
-            edits: edits(start, &sides[1], path, &origin, &theirs),
+            edits: edits([&first.objects, start], &sides[1], &origin, &theirs),
             blame: Blame {
                 standing,
                 ..blame(&origin, [&theirs, &ours])
@@ -210,7 +210,17 @@ fn usual_origin(path: &str) -> Option<Supplied> {
 }
 
 /// Sets the value at its origin, and in ControllerConfig too where that is no plain copy of the origin.
-fn edits(start: &Objects, ours: &Values, path: &str, origin: &Supplied, value: &str) -> Vec<Edit> {
+fn edits(
+    [first, start]: [&Objects; 2],
+    ours: &Values,
+    origin: &Supplied,
+    value: &str,
+) -> Vec<Edit> {
+    let path = &origin.path;
+    // A value may be derived from its field, as an address is from a network.
+    let stored = first
+        .get(&origin.object)
+        .and_then(|object| origin.field.get(object));
     let mut edits = Vec::new();
     if start.get(&origin.object).is_none() {
         let ObjectRef {
@@ -227,7 +237,7 @@ fn edits(start: &Objects, ours: &Values, path: &str, origin: &Supplied, value: &
     edits.push(Edit::Set(
         origin.object.clone(),
         origin.field.clone(),
-        value.to_owned(),
+        stored.unwrap_or(value).to_owned(),
     ));
     let upstream = ours
         .upstream

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Claim;
 use super::case::Case;
 use super::undo::Blame;
-use crate::diagnosis::{Labels, Mode, Remedy, Standing};
+use crate::diagnosis::{Mode, Remedy, Standing};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::render::{Input, pools};
@@ -21,10 +21,7 @@ pub fn summary(case: &Case, claim: &Claim) -> String {
     } else {
         "It"
     };
-    let mut summary = format!(
-        "{subject} {}.",
-        predicate(blame.standing, case.mode.labels())
-    );
+    let mut summary = format!("{subject} {}.", predicate(blame.standing, case.mode));
     if let Some(caveat) = &claim.caveat {
         summary += &format!(" That is not proven: {caveat}.");
     }
@@ -41,8 +38,15 @@ pub fn summary(case: &Case, claim: &Claim) -> String {
     summary
 }
 
-fn predicate(standing: Standing, [first, second]: Labels) -> String {
+fn predicate(standing: Standing, mode: Mode) -> String {
+    let [first, second] = mode.labels();
     match standing {
+        Standing::Differs if mode == Mode::Change => "was changed".into(),
+        Standing::OnlyFirst if mode == Mode::Change => "was removed".into(),
+        Standing::OnlySecond if mode == Mode::Change => "was added".into(),
+        Standing::Uncompared if mode == Mode::Change => {
+            "feeds the changed lines; its earlier version is not at hand".into()
+        }
         Standing::Differs => "differs between the two sides".into(),
         Standing::OnlyFirst => format!("is part of the {first} render only"),
         Standing::OnlySecond => format!("is part of the {second} render only"),

@@ -55,7 +55,10 @@ impl Run<'_> {
         for source in &after {
             let unchanged = find(&before, name(&source.config))
                 .is_some_and(|at| before[at].config["spec"] == source.config["spec"]);
-            if !unchanged {
+            // A pool that was created after the inputs last changed gets its sources now.
+            let is_due = !self.inputs.is_empty()
+                && made.iter().all(|other| name(other) != name(&source.config));
+            if !unchanged || is_due {
                 let mut config = source.config.clone();
                 config["metadata"]["annotations"]
                     [format!("{PREFIX}generated-by-controller-version")] = "".into();

@@ -55,6 +55,14 @@ impl Field {
         }
     }
 
+    /// What the object has there, for a field that holds plain text.
+    pub fn get<'a>(&self, object: &'a Value) -> Option<&'a str> {
+        let Field::Path(path) = self else { return None };
+        object
+            .pointer(&format!("/{}", steps_of(path).join("/")))?
+            .as_str()
+    }
+
     /// Writes `value` there. An empty one is taken out.
     pub fn set(&self, object: &mut Value, value: &str) {
         let encoded = || data_url::to_base64(value.as_bytes());

@@ -97,7 +97,7 @@ fn additions() -> Vec<(Option<Value>, Value)> {
                 .collect::<Value>()
         };
         let listed =
-            json!([{"version": "4.20.0", "enabled": named(enabled), "disabled": named(disabled)}]);
+            json!([{"version": "4.16.0", "enabled": named(enabled), "disabled": named(disabled)}]);
         object(
             Kind::FEATURE_GATE,
             "cluster",
@@ -190,7 +190,12 @@ fn each_input_is_proven_with_or_without_bootstraps_side() {
                 rendered(&[ours.clone(), inputs[inputs.len() - 1].clone()]),
                 at_hand,
             );
-            assert_eq!(causes(&pool), expected, "{at_hand:?}");
+            assert_eq!(
+                causes(&pool),
+                expected,
+                "{at_hand:?}: {}",
+                json!(pool.causes)
+            );
             assert_eq!(
                 pool.bootstrap.origin == Origin::Recovered,
                 at_hand == AtHand::NameOnly
@@ -496,7 +501,7 @@ fn a_past_step_is_blamed_on_its_own_object_or_on_the_upgrade() {
     old.last_mut().unwrap()["spec"]["config"]["storage"]["files"][4]["mode"] = 384.into();
     upgraded[at] = merged(&old);
     assert_eq!(blamed(upgraded.clone()), ["likely MachineConfig/00-master"]);
-    for (config, version) in upgraded[at..].iter_mut().zip(["4.20.0", "4.20.1"]) {
+    for (config, version) in upgraded[at..].iter_mut().zip(["4.16.0", "4.16.1"]) {
         config["metadata"]["annotations"]["machineconfiguration.openshift.io/release-image-version"] =
             version.into();
     }

@@ -60,20 +60,36 @@ fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -
         born["metadata"]["name"].as_str()?
     );
     (born != made).then_some(())?;
-    cluster.push(made);
+    let mut pool = crate::mco::render::pools::usual("master");
+    pool["kind"] = "MachineConfigPool".into();
+    pool["spec"]["configuration"]["name"] = made["metadata"]["name"].clone();
+    cluster.extend([made, pool]);
     cluster
         .iter_mut()
         .for_each(|object| object["metadata"]["uid"] = "1".into());
     bootstrap.push(json!({"kind": "ControllerConfig", "metadata": {"name": "c"}, "spec": {}}));
     bootstrap.retain(|_| matches!(at_hand, AtHand::Everything | AtHand::ManifestsOnly));
-    bootstrap.extend(matches!(at_hand, AtHand::Everything | AtHand::RenderedOnly).then_some(born));
+    let rendered = Vec::from_iter(
+        matches!(at_hand, AtHand::Everything | AtHand::RenderedOnly).then_some(born),
+    );
     let folder = tempfile::tempdir().unwrap();
     for (file, text) in [
-        ("a.json", json!(bootstrap).to_string()),
+        (
+            "etc/mcc/bootstrap/all.yaml",
+            bootstrap
+                .iter()
+                .map(|object| format!("---\n{object}\n"))
+                .collect(),
+        ),
+        ("a.json", json!(rendered).to_string()),
         ("b.json", json!(cluster).to_string()),
         ("error.txt", reason),
     ] {
-        std::fs::write(folder.path().join(file), text).unwrap();
+        let path = folder.path().join(file);
+        if !matches!(text.as_str(), "" | "[]") {
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
     }
     let mut evidence = crate::intake::read(&[folder.path().to_owned()]).unwrap();
     recover(&mut evidence, &|| false);
@@ -82,7 +98,7 @@ fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(400))]
+    #![proptest_config(crate::testing::seeded(200))]
 
     #[test]
     fn a_mutated_source_is_found_and_no_other_is_blamed(

@@ -1,4 +1,4 @@
-//! A small 4.20 install whose two sides are rendered from whatever inputs a test gives them.
+//! A small 4.16 install whose two sides are rendered from whatever inputs a test gives them.
 
 use std::path::Path;
 
@@ -18,7 +18,7 @@ use crate::mco::{PREFIX, data_url, name};
 use crate::pipeline;
 use crate::redact::Secrecy;
 
-const RELEASE: Release = Release::v4(20);
+const RELEASE: Release = Release::v4(16);
 pub const INSTALLED: &str = "2026-01-15T10:00:00Z";
 
 pub fn object(kind: Kind, name: &str, mut parts: Value) -> Value {
@@ -30,7 +30,7 @@ pub fn object(kind: Kind, name: &str, mut parts: Value) -> Value {
 
 pub fn source(name: &str, files: &[(&str, &str)]) -> Value {
     let file = |(path, text): &(&str, &str)| json!({"path": path, "mode": 420, "contents": {"source": format!("data:,{}", data_url::escape(text.as_bytes()))}});
-    let config = json!({"ignition": {"version": "3.5.0"}, "storage": {"files": files.iter().map(file).collect::<Value>()}});
+    let config = json!({"ignition": {"version": "3.4.0"}, "storage": {"files": files.iter().map(file).collect::<Value>()}});
     let labels = json!({format!("{PREFIX}role"): "master"});
     object(
         Kind::MACHINE_CONFIG,
@@ -110,12 +110,23 @@ fn templates(objects: &Objects) -> Value {
 /// The inputs with all that controllers make of them, the rendered config last.
 pub fn rendered(inputs: &[Value]) -> Vec<Value> {
     let mut all = inputs.to_vec();
-    let desired = json!({"version": "4.20.0", "image": "registry.example.com/release@sha256:0"});
+    let desired = json!({"version": "4.16.0", "image": "registry.example.com/release@sha256:0"});
     all.push(object(
         Kind::CLUSTER_VERSION,
         "version",
         json!({"status": {"desired": desired}}),
     ));
+    if inputs
+        .iter()
+        .all(|input| input["kind"] != Kind::FEATURE_GATE.name)
+    {
+        let listed = json!([{"version": "4.16.0", "enabled": [{"name": "Usual"}]}]);
+        all.push(object(
+            Kind::FEATURE_GATE,
+            "cluster",
+            json!({"spec": {}, "status": {"featureGates": listed}}),
+        ));
+    }
     let objects: Objects = all
         .iter()
         .map(|object| (Kind::of(object).unwrap(), object.clone()))
@@ -149,10 +160,10 @@ pub fn merged(all: &[Value]) -> Value {
     let configs = pools::sources(all.iter(), &pools::usual("master"));
     let sources: Vec<_> = configs
         .into_iter()
-        .map(|config| Source::new(config, Era::V20))
+        .map(|config| Source::new(config, Era::V15))
         .collect();
-    let shape = json!({"config": {"ignition": {"version": "3.5.0"}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
-    let spec = Renderer::like(&shape, Era::V20).render(&sources.iter().collect::<Vec<_>>());
+    let shape = json!({"config": {"ignition": {"version": "3.4.0"}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
+    let spec = Renderer::like(&shape, Era::V15).render(&sources.iter().collect::<Vec<_>>());
     let name = format!("rendered-master-{}", name::hash(&spec, Folding::At80));
     object(Kind::MACHINE_CONFIG, &name, json!({"spec": spec}))
 }
@@ -163,6 +174,15 @@ pub enum AtHand {
     Everything,
     RenderedOnly,
     NameOnly,
+}
+
+/// Bootstrap's folder always has one, by which it is known to be whole.
+fn controller_config() -> Value {
+    object(
+        Kind::CONTROLLER_CONFIG,
+        "machine-config-controller",
+        json!({"spec": {}}),
+    )
 }
 
 fn write(folder: &Path, file: &str, objects: &[Value]) {
@@ -205,7 +225,7 @@ pub fn diagnosed(inputs: &[Value], mut cluster: Vec<Value>, at_hand: AtHand) -> 
         write(
             folder.path(),
             "host/etc/mcc/bootstrap/manifests.yaml",
-            inputs,
+            &[inputs, &[controller_config()]].concat(),
         );
     }
     if at_hand != AtHand::NameOnly {
