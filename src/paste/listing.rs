@@ -92,7 +92,9 @@ fn row(words: &[Word], in_a_listing: bool) -> Option<(Listed, usize)> {
     let first = words[0];
     let name = first.text.strip_prefix(RESOURCE).unwrap_or(first.text);
     let is_source = name.split_once('-').is_some_and(|(rank, rest)| {
-        rank.len() == 2 && rank.parse::<u8>().is_ok() && rest.starts_with(char::is_alphabetic)
+        matches!(rank.len(), 2 | 3)
+            && rank.parse::<u16>().is_ok()
+            && rest.starts_with(char::is_alphabetic)
     });
     let is_qualified = name.len() < first.text.len();
     let is_config = is_qualified || is_source || cells::is_rendered(name);

@@ -387,6 +387,7 @@ fn the_way_a_text_travelled_changes_nothing() {
         }),
         text.replace(' ', "\u{a0}").replace('-', "\u{2011}"),
         text.replacen('"', "“", 1).replace('"', "”"),
+        format!("```{}```", text.trim_end()),
         format!("It failed:\n```console\n{text}```\nAny idea?\n"),
     ] {
         assert_eq!(read(&mangled), expected, "{mangled}");

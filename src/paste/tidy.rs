@@ -6,6 +6,7 @@ use regex::regex;
 
 /// How often a text may have been escaped as HTML.
 const ENTITY_DEPTH: usize = 4;
+const FENCE: &str = "```";
 
 pub fn tidy(text: &str) -> String {
     let text = without_markup(text);
@@ -16,12 +17,20 @@ pub fn tidy(text: &str) -> String {
         // Ansible and CI show a command's output as one JSON string.
         if line.contains("NAME  ") && line.contains("\\n") {
             tidied += &line.replace("\\n", "\n").replace("NAME  ", "\nNAME  ");
+        } else if has_text_beside_a_fence(line) {
+            tidied += &line.replace(FENCE, &format!("\n{FENCE}\n"));
         } else {
             tidied += line;
         }
         tidied.push('\n');
     }
     tidied
+}
+
+/// Anything but the name of a language.
+fn has_text_beside_a_fence(line: &str) -> bool {
+    line.split_once(FENCE)
+        .is_some_and(|(before, after)| !before.trim().is_empty() || after.trim().contains(' '))
 }
 
 fn without_markup(text: &str) -> Cow<'_, str> {

@@ -98,6 +98,32 @@ fn the_first_minutes_of_an_install_are_no_error() {
 }
 
 #[test]
+fn a_slow_healthy_install_is_no_error() {
+    let late = "Unable to apply 4.18.2: daemonset machine-config-daemon is not ready. status: (desired: 1, ready: 0)";
+    let operator = json!({
+        "apiVersion": "config.openshift.io/v1",
+        "kind": "ClusterOperator",
+        "metadata": {"name": "machine-config", "uid": "1"},
+        "status": {"conditions": [{"type": "Degraded", "status": "True", "message": late}]},
+    });
+    let install = healthy();
+    install
+        .write("operator.json", operator.to_string())
+        .write("daemon.log", format!("{LOG}{}\n", not_found()));
+    assert_eq!(
+        classes(&install.diff("operator.json")),
+        ["warning operator ClusterOperator/machine-config"]
+    );
+    assert_eq!(install.diff("operator.json daemon.log").alarms(), NONE);
+
+    let retry = "Error syncing Required MachineConfigPools: \"error pool master is not ready, retrying. Status: (pool degraded: true total: 3)\"";
+    assert_eq!(
+        classes(&pasted(retry)),
+        ["warning pool-not-ready pool master"]
+    );
+}
+
+#[test]
 fn a_wait_that_lasts_is_an_error() {
     assert_eq!(
         classes(&pasted(&stuck_pool("2h"))),

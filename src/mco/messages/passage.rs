@@ -40,6 +40,8 @@ pub fn split<'a>(record: &Record, hits: &[Hit], squeezed: &'a Squeezed) -> Vec<P
                 };
                 (border, next.node, next.reason) = (start, Some(node), Some(Fault::Unknown));
             }
+            // The annotation's entry in `managedFields`.
+            Cue::Reason(_) if squeezed.text[hit.end..].starts_with("{}") => {}
             Cue::Reason(fault) => next.reason = Some(fault),
             Cue::RenderFailed => {
                 next.pool = squeezed.until(hit.end, ":");
@@ -72,6 +74,9 @@ impl Passage<'_> {
             _ => None,
         });
         let mut fault = shown.chain(self.reason).min()?;
+        if fault == Fault::PoolDegraded && self.hits.iter().any(|hit| hit.cue == Cue::Retrying) {
+            fault = Fault::PoolNotReady;
+        }
         let mut start = self.start;
         if self.reason.is_none() {
             // A field's key can be the start of the message.
@@ -85,7 +90,7 @@ impl Passage<'_> {
         {
             fault = Fault::MissingConfig;
         }
-        // An annotation that was cleared, or its entry in `managedFields`.
+        // An annotation that was cleared.
         let is_empty = !words.contains(char::is_alphabetic);
         (!is_empty).then_some((fault, words))
     }

@@ -1,5 +1,6 @@
 //! The wording of each message. It follows `pkg/daemon`, `pkg/controller`, `pkg/operator` and `pkg/server` upstream.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
@@ -22,6 +23,8 @@ pub enum Cue {
     Past,
     /// It looks like a failure, and is part of every install.
     Harmless,
+    /// The operator logs this each second while it waits, in every install.
+    Retrying,
     Shows(Fault),
     /// Too common a phrase to show a fault, except in a reason.
     InReason(Fault),
@@ -167,10 +170,15 @@ pub const PHRASES: &[(Cue, &[&str])] = &[
     (Shows(Fault::PinnedImages), &["pool is degraded because pinned image sets failed"]),
     (Shows(Fault::PoolConflict), &["custom roles, cannot proceed with this Node"]),
     (PoolIs(Fault::PoolPaused), &["is paused and cannot sync"]),
-    (Shows(Fault::ConfigServer), &["couldn't get config for req", "couldn't convert config for req"]),
+    (Shows(Fault::ConfigServer), &[
+        "couldn't get config for req",
+        "couldn't convert config for req",
+        "GET result: Internal Server Error",
+    ]),
     (Shows(Fault::Operator), &[
         "operator machine-config Degraded is True",
         "operator machine-config is degraded",
+        "operator machine-config is reporting a failure",
         "operator machine-config has been degraded",
         "operator machine-config has not yet successfully rolled out",
         "during syncRequiredMachineConfigPools",
@@ -185,7 +193,8 @@ pub const PHRASES: &[(Cue, &[&str])] = &[
         "machine config pools are degraded",
     ]),
     (PoolIs(Fault::PoolNotReady), &["is not ready, retrying. Status:", "has not progressed to latest configuration"]),
-    (Shows(Fault::PoolNotReady), &["operator machine-config is not available"]),
+    (Shows(Fault::PoolNotReady), &["operator machine-config is not available", "operator machine-config is still updating"]),
+    (Cue::Retrying, &["Error syncing Required MachineConfigPools"]),
     (Cue::Harmless, &["refusing to serve bootstrap configuration to pool"]),
     (Cue::StatusEmpty, &["configuration status for pool"]),
     (Cue::NothingToServe, &["could not fetch config , err"]),
@@ -195,6 +204,17 @@ pub const PHRASES: &[(Cue, &[&str])] = &[
     (Cue::Drained, &["drain complete", "Successful drain took", "operation successful; applying completion annotation"]),
     (Cue::Updated, &["In desired config", "Completing update to target", "Completing pending config", "Install complete!"]),
 ];
+
+/// Whether some phrase has this word.
+pub fn has_word(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let phrases = PHRASES.iter().flat_map(|(_, phrases)| *phrases);
+        phrases
+            .flat_map(|phrase| phrase.split([' ', ':']))
+            .collect()
+    });
+    WORDS.contains(word)
+}
 
 /// A phrase in a squeezed text.
 #[derive(Clone, Copy)]
@@ -232,7 +252,8 @@ pub fn find(text: &str) -> Vec<Hit> {
     hits
 }
 
-/// Each phrase that counts outside a reason holds one of these. They are few, so that the search can use SIMD.
+/// Each phrase that counts outside a reason holds one of these, as do tables.
+/// They are few, so that the search can use SIMD.
 #[rustfmt::skip]
 const SIGNS: &[&str] = &[
     "rendered-", "egraded", "econcil", "mismatch for", "machine-config", "achineconfig", "MachineConfig", "on-disk",
@@ -241,7 +262,7 @@ const SIGNS: &[&str] = &[
     "Ignition config", "extension", " OS", "rpm-ostree", "for pool", "Config is not valid", "ControllerConfigTo",
     "manage node", "bootstrap mode",
     "ctrcfg key", "run pivot", "custom roles", "is paused and", "retrying. Status", "not progressed", "fetch config",
-    "completion annotation", "desired config", "Completing ", "Install complete", "refusing to serve",
+    "completion annotation", "desired config", "Completing ", "Install complete", "refusing to serve", "GET result", "DEGRADED", "SchedulingDisabled",
 ];
 
 /// A fast test that fails for nearly every line of a log. It misses a phrase that was wrapped.

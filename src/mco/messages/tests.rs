@@ -95,6 +95,10 @@ fn the_words_around_a_name_say_what_it_is() {
             vec![Message::Completed(a.clone())],
         ),
         (
+            "    f:machineconfiguration.openshift.io/reason: {}\n    f:other: {}".into(),
+            vec![],
+        ),
+        (
             format!("all 0 nodes are at latest configuration {A}"),
             vec![],
         ),
@@ -158,6 +162,18 @@ fn a_files_contents_are_left_out() {
         let said = in_text(&format!("{LOG}content mismatch for file /etc/a.conf{tail}"));
         let expected = "content mismatch for file /etc/a.conf";
         assert_eq!(failures(&said), [(Fault::ContentMismatch, expected)]);
+    }
+}
+
+#[test]
+fn a_word_that_was_wrapped_is_whole_again() {
+    let reason = "content mismatch for file \"/etc/motd\"";
+    for at in (1..reason.len()).filter(|at| reason.as_bytes()[*at - 1] != b'"') {
+        let (start, end) = reason.split_at(at);
+        let said = in_text(&format!(
+            "{LOG}Marking Degraded due to: {start}\n{end} (-want +got): hunter2"
+        ));
+        assert_eq!(failures(&said), [(Fault::ContentMismatch, reason)], "{at}");
     }
 }
 

@@ -1,5 +1,7 @@
 //! A message as it was before it was quoted, escaped and wrapped.
 
+use super::phrases;
+
 /// One line, without escapes, of at most `most` bytes. It is cut between words: the redactor might not know half a secret.
 pub fn plain(text: &str, most: usize) -> String {
     let unescaped = unescape(&join_lines(text));
@@ -47,19 +49,28 @@ fn join_lines(text: &str) -> String {
     for (at, line) in lines.iter().enumerate() {
         joined += line;
         let Some(next) = lines.get(at + 1) else { break };
-        let last_word = line.rsplit(' ').next().unwrap_or_default();
-        let in_a_name = last_word.contains(|c: char| c.is_ascii_digit() || "/-.\"".contains(c))
-            && !last_word.ends_with([':', ',', ';'])
-            && last_word != "-n"
-            && !(last_word.ends_with('.') && next.starts_with(char::is_uppercase));
-        let as_wide = |other: Option<&&str>| other.is_some_and(|other| other.len() == line.len());
-        let fixed_width = as_wide(Some(next)) || (at > 0 && as_wide(lines.get(at - 1)));
-        let closes_a_quote = last_word.len() > 2 && last_word.ends_with('"');
-        if !fixed_width && (!in_a_name || closes_a_quote) {
+        let has_fixed_width =
+            next.len() == line.len() || (at > 0 && lines[at - 1].len() == line.len());
+        if !has_fixed_width && !breaks_a_word(line, next) {
             joined.push(' ');
         }
     }
     joined
+}
+
+fn breaks_a_word(line: &str, next: &str) -> bool {
+    let last = line.rsplit(' ').next().unwrap_or_default();
+    let first = next.split(' ').next().unwrap_or_default();
+    if last.is_empty() || first.is_empty() {
+        return false;
+    }
+    let ends_a_sentence = last.ends_with('.') && first.starts_with(char::is_uppercase);
+    let closes_a_quote = last.len() > 2 && last.ends_with('"');
+    if last.ends_with([':', ',', ';']) || last == "-n" || ends_a_sentence || closes_a_quote {
+        return false;
+    }
+    let is_in_a_name = last.contains(|c: char| c.is_ascii_digit() || "/-.\"".contains(c));
+    is_in_a_name || phrases::has_word(format!("{last}{first}").trim_end_matches(':'))
 }
 
 fn unescape(text: &str) -> String {

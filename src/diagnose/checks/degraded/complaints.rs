@@ -55,7 +55,12 @@ impl<'a> Complaint<'a> {
             .is_none_or(|speaker| speaker.kind == Kind::CLUSTER_OPERATOR)
     }
 
-    fn may_be_of(&self, pool: &str) -> bool {
+    /// Whether the operator says it of a pool, and not of its own pods.
+    pub fn is_about_a_pool(&self) -> bool {
+        self.pool.is_some() || self.text.contains("Pools")
+    }
+
+    pub fn may_be_of(&self, pool: &str) -> bool {
         self.pool.as_deref().is_none_or(|own| own == pool)
     }
 
@@ -76,7 +81,17 @@ impl<'a> Complaint<'a> {
             Fault::PoolDegraded => age.is_some_and(|age| age < FIRST_MINUTES),
             // The controller tries for an hour before the node counts as degraded.
             Fault::Drain => self.speaker.is_none() && own_pools().any(is_updating_in_peace),
-            // Its own pods roll out while nodes reboot, and it learns late that a pool has recovered.
+            // The server's trouble with the API passes, and bootstrap's server refuses every worker.
+            Fault::ConfigServer => {
+                let is_of_the_api =
+                    self.text.contains("could not fetch pool") && !self.text.contains("not found");
+                is_of_the_api || self.text.contains("GET result")
+            }
+            // Its own pods are late in a slow install, and while nodes reboot.
+            Fault::Operator if self.speaker.is_some_and(is_whole) && !self.is_about_a_pool() => {
+                true
+            }
+            // It learns late that a pool has recovered.
             Fault::Operator => {
                 own_pools().any(|pool| pool.object.is_some_and(is_whole) || has_whole_nodes(pool))
             }
@@ -196,12 +211,12 @@ fn gives_way(hearsay: &Complaint, evidence: &Evidence, pools: &[PoolFacts]) -> b
         !pool.explains_not_found() && pool.hearsay.iter().any(|said| is_not_found(said))
     };
     let has_completed = |pool: &&PoolFacts| pool.facts.progress == Progress::Completed;
-    let is_of_a_pool = hearsay.pool.is_some() || hearsay.text.contains("Pools");
+
     match hearsay.fault {
         Fault::PoolPaused if own.iter().any(is_paused) => return false,
         Fault::Drain if own.iter().any(|pool| is_updating_in_peace(pool)) => return false,
         // No pool or Node speaks for the operator's own pods.
-        Fault::Operator if hearsay.speaker.is_some() && !is_of_a_pool => return false,
+        Fault::Operator if hearsay.speaker.is_some() && !hearsay.is_about_a_pool() => return false,
         Fault::PoolDegraded | Fault::PoolNotReady if own.iter().any(got_past_not_found) => {
             return true;
         }

@@ -19,9 +19,9 @@ pub fn for_a_config(pool: &PoolFacts, complaints: &[Complaint]) -> Option<Findin
     let age = pool
         .object
         .and_then(|pool| pool.value["metadata"]["age"].as_u64());
-    let operator_gave_up = complaints.iter().any(|it| {
-        it.fault == Fault::Operator && it.pool.as_ref().is_none_or(|own| *own == pool.name)
-    });
+    let operator_gave_up = complaints
+        .iter()
+        .any(|it| it.fault == Fault::Operator && it.is_about_a_pool() && it.may_be_of(&pool.name));
     // A daemon that has run another config is past the install.
     let has_run = pool.facts.progress == Progress::Signs;
     if !(operator_gave_up || has_run || age.is_some_and(|age| age >= FIRST_MINUTES)) {
