@@ -22,8 +22,8 @@ pub fn for_a_config(pool: &PoolFacts, complaints: &[Complaint]) -> Option<Findin
     let operator_gave_up = complaints
         .iter()
         .any(|it| it.fault == Fault::Operator && it.is_about_a_pool() && it.may_be_of(&pool.name));
-    // A daemon that has run another config is past the install.
-    let has_run = pool.facts.progress == Progress::Signs;
+    // A log shows that the daemon has run another config. Where Nodes show it, `deleted-config` has the error.
+    let has_run = pool.by_hearsay && pool.facts.progress == Progress::Signs;
     if !(operator_gave_up || has_run || age.is_some_and(|age| age >= FIRST_MINUTES)) {
         return None;
     }
