@@ -77,7 +77,7 @@ pub fn doubt_health(objects: &mut [Value], said: &[Said]) {
     for pool in objects.iter_mut().filter(|object| is_healthy_pool(object)) {
         let is_named = failing.contains(&Some(pool.text("metadata.name")));
         if is_named || (all_healthy && failing.contains(&None)) {
-            pool["status"]["conditions"] = json!([]);
+            take_conditions(pool);
         }
     }
 }
@@ -95,10 +95,7 @@ impl Objects {
         if self.0.len() >= MOST && !self.0.contains_key(&key) {
             return;
         }
-        let conditions = object
-            .get_mut("status")
-            .and_then(Value::as_object_mut)
-            .and_then(|status| status.remove("conditions"));
+        let conditions = take_conditions(&mut object);
         let known = self.0.entry(key).or_default();
         merge(known, object);
         if known.get("status").is_none_or(Value::is_object) {
@@ -111,6 +108,13 @@ impl Objects {
     pub fn into_values(self) -> Vec<Value> {
         self.0.into_values().collect()
     }
+}
+
+fn take_conditions(object: &mut Value) -> Option<Value> {
+    object
+        .get_mut("status")?
+        .as_object_mut()?
+        .remove("conditions")
 }
 
 pub fn merge(old: &mut Value, new: Value) {

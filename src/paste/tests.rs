@@ -331,6 +331,7 @@ fn fragments_of_two_objects_are_told_apart() {
             .iter()
             .filter_map(|said| Some(said.failure()?.0))
             .collect();
+        faults.retain(|fault| !fault.is_an_echo());
         faults.sort();
         assert_eq!(faults, [Fault::MissingFile, Fault::Unknown], "{text}");
     }

@@ -1,27 +1,19 @@
-//! Objects in the output of `oc describe`, and in fragments of YAML or JSON that no parser would take.
+//! One object, as its fields come in.
 
 use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::cells::{is_name, is_rendered, is_status};
-use super::command::Command;
-use super::objects::{self, OPERATOR};
+use super::{Field, Outlined};
 use crate::json::Json;
-use crate::mco::PREFIX;
 use crate::mco::kind::Kind;
-use crate::mco::messages::records::{Record, Shape, is_gap};
-use crate::mco::messages::{details, unwrap};
+use crate::mco::messages::details;
+use crate::mco::messages::records::{Record, Shape};
 use crate::mco::name::pool_of;
+use crate::paste::cells::{is_name, is_rendered, is_status};
+use crate::paste::command::Command;
+use crate::paste::objects::{self, OPERATOR};
 
-const ANNOTATIONS: [&str; 6] = [
-    "currentConfig",
-    "desiredConfig",
-    "state",
-    "reason",
-    "currentImage",
-    "desiredImage",
-];
 const COUNTS: [&str; 5] = [
     "machineCount",
     "readyMachineCount",
@@ -38,104 +30,10 @@ const POOL_CONDITIONS: [&str; 6] = [
     "PinnedImageSetsDegraded",
 ];
 const OTHER_CONDITIONS: [&str; 3] = ["Degraded", "Available", "Progressing"];
-/// Of a field's value, in bytes.
-const LONGEST_VALUE: usize = 8000;
-
-pub struct Outlined {
-    pub object: Value,
-    /// Where it starts in the text.
-    pub start: usize,
-    /// Where the messages stand that it now holds.
-    pub messages: Vec<Range<usize>>,
-}
-
-/// The objects in the records that follow a command, or that no command precedes.
-pub fn find(records: &[Record], command: Option<&Command>) -> Vec<Outlined> {
-    let mut drafts = vec![Draft::default()];
-    // The keys above the present one, with their columns.
-    let mut path: Vec<(usize, String)> = Vec::new();
-    for (at, record) in records.iter().enumerate() {
-        let Shape::Field { column, key, .. } = record.shape else {
-            if ends_a_fragment(record) {
-                drafts.push(Draft::default());
-                path.clear();
-            }
-            continue;
-        };
-        while path.last().is_some_and(|(above, _)| *above >= column) {
-            path.pop();
-        }
-        let field = Field {
-            key,
-            name: normal(key),
-            parent: path.last().map_or("", |(_, key)| key.as_str()),
-            value: unwrap::quoted(record.body(), LONGEST_VALUE),
-            record,
-        };
-        let is_begun = drafts.last().is_some_and(|draft| draft.is_ended_by(&field));
-        if is_begun || field.starts_a_description(records.get(at + 1)) {
-            drafts.push(Draft::default());
-        }
-        if let Some(draft) = drafts.last_mut() {
-            draft.take(&field, records.get(at + 1));
-        }
-        path.push((column, normal(key)));
-    }
-    let mut unnamed = 0;
-    drafts.retain(|draft| draft.start.is_some());
-    let command = command.filter(|command| command.name.is_none() || drafts.len() == 1);
-    let finished = drafts
-        .into_iter()
-        .filter_map(|draft| draft.finish(command, &mut unnamed));
-    finished.collect()
-}
-
-/// A fence, a log, a table or a sentence. What `oc describe` prints after its tables is not read.
-fn ends_a_fragment(record: &Record) -> bool {
-    let at_the_margin = !record.text.starts_with([' ', '-']);
-    let is_prose = at_the_margin && record.text.trim().contains(' ') && !is_gap(record.text);
-    record.shape != Shape::Other || is_prose
-}
-
-/// `Last Transition Time` and `lastTransitionTime` alike.
-fn normal(key: &str) -> String {
-    key.replace(' ', "").to_ascii_lowercase()
-}
-
-struct Field<'a> {
-    key: &'a str,
-    /// The key, in its normal form.
-    name: String,
-    parent: &'a str,
-    value: String,
-    record: &'a Record<'a>,
-}
-
-impl Field<'_> {
-    fn is_at_the_top(&self) -> bool {
-        matches!(self.parent, "" | "items")
-    }
-
-    fn starts_a_description(&self, next: Option<&Record>) -> bool {
-        let Some(Shape::Field { key: next, .. }) = next.map(|next| next.shape) else {
-            return false;
-        };
-        let follows_a_name = ["Namespace", "Roles", "Labels", "Annotations", "Kind"]
-            .contains(&next)
-            || next.contains('/');
-        self.key == "Name" && follows_a_name && self.parent != "relatedobjects"
-    }
-
-    fn annotation(&self) -> Option<&str> {
-        self.key
-            .strip_prefix(PREFIX)
-            .filter(|key| ANNOTATIONS.contains(key))
-    }
-}
 
 #[derive(Default)]
-struct Draft {
-    start: Option<usize>,
+pub struct Draft {
+    pub start: Option<usize>,
     kind: Option<String>,
     name: Option<String>,
     object: Value,
@@ -148,7 +46,7 @@ struct Draft {
 }
 
 impl Draft {
-    fn is_ended_by(&self, field: &Field) -> bool {
+    pub fn is_ended_by(&self, field: &Field) -> bool {
         let is_another_nodes = field.annotation().is_some()
             && (self.section.is_some()
                 || self.object["metadata"]["annotations"]
@@ -159,7 +57,7 @@ impl Draft {
             || (field.key == "apiVersion" && field.parent == "items")
     }
 
-    fn take(&mut self, field: &Field, next: Option<&Record>) {
+    pub fn take(&mut self, field: &Field, next: Option<&Record>) {
         let value = field.value.as_str();
         let place = field.record.start..field.record.end();
         self.start.get_or_insert(place.start);
@@ -301,7 +199,7 @@ impl Draft {
             .find_map(pool_of)
     }
 
-    fn finish(self, command: Option<&Command>, unnamed: &mut usize) -> Option<Outlined> {
+    pub fn finish(self, command: Option<&Command>, unnamed: &mut usize) -> Option<Outlined> {
         let kind = self.kind(command)?;
         let asked = command
             .filter(|command| command.kind == Some(kind))
