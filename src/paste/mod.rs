@@ -15,7 +15,7 @@ mod tidy;
 use serde_json::Value;
 
 pub use cells::is_name;
-pub use listing::{Listed, Listing, Reach};
+pub use listing::{Listing, Reach};
 pub use objects::is_healthy_pool;
 pub use reader::Reader;
 
