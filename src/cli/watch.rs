@@ -10,9 +10,9 @@ use crate::report::Format;
 /// Run beside the installer, save bootstrap's side, and stop at drift
 #[derive(clap::Args)]
 #[command(after_help = "\
-It waits for the directory, the hosts and the API, and changes nothing on them. It ends with a bundle
-and the report of diff. The exit code is 0 when the control plane has completed, 1 for drift or an
-error, and 3 when it was interrupted or ran out of time.
+It waits for the directory, the hosts and the API, and changes nothing on them. It ends with a
+bundle and the report of diff. The exit code is 0 when the control plane has completed, 1 for drift
+or an error, and 3 when it was interrupted or ran out of time.
 
 Examples:
   bootdrift watch --dir ./install & openshift-install create cluster --dir ./install
@@ -23,7 +23,7 @@ pub struct Args {
     /// Stop after this long, and keep what has arrived
     #[arg(long, value_name = "SECONDS", default_value_t = 7200, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
-    /// Pause this long between two looks [default: 10, or a twentieth of --timeout if that is less]
+    /// Pause this long between two glances [default: 10, or a twentieth of --timeout if that is less]
     #[arg(long, value_name = "SECONDS", value_parser = interval)]
     interval: Option<Duration>,
     #[arg(long, value_enum, default_value = "text")]

@@ -2,12 +2,12 @@
 
 import base64
 import binascii
-import gzip
 import io
 import json
 import re
 import subprocess
 import tarfile
+import zlib
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
@@ -24,7 +24,8 @@ def layers(data, depth=6):
     if not depth:
         return
     if data[:2] == b"\x1f\x8b":
-        inner = [gzip.decompress(data)]
+        # As far as it goes: a report may wrap or shorten a data URL.
+        inner = [zlib.decompressobj(wbits=31).decompress(data)]
     elif data[257:262] == b"ustar":
         with tarfile.open(fileobj=io.BytesIO(data)) as tar:
             inner = [tar.extractfile(member).read() for member in tar if member.isfile()]

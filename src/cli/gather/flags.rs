@@ -33,7 +33,7 @@ pub struct Flags {
     /// Read this machine's disk, on the bootstrap host or a node
     #[arg(long, help_heading = "Sources")]
     local: bool,
-    /// Where --local and --print-script find the disk
+    /// Where --local, and the script that gather prints, find the disk
     #[arg(
         long,
         value_name = "DIR",

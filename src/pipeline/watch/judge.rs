@@ -7,6 +7,8 @@ use crate::diagnosis::{Diagnosis, Finding, Severity, Verdict};
 const HOLD: u32 = 3;
 /// Glances between two gatherings that no new stage calls for.
 const REST: u32 = 6;
+/// For how many glances a completed pool may leave the diagnosis undecided, before the watch ends all the same.
+const PATIENCE: u32 = 12;
 
 /// What a diagnosis comes to, for one who watches.
 #[derive(Clone, Debug, PartialEq)]
@@ -116,7 +118,7 @@ impl Judge {
             _ if !belief.is_confirmed => None,
             News::Drift => Some(End::Found),
             News::Errors(_) if has_completed => Some(End::Found),
-            News::Pending if has_completed && self.glances - since >= 2 * REST => {
+            News::Pending if has_completed && self.glances - since >= PATIENCE => {
                 Some(End::Completed)
             }
             _ => None,
