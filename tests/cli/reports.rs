@@ -42,7 +42,13 @@ fn text_leads_with_the_cluster_and_the_cause() {
 #[test]
 fn text_fits_80_columns_but_for_commands() {
     let install = Install::new("drifted");
-    let commands = install.diff(".").0.to_string();
+    let report = install.diff(ALL);
+    let repairs = report.pool()["repairs"].as_array().unwrap().iter();
+    let commands: Vec<_> = repairs
+        .chain(report.0["findings"].as_array().unwrap())
+        .flat_map(|item| item["commands"].as_array().unwrap())
+        .flat_map(|command| command.as_str().unwrap().lines())
+        .collect();
     let long = format!("/etc/{}", "long/".repeat(40));
     for side in ["a", "b"] {
         let contents = format!("{side} {}\n", "宽".repeat(90));
@@ -55,10 +61,7 @@ fn text_fits_80_columns_but_for_commands() {
     ] {
         for line in install.run(arguments).stdout.lines() {
             let width = line.chars().count() + line.matches('宽').count();
-            let quoted = json!(line).to_string();
-            let is_command = !line.starts_with(' ') && commands.contains(quoted.trim_matches('"'));
-            let is_in_a_command = commands.contains(&format!("\\n{}", quoted.trim_matches('"')));
-            assert!(width <= 80 || is_command || is_in_a_command, "{line}");
+            assert!(width <= 80 || commands.contains(&line), "{line}");
         }
     }
 }
