@@ -8,6 +8,7 @@
 //!                             └─ cluster ─── View ─ render ─┘
 //! ```
 
+mod api;
 mod base;
 mod bootstrap;
 mod cluster;

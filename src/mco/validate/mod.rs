@@ -10,7 +10,6 @@
 
 mod admission;
 mod ignition;
-mod ignition_shape;
 mod machine_config;
 mod schemas;
 mod shape;

@@ -1,7 +1,7 @@
 //! The fields of an Ignition config, in specs 2 and 3 together.
 
-use super::shape::Shape;
-use super::shape::Shape::*;
+use crate::mco::validate::shape::Shape;
+use crate::mco::validate::shape::Shape::*;
 
 const TEXTS: Shape = List(&Text);
 const MAPS: Shape = List(&Open(&[]));
