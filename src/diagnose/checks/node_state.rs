@@ -64,7 +64,7 @@ fn annotations(node: &NodeFacts) -> Option<Finding> {
         Severity::Error,
         node.name,
         summary,
-        "Change the annotations no further: the disk stays as it was. Create the config that the disk names with `bootdrift restore`, and undo the earlier edit once the cluster has it.",
+        "Change the annotations no further: the disk stays as it was. Create the config that the disk names with `bootdrift restore`.",
     ))
 }
 
