@@ -12,10 +12,6 @@ use crate::evidence::Evidence;
 use crate::redact::{Redacted, Redactor, Secrecy};
 use crate::{diagnose, intake, limits};
 
-pub fn bundle_of(inputs: &[PathBuf]) -> Result<(Bundle, Redacted)> {
-    convert(inputs, Secrecy::Usual)
-}
-
 /// Redacts every item, and records what was settled from clear bytes. `evidence` is what the items hold.
 pub fn redact_bundle(
     bundle: &mut Bundle,

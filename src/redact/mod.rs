@@ -11,6 +11,7 @@ mod entry;
 mod evidence;
 mod file;
 mod find;
+mod ignition;
 mod memo;
 mod object;
 mod respell;

@@ -5,11 +5,9 @@ use serde_json::{Map, Value};
 use super::entry::Entry;
 use super::find::names::{self, Promise};
 use super::find::{self, Author};
-use super::memo::Outcome;
 use super::text::into_text;
 use super::{Redactor, Secrecy};
 use crate::json::{Json, plain};
-use crate::mco::data_url::DataUrl;
 use crate::mco::{self, name};
 
 /// A string that was replaced, with the key that it stood under if it stood in a map.
@@ -27,7 +25,8 @@ pub struct Walk<'a> {
     pub changes: usize,
     /// The changes themselves, if they are wanted.
     pub replaced: Option<Vec<Replaced>>,
-    in_own_source: bool,
+    /// The walk is inside a MachineConfig that a user wrote.
+    pub in_own_source: bool,
 }
 
 impl Redactor {
@@ -236,85 +235,5 @@ impl<'a> Walk<'a> {
             value,
             Some([scheme, &self.redactor.stand_in(secret.as_bytes())].concat()),
         );
-    }
-
-    /// Units, or a unit's drop-ins, as the files that they become in `folder`.
-    fn units(&mut self, folder: &str, units: &mut Value) {
-        for unit in units.as_array_mut().into_iter().flatten() {
-            let path = format!("{folder}/{}", unit.text("name"));
-            let Value::Object(members) = unit else {
-                self.value(None, unit);
-                continue;
-            };
-            for (key, value) in members.iter_mut() {
-                match key.as_str() {
-                    "contents" => {
-                        self.resources(key, value, Entry::new(&path, None, self.in_own_source))
-                    }
-                    "dropins" if value.is_array() => self.units(&format!("{path}.d"), value),
-                    _ => self.named(key, Some(key), value),
-                }
-            }
-            self.keys(members);
-        }
-    }
-
-    /// Each as it comes out of `/proc/cmdline`, where it does not start a line.
-    fn kernel_arguments(&mut self, arguments: &mut Value) {
-        const LEAD: &str = "ro ";
-        for argument in arguments.as_array_mut().into_iter().flatten() {
-            let Some(text) = argument.as_str() else {
-                self.value(None, argument);
-                continue;
-            };
-            let redacted =
-                self.redactor
-                    .string(&format!("{LEAD}{text}"), Author::Machine, self.depth);
-            let redacted = redacted.map(|line| line.strip_prefix(LEAD).unwrap_or(&line).into());
-            self.replace(None, argument, redacted);
-        }
-    }
-
-    /// An entry's contents: text, an Ignition resource `{source, verification}`, Butane's `{inline}`, or a list of them.
-    fn resources(&mut self, key: &str, value: &mut Value, entry: Entry) {
-        match value {
-            Value::String(text) => {
-                let redacted = self.redactor.entry(entry, text.as_bytes(), self.depth);
-                self.replace(Some(key), value, redacted);
-            }
-            Value::Array(items) => items
-                .iter_mut()
-                .for_each(|item| self.resources(key, item, entry)),
-            Value::Object(members) => self.resource(members, entry),
-            _ => {}
-        }
-    }
-
-    fn resource(&mut self, members: &mut Map<String, Value>, entry: Entry) {
-        let (redactor, depth, changes_before) = (self.redactor, self.depth, self.changes);
-        for (key, value) in members.iter_mut() {
-            match (key.as_str(), value.as_str()) {
-                ("inline", _) => self.resources(key, value, entry),
-                ("source", Some(source)) if DataUrl::parse(source).is_some() => {
-                    let redacted = redactor.remembered(entry.place(), source.as_bytes(), || {
-                        Outcome::of(
-                            redactor.data_url(source, |bytes| redactor.entry(entry, bytes, depth)),
-                        )
-                    });
-                    self.replace(Some(key), value, redacted);
-                }
-                _ => self.named(key, Some(key), value),
-            }
-        }
-        // A plain hash of the contents would let anyone test guesses at the secret.
-        let is_redacted = self.changes > changes_before;
-        let hash = members
-            .get_mut("verification")
-            .and_then(|verification| verification.get_mut("hash"));
-        if let Some(hash) = hash.filter(|hash| is_redacted && hash.is_string()) {
-            let stand_in = redactor.stand_in(hash.text("").as_bytes());
-            self.replace(Some("hash"), hash, Some(stand_in));
-        }
-        self.keys(members);
     }
 }

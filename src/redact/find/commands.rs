@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Scan, is_among, is_blank, is_line_end, is_name_byte, is_quote, values};
 
 /// How much of a command line is read.
-pub(super) const LONGEST_COMMAND: usize = 1024;
+pub(super) const LONGEST_COMMAND: usize = 768;
 
 enum Takes {
     /// The word after one of these flags, or joined to it.
@@ -19,7 +19,7 @@ enum Takes {
 }
 
 /// Programs by how their names start. `login` stands for `podman login`, `oc login` and the rest.
-const PROGRAMS: [(&str, Takes); 32] = [
+const PROGRAMS: [(&str, Takes); 36] = [
     ("curl", Takes::WithUser("-u -U --user --proxy-user")),
     ("lftp", Takes::WithUser("-u")),
     ("smbclient", Takes::WithUser("-U --user")),
@@ -57,6 +57,10 @@ const PROGRAMS: [(&str, Takes); 32] = [
     ("openssl", Takes::Last("passwd")),
     ("rabbitmqctl", Takes::Last("add_user change_password")),
     ("wpa_passphrase", Takes::Last("")),
+    ("incominguser", Takes::Last("")),
+    ("outgoinguser", Takes::Last("")),
+    ("com2sec", Takes::Last("")),
+    ("vault", Takes::Last("login")),
     ("mkpasswd", Takes::Last("")),
 ];
 

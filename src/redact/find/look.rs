@@ -24,14 +24,14 @@ pub fn is_unexplained_hex(name: &[u8], value: &[u8]) -> bool {
     (20..64).contains(&value.len()) && name.len() >= 3 && is_hex(value) && !speaks_of_digests(name)
 }
 
-fn is_hex(word: &[u8]) -> bool {
+pub(super) fn is_hex(word: &[u8]) -> bool {
     let has = |class: fn(&u8) -> bool| word.iter().any(class);
     word.iter().all(u8::is_ascii_hexdigit)
         && has(u8::is_ascii_lowercase) != has(u8::is_ascii_uppercase)
         && has(u8::is_ascii_digit)
 }
 
-fn has_both_cases(word: &[u8]) -> bool {
+pub(super) fn has_both_cases(word: &[u8]) -> bool {
     word.iter().any(u8::is_ascii_lowercase) && word.iter().any(u8::is_ascii_uppercase)
 }
 
@@ -65,6 +65,9 @@ impl Scan<'_> {
             }
             if at - start >= SHORTEST {
                 self.password_with_symbols(start..at);
+                if self.author == Author::User {
+                    self.password_after_user(start..at);
+                }
                 at = self.runs(start..at, range.end);
             }
             at += 1;
@@ -120,7 +123,7 @@ impl Scan<'_> {
         let whole = run.start..end;
         let is_noise = surprise(symbols) >= 5.9
             && variety(symbols) >= 7
-            && !symbols.windows(5).any(|part| values::is_path(part));
+            && !symbols.windows(5).any(values::is_path);
         let decoded = data_url::from_base64(&self.text[whole.clone()]).unwrap_or_default();
         if is_public_key(&decoded) {
             return Some(end);
@@ -166,7 +169,7 @@ impl Scan<'_> {
             let end = self.skip_within(start, run.len(), is_base64);
             let padded = self.skip_within(end, 2, |byte| byte == b'=');
             let is_last = is_line_end(self.byte(padded)) || is_quote(self.byte(padded));
-            if end == start || !is_last || (padded - start) % 4 != 0 {
+            if end == start || !is_last || !(padded - start).is_multiple_of(4) {
                 break;
             }
             line = start..end;
@@ -280,62 +283,6 @@ impl Scan<'_> {
         let near = &before[before.len().saturating_sub(32)..];
         !(is_checksum_line || is_checked || speaks_of_digests(near))
     }
-
-    /// `Summer2024!` and `k9$Lm2#pQ7`, standing alone or after `=` or `user:`.
-    fn password_with_symbols(&mut self, range: Range<usize>) {
-        let is_symbol =
-            |byte: u8| matches!(byte, b'!' | b'#' | b'@' | b'$' | b'%' | b'^' | b'&' | b'*');
-        if range.len() > 128
-            || self.skip_within(range.start, range.len(), |byte| !is_symbol(byte)) == range.end
-        {
-            return;
-        }
-        let word = &self.text[range.clone()];
-        if !has_both_cases(word) {
-            return;
-        }
-        let is_substitution = word[0] == b's'
-            && is_symbol(word[1])
-            && memchr::memchr_iter(word[1], word).count() == 3;
-        if is_substitution || self.is_explained(range.clone()) {
-            return;
-        }
-        let name = word.iter().take_while(|byte| is_name_byte(**byte)).count();
-        let is_assigned = word.get(name).is_some_and(|byte| b"=:".contains(byte));
-        let start = range.start + if is_assigned { name + 1 } else { 0 };
-        let value = &self.text[start..range.end];
-        let is_code = value.iter().any(|byte| b"])}>\\|".contains(byte))
-            || matches!(value, [b'*' | b'&' | b'%' | b'#' | b'@', ..]);
-        let is_plain = value
-            .iter()
-            .all(|byte| byte.is_ascii_alphanumeric() || is_symbol(*byte));
-        let is_long_noise = value.len() >= 12
-            && has_both_cases(value)
-            && surprise(value) >= 5.4
-            && (is_jumble(value) || (is_plain && variety(value) >= 10));
-        let is_password =
-            !is_code && values::is_much_like_a_password(value) && !values::is_harmless(value);
-        if (is_password || is_long_noise) && !masks::has_stand_in(&String::from_utf8_lossy(value)) {
-            self.hide(start..range.end);
-        }
-    }
-}
-
-/// Letters, digits and many different signs in short runs, as a password generator makes them.
-fn is_jumble(word: &[u8]) -> bool {
-    let signs: Vec<u8> = word
-        .iter()
-        .copied()
-        .filter(u8::is_ascii_punctuation)
-        .collect();
-    let is_expression = ["${", "$(", "&{", "&#", "://", "[0-9", "a-z", "A-Z"]
-        .iter()
-        .any(|part| super::contains(word, part));
-    let has_run = |class: fn(&u8) -> bool| word.windows(6).any(|run| run.iter().all(class));
-    variety(&signs) >= 3
-        && word.iter().any(u8::is_ascii_digit)
-        && variety(word) as usize * 2 > word.len()
-        && !(is_expression || has_run(u8::is_ascii_lowercase) || has_run(u8::is_ascii_digit))
 }
 
 fn ends_with_uuid(word: &[u8]) -> bool {

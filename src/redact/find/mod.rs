@@ -5,10 +5,13 @@
 
 mod commands;
 mod escapes;
+mod extent;
 mod look;
 pub mod names;
+mod passwords;
 mod piped;
 mod randomness;
+mod sentences;
 mod settings;
 mod shapes;
 mod urls;

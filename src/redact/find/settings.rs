@@ -7,22 +7,22 @@ use super::{Scan, contains, is_among, is_blank, is_line_end, is_name_byte, is_qu
 
 const LONGEST_NAME: usize = 96;
 /// How much of a value is read to tell whether it is a variable, a path or a structure.
-const GLANCE: usize = 128;
+pub(super) const GLANCE: usize = 128;
 
-struct Name<'a> {
-    text: &'a [u8],
-    promise: Promise,
+pub(super) struct Name<'a> {
+    pub text: &'a [u8],
+    pub promise: Promise,
     /// Only indentation, a list's dash or a keyword such as `export` stands before it.
-    starts_line: bool,
+    pub starts_line: bool,
     /// The column at which it stands.
     indent: usize,
     /// The quote that opened just before it and is still open, as in `Environment="TOKEN=a b"`.
-    open_quote: Option<u8>,
-    line_before: &'a [u8],
+    pub open_quote: Option<u8>,
+    pub line_before: &'a [u8],
 }
 
 impl Name<'_> {
-    fn is_flag(&self) -> bool {
+    pub(super) fn is_flag(&self) -> bool {
         self.text.starts_with(b"-")
     }
 }
@@ -67,7 +67,13 @@ impl<'a> Scan<'a> {
         }
         let closed = self.skip_within(range.end, 2, |byte| is_quote(byte) || byte == b']');
         let at = self.skip_within(closed, GLANCE, is_blank);
-        if let Some(value) = self.value_of_pair(closed) {
+        if let Some(answer) = self.answer_to_prompt(range.end) {
+            return self.judge(&name, answer);
+        }
+        if let Some(value) = self
+            .value_of_pair(closed)
+            .or_else(|| self.value_before_name(range.start))
+        {
             name.starts_line = false;
             return self.assigned(&name, value);
         }
@@ -123,6 +129,34 @@ impl<'a> Scan<'a> {
         is_pair.then_some(sign + 1)
     }
 
+    /// The same where the value comes first, in one XML element or one item of a YAML list.
+    fn value_before_name(&self, name_start: usize) -> Option<usize> {
+        let start = name_start.saturating_sub(2 * GLANCE);
+        let before = &self.text[start..name_start];
+        let (sign, others): (&str, &[u8]) = if before.ends_with(b" name=\"") {
+            (" value=", b"<>")
+        } else if before.ends_with(b"  name: ") {
+            ("- value:", b"")
+        } else {
+            return None;
+        };
+        let value = memchr::memmem::rfind(before, sign.as_bytes())? + sign.len();
+        let between = &before[value..];
+        let is_apart = between.iter().any(|byte| others.contains(byte))
+            || memchr::memchr_iter(b'\n', between).count() > 1;
+        (!is_apart).then_some(start + value)
+    }
+
+    /// `expect "Password:"; send "…\r"`
+    fn answer_to_prompt(&self, name_end: usize) -> Option<Range<usize>> {
+        let send = self.skip_within(name_end, 32, |byte| {
+            byte.is_ascii_whitespace() || b":*\"';{".contains(&byte)
+        });
+        let is_sent = self.rest(send).starts_with(b"send ");
+        let start = self.skip_within(send + "send ".len(), 4, |byte| b"- \"".contains(&byte));
+        is_sent.then(|| start..self.skip_within(start, GLANCE, |byte| !b"\\\"\r\n".contains(&byte)))
+    }
+
     fn element_text(&mut self, name: &Name, at: usize) {
         let mut start = self.skip_within(at, GLANCE, |byte| byte.is_ascii_whitespace());
         let mut closing: &[u8] = b"</";
@@ -137,7 +171,7 @@ impl<'a> Scan<'a> {
     }
 
     /// The value after `=` or `:`.
-    fn assigned(&mut self, name: &Name, after_sign: usize) {
+    pub(super) fn assigned(&mut self, name: &Name, after_sign: usize) {
         if self.byte_before(after_sign) == b'>' && self.byte_before(after_sign - 1) != b'=' {
             return self.element_text(name, after_sign);
         }
@@ -162,7 +196,7 @@ impl<'a> Scan<'a> {
     }
 
     /// Past the `Bearer` of an HTTP header.
-    fn after_scheme(&self, at: usize) -> usize {
+    pub(super) fn after_scheme(&self, at: usize) -> usize {
         let end = self.skip_within(at, 10, |byte| byte.is_ascii_alphabetic());
         if self.byte(end) == b' ' && is_among(&self.text[at..end], "bearer basic token negotiate") {
             end + 1
@@ -171,7 +205,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn quoted(&mut self, name: &Name, at: usize) {
+    pub(super) fn quoted(&mut self, name: &Name, at: usize) {
         let quote = self.byte(at);
         let is_open = memchr::memchr_iter(quote, self.line_before(at)).count() % 2 == 1;
         if is_open && b" \n\r),;}".contains(&self.byte(at + 1)) {
@@ -197,80 +231,6 @@ impl<'a> Scan<'a> {
             at = self.skip(item.end + 1, |byte| byte == b',' || is_blank(byte));
             self.judge(name, item);
         }
-    }
-
-    /// From the quote at `at` to its partner, or to the end of the line.
-    pub(super) fn inside_quotes(&self, at: usize) -> Range<usize> {
-        let quote = self.byte(at);
-        let mut end = at + 1;
-        while !is_line_end(self.byte(end)) {
-            let (byte, next) = (self.byte(end), self.byte(end + 1));
-            let is_escape = match quote {
-                b'"' => byte == b'\\' && !is_line_end(next),
-                _ => byte == quote && next == quote && end > at + 1,
-            };
-            if byte == quote && !is_escape {
-                break;
-            }
-            end += if is_escape { 2 } else { 1 };
-        }
-        at + 1..end
-    }
-
-    /// A value without quotes. It runs to the line's end if the setting has the line to itself.
-    fn bare_value(&self, name: &Name, at: usize) -> Range<usize> {
-        if let Some(quote) = name.open_quote {
-            let mut end = at;
-            while !is_line_end(self.byte(end)) && self.byte(end) != quote && !self.ends_value(end) {
-                end += 1;
-            }
-            return at..end;
-        }
-        if !name.starts_line || name.is_flag() || name.promise == Promise::Maybe {
-            return self.bare_word(at, usize::MAX);
-        }
-        let mut end = at;
-        while !is_line_end(self.byte(end)) && !self.ends_line_value(end) {
-            end += 1;
-        }
-        at..at + self.text[at..end].trim_ascii_end().len()
-    }
-
-    fn ends_line_value(&self, at: usize) -> bool {
-        match self.rest(at) {
-            [b'"', ..] => self.unescaped,
-            [b' ', b'#' | b'|' | b';', b' ', ..]
-            | [b' ', b'&', b'&', ..]
-            | [b' ', b'|', b'|', ..] => true,
-            [b' ', b'\\', ..] => is_line_end(self.byte(at + 2)),
-            [b' ', ..] => self.is_setting(at + 1),
-            _ => false,
-        }
-    }
-
-    /// An escaped line end or quote, or the next of several settings: `&user=me`.
-    fn ends_value(&self, at: usize) -> bool {
-        match self.rest(at) {
-            [b'\\', b'n' | b'"', ..] => true,
-            [b'&' | b',' | b';', ..] => self.is_setting(at + 1),
-            _ => false,
-        }
-    }
-
-    fn is_setting(&self, at: usize) -> bool {
-        let end = self.skip_within(at, 32, is_name_byte);
-        end > at && self.byte(end) == b'=' && !b"=\n".contains(&self.byte(end + 1))
-    }
-
-    fn bare_word(&self, at: usize, most: usize) -> Range<usize> {
-        let mut end = at;
-        while end - at < most && !b" \t\r\n\"".contains(&self.byte(end)) && !self.ends_value(end) {
-            end += 1;
-        }
-        while end > at && b",;')}]".contains(&self.text[end - 1]) {
-            end -= 1;
-        }
-        at..end
     }
 
     /// The lines below `password:` or `password: |`. A map there has names of its own.
@@ -311,83 +271,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// `reading the password: permission denied` names no password.
-    fn in_sentence(&mut self, name: &Name, after_colon: usize) {
-        let start = self.after_scheme(self.skip_within(after_colon, GLANCE, is_blank));
-        if is_quote(self.byte(start)) || is_line_end(self.byte(start)) {
-            return self.assigned(name, after_colon);
-        }
-        let word = self.bare_word(start, 4096);
-        let is_password = !is_among(name.text, "secret token credentials passwd");
-        let is_alone = b"\r\n,}\"'".contains(&self.byte(word.end));
-        if values::is_password_like(&self.text[word.clone()])
-            || (is_password && is_alone)
-            || name.text == b"pass"
-        {
-            self.judge(name, word);
-        }
-    }
-
-    /// `--password x`, `auth_pass x`, `login me password x`, `the password is x`.
-    fn after_space(&mut self, name: &Name, mut at: usize) {
-        let next_item = self.skip_within(at, GLANCE, |byte| {
-            byte.is_ascii_whitespace() || byte == b'\\'
-        });
-        if name.is_flag() && self.rest(next_item).starts_with(b"- ") {
-            at = next_item + 2;
-        } else if self.byte(at) == b'\\' {
-            at = next_item;
-        }
-        let mut word = self.bare_word(at, 4096);
-        let mut is_plain_setting = name.starts_line && !name.line_before.contains(&b'#');
-        if is_among(
-            &self.text[word.clone()],
-            "is was to -v --value --plaintext --iscrypted 0 7",
-        ) {
-            is_plain_setting = self.byte(word.start) == b'-';
-            at = self.skip_within(word.end, GLANCE, is_blank);
-            word = self.bare_word(at, 4096);
-        }
-        let mut earlier = name
-            .line_before
-            .trim_ascii_end()
-            .rsplit(|byte| is_blank(*byte));
-        let is_netrc = name.text == b"password"
-            && earlier
-                .nth(1)
-                .is_some_and(|word| is_among(word, "login machine user"));
-        let is_expected = name.is_flag() || is_netrc || name.line_before.ends_with(b"stats ");
-        if is_quote(self.byte(at)) {
-            let inner = self.inside_quotes(at);
-            let is_psk = name.text == b"PSK";
-            if is_expected
-                || is_plain_setting
-                || is_psk
-                || values::is_password_like(&self.text[inner])
-            {
-                self.quoted(name, at);
-            }
-            return;
-        }
-        let value = &self.text[word.clone()];
-        let ends_line = is_line_end(
-            self.byte(self.skip_within(word.end, GLANCE, |byte| is_blank(byte) || byte == b';')),
-        );
-        let is_operator = matches!(value, [b'-' | b'|' | b'<' | b'>' | b'&' | b'(', ..]);
-        let is_token = name.text.eq_ignore_ascii_case(b"bearer") && value.len() >= 16;
-        let is_community = name.text.ends_with(b"community") && name.starts_line;
-        if is_operator {
-            return;
-        }
-        if is_token || is_community {
-            self.secret_unless_harmless(word);
-        } else if is_expected || (is_plain_setting && ends_line) || values::is_password_like(value)
-        {
-            self.judge(name, word);
-        }
-    }
-
-    fn judge(&mut self, name: &Name, range: Range<usize>) {
+    pub(super) fn judge(&mut self, name: &Name, range: Range<usize>) {
         let value = &self.text[range.clone()];
         let is_secret = match name.promise {
             Promise::Sure => !values::names_an_object(name.text, value),

@@ -16,12 +16,17 @@ impl Scan<'_> {
         let start = self.skip_back(at, LONGEST_CREDENTIALS, |byte| byte > b' ' && byte != b'"');
         let word = &self.text[start..at];
         let length = match memchr::memmem::rfind(word, b"://") {
-            Some(scheme_end) => after_scheme(&word[scheme_end + 3..]),
-            None => without_scheme(word, self.has_port(at + 1)),
+            Some(end) => after_scheme(&word[end + 3..], word[..end].ends_with(b"https")),
+            None => without_scheme(word, self.has_port(at + 1) || self.is_proxy(at)),
         };
         if let Some(length) = length {
             self.secret_unless_harmless(at - length..at);
         }
+    }
+
+    fn is_proxy(&self, at: usize) -> bool {
+        let line = self.line_before(at);
+        line.len() < 128 && contains(&line.to_ascii_lowercase(), "proxy")
     }
 
     fn has_port(&self, host: usize) -> bool {
@@ -38,11 +43,12 @@ fn split_at_colon(word: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// The length of the secret at the end of what stands between `://` and `@`.
-fn after_scheme(credentials: &[u8]) -> Option<usize> {
+fn after_scheme(credentials: &[u8], is_web: bool) -> Option<usize> {
     let Some((user, password)) = split_at_colon(credentials) else {
         let is_token =
             credentials.len() >= 20 && credentials.iter().all(|byte| is_name_byte(*byte));
-        return is_token.then_some(credentials.len());
+        return (is_token || (is_web && values::is_password_like(credentials)))
+            .then_some(credentials.len());
     };
     // `host.example:6443/path?mail=me@example.com` has a port where a password would be.
     let digits = password
@@ -59,7 +65,7 @@ fn after_scheme(credentials: &[u8]) -> Option<usize> {
 }
 
 /// The same for `proxy=me:password@host:3128` and `netroot=iscsi:me:password@host`.
-fn without_scheme(word: &[u8], has_port: bool) -> Option<usize> {
+fn without_scheme(word: &[u8], is_address: bool) -> Option<usize> {
     let (lead, password) = split_at_colon(word)?;
     let user = lead.rsplit(|byte| b"='(,".contains(byte)).next()?;
     let user = user.strip_prefix(b"//").unwrap_or(user);
@@ -73,6 +79,5 @@ fn without_scheme(word: &[u8], has_port: bool) -> Option<usize> {
     if user == b"iscsi" {
         return split_at_colon(password).map(|(_, secrets)| secrets.len());
     }
-    let is_proxy = contains(&lead.to_ascii_lowercase(), "proxy");
-    (has_port || is_proxy || values::is_password_like(password)).then_some(password.len())
+    (is_address || values::is_password_like(password)).then_some(password.len())
 }

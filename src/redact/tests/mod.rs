@@ -234,3 +234,9 @@ proptest! {
         prop_assert!(!holds(&redactor().file("some.log", text.as_bytes()).unwrap_or_else(|| text.clone().into())), "{}", text);
     }
 }
+
+#[test]
+fn a_weak_password_goes_after_a_users_name() {
+    let shown = redactor().contents("/root/.curlrc", None, b"user = \"me:hunter22\"");
+    assert_eq!(shape(&text::into_text(shown.unwrap())), "user = \"me:#\"");
+}

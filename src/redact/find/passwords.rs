@@ -1,0 +1,96 @@
+//! Words that look like passwords, as people and generators make them, though they are too short to look random.
+
+use std::ops::Range;
+
+use super::look::{has_both_cases, is_hex};
+use super::randomness::{surprise, variety};
+use super::{Scan, is_name_byte, values};
+use crate::mco::masks;
+
+impl Scan<'_> {
+    /// `me:hunter22`: a name, a colon, and a word with a number at its end.
+    pub(super) fn password_after_user(&mut self, range: Range<usize>) {
+        let word = &self.text[range.clone()];
+        let Some(colon) = memchr::memrchr(b':', word) else {
+            return;
+        };
+        let (user, password) = (&word[..colon], &word[colon + 1..]);
+        let letters = password
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphabetic())
+            .count();
+        let digits = password[letters..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
+        let ends = password[letters + digits..]
+            .iter()
+            .all(|byte| b"!?#*".contains(byte));
+        let is_user = user.last().is_some_and(u8::is_ascii_alphabetic) && !user.contains(&b'/');
+        if is_user
+            && letters >= 5
+            && digits >= 2
+            && ends
+            && !values::is_algorithm(password)
+            && !is_hex(password)
+        {
+            self.hide(range.start + colon + 1..range.end);
+        }
+    }
+
+    /// `Summer2024!` and `k9$Lm2#pQ7`, standing alone or after `=` or `user:`.
+    pub(super) fn password_with_symbols(&mut self, range: Range<usize>) {
+        let is_symbol =
+            |byte: u8| matches!(byte, b'!' | b'#' | b'@' | b'$' | b'%' | b'^' | b'&' | b'*');
+        if range.len() > 128
+            || self.skip_within(range.start, range.len(), |byte| !is_symbol(byte)) == range.end
+        {
+            return;
+        }
+        let word = &self.text[range.clone()];
+        if !has_both_cases(word) {
+            return;
+        }
+        let is_substitution = word[0] == b's'
+            && is_symbol(word[1])
+            && memchr::memchr_iter(word[1], word).count() == 3;
+        if is_substitution || self.is_explained(range.clone()) {
+            return;
+        }
+        let name = word.iter().take_while(|byte| is_name_byte(**byte)).count();
+        let is_assigned = word.get(name).is_some_and(|byte| b"=:".contains(byte));
+        let start = range.start + if is_assigned { name + 1 } else { 0 };
+        let value = &self.text[start..range.end];
+        let is_code = value.iter().any(|byte| b"])}>\\|".contains(byte))
+            || matches!(value, [b'*' | b'&' | b'%' | b'#' | b'@', ..]);
+        let is_plain = value
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || is_symbol(*byte));
+        let is_long_noise = value.len() >= 12
+            && has_both_cases(value)
+            && surprise(value) >= 5.4
+            && (is_jumble(value) || (is_plain && variety(value) >= 10));
+        let is_password =
+            !is_code && values::is_much_like_a_password(value) && !values::is_harmless(value);
+        if (is_password || is_long_noise) && !masks::has_stand_in(&String::from_utf8_lossy(value)) {
+            self.hide(start..range.end);
+        }
+    }
+}
+
+/// Letters, digits and many different signs in short runs, as a password generator makes them.
+fn is_jumble(word: &[u8]) -> bool {
+    let signs: Vec<u8> = word
+        .iter()
+        .copied()
+        .filter(u8::is_ascii_punctuation)
+        .collect();
+    let is_expression = ["${", "$(", "&{", "&#", "://", "[0-9", "a-z", "A-Z"]
+        .iter()
+        .any(|part| super::contains(word, part));
+    let has_run = |class: fn(&u8) -> bool| word.windows(6).any(|run| run.iter().all(class));
+    variety(&signs) >= 3
+        && word.iter().any(u8::is_ascii_digit)
+        && variety(word) as usize * 2 > word.len()
+        && !(is_expression || has_run(u8::is_ascii_lowercase) || has_run(u8::is_ascii_digit))
+}

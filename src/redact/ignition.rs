@@ -1,0 +1,92 @@
+//! The parts of a config that become something on a node: files, units and kernel arguments.
+
+use serde_json::{Map, Value};
+
+use super::entry::Entry;
+use super::find::Author;
+use super::memo::Outcome;
+use super::object::Walk;
+use crate::json::Json;
+use crate::mco::data_url::DataUrl;
+
+impl Walk<'_> {
+    /// Units, or a unit's drop-ins, as the files that they become in `folder`.
+    pub fn units(&mut self, folder: &str, units: &mut Value) {
+        for unit in units.as_array_mut().into_iter().flatten() {
+            let path = format!("{folder}/{}", unit.text("name"));
+            let Value::Object(members) = unit else {
+                self.value(None, unit);
+                continue;
+            };
+            for (key, value) in members.iter_mut() {
+                match key.as_str() {
+                    "contents" => {
+                        self.resources(key, value, Entry::new(&path, None, self.in_own_source))
+                    }
+                    "dropins" if value.is_array() => self.units(&format!("{path}.d"), value),
+                    _ => self.named(key, Some(key), value),
+                }
+            }
+            self.keys(members);
+        }
+    }
+
+    /// Each as it comes out of `/proc/cmdline`, where it does not start a line.
+    pub fn kernel_arguments(&mut self, arguments: &mut Value) {
+        const LEAD: &str = "ro ";
+        for argument in arguments.as_array_mut().into_iter().flatten() {
+            let Some(text) = argument.as_str() else {
+                self.value(None, argument);
+                continue;
+            };
+            let redacted =
+                self.redactor
+                    .string(&format!("{LEAD}{text}"), Author::Machine, self.depth);
+            let redacted = redacted.map(|line| line.strip_prefix(LEAD).unwrap_or(&line).into());
+            self.replace(None, argument, redacted);
+        }
+    }
+
+    /// An entry's contents: text, an Ignition resource `{source, verification}`, Butane's `{inline}`, or a list of them.
+    pub fn resources(&mut self, key: &str, value: &mut Value, entry: Entry) {
+        match value {
+            Value::String(text) => {
+                let redacted = self.redactor.entry(entry, text.as_bytes(), self.depth);
+                self.replace(Some(key), value, redacted);
+            }
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.resources(key, item, entry)),
+            Value::Object(members) => self.resource(members, entry),
+            _ => {}
+        }
+    }
+
+    fn resource(&mut self, members: &mut Map<String, Value>, entry: Entry) {
+        let (redactor, depth, changes_before) = (self.redactor, self.depth, self.changes);
+        for (key, value) in members.iter_mut() {
+            match (key.as_str(), value.as_str()) {
+                ("inline", _) => self.resources(key, value, entry),
+                ("source", Some(source)) if DataUrl::parse(source).is_some() => {
+                    let redacted = redactor.remembered(entry.place(), source.as_bytes(), || {
+                        Outcome::of(
+                            redactor.data_url(source, |bytes| redactor.entry(entry, bytes, depth)),
+                        )
+                    });
+                    self.replace(Some(key), value, redacted);
+                }
+                _ => self.named(key, Some(key), value),
+            }
+        }
+        // A plain hash of the contents would let anyone test guesses at the secret.
+        let is_redacted = self.changes > changes_before;
+        let hash = members
+            .get_mut("verification")
+            .and_then(|verification| verification.get_mut("hash"));
+        if let Some(hash) = hash.filter(|hash| is_redacted && hash.is_string()) {
+            let stand_in = redactor.stand_in(hash.text("").as_bytes());
+            self.replace(Some("hash"), hash, Some(stand_in));
+        }
+        self.keys(members);
+    }
+}
