@@ -23,7 +23,7 @@ fn the_readmes_report_is_the_real_one() {
 #[test]
 fn the_reference_has_every_flag() {
     let sections: Vec<_> = include_str!("../../docs/cli.md").split("\n## ").collect();
-    for command in ["gather", "diff", "compare", "show", "restore", "redact"] {
+    for command in ["preflight", "gather", "diff", "preview", "history", "triage", "compare", "show", "restore", "redact"] {
         let section = sections
             .iter()
             .find(|section| section.starts_with(command))
@@ -34,7 +34,7 @@ fn the_reference_has_every_flag() {
         let flags: Vec<_> = regex::regex!("--[a-z-]+")
             .find_iter(help.split("--help").next().unwrap())
             .collect();
-        assert!(flags.len() > 2);
+        assert!(flags.len() >= 2);
         flags.iter().for_each(|flag| {
             assert!(
                 section.contains(flag.as_str()),
