@@ -23,7 +23,18 @@ fn the_readmes_report_is_the_real_one() {
 #[test]
 fn the_reference_has_every_flag() {
     let sections: Vec<_> = include_str!("../../docs/cli.md").split("\n## ").collect();
-    for command in ["preflight", "gather", "diff", "preview", "history", "triage", "compare", "show", "restore", "redact"] {
+    for command in [
+        "preflight",
+        "gather",
+        "diff",
+        "preview",
+        "history",
+        "triage",
+        "compare",
+        "show",
+        "restore",
+        "redact",
+    ] {
         let section = sections
             .iter()
             .find(|section| section.starts_with(command))

@@ -188,6 +188,8 @@ def test_converge_renders_bootstraps_name_and_then_the_users_again(running_lab, 
     report = bootdrift.report(folder / "bootstrap", folder / "cluster")
     born, first = (report["pools"][0][side]["name"] for side in ("bootstrap", "cluster"))
     before = {(each["kind"], each["metadata"]["name"]): each for path in GENERATED_FROM for each in listed(api, path)}
+    # No controller runs here to take a finalizer off.
+    api.put(*(each | {"metadata": each["metadata"] | {"finalizers": []}} for each in before.values()))
     operators = Operators(
         api, lambda: rendered_here(api) if made_up else rendered_by_preview(api, bootdrift, folder, before), born
     )

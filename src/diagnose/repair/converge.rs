@@ -117,7 +117,10 @@ fn undo(script: &mut Script, stuck: &Stuck, steps: &[Step]) -> Option<()> {
             script.save(object, &file_of(object));
         }
         changes.push(match step {
-            Step::Delete(_) => format!("oc delete {} --ignore-not-found", named(object)),
+            Step::Delete(_) => format!(
+                "oc delete {} --ignore-not-found --timeout=5m",
+                named(object)
+            ),
             Step::Change(_, [before, after]) if let Some(flags) = patch::flags(before, after) => {
                 format!("oc patch {} {flags}", named(object))
             }
@@ -164,9 +167,10 @@ fn redo(script: &mut Script, step: &Step) {
     match step {
         Step::Delete(object) => script.create(object, &file),
         Step::Change(..) => script.line(format!("oc replace -f {}", script.file(&file))),
-        Step::Create(object, _) => {
-            script.line(format!("oc delete {} --ignore-not-found", named(object)))
-        }
+        Step::Create(object, _) => script.line(format!(
+            "oc delete {} --ignore-not-found --timeout=5m",
+            named(object)
+        )),
     }
 }
 
