@@ -23,7 +23,7 @@ Examples:
   bootdrift restore bundle.tar.gz --object MachineConfig/99-master-chrony")]
 pub struct Args {
     /// Whatever `diff` reads; - is standard input
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(required_unless_present = "kubeconfig", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Also read the cluster that this file names, for the secrets that a bundle hides. Nothing but reads is sent
     #[arg(long, value_name = "FILE")]

@@ -4,5 +4,3 @@ pub mod fleet;
 pub mod history;
 pub mod preview;
 mod step;
-
-pub use crate::diagnose::cluster::daemon_of;

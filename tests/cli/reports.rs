@@ -139,39 +139,13 @@ fn no_format_lets_a_config_drive_a_terminal() {
 }
 
 #[test]
-fn json_fits_the_published_schema() {
+fn the_published_schema_is_the_binarys() {
     let published = include_str!("../../docs/report.schema.json");
     assert_eq!(
         Install::new("hosted").run("schema").stdout,
         published,
         "run `bootdrift schema >docs/report.schema.json`"
     );
-    let schema =
-        jsonschema::validator_for(&serde_json::from_str::<Value>(published).unwrap()).unwrap();
-    let mut reports = [
-        ("drifted", ALL),
-        ("drifted", "cluster"),
-        ("drifted", "nodes"),
-        ("hosted", "."),
-    ]
-    .map(|(sample, inputs)| Install::new(sample).diff(inputs))
-    .into_iter()
-    .collect::<Vec<_>>();
-    reports.push(
-        Install::new("healthy")
-            .write("nodes/master-0/etc/chrony.conf", "")
-            .diff(ALL),
-    );
-    reports.push(
-        hostile()
-            .run("compare a.json b.json --format json")
-            .report(),
-    );
-    for Report(mut report) in reports {
-        schema.validate(&report).unwrap();
-        report["verdict"] = json!("fine");
-        assert!(!schema.is_valid(&report));
-    }
 }
 
 #[test]

@@ -217,6 +217,14 @@ def test_restore_from_a_gathered_bundle_and_diff_sees_it_under_way(lab, bootdrif
     assert [each["class"] for each in after["findings"] if each["check"] == "repair"] == ["under-way"]
 
 
+def test_restore_from_a_diff_of_the_live_cluster_alone(lab, bootdrift):
+    report = bootdrift.report("--kubeconfig", lab.kubeconfig)
+    assert paste(bootdrift, lab, repair_of(report, "restore")) == 0
+    created = json.loads(lab.api.request(f"{CONFIGS}/{report['pools'][0]['bootstrap']['name']}"))
+    assert created["spec"] == render("master", install.sources("master", install.NO_PROXY))["spec"]
+    assert not list(bootdrift.folder.glob("bootdrift-repair-*/kubeconfig"))
+
+
 @pytest.mark.parametrize("way", ["converge", "restore"])
 def test_a_repair_changes_nothing_in_another_cluster(lab, bootdrift, way):
     folder = make_install(bootdrift.folder / "install", *MADE_UP["extra"])

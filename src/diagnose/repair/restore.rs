@@ -1,6 +1,6 @@
 //! Creates the missing rendered config. The nodes find it, and then update to the cluster's own.
 
-use super::script::Script;
+use super::script::{Script, inputs_again};
 use super::{Stuck, effect_in_words};
 use crate::diagnosis::{Checksum, Effect, Repair, Way};
 use crate::mco::kind::{Kind, ObjectRef};
@@ -30,7 +30,7 @@ pub fn repair(stuck: &Stuck) -> Option<Repair> {
             impact.reason
         ));
     }
-    if stuck.evidence.arguments().is_none() {
+    if inputs_again(stuck).is_none() {
         return impossible("Save the input to a file and run `bootdrift diff` on that: the commands have to read it again.".into());
     }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Stuck;
 use crate::diff::fill;
+use crate::evidence::{Input, STANDARD_INPUT, Side};
 use crate::mco::kind::{Kind, MCO_GROUP, ObjectRef};
 use crate::words::shell_word;
 
@@ -112,7 +113,7 @@ impl Script {
     /// Has `bootdrift restore` write a manifest. Where `shown` has stand-ins that the inputs cannot fill, the
     /// cluster's configs do. Nothing if the inputs cannot be named again, or a stand-in would remain.
     pub fn restore(&mut self, stuck: &Stuck, what: &str, shown: &Value, file: &str) -> Option<()> {
-        let mut inputs = stuck.evidence.arguments()?;
+        let (mut inputs, is_live) = inputs_again(stuck)?;
         if stuck.wanted.redacted && fill::is_redacted(shown) {
             let live = stuck
                 .evidence
@@ -125,12 +126,17 @@ impl Script {
             }
             let configs = self.file("machineconfigs.json");
             self.line(format!("oc get machineconfigs -o json >{configs}"));
-            inputs += &format!(" {configs}");
+            inputs.push(configs);
         }
-        self.line(format!(
-            "bootdrift restore {inputs} {what} --output - >{}",
-            self.file(file)
-        ));
+        let login = self.file("kubeconfig");
+        if is_live {
+            self.line(format!("oc config view --minify --flatten >{login}"));
+            inputs.push(format!("--kubeconfig {login}"));
+        }
+        self.line(format!("bootdrift restore {} {what} --output - >{}", inputs.join(" "), self.file(file)));
+        if is_live {
+            self.line(format!("rm {login}"));
+        }
         Some(())
     }
 
@@ -159,6 +165,19 @@ impl Script {
                 .join("\n"),
         ]
     }
+}
+
+/// The input files as words, and whether the cluster has to be read again in place of an input that is no file.
+/// Nothing if bootstrap's side came on standard input.
+pub fn inputs_again(stuck: &Stuck) -> Option<(Vec<String>, bool)> {
+    let bootstraps = stuck.evidence.objects.iter().filter(|((_, side), _)| *side == Side::Bootstrap);
+    let files = bootstraps.flat_map(|(_, objects)| objects.values().map(|object| &object.file));
+    if files.chain([&stuck.wanted.file]).any(|file| file.starts_with(STANDARD_INPUT)) {
+        return None;
+    }
+    let words: Vec<_> = stuck.evidence.inputs.iter().map(Input::argument).collect();
+    let is_live = words.contains(&None);
+    Some((words.into_iter().flatten().collect(), is_live))
 }
 
 /// The words by which `oc` finds an object.
