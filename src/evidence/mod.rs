@@ -82,6 +82,17 @@ pub struct Input {
     pub warnings: Vec<String>,
 }
 
+impl Input {
+    /// Its path as one word of a command, if it is a file or a folder.
+    pub fn argument(&self) -> Option<String> {
+        match self.path.as_str() {
+            STANDARD_INPUT | LIVE_CLUSTER => None,
+            path if path.starts_with('-') => Some(shell_word(&format!("./{path}"))),
+            path => Some(shell_word(path)),
+        }
+    }
+}
+
 /// One version of a HyperShift NodePool's config, from its token Secret.
 #[derive(Clone)]
 pub struct Token {
@@ -128,12 +139,7 @@ impl Evidence {
 
     /// The inputs as the arguments of a command that reads them again. Only files can be.
     pub fn arguments(&self) -> Option<String> {
-        let word = |input: &Input| match input.path.as_str() {
-            STANDARD_INPUT | LIVE_CLUSTER => None,
-            path if path.starts_with('-') => Some(shell_word(&format!("./{path}"))),
-            path => Some(shell_word(path)),
-        };
-        let words: Option<Vec<_>> = self.inputs.iter().map(word).collect();
+        let words: Option<Vec<_>> = self.inputs.iter().map(Input::argument).collect();
         Some(words?.join(" "))
     }
 

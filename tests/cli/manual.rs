@@ -42,7 +42,11 @@ fn the_reference_has_every_flag() {
         let help = Install::new("hosted")
             .run(&format!("{command} --help"))
             .stdout;
-        let flags: Vec<_> = regex::regex!(r"(?m)^ {2,6}(?:-[a-z], )?(--[a-z-]+)").captures_iter(&help).map(|found| found.get(1).unwrap()).filter(|flag| flag.as_str() != "--help").collect();
+        let flags: Vec<_> = regex::regex!(r"(?m)^ {2,6}(?:-[a-z], )?(--[a-z-]+)")
+            .captures_iter(&help)
+            .map(|found| found.get(1).unwrap())
+            .filter(|flag| flag.as_str() != "--help")
+            .collect();
         assert!(flags.len() >= 2);
         flags.iter().for_each(|flag| {
             assert!(

@@ -1,6 +1,6 @@
 //! The report formats. The HTML one is tested in a browser, in `tests/e2e`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::*;
 

@@ -111,7 +111,7 @@ def rendered_here(api):
 def rendered_by_preview(api, bootdrift, folder, before):
     """Renders from the saved cluster, with each input as the API has it now."""
     now = {(each["kind"], each["metadata"]["name"]): each for path in GENERATED_FROM for each in listed(api, path)}
-    changed = [each for key, each in now.items() if sent(each) != sent(before.get(key, {}))]
+    changed = [as_applied(each, before[key]) for key, each in now.items() if sent(each) != sent(before[key])]
     deleted = [word for kind, name in before.keys() - now.keys() for word in ("--delete", f"{kind}/{name}")]
     if not changed and not deleted:
         return None
@@ -120,6 +120,11 @@ def rendered_by_preview(api, bootdrift, folder, before):
     applied = ["--apply", change] if changed else []
     out = bootdrift.start("preview", folder / "cluster", *applied, *deleted, "--format", "json").communicate()[0]
     return next(each["to"] for each in json.loads(out)["pools"] if each["name"] == "master")
+
+
+def as_applied(now, before):
+    """Applying removes only the fields that are set to null."""
+    return now | {"spec": dict.fromkeys(before["spec"]) | now["spec"]} if "spec" in now else now
 
 
 def listed(api, path):

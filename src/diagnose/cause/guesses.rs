@@ -95,12 +95,7 @@ fn of_input(input: &Input, bench: &Bench, start: &Objects, first: &Half) -> Vec<
                 without(input, own, Standing::Ignored, Grounds::Guess).filter(|_| may_be_ignored),
             );
         } else if input.supplies.is_some() {
-            let variants = variants_of(own, |object| {
-                (input.variants)(object)
-                    .into_iter()
-                    .map(|variant| variant.object)
-                    .collect()
-            });
+            let variants = variants_of(own, input.variants);
             undos.extend(
                 variants
                     .into_iter()
@@ -121,11 +116,7 @@ fn of_input(input: &Input, bench: &Bench, start: &Objects, first: &Half) -> Vec<
                     .filter(|field| field.starts_with("spec") && !field.ends_with("Selector"))
                     .collect();
                 let mut variants = without_an_item(object, &settings);
-                variants.extend(
-                    (input.variants)(object)
-                        .into_iter()
-                        .map(|variant| variant.object),
-                );
+                variants.extend((input.variants)(object));
                 variants
             };
             undos.extend(variants_of(own, variants).into_iter().map(|variant| {

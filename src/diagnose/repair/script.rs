@@ -133,7 +133,11 @@ impl Script {
             self.line(format!("oc config view --minify --flatten >{login}"));
             inputs.push(format!("--kubeconfig {login}"));
         }
-        self.line(format!("bootdrift restore {} {what} --output - >{}", inputs.join(" "), self.file(file)));
+        self.line(format!(
+            "bootdrift restore {} {what} --output - >{}",
+            inputs.join(" "),
+            self.file(file)
+        ));
         if is_live {
             self.line(format!("rm {login}"));
         }
@@ -170,9 +174,16 @@ impl Script {
 /// The input files as words, and whether the cluster has to be read again in place of an input that is no file.
 /// Nothing if bootstrap's side came on standard input.
 pub fn inputs_again(stuck: &Stuck) -> Option<(Vec<String>, bool)> {
-    let bootstraps = stuck.evidence.objects.iter().filter(|((_, side), _)| *side == Side::Bootstrap);
+    let bootstraps = stuck
+        .evidence
+        .objects
+        .iter()
+        .filter(|((_, side), _)| *side == Side::Bootstrap);
     let files = bootstraps.flat_map(|(_, objects)| objects.values().map(|object| &object.file));
-    if files.chain([&stuck.wanted.file]).any(|file| file.starts_with(STANDARD_INPUT)) {
+    if files
+        .chain([&stuck.wanted.file])
+        .any(|file| file.starts_with(STANDARD_INPUT))
+    {
         return None;
     }
     let words: Vec<_> = stuck.evidence.inputs.iter().map(Input::argument).collect();

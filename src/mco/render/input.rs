@@ -15,6 +15,7 @@ pub struct Input {
     /// What it is, in words that cannot be taken for another kind: "the cluster-wide node settings".
     pub about: &'static str,
     /// The operator's Go file that reads it.
+    #[cfg_attr(not(test), expect(dead_code, reason = "it is there for the reader"))]
     pub upstream: &'static str,
     /// The cluster's controller reads only the object of this name.
     pub only_named: Option<&'static str>,
@@ -31,7 +32,7 @@ pub struct Input {
     /// How it reaches the base, if templates are filled with it.
     pub refill: Option<Refill>,
     /// What else the object may have been, besides its default and its lists without an item. Recovery tries these.
-    pub variants: fn(&Value) -> Vec<Variant>,
+    pub variants: fn(&Value) -> Vec<Value>,
     /// How a user can change it in a running cluster.
     pub change: Change,
     /// How to keep it from differing in the next install.
@@ -51,12 +52,6 @@ pub enum Change {
     Through(fn(&Objects, &Value, Release) -> Option<Value>),
     /// It is fixed at install time, or an operator would overwrite the change.
     Never,
-}
-
-/// An object with one thing changed.
-pub struct Variant {
-    pub field: String,
-    pub object: Value,
 }
 
 impl Input {

@@ -3,6 +3,11 @@
 //! The operator's templates are not carried here. A cluster's own `00-*` and `01-*` sources are the base, and a
 //! generator is trusted for a cluster only where it reproduces that cluster's generated sources.
 
+#![allow(
+    clippy::result_large_err,
+    reason = "a refusal names an object, and is made once in a render"
+)]
+
 mod doubt;
 mod fill;
 pub mod generator;
@@ -17,7 +22,7 @@ pub mod values;
 
 pub use doubt::{Doubt, Refusal, Why};
 pub use fill::places;
-pub use input::{Change, Input, Variant};
+pub use input::{Change, Input};
 pub use inputs::INPUTS;
 pub use model::{Model, Rendering, Sources, fit_merge, generators};
 pub use objects::Objects;

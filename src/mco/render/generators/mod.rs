@@ -2,11 +2,6 @@
 //!
 //! A rule that changed between releases asks `Context.dialect`. The newest branch that was read is `NEWEST_READ`.
 
-#![allow(
-    clippy::result_large_err,
-    reason = "a Failure names an object, and is made once in a run"
-)]
-
 pub mod gates;
 mod go;
 pub mod kubelet;

@@ -171,7 +171,7 @@ proptest! {
                 _ => Cluster::of(minor).with(input.kind, "cluster", spec.clone()),
             };
             let object = cluster.objects.only(input.kind).unwrap();
-            prop_assert!((input.variants)(object).iter().all(|variant| variant.object != *object));
+            prop_assert!((input.variants)(object).iter().all(|variant| variant != object));
             for generator in input.generators {
                 for source in cluster.run(generator).unwrap_or_default() {
                     prop_assert!((generator.owns)(source["metadata"]["name"].as_str().unwrap(), "worker"));

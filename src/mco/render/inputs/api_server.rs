@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::variants::with_each;
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
+use crate::mco::render::Input;
 use crate::mco::render::generators::{kubelet, tls};
-use crate::mco::render::{Input, Variant};
 
 impl Kind {
     pub const API_SERVER: Kind = Kind::new(CONFIG_GROUP, "APIServer", "apiservers");
@@ -29,7 +29,7 @@ pub static INPUT: Input = Input {
     ..Input::of(Kind::API_SERVER)
 };
 
-fn variants(object: &Value) -> Vec<Variant> {
+fn variants(object: &Value) -> Vec<Value> {
     let profiles = [
         json!({"type": "Old", "old": {}}),
         json!({"type": "Modern", "modern": {}}),

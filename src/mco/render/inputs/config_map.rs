@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::render::values::Supplied;
-use crate::mco::render::{Input, Objects, Variant};
+use crate::mco::render::{Input, Objects};
 
 impl Kind {
     pub const CONFIG_MAP: Kind = Kind::new("", "ConfigMap", "configmaps");
@@ -68,7 +68,7 @@ fn supplies(objects: &Objects) -> Vec<Supplied> {
 }
 
 /// Each bundle without each of its certificates.
-fn variants(map: &Value) -> Vec<Variant> {
+fn variants(map: &Value) -> Vec<Value> {
     let mut variants = Vec::new();
     for key in [BUNDLE_KEY, "ca-bundle.pem"] {
         let certificates: Vec<_> = map["data"][key]
@@ -81,10 +81,7 @@ fn variants(map: &Value) -> Vec<Variant> {
                 .concat()
                 .concat()
                 .into();
-            variants.push(Variant {
-                field: format!("data.{key}"),
-                object,
-            });
+            variants.push(object);
         }
     }
     variants

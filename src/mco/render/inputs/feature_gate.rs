@@ -7,7 +7,7 @@ use crate::json::Json;
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
 use crate::mco::render::generators::{gates, kubelet, registries};
-use crate::mco::render::{Change, Input, Variant};
+use crate::mco::render::{Change, Input};
 
 impl Kind {
     pub const FEATURE_GATE: Kind = Kind::new(CONFIG_GROUP, "FeatureGate", "featuregates");
@@ -36,7 +36,7 @@ pub static INPUT: Input = Input {
 };
 
 /// Each listed gate in its other state. Where none is listed, each feature set.
-fn variants(object: &Value) -> Vec<Variant> {
+fn variants(object: &Value) -> Vec<Value> {
     let lists = object.list("status.featureGates");
     if lists.is_empty() {
         return with_each(
@@ -48,16 +48,13 @@ fn variants(object: &Value) -> Vec<Variant> {
     let mut all = Vec::new();
     for (version, list) in lists.iter().enumerate() {
         for (from, to) in [("enabled", "disabled"), ("disabled", "enabled")] {
-            for (at, gate) in list.list(from).iter().enumerate() {
+            for at in 0..list.list(from).len() {
                 let (mut left, mut joined) = (list.list(from).to_vec(), list.list(to).to_vec());
                 joined.push(left.remove(at));
                 let mut object = object.clone();
                 let changed = &mut object["status"]["featureGates"][version];
                 (changed[from], changed[to]) = (left.into(), joined.into());
-                all.push(Variant {
-                    field: format!("status.featureGates.{}", gate.text("name")),
-                    object,
-                });
+                all.push(object);
             }
         }
     }

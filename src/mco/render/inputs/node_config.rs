@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::variants::with_each;
 use crate::mco::kind::{CONFIG_GROUP, Kind};
 use crate::mco::release::Release;
+use crate::mco::render::Input;
 use crate::mco::render::generators::kubelet;
-use crate::mco::render::{Input, Variant};
 
 impl Kind {
     pub const NODE_CONFIG: Kind = Kind::new(CONFIG_GROUP, "Node", "nodes");
@@ -25,7 +25,7 @@ pub static INPUT: Input = Input {
     ..Input::of(Kind::NODE_CONFIG)
 };
 
-fn variants(object: &Value) -> Vec<Variant> {
+fn variants(object: &Value) -> Vec<Value> {
     let modes = ["", "v1", "v2"].map(Value::from);
     let profiles = ["", "MediumUpdateAverageReaction", "LowUpdateSlowReaction"].map(Value::from);
     let mut all = with_each(object, "cgroupMode", modes);

@@ -12,7 +12,7 @@ use crate::mco::no_proxy;
 use crate::mco::release::Release;
 use crate::mco::render::fill::{SHORTEST, replace_words, rewrite};
 use crate::mco::render::values::{Changed, Field, Supplied};
-use crate::mco::render::{Change, Input, Objects, Variant};
+use crate::mco::render::{Change, Input, Objects};
 use crate::mco::view::View;
 
 impl Kind {
@@ -47,15 +47,12 @@ fn supplies(objects: &Objects) -> Vec<Supplied> {
 }
 
 /// NO_PROXY without each of its items.
-fn variants(proxy: &Value) -> Vec<Variant> {
+fn variants(proxy: &Value) -> Vec<Value> {
     let items: Vec<_> = proxy.text("status.noProxy").split(',').collect();
     let without = |at: usize| {
         let mut object = proxy.clone();
         object["status"]["noProxy"] = [&items[..at], &items[at + 1..]].concat().join(",").into();
-        Variant {
-            field: "status.noProxy".into(),
-            object,
-        }
+        object
     };
     (0..items.len())
         .filter(|_| items.len() > 1)

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::render::values::Supplied;
-use crate::mco::render::{Input, Objects, Variant};
+use crate::mco::render::{Input, Objects};
 
 impl Kind {
     pub const SECRET: Kind = Kind::new("", "Secret", "secrets");
@@ -43,7 +43,7 @@ fn compact(json: &str) -> String {
 }
 
 /// The pull secret without each of its registries.
-fn variants(secret: &Value) -> Vec<Variant> {
+fn variants(secret: &Value) -> Vec<Value> {
     let Some(supplied) = read(secret) else {
         return Vec::new();
     };
@@ -61,10 +61,7 @@ fn variants(secret: &Value) -> Vec<Variant> {
         };
         let mut object = secret.clone();
         supplied.field.set(&mut object, &text);
-        Some(Variant {
-            field: supplied.field.shown(),
-            object,
-        })
+        Some(object)
     };
     parsed
         .members("auths")

@@ -99,12 +99,12 @@ fn a_change_of_an_input_without_a_generator_is_unknown() {
     }
 }
 
-/// Each variant's field, and what it has at `path`.
+/// What each variant has at `path`.
 fn varied(kind: Kind, object: Value, path: &str) -> Value {
     let variants = (Input::find(kind).unwrap().variants)(&object);
     variants
         .iter()
-        .map(|variant| json!([variant.field, variant.object.pointer(path)]))
+        .map(|variant| json!(variant.pointer(path)))
         .collect()
 }
 
@@ -114,19 +114,11 @@ fn variants_change_one_thing_each() {
         json!({"spec": {"cgroupMode": "v1", "workerLatencyProfile": "LowUpdateSlowReaction"}});
     assert_eq!(
         varied(Kind::NODE_CONFIG, node, "/spec/cgroupMode"),
-        json!([
-            ["spec.cgroupMode", null],
-            ["spec.cgroupMode", "v2"],
-            ["spec.workerLatencyProfile", "v1"],
-            ["spec.workerLatencyProfile", "v1"]
-        ])
+        json!([null, "v2", "v1", "v1"])
     );
     assert_eq!(
         varied(Kind::API_SERVER, json!({}), "/spec/tlsSecurityProfile/type"),
-        json!([
-            ["spec.tlsSecurityProfile", "Old"],
-            ["spec.tlsSecurityProfile", "Modern"]
-        ])
+        json!(["Old", "Modern"])
     );
     assert_eq!(
         varied(
@@ -134,11 +126,11 @@ fn variants_change_one_thing_each() {
             json!({"spec": {"kubeletConfig": {"a": 1, "b": 2}}}),
             "/spec/kubeletConfig"
         ),
-        json!([["spec.kubeletConfig.a", {"b": 2}], ["spec.kubeletConfig.b", {"a": 1}]])
+        json!([{"b": 2}, {"a": 1}])
     );
     let gates = json!({"status": {"featureGates": [{"enabled": [{"name": "A"}], "disabled": [{"name": "B"}]}]}});
     assert_eq!(
         varied(Kind::FEATURE_GATE, gates, "/status/featureGates/0/enabled"),
-        json!([["status.featureGates.A", []], ["status.featureGates.B", [{"name": "A"}, {"name": "B"}]]])
+        json!([[], [{"name": "A"}, {"name": "B"}]])
     );
 }

@@ -3,14 +3,9 @@
 use serde_json::Value;
 
 use crate::json::{Json, is_blank};
-use crate::mco::render::Variant;
 
 /// The object with a field of its spec set to each other of these values. An empty one removes the field.
-pub fn with_each(
-    object: &Value,
-    key: &str,
-    values: impl IntoIterator<Item = Value>,
-) -> Vec<Variant> {
+pub fn with_each(object: &Value, key: &str, values: impl IntoIterator<Item = Value>) -> Vec<Value> {
     let present = &object["spec"][key];
     let is_other = |value: &Value| value != present && !(is_blank(value) && is_blank(present));
     let variant = |value: Value| {
@@ -21,10 +16,7 @@ pub fn with_each(
         }
         let mut object = object.as_object()?.clone();
         object.insert("spec".to_owned(), spec.into());
-        Some(Variant {
-            field: format!("spec.{key}"),
-            object: object.into(),
-        })
+        Some(object.into())
     };
     values
         .into_iter()
@@ -34,15 +26,12 @@ pub fn with_each(
 }
 
 /// The object without one member of the map at `path`, for each member.
-pub fn without_each(object: &Value, path: &str) -> Vec<Variant> {
+pub fn without_each(object: &Value, path: &str) -> Vec<Value> {
     let pointer = format!("/{}", path.replace('.', "/"));
     let variant = |(key, _): (&String, _)| {
         let mut object = object.clone();
         object.pointer_mut(&pointer)?.as_object_mut()?.remove(key);
-        Some(Variant {
-            field: format!("{path}.{key}"),
-            object,
-        })
+        Some(object)
     };
     object.members(path).filter_map(variant).collect()
 }
