@@ -8,6 +8,7 @@ use super::{Stuck, effect_in_words, patch};
 use crate::diagnose::cause::WayBack;
 use crate::diagnosis::{Checksum, Effect, Repair, Way};
 use crate::evidence::Side;
+use crate::mco::effect::Impact;
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::render::{Input, pools};
 use crate::words::{shell_word, some_of};
@@ -37,20 +38,11 @@ pub fn repair(stuck: &Stuck, way_back: &WayBack) -> Option<Repair> {
                 .any(|cause| cause.object == *step.object())
     };
     let (lost, mut put_back): (Vec<_>, Vec<_>) = steps.iter().partition(is_lost);
-    let mut in_the_end = way_back.bench.today.clone();
-    for step in lost {
-        if let Step::Create(object, manifest) = step {
-            in_the_end.put(object.kind, manifest.clone());
-        }
-    }
-    let impact = stuck.step_to(
-        &way_back
-            .bench
-            .model
-            .render(&in_the_end, Side::Cluster)
-            .ok()?
-            .spec,
-    );
+    let impact = if lost.is_empty() {
+        stuck.to_target.clone()?
+    } else {
+        step_with(stuck, way_back, &lost)?
+    };
     let mut script = Script::new(stuck);
     let (effect, ending) = if put_back.is_empty() {
         (
@@ -105,6 +97,18 @@ pub fn repair(stuck: &Stuck, way_back: &WayBack) -> Option<Repair> {
         ),
         commands: script.commands(),
     })
+}
+
+/// The step to what the cluster renders once it has the `lost` objects as well.
+fn step_with(stuck: &Stuck, way_back: &WayBack, lost: &[&Step]) -> Option<Impact> {
+    let mut objects = way_back.bench.today.clone();
+    for step in lost {
+        if let Step::Create(object, manifest) = step {
+            objects.put(object.kind, manifest.clone());
+        }
+    }
+    let rendering = way_back.bench.model.render(&objects, Side::Cluster).ok()?;
+    Some(super::step(stuck.evidence, stuck.wanted, &rendering.spec))
 }
 
 /// Saves everything before it changes anything.

@@ -7,6 +7,8 @@ mod reinstall;
 mod restore;
 mod script;
 
+use serde_json::Value;
+
 use super::cause::WayBack;
 use crate::diagnosis::{Effect, Origin, Pool, Verdict, Way};
 use crate::evidence::{Config, Evidence, Side};
@@ -23,6 +25,8 @@ struct Stuck<'a> {
     wanted: &'a Config,
     /// The config that the cluster renders today, if it is at hand.
     target: Option<&'a Config>,
+    /// What the nodes go through from the one to the other.
+    to_target: Option<Impact>,
 }
 
 /// Fills in the pool's repairs, and what each cause's remedy says about this cluster.
@@ -33,11 +37,14 @@ pub fn advise(
     way_back: Option<WayBack>,
 ) {
     if let Some(wanted) = bootstrap.filter(|_| pool.verdict == Verdict::Drift && pool.decisive) {
+        let target = target(evidence, &pool.name);
+        let to_target = target.map(|target| step(evidence, wanted, target.spec()));
         let stuck = Stuck {
             evidence,
             pool,
             wanted,
-            target: target(evidence, &pool.name),
+            target,
+            to_target,
         };
         let converge = way_back
             .as_ref()
@@ -90,11 +97,9 @@ fn target<'a>(evidence: &'a Evidence, pool: &str) -> Option<&'a Config> {
     }
 }
 
-impl Stuck<'_> {
-    /// What the nodes go through from the config that they wait for to `spec`.
-    fn step_to(&self, spec: &serde_json::Value) -> Impact {
-        super::cluster::daemon_of(self.evidence).assess(self.wanted.spec(), spec)
-    }
+/// What the nodes go through from the config that they wait for to `spec`.
+fn step(evidence: &Evidence, wanted: &Config, spec: &Value) -> Impact {
+    super::cluster::daemon_of(evidence).assess(wanted.spec(), spec)
 }
 
 /// The end of a repair's summary.

@@ -8,7 +8,7 @@ use crate::words::shell_word;
 
 pub fn repair(stuck: &Stuck) -> Option<Repair> {
     let name = &stuck.wanted.name;
-    let impact = stuck.target.map(|target| stuck.step_to(target.spec()));
+    let impact = &stuck.to_target;
     let effect = impact
         .as_ref()
         .map_or(Effect::Unknown, |impact| impact.effect);

@@ -12,6 +12,7 @@ mod names;
 mod passage;
 mod phrases;
 pub mod records;
+mod sieve;
 mod squeezed;
 #[cfg(test)]
 mod tests;
@@ -23,7 +24,7 @@ use serde::{Deserialize, Serialize};
 pub use fault::Fault;
 pub use fields::{failed_rollout, in_object};
 pub use find::{Finder, in_text};
-pub use phrases::may_matter;
+pub use sieve::may_matter;
 
 /// Of a failure's text, in bytes.
 const LONGEST_TEXT: usize = 1500;

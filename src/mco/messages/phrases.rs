@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::{Fault, names, squeezed};
 
@@ -250,28 +250,4 @@ pub fn find(text: &str) -> Vec<Hit> {
         .collect();
     hits.sort_by_key(|hit| hit.start);
     hits
-}
-
-/// Each phrase that counts outside a reason holds one of these, as do tables.
-/// They are few, so that the search can use SIMD.
-#[rustfmt::skip]
-const SIGNS: &[&str] = &[
-    "rendered-", "egraded", "econcil", "mismatch for", "machine-config", "achineconfig", "MachineConfig", "on-disk",
-    "drain", "Drain", "cordon", "evicting", "is reporting", "upgrade failure", "not stat file", "expected ",
-    "state validation", "section contains", "FIPS flag", "KubeletConfig", "let config", "invalid ", "onfig for req",
-    "Ignition config", "extension", " OS", "rpm-ostree", "for pool", "Config is not valid", "ControllerConfigTo",
-    "manage node", "bootstrap mode",
-    "ctrcfg key", "run pivot", "custom roles", "is paused and", "retrying. Status", "not progressed", "fetch config",
-    "completion annotation", "desired config", "Completing ", "Install complete", "refusing to serve", "GET result", "DEGRADED", "SchedulingDisabled",
-];
-
-/// A fast test that fails for nearly every line of a log. It misses a phrase that was wrapped.
-pub fn may_matter(bytes: &[u8]) -> bool {
-    static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let search = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostFirst)
-            .build(SIGNS);
-        search.expect("the signs are few and short")
-    });
-    SEARCH.is_match(bytes)
 }

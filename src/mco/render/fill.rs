@@ -70,9 +70,9 @@ fn whole_file(specs: &mut [&mut Value], path: &str, value: &Changed) -> Option<D
                 .old
                 .as_ref()
                 .is_none_or(|old| old.trim_end() == text.trim_end());
-            // The templates hold it in a YAML block, which ends in exactly one newline.
+            // The templates hold it in a YAML block, which ends in one newline or, for the cloud config, in none.
             match value.new.trim_end_matches('\n') {
-                "" => String::new(),
+                body if body.is_empty() || value.path == "cloudProviderConfig" => body.to_owned(),
                 body => format!("{body}\n"),
             }
         });

@@ -10,6 +10,7 @@
 
 mod doubt;
 mod fill;
+mod fit_merge;
 pub mod generator;
 mod generators;
 mod input;
@@ -22,9 +23,10 @@ pub mod values;
 
 pub use doubt::{Doubt, Refusal, Why};
 pub use fill::places;
+pub use fit_merge::fit_merge;
 pub use input::{Change, Input};
 pub use inputs::INPUTS;
-pub use model::{Model, Rendering, Sources, fit_merge, generators};
+pub use model::{Model, Rendering, Sources, generators};
 pub use objects::Objects;
 
 /// Which of the two programs renders.

@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::generator::{Context, Fit, Generator};
 use super::regenerate::Run;
 use super::values;
-use super::{Doubt, INPUTS, Input, Objects, Refusal, Side, Why, fill, pools};
+use super::{Doubt, INPUTS, Input, Objects, Refusal, Side, Why, fill, fit_merge, pools};
 use crate::json::Json;
 use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::merge::{self, Era, Renderer, Source};
+use crate::mco::merge::{self, Renderer, Source};
 use crate::mco::release::Release;
 
 pub struct Model {
@@ -43,6 +43,22 @@ pub struct Rendering {
     /// In the order of merging.
     pub sources: Vec<Arc<Source>>,
     pub doubts: Vec<Doubt>,
+}
+
+/// What the controllers made, with the new template values in it and before anything else was done to it.
+struct Base<'a> {
+    filled: &'a [Value],
+    /// An input has rewritten the templates since.
+    refilled: bool,
+}
+
+/// What one pool's generators are to be run on.
+struct Wanted<'a> {
+    objects: &'a Objects,
+    side: Side,
+    /// The inputs of which `objects` has something else than the cluster.
+    changed: &'a [&'a Input],
+    pool: &'a Value,
 }
 
 impl Sources {
@@ -140,53 +156,18 @@ impl Model {
         made.retain(|config| !pools::owner(config).is_some_and(is_gone));
         let refilled = self.refill(&mut made, &changed, &objects, &mut doubts);
 
+        let base = Base {
+            filled: &filled,
+            refilled,
+        };
         for pool in pools::inherited(&objects, &definition) {
-            let role = pool.text("metadata.name");
-            let before = self.cluster.named(Kind::POOL, role);
-            let relabelled = before
-                .is_some_and(|before| before.at("metadata.labels") != pool.at("metadata.labels"));
-            let is_new = before.is_none()
-                && pools::template_role(role) != role
-                && self.cluster.only(Kind::POOL).is_some();
-            for generator in generators() {
-                let fed_by = changed.iter().filter(|input| {
-                    input
-                        .generators
-                        .iter()
-                        .any(|own| own.name == generator.name)
-                });
-                let inputs: Vec<Kind> = fed_by.map(|input| input.kind).collect();
-                if inputs.is_empty() && !refilled && !relabelled && side == Side::Cluster {
-                    continue;
-                }
-                let fit = self.fit_of(generator, if is_new { "worker" } else { role });
-                let (base_before, observed) = parted(&filled, role);
-                let (base, _) = parted(&made, role);
-                let cluster = Context {
-                    objects: &self.cluster,
-                    pool: before.unwrap_or(&pool),
-                    base: &base_before,
-                    observed: &observed,
-                    release: self.release,
-                    dialect: fit.dialect(),
-                    side: Side::Cluster,
-                };
-                let wanted = Context {
-                    objects: &objects,
-                    pool: &pool,
-                    base: &base,
-                    side,
-                    ..cluster
-                };
-                let run = Run {
-                    generator,
-                    fit,
-                    inputs,
-                    before: (!is_new).then_some(cluster),
-                    after: wanted,
-                };
-                doubts.extend(run.replace_in(&mut made)?);
-            }
+            let wanted = Wanted {
+                objects: &objects,
+                side,
+                changed: &changed,
+                pool: &pool,
+            };
+            doubts.extend(self.regenerate(&mut made, &base, &wanted)?);
         }
 
         let is_users = |config: &&Value| {
@@ -209,6 +190,70 @@ impl Model {
             renderer,
             doubts,
         })
+    }
+
+    /// Runs, for one pool, the generators that would give something else than they gave the cluster.
+    fn regenerate(
+        &self,
+        made: &mut Vec<Value>,
+        base: &Base,
+        wanted: &Wanted,
+    ) -> Result<Vec<Doubt>, Refusal> {
+        let role = wanted.pool.text("metadata.name");
+        let before = self.cluster.named(Kind::POOL, role);
+        let relabelled = before.is_some_and(|before| {
+            before.at("metadata.labels") != wanted.pool.at("metadata.labels")
+        });
+        // No controller watches pools, so a new one gets sources of its own only when an input changes.
+        let is_new = before.is_none()
+            && pools::template_role(role) != role
+            && self.cluster.only(Kind::POOL).is_some();
+        let mut doubts = Vec::new();
+        for generator in generators() {
+            let feeds = |input: &&&Input| {
+                input
+                    .generators
+                    .iter()
+                    .any(|own| own.name == generator.name)
+            };
+            let inputs: Vec<Kind> = wanted
+                .changed
+                .iter()
+                .filter(feeds)
+                .map(|input| input.kind)
+                .collect();
+            if inputs.is_empty() && !base.refilled && !relabelled && wanted.side == Side::Cluster {
+                continue;
+            }
+            let fit = self.fit_of(generator, if is_new { "worker" } else { role });
+            let (base_before, observed) = parted(base.filled, role);
+            let (base_after, _) = parted(made, role);
+            let cluster = Context {
+                objects: &self.cluster,
+                pool: before.unwrap_or(wanted.pool),
+                base: &base_before,
+                observed: &observed,
+                release: self.release,
+                dialect: fit.dialect(),
+                side: Side::Cluster,
+            };
+            let after = Context {
+                objects: wanted.objects,
+                pool: wanted.pool,
+                base: &base_after,
+                side: wanted.side,
+                ..cluster
+            };
+            let run = Run {
+                generator,
+                fit,
+                inputs,
+                before: (!is_new).then_some(cluster),
+                after,
+            };
+            doubts.extend(run.replace_in(made)?);
+        }
+        Ok(doubts)
     }
 
     /// What the programs do by themselves, beside reading the objects.
@@ -334,55 +379,4 @@ fn read_by(objects: &Objects, side: Side, release: Release) -> Objects {
         Input::find(reference.kind).is_none_or(|input| input.is_read(object, side, release))
     });
     read
-}
-
-/// The rules by which `configs` merge into `rendered`, or else the likeliest; and whether they do.
-pub fn fit_merge(
-    configs: &[&Value],
-    controller: Option<&Value>,
-    rendered: &Value,
-    release: Option<Release>,
-) -> (Renderer, bool) {
-    let eras = Era::candidates(rendered, release);
-    let sources: Vec<_> = configs
-        .iter()
-        .map(|config| Source::new(config, eras[0]))
-        .collect();
-    let renderer = |era: &Era| with_os_images(Renderer::like(rendered, *era), controller, &sources);
-    let sources = sources.iter().collect_vec();
-    match eras
-        .iter()
-        .map(renderer)
-        .find(|renderer| renderer.render(&sources) == *rendered)
-    {
-        Some(exact) => (exact, true),
-        None => (renderer(&eras[0]), false),
-    }
-}
-
-/// Where a user's source sets an OS image, the rendered config does not show the default. ControllerConfig does.
-fn with_os_images(
-    mut renderer: Renderer,
-    controller: Option<&Value>,
-    sources: &[Source],
-) -> Renderer {
-    let Some(controller) = controller else {
-        return renderer;
-    };
-    for (field, default) in [
-        ("osImageURL", "baseOSContainerImage"),
-        (
-            "baseOSExtensionsContainerImage",
-            "baseOSExtensionsContainerImage",
-        ),
-    ] {
-        let (image, default) = (renderer.blank.text(field), controller["spec"].text(default));
-        let overridden = sources
-            .iter()
-            .any(|source| !source.generated && source.spec[field] == image);
-        if overridden && !image.is_empty() && !default.is_empty() {
-            renderer.blank[field] = default.into();
-        }
-    }
-    renderer
 }

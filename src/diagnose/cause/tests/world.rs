@@ -74,7 +74,7 @@ fn templates(objects: &Objects) -> Value {
         ),
         (
             "/etc/kubernetes/cloud.conf",
-            line("cloudProviderConfig", ""),
+            line("cloudProviderConfig", "").trim_end().into(),
         ),
         (
             "/etc/keepalived.conf",

@@ -22,7 +22,7 @@ pub static INPUT: Input = Input {
     ],
     supplies: Some(supplies),
     variants,
-    remedy: "Put the final version among the install's manifests, and change it only after the install.",
+    remedy: "Put every CA into additionalTrustBundle in install-config.yaml, leave the generated cloud config as it is, and make whatever changes the ConfigMap wait until the install is done.",
     ..Input::of(Kind::CONFIG_MAP)
 };
 

@@ -1,0 +1,100 @@
+//! A fast test that fails for nearly every line of a log.
+//!
+//! Logs are most of what is read, and a general search for this many words ran at under 1 GB/s. This one looks up
+//! only every fourth position: a sign of seven bytes or more covers one of those whole.
+
+use std::sync::LazyLock;
+
+/// Each phrase that counts outside a reason holds one of these, as do tables.
+#[rustfmt::skip]
+const SIGNS: &[&str] = &[
+    "rendered-", "egraded", "concilable", "iliation failed", "mismatch for", "machine-config", "achineconfig", "MachineConfig", "on-disk",
+    "o drain", "drain exceeded", "drain complete", "drain took", "Drain failed", "Draining", " cordon", "uncordon",
+    "evicting", "is reporting", "upgrade failure", "not stat file", "expected ",
+    "state validation", "section contains", "FIPS flag", "KubeletConfig", "let config", "invalid ", "onfig for req",
+    "Ignition config", "extension", "OS image", "update OS", "rpm-ostree", "for pool", "Config is not valid", "ControllerConfigTo",
+    "manage node", "bootstrap mode",
+    "ctrcfg key", "run pivot", "custom roles", "is paused and", "retrying. Status", "not progressed", "fetch config",
+    "completion annotation", "desired config", "Completing ", "Install complete", "refusing to serve", "GET result", "DEGRADED", "SchedulingDisabled",
+];
+
+const STEP: usize = 4;
+
+/// Where four bytes stand in which sign.
+struct Place {
+    sign: &'static [u8],
+    offset: usize,
+}
+
+struct Sieve {
+    /// By the hash of four bytes: an index into `places`, or 0 if no sign has them.
+    slots: Vec<u8>,
+    places: Vec<Vec<Place>>,
+}
+
+fn hash(bytes: [u8; STEP]) -> usize {
+    (u32::from_le_bytes(bytes).wrapping_mul(0x9e37_79b1) >> 18) as usize
+}
+
+static SIEVE: LazyLock<Sieve> = LazyLock::new(|| {
+    let mut sieve = Sieve {
+        slots: vec![0; 1 << 14],
+        places: vec![Vec::new()],
+    };
+    for sign in SIGNS.iter().map(|sign| sign.as_bytes()) {
+        for (offset, bytes) in sign.array_windows().take(STEP).enumerate() {
+            let slot = &mut sieve.slots[hash(*bytes)];
+            if *slot == 0 {
+                *slot = u8::try_from(sieve.places.len()).expect("the signs are few");
+                sieve.places.push(Vec::new());
+            }
+            sieve.places[usize::from(*slot)].push(Place { sign, offset });
+        }
+    }
+    sieve
+});
+
+/// It misses a phrase that was wrapped.
+pub fn may_matter(text: &[u8]) -> bool {
+    let Sieve { slots, places } = &*SIEVE;
+    let slots = &slots[..1 << 14];
+    let stands_at = |at: usize, place: &Place| {
+        let rest = at
+            .checked_sub(place.offset)
+            .map_or(&[][..], |start| &text[start..]);
+        // Most candidates fail on one byte, which spares the comparison.
+        rest.get(place.sign.len() - 1) == place.sign.last() && rest.starts_with(place.sign)
+    };
+    for (step, bytes) in text.as_chunks().0.iter().enumerate() {
+        let slot = usize::from(slots[hash(*bytes)]);
+        if slot != 0
+            && places[slot]
+                .iter()
+                .any(|place| stands_at(step * STEP, place))
+        {
+            return true;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_sign_is_found_at_every_position() {
+        for sign in SIGNS {
+            assert!(sign.len() >= 2 * STEP - 1, "{sign}");
+            for padding in 0..2 * STEP {
+                assert!(
+                    may_matter(format!("{}{sign}", "x".repeat(padding)).as_bytes()),
+                    "{sign}"
+                );
+            }
+        }
+        assert!(!may_matter(
+            b"I0105 sync.go:80] reconcile the config of a node, retry"
+        ));
+    }
+}
