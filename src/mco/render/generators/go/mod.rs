@@ -17,6 +17,19 @@ fn scaled(number: &str, unit: i128) -> Option<(i128, bool)> {
     Some((product / divisor, product % divisor != 0))
 }
 
+/// A number as sigs.k8s.io/yaml writes it into a string field: a fraction keeps the digits of a 32-bit float.
+pub fn number_as_text(number: &serde_json::Number) -> String {
+    let Some(float) = number.as_f64().filter(|float| float.fract() != 0.0) else {
+        return number.to_string().trim_end_matches(".0").to_owned();
+    };
+    let scientific = format!("{:e}", float as f32);
+    let (digits, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
+    match exponent.parse().unwrap_or(0) {
+        -4..6 => (float as f32).to_string(),
+        exponent => format!("{digits}e{exponent:+03}"),
+    }
+}
+
 fn is_part_of_number(c: char) -> bool {
     c.is_ascii_digit() || c == '.'
 }

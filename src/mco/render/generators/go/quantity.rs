@@ -1,5 +1,6 @@
 //! Kubernetes' `resource.Quantity`.
 
+use regex::regex;
 use serde_json::Value;
 
 use super::{is_part_of_number, scaled};
@@ -18,12 +19,22 @@ pub struct Quantity {
 }
 
 impl Quantity {
-    /// `None` for what is no quantity, and for the rare forms that are not followed here: `1e3`, `+1`.
+    /// Whether Kubernetes refuses it, as it does `10GB`.
+    pub fn is_malformed(value: &Value) -> bool {
+        let form = regex!(r"\A[+-]?[0-9]*\.?[0-9]*([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]+)?\z");
+        let written = plain(value);
+        written.is_empty() || !form.is_match(written.trim())
+    }
+
+    /// `None` for what is no quantity, and for the rare forms that are not followed here: `1e3`, `+1`, `01`.
     pub fn parse(value: &Value) -> Option<Self> {
         let written = plain(value);
         let unsigned = written.strip_prefix('-').unwrap_or(&written);
         let suffix = unsigned.trim_start_matches(is_part_of_number);
         let number = &unsigned[..unsigned.len() - suffix.len()];
+        if regex!(r"\A0[0-9]|\.\z").is_match(number) {
+            return None;
+        }
         let power = |suffixes: &[&str]| {
             (0..)
                 .zip(suffixes)
@@ -82,6 +93,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn tells_a_malformed_quantity_from_a_rare_one() {
+        for written in ["", "10GB", "10g", "10K", "10 Gi", "1.2.3", "big"] {
+            assert!(Quantity::is_malformed(&json!(written)), "{written}");
+        }
+        for written in ["10G", "10Ki", "1e3", "+1", "-.5m"] {
+            assert!(!Quantity::is_malformed(&json!(written)), "{written}");
+        }
+    }
+
+    #[test]
     fn reads_and_writes_as_kubernetes_does() {
         for (written, value, text) in [
             (json!("8G"), 8_000_000_000, "8G"),
@@ -103,6 +124,7 @@ mod tests {
             "G",
             "8GB",
             "1e3",
+            "010Gi",
             "99999999999999999999999999999999999999Ei",
         ] {
             assert_eq!(Quantity::parse(&json!(written)), None, "{written}");

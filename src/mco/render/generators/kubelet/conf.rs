@@ -1,11 +1,12 @@
 //! kubelet.conf on its way through Go: decoded into a struct, merged by mergo, and encoded again.
 
+use regex::regex;
 use serde_json::{Map, Value};
 
 use super::super::NEWEST_READ;
-use super::super::go::duration;
 use super::super::go::json::{self, Ordered};
 use super::super::go::quantity::Quantity;
+use super::super::go::{duration, number_as_text};
 use super::schema::{CONFIGURATION, Field, Type};
 use crate::json::{is_blank, join_path};
 use crate::mco::goyaml::{self, Folding};
@@ -61,9 +62,22 @@ impl Codec {
     }
 
     fn value(self, kind: Type, given: &Value, path: &str) -> Result<Value, Undecodable> {
+        // From 4.20 what does not decode as JSON is tried as YAML, which makes a string of any scalar.
+        let is_lenient = self.dialect >= Release::v4(20);
         let decoded = match (kind, given) {
             (Type::Bool, Value::Bool(_)) | (Type::Text, Value::String(_)) => Some(given.clone()),
             (Type::Text, Value::Null) => Some("".into()),
+            (Type::Text, Value::Bool(flag)) if is_lenient => Some(flag.to_string().into()),
+            (Type::Text, Value::Number(number)) if is_lenient => {
+                Some(number_as_text(number).into())
+            }
+            (Type::Time, Value::String(text)) => {
+                // Go writes any other form back in this one.
+                if !regex!(r"\A[0-9-]{10}T[0-9:]{8}Z\z").is_match(text) {
+                    return Err(Undecodable::Unknown(path.to_owned()));
+                }
+                Some(given.clone())
+            }
             (Type::Int32, _) => given
                 .as_i64()
                 .and_then(|number| i32::try_from(number).ok())
@@ -76,6 +90,7 @@ impl Codec {
             (Type::Interval, Value::String(text)) if self.dialect >= Release::v4(15) => {
                 duration::canonical(text).map(Value::from)
             }
+            (Type::Quantity, _) if Quantity::is_malformed(given) => None,
             (Type::Quantity, _) => {
                 let quantity =
                     Quantity::parse(given).ok_or_else(|| Undecodable::Unknown(path.to_owned()))?;
@@ -189,7 +204,7 @@ fn zero(kind: Type) -> Value {
         Type::Duration => "0s".into(),
         Type::Quantity => "0".into(),
         Type::Struct(_) => Value::Object(Conf::new()),
-        Type::Optional(_) | Type::List(_) | Type::Map(_) => Value::Null,
+        Type::Time | Type::Optional(_) | Type::List(_) | Type::Map(_) => Value::Null,
     }
 }
 

@@ -43,7 +43,7 @@ pub static GENERATOR: Generator = Generator {
         }
         every
     },
-    tested: &[Release::v4(16), Release::v4(20)],
+    tested: &[Release::v4(12), Release::v4(16), Release::v4(20)],
     generate,
 };
 

@@ -2,6 +2,7 @@
 
 use Type::{
     Bool, Duration, Float, Int32, Int64, Interval, List, Map, Optional, Quantity, Struct, Text,
+    Time,
 };
 
 use crate::mco::release::Release;
@@ -17,6 +18,7 @@ pub enum Type {
     /// Nanoseconds, or from 4.15 also a duration.
     Interval,
     Quantity,
+    Time,
     /// A pointer: false and 0 are not the same as nothing.
     Optional(&'static Type),
     List(&'static Type),
@@ -254,7 +256,7 @@ const TAINT: &[Field] = &[
     field("key", Text).always(),
     field("value", Text),
     field("effect", Text).always(),
-    field("timeAdded", Text),
+    field("timeAdded", Optional(&Time)),
 ];
 
 const TRACING: &[Field] = &[

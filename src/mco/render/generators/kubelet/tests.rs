@@ -70,6 +70,50 @@ fn writes_sorted_yaml_from_4_17() {
 }
 
 #[test]
+fn a_number_or_a_boolean_passes_for_a_string_from_4_20() {
+    for (given, text) in [
+        (json!(2), "2"),
+        (json!(2.0), "2"),
+        (json!(0.5), "0.5"),
+        (json!(0.123456789), "0.12345679"),
+        (json!(0.00001), "1e-05"),
+        (json!(10000000.5), "1e+07"),
+        (json!(true), "true"),
+    ] {
+        let settings = json!({"kubeReserved": {"cpu": given}});
+        assert_eq!(
+            conf(&with_settings(20, settings.clone()))["kubeReserved"]["cpu"],
+            text
+        );
+        let refusal = with_settings(19, settings).refusal(&GENERATOR);
+        assert!(refusal.ends_with("the value of kubeReserved"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_malformed_quantity_is_refused() {
+    let settings = json!({"reservedMemory": [{"numaNode": 0, "limits": {"memory": "1GB"}}]});
+    let refusal = with_settings(16, settings).refusal(&GENERATOR);
+    assert!(refusal.ends_with("reservedMemory.limits"), "{refusal}");
+}
+
+#[test]
+fn a_taints_time_is_known_only_in_gos_own_form() {
+    let tainted = |time| {
+        with_settings(
+            16,
+            json!({"registerWithTaints": [{"key": "a", "timeAdded": time}]}),
+        )
+    };
+    let time = "2024-01-01T01:00:00Z";
+    assert_eq!(
+        conf(&tainted(time))["registerWithTaints"][0]["timeAdded"],
+        time
+    );
+    assert!(tainted("2024-01-01T01:00:00+02:00").is_unknown(&GENERATOR));
+}
+
+#[test]
 fn each_release_has_only_its_own_fields() {
     let settings = json!({"imageMaximumGCAge": "90m", "misspelt": 1, "MAXPODS": 7});
     assert_eq!(
@@ -201,7 +245,7 @@ fn refuses_what_the_controller_refuses() {
         ),
         (20, json!({"kubeletConfig": {"maxPods": "many"}}), "maxPods"),
         (
-            20,
+            16,
             json!({"kubeletConfig": {"systemReserved": {"cpu": 1}}}),
             "systemReserved",
         ),

@@ -30,7 +30,12 @@ pub static GENERATOR: Generator = Generator {
         Release::v4(11),
         Release::v4(12),
     ],
-    tested: &[Release::v4(6), Release::v4(20)],
+    tested: &[
+        Release::v4(6),
+        Release::v4(12),
+        Release::v4(16),
+        Release::v4(20),
+    ],
     generate: |context| RUNTIME_CONFIGS.generate(context, |object, _| files(context, object)),
 };
 
@@ -56,11 +61,24 @@ fn settings(object: &Value) -> &Value {
     object.at("spec.containerRuntimeConfig")
 }
 
+fn refused(object: &Value, why: &str) -> Failure {
+    Failure::Refused(
+        ObjectRef::to(Kind::CONTAINER_RUNTIME_CONFIG, object),
+        why.to_owned(),
+    )
+}
+
 /// A size that is set and is not zero.
 fn size(object: &Value, key: &str) -> Result<Option<Quantity>, Failure> {
     let given = &settings(object)[key];
     if given.is_null() {
         return Ok(None);
+    }
+    if Quantity::is_malformed(given) {
+        return Err(refused(
+            object,
+            &format!("{key} must be a size such as 10G or 50Mi"),
+        ));
     }
     match Quantity::parse(given) {
         Some(size) => Ok(Some(size).filter(|size| size.value != 0)),
@@ -71,12 +89,7 @@ fn size(object: &Value, key: &str) -> Result<Option<Quantity>, Failure> {
 }
 
 fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
-    let refuse = |why: &str| {
-        Err(Failure::Refused(
-            ObjectRef::to(Kind::CONTAINER_RUNTIME_CONFIG, object),
-            why.to_owned(),
-        ))
-    };
+    let refuse = |why| Err(refused(object, why));
     let settings = settings(object);
     let pids = match &settings["pidsLimit"] {
         Value::Null => 0,
@@ -112,6 +125,12 @@ fn files(context: &Context, object: &Value) -> Result<Vec<File>, Failure> {
         return Err(Failure::Unknown(
             "before 4.5 the controller rewrites all of crio.conf, which is not followed here"
                 .to_owned(),
+        ));
+    }
+    if settings.is_null() && context.at_bootstrap() {
+        return Err(refused(
+            object,
+            "the bootstrap render crashes without spec.containerRuntimeConfig",
         ));
     }
     let is_foreign =

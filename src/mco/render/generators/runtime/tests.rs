@@ -100,6 +100,8 @@ fn refuses_what_the_controller_refuses() {
         ("pidsLimit", json!("many")),
         ("logSizeMax", json!("8Ki")),
         ("overlaySize", json!("-1G")),
+        ("overlaySize", json!("10GB")),
+        ("logSizeMax", json!("")),
         ("logLevel", json!("loud")),
         ("defaultRuntime", json!("kata")),
     ] {
@@ -109,6 +111,23 @@ fn refuses_what_the_controller_refuses() {
             "{refusal}"
         );
     }
+}
+
+#[test]
+fn bootstrap_needs_the_settings_though_they_may_be_empty() {
+    let refusal = with_settings(16, Value::Null)
+        .at_bootstrap()
+        .refusal(&GENERATOR);
+    assert!(
+        refusal.contains("without spec.containerRuntimeConfig"),
+        "{refusal}"
+    );
+    assert!(
+        with_settings(16, json!({}))
+            .at_bootstrap()
+            .paths(&GENERATOR)
+            .is_empty()
+    );
 }
 
 #[test]
