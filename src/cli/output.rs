@@ -52,9 +52,29 @@ pub fn emit(mut out: impl Write, bytes: &[u8]) -> Result<()> {
 
 /// One line on standard error.
 pub fn complain(level: &str, message: &str) {
-    let message = redact::message(message);
+    let message = redacted_around_paths(message);
     // There is nowhere left to report a failure to.
     let _ = writeln!(std::io::stderr(), "{level}: {}", visible(&message));
+}
+
+/// A path from the command line stays as it was typed, however random it looks: the user has to find that file.
+fn redacted_around_paths(message: &str) -> String {
+    let is_path =
+        |word: &String| word.len() > 3 && word.contains('/') && !word.contains([':', '@']);
+    let typed = std::env::args_os()
+        .skip(1)
+        .filter_map(|word| word.into_string().ok());
+    let longest = typed
+        .filter(|word| is_path(word) && message.contains(word))
+        .max_by_key(String::len);
+    match longest {
+        Some(path) => message
+            .split(&path)
+            .map(redacted_around_paths)
+            .collect::<Vec<_>>()
+            .join(&path),
+        None => redact::message(message),
+    }
 }
 
 pub fn warn_of_unread(evidence: &Evidence) {

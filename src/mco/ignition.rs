@@ -47,6 +47,22 @@ pub fn is_spec2(config: &Value) -> bool {
     config.text("ignition.version").starts_with('2')
 }
 
+/// Whether its spec is older than 3.4, before which a mode has no set-ID or sticky bit.
+pub fn predates_special_bits(config: &Value) -> bool {
+    config.text("ignition.version") < "3.4"
+}
+
+/// What translating an older config to spec 3.4 does to its modes.
+pub fn drop_special_bits(config: &mut Value) {
+    for list in ["/storage/files", "/storage/directories"] {
+        for mode in items_mut(config, list).filter_map(|node| node.get_mut("mode")) {
+            if let Some(bits) = mode.as_u64() {
+                *mode = (bits & !0o7000).into();
+            }
+        }
+    }
+}
+
 /// Whether a spec's Ignition part was emptied, as in the encapsulated config and a drifted node's `currentconfig`.
 /// Null lists are another tool's redaction, not emptiness.
 pub fn is_stub(spec: &Value) -> bool {

@@ -95,6 +95,9 @@ impl Source {
         let name = config.text("metadata.name");
         let mut spec = Value::Object(config["spec"].as_object().cloned().unwrap_or_default());
         spec["config"] = ignition::parsed(&spec["config"], era == Era::V3);
+        if era >= Era::V14 && ignition::predates_special_bits(&spec["config"]) {
+            ignition::drop_special_bits(&mut spec["config"]);
+        }
         let own = |section, key| &config["metadata"][section][format!("{}{key}", super::PREFIX)];
         Self {
             name: name.to_owned(),
@@ -357,6 +360,23 @@ mod tests {
         };
         assert_eq!(paths(Era::V3), "/a/b/a");
         assert_eq!(paths(Era::V6), "/b/a");
+    }
+
+    #[test]
+    fn an_older_spec_loses_its_special_bits_from_4_14() {
+        let mode = |era, version| {
+            render(era, &[files(version, json!([{"path": "/a", "mode": 644}]))])
+                .list("config.storage.files")[0]["mode"]
+                .clone()
+        };
+        assert_eq!(
+            [
+                mode(Era::V12, "3.2.0"),
+                mode(Era::V20, "3.2.0"),
+                mode(Era::V20, "3.4.0")
+            ],
+            [644, 132, 644]
+        );
     }
 
     #[test]

@@ -235,3 +235,11 @@ fn what_cannot_be_finished_is_left_and_named() {
     assert_eq!(install.text("full/a.log"), LOG.repeat(1000));
     assert_eq!(fs::read_dir(install.path("full")).unwrap().count(), 1);
 }
+
+#[test]
+fn an_error_names_a_path_as_it_was_typed() {
+    let path = "tmp.pnIxgL0nFi/kX9vQ2mZ7rT4wB8c/case.tar.gz";
+    Install::new("healthy")
+        .run(&format!("diff {path}"))
+        .refuses(path);
+}

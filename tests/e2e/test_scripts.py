@@ -121,6 +121,12 @@ def test_the_readmes_examples(install_dir, bootdrift):
     examples = [
         line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("bootdrift ") and "#" in line
     ]
-    assert len(examples) == 3
-    for line in examples:
+    before, during, *after = examples
+    assert len(after) == 3
+    for line in after:
         assert "Proxy/cluster" in bootdrift.run("-c", line, program="sh", status=int(" diff " in line))
+    quicker = during.replace("#", "--interval 1 #")
+    assert "Proxy/cluster" in bootdrift.run("-c", quicker, program="sh", status=1)
+    (bootdrift.folder / "install/openshift").mkdir()
+    (bootdrift.folder / "install/openshift/broken.yaml").write_text("metadata: {name: no-kind}\n")
+    assert "broken.yaml" in bootdrift.run("-c", before, program="sh", status=1)

@@ -64,8 +64,8 @@ fn files_follow_ignitions_rules() {
         ("path: a", "path"),
         ("path: /a/", "path"),
         ("path: /a//b", "path"),
-        ("path: /a, mode: 644", "mode"),
-        ("path: /a, mode: 04755", "mode"),
+        ("path: /a, mode: 644", ""),
+        ("path: /a, mode: 010000", "mode"),
         ("path: /a, mode: '0644'", "mode"),
         ("path: /a, overwrite: true", "source"),
         ("path: /a, append: true", "append"),
@@ -82,8 +82,10 @@ fn files_follow_ignitions_rules() {
     ] {
         assert_eq!(at_render(&with_file(file), 16), field, "{file}");
     }
-    let problems = source(&with_file("path: /a, mode: 644"), Release::v4(16));
+    let problems = source(&with_file("path: /a, mode: 644"), Release::v4(12));
     assert!(problems[0].remedy.contains("write 420"));
+    let newer = with_ignition("3.4.0", "storage: {files: [{path: /a, mode: 04755}]}");
+    assert_eq!(at_render(&newer, 16), "mode");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Check, NODE_LISTS, items};
 use crate::json::Json;
+use crate::mco::ignition;
 use crate::mco::release::Release;
 use crate::mco::validate::url;
 
@@ -24,7 +25,10 @@ impl Check<'_> {
                         );
                     }
                 }
-                let plain = list == "storage.files" && self.release >= Release::v4(10);
+                // From 4.14 a config is translated to spec 3.4, which takes the special bits off an older one's modes.
+                let masked =
+                    self.release >= Release::v4(14) && ignition::predates_special_bits(self.config);
+                let plain = list == "storage.files" && self.release >= Release::v4(10) && !masked;
                 let most = if plain { 0o777 } else { 0o7777 };
                 if let Some(mode) = node["mode"]
                     .as_i64()
