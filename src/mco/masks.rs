@@ -33,14 +33,15 @@ pub fn is_stand_in(text: &str) -> bool {
     text.len() == STAND_IN_LENGTH && starts_with_stand_in(text.as_bytes())
 }
 
-fn stand_ins(text: &str) -> impl Iterator<Item = Range<usize>> {
-    memmem::find_iter(text.as_bytes(), STAND_IN_START)
-        .filter(|at| starts_with_stand_in(&text.as_bytes()[*at..]))
+/// Where the stand-ins are in `text`.
+pub fn stand_ins(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memmem::find_iter(text, STAND_IN_START)
+        .filter(|at| starts_with_stand_in(&text[*at..]))
         .map(|at| at..at + STAND_IN_LENGTH)
 }
 
 pub fn has_stand_in(text: &str) -> bool {
-    stand_ins(text).next().is_some()
+    stand_ins(text.as_bytes()).next().is_some()
 }
 
 /// Prow's runs, `oc adm inspect`'s stars, sosreport's stars, and must-gather-clean's addresses and domains.
@@ -151,13 +152,13 @@ fn blurred(text: &str, masks: impl IntoIterator<Item = Range<usize>>) -> String 
 /// Stand-ins made with one key are comparable. Other tools' masks count only if `foreign`.
 pub fn may_be_equal(a: &str, b: &str, foreign: bool) -> bool {
     let key = |text: &str| {
-        stand_ins(text)
+        stand_ins(text.as_bytes())
             .next()
             .map(|found| text[found][..15].to_owned())
     };
     let ours = key(a) != key(b);
     let blur = |text: &str| {
-        let text = blurred(text, stand_ins(text).filter(|_| ours));
+        let text = blurred(text, stand_ins(text.as_bytes()).filter(|_| ours));
         if foreign {
             blurred(&text, foreign_masks(&text))
         } else {

@@ -14,6 +14,7 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use itertools::Itertools;
 use serde_json::Value;
 
+use crate::mco::masks;
 use strings::Leaf;
 
 /// Guesses kept for one stand-in, guesses made for one string, and whole objects put to the checksum.
@@ -51,7 +52,7 @@ fn gaps(value: &Value) -> Vec<Leaf<'_>> {
 
 fn stand_ins_of(leaf: &Leaf) -> Vec<Vec<u8>> {
     let text = leaf.text();
-    let ranges = strings::stand_ins(&text).into_iter();
+    let ranges = masks::stand_ins(&text);
     ranges.map(|range| text[range].to_vec()).collect()
 }
 
@@ -255,7 +256,7 @@ fn rebuilt<'a>(gap: &Leaf, secret: impl Fn(&[u8]) -> Option<&'a [u8]>) -> Option
     }
     let text = gap.text();
     let (mut clear, mut done) = (Vec::new(), 0);
-    for range in strings::stand_ins(&text) {
+    for range in masks::stand_ins(&text) {
         clear.extend(&text[done..range.start]);
         done = range.end;
         clear.extend(secret(&text[range])?);

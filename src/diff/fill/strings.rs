@@ -1,9 +1,6 @@
 //! The strings of an object, each with its place and the bytes that it encodes.
 
-use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::bytes::{Regex, regex};
+use regex::bytes::regex;
 use serde_json::Value;
 
 use crate::json::{Json, join_path};
@@ -96,14 +93,14 @@ impl Leaf<'_> {
     }
 
     pub fn is_redacted(&self) -> bool {
-        pattern().is_match(self.raw.as_bytes()) || holds_stand_in(&self.text(), DEPTH)
+        masks::has_stand_in(self.raw) || holds_stand_in(&self.text(), DEPTH)
     }
 
     /// Whether its secrets, put in place of its stand-ins, give back the very string.
     /// They do not where redaction had to encode it in its own way, or reached into an inner encoding.
     pub fn can_be_rebuilt(&self) -> bool {
         let respelled = DataUrl::parse(self.raw)
-            .is_some_and(|url| pattern().is_match(url.header.as_bytes()) || url.bytes().is_err());
+            .is_some_and(|url| masks::has_stand_in(url.header) || url.bytes().is_err());
         !respelled && !encodes_stand_in(&self.text(), DEPTH)
     }
 
@@ -114,19 +111,6 @@ impl Leaf<'_> {
     }
 }
 
-fn pattern() -> &'static Regex {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(masks::stand_in_pattern().as_str()).expect("it compiles for text")
-    });
-    &PATTERN
-}
-
-/// Where the stand-ins are in `text`.
-pub fn stand_ins(text: &[u8]) -> Vec<Range<usize>> {
-    let found = pattern().find_iter(text);
-    found.map(|stand_in| stand_in.range()).collect()
-}
-
 fn inflated(bytes: Vec<u8>) -> Vec<u8> {
     if !data_url::is_gzip(&bytes) {
         return bytes;
@@ -135,7 +119,7 @@ fn inflated(bytes: Vec<u8>) -> Vec<u8> {
 }
 
 fn holds_stand_in(text: &[u8], depth: usize) -> bool {
-    pattern().is_match(text) || encodes_stand_in(text, depth)
+    masks::stand_ins(text).next().is_some() || encodes_stand_in(text, depth)
 }
 
 /// Whether base64 in the middle of `text` holds one. A stand-in takes 43 symbols.
