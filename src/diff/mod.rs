@@ -33,7 +33,6 @@ pub enum State {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
     /// `file:PATH`, `unit:NAME`, `field:NAME` and so on.
-    #[serde(serialize_with = "as_text")]
     #[schemars(with = "String")]
     pub id: Id,
     pub state: State,
@@ -69,10 +68,6 @@ pub enum Trust {
     Unverified,
     /// The checksum fails. Even equal masks may hide a difference.
     Altered,
-}
-
-fn as_text<S: serde::Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(id)
 }
 
 pub fn compare(a: &Value, b: &Value, trust: Trust, labels: Labels) -> Comparison {

@@ -46,6 +46,12 @@ impl fmt::Display for Id {
     }
 }
 
+impl serde::Serialize for Id {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 #[derive(Default)]
 pub struct Entries {
     /// Spec 2 may list an entry several times. A unit stands here without its drop-ins.

@@ -67,7 +67,6 @@ impl Impact {
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct EntryAction {
-    #[serde(serialize_with = "as_text")]
     #[schemars(with = "String")]
     pub id: Id,
     pub effect: Effect,
@@ -77,10 +76,6 @@ pub struct EntryAction {
     pub rule: String,
     /// False when redaction hides whether the entry changes at all.
     pub certain: bool,
-}
-
-fn as_text<S: serde::Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(id)
 }
 
 /// The daemons of one cluster.
