@@ -156,13 +156,7 @@ impl Rendered {
             Ok(sources) => return sources,
             Err(Failure::Refused(object, reason)) => self.refusals.push(Refusal { object, reason }),
             Err(Failure::Unknown(reason)) => {
-                let feeds_it = |input: &&&Input| {
-                    input
-                        .generators
-                        .iter()
-                        .any(|own| own.name == generator.name)
-                };
-                for input in INPUTS.iter().filter(feeds_it) {
+                for input in INPUTS.iter().filter(|input| input.is_read_by(generator)) {
                     self.unknown.insert(input.kind, reason.clone());
                 }
             }

@@ -81,6 +81,10 @@ impl Input {
             .find(|input| input.kind == kind)
     }
 
+    pub fn is_read_by(&self, generator: &Generator) -> bool {
+        self.generators.iter().any(|own| own.name == generator.name)
+    }
+
     pub fn can_change(&self, id: &Id) -> bool {
         let id = id.to_string();
         self.feeds.iter().any(|part| id.contains(part))

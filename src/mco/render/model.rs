@@ -210,16 +210,10 @@ impl Model {
             && self.cluster.only(Kind::POOL).is_some();
         let mut doubts = Vec::new();
         for generator in generators() {
-            let feeds = |input: &&&Input| {
-                input
-                    .generators
-                    .iter()
-                    .any(|own| own.name == generator.name)
-            };
             let inputs: Vec<Kind> = wanted
                 .changed
                 .iter()
-                .filter(feeds)
+                .filter(|input| input.is_read_by(generator))
                 .map(|input| input.kind)
                 .collect();
             if inputs.is_empty() && !base.refilled && !relabelled && wanted.side == Side::Cluster {
