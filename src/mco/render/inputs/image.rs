@@ -15,12 +15,7 @@ pub static INPUT: Input = Input {
     fields: &["spec.registrySources"],
     only_named: Some("cluster"),
     at_bootstrap_since: Release::v4(6),
-    feeds: &[
-        "file:/etc/containers/registries.conf",
-        "file:/etc/containers/policy.json",
-        "file:/etc/containers/registries.d/",
-        "file:/etc/crio/policies/",
-    ],
+    feeds: registries::CONF_AND_POLICIES,
     generators: &[&registries::GENERATOR],
     variants: |object| super::variants::without_each(object, "spec.registrySources"),
     remedy: "Put one Image, named cluster, among the install's manifests, or change it after the install.",

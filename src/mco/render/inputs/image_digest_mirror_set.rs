@@ -18,12 +18,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/container-runtime-config/helpers.go",
     fields: &["spec.imageDigestMirrors"],
     at_bootstrap_since: Release::v4(13),
-    feeds: &[
-        "file:/etc/containers/registries.conf",
-        "file:/etc/containers/policy.json",
-        "file:/etc/containers/registries.d/",
-        "file:/etc/crio/policies/",
-    ],
+    feeds: registries::CONF_AND_POLICIES,
     generators: &[&registries::GENERATOR],
     remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object a file, or create them after the install.",
     ..Input::of(Kind::IMAGE_DIGEST_MIRROR_SET)

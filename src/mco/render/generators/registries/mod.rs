@@ -26,6 +26,14 @@ use signatures::Signatures;
 const ATTACHMENTS: &str = "/etc/containers/registries.d/sigstore-registries.yaml";
 const SEARCH: &str = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf";
 
+/// The entries that Image and the digest mirrors feed: registries.conf and the signature policies.
+pub const CONF_AND_POLICIES: &[&str] = &[
+    "file:/etc/containers/registries.conf",
+    "file:/etc/containers/policy.json",
+    "file:/etc/containers/registries.d/",
+    "file:/etc/crio/policies/",
+];
+
 pub static GENERATOR: Generator = Generator {
     name: "the registries controller",
     owns: |name, pool| source::is_named(name, "99", pool, "registries"),
