@@ -168,7 +168,9 @@ fn objects(member: &Member, text: &str, found: &mut Found) -> Result<()> {
     ensure!(!is_promised || !text.trim().is_empty(), "the file is empty");
 
     let looks_structured = layouts::is_manifest_name(&member.path) || document::is_json(text);
-    let is_worth_parsing = (is_promised && looks_structured) || kinds::mentioned_in(text);
+    let is_state = layouts::file_name(&member.path) == state::NAME;
+    let is_worth_parsing =
+        (is_promised && looks_structured) || is_state || kinds::mentioned_in(text);
     if !is_worth_parsing {
         return Ok(());
     }

@@ -81,6 +81,20 @@ fn what_cannot_be_read_is_named_with_its_cause() {
     }
 }
 
+#[test]
+fn a_damaged_state_file_of_the_installer_is_named() {
+    let install = Install::new("drifted");
+    install.write(
+        "ocp/.openshift_install_state.json",
+        r#"{"*installconfig.InstallConfig": {"con"#,
+    );
+    let report = install.diff("ocp bootstrap cluster");
+    report.proves_no_proxy().says(
+        "inputs",
+        "ocp/.openshift_install_state.json: the JSON is cut short",
+    );
+}
+
 proptest! {
     #![proptest_config(Config { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
