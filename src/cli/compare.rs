@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::{Exit, output};
 use crate::diagnose::{self, Chosen};
-use crate::pipeline::{self, select};
-use crate::redact::{self, Redacted};
+use crate::pipeline::read::Inputs;
+use crate::pipeline::select;
+use crate::redact::Redacted;
 use crate::report::Format;
 
 /// Compare two configs, or the same pool in two inputs
@@ -48,15 +49,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let [(inputs_a, name_a), (inputs_b, name_b)] =
         [&args.a, &args.b].map(|given| operand(given, &args.within));
     let secrecy = args.secrets.secrecy();
-    let all: Vec<Redacted> = if inputs_a == inputs_b {
-        vec![pipeline::read(&inputs_a, secrecy)?]
-    } else {
-        let both = [
-            pipeline::read_clear(&inputs_a)?,
-            pipeline::read_clear(&inputs_b)?,
-        ];
-        redact::hide(both, secrecy)?.into()
-    };
+    let all = Inputs::files(&inputs_a).for_comparison(Inputs::files(&inputs_b), secrecy)?;
     all.iter()
         .for_each(|evidence| output::warn_of_unread(evidence));
     let (first, second) = (&all[0], &all[all.len() - 1]);

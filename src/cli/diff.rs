@@ -7,7 +7,7 @@ use super::source::Source;
 use super::{Exit, artifacts, output};
 use crate::diagnose;
 use crate::pipeline::new_file::NewFile;
-use crate::pipeline::{self, seal};
+use crate::pipeline::seal;
 use crate::redact::Redacted;
 use crate::report::Format;
 
@@ -40,14 +40,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let evidence = match &args.artifacts {
         Some(folder) => read_and_bundle(&args, folder)?,
-        None => {
-            let cluster = args.source.cluster()?;
-            pipeline::read_with(
-                &args.source.inputs,
-                cluster.as_ref(),
-                args.secrets.secrecy(),
-            )?
-        }
+        None => args.source.named().for_diagnosis(args.secrets.secrecy())?,
     };
     output::warn_of_unread(&evidence);
     let diagnosis = diagnose::diagnose(&evidence, args.pool.as_deref())?;

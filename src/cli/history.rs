@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let evidence = args.source.read(args.secrets.secrecy())?;
+    let evidence = args.source.named().for_history(args.secrets.secrecy())?;
     output::warn_of_unread(&evidence);
     let history = history::history(&evidence, args.pool.as_deref())?;
     output::report(&history, args.format)?;

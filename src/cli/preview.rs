@@ -5,8 +5,9 @@ use anyhow::{Result, ensure};
 use super::secrets::Secrets;
 use super::source::Source;
 use super::{Exit, output};
-use crate::day2::preview::{Request, Target};
+use crate::day2::preview::Request;
 use crate::mco::effect::Effect;
+use crate::mco::target::Target;
 use crate::pipeline::preview;
 use crate::report::Format;
 
@@ -60,7 +61,7 @@ pub fn run(args: Args) -> Result<Exit> {
         Limit::Drain => Effect::Drain,
         Limit::Reboot => Effect::Reboot,
     });
-    let evidence = args.source.read_clear()?;
+    let evidence = args.source.named().of_one_cluster()?;
     output::warn_of_unread(&evidence);
     let preview = preview::run(evidence, &request, limit, args.secrets.secrecy())?;
     output::report(&preview, args.format)?;

@@ -6,7 +6,9 @@ use anyhow::Result;
 use super::{Exit, output};
 use crate::diagnosis::Effect;
 use crate::evidence::Evidence;
+use crate::mco::target::Target;
 use crate::pipeline::new_file::NewFile;
+use crate::pipeline::read::Inputs;
 use crate::pipeline::restore;
 use crate::words::{shell_word, some_of, visible};
 
@@ -35,8 +37,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME", conflicts_with = "pool")]
     config: Option<String>,
     /// Write bootstrap's copy of this object instead, such as a source MachineConfig
-    #[arg(long, value_name = "KIND/NAME", value_parser = kind_and_name, conflicts_with_all = ["pool", "config"])]
-    object: Option<(String, String)>,
+    #[arg(long, value_name = "KIND/NAME", conflicts_with_all = ["pool", "config"])]
+    object: Option<Target>,
     /// Where to write the manifest; - is standard output [default: NAME.yaml]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -45,16 +47,15 @@ pub struct Args {
     force: bool,
 }
 
-fn kind_and_name(given: &str) -> Result<(String, String), &'static str> {
-    let (kind, name) = given.split_once('/').ok_or("it has no /")?;
-    Ok((kind.to_owned(), name.to_owned()))
-}
-
 pub fn run(args: Args) -> Result<Exit> {
-    let evidence = restore::read(&args.inputs, args.kubeconfig.as_deref())?;
+    let inputs = Inputs {
+        paths: &args.inputs,
+        kubeconfig: args.kubeconfig.as_deref(),
+    };
+    let evidence = inputs.for_restore()?;
     output::warn_of_unread(&evidence);
     match &args.object {
-        Some((kind, name)) => object(&args, &evidence, kind, name)?,
+        Some(target) => object(&args, &evidence, target)?,
         None => config(&args, &evidence)?,
     }
     Ok(Exit::Success)
@@ -92,9 +93,9 @@ fn config(args: &Args, evidence: &Evidence) -> Result<()> {
     tell(lines, "oc create", file)
 }
 
-fn object(args: &Args, evidence: &Evidence, kind: &str, name: &str) -> Result<()> {
-    let restored = restore::object(evidence, kind, name)?;
-    let file = write(args, name, &restored.manifest)?;
+fn object(args: &Args, evidence: &Evidence, target: &Target) -> Result<()> {
+    let restored = restore::object(evidence, target)?;
+    let file = write(args, &target.name, &restored.manifest)?;
     if !restored.unconfirmed.is_empty() {
         let warning = format!(
             "the secrets in {} are those of the cluster's copy; no checksum confirms that bootstrap had the same",
@@ -102,7 +103,7 @@ fn object(args: &Args, evidence: &Evidence, kind: &str, name: &str) -> Result<()
         );
         output::complain("warning", &warning);
     }
-    let said = format!("Wrote bootstrap's copy of {kind}/{name}. It may contain secrets.");
+    let said = format!("Wrote bootstrap's copy of {target}. It may contain secrets.");
     tell(vec![said], "oc apply", file)
 }
 

@@ -9,6 +9,7 @@ use crate::json::plain;
 use crate::mco::disk;
 use crate::mco::entries::{Entries, Id};
 use crate::mco::view::{Body, View};
+use crate::pipeline::read::Inputs;
 use crate::pipeline::{self, select};
 use crate::words::{count, visible};
 use crate::{diagnose, report};
@@ -42,7 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let evidence = pipeline::read(&args.inputs, args.secrets.secrecy())?;
+    let evidence = Inputs::files(&args.inputs).for_diagnosis(args.secrets.secrecy())?;
     output::warn_of_unread(&evidence);
     let config = match &args.config {
         Some(name) => select::by_name(&evidence, name)?,

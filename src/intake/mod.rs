@@ -38,12 +38,12 @@ use crate::evidence::{Evidence, LIVE_CLUSTER, STANDARD_INPUT};
 use assemble::Assembly;
 use room::Room;
 
-/// Reads folders, archives and files; `-` is standard input.
+#[cfg(test)]
 pub fn read(paths: &[PathBuf]) -> Result<Evidence> {
     Ok(read_keeping(paths, false)?.0)
 }
 
-/// Like `read`. With `keep`, also gives the files that mattered, as they were.
+/// Reads folders, archives and files; `-` is standard input. With `keep`, also gives the files that mattered, as they were.
 pub fn read_keeping(paths: &[PathBuf], keep: bool) -> Result<(Evidence, Vec<Item>)> {
     read_with(paths, None, keep)
 }

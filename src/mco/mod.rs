@@ -15,7 +15,9 @@ pub mod name;
 pub mod no_proxy;
 pub mod release;
 pub mod render;
+pub mod repository;
 pub mod selector;
+pub mod target;
 pub mod validate;
 pub mod view;
 

@@ -2,13 +2,11 @@
 //!
 //! The evidence is as it was read. Where it came redacted, the clear parts of it fill the stand-ins.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::live;
+use crate::diagnose;
 use crate::diagnosis::{Checksum, Effect, Origin};
 use crate::diff::fill::{self, Filler, Unfilled};
 use crate::evidence::{Config, Evidence, Object, Side};
@@ -16,9 +14,9 @@ use crate::json::Json;
 use crate::mco::effect::Impact;
 use crate::mco::goyaml::{self, Folding};
 use crate::mco::kind::Kind;
+use crate::mco::target::Target;
 use crate::mco::{self, CURRENT_CONFIG, SERVED_CONFIG, masks, name};
 use crate::words::some_of;
-use crate::{diagnose, intake};
 
 pub struct RestoredConfig {
     pub manifest: String,
@@ -30,18 +28,6 @@ pub struct RestoredObject {
     pub manifest: String,
     /// Entries whose secrets are the cluster's copy's, with no checksum to confirm that bootstrap had the same.
     pub unconfirmed: Vec<String>,
-}
-
-/// The inputs and, with a kubeconfig, the cluster's objects. Nothing is redacted that was not before.
-pub fn read(inputs: &[PathBuf], kubeconfig: Option<&Path>) -> Result<Evidence> {
-    let cluster = kubeconfig.map(live::read_cluster).transpose()?;
-    let (mut evidence, _) = intake::read_with(inputs, cluster.as_ref(), false)?;
-    ensure!(
-        !diagnose::mixes_clusters(&evidence),
-        "the inputs come from different clusters; give those of one"
-    );
-    diagnose::recover(&mut evidence, &|| false);
-    Ok(evidence)
 }
 
 /// The name of the config that nodes wait for, of this pool or else of the control plane first.
@@ -88,8 +74,8 @@ pub fn config(evidence: &Evidence, name: &str) -> Result<RestoredConfig> {
 }
 
 /// Bootstrap's copy of `KIND/NAME`, only if no stand-in remains in it.
-pub fn object(evidence: &Evidence, kind: &str, name: &str) -> Result<RestoredObject> {
-    let object = bootstraps(evidence, kind, name)?;
+pub fn object(evidence: &Evidence, target: &Target) -> Result<RestoredObject> {
+    let object = bootstraps(evidence, target)?;
     let title = object.title();
     ensure!(
         !is_withheld(object),
@@ -230,22 +216,14 @@ fn next_step(evidence: &Evidence, name: &str, spec: &Value) -> Option<(String, I
     Some((target.to_owned(), impact))
 }
 
-fn bootstraps<'a>(evidence: &'a Evidence, kind: &str, name: &str) -> Result<&'a Object> {
-    let is_meant = |known: &Kind| {
-        [known.name, known.plural, &known.resource()]
-            .iter()
-            .any(|spelling| spelling.eq_ignore_ascii_case(kind))
-    };
-    let kinds: Vec<_> = Kind::all().filter(is_meant).collect();
-    ensure!(
-        !kinds.is_empty(),
-        "{kind} is not a kind that bootdrift reads"
-    );
-    let all: Vec<_> = kinds
-        .into_iter()
+fn bootstraps<'a>(evidence: &'a Evidence, target: &Target) -> Result<&'a Object> {
+    let all: Vec<_> = target
+        .kinds
+        .iter()
+        .copied()
         .flat_map(|kind| evidence.all(Side::Bootstrap, kind))
         .collect();
-    let named = all.iter().filter(|object| object.name() == name);
+    let named = all.iter().filter(|object| object.name() == target.name);
     named
         .max_by_key(|object| object.standing)
         .copied()
@@ -256,7 +234,7 @@ fn bootstraps<'a>(evidence: &'a Evidence, kind: &str, name: &str) -> Result<&'a 
             } else {
                 some_of(&names, 10)
             };
-            format!("bootstrap's copy of {kind}/{name} is not at hand; the inputs have {others}")
+            format!("bootstrap's copy of {target} is not at hand; the inputs have {others}")
         })
 }
 

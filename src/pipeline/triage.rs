@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
+use super::read::Inputs;
 use crate::day2::fleet::{Tally, Triage};
 use crate::diagnosis::Diagnosis;
 use crate::redact::{self, Secrecy};
@@ -55,6 +56,6 @@ pub fn triage(
 }
 
 fn diagnose(input: &PathBuf, secrecy: Secrecy) -> Result<Diagnosis> {
-    let evidence = super::read(std::slice::from_ref(input), secrecy)?;
+    let evidence = Inputs::files(std::slice::from_ref(input)).for_diagnosis(secrecy)?;
     crate::diagnose::diagnose(&evidence, None)
 }

@@ -4,13 +4,14 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::patch::{SERVERS_OWN, patch};
-use super::{Edit, Manifest, Outcome, Request, Target, proxy, warnings};
+use super::{Edit, Manifest, Outcome, Request, proxy, warnings};
 use crate::diagnosis::Finding;
 use crate::evidence::{Evidence, Side};
 use crate::json::{self, Json};
 use crate::mco::kind::{Kind, MCO_GROUP, ObjectRef};
 use crate::mco::release::Release;
 use crate::mco::render::{Doubt, Input, Objects, Why, pools};
+use crate::mco::target::Target;
 use crate::mco::{name, validate};
 
 /// Kinds of which another operator makes MachineConfigs or KubeletConfigs, and a word of their API group.

@@ -21,7 +21,7 @@ use serde_json::Value;
 
 pub use conclude::conclude;
 pub use forecast::forecast;
-pub use request::{Manifest, Request, Target};
+pub use request::{Manifest, Request};
 
 use crate::diagnosis::{Change, Cluster, Finding, Input, Severity, Uncompared};
 use crate::mco::effect::{Effect, Impact};

@@ -2,12 +2,12 @@
 //!
 //! Each is the most lenient of all releases. What only some refuse is in `admission`.
 
-use regex::regex;
 use serde_json::Value;
 
 use super::shape::Shape::*;
 use super::shape::{Mismatch, Shape};
 use crate::mco::kind::Kind;
+use crate::mco::repository::{is_host, is_repository};
 
 const TEXTS: Shape = List(&Text);
 
@@ -214,17 +214,6 @@ pub fn mismatches(object: &Value) -> Vec<Mismatch> {
     found
 }
 
-fn is_repository(text: &str) -> bool {
-    let (registry, path) = text.split_at(text.find('/').unwrap_or(text.len()));
-    let host = regex!(r":[0-9]+\z").replace(registry, "");
-    is_host(&host) && regex!(r"\A(/[a-z0-9]+(([._]|__|-*)[a-z0-9]+)*)*\z").is_match(path)
-}
-
 fn is_source(text: &str) -> bool {
     is_repository(text) || text.strip_prefix("*.").is_some_and(is_host)
-}
-
-fn is_host(text: &str) -> bool {
-    let label = regex!(r"\A[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?\z");
-    text.split('.').all(|part| label.is_match(part))
 }

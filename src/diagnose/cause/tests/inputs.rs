@@ -8,7 +8,7 @@ use crate::diagnosis::{Effect, Origin, Pool, Repair, Standing, Way};
 use crate::json::Json;
 use crate::mco::data_url;
 use crate::mco::kind::Kind;
-use crate::pipeline;
+use crate::pipeline::read::Inputs;
 use crate::redact::Secrecy;
 
 const LATER: &str = "2026-01-15T11:00:00Z";
@@ -475,7 +475,9 @@ fn a_past_step_is_blamed_on_its_own_object_or_on_the_upgrade() {
     let blamed = |cluster: Vec<Value>| {
         let folder = tempfile::tempdir().unwrap();
         write_cluster(folder.path(), cluster);
-        let evidence = pipeline::read(&[folder.path().to_owned()], Secrecy::Usual).unwrap();
+        let evidence = Inputs::files(&[folder.path().to_owned()])
+            .for_diagnosis(Secrecy::Usual)
+            .unwrap();
         let at = |time: &str| {
             evidence
                 .configs

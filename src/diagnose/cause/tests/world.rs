@@ -15,7 +15,7 @@ use crate::mco::render::generator::Context;
 use crate::mco::render::values::Values;
 use crate::mco::render::{Objects, Side, generators, pools};
 use crate::mco::{PREFIX, data_url, name};
-use crate::pipeline;
+use crate::pipeline::read::Inputs;
 use crate::redact::Secrecy;
 
 const RELEASE: Release = Release::v4(16);
@@ -254,7 +254,9 @@ pub fn diagnosed(inputs: &[Value], mut cluster: Vec<Value>, at_hand: AtHand) -> 
         ),
     );
     write_cluster(folder.path(), cluster);
-    let evidence = pipeline::read(&[folder.path().to_owned()], Secrecy::Usual).unwrap();
+    let evidence = Inputs::files(&[folder.path().to_owned()])
+        .for_diagnosis(Secrecy::Usual)
+        .unwrap();
     diagnose(&evidence, None).unwrap().pools.remove(0)
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use regex::regex;
 use serde_json::Value;
 
 use super::super::source::strings;
@@ -10,6 +9,7 @@ use super::scope;
 use crate::json::Json;
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::render::generator::{Context, Failure};
+use crate::mco::repository::is_repository;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pull {
@@ -126,21 +126,6 @@ fn check(
         return Err("lists as a mirror the source that is never to be contacted");
     }
     Ok(())
-}
-
-/// `host[:port][/path]`, with no tag or digest.
-fn is_repository(text: &str) -> bool {
-    let (authority, path) = text.split_at(text.find('/').unwrap_or(text.len()));
-    let (host, port) = authority.split_once(':').unwrap_or((authority, "0"));
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-    };
-    host.split('.').all(is_label)
-        && !port.is_empty()
-        && port.chars().all(|c| c.is_ascii_digit())
-        && regex!(r"\A(/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)*\z").is_match(path)
 }
 
 /// One order that agrees with each list where the lists agree with each other. The source itself comes last, unsaid,
