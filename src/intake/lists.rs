@@ -12,6 +12,7 @@ use super::walk::Member;
 use crate::evidence::{Held, Side, Standing, WholeList};
 use crate::json::Json;
 use crate::mco::kind::Kind;
+use crate::mco::name::is_first_source;
 
 /// The cluster's lists in one document, which was read to its end.
 pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {
@@ -120,8 +121,8 @@ fn of_bootstrap(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
 
 /// Nothing for MachineConfigs that were picked by name: all of them include the operator's own `00-<pool>`.
 fn whole(kind: Kind, namespace: &str, items: &[&Value]) -> Option<WholeList> {
-    let is_template = |item: &&Value| item.text("metadata.name").starts_with("00-");
-    if kind == Kind::MACHINE_CONFIG && !items.is_empty() && !items.iter().any(is_template) {
+    let is_first = |item: &&Value| is_first_source(item.text("metadata.name"));
+    if kind == Kind::MACHINE_CONFIG && !items.is_empty() && !items.iter().any(is_first) {
         return None;
     }
     let revisions = items

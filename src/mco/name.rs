@@ -34,6 +34,11 @@ pub fn pool_of(name: &str) -> Option<&str> {
     split(name).map(|(pool, _)| pool)
 }
 
+/// Whether a MachineConfig is named like `00-<pool>`, which the operator makes first and every cluster has.
+pub fn is_first_source(name: &str) -> bool {
+    name.starts_with("00-")
+}
+
 pub fn hash(spec: &Value, folding: Folding) -> String {
     hex::encode(
         Md5::new_with_prefix(SALT)

@@ -8,7 +8,7 @@ use crate::evidence::{Evidence, Origin, Side};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::messages::Message;
-use crate::mco::name::pool_of;
+use crate::mco::name::{is_first_source, pool_of};
 use crate::paste::Listing;
 
 /// The controller renders every pool within minutes of making its template sources.
@@ -101,14 +101,13 @@ pub fn has_other_name(evidence: &Evidence, pool: &PoolFacts) -> bool {
 /// Whether a pasted table shows that the cluster is still within hours of its install.
 pub fn is_young(evidence: &Evidence) -> bool {
     evidence.listings.iter().any(|table| {
-        let templates = table.configs.iter().filter(|row| is_template(&row.name));
+        let templates = table
+            .configs
+            .iter()
+            .filter(|row| is_first_source(&row.name));
         let age = templates.filter_map(|row| row.age).max();
         age.is_some_and(|age| age < INSTALL_SECONDS)
     })
-}
-
-fn is_template(name: &str) -> bool {
-    name.starts_with("00-")
 }
 
 /// MachineConfigs' names, each with the second at which it was created.
@@ -157,7 +156,10 @@ fn oldest(pool: &str, dates: &Dates) -> Oldest {
     };
     let own = earliest(&|name| pool_of(name) == Some(pool));
     let of_others = earliest(&|name| pool_of(name).is_some_and(|other| other != pool));
-    let began = earliest(&is_template).into_iter().chain(of_others).min();
+    let began = earliest(&is_first_source)
+        .into_iter()
+        .chain(of_others)
+        .min();
     let (Some(own), Some(began)) = (own, began) else {
         return Oldest::Undated;
     };
