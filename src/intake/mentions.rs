@@ -9,17 +9,7 @@ pub fn excerpts(log: &mut dyn Read) -> io::Result<Vec<u8>> {
     let mut log = encoding_rs_io::DecodeReaderBytesBuilder::new()
         .strip_bom(true)
         .build(log);
-    let (mut reader, mut piece) = (Reader::default(), Vec::new());
-    while log
-        .by_ref()
-        .take(Reader::PIECE as u64)
-        .read_to_end(&mut piece)?
-        > 0
-    {
-        reader.feed(&piece);
-        piece.clear();
-    }
-    Ok(reader.finish().to_text().into_bytes())
+    Ok(Reader::read_all(&mut log)?.to_text().into_bytes())
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::facts::{Fact, Parsed};
 use super::parse;
-use super::walk::{Member, Walker};
+use super::walk::{Job, Member, Walker};
 use crate::document::{self, Allowance};
 use crate::limits;
 
@@ -22,11 +22,14 @@ pub struct Room {
 
 /// How the walk hands members over. After a large one it waits, so that only one is in memory at a time.
 pub struct Door {
-    members: SyncSender<Member>,
+    members: SyncSender<Job>,
     parsed_large: Receiver<()>,
 }
 
-fn is_large(member: &Member) -> bool {
+fn is_large(job: &Job) -> bool {
+    let Job::Read(member) = job else {
+        return false;
+    };
     member
         .content
         .bytes()
@@ -34,10 +37,10 @@ fn is_large(member: &Member) -> bool {
 }
 
 impl Door {
-    pub fn send(&self, member: Member) {
-        let is_large = is_large(&member);
+    pub fn send(&self, job: Job) {
+        let is_large = is_large(&job);
         // The other ends live as long as the walk, unless a parser panicked.
-        if self.members.send(member).is_ok() && is_large {
+        if self.members.send(job).is_ok() && is_large {
             let _ = self.parsed_large.recv();
         }
     }
@@ -80,9 +83,9 @@ impl Room {
             parsed_large,
         };
         let too_much = OnceLock::new();
-        let parse = |member: Member| {
-            let is_large = is_large(&member);
-            let parsed = self.parse(member, &too_much);
+        let parse = |job: Job| {
+            let is_large = is_large(&job);
+            let parsed = self.parse(job.into_member(), &too_much);
             if is_large {
                 let _ = done.send(());
             }

@@ -1,5 +1,7 @@
 //! Reads text of any length, piece by piece, in bounded memory and linear time.
 
+use std::io::{self, Read};
+
 use serde_json::Value;
 
 use super::command::Command;
@@ -36,14 +38,33 @@ impl Reader {
     /// The best size for a piece.
     pub const PIECE: usize = 256 << 10;
 
+    pub fn read_all(text: &mut dyn Read) -> io::Result<Paste> {
+        let mut reader = Self::default();
+        reader.unread.reserve(Self::PIECE + OVERLAP);
+        loop {
+            match text
+                .take(Self::PIECE as u64)
+                .read_to_end(&mut reader.unread)?
+            {
+                0 => return Ok(reader.finish()),
+                length => reader.take_in(length),
+            }
+        }
+    }
+
     pub fn feed(&mut self, piece: &[u8]) {
         self.unread.extend_from_slice(piece);
+        self.take_in(piece.len());
+    }
+
+    /// Deals with the piece of this length that has just arrived.
+    fn take_in(&mut self, length: usize) {
         self.is_long |= self.unread.len() > SHORT;
         if self.unread.len() < Self::PIECE {
             return;
         }
-        let fresh = self.unread.len() - piece.len();
-        match memchr::memrchr(b'\n', piece) {
+        let fresh = self.unread.len() - length;
+        match memchr::memrchr(b'\n', &self.unread[fresh..]) {
             Some(at) => self.sift(fresh + at + 1, 0),
             None if self.unread.len() > BATCH => self.sift(self.unread.len(), OVERLAP),
             None => {}

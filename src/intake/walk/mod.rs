@@ -28,6 +28,43 @@ pub struct Member {
     pub content: Content,
 }
 
+/// What the walk hands to the parsers.
+pub enum Job {
+    Read(Member),
+    /// A plain log on disk. Any thread can search it, while the walk goes on.
+    Log(Log),
+}
+
+pub struct Log {
+    place: Place,
+    file: File,
+}
+
+impl Job {
+    pub fn into_member(self) -> Member {
+        match self {
+            Self::Read(member) => member,
+            Self::Log(Log { place, mut file }) => {
+                let mode = place.mode;
+                place.member(match mentions::excerpts(&mut file) {
+                    Ok(bytes) => Content::File { bytes, mode },
+                    Err(error) => failure(&error),
+                })
+            }
+        }
+    }
+}
+
+fn failure(error: &io::Error) -> Content {
+    let is_cut = error.kind() == io::ErrorKind::UnexpectedEof
+        || error.to_string().contains("unexpected EOF");
+    Content::Failed(if is_cut {
+        "cut short".into()
+    } else {
+        error.to_string()
+    })
+}
+
 /// A file before it is opened.
 #[derive(Clone, Default)]
 struct Place {
@@ -58,6 +95,16 @@ impl Place {
 
     fn claim(&self) -> Claim {
         layouts::claim(&self.path, self.named)
+    }
+
+    fn member(&self, content: Content) -> Member {
+        Member {
+            path: self.path.clone(),
+            shown: self.shown.clone(),
+            claim: self.claim(),
+            named: self.named,
+            content,
+        }
     }
 }
 
@@ -140,14 +187,7 @@ impl Walker {
     }
 
     fn send(&self, place: &Place, content: Content) {
-        let member = Member {
-            path: place.path.clone(),
-            shown: place.shown.clone(),
-            claim: place.claim(),
-            named: place.named,
-            content,
-        };
-        self.members.send(member);
+        self.members.send(Job::Read(place.member(content)));
     }
 
     /// Reads a file if its name says that it matters. A failure costs that file only.
@@ -156,16 +196,7 @@ impl Walker {
             return;
         }
         if let Err(error) = read(self) {
-            let cut = error.kind() == io::ErrorKind::UnexpectedEof
-                || error.to_string().contains("unexpected EOF");
-            self.send(
-                place,
-                Content::Failed(if cut {
-                    "cut short".into()
-                } else {
-                    error.to_string()
-                }),
-            );
+            self.send(place, failure(&error));
         }
     }
 
@@ -229,10 +260,14 @@ impl Walker {
         }
         let (format, _) = unpack::sniff(&file)?;
         file.rewind()?;
-        if format == Format::Zip {
-            self.zip(place, io::BufReader::new(file))
-        } else {
-            self.stream(place, &mut file)
+        match format {
+            Format::Zip => self.zip(place, io::BufReader::new(file)),
+            Format::Text if place.claim().role == Role::Log => {
+                let place = place.clone();
+                self.members.send(Job::Log(Log { place, file }));
+                Ok(())
+            }
+            _ => self.stream(place, &mut file),
         }
     }
 

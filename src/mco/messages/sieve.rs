@@ -6,15 +6,16 @@
 use std::sync::LazyLock;
 
 /// Each phrase that counts outside a reason holds one of these, as do tables.
+/// Only a sign's first seven bytes are looked up, so it starts with no word that logs are full of, such as "config".
 #[rustfmt::skip]
 const SIGNS: &[&str] = &[
-    "rendered-", "egraded", "concilable", "iliation failed", "mismatch for", "machine-config", "achineconfig", "MachineConfig", "on-disk",
+    "rendered-", "egraded", "cilable", "iliation failed", "mismatch for", "machine-config", "achineconfig", "MachineConfig", "on-disk",
     "o drain", "drain exceeded", "drain complete", "drain took", "Drain failed", "Draining", " cordon", "uncordon",
     "evicting", "is reporting", "upgrade failure", "not stat file", "expected ",
-    "state validation", "section contains", "FIPS flag", "KubeletConfig", "let config", "invalid ", "onfig for req",
-    "Ignition config", "extension", "OS image", "update OS", "rpm-ostree", "for pool", "Config is not valid", "ControllerConfigTo",
+    "validation: ", "section contains", "FIPS flag", "KubeletConfig", "elet config", "invalid ", "g for req",
+    "Ignition config", "extension", "OS image", "date OS", "rpm-ostree", "for pool", "is not valid", "ControllerConfigTo",
     "manage node", "bootstrap mode",
-    "ctrcfg key", "run pivot", "custom roles", "is paused and", "retrying. Status", "not progressed", "fetch config",
+    "ctrcfg key", "run pivot", "custom roles", "is paused and", "g. Status", "not progressed", "not fetch config",
     "completion annotation", "desired config", "Completing ", "Install complete", "refusing to serve", "GET result", "DEGRADED", "SchedulingDisabled",
 ];
 
