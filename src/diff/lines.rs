@@ -1,5 +1,7 @@
 //! Two texts, line by line.
 
+use std::time::{Duration, Instant};
+
 use sha2::{Digest, Sha256};
 use similar::{DiffOp, DiffTag, DiffableStr};
 
@@ -15,6 +17,8 @@ const WINDOW: usize = 10_000;
 /// A larger text is told by its size and digest, which bounds the memory of a diff.
 const LARGEST_BYTES: usize = 2 << 20;
 const LARGEST_LINES: usize = 100_000;
+/// For marking the words of one text's long lines. Which lines differ does not depend on it.
+const MARKING_TIME: Duration = Duration::from_millis(500);
 /// How far ahead a redacted line's counterpart is looked for.
 const REACH: usize = 50;
 
@@ -158,6 +162,7 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
         return diff(&a, &b);
     }
     let aligned = Aligned::of(a, b);
+    let deadline = Instant::now() + MARKING_TIME;
     let mut lines = Vec::new();
     for hunk in similar::group_diff_ops(aligned.ops.clone(), CONTEXT) {
         let header = similar::udiff::UnifiedHunkHeader::new(&hunk);
@@ -165,11 +170,17 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
         for op in &hunk {
             let [old, new] = aligned.sides(op);
             if op.tag() == DiffTag::Equal {
-                push_run(&mut lines, LineKind::Same, old, &[]);
-            } else {
-                push_run(&mut lines, LineKind::Removed, old, new);
-                push_run(&mut lines, LineKind::Added, new, old);
+                push_run(&mut lines, LineKind::Same, old, Vec::new());
+                continue;
             }
+            let pairs = old
+                .iter()
+                .zip(new)
+                .take(MOST_LINES.saturating_sub(lines.len()));
+            let marked = pairs.map(|(old, new)| marks::facing(bare(old), bare(new), deadline));
+            let (removed, added) = marked.map(|[old, new]| (old, new)).unzip();
+            push_run(&mut lines, LineKind::Removed, old, removed);
+            push_run(&mut lines, LineKind::Added, new, added);
         }
         if lines.len() > MOST_LINES {
             lines.truncate(MOST_LINES);
@@ -180,16 +191,18 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
     lines
 }
 
-/// Each line of `run` is marked against the line of `twins` that faces it.
-fn push_run(lines: &mut Vec<Line>, kind: LineKind, run: &[&str], twins: &[&str]) {
-    fn bare(line: &str) -> &str {
-        line.strip_suffix('\n').unwrap_or(line)
-    }
-    for (at, line) in run.iter().enumerate() {
+fn bare(line: &str) -> &str {
+    line.strip_suffix('\n').unwrap_or(line)
+}
+
+/// `marked` has the pieces of the first lines of `run`, which face a line on the other side.
+fn push_run(lines: &mut Vec<Line>, kind: LineKind, run: &[&str], marked: Vec<marks::Pieces>) {
+    let mut marked = marked.into_iter();
+    for line in run {
         if lines.len() > MOST_LINES {
             return;
         }
-        let pieces = marks::pieces(bare(line), twins.get(at).copied().map(bare));
+        let pieces = marked.next().unwrap_or_else(|| marks::alone(bare(line)));
         lines.push(Line { kind, pieces });
         if kind != LineKind::Same && !line.ends_with(['\n', '\r']) {
             lines.push(Line::remark("\\ No newline at end of file".into()));

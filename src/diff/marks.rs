@@ -1,9 +1,8 @@
 //! One line of a diff in pieces: its changed words marked, and a long line cut around them.
 
-use regex::regex;
-use similar::DiffTag;
+use std::time::Instant;
 
-use super::edits::edits;
+use similar::{ChangeTag, InlineChangeMode, InlineChangeOptions, TextDiff};
 
 /// Characters kept on either side of a marked word in a long line.
 const AROUND: usize = 36;
@@ -11,43 +10,75 @@ const AROUND: usize = 36;
 const WIDTH: usize = 110;
 /// Pieces shown of a long line.
 const MOST_PIECES: usize = 40;
-const WINDOW: usize = 1000;
+/// Short lines that share less than this are two lines, and not one that changed.
+const LEAST_SHARED: f32 = 0.4;
 
 pub type Pieces = Vec<(bool, String)>;
 
-/// `twin` is the line that faces `line` on the other side.
-pub fn pieces(line: &str, twin: Option<&str>) -> Pieces {
-    let marked = twin.and_then(|twin| mark(line, twin));
-    let pieces = marked.unwrap_or_else(|| vec![(false, line.to_owned())]);
-    if line.chars().nth(WIDTH).is_none() {
-        return pieces;
-    }
-    cut(pieces)
+/// A line that faces none on the other side.
+pub fn alone(line: &str) -> Pieces {
+    shortened(line, vec![(false, line.to_owned())])
 }
 
-/// The words of config files end at punctuation, where `similar`'s inline diff would take `A=b,c,d` for one.
-fn words(text: &str) -> Vec<&str> {
-    let found = regex!(r"(?s)[A-Za-z0-9._+%-]+|.").find_iter(text);
-    found.map(|word| word.as_str()).collect()
+/// Two lines that face each other, each with the words marked that the other lacks. Past the deadline, marks are wider.
+pub fn facing(old: &str, new: &str, deadline: Instant) -> [Pieces; 2] {
+    let is_short = old.len().max(new.len()) <= WIDTH;
+    let mut options = InlineChangeOptions::new();
+    options.mode(InlineChangeMode::UnicodeWords);
+    options.min_ratio(if is_short { LEAST_SHARED } else { 0.0 });
+    let diff = TextDiff::from_slices(&[old], &[new]);
+    let deadline = (!is_short).then_some(deadline);
+    let changes: Vec<_> = diff
+        .iter_all_inline_changes_with_options_deadline(options, deadline)
+        .collect();
+    let words = |tag| {
+        let change = changes
+            .iter()
+            .find(|change| [tag, ChangeTag::Equal].contains(&change.tag()));
+        change.map_or(&[][..], |change| change.values())
+    };
+    let (removed, added) = (words(ChangeTag::Delete), words(ChangeTag::Insert));
+    [
+        shortened(old, joined(removed, added)),
+        shortened(new, joined(added, removed)),
+    ]
 }
 
-/// Marks the words that `twin` lacks, unless the two are short and have little in common.
-fn mark(line: &str, twin: &str) -> Option<Pieces> {
-    let (ours, theirs) = (words(line), words(twin));
-    let ops = edits(&ours, &theirs, WINDOW);
-    if similar::diff_ratio(&ops, ours.len(), theirs.len()) < 0.4 && line.len() <= WIDTH {
-        return None;
-    }
+/// One piece for each stretch. An empty marked piece keeps each place where only the other line has something.
+fn joined(words: &[(bool, &str)], other: &[(bool, &str)]) -> Pieces {
     let mut pieces = Pieces::new();
-    for op in ops {
-        let (marked, text) = (op.tag() != DiffTag::Equal, ours[op.old_range()].concat());
-        match pieces.last_mut() {
-            Some((last, piece)) if *last == marked => *piece += &text,
-            // An empty marked piece keeps the place where the other line has more.
-            _ => pieces.push((marked, text)),
-        }
+    let mark = |pieces: &mut Pieces, text: &str| match pieces.last_mut() {
+        Some((true, piece)) => *piece += text,
+        _ => pieces.push((true, text.to_owned())),
+    };
+    // `similar` gives a carriage return that changed as a piece of its own, and never marks it.
+    let is_marked =
+        |(marked, text): &(bool, &str)| *marked || (*text == "\r" && words.last() != other.last());
+    if other.first().is_some_and(is_marked) {
+        mark(&mut pieces, "");
     }
-    Some(pieces)
+    for word in words {
+        if is_marked(word) {
+            mark(&mut pieces, word.1);
+            continue;
+        }
+        if !pieces.is_empty() {
+            mark(&mut pieces, "");
+        }
+        pieces.push((false, word.1.to_owned()));
+    }
+    if other.last().is_some_and(is_marked) {
+        mark(&mut pieces, "");
+    }
+    pieces
+}
+
+fn shortened(line: &str, pieces: Pieces) -> Pieces {
+    if line.chars().nth(WIDTH).is_none() {
+        pieces
+    } else {
+        cut(pieces)
+    }
 }
 
 fn cut(mut pieces: Pieces) -> Pieces {
@@ -76,4 +107,54 @@ fn cut(mut pieces: Pieces) -> Pieces {
         }
     }
     pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn shown(old: &str, new: &str) -> [String; 2] {
+        let show = |(marked, text): (bool, String)| if marked { format!("[{text}]") } else { text };
+        let far = Instant::now() + Duration::from_secs(3600);
+        facing(old, new, far).map(|pieces| pieces.into_iter().map(show).collect())
+    }
+
+    #[test]
+    fn marks_the_words_that_the_other_line_lacks() {
+        for (old, new, marked) in [
+            (
+                "A=a.lan,b.lan,c",
+                "A=a.lan,x.lan,c",
+                ["A=a.lan,[b.lan],c", "A=a.lan,[x.lan],c"],
+            ),
+            ("a = b,d", "a = b,c,d", ["a = b,[]d", "a = b,[c,]d"]),
+            ("a = b", "#a = b", ["[]a = b", "[#]a = b"]),
+            ("a = b\r", "a = b", ["a = b[\r]", "a = b[]"]),
+            ("a = b\r", "a = c\r", ["a = [b]\r", "a = [c]\r"]),
+            ("one thing", "quite_another", ["one thing", "quite_another"]),
+        ] {
+            assert_eq!(shown(old, new), marked);
+        }
+    }
+
+    #[test]
+    fn both_long_lines_are_cut_around_what_one_of_them_adds() {
+        let list: String = (0..100).map(|n| format!("h{n}.lan,")).collect();
+        let [old, new] = shown(&format!("{list}end"), &format!("{list}end,more"));
+        assert!(old.ends_with("h99.lan,end[]") && old.contains('…'), "{old}");
+        assert_eq!(new, old.replace("[]", "[,more]"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn a_short_line_is_its_pieces(old in "[ab1 ,.é]{0,12}\r?", new in "[ab1 ,.é]{0,12}\r?") {
+            prop_assert_eq!(shown(&old, &new).map(|line| line.replace(['[', ']'], "")), [old, new]);
+        }
+    }
 }

@@ -43,9 +43,9 @@ impl<'a> DataUrl<'a> {
             return Err(percent_decode_str(reason).decode_utf8_lossy().into_owned());
         }
         if !self.is_base64() {
-            return Ok(percent_decode_str(self.payload).collect());
+            return Ok(unescape(self.payload.as_bytes()));
         }
-        let escaped = || from_base64(&percent_decode_str(self.payload).collect::<Vec<_>>());
+        let escaped = || from_base64(&unescape(self.payload.as_bytes()));
         let decoded = STANDARD.decode(self.payload).ok().or_else(escaped);
         decoded.ok_or_else(|| "its base64 does not decode".to_owned())
     }
@@ -68,6 +68,10 @@ pub fn unreadable(reason: &str, label: &str) -> String {
 
 pub fn escape(bytes: &[u8]) -> String {
     percent_encode(bytes, ESCAPED).to_string()
+}
+
+pub fn unescape(text: &[u8]) -> Vec<u8> {
+    urlencoding::decode_binary(text).into_owned()
 }
 
 pub fn to_base64(bytes: &[u8]) -> String {
