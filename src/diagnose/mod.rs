@@ -30,7 +30,10 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
     let facts = pools::all(evidence);
     let is_wanted = |name: &str| only_pool.is_none_or(|only| only == name);
     let wanted = facts.iter().filter(|pool| is_wanted(&pool.name));
-    let mut pools: Vec<Pool> = wanted.map(|pool| drift::judge(evidence, pool)).collect();
+    let (mut pools, (findings, checks)): (Vec<Pool>, _) = rayon::join(
+        || wanted.map(|pool| drift::judge(evidence, pool)).collect(),
+        || checks::run(evidence, &facts),
+    );
     let mut missing = missing::for_pools(evidence, &pools, only_pool.is_some());
 
     let hosted = hosted::judge(evidence, &mut missing);
@@ -47,7 +50,6 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
     }
     pools.sort_by_key(|pool| (Reverse((pool.decisive, pool.verdict)), pool.name.clone()));
 
-    let (findings, checks) = checks::run(evidence, &facts);
     let (verdict, summary) = match pools.first().filter(|pool| pool.decisive) {
         Some(pool) => (pool.verdict, pool.summary.clone()),
         None => (

@@ -110,7 +110,7 @@ impl Walk {
     }
 
     fn strings(&mut self, path: &str, texts: [&String; 2]) {
-        let [a, b] = texts.map(|text| masks::stand_in_pattern().replace_all(text, "\0"));
+        let [a, b] = texts.map(|text| masks::without_stand_ins(text));
         let is_list = |text: &&String| text.contains(',') && !text.contains(char::is_whitespace);
         if a == b {
             self.notes.push(format!("{path}: a secret differs"));

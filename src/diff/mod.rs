@@ -7,6 +7,8 @@ mod lines;
 mod marks;
 mod notes;
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -127,8 +129,8 @@ pub fn compare(a: &Value, b: &Value, trust: Trust, labels: Labels) -> Comparison
 /// One entry on both sides. The error says why they cannot be compared.
 fn entry(
     id: &Id,
-    a: &[Value],
-    b: &[Value],
+    a: &[Cow<Value>],
+    b: &[Cow<Value>],
     trust: Trust,
     labels: Labels,
 ) -> Result<Option<Change>, String> {
@@ -149,7 +151,7 @@ fn entry(
     }
     let mut change = views_differ(id, state, &views, trust, labels)?;
     if change.is_none() && a != b {
-        let raw = |copies: &[Value]| {
+        let raw = |copies: &[Cow<Value>]| {
             copies
                 .iter()
                 .map(|copy| format!("{copy:#}\n"))

@@ -1,5 +1,6 @@
 //! A change in words, for the differences that a diff shows badly or not at all.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -27,8 +28,9 @@ pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
     keys.into_iter().filter_map(note).collect()
 }
 
-pub fn cosmetic(a: &[Value], b: &[Value]) -> String {
-    let encoding = |copies: &[Value]| copies.last().map(|raw| raw.at("contents.source").clone());
+pub fn cosmetic(a: &[Cow<Value>], b: &[Cow<Value>]) -> String {
+    let encoding =
+        |copies: &[Cow<Value>]| copies.last().map(|raw| raw.at("contents.source").clone());
     let has_source = encoding(a).is_some_and(|source| source.is_string());
     if a.len() != b.len() && !a.is_empty() && !b.is_empty() {
         "the same result from another number of entries".into()
@@ -80,8 +82,7 @@ fn by_line(a: &str, b: &str, labels: Labels) -> Vec<String> {
     if !lists.is_empty() {
         return lists;
     }
-    let blanked = |text| masks::stand_in_pattern().replace_all(text, "\0");
-    if blanked(a) == blanked(b) {
+    if masks::without_stand_ins(a) == masks::without_stand_ins(b) {
         return vec!["only a secret differs".into()];
     }
     let [removed, added] = [0, 1].map(|side| runs.iter().map(|run| run[side].len()).sum::<usize>());

@@ -1,5 +1,6 @@
 //! A spec taken apart into the things that it puts on a node, each with its raw JSON.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
@@ -53,26 +54,46 @@ impl serde::Serialize for Id {
 }
 
 #[derive(Default)]
-pub struct Entries {
+pub struct Entries<'a> {
     /// Spec 2 may list an entry several times. A unit stands here without its drop-ins.
-    raw: BTreeMap<Id, Vec<Value>>,
+    raw: BTreeMap<Id, Vec<Cow<'a, Value>>>,
     /// Entries as the config lists them, each with its place in `raw`.
     listed: Vec<(Id, usize)>,
     /// Lists that another tool replaced with null: their entries are unknown, not absent.
     pub withheld: Vec<&'static str>,
 }
 
-impl Entries {
-    pub fn of(spec: &Value) -> Self {
+impl<'a> Entries<'a> {
+    pub fn of(spec: &'a Value) -> Self {
         let mut entries = Self::default();
         for (field, value) in spec.members("").filter(|(field, _)| *field != "config") {
-            entries.add(Id::Field(field.clone()), value.clone());
+            entries.add(Id::Field(field.clone()), Cow::Borrowed(value));
         }
         entries.walk("", &spec["config"]);
         entries
     }
 
-    pub fn get(&self, id: &Id) -> &[Value] {
+    /// Those of an Ignition config alone.
+    pub fn of_ignition(config: &'a Value) -> Self {
+        let mut entries = Self::default();
+        entries.walk("", config);
+        entries
+    }
+
+    /// The same entries, to be kept longer than their spec.
+    pub fn into_owned(self) -> Entries<'static> {
+        let owned = |copy: Cow<Value>| Cow::Owned(copy.into_owned());
+        let raw = self.raw.into_iter();
+        Entries {
+            raw: raw
+                .map(|(id, copies)| (id, copies.into_iter().map(owned).collect()))
+                .collect(),
+            listed: self.listed,
+            withheld: self.withheld,
+        }
+    }
+
+    pub fn get(&self, id: &Id) -> &[Cow<'a, Value>] {
         self.raw.get(id).map_or(&[], Vec::as_slice)
     }
 
@@ -90,7 +111,7 @@ impl Entries {
     }
 
     /// Whether both have the same raw JSON for `id`.
-    pub fn agrees(&self, other: &Self, id: &Id) -> bool {
+    pub fn agrees(&self, other: &Entries, id: &Id) -> bool {
         match id {
             Id::Order(sequence) => self.order(other, *sequence) == other.order(self, *sequence),
             _ => self.get(id) == other.get(id),
@@ -98,7 +119,7 @@ impl Entries {
     }
 
     /// Every id on which the two do not agree.
-    pub fn differing(&self, other: &Self) -> Vec<Id> {
+    pub fn differing(&self, other: &Entries) -> Vec<Id> {
         let orders = [Id::Order(Sequence::Files), Id::Order(Sequence::Units)];
         let ids: std::collections::BTreeSet<_> =
             self.ids().chain(other.ids()).chain(&orders).collect();
@@ -109,8 +130,8 @@ impl Entries {
     }
 
     /// The entries that `other` has too, in this config's order.
-    pub fn order(&self, other: &Self, sequence: Sequence) -> Vec<&Id> {
-        let mut paired: HashMap<&Id, Vec<&Value>> = HashMap::new();
+    pub fn order(&self, other: &Entries, sequence: Sequence) -> Vec<&Id> {
+        let mut paired: HashMap<&Id, Vec<&Cow<Value>>> = HashMap::new();
         let mut shared = |id, at: usize| {
             let (ours, theirs) = (self.get(id), other.get(id));
             if ours.len() == theirs.len() {
@@ -135,13 +156,13 @@ impl Entries {
             .collect()
     }
 
-    fn add(&mut self, id: Id, value: Value) {
+    fn add(&mut self, id: Id, value: Cow<'a, Value>) {
         let copies = self.raw.entry(id.clone()).or_default();
         self.listed.push((id, copies.len()));
         copies.push(value);
     }
 
-    fn walk(&mut self, path: &str, value: &Value) {
+    fn walk(&mut self, path: &str, value: &'a Value) {
         let text = |item: &Value, key| item.text(key).to_owned();
         match (path, value) {
             ("storage.files", Value::Null) => self.withheld.push("storage.files"),
@@ -157,24 +178,19 @@ impl Entries {
                         "storage.links" => Id::Link(text(item, "path")),
                         _ => Id::User(text(item, "name")),
                     };
-                    self.add(id, item.clone());
+                    self.add(id, Cow::Borrowed(item));
                 }
             }
             ("systemd.units", Value::Array(units)) => {
                 for unit in units {
-                    let own = unit
-                        .members("")
-                        .filter(|(key, value)| *key != "dropins" || !value.is_array());
-                    let own: Map<_, _> = own
-                        .map(|(key, value)| (key.clone(), value.clone()))
-                        .collect();
-                    if own.len() > 1 || unit.list("dropins").is_empty() {
-                        self.add(Id::Unit(text(unit, "name")), Value::Object(own));
+                    let own = without_dropins(unit);
+                    if own.members("").count() > 1 || unit.list("dropins").is_empty() {
+                        self.add(Id::Unit(text(unit, "name")), own);
                     }
                     for dropin in unit.list("dropins") {
                         self.add(
                             Id::Dropin(text(unit, "name"), text(dropin, "name")),
-                            dropin.clone(),
+                            Cow::Borrowed(dropin),
                         );
                     }
                 }
@@ -183,7 +199,18 @@ impl Entries {
                 .iter()
                 .for_each(|(key, inner)| self.walk(&join_path(path, key), inner)),
             (_, Value::Null) => {}
-            _ => self.add(Id::Ignition(path.to_owned()), value.clone()),
+            _ => self.add(Id::Ignition(path.to_owned()), Cow::Borrowed(value)),
         }
     }
+}
+
+fn without_dropins(unit: &Value) -> Cow<'_, Value> {
+    if unit.is_object() && !unit["dropins"].is_array() {
+        return Cow::Borrowed(unit);
+    }
+    let own = unit.members("").filter(|(key, _)| *key != "dropins");
+    let own: Map<_, _> = own
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
+    Cow::Owned(Value::Object(own))
 }

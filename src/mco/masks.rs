@@ -3,19 +3,13 @@
 use std::ops::Range;
 
 use memchr::memmem;
-use regex::Regex;
-use regex::regex;
 
 /// The key of the map that mco-sanitize puts in place of contents.
 pub const SANITIZED: &str = "_REDACTED";
 const STAND_IN_START: &str = "REDACTED-";
 const STAND_IN_LENGTH: usize = 32;
 
-/// Our own stand-in: `REDACTED-<which key>-<keyed digest>`. `has_stand_in` is quicker where it will do.
-pub fn stand_in_pattern() -> &'static Regex {
-    regex!("REDACTED-[0-9a-f]{6}-[0-9a-f]{16}")
-}
-
+/// Our own stand-in is `REDACTED-<which key: 6 hex digits>-<keyed digest: 16>`.
 pub fn starts_with_stand_in(text: &[u8]) -> bool {
     let is_hex = |digits: &[u8]| {
         digits
@@ -146,6 +140,11 @@ fn blurred(text: &str, masks: impl IntoIterator<Item = Range<usize>>) -> String 
         done = mask.end.max(done);
     }
     result + &text[done..]
+}
+
+/// `text` with a NUL for each stand-in, so that texts which differ only in secrets are equal.
+pub fn without_stand_ins(text: &str) -> String {
+    blurred(text, stand_ins(text.as_bytes()))
 }
 
 /// Whether two unequal texts could have been equal before redaction.

@@ -1,5 +1,6 @@
 //! What a node gets from one entry, whichever Ignition spec and encoding say it.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
 use serde_json::Value;
@@ -26,12 +27,12 @@ pub struct View {
 
 impl View {
     /// `copies` are the raw entries of `id`, of which a later one overrides or extends an earlier one.
-    pub fn of(id: &Id, copies: &[Value]) -> Self {
+    pub fn of(id: &Id, copies: &[impl Borrow<Value>]) -> Self {
         let mut view = Self {
             attributes: BTreeMap::new(),
             body: Body::Bytes(Vec::new()),
         };
-        for (at, raw) in copies.iter().enumerate() {
+        for (at, raw) in copies.iter().map(Borrow::borrow).enumerate() {
             match id {
                 Id::File(_) => view.file(raw, at == 0),
                 Id::Directory(_) => view.node(raw, Some(0o755)),

@@ -120,7 +120,7 @@ pub fn of_stored(object: &ObjectRef, sent: &Value, kept: &[String]) -> Vec<Findi
         let summary = format!("{problem}.");
         findings.push(finding(Warning, "ignored", object, summary, problem.remedy));
     }
-    if masks::stand_in_pattern().is_match(&sent.to_string()) {
+    if masks::has_stand_in(&sent.to_string()) {
         findings.push(finding(
             Error,
             "redacted",

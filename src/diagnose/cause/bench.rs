@@ -118,7 +118,8 @@ impl Bench {
 
         let target = Entries::of(second.spec);
         let wrong = |bench: &Self, undos: &[&Undo]| {
-            let entries = Entries::of(&bench.spec(undos)?);
+            let spec = bench.spec(undos)?;
+            let entries = Entries::of(&spec);
             let mut ids = entries.differing(&target);
             ids.retain(|id| focus.is_none_or(|focus| focus.binary_search(id).is_ok()));
             let total: usize = ids.iter().map(|id| distance(id, &entries, &target)).sum();

@@ -20,12 +20,12 @@ use crate::mco::render::{Doubt, Rendering, Sources};
 pub struct Case<'a> {
     pub mode: Mode,
     pub halves: [&'a Half<'a>; 2],
-    pub entries: [Entries; 2],
+    pub entries: [Entries<'a>; 2],
     /// The entries that differ, sorted.
     pub changed: Vec<Id>,
     pub bench: &'a Bench,
     /// The second side's sources in the order of merging, and what each holds.
-    pub sources: Vec<(Arc<Source>, Entries)>,
+    pub sources: Vec<(Arc<Source>, Entries<'a>)>,
     /// The entries on which the unchanged render differs from the first side.
     wrong: BTreeSet<Id>,
     evidenced: Vec<Undo>,
@@ -39,7 +39,7 @@ pub type UndoId = usize;
 
 /// The render after some changes.
 pub struct Trial {
-    pub entries: Entries,
+    pub entries: Entries<'static>,
     pub doubts: Vec<Doubt>,
     /// The entries on which it differs from the first side.
     pub wrong: BTreeSet<Id>,
@@ -83,7 +83,7 @@ impl<'a> Case<'a> {
             bench,
             sources: sources
                 .into_iter()
-                .map(|source| (source.clone(), Entries::of(&source.spec)))
+                .map(|source| (source.clone(), Entries::of(&source.spec).into_owned()))
                 .collect(),
             evidenced: evidenced::all(bench, halves[0], halves[1]),
             guesses: OnceCell::new(),
@@ -179,7 +179,7 @@ impl<'a> Case<'a> {
         Trial {
             spoils: !wrong.is_subset(&self.wrong),
             wrong,
-            entries,
+            entries: entries.into_owned(),
             doubts,
             altered,
             sources,

@@ -32,7 +32,8 @@ pub fn all(bench: &Bench, first: &Half, focus: Option<&[Id]>) -> Vec<Undo> {
     let mut undos = Vec::new();
     let mut generated = Vec::new();
     for config in bench.selected(&start) {
-        let entries = Entries::of(&Source::new(config, bench.model.renderer.era).spec);
+        let source = Source::new(config, bench.model.renderer.era);
+        let entries = Entries::of(&source.spec);
         if focus.is_none_or(|ids| ids.iter().any(|id| sources::supplies(&entries, id))) {
             let place = if pools::is_generated(config) {
                 &mut generated

@@ -84,7 +84,7 @@ pub fn suppliers_of(evidence: &Evidence, config: &Config) -> impl Fn(&Id) -> Vec
     renderer.sort(&mut sorted);
     let sources = sorted
         .into_iter()
-        .map(|source| (Entries::of(&source.spec), source.name.clone()))
+        .map(|source| (Entries::of(&source.spec).into_owned(), source.name.clone()))
         .collect_vec();
     move |id| {
         sources

@@ -33,13 +33,13 @@ pub fn smallest(way_back: &WayBack, wanted: &Value) -> Option<Vec<Step>> {
         evidenced,
     } = way_back;
     let works = |undos: &[&Undo]| {
-        let (objects, steps) = carry_out(way_back, undos)?;
+        let (objects, steps) = carry_out(way_back, undos).filter(|(_, steps)| !steps.is_empty())?;
         let rendering = bench.model.render(&objects, Side::Cluster).ok()?;
         let is_sure = rendering
             .doubts
             .iter()
             .all(|doubt| doubt.why == Why::Untested);
-        (is_sure && rendering.spec == *wanted && !steps.is_empty()).then_some(steps)
+        (is_sure && rendering.spec == *wanted).then_some(steps)
     };
     // An object that changed after the first render is no cause, but it has to be put back all the same.
     let can_be_made = |undo: &&Undo| carry_out(way_back, &[undo]).is_some();
@@ -56,16 +56,16 @@ pub fn smallest(way_back: &WayBack, wanted: &Value) -> Option<Vec<Step>> {
         .chain(undos)
         .filter(can_be_made)
         .collect_vec();
-    let mut needed = [causes_only, everything]
+    let (mut steps, mut needed) = [causes_only, everything]
         .into_iter()
-        .find(|undos| works(undos).is_some())?;
+        .find_map(|undos| Some((works(&undos)?, undos)))?;
     for at in (0..needed.len()).rev() {
         let fewer = [&needed[..at], &needed[at + 1..]].concat();
-        if works(&fewer).is_some() {
-            needed = fewer;
+        if let Some(shorter) = works(&fewer) {
+            (steps, needed) = (shorter, fewer);
         }
     }
-    works(&needed)
+    Some(steps)
 }
 
 /// The steps that make `undos` come true, and the objects that they leave. Nothing if a user cannot make them.

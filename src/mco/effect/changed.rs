@@ -4,13 +4,12 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::json::{Json, is_blank, leaves};
 use crate::mco::entries::{Entries, Id, Sequence};
-use crate::mco::release::Release;
+use crate::mco::masks;
 use crate::mco::view::{Body, View};
-use crate::mco::{ignition, masks};
 
 /// The fields beside the Ignition config that the daemon compares. It does not compare the extensions' image.
 const FIELDS: [&str; 4] = ["osImageURL", "kernelArguments", "kernelType", "extensions"];
@@ -18,20 +17,20 @@ const FIELDS: [&str; 4] = ["osImageURL", "kernelArguments", "kernelType", "exten
 /// A spec as the daemon holds it after parsing.
 pub struct Parsed<'a> {
     pub spec: &'a Value,
-    pub config: Value,
-    entries: Entries,
+    pub config: &'a Value,
+    entries: Entries<'a>,
     /// The entries before parsing, which drops what a sanitizer left in them.
-    written: Entries,
+    written: Entries<'a>,
 }
 
 impl<'a> Parsed<'a> {
-    pub fn of(spec: &'a Value, release: Release) -> Self {
-        let config = ignition::parsed(&spec["config"], release < Release::v4(6));
+    /// `config` is the spec's Ignition config after parsing.
+    pub fn of(spec: &'a Value, config: &'a Value) -> Self {
         Self {
             spec,
-            entries: Entries::of(&json!({ "config": config })),
-            written: Entries::of(spec),
             config,
+            entries: Entries::of_ignition(config),
+            written: Entries::of(spec),
         }
     }
 
@@ -51,7 +50,7 @@ impl<'a> Parsed<'a> {
 
     /// Of a file that spec 2 lists twice, the last counts.
     fn entry(&self, id: &Id) -> Option<&Value> {
-        self.entries.get(id).last()
+        self.entries.get(id).last().map(AsRef::as_ref)
     }
 
     fn field(&self, name: &str) -> Option<&Value> {

@@ -17,6 +17,7 @@ use serde_json::Value;
 use self::changed::{Changed, Parsed};
 use self::policy::{Action, Policies};
 use super::entries::Id;
+use super::ignition;
 use super::release::Release;
 use crate::json::Json;
 
@@ -102,10 +103,28 @@ impl<'a> Daemon<'a> {
 
     /// The step between two rendered specs, clear or redacted.
     pub fn assess(&self, before: &Value, after: &Value) -> Impact {
-        if let Some(release) = self.release {
-            return self.assess_in(release, before, after);
+        let releases = match self.release {
+            Some(release) => vec![release],
+            None => possible_releases(after).collect(),
+        };
+        let parses_into_spec2 = |release: &Release| *release < Release::v4(6);
+        let mut impacts = Vec::new();
+        for alike in releases.chunk_by(|a, b| parses_into_spec2(a) == parses_into_spec2(b)) {
+            let parse =
+                |spec: &Value| ignition::parsed(&spec["config"], parses_into_spec2(&alike[0]));
+            let configs = [parse(before), parse(after)];
+            let specs = [
+                &Parsed::of(before, &configs[0]),
+                &Parsed::of(after, &configs[1]),
+            ];
+            let changed = changed::between(specs[0], specs[1], self.foreign_masks);
+            impacts.extend(
+                alike
+                    .iter()
+                    .map(|release| self.assess_in(*release, specs, &changed)),
+            );
         }
-        let mut impacts = possible_releases(after).map(|it| self.assess_in(it, before, after));
+        let mut impacts = impacts.into_iter();
         let newest = impacts.next().expect("some release is always possible");
         if impacts.all(|older| older.effect == newest.effect) {
             return newest;
@@ -116,13 +135,11 @@ impl<'a> Daemon<'a> {
         )
     }
 
-    fn assess_in(&self, release: Release, before: &Value, after: &Value) -> Impact {
-        let [old, new] = [before, after].map(|spec| Parsed::of(spec, release));
-        let changed = changed::between(&old, &new, self.foreign_masks);
-        if changed.is_empty() && before == after {
+    fn assess_in(&self, release: Release, [old, new]: [&Parsed; 2], changed: &[Changed]) -> Impact {
+        if changed.is_empty() && old.spec == new.spec {
             return Impact::of_whole(Effect::None, "the config stays the same");
         }
-        if let Some(refusal) = reconcile::refusal(&old, &new, release, self.configuration) {
+        if let Some(refusal) = reconcile::refusal(old, new, release, self.configuration) {
             return Impact {
                 forced_by: Some(refusal.id.to_string()),
                 ..Impact::of_whole(Effect::Refused, &refusal.reason)
@@ -135,12 +152,12 @@ impl<'a> Daemon<'a> {
         let policies = Policies::of(release, self.configuration);
         let mut actions: Vec<_> = changed
             .iter()
-            .map(|entry| self.action_for(entry, &policies, [&old, &new]))
+            .map(|entry| self.action_for(entry, &policies, [old, new]))
             .collect();
         actions.sort_by_key(|action| (std::cmp::Reverse(action.effect), !action.certain));
         let mut impact = conclude(actions);
         if impact.effect == Effect::Reboot && policies.configurable {
-            impact.avoiding_policy = suggest::policy(&impact.actions, &new, self.configuration);
+            impact.avoiding_policy = suggest::policy(&impact.actions, new, self.configuration);
         }
         impact
     }

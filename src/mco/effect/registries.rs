@@ -82,7 +82,7 @@ fn read(spec: &Parsed) -> Result<Conf, Verdict> {
     };
     let text = String::from_utf8_lossy(&bytes);
     toml::from_str(&text).map_err(|_| {
-        let is_masked = masks::stand_in_pattern().is_match(&text)
+        let is_masked = masks::has_stand_in(&text)
             || masks::has_foreign_mask(&text)
             || masks::is_placeholder(&text);
         if is_masked {

@@ -15,9 +15,7 @@ fn redactor() -> Redactor {
 
 /// `text` with each stand-in as `#`.
 fn shape(text: &str) -> String {
-    masks::stand_in_pattern()
-        .replace_all(text, "#")
-        .into_owned()
+    masks::without_stand_ins(text).replace('\0', "#")
 }
 
 fn config_with(path: &str, source: &str) -> Value {
