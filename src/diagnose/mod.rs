@@ -15,6 +15,7 @@ mod verdict;
 use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 
 pub use cause::{Chosen, compare, recover, step, suppliers_of};
 pub use checks::mixes_clusters;
@@ -29,7 +30,7 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
     }
     let facts = pools::all(evidence);
     let is_wanted = |name: &str| only_pool.is_none_or(|only| only == name);
-    let wanted = facts.iter().filter(|pool| is_wanted(&pool.name));
+    let wanted = facts.par_iter().filter(|pool| is_wanted(&pool.name));
     let (mut pools, (findings, checks)): (Vec<Pool>, _) = rayon::join(
         || wanted.map(|pool| drift::judge(evidence, pool)).collect(),
         || checks::run(evidence, &facts),

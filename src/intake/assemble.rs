@@ -14,7 +14,6 @@ use crate::bundle::{self, Content, Item, Manifest};
 use crate::evidence::{Config, Evidence, Input, Object, Origin, Settled, Side, Standing};
 use crate::json::Json;
 use crate::mco::kind::Kind;
-use crate::mco::messages;
 use crate::paste::Paste;
 
 #[derive(Default)]
@@ -207,7 +206,6 @@ impl Assembly {
         });
         evidence.said.sort();
         evidence.said.dedup();
-        read_messages(evidence);
         let now = Timestamp::now();
         let created = evidence
             .objects
@@ -224,19 +222,6 @@ impl Assembly {
             None => (created.max().unwrap_or(now), now),
         };
         (self.evidence, self.kept)
-    }
-}
-
-/// Nodes, pools and the ClusterOperator are read for their messages once, so that the verdict deals in names.
-fn read_messages(evidence: &mut Evidence) {
-    for kind in [Kind::NODE, Kind::POOL, Kind::CLUSTER_OPERATOR] {
-        let Some(objects) = evidence.objects.get_mut(&(kind, Side::Cluster)) else {
-            continue;
-        };
-        for object in objects.values_mut() {
-            object.said = messages::in_object(&object.value);
-            object.said.retain_mut(|said| said.text_mut().is_none());
-        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::objects;
 use crate::evidence::{Object, Standing};
 use crate::json::Json;
 use crate::mco::masks;
@@ -22,7 +23,9 @@ enum Clarity {
 /// files, whose stand-ins compare with the rest of its bundle.
 pub fn keep_best(kept: &mut Object, other: Object, bundled: &BTreeSet<String>) {
     if kept.standing == Standing::Pasted && other.standing == Standing::Pasted {
-        return fill_in(&mut kept.value, other.value);
+        fill_in(&mut kept.value, other.value);
+        kept.said = objects::said_by(kept.kind, kept.side, &kept.value);
+        return;
     }
     let rank = |object: &Object| (object.standing, object.revision());
     let usefulness = |object: &Object| (clarity(object), bundled.contains(&object.file));

@@ -7,6 +7,7 @@ use super::layouts::Role;
 use crate::evidence::{Object, Side, Standing};
 use crate::json::{Json, list_items};
 use crate::mco::kind::Kind;
+use crate::mco::messages::{self, Said};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -69,7 +70,7 @@ fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
         side,
         standing,
         file: file.to_owned(),
-        said: Vec::new(),
+        said: said_by(kind, side, &value),
         applied_keys,
         value,
     })
@@ -77,15 +78,26 @@ fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
 
 /// An object that was read off pasted text.
 pub fn pasted(value: Value, file: &str) -> Option<Object> {
+    let kind = Kind::of(&value)?;
     Some(Object {
-        kind: Kind::of(&value)?,
+        kind,
         side: Side::Cluster,
         standing: Standing::Pasted,
         file: file.to_owned(),
-        said: Vec::new(),
+        said: said_by(kind, Side::Cluster, &value),
         applied_keys: Value::Null,
         value,
     })
+}
+
+/// Nodes, pools and the ClusterOperator are read for their messages once, so that the verdict deals in names.
+pub fn said_by(kind: Kind, side: Side, value: &Value) -> Vec<Said> {
+    if side != Side::Cluster || ![Kind::NODE, Kind::POOL, Kind::CLUSTER_OPERATOR].contains(&kind) {
+        return Vec::new();
+    }
+    let mut said = messages::in_object(value);
+    said.retain_mut(|said| said.text_mut().is_none());
+    said
 }
 
 fn matters(kind: Kind, value: &Value) -> bool {

@@ -12,6 +12,9 @@ use super::walk::{Job, Member, Walker};
 use crate::document::{self, Allowance};
 use crate::limits;
 
+/// Members that the walk may be ahead of the parsers.
+const AHEAD: usize = 16;
+
 /// The memory for all inputs of one run.
 pub struct Room {
     /// The files' own bytes stay, for a bundle.
@@ -76,7 +79,7 @@ impl Room {
         &self,
         walk: impl FnOnce(&mut Walker) -> Result<()> + Send,
     ) -> Result<Vec<Parsed>> {
-        let (sender, members) = sync_channel(4);
+        let (sender, members) = sync_channel(AHEAD);
         let (done, parsed_large) = channel();
         let door = Door {
             members: sender,

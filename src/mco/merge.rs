@@ -81,7 +81,7 @@ pub fn likely_release(spec: &Value) -> Release {
 }
 
 /// A source MachineConfig, parsed and ready to merge.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub name: String,
     pub spec: Value,

@@ -61,7 +61,10 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     for pool in pools {
         // In the middle of an update the disk matches neither config.
         for node in pool.nodes.iter().filter(|node| !node.is_updating()) {
-            let Some(disk) = node.disk else { continue };
+            let has_files = |disk: &&Disk| disk.survey.is_some() || !disk.files.is_empty();
+            let Some(disk) = node.disk.filter(has_files) else {
+                continue;
+            };
             let Some(config) = config_of(evidence, disk) else {
                 continue;
             };

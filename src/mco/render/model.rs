@@ -1,7 +1,8 @@
 //! The render of one pool of one cluster, ready to be run on other inputs.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use itertools::Itertools;
 use serde_json::Value;
@@ -12,7 +13,7 @@ use super::values;
 use super::{Doubt, INPUTS, Input, Objects, Refusal, Side, Why, fill, fit_merge, pools};
 use crate::json::Json;
 use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::merge::{self, Renderer, Source};
+use crate::mco::merge::{self, Era, Renderer, Source};
 use crate::mco::release::Release;
 
 pub struct Model {
@@ -23,6 +24,8 @@ pub struct Model {
     cluster: Objects,
     /// The sources that those controllers made, for this pool and for the roles that it inherits.
     made: Vec<Value>,
+    /// `made` as the merge of that era takes it. Most changes leave it alone, and it is most of a config.
+    parsed: OnceLock<(Era, Vec<Arc<Source>>)>,
     exact: bool,
     /// Each generator's self-check by its name and role, from when it was first needed.
     fits: Mutex<BTreeMap<(&'static str, String), Fit>>,
@@ -99,6 +102,7 @@ impl Model {
             renderer,
             cluster: read_by(objects, Side::Cluster, release),
             made: made.filter(is_inherited).cloned().collect(),
+            parsed: OnceLock::new(),
             exact,
             fits: Mutex::default(),
         }
@@ -142,18 +146,26 @@ impl Model {
         }
 
         let mut renderer = self.renderer.clone();
-        let mut made = self.made.clone();
+        let mut filled = Cow::from(&self.made);
         let values = values::changes(&self.cluster, &objects);
-        let specs = made.iter_mut().filter_map(|config| config.get_mut("spec"));
-        doubts.extend(fill::fill(
-            specs.chain([&mut renderer.blank]).collect(),
-            &values,
-        ));
-        let filled = made.clone();
+        if !values.is_empty() {
+            let specs = filled
+                .to_mut()
+                .iter_mut()
+                .filter_map(|config| config.get_mut("spec"));
+            doubts.extend(fill::fill(
+                specs.chain([&mut renderer.blank]).collect(),
+                &values,
+            ));
+        }
+        let mut made = Cow::from(&*filled);
         // A source goes when the input that owns it goes.
         let is_gone =
             |owner: ObjectRef| self.cluster.get(&owner).is_some() && objects.get(&owner).is_none();
-        made.retain(|config| !pools::owner(config).is_some_and(is_gone));
+        let stays = |config: &Value| !pools::owner(config).is_some_and(is_gone);
+        if !made.iter().all(stays) {
+            made.to_mut().retain(stays);
+        }
         let refilled = self.refill(&mut made, &changed, &objects, &mut doubts);
 
         let base = Base {
@@ -180,11 +192,9 @@ impl Model {
         let all = objects
             .all(Kind::MACHINE_CONFIG)
             .filter(is_users)
-            .chain(&made);
+            .chain(made.iter());
         let sources = pools::sources(all, &definition).into_iter();
-        let sources = sources
-            .map(|config| Arc::new(Source::new(config, renderer.era)))
-            .collect();
+        let sources = sources.map(|config| self.source(config)).collect();
         Ok(Sources {
             sources,
             renderer,
@@ -192,10 +202,26 @@ impl Model {
         })
     }
 
+    fn source(&self, config: &Value) -> Arc<Source> {
+        let era = self.renderer.era;
+        let parse = |config| Arc::new(Source::new(config, era));
+        let (parsed_for, parsed) = self
+            .parsed
+            .get_or_init(|| (era, self.made.iter().map(parse).collect()));
+        match self
+            .made
+            .iter()
+            .position(|own| std::ptr::eq(own, config) || own == config)
+        {
+            Some(at) if *parsed_for == era => parsed[at].clone(),
+            _ => parse(config),
+        }
+    }
+
     /// Runs, for one pool, the generators that would give something else than they gave the cluster.
     fn regenerate(
         &self,
-        made: &mut Vec<Value>,
+        made: &mut Cow<[Value]>,
         base: &Base,
         wanted: &Wanted,
     ) -> Result<Vec<Doubt>, Refusal> {
@@ -245,7 +271,7 @@ impl Model {
                 before: (!is_new).then_some(cluster),
                 after,
             };
-            doubts.extend(run.replace_in(made)?);
+            doubts.extend(run.replace_in(made.to_mut())?);
         }
         Ok(doubts)
     }
@@ -315,7 +341,7 @@ impl Model {
     /// Lets the inputs that templates read rewrite the base. Says whether it changed.
     fn refill(
         &self,
-        made: &mut [Value],
+        made: &mut Cow<[Value]>,
         changed: &[&Input],
         objects: &Objects,
         doubts: &mut Vec<Doubt>,
@@ -325,7 +351,10 @@ impl Model {
             .iter()
             .filter_map(|input| Some((input, input.refill?)))
         {
-            let templates = made.iter_mut().filter(|config| pools::is_template(config));
+            let templates = made
+                .to_mut()
+                .iter_mut()
+                .filter(|config| pools::is_template(config));
             for spec in templates.filter_map(|config| config.get_mut("spec")) {
                 let before = spec.clone();
                 if let Err(reason) = refill(spec, &self.cluster, objects, self.release) {

@@ -10,6 +10,14 @@ use super::{
 use crate::mco::{data_url, masks};
 
 const SHORTEST: usize = 8;
+static ENDS_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, 0..=b' ' | b'"' | b'\'' | b'`' | 128..);
+        byte += 1;
+    }
+    table
+};
 /// Words which say that hexadecimal near them is a digest or an ID.
 const DIGEST_WORDS: &str = "sha md digest checksum sum shasum hash commit checkout rev revision version ref \
     fingerprint thumbprint uuid guid uid id wwn wwid wwpn serial mac duid ostree mask cpus affinity config \
@@ -58,18 +66,20 @@ impl Scan<'_> {
     /// Judges everything between spaces and quotes. This loop sees every byte of every log.
     pub(super) fn words(&mut self, range: Range<usize>) {
         let (text, mut at) = (self.text, range.start);
-        while at + SHORTEST <= range.end {
-            let start = at;
-            while at < range.end && !matches!(text[at], 0..=b' ' | b'"' | b'\'' | b'`' | 128..) {
-                at += 1;
+        while let Some(next) = text[at.min(range.end)..range.end].first_chunk::<SHORTEST>() {
+            // Most words are too short to judge. A branch for each of them would be most of the time.
+            let gap = |gaps: u8, byte: &u8| gaps << 1 | u8::from(ENDS_WORD[usize::from(*byte)]);
+            let gaps = next.iter().fold(0, gap);
+            if gaps != 0 {
+                at += SHORTEST - gaps.trailing_zeros() as usize;
+                continue;
             }
-            if at - start >= SHORTEST {
-                self.password_with_symbols(start..at);
-                if self.author == Author::User {
-                    self.password_after_user(start..at);
-                }
-                at = self.runs(start..at, range.end);
+            let end = self.skip_within(at, range.end - at, |byte| !ENDS_WORD[usize::from(byte)]);
+            self.password_with_symbols(at..end);
+            if self.author == Author::User {
+                self.password_after_user(at..end);
             }
+            at = self.runs(at..end, range.end);
             at += 1;
         }
     }
