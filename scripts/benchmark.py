@@ -8,6 +8,7 @@ The exit code is 1 if a target is missed.
 import argparse
 import gzip
 import json
+import os
 import shlex
 import shutil
 import statistics
@@ -46,26 +47,27 @@ class Row:
     detail: str = ""
 
 
-def costs(*commands: tuple[str, int], rounds: int = 5) -> list[Cost]:
-    """For each command and the exit code that it has to give: the median time and the most memory.
+def timed(command: list[str], status: int) -> tuple[float, str]:
+    """The seconds that a command takes, and its standard error. It has to exit with `status`."""
+    start = time.perf_counter()
+    done = subprocess.run(command, check=False, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    seconds = time.perf_counter() - start
+    if done.returncode != status:
+        raise SystemExit(f"{shlex.join(command)} gave {done.returncode}: {done.stderr}")
+    return seconds, done.stderr
 
-    The commands take turns, after one round that warms the page cache.
+
+def costs(*commands: tuple[str, int], rounds: int = 5) -> list[Cost]:
+    """For each command and the exit code that it has to give: the median time, and the memory.
+
+    The commands take turns. The first round warms the page cache, and measures the memory.
     """
-    samples: list[list[Cost]] = [[] for _ in commands]
-    for _ in range(rounds + 1):
-        for (command, status), taken in zip(commands, samples, strict=True):
-            start = time.perf_counter()
-            done = subprocess.run(
-                ["time", "-qf%M", *shlex.split(command)],
-                check=False,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                text=True,
-            )
-            if done.returncode != status:
-                raise SystemExit(f"{command} gave {done.returncode}: {done.stderr}")
-            taken.append(Cost(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024))
-    return [Cost(statistics.median(c.seconds for c in taken[1:]), max(c.mebibytes for c in taken)) for taken in samples]
+    # Otherwise the kernel would write the inputs out on one of the cores meanwhile.
+    os.sync()
+    parsed = [(shlex.split(command), status) for command, status in commands]
+    kibibytes = [int(timed(["time", "-qf%M", *words], status)[1].split()[-1]) for words, status in parsed]
+    seconds = [[timed(words, status)[0] for words, status in parsed] for _ in range(rounds)]
+    return [Cost(statistics.median(turn[at] for turn in seconds), kibibytes[at] / 1024) for at in range(len(parsed))]
 
 
 def ratio(work: str, measure: str, ours: Cost, theirs: Cost, target: float) -> Row:
@@ -121,7 +123,7 @@ def unpacked(binary: str, work: Path) -> Iterator[Row]:
     theirs = unpack([*bulk.must_gather([*objects, born]).items(), *bulk.logs(512 << 20)], work / "theirs")
     omg = f"env HOME={work} omg"
     subprocess.run(shlex.split(f"{omg} use {theirs}"), check=True, stdout=subprocess.DEVNULL)
-    both = costs((f"{binary} diff {ours}", 1), (f"{omg} machine-config compare {first} {second}", 0), rounds=15)
+    both = costs((f"{binary} diff {ours}", 1), (f"{omg} machine-config compare {first} {second}", 0), rounds=51)
     yield ratio("`diff` of an unpacked must-gather", "time / `omg machine-config compare`", both[0], both[1], 0.1)
 
 

@@ -102,7 +102,8 @@ fn yaml(text: &str) -> Result<Vec<Value>> {
     let mut options = serde_saphyr::options! {
         legacy_octal_numbers: true,
         with_snippet: false,
-        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
+        // The map that is built keeps the last.
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::PassThrough,
         budget: serde_saphyr::budget! {
             max_depth: limits::DOCUMENT_DEPTH,
             max_nodes: limits::YAML_NODES,

@@ -7,7 +7,7 @@ use super::script::{Script, file_of, named};
 use super::{Stuck, effect_in_words, patch};
 use crate::diagnose::cause::WayBack;
 use crate::diagnosis::{Checksum, Effect, Repair, Way};
-use crate::evidence::Side;
+use crate::evidence::{Config, Side};
 use crate::mco::effect::Impact;
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::render::{Input, pools};
@@ -16,18 +16,21 @@ use crate::words::{shell_word, some_of};
 const RENDER_MINUTES: u32 = 10;
 const NODE_MINUTES: u32 = 60;
 
-pub fn repair(stuck: &Stuck, way_back: &WayBack) -> Option<Repair> {
+/// The changes after which the cluster renders `wanted`, where today it renders `target`.
+pub fn steps(way_back: &WayBack, wanted: &Config, target: &Config) -> Option<Vec<Step>> {
     // Without this, the objects at hand are not all that the cluster renders from today.
     let today = way_back
         .bench
         .model
         .render(&way_back.bench.today, Side::Cluster)
         .ok()?;
-    if stuck.wanted.checksum != Checksum::Ok || today.spec != *stuck.target?.spec() {
+    if wanted.checksum != Checksum::Ok || today.spec != *target.spec() {
         return None;
     }
-    let steps = plan::smallest(way_back, stuck.wanted.spec())?;
+    plan::smallest(way_back, wanted.spec())
+}
 
+pub fn repair(stuck: &Stuck, way_back: &WayBack, steps: &[Step]) -> Option<Repair> {
     // A config that was lost on its way into the cluster is wanted, and stays.
     let is_lost = |step: &&Step| {
         matches!(step, Step::Create(..))
@@ -70,7 +73,7 @@ pub fn repair(stuck: &Stuck, way_back: &WayBack) -> Option<Repair> {
 
     script.check_cluster(stuck);
     let mut complete = Some(());
-    script.once("converged", |script| complete = undo(script, stuck, &steps));
+    script.once("converged", |script| complete = undo(script, stuck, steps));
     complete?;
     if !put_back.is_empty() {
         script.once("put-back", |script| {

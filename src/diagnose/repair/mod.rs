@@ -38,7 +38,10 @@ pub fn advise(
 ) {
     if let Some(wanted) = bootstrap.filter(|_| pool.verdict == Verdict::Drift && pool.decisive) {
         let target = target(evidence, &pool.name);
-        let to_target = target.map(|target| step(evidence, wanted, target.spec()));
+        let (steps, to_target) = rayon::join(
+            || converge::steps(way_back.as_ref()?, wanted, target?),
+            || target.map(|target| step(evidence, wanted, target.spec())),
+        );
         let stuck = Stuck {
             evidence,
             pool,
@@ -48,7 +51,8 @@ pub fn advise(
         };
         let converge = way_back
             .as_ref()
-            .and_then(|way_back| converge::repair(&stuck, way_back));
+            .zip(steps)
+            .and_then(|(way_back, steps)| converge::repair(&stuck, way_back, &steps));
         let mut repairs: Vec<_> = [converge, restore::repair(&stuck), reinstall::repair(&stuck)]
             .into_iter()
             .flatten()
