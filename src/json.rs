@@ -24,7 +24,8 @@ pub trait Json {
 
 impl Json for Value {
     fn at(&self, path: &str) -> &Value {
-        path.split('.')
+        // Paths are short, and so a test of each character is quicker than a search.
+        path.split(['.'])
             .filter(|key| !key.is_empty())
             .fold(self, |value, key| &value[key])
     }

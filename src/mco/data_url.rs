@@ -70,7 +70,8 @@ pub fn escape(bytes: &[u8]) -> String {
     percent_encode(bytes, ESCAPED).to_string()
 }
 
-pub fn unescape(text: &[u8]) -> Vec<u8> {
+/// `percent_decode` takes twice as long over a config's files, as it gives one byte at a time.
+fn unescape(text: &[u8]) -> Vec<u8> {
     urlencoding::decode_binary(text).into_owned()
 }
 

@@ -166,11 +166,13 @@ pub fn is_key_file(path: &str) -> bool {
         "token password passwords passwd htpasswd passphrase pass pgpass pw pwd psk secret apikey keyfile",
     );
     let is_host_key = name.starts_with("ssh_host_") && last_word == "key";
-    let is_readable = name.contains("pull-secret")
-        || name.contains("pull_secret")
-        || ["/etc/pam.d/", "/bin/", "/sbin/"]
-            .iter()
-            .any(|folder| path.contains(folder))
-        || path.ends_with("/etc/passwd");
-    (by_name || by_extension || by_last_word || is_host_key) && !is_readable
+    let is_readable = || {
+        name.contains("pull-secret")
+            || name.contains("pull_secret")
+            || ["/etc/pam.d/", "/bin/", "/sbin/"]
+                .iter()
+                .any(|folder| path.contains(folder))
+            || path.ends_with("/etc/passwd")
+    };
+    (by_name || by_extension || by_last_word || is_host_key) && !is_readable()
 }
