@@ -1,6 +1,8 @@
 //! One streaming pass over an input. Members are chosen by name, and nothing is unpacked to disk.
 
 mod archives;
+mod job;
+mod place;
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
@@ -9,104 +11,18 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::layouts::{self, Claim, Role};
+use super::layouts::{self, Role};
 use super::room::Door;
 use super::unpack::{self, Format};
 use super::{kinds, mentions};
 use crate::bundle::{self, Bundle, Content};
 use crate::evidence::STANDARD_INPUT;
 use crate::{document, limits};
+use job::{Log, failure};
+use place::Place;
 
-pub struct Member {
-    /// The path by which it is recognised. An archive counts as a folder.
-    pub path: String,
-    /// The path as the user would write it.
-    pub shown: String,
-    pub claim: Claim,
-    /// The user named this very file, so that whatever is wrong with it is worth saying.
-    pub named: bool,
-    pub content: Content,
-}
-
-/// What the walk hands to the parsers.
-pub enum Job {
-    Read(Member),
-    /// A plain log on disk. Any thread can search it, while the walk goes on.
-    Log(Log),
-}
-
-pub struct Log {
-    place: Place,
-    file: File,
-}
-
-impl Job {
-    pub fn into_member(self) -> Member {
-        match self {
-            Self::Read(member) => member,
-            Self::Log(Log { place, mut file }) => {
-                let mode = place.mode;
-                place.member(match mentions::excerpts(&mut file) {
-                    Ok(bytes) => Content::File { bytes, mode },
-                    Err(error) => failure(&error),
-                })
-            }
-        }
-    }
-}
-
-fn failure(error: &io::Error) -> Content {
-    let is_cut = error.kind() == io::ErrorKind::UnexpectedEof
-        || error.to_string().contains("unexpected EOF");
-    Content::Failed(if is_cut {
-        "cut short".into()
-    } else {
-        error.to_string()
-    })
-}
-
-/// A file before it is opened.
-#[derive(Clone, Default)]
-struct Place {
-    path: String,
-    shown: String,
-    mode: Option<u32>,
-    size: Option<u64>,
-    named: bool,
-    depth: usize,
-}
-
-impl Place {
-    fn child(&self, name: &str, mode: Option<u32>, size: Option<u64>) -> Self {
-        let name = bundle::confined(name);
-        let (path, shown) = (
-            format!("{}/{name}", self.path),
-            format!("{}/{name}", self.shown.trim_end_matches('/')),
-        );
-        Self {
-            path,
-            shown,
-            mode: mode.map(|mode| mode & 0o7777),
-            size,
-            named: false,
-            depth: self.depth,
-        }
-    }
-
-    fn claim(&self) -> Claim {
-        layouts::claim(&self.path, self.named)
-    }
-
-    fn member(&self, content: Content) -> Member {
-        Member {
-            path: self.path.clone(),
-            shown: self.shown.clone(),
-            claim: self.claim(),
-            named: self.named,
-            content,
-        }
-    }
-}
+pub use job::Job;
+pub use place::Member;
 
 pub struct Walker {
     members: Door,

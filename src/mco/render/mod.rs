@@ -19,6 +19,7 @@ mod model;
 mod objects;
 pub mod pools;
 mod regenerate;
+mod rendering;
 pub mod values;
 
 pub use doubt::{Doubt, Refusal, Why};
@@ -26,8 +27,9 @@ pub use fill::places;
 pub use fit_merge::fit_merge;
 pub use input::{Change, Input};
 pub use inputs::INPUTS;
-pub use model::{Model, Rendering, Sources, generators};
+pub use model::{Model, generators};
 pub use objects::Objects;
+pub use rendering::{Rendering, Sources};
 
 /// Which of the two programs renders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,0 +1,58 @@
+//! Where a file stands in an input.
+
+use crate::bundle::{self, Content};
+use crate::intake::layouts::{self, Claim};
+
+pub struct Member {
+    /// The path by which it is recognised. An archive counts as a folder.
+    pub path: String,
+    /// The path as the user would write it.
+    pub shown: String,
+    pub claim: Claim,
+    /// The user named this very file, so that whatever is wrong with it is worth saying.
+    pub named: bool,
+    pub content: Content,
+}
+
+/// A file before it is opened.
+#[derive(Clone, Default)]
+pub struct Place {
+    pub path: String,
+    pub shown: String,
+    pub mode: Option<u32>,
+    pub size: Option<u64>,
+    pub named: bool,
+    pub depth: usize,
+}
+
+impl Place {
+    pub fn child(&self, name: &str, mode: Option<u32>, size: Option<u64>) -> Self {
+        let name = bundle::confined(name);
+        let (path, shown) = (
+            format!("{}/{name}", self.path),
+            format!("{}/{name}", self.shown.trim_end_matches('/')),
+        );
+        Self {
+            path,
+            shown,
+            mode: mode.map(|mode| mode & 0o7777),
+            size,
+            named: false,
+            depth: self.depth,
+        }
+    }
+
+    pub fn claim(&self) -> Claim {
+        layouts::claim(&self.path, self.named)
+    }
+
+    pub fn member(&self, content: Content) -> Member {
+        Member {
+            path: self.path.clone(),
+            shown: self.shown.clone(),
+            claim: self.claim(),
+            named: self.named,
+            content,
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! What a render gives: sources, and their merge.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::Doubt;
+use crate::mco::merge::{Renderer, Source};
+
+/// The first step of a render.
+#[derive(Clone)]
+pub struct Sources {
+    pub sources: Vec<Arc<Source>>,
+    /// The cluster's, with the OS images that the inputs ask for.
+    pub renderer: Renderer,
+    /// Why the real controllers might give other bytes. Without any, the result is exact.
+    pub doubts: Vec<Doubt>,
+}
+
+pub struct Rendering {
+    pub spec: Value,
+    /// In the order of merging.
+    pub sources: Vec<Arc<Source>>,
+    pub doubts: Vec<Doubt>,
+}
+
+impl Sources {
+    pub fn merge(self) -> Rendering {
+        let mut sorted = self.sources.iter().map(|source| &**source).collect_vec();
+        self.renderer.sort(&mut sorted);
+        let shared = |source: &&Source| {
+            self.sources
+                .iter()
+                .find(|own| std::ptr::eq(&***own, *source))
+                .cloned()
+        };
+        Rendering {
+            spec: self.renderer.render(&sorted),
+            sources: sorted.iter().filter_map(shared).collect(),
+            doubts: self.doubts,
+        }
+    }
+}
