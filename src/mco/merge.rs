@@ -93,8 +93,9 @@ pub struct Source {
 impl Source {
     pub fn new(config: &Value, era: Era) -> Self {
         let name = config.text("metadata.name");
-        let mut spec = Value::Object(config["spec"].as_object().cloned().unwrap_or_default());
-        spec["config"] = ignition::parsed(&spec["config"], era == Era::V3);
+        let fields = config.members("spec").filter(|(name, _)| *name != "config");
+        let mut spec = Value::from_iter(fields.map(|(name, value)| (name, value.clone())));
+        spec["config"] = ignition::parsed(config.at("spec.config"), era == Era::V3);
         if era >= Era::V14 && ignition::predates_special_bits(&spec["config"]) {
             ignition::drop_special_bits(&mut spec["config"]);
         }

@@ -9,7 +9,21 @@ use super::object::Walk;
 use crate::json::Json;
 use crate::mco::data_url::DataUrl;
 
+/// `entries`, from a place that depends on the thread. Configs share most of theirs, and threads that went through two
+/// of them in step would each read what the other is about to remember.
+fn staggered(entries: &mut [Value]) -> impl Iterator<Item = &mut Value> {
+    let thread = rayon::current_thread_index().unwrap_or(0);
+    let (last, first) = entries.split_at_mut(entries.len() * thread / rayon::current_num_threads());
+    first.iter_mut().chain(last)
+}
+
 impl Walk<'_> {
+    pub fn files(&mut self, files: &mut [Value]) {
+        for file in staggered(files) {
+            self.value(None, file);
+        }
+    }
+
     /// Units, or a unit's drop-ins, as the files that they become in `folder`.
     pub fn units(&mut self, folder: &str, units: &mut Value) {
         for unit in units.as_array_mut().into_iter().flatten() {
@@ -88,5 +102,29 @@ impl Walk<'_> {
             self.replace(Some("hash"), hash, Some(stand_in));
         }
         self.keys(members);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn every_thread_sees_each_entry_once() {
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(3);
+        let threads = threads.build().unwrap();
+        for (length, starts) in [(0, 1), (1, 1), (7, 3)] {
+            let orders = threads.broadcast(|_| {
+                let mut entries = (0..length).map(Value::from).collect_vec();
+                let seen = staggered(&mut entries).filter_map(|entry| entry.as_u64());
+                seen.collect_vec()
+            });
+            assert_eq!(orders.iter().unique().count(), starts);
+            for order in orders {
+                assert!(order.into_iter().sorted().eq(0..length));
+            }
+        }
     }
 }

@@ -88,6 +88,9 @@ impl<'a> Walk<'a> {
     pub fn value(&mut self, key: Option<&str>, value: &mut Value) {
         match value {
             Value::String(_) => self.string(key, value, Author::Machine),
+            Value::Array(items) if key == Some("files") && items.iter().all(Value::is_object) => {
+                self.files(items)
+            }
             Value::Array(items) => self.list(items),
             Value::Object(_) => self.object(value),
             _ => {}

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use serde_json::Value;
 
 use super::bench::Bench;
 use super::half::Half;
@@ -66,15 +67,19 @@ impl Trial {
 
 impl<'a> Case<'a> {
     pub fn new(mode: Mode, halves: [&'a Half<'a>; 2], changed: Vec<Id>, bench: &'a Bench) -> Self {
-        let baseline = bench.sources(&[]).map(Sources::merge);
-        let (spec, sources) = baseline
-            .map(|baseline| (baseline.spec, baseline.sources))
-            .unwrap_or_default();
+        let (baseline, evidenced) = rayon::join(
+            || bench.sources(&[]).map(Sources::merge),
+            || evidenced::all(bench, halves[0], halves[1]),
+        );
+        let (spec, sources) = match &baseline {
+            Some(baseline) => (&baseline.spec, baseline.sources.as_slice()),
+            None => (&Value::Null, &[][..]),
+        };
         let entries = halves.map(|half| Entries::of(half.spec));
-        Self {
+        let case = Self {
             mode,
             halves,
-            wrong: Entries::of(&spec)
+            wrong: Entries::of(spec)
                 .differing(&entries[0])
                 .into_iter()
                 .collect(),
@@ -82,13 +87,16 @@ impl<'a> Case<'a> {
             changed,
             bench,
             sources: sources
-                .into_iter()
+                .iter()
                 .map(|source| (source.clone(), Entries::of(&source.spec).into_owned()))
                 .collect(),
-            evidenced: evidenced::all(bench, halves[0], halves[1]),
+            evidenced,
             guesses: OnceCell::new(),
             trials: RefCell::default(),
-        }
+        };
+        let unchanged = baseline.map(|baseline| Rc::new(case.compared(baseline)));
+        case.trials.borrow_mut().insert(Vec::new(), unchanged);
+        case
     }
 
     pub fn undo(&self, id: UndoId) -> &Undo {

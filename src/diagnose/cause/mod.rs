@@ -35,7 +35,7 @@ pub use recover::recover;
 pub use sources::suppliers_of;
 pub use undo::Undo;
 
-use crate::diagnosis::{Cause, Confidence, Pool, Suppliers};
+use crate::diagnosis::{Cause, Confidence, Mode, Pool, Suppliers};
 use crate::diff::{self, Trust};
 use crate::mco::entries::{Entries, Id};
 use case::{Case, UndoId};
@@ -64,18 +64,19 @@ pub struct WayBack {
 /// Fills in the pool's changes, and what supplies and causes them. `name` is the pool whose sources count.
 fn explain(pool: &mut Pool, name: &str, first: &Half, second: &Half) -> WayBack {
     let trust = first.trust.max(second.trust);
-    let comparison = diff::compare(first.spec, second.spec, trust, pool.sides);
-    let changed = comparison
-        .changes
-        .iter()
-        .map(|change| change.id.clone())
-        .sorted()
-        .collect_vec();
-    let bench = Bench::new(
-        name,
-        [first, second],
-        Some(&changed[..]).filter(|_| pool.mode != crate::diagnosis::Mode::Install),
-    );
+    let compare = || {
+        let comparison = diff::compare(first.spec, second.spec, trust, pool.sides);
+        let ids = comparison.changes.iter().map(|change| change.id.clone());
+        (ids.sorted().collect_vec(), comparison)
+    };
+    let bench_for = |focus| Bench::new(name, [first, second], focus);
+    let ((changed, comparison), bench) = if pool.mode == Mode::Install {
+        rayon::join(compare, || bench_for(None))
+    } else {
+        let (changed, comparison) = compare();
+        let bench = bench_for(Some(&changed[..]));
+        ((changed, comparison), bench)
+    };
     let case = Case::new(pool.mode, [first, second], changed, &bench);
 
     let proof::Proof { mut claims, undos } = proof::prove(&case);

@@ -82,12 +82,10 @@ fn carry_out(way_back: &WayBack, undos: &[&Undo]) -> Option<(Objects, Vec<Step>)
         .chain(wanted.iter())
         .map(|(object, _)| object)
         .unique()
+        .filter(|object| !today.agrees(&wanted, object))
     {
         let (before, after) = (today.get(object), wanted.get(object));
         let change = Input::find(object.kind).map_or(Change::Directly, |input| input.change);
-        if before == after {
-            continue;
-        }
         if before.and_then(pools::keeper).is_some() || matches!(change, Change::Never) {
             return None;
         }

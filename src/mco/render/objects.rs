@@ -45,9 +45,16 @@ impl Objects {
     }
 
     pub fn get(&self, wanted: &ObjectRef) -> Option<&Value> {
-        self.iter()
-            .rfind(|(reference, _)| *reference == wanted)
-            .map(|(_, object)| object)
+        self.entry(wanted).map(|entry| &entry.1)
+    }
+
+    /// Whether both have the same of this object, or both lack it. It is quick for one that a clone left alone.
+    pub fn agrees(&self, other: &Self, on: &ObjectRef) -> bool {
+        self.entry(on) == other.entry(on)
+    }
+
+    fn entry(&self, wanted: &ObjectRef) -> Option<&Arc<(ObjectRef, Value)>> {
+        self.0.iter().rfind(|entry| entry.0 == *wanted)
     }
 
     /// The last object of this kind and name, in any namespace.
