@@ -9,7 +9,6 @@ use crate::pipeline::select;
 use crate::redact::Redacted;
 use crate::report::Format;
 
-/// Compare two configs, or the same pool in two inputs
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -11,7 +11,6 @@ use crate::pipeline::seal;
 use crate::redact::Redacted;
 use crate::report::Format;
 
-/// Say whether an install drifted, what differs, what caused it and how to fix it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -47,6 +46,8 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(folder) = &args.artifacts {
         artifacts::write_reports(folder, &diagnosis)?;
     }
+    // Freeing it piece by piece, just before the process ends, shows in the benchmark.
+    std::mem::forget(evidence);
     output::conclude(&diagnosis, args.format)
 }
 

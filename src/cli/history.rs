@@ -6,7 +6,6 @@ use super::{Exit, output};
 use crate::day2::history;
 use crate::report::Format;
 
-/// Show what each past change did to the nodes, and which object made it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -44,28 +44,36 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Say from an install directory how the install will end
     Preflight(preflight::Args),
+    /// Run beside the installer, save bootstrap's side, and stop at drift
     Watch(Box<watch::Args>),
+    /// Collect both sides of an install into one redacted tarball, and print the verdict
     Gather(Box<gather::Args>),
+    /// Say whether an install drifted, what differs, what caused it and how to fix it
     Diff(diff::Args),
+    /// Show what a change would do to each pool: the next config, and whether nodes reboot
     Preview(preview::Args),
+    /// Show what each past change did to the nodes, and which object made it
     History(history::Args),
+    /// Diagnose many installs, each by itself, and group them by cause
     Triage(triage::Args),
+    /// Compare two configs, or the same pool in two inputs
     Compare(compare::Args),
+    /// List the configs at hand or one config's files, decode one file, or extract them all
     Show(show::Args),
+    /// Write the rendered config that the cluster lacks as a manifest for `oc create -f`; nothing is applied
     Restore(restore::Args),
+    /// Turn any inputs into one small bundle that is safe to share
     Redact(redact::Args),
     /// Print the JSON Schema of the JSON report
     Schema,
     /// Print a shell's completion script
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
     /// Print the man page, or write one for each subcommand into a folder
-    Man {
-        folder: Option<std::path::PathBuf>,
-    },
+    Man { folder: Option<std::path::PathBuf> },
 }
 
 /// Runs the command line that the process was started with.
@@ -103,4 +111,20 @@ pub fn run() -> ExitCode {
         output::complain("error", &format!("{error:#}"));
         Exit::CouldNotRun
     }) as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subcommands_flags_leave_its_description_alone() {
+        let mut built = Cli::command();
+        built.build();
+        for listed in Cli::command().get_subcommands() {
+            let own = built.find_subcommand(listed.get_name()).unwrap();
+            assert!(listed.get_about().is_some(), "{listed}");
+            assert_eq!(own.get_about(), listed.get_about());
+        }
+    }
 }

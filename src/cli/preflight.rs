@@ -9,7 +9,6 @@ use crate::preflight::{self, Outcome};
 use crate::redact::Secrecy;
 use crate::report::Format;
 
-/// Say from an install directory how the install will end
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -11,7 +11,6 @@ use crate::mco::target::Target;
 use crate::pipeline::preview;
 use crate::report::Format;
 
-/// Show what a change would do to each pool: the next config, and whether nodes reboot
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

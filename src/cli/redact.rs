@@ -8,7 +8,6 @@ use crate::pipeline::new_file::NewFile;
 use crate::pipeline::{scrub, seal};
 use crate::words::{count, visible};
 
-/// Turn any inputs into one small bundle that is safe to share
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

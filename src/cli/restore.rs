@@ -12,7 +12,6 @@ use crate::pipeline::read::Inputs;
 use crate::pipeline::restore;
 use crate::words::{shell_word, some_of, visible};
 
-/// Write the rendered config that the cluster lacks as a manifest for `oc create -f`; nothing is applied
 #[derive(clap::Args)]
 #[command(after_help = "\
 The manifest holds the pull secret. A redacted bundle gets its secrets back from the cluster or from

@@ -11,7 +11,8 @@ pub struct Secrets {
     strict: Strict,
 }
 
-/// For a subcommand that has no `--show-secrets`.
+// Not a doc comment, which clap would show as the subcommand's own.
+// For a subcommand that has no `--show-secrets`.
 #[derive(clap::Args)]
 pub struct Strict {
     /// Hide the whole of your own files, units and drop-ins; they are still compared

@@ -14,7 +14,6 @@ use crate::pipeline::{self, select};
 use crate::words::{count, visible};
 use crate::{diagnose, report};
 
-/// List the configs at hand or one config's files, decode one file, or extract them all
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

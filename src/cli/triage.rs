@@ -8,7 +8,6 @@ use super::{Exit, output};
 use crate::pipeline::triage::triage;
 use crate::report::Format;
 
-/// Diagnose many installs, each by itself, and group them by cause
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

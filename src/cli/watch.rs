@@ -7,7 +7,6 @@ use super::{Exit, artifacts, output};
 use crate::pipeline::watch::{self, End, Pace, Voice};
 use crate::report::Format;
 
-/// Run beside the installer, save bootstrap's side, and stop at drift
 #[derive(clap::Args)]
 #[command(after_help = "\
 It waits for the directory, the hosts and the API, and changes nothing on them. It ends with a

@@ -40,11 +40,9 @@ pub fn is_first_source(name: &str) -> bool {
 }
 
 pub fn hash(spec: &Value, folding: Folding) -> String {
-    hex::encode(
-        Md5::new_with_prefix(SALT)
-            .chain_update(goyaml::emit(spec, folding))
-            .finalize(),
-    )
+    let mut hasher = Md5::new_with_prefix(SALT);
+    goyaml::emit_in_pieces(spec, folding, &mut |piece| hasher.update(piece));
+    hex::encode(hasher.finalize())
 }
 
 /// The folding under which `spec` has this name, if there is one.

@@ -29,6 +29,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 pub use evidence::{Redacted, Secrecy, hide, hide_with};
+pub use find::warm_up;
 
 use crate::limits;
 use crate::mco::{data_url, masks};

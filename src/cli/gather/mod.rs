@@ -12,7 +12,6 @@ use crate::pipeline::live::{self, Sealed};
 use crate::words::shell_word;
 use crate::{diagnose, gather, report};
 
-/// Collect both sides of an install into one redacted tarball, and print the verdict
 #[derive(clap::Args)]
 #[command(after_help = "\
 Nothing is written or changed on a host or in a cluster. The exit code is 0 if a bundle was written,

@@ -14,30 +14,42 @@ pub enum Folding {
     Never,
 }
 
+/// The text is handed on at the first line's end after so many bytes.
+const PIECE: usize = 8 << 10;
+
 pub fn emit(value: &Value, folding: Folding) -> String {
+    let mut text = String::new();
+    emit_in_pieces(value, folding, &mut |piece| text += piece);
+    text
+}
+
+pub fn emit_in_pieces(value: &Value, folding: Folding, take: &mut dyn FnMut(&str)) {
     let width = if folding == Folding::At80 {
         80
     } else {
         usize::MAX
     };
     let mut writer = Writer {
+        take,
         out: String::new(),
         column: 0,
         width,
     };
     writer.node(value, 0);
     writer.line(0);
-    writer.out
+    (writer.take)(&writer.out);
 }
 
-struct Writer {
+struct Writer<'a> {
+    take: &'a mut dyn FnMut(&str),
+    /// What has not been handed on yet.
     out: String,
     /// Characters on the current line.
     column: usize,
     width: usize,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn put(&mut self, text: &str) {
         self.out.push_str(text);
         self.column += text.chars().count();
@@ -47,6 +59,10 @@ impl Writer {
     fn line(&mut self, indent: usize) {
         if self.column > 0 {
             self.out.push('\n');
+        }
+        if self.out.len() > PIECE {
+            (self.take)(&self.out);
+            self.out.clear();
         }
         self.out.extend(std::iter::repeat_n(' ', indent));
         self.column = indent;

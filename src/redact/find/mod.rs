@@ -85,6 +85,11 @@ static CUES: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
     (search, cues.into_iter().map(|(_, cue)| cue).collect())
 });
 
+/// Builds the search for cues. If that is left to the first scan, all other threads wait for it.
+pub fn warm_up() {
+    LazyLock::force(&CUES);
+}
+
 struct Scan<'a> {
     redactor: &'a Redactor,
     text: &'a [u8],
