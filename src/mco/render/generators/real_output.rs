@@ -12,7 +12,7 @@ use crate::mco::entries::{Entries, Id, Sequence};
 use crate::mco::kind::Kind;
 use crate::mco::release::Release;
 use crate::mco::render::generator::Fit;
-use crate::mco::render::{INPUTS, Model, Rendering, Side, generators};
+use crate::mco::render::{INPUTS, Model, Objects, Rendering, Side, generators};
 
 #[derive(Default)]
 struct Tally {
@@ -51,7 +51,7 @@ fn every_generator_fits_real_clusters() {
                 .release()
                 .or(Release::parse(rendered.release_version()));
             let model = Model::fit(&objects, name, rendered.spec(), release);
-            tally.cluster_side(&model, name, &place);
+            tally.cluster_side(&model, &objects, name, &place);
             let is_bootstraps =
                 |config: &&Config| config.origin == Origin::BootstrapHost && config.pool() == name;
             if let Some(config) = evidence.configs.iter().find(is_bootstraps) {
@@ -85,13 +85,17 @@ impl Tally {
     }
 
     /// Each generator fits, and in the dialect of the cluster's own release.
-    fn cluster_side(&mut self, model: &Model, pool: &str, place: &str) {
+    fn cluster_side(&mut self, model: &Model, objects: &Objects, pool: &str, place: &str) {
         for generator in generators() {
             let own = model.release.likeliest(generator.dialects)[0];
+            let has_source = objects
+                .all(Kind::MACHINE_CONFIG)
+                .any(|source| (generator.owns)(source.text("metadata.name"), pool));
             match model.fit_of(generator, pool) {
                 Fit::Reproduces(dialect) if dialect == own => {
                     self.count(generator.name, model.release)
                 }
+                Fit::Untried(_) if has_source => self.count("sources without files", model.release),
                 Fit::Untried(_) => {}
                 fit => self
                     .faults
