@@ -13,6 +13,7 @@ mod fill;
 mod fit_merge;
 pub mod generator;
 mod generators;
+mod held_back;
 mod input;
 pub mod inputs;
 mod model;

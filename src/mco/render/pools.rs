@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Objects;
+pub use super::held_back::{Failed, held_back};
 use crate::json::Json;
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::{PREFIX, selector};
@@ -121,8 +122,9 @@ pub fn keeper(object: &Value) -> Option<String> {
             .any(|(key, _)| key.starts_with(prefix))
     };
     let is_source = object["kind"] == Kind::MACHINE_CONFIG.name;
+    // Other sources with `-generated-` in their name, such as `00-override-*`, are made once and then left alone.
     let is_the_operators = is_generated(object)
-        || name.contains("-generated-")
+        || name.starts_with("10-prebuiltimage-osimageurl-")
         || name.ends_with("-auto-sizing-disabled");
     // The version operator creates some objects once, and leaves them to the user.
     let is_the_payloads = annotated("include.release.openshift.io/")
@@ -142,5 +144,28 @@ pub fn keeper(object: &Value) -> Option<String> {
         Some("Argo CD".into())
     } else {
         labelled("hive.openshift.io/managed").then(|| "Hive".into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_operator_keeps_only_the_sources_that_it_writes_again() {
+        let is_kept = |name: &str, annotations: Value| {
+            let metadata = json!({"name": name, "annotations": annotations});
+            keeper(&json!({"kind": "MachineConfig", "metadata": metadata})).is_some()
+        };
+        let marked = json!({format!("{PREFIX}generated-by-controller-version"): "abc"});
+        assert!(is_kept("99-master-generated-registries", marked));
+        for (name, expected) in [
+            ("10-prebuiltimage-osimageurl-master", true),
+            ("50-master-auto-sizing-disabled", true),
+            ("00-override-master-generated-crio-default-ulimits", false),
+            ("99-master-generated-by-our-script", false),
+        ] {
+            assert_eq!(is_kept(name, json!({})), expected, "{name}");
+        }
     }
 }
