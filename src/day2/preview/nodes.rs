@@ -1,6 +1,4 @@
 //! Which pool each node is in, before a change and after it.
-//!
-//! Follows `GetPoolsForNode` in `pkg/helpers/helpers.go` upstream.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +6,8 @@ use serde_json::Value;
 
 use crate::json::Json;
 use crate::mco::kind::Kind;
-use crate::mco::render::{Objects, pools};
-use crate::mco::selector;
+use crate::mco::placement::{Place, place};
+use crate::mco::render::Objects;
 
 #[derive(Default)]
 pub struct Membership {
@@ -20,12 +18,6 @@ pub struct Membership {
     /// Nodes that several custom pools select after the change. The controller then updates them no more.
     pub contested: Vec<String>,
     has_nodes: bool,
-}
-
-enum Place<'a> {
-    Pool(&'a str),
-    Contested,
-    Nowhere,
 }
 
 impl Membership {
@@ -85,26 +77,5 @@ impl Membership {
     /// The pools that nodes leave for `pool`, each with their number.
     pub fn arriving(&self, pool: &str) -> impl Iterator<Item = (&String, &usize)> {
         self.moving.get(pool).into_iter().flatten()
-    }
-}
-
-/// The control plane's pools go before a custom pool, and that goes before the workers'.
-fn place<'a>(node: &Value, all_pools: &[&'a Value]) -> Place<'a> {
-    let labels = node.at("metadata.labels");
-    if labels["kubernetes.io/os"] == "windows" {
-        return Place::Nowhere;
-    }
-    let (built_in, custom): (Vec<&str>, Vec<&str>) = all_pools
-        .iter()
-        .filter(|pool| selector::matches(pool.at("spec.nodeSelector"), labels))
-        .map(|pool| pool.text("metadata.name"))
-        .partition(|name| pools::template_role(name) == *name);
-    if custom.len() > 1 {
-        return Place::Contested;
-    }
-    let control_plane = built_in.iter().find(|name| **name != "worker");
-    match control_plane.or(custom.first()).or(built_in.first()) {
-        Some(pool) => Place::Pool(pool),
-        None => Place::Nowhere,
     }
 }

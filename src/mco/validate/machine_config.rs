@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Problem, ignition};
+use super::{Problem, ignition, read_only_files};
 use crate::json::Json;
 use crate::mco::data_url::{self, DataUrl};
 use crate::mco::release::Release;
@@ -19,6 +19,11 @@ const EXTENSIONS: [(&str, u32); 8] = [
     ("two-node-ha", 19),
 ];
 
+/// What etcd takes in one request. From 4.22 the controller checks it first (`ValidateMachineConfigSize`).
+const MOST_RENDERED_BYTES: usize = 1_572_864;
+/// About what a rendered config's name, owner and annotations add to its spec.
+const METADATA_BYTES: usize = 512;
+
 /// Why the render fails for every pool that selects `config`.
 pub fn source(config: &Value, release: Release) -> Vec<Problem> {
     let spec = &config["spec"];
@@ -34,6 +39,27 @@ pub fn source(config: &Value, release: Release) -> Vec<Problem> {
 
 /// Why the render fails though each source is valid. `spec` is the merged one.
 pub fn merged(spec: &Value) -> Option<Problem> {
+    kernel_headers(spec).or_else(|| too_large(spec))
+}
+
+/// A merged spec that the cluster cannot store. The bootstrap render does not check this.
+pub fn too_large(spec: &Value) -> Option<Problem> {
+    let json = spec.to_string();
+    // Go writes each of these as six bytes, such as `\u003c`.
+    let escaped = memchr::memchr3_iter(b'<', b'>', b'&', json.as_bytes()).count();
+    let bytes = json.len() + 5 * escaped + METADATA_BYTES;
+    (bytes > MOST_RENDERED_BYTES).then(|| {
+        let why = format!(
+            "is about {} KiB once the sources are merged, and the cluster cannot store a rendered config of more than {} KiB",
+            bytes.div_ceil(1024),
+            MOST_RENDERED_BYTES / 1024
+        );
+        let remedy = "Make the pool's MachineConfigs smaller: compress large files with gzip, or put them into a container image.";
+        Problem::new("spec", why, remedy)
+    })
+}
+
+fn kernel_headers(spec: &Value) -> Option<Problem> {
     let kernel = spec.text("kernelType");
     let wants_headers = spec.list("extensions").contains(&"kernel-devel".into());
     (wants_headers && matches!(kernel, "realtime" | "64k-pages")).then(|| {
@@ -49,7 +75,7 @@ pub fn merged(spec: &Value) -> Option<Problem> {
 /// What the render lets through, and a node then fails on.
 pub fn at_boot(config: &Value, release: Release) -> Vec<Problem> {
     let spec = &config["spec"];
-    let mut problems = Vec::new();
+    let mut problems = read_only_files(spec);
     if !checks_extensions(spec, release) {
         problems.extend(extensions(spec, release));
     }

@@ -11,6 +11,7 @@
 mod admission;
 mod ignition;
 mod machine_config;
+mod read_only;
 mod schemas;
 mod shape;
 mod stored;
@@ -22,7 +23,10 @@ use std::fmt;
 use serde_json::Value;
 
 pub use admission::{admission, is_subdomain, selector};
-pub use machine_config::{at_boot, merged, source};
+#[allow(unused_imports)]
+pub use machine_config::{at_boot, merged, source, too_large};
+#[allow(unused_imports)]
+pub use read_only::{is_read_only, read_only_files};
 pub use stored::{decoded, stored};
 
 use crate::json::Json;

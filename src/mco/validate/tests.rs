@@ -280,3 +280,31 @@ fn only_a_stray_field_that_says_something_is_reported() {
         []
     );
 }
+
+#[test]
+fn a_merged_config_must_fit_into_etcd_as_go_writes_it() {
+    let with_unit = |text: String| json!({"config": {"systemd": {"units": [{"contents": text}]}}});
+    assert_eq!(merged(&with_unit("a".repeat(1_570_000))), None);
+    assert!(merged(&with_unit("a".repeat(1_573_000))).is_some());
+    assert!(merged(&with_unit("&".repeat(263_000))).is_some());
+}
+
+#[test]
+fn a_node_cannot_write_outside_its_writable_folders() {
+    let is_refused =
+        |path: &str| !at_boot(&with_file(&format!("path: {path}")), Release::v4(18)).is_empty();
+    for path in [
+        "/usr/bin/tool",
+        "/lib/modules/a.ko",
+        "/tool",
+        "/data/tool",
+        "/boot/a",
+        "/usr/localized/a",
+        "/etc/../usr/a",
+    ] {
+        assert!(is_refused(path), "{path}");
+    }
+    for path in ["/usr/local/bin/tool", "/etc/a", "/opt/a/b", "/root/.a"] {
+        assert!(!is_refused(path), "{path}");
+    }
+}
