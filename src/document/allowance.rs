@@ -69,6 +69,11 @@ pub(super) fn spent() -> usize {
     SPENT.get()
 }
 
+/// Takes back what was spent since `spent()` gave this, on values that are gone or will be counted again.
+pub(super) fn go_back_to(spent: usize) {
+    SPENT.set(spent);
+}
+
 /// The error names the limit.
 pub(super) fn spend(bytes: usize) -> Result<(), String> {
     let spent = SPENT.get() + bytes;

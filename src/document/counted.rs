@@ -17,6 +17,12 @@ thread_local! {
 
 pub struct Counted(Value);
 
+impl From<Counted> for Value {
+    fn from(Counted(value): Counted) -> Self {
+        value
+    }
+}
+
 /// Runs a parser with a fresh allowance.
 pub fn within_limits<E>(parse: impl FnOnce() -> Result<Vec<Counted>, E>) -> Result<Vec<Value>, E> {
     allowance::start_file();

@@ -1,7 +1,9 @@
-//! Text in, YAML or JSON documents out, read as Go reads them and within the limits.
+//! Text in, YAML or JSON documents out, within the limits. This reader is for evidence: it is fast and forgiving.
+//! `manifest` is for what a user is about to hand to Kubernetes.
 
 mod allowance;
 mod counted;
+pub mod manifest;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -48,7 +48,7 @@ fn fixed_files(folder: &Folder, findings: &mut Findings) -> View {
     for fixed in &FIXED {
         let (file, kind) = (fixed.file, fixed.kind);
         let manifest = folder.manifests.get(file);
-        let first = manifest.and_then(|manifest| manifest.documents.all.first());
+        let first = manifest.and_then(|manifest| manifest.documents.loaded.as_ref().ok());
         let place = manifest.map_or(Place::file(&format!("manifests/{file}")), |manifest| {
             manifest.place(0)
         });
@@ -84,22 +84,9 @@ fn objects_in(manifest: &Manifest, release: Release, findings: &mut Findings) ->
     if let Some(unreadable) = &documents.unreadable {
         let place = manifest.place(documents.all.len());
         if unreadable.is_past_our_limit {
-            let summary = format!("bootdrift cannot read the file: {}.", unreadable.why);
-            findings.doubt(Fault::new(
-                CHECK,
-                &place,
-                summary,
-                "Make it smaller, or leave it out of this check.",
-            ));
+            findings.doubt(unreadable.fault("bootdrift", &place));
         } else {
-            let summary = format!(
-                "The bootstrap render cannot read the file: {}.",
-                unreadable.why
-            );
-            fail(
-                findings,
-                Fault::new(CHECK, &place, summary, unreadable.remedy),
-            );
+            fail(findings, unreadable.fault("The bootstrap render", &place));
         }
     } else if documents.is_loose_json && release < Release::v4(20) {
         let summary = "The file starts with a brace, so the bootstrap render reads it as JSON, which it is not.";

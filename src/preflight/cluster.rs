@@ -86,27 +86,43 @@ fn identity(object: &Value) -> Identity<'_> {
 
 fn load<'a>(name: &str, manifest: &'a Manifest, findings: &mut Findings) -> Option<&'a Value> {
     let (place, documents) = (manifest.place(0), &manifest.documents);
-    let first = documents.all.first().unwrap_or(&Value::Null);
-    let is_ours_to_say = name.starts_with('.') || documents.unreadable.is_none();
-    if findings.has_failed(&place)
-        || (documents.all.is_empty() && !is_ours_to_say)
-        || manifest.path == FILLED_LATER
-    {
+    if findings.has_failed(&place) || manifest.path == FILLED_LATER {
         return None;
     }
+    let first = match &documents.loaded {
+        Ok(first) => first,
+        Err(unreadable) if unreadable.is_past_our_limit => {
+            if documents.unreadable.is_none() || name.starts_with('.') {
+                findings.doubt(unreadable.fault("bootdrift", &place));
+            }
+            return None;
+        }
+        Err(_) if name.starts_with('.') => &Value::Null,
+        Err(unreadable) => {
+            let reader = "cluster-bootstrap reads every file as YAML, even JSON, and";
+            findings.fail(Outcome::CreationFails, unreadable.fault(reader, &place));
+            return None;
+        }
+    };
     let (check, summary, remedy) = if first.get("items").is_some() {
         (
             "list",
             "cluster-bootstrap cannot load a list of objects.",
             "Give each of its items a file of its own.",
         )
-    } else if !first.text("kind").is_empty() {
+    } else if !first.text("kind").is_empty() && !first.text("apiVersion").is_empty() {
         return Some(first);
     } else if name.starts_with('.') {
         (
             "not-an-object",
             "cluster-bootstrap loads hidden files too, and this one is no manifest.",
             "Delete the file.",
+        )
+    } else if !first.is_null() {
+        (
+            "not-an-object",
+            "cluster-bootstrap finds no `kind` or `apiVersion`: it takes a byte-order mark after `---` for part of a key.",
+            "Delete everything above the object, and save the file as UTF-8 without a byte-order mark.",
         )
     } else if documents.objects().next().is_none() {
         (

@@ -3,18 +3,20 @@
 //! Unlike the rest of bootdrift this forgives nothing, a prompt above the text or UTF-16 included: the programs
 //! that install do not.
 
-use regex::regex;
 use serde_json::Value;
 
-use crate::document;
+use super::findings::{Fault, Place};
+use crate::document::manifest::{self, Cause, Refusal, Stream};
 use crate::json::Json;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Documents {
-    /// Empty ones too, as null.
+    /// As the bootstrap render reads them. Empty ones too, as null.
     pub all: Vec<Value>,
     /// Why the text cannot be read beyond `all`.
     pub unreadable: Option<Unreadable>,
+    /// The first document, as a program reads it that takes the whole file for YAML. cluster-bootstrap does.
+    pub loaded: Result<Value, Unreadable>,
     /// It starts with a brace and is YAML but not JSON.
     pub is_loose_json: bool,
     /// A document has `kind` twice, as when two files are joined without `---`.
@@ -30,82 +32,72 @@ pub struct Unreadable {
     pub is_past_our_limit: bool,
 }
 
+impl Unreadable {
+    pub fn fault(&self, reader: &str, place: &Place) -> Fault {
+        let summary = format!("{reader} cannot read the file: {}.", self.why);
+        Fault::new("unreadable-manifest", place, summary, self.remedy)
+    }
+}
+
+impl From<Refusal> for Unreadable {
+    fn from(refusal: Refusal) -> Self {
+        Self {
+            why: refusal.to_string(),
+            remedy: refusal.remedy(),
+            is_past_our_limit: refusal.cause == Cause::OurLimit,
+        }
+    }
+}
+
 impl Documents {
     pub fn of(bytes: &[u8]) -> Self {
-        let mut documents = Self::default();
         let Ok(text) = std::str::from_utf8(bytes) else {
-            documents.stop("it is not UTF-8".to_owned(), "Save it as UTF-8.");
-            return documents;
+            return Self::unreadable(Unreadable {
+                why: "it is not UTF-8".to_owned(),
+                remedy: "Save it as UTF-8.",
+                is_past_our_limit: false,
+            });
         };
-        if text.trim_start().starts_with('{') {
-            let is_json = document::is_json(text) && !text.contains("\n---");
-            if is_json && let Ok(all) = document::parse(text) {
-                documents.all = all;
-                return documents;
+        let mut stream = Stream::of(text);
+        let loaded = match &stream.refusal {
+            Some(refusal) if refusal.cause == Cause::OurLimit && stream.documents.is_empty() => {
+                Err(refusal.clone())
             }
-            documents.is_loose_json = true;
+            _ => manifest::first_as_yaml(text),
+        };
+        // Comments above the first `---` are a document only to the reader that cuts the text.
+        let has_preamble = stream.documents.first().is_some_and(Value::is_null)
+            && !loaded.as_ref().is_ok_and(Value::is_null);
+        if has_preamble {
+            stream.documents.remove(0);
         }
-        documents.read_yaml(text.trim_start_matches('\u{feff}'));
-        documents
-    }
-
-    /// Kubernetes cuts the text at every line that starts with `---`, and parses each piece by itself.
-    fn read_yaml(&mut self, text: &str) {
-        let mut start = 0;
-        for separator in regex!(r"(?m)^---(.*)").captures_iter(text) {
-            let whole = separator.get_match();
-            let is_preamble =
-                start == 0 && regex!(r"\A(\s|#.*)*\z").is_match(&text[..whole.start()]);
-            if !is_preamble && !self.read_piece(text, start..whole.start()) {
-                return;
-            }
-            let rest = separator[1].trim();
-            if !rest.is_empty() && !rest.starts_with('#') {
-                let line = text[..whole.start()].matches('\n').count() + 1;
-                let why = format!("line {line} starts with `---` and goes on");
-                return self.stop(
-                    why,
-                    "Leave `---` alone on its line, or indent the line if it is part of a value.",
-                );
-            }
-            start = whole.end();
-        }
-        self.read_piece(text, start..text.len());
-    }
-
-    fn read_piece(&mut self, text: &str, piece: std::ops::Range<usize>) -> bool {
-        let (above, piece) = (&text[..piece.start], &text[piece]);
-        // The comment keeps a piece that starts with a brace from being taken for JSON.
-        match document::parse(&format!("#\n{piece}")) {
-            Ok(parsed) => {
-                self.is_run_together |= regex!(r"(?m)^kind:").find_iter(piece).count() > 1;
-                self.all.push(parsed.into_iter().next().unwrap_or_default());
-                true
-            }
-            Err(error) => {
-                let lines_above = above.matches('\n').count();
-                let renumber = |found: &regex::Captures| {
-                    let line: usize = found[1].parse().unwrap_or(1);
-                    format!("line {}", (line + lines_above).saturating_sub(1).max(1))
-                };
-                let why = regex!(r"line ([0-9]+)")
-                    .replace_all(&error.to_string(), renumber)
-                    .into_owned();
-                self.stop(
-                    why,
-                    "Mend the syntax. The file must hold the manifest and nothing else.",
-                );
-                false
-            }
+        Self {
+            all: stream.documents,
+            unreadable: stream.refusal.map(Unreadable::from),
+            loaded: loaded.map_err(Unreadable::from),
+            is_loose_json: stream.is_loose_json,
+            is_run_together: stream.is_run_together,
         }
     }
 
-    fn stop(&mut self, why: String, remedy: &'static str) {
-        self.unreadable = Some(Unreadable {
-            is_past_our_limit: why.starts_with("past a limit"),
-            why,
-            remedy,
-        });
+    /// Those of a file into which a program has written `object`.
+    pub fn written(object: Value) -> Self {
+        Self {
+            all: vec![object.clone()],
+            unreadable: None,
+            loaded: Ok(object),
+            is_loose_json: false,
+            is_run_together: false,
+        }
+    }
+
+    fn unreadable(why: Unreadable) -> Self {
+        Self {
+            all: Vec::new(),
+            unreadable: Some(why.clone()),
+            loaded: Err(why),
+            ..Self::written(Value::Null)
+        }
     }
 
     /// The documents that are not empty, with their numbers.

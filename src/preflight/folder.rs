@@ -39,9 +39,8 @@ impl Manifest {
         }
         let alone = |(at, object): (usize, &serde_json::Value)| {
             let documents = Documents {
-                all: vec![object.clone()],
                 is_run_together: self.documents.is_run_together && at == 0,
-                ..Documents::default()
+                ..Documents::written(object.clone())
             };
             let path = self.path.clone();
             (

@@ -150,8 +150,23 @@ fn altered(read: &Seen, created: &Seen) -> Option<Gap> {
         return None;
     }
     let kept = BTreeMap::from_iter(leaves("spec", &created.object["spec"]));
-    let all = leaves("spec", &read.object["spec"]).into_iter();
+    let all = leaves("spec", &read.object["spec"]);
+    let has_longer_text = |(field, value): &&(String, &Value)| {
+        let texts = value
+            .as_str()
+            .zip(kept.get(field).and_then(|it| it.as_str()));
+        texts.is_some_and(|(read, created)| read.strip_suffix('\n') == Some(created))
+    };
+    if let Some((field, _)) = all.iter().find(has_longer_text) {
+        let summary = format!(
+            "The file ends inside `{field}` of {id}, without a line break. The bootstrap render adds one to that text, and cluster-bootstrap does not."
+        );
+        let remedy = "End the file with a line break.";
+        let fault = Fault::new("altered-object", &read.place, summary, remedy);
+        return Some(Gap::quiet(id, fault));
+    }
     let lost: Vec<String> = all
+        .iter()
         .filter(|(field, _)| !kept.contains_key(field))
         .map(|(field, _)| format!("`{field}`"))
         .collect();
