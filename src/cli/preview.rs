@@ -5,9 +5,8 @@ use anyhow::{Result, ensure};
 use super::secrets::Secrets;
 use super::source::Source;
 use super::{Exit, output};
-use crate::day2::preview::Request;
+use crate::day2::preview::{Deletion, Request};
 use crate::mco::effect::Effect;
-use crate::mco::target::Target;
 use crate::pipeline::preview;
 use crate::report::Format;
 
@@ -28,7 +27,7 @@ pub struct Args {
     apply: Vec<PathBuf>,
     /// An object to delete, before anything is applied
     #[arg(long, value_name = "KIND/NAME")]
-    delete: Vec<Target>,
+    delete: Vec<Deletion>,
     /// Exit with 1 if any node would go through this much or more
     #[arg(long, value_enum, value_name = "EFFECT")]
     fail_on: Option<Limit>,
@@ -52,8 +51,8 @@ pub fn run(args: Args) -> Result<Exit> {
         "standard input can be read only once"
     );
     let request = Request {
-        apply: preview::manifests(&args.apply)?,
         delete: args.delete,
+        ..preview::read_files(&args.apply)?
     };
     let limit = args.fail_on.map(|limit| match limit {
         Limit::Reload => Effect::Reload,

@@ -14,7 +14,6 @@ pub mod messages;
 pub mod name;
 pub mod no_proxy;
 pub mod placement;
-#[allow(dead_code, unused_imports)]
 pub mod reach;
 pub mod release;
 pub mod render;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
-use crate::day2::preview::{PoolPreview, Preview};
+use crate::day2::preview::{Judgement, PoolPreview, Preview};
 use crate::diagnosis::{Change, Effect, Labels, Mode, Severity, Uncompared};
 use crate::mco::effect::Impact;
 use crate::words::{count, shell_word};
@@ -31,17 +31,29 @@ impl Report for Preview {
             let file = edit.file.as_deref().unwrap_or_default();
             vec![
                 Phrase::name(&edit.object),
-                edit.outcome.to_string().into(),
+                match edit.judgement {
+                    Judgement::Judged => format!("judged: {}", edit.outcome).into(),
+                    other => other.to_string().into(),
+                },
                 Phrase::name(file),
             ]
         });
         let objects = Block::table(&["object", "outcome", "file"], objects);
+        let other_files = self.other_files.iter();
+        let other_files =
+            other_files.map(|it| vec![Phrase::name(&it.file), it.judgement.to_string().into()]);
+        let other_files = Block::table(&["file", "outcome"], other_files);
         outline.lead.extend(self.pools.iter().map(pool));
         outline.lead.extend(parts::findings(&self.findings, sides));
         outline
             .lead
             .extend(self.avoiding_policy.as_ref().map(policy));
-        outline.body.push(Section::new("Objects").with(objects));
+        outline
+            .body
+            .extend(Section::new("Objects").with(objects).unless_empty());
+        outline
+            .body
+            .extend(Section::new("Other files").with(other_files).unless_empty());
         for pool in &self.pools {
             let section = Section::new("Changes")
                 .subject(&pool.name)
@@ -125,14 +137,20 @@ fn pool(pool: &PoolPreview) -> Section {
     let to = match &pool.to {
         Some(name) => Phrase::name(name),
         None if effect == Effect::Refused => Phrase::default(),
+        None if pool.doubts.is_empty() => Phrase::words("not known"),
         None => Phrase::words(format!("not known: {}", pool.doubts.join("; "))),
     };
     let is_repeated = effect == Effect::Unknown && pool.doubts.contains(&pool.impact.reason);
     let reason = if is_repeated { "" } else { &pool.impact.reason };
+    let rest = pool
+        .judged_part
+        .as_ref()
+        .filter(|_| !pool.changes.is_empty());
     let facts = [
         ("from", from),
         ("to", to),
         ("effect", Phrase::words(reason)),
+        ("the rest", Phrase::words(rest.map_or("", |it| &it.reason))),
         ("nodes", Phrase::words(nodes(pool))),
         ("through", Phrase::names(&pool.sources, 6)),
     ];

@@ -1,10 +1,14 @@
 //! `preview` and `history`, on the healthy sample.
 
+mod failing;
+mod gate;
+
 use serde_json::{Value, json};
 
 use crate::harness::{CONFIGS, Install, MCO, config, file};
 
 const POOLS: &str = "cluster/machineconfigpools.json";
+const POLICIES: &str = "cluster/machineconfigurations.json";
 const INPUTS: &str = "cluster/inputs.json";
 
 /// The healthy sample as a cluster of 4.20, which has node disruption policies.
@@ -13,7 +17,20 @@ fn cluster() -> Install {
     install.items(INPUTS, |items| {
         named(items, "version")["status"]["desired"]["version"] = json!("4.20.0");
     });
+    let policy = manifest(
+        "operator.openshift.io",
+        "MachineConfiguration",
+        "cluster",
+        json!({"managementState": "Managed"}),
+    );
+    install.write(POLICIES, listed(policy).to_string());
     install
+}
+
+/// An object as the cluster lists it.
+fn listed(mut object: Value) -> Value {
+    object["metadata"]["uid"] = object["metadata"]["name"].clone();
+    json!({"apiVersion": "v1", "kind": "List", "items": [object]})
 }
 
 fn named<'a>(items: &'a mut [Value], name: &str) -> &'a mut Value {
@@ -382,10 +399,7 @@ fn a_request_that_cannot_be_read_names_its_cause() {
         .write("empty.yaml", "# nothing\n");
     for (arguments, cause) in [
         ("cluster --apply a.bu", "a.bu: this is a Butane config"),
-        (
-            "cluster --apply cut.json",
-            "cut.json: the JSON is cut short",
-        ),
+        ("cluster --apply cut.json", "cut.json: not valid JSON"),
         ("cluster --apply empty.yaml", "holds no object"),
         ("cluster --apply none.yaml", "reading none.yaml"),
         (

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import TESTDATA
-from lab.apiserver import tool
+from lab.apiserver import TOKENS, tool
 from synth.configs import MCO, file, make, render, served, source, to_yaml
 
 MOTD = source("60-worker-motd", "worker", {"storage": {"files": [file("/etc/motd", "Welcome\n")]}})
@@ -87,3 +87,23 @@ def test_the_printed_policy_avoids_the_reboot(cluster, bootdrift):
     shell(cluster, bootdrift, command)
     assert workers(report(cluster, bootdrift, "preview --apply motd.yaml --fail-on reload"))["effect"] == "none"
     assert "/etc/site" in cluster.api.request("/apis/operator.openshift.io/v1/machineconfigurations").decode()
+
+
+@pytest.mark.parametrize("forbidden", ["machineconfigs", "machineconfigpools"])
+def test_a_forbidden_list_is_shown_as_what_it_is(cluster, bootdrift, forbidden):
+    rbac = "/apis/rbac.authorization.k8s.io/v1"
+    own = sorted({"machineconfigs", "machineconfigpools", "controllerconfigs"} - {forbidden})
+    rules = [
+        {"apiGroups": [MCO], "resources": own, "verbs": ["get", "list"]},
+        {"apiGroups": ["", "config.openshift.io"], "resources": ["*"], "verbs": ["get", "list"]},
+    ]
+    cluster.api.request(f"{rbac}/clusterroles", {"metadata": {"name": "viewer"}, "rules": rules})
+    binding = {"roleRef": {"kind": "ClusterRole", "name": "viewer"}, "subjects": [{"kind": "User", "name": "viewer"}]}
+    cluster.api.request(f"{rbac}/clusterrolebindings", {"metadata": {"name": "viewer"}} | binding)
+    (bootdrift.folder / "viewer").write_text(cluster.api.kubeconfig(user={"token": TOKENS["viewer"]}))
+    (bootdrift.folder / "motd.yaml").write_text(to_yaml(MOTD))
+
+    said = bootdrift.run("preview", "--kubeconfig", "viewer", "--apply", "motd.yaml", "--format", "json", status=3)
+    reason = workers(json.loads(said))["reason"]
+    assert "403 Forbidden" in reason and f"{forbidden}.json" in reason
+    assert "--kubeconfig" not in said

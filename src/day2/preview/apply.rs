@@ -1,34 +1,20 @@
 //! The cluster's objects after `oc delete` and `oc apply`.
 
 use anyhow::{Result, bail};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::needs::Gap;
 use super::patch::{SERVERS_OWN, patch};
-use super::{Edit, Manifest, Outcome, Request, proxy, warnings};
+use super::{Deletion, Edit, Manifest, Outcome, Request, proxy, unread, warnings};
 use crate::diagnosis::Finding;
 use crate::evidence::{Evidence, Side};
 use crate::json::{self, Json};
-use crate::mco::kind::{Kind, MCO_GROUP, ObjectRef};
+use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::reach::{self, NotJudged, Reach, Why};
 use crate::mco::release::Release;
-use crate::mco::render::{Doubt, Input, Objects, Why, pools};
+use crate::mco::render::{Doubt, Objects, pools};
 use crate::mco::target::Target;
-use crate::mco::{name, validate};
-
-/// Kinds of which another operator makes MachineConfigs or KubeletConfigs, and a word of their API group.
-const INDIRECT: [(&str, &str); 9] = [
-    ("PerformanceProfile", "performance"),
-    ("Tuned", "tuned"),
-    ("SriovNetworkPoolConfig", "sriovnetwork"),
-    ("ComplianceRemediation", "compliance"),
-    ("KataConfig", "kataconfiguration"),
-    ("NUMAResourcesOperator", "nodetopology"),
-    ("Network", "operator.openshift.io"),
-    ("Config", "imageregistry"),
-    ("ClusterVersion", "config.openshift.io"),
-];
-
-/// The operator's own kinds that reach no config. Any other that is not known here may.
-const NOT_RENDERED: [&str; 3] = ["MachineConfigNode", "MachineOSBuild", "PinnedImageSet"];
+use crate::mco::{PREFIX, name, selector, validate};
 
 pub struct Applied<'a> {
     evidence: &'a Evidence,
@@ -36,6 +22,9 @@ pub struct Applied<'a> {
     pub before: Objects,
     pub after: Objects,
     pub edits: Vec<Edit>,
+    /// The objects of the request that are judged, whether or not they change.
+    pub judged: Vec<ObjectRef>,
+    pub not_judged: Vec<Gap>,
     /// The objects that the request changes, each with its file.
     pub changed: Vec<(ObjectRef, Option<String>)>,
     /// What cannot be followed to the render. They hold for every pool.
@@ -58,16 +47,22 @@ impl<'a> Applied<'a> {
             after: before.clone(),
             before,
             edits: Vec::new(),
+            judged: Vec::new(),
+            not_judged: Vec::new(),
             changed: Vec::new(),
             doubts: Vec::new(),
             findings: Vec::new(),
         };
-        for target in &request.delete {
-            applied.delete(target)?;
+        for deletion in &request.delete {
+            match deletion {
+                Deletion::Judged(target) => applied.delete(target)?,
+                Deletion::Other { resource, name } => applied.delete_other(resource, name),
+            }
         }
         for manifest in &request.apply {
             applied.apply(manifest);
         }
+        applied.fail_what_selects_no_pool();
         let followed = proxy::follow(&applied.before, &mut applied.after, release);
         applied.doubts.extend(followed.doubt);
         applied.findings.extend(followed.finding);
@@ -91,7 +86,17 @@ impl<'a> Applied<'a> {
                 self.findings.extend(finding);
                 (asked, Outcome::Deleted)
             }
-            None => bail!("cannot delete {asked}: the cluster's objects at hand have none such"),
+            None if let Some(unread) = target
+                .kinds
+                .iter()
+                .find_map(|kind| unread::of(self.evidence, *kind)) =>
+            {
+                let found =
+                    NotJudged::anywhere(Why::Unlisted, format!("was not found, and {unread}"));
+                self.leave_out(asked.to_string(), None, found);
+                return Ok(());
+            }
+            None => bail!("cannot delete {asked}: the inputs do not include it"),
             Some((reference, object)) if is_owned(&reference, object) => {
                 self.findings.push(warnings::owned(&reference, object));
                 (reference, Outcome::Reverted)
@@ -102,50 +107,122 @@ impl<'a> Applied<'a> {
                 (reference, Outcome::Deleted)
             }
         };
-        self.edits.push(Edit {
-            object: reference.to_string(),
-            outcome,
-            file: None,
-        });
+        self.record(reference.to_string(), None, outcome);
+        self.judged.push(reference);
         Ok(())
     }
 
+    fn delete_other(&mut self, resource: &str, name: &str) {
+        let title = format!("{resource}/{name}");
+        if reach::is_harmless_resource(resource) {
+            self.record(title, None, Outcome::Unrelated);
+        } else {
+            let reason = "is of a kind whose deletion may reach the nodes";
+            self.leave_out(title, None, NotJudged::anywhere(Why::Unlisted, reason));
+        }
+    }
+
     fn apply(&mut self, manifest: &Manifest) {
-        let object = &manifest.object;
+        let Manifest { object, file } = manifest;
         let title = format!("{}/{}", object.text("kind"), object.text("metadata.name"));
         let first_finding = self.findings.len();
-        let outcome = match Kind::of(object).filter(|kind| is_read(*kind, object)) {
-            Some(kind) => self.store(kind, manifest),
-            None if let Some(finding) = warnings::misspelt(&title, object) => {
+        match self.reach(object) {
+            _ if let Some(finding) = warnings::misspelt(&title, object) => {
                 self.findings.push(finding);
-                Outcome::Rejected
+                self.record(title, file.clone(), Outcome::Rejected);
             }
-            None if is_indirect(object) => {
-                self.doubts.push(Doubt {
-                    why: Why::Unknown,
-                    inputs: Vec::new(),
-                    reason: format!("{title} may turn into MachineConfigs in a way that bootdrift does not follow"),
-                });
-                Outcome::Indirect
+            Reach::Judged(kind) => {
+                let outcome = self.store(kind, manifest);
+                self.record(title, file.clone(), outcome);
             }
-            None => {
+            Reach::Unrelated => {
                 self.findings.extend(warnings::misnamed(&title, object));
-                Outcome::Unrelated
+                self.record(title, file.clone(), Outcome::Unrelated);
             }
-        };
-        for finding in &mut self.findings[first_finding..] {
-            finding.file.clone_from(&manifest.file);
+            Reach::NotJudged(found) => self.leave_out(title, file.clone(), found),
         }
+        for finding in &mut self.findings[first_finding..] {
+            finding.file.clone_from(file);
+        }
+    }
+
+    /// Two kinds that are judged can also go around the render, and tell a node's daemon what to do.
+    fn reach(&self, object: &Value) -> Reach {
+        let name = object.text("metadata.name");
+        let reason = match reach::object(object, self.release) {
+            Reach::Judged(Kind::MACHINE_CONFIG) if name::split(name).is_some() => {
+                let known = self.evidence.config(name);
+                if known.is_some_and(|config| *config.spec() == object["spec"]) {
+                    return Reach::Unrelated;
+                }
+                "is a rendered config that the cluster does not have in this form, and nodes may take it"
+            }
+            Reach::Judged(Kind::NODE) if self.sets_daemons_annotation(object) => {
+                "sets an annotation that the node's daemon acts on"
+            }
+            other => return other,
+        };
+        Reach::NotJudged(NotJudged::anywhere(Why::ActsOnNodes, reason))
+    }
+
+    fn sets_daemons_annotation(&self, node: &Value) -> bool {
+        let old = self.before.named(Kind::NODE, node.text("metadata.name"));
+        let old = old.unwrap_or(&Value::Null).at("metadata.annotations");
+        let mut annotations = node.members("metadata.annotations");
+        annotations.any(|(key, value)| key.starts_with(PREFIX) && old[key] != *value)
+    }
+
+    fn record(&mut self, object: String, file: Option<String>, outcome: Outcome) {
         self.edits.push(Edit {
-            object: title,
+            object,
             outcome,
-            file: manifest.file.clone(),
+            file,
+            judgement: outcome.judgement(),
+            reason: None,
         });
+    }
+
+    fn leave_out(&mut self, object: String, file: Option<String>, found: NotJudged) {
+        let outcome = match found.why {
+            Why::MakesInputs => Outcome::Indirect,
+            _ => Outcome::NotJudged,
+        };
+        self.findings.push(warnings::not_judged(&object, &found));
+        self.not_judged.push(Gap::not_judged(&object, &found));
+        self.edits.push(Edit {
+            object,
+            outcome,
+            file,
+            judgement: outcome.judgement(),
+            reason: Some(found.reason),
+        });
+    }
+
+    /// The controller marks such a KubeletConfig or ContainerRuntimeConfig as failed, which may hold pools back.
+    fn fail_what_selects_no_pool(&mut self) {
+        for (reference, _) in self
+            .changed
+            .iter()
+            .filter(|it| pools::OWNERS.contains(&it.0.kind))
+        {
+            let Some(mut object) = self.after.get(reference).cloned() else {
+                continue;
+            };
+            let wanted = object.at("spec.machineConfigPoolSelector");
+            let is_picked = |pool: &Value| selector::matches(wanted, pool.at("metadata.labels"));
+            if self.after.only(Kind::POOL).is_some() && !self.after.all(Kind::POOL).any(is_picked) {
+                let failure =
+                    json!({"type": "Failure", "status": "False", "message": "it selects no pool"});
+                object["status"] = json!({"conditions": [failure]});
+                self.after.put(reference.kind, object);
+            }
+        }
     }
 
     fn store(&mut self, kind: Kind, manifest: &Manifest) -> Outcome {
         let sent = self.as_sent(kind, &manifest.object);
         let reference = ObjectRef::to(kind, &sent);
+        self.judged.push(reference.clone());
         let existing = self.after.get(&reference).cloned();
         let mut merged = existing.clone().unwrap_or_default();
         let last_applied = self.last_applied(&reference);
@@ -161,9 +238,6 @@ impl<'a> Applied<'a> {
             .extend(warnings::pruned(&reference, &merged, &stored));
         if existing.as_ref() == Some(&stored) {
             return Outcome::Unchanged;
-        }
-        if is_rendered(&reference) {
-            return Outcome::Unrelated;
         }
         if let Some(owned) = existing.as_ref().filter(|it| is_owned(&reference, it))
             && kind != Kind::POOL
@@ -220,26 +294,6 @@ fn carry_over(kind: Kind, old: &Value, new: &mut Value) {
     let is_stale = pools::OWNERS.contains(&kind) && old["spec"] != new["spec"];
     let status = old.get("status").filter(|_| !is_stale);
     json::set(new, &["status"], status.cloned());
-}
-
-fn is_read(kind: Kind, object: &Value) -> bool {
-    let is_named = |name: &str| object.text("metadata.name") == name;
-    let namespace = object.text("metadata.namespace");
-    match kind {
-        Kind::MACHINE_CONFIG | Kind::POOL | Kind::NODE => true,
-        Kind::MACHINE_CONFIGURATION => is_named("cluster"),
-        Kind::SECRET | Kind::CONFIG_MAP if !matches!(namespace, "openshift-config" | "") => false,
-        _ => Input::find(kind).is_some_and(|input| input.only_named.is_none_or(is_named)),
-    }
-}
-
-fn is_indirect(object: &Value) -> bool {
-    let (version, name) = (object.text("apiVersion"), object.text("kind"));
-    if version.starts_with(MCO_GROUP) {
-        return !NOT_RENDERED.contains(&name);
-    }
-    let mut kinds = INDIRECT.iter();
-    kinds.any(|(kind, group)| name == *kind && version.contains(group))
 }
 
 fn is_rendered(reference: &ObjectRef) -> bool {

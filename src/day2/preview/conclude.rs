@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::forecast::Forecast;
 use super::judge::Judge;
 use super::pool::PoolForecast;
-use super::{PoolPreview, Preview};
+use super::{PoolPreview, Preview, stuck};
 use crate::day2::step::finding;
 use crate::diagnose::{self, cluster::daemon_of};
 use crate::diagnosis::{Diagnosis, Finding, Severity};
@@ -35,12 +35,14 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
         },
         membership: &forecast.membership,
         objects: &forecast.objects,
+        policy_gap: forecast.policy_gap.as_ref(),
     };
     let mut findings = std::mem::take(&mut forecast.findings);
     let mut pools = Vec::new();
     for pool in &forecast.pools {
         let preview = judge.pool(pool);
         findings.extend(judge.backlog(pool, &preview));
+        findings.extend(stuck::findings(evidence, pool));
         findings.extend(error(pool, &preview, limit));
         pools.push(preview);
     }
@@ -60,8 +62,9 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
             .iter()
             .map(PoolPreview::felt)
             .fold(Effect::None, Effect::max),
-        summary: summary(&pools),
+        summary: summary(&forecast.pools, &pools),
         objects: forecast.edits,
+        other_files: forecast.other_files,
         avoiding_policy: judge.avoiding_policy(&forecast.pools, &pools),
         pools,
         findings: findings.collect(),
@@ -81,7 +84,13 @@ fn configuration_after(today: Daemon, objects: &Objects) -> Option<Value> {
 
 /// A refusal, or an effect past the limit, as a finding on the file that brings it about.
 fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> Option<Finding> {
-    let (check, remedy) = match preview.felt() {
+    // What is not judged does not take back a reboot that is sure.
+    let impact = preview.judged_part.as_ref().unwrap_or(&preview.impact);
+    let (check, remedy) = match preview.on_real_nodes(impact.effect) {
+        Effect::Refused if pool.is_held_back => (
+            "refused",
+            format!("Fix or delete {}.", pool.held_by[0].object),
+        ),
         Effect::Refused => ("refused", "Leave that part out of the change.".to_owned()),
         Effect::Unknown => return None,
         effect => {
@@ -89,13 +98,13 @@ fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> O
             ("fail-on", format!("Keep the effect below {limit}."))
         }
     };
-    let forced_by = preview.impact.forced_by.as_ref();
+    let forced_by = impact.forced_by.as_ref();
     let supplies = |(_, ids): &&(String, Vec<String>)| forced_by.is_some_and(|id| ids.contains(id));
     let is_input = |(_, ids): &&(String, Vec<String>)| ids.is_empty();
     let file = (pool.files.iter().rfind(supplies))
         .or(pool.files.iter().find(is_input))
         .or(pool.files.first());
-    let summary = format!("In this pool {}.", preview.impact.reason);
+    let summary = format!("In this pool {}.", impact.reason);
     let subject = ObjectRef::new(Kind::POOL, &pool.name);
     Some(Finding {
         file: file.map(|(file, _)| file.clone()),
@@ -103,9 +112,11 @@ fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> O
     })
 }
 
-fn summary(pools: &[PoolPreview]) -> String {
-    let is_affected = |pool: &&PoolPreview| pool.felt() != Effect::None || pool.from != pool.to;
-    let sentence = |pool: &PoolPreview| {
+fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {
+    let is_affected = |(_, pool): &(&PoolForecast, &PoolPreview)| {
+        pool.felt() != Effect::None || pool.from != pool.to
+    };
+    let sentence = |(forecast, pool): (&PoolForecast, &PoolPreview)| {
         let name = &pool.name;
         let nodes = match pool.nodes {
             Some(nodes) => format!("{} of the {name} pool", count(nodes, "node")),
@@ -117,17 +128,24 @@ fn summary(pools: &[PoolPreview]) -> String {
             ""
         };
         match pool.impact.effect {
+            Effect::Refused if forecast.is_held_back => format!(
+                "The {name} pool would not get the change: {} has failed.",
+                forecast.held_by[0].object
+            ),
+            Effect::Refused if forecast.node_failure.is_some() => {
+                format!("The nodes of the {name} pool would fail on the change.")
+            }
             Effect::Refused => format!("The {name} pool would refuse the change."),
-            Effect::Unknown => format!("The effect on the {name} pool cannot be told."),
             _ if pool.nodes == Some(0) => format!("The {name} pool has no nodes to update."),
+            Effect::Unknown => format!("The effect on the {name} pool is not known."),
             Effect::None => format!("{nodes} would update without disruption{when}."),
             Effect::Reload => format!("{nodes} would reload or restart a service{when}."),
             Effect::Drain => format!("{nodes} would be drained{when}, without a reboot."),
             Effect::Reboot => format!("{nodes} would reboot{when}."),
         }
     };
-    let affected = pools.iter().filter(is_affected);
-    let mut sentences = affected.sorted_by_key(|pool| std::cmp::Reverse(pool.felt()));
+    let affected = forecasts.iter().zip(pools).filter(is_affected);
+    let mut sentences = affected.sorted_by_key(|(_, pool)| std::cmp::Reverse(pool.felt()));
     match sentences.by_ref().map(sentence).join(" ") {
         nothing if nothing.is_empty() => "No pool's config changes.".to_owned(),
         sentences => sentences,

@@ -2,22 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use itertools::Itertools;
+use serde_json::Value;
 
 use super::apply::Applied;
+use super::needs::{Gap, Needs, PolicyGap};
 use super::nodes::Membership;
 use super::pool::{Pool, PoolForecast};
-use super::{Edit, Request, warnings};
+use super::{Contents, Edit, FileOutcome, Judgement, OtherFile, Request, unread, warnings};
 use crate::day2::step;
 use crate::diagnosis::Finding;
-use crate::evidence::{Config, Evidence, Side};
+use crate::evidence::{Config, Evidence, LIVE_CLUSTER, Side};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::merge;
-use crate::mco::render::Objects;
-
-pub(super) const HOW_TO_READ: &str = "give `--kubeconfig`, a must-gather or a bundle";
+use crate::mco::reach::{self, NotJudged, Reach, Scope, Why};
+use crate::mco::release::Release;
+use crate::mco::render::{Objects, pools};
 
 pub struct Forecast {
     pub(super) pools: Vec<PoolForecast>,
@@ -25,51 +27,140 @@ pub struct Forecast {
     /// The cluster's objects after the change.
     pub(super) objects: Objects,
     pub(super) edits: Vec<Edit>,
+    pub(super) other_files: Vec<FileOutcome>,
+    pub(super) policy_gap: Option<PolicyGap>,
     pub(super) findings: Vec<Finding>,
 }
 
 pub fn forecast(evidence: &Evidence, request: &Request) -> Result<Forecast> {
     let mut names: BTreeSet<String> = step::pool_names(evidence).into_iter().collect();
-    let any_config = names.iter().find_map(|pool| current(evidence, pool));
-    let any_config = any_config.with_context(|| {
-        format!("the inputs hold no rendered config of a cluster; {HOW_TO_READ}")
-    })?;
-    let release = evidence
-        .release()
-        .unwrap_or_else(|| merge::likely_release(any_config.spec()));
-    let applied = Applied::of(evidence, request, release)?;
+    let release = release(evidence, &names)?;
+    let mut applied = Applied::of(evidence, request, release)?;
+    let other_files = request.other_files.iter();
+    let other_files = other_files
+        .map(|file| other_file(file, release, &mut applied))
+        .collect();
     for (pool, _) in applied.changed.iter().filter(|it| it.0.kind == Kind::POOL) {
         match applied.after.get(pool) {
             Some(_) => names.insert(pool.name.clone()),
             None => names.remove(&pool.name),
         };
     }
-
-    let mut findings = applied.findings.clone();
-    let pools: Vec<_> = names
+    let definitions = names
         .iter()
-        .map(|name| {
-            let pool = Pool {
-                evidence,
-                applied: &applied,
-                name,
-                release,
-            };
-            pool.forecast(&mut findings)
-        })
-        .collect();
-    let definitions = pools.iter().map(|it| it.definition.clone()).collect_vec();
+        .map(|name| pools::definition(&applied.after, name))
+        .collect_vec();
+    let needs = Needs {
+        evidence,
+        applied: &applied,
+        release,
+    };
+    let mut gaps = needs.gaps();
+    let mut findings = applied.findings.clone();
+    findings.extend(needs.findings());
+    let lacks_a_pool = names
+        .iter()
+        .any(|name| applied.after.named(Kind::POOL, name).is_none());
     for (object, file) in &applied.changed {
-        let unreached = warnings::no_pool(object, &applied.after, &definitions);
-        findings.extend(unreached.map(|it| with_file(it, file.clone())));
+        match warnings::no_pool(object, &applied.after, &definitions) {
+            Some(_) if lacks_a_pool => gaps.push(Gap {
+                reason: format!(
+                    "{object} may reach a pool by labels that the inputs do not include"
+                ),
+                scope: Scope::All,
+            }),
+            unreached => findings.extend(unreached.map(|it| with_file(it, file.clone()))),
+        }
+    }
+
+    let mut pools = Vec::new();
+    for name in &names {
+        let pool = Pool {
+            evidence,
+            applied: &applied,
+            name,
+            release,
+        };
+        pools.push(pool.forecast(&mut findings));
+    }
+    for (at, reason) in reached(&gaps, &definitions, &applied.after) {
+        pools[at].lacks(reason);
+    }
+    for (at, reason) in reached(&applied.not_judged, &definitions, &applied.after) {
+        pools[at].not_judged.push(reason.to_owned());
     }
     Ok(Forecast {
         pools,
         membership: Membership::of(&applied.before, &applied.after),
+        policy_gap: needs.policy(),
         objects: applied.after,
         edits: applied.edits,
+        other_files,
         findings,
     })
+}
+
+/// Without a rendered config there is nothing to preview, unless the pools are known and their configs were refused.
+fn release(evidence: &Evidence, pools: &BTreeSet<String>) -> Result<Release> {
+    let any_config = pools.iter().find_map(|pool| current(evidence, pool));
+    let is_unread = !pools.is_empty() && unread::of(evidence, Kind::MACHINE_CONFIG).is_some();
+    match (evidence.release(), any_config) {
+        (Some(release), config) if config.is_some() || is_unread => Ok(release),
+        (_, Some(config)) => Ok(merge::likely_release(config.spec())),
+        (_, None) => bail!(
+            "the inputs hold no rendered config of a cluster; {}",
+            why_configs_lack(evidence)
+        ),
+    }
+}
+
+/// A clause on why MachineConfigs are missing, or on how to get them.
+pub(super) fn why_configs_lack(evidence: &Evidence) -> String {
+    match unread::of(evidence, Kind::MACHINE_CONFIG) {
+        Some(unread) => unread.to_string(),
+        None if evidence.inputs.iter().any(|it| it.path == LIVE_CLUSTER) => {
+            "the cluster does not list them".to_owned()
+        }
+        None => "give `--kubeconfig`, a must-gather or a bundle".to_owned(),
+    }
+}
+
+fn other_file(file: &OtherFile, release: Release, applied: &mut Applied) -> FileOutcome {
+    let name = file.path.display().to_string();
+    let reach = match &file.contents {
+        Contents::Read(bytes) => reach::file(&file.path, bytes, release),
+        Contents::Unrelated => Reach::Unrelated,
+        Contents::Unread(reason) => Reach::NotJudged(NotJudged::anywhere(Why::Unlisted, reason)),
+    };
+    let (judgement, reason) = match reach {
+        Reach::NotJudged(found) => {
+            let finding = warnings::not_judged(&name, &found);
+            applied
+                .findings
+                .push(with_file(finding, Some(name.clone())));
+            applied.not_judged.push(Gap::not_judged(&name, &found));
+            (Judgement::NotJudged, Some(found.reason))
+        }
+        Reach::Unrelated | Reach::Judged(_) => (Judgement::Unrelated, None),
+    };
+    FileOutcome {
+        file: name,
+        judgement,
+        reason,
+    }
+}
+
+/// Each gap's reason, with the index of each pool that it reaches.
+fn reached<'a>(gaps: &'a [Gap], definitions: &[Value], objects: &Objects) -> Vec<(usize, &'a str)> {
+    let mut reached = Vec::new();
+    for gap in gaps {
+        let names = gap.scope.pools(definitions, objects);
+        let places = definitions
+            .iter()
+            .positions(|pool| names.contains(&pool.text("metadata.name")));
+        reached.extend(places.map(|at| (at, gap.reason.as_str())));
+    }
+    reached.into_iter().unique().collect()
 }
 
 /// The config that the cluster last rendered for a pool.

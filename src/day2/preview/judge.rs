@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::forecast;
+use super::needs::PolicyGap;
 use super::nodes::Membership;
 use super::pool::PoolForecast;
 use super::{Arrival, PoolPreview};
@@ -13,6 +14,7 @@ use crate::diagnosis::{Change, Finding, Mode, Severity, State};
 use crate::diff::{self, Trust};
 use crate::json::{self, Json};
 use crate::mco::effect::{Daemon, Effect, Impact};
+use crate::mco::entries::Id;
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::release::Release;
 use crate::mco::render::{Doubt, Objects, Why};
@@ -24,6 +26,7 @@ pub struct Judge<'a> {
     pub daemon: Daemon<'a>,
     pub membership: &'a Membership,
     pub objects: &'a Objects,
+    pub policy_gap: Option<&'a PolicyGap>,
 }
 
 impl Judge<'_> {
@@ -45,29 +48,43 @@ impl Judge<'_> {
         // From 4.16 the controller does not create a config that the nodes would refuse.
         let checks_first =
             pool.was_paused.is_some() && self.daemon.release >= Some(Release::v4(16));
+        let is_irreconcilable = own.effect == Effect::Refused && own.forced_by.is_some();
         let is_rendered =
-            pool.refusal.is_none() && !(checks_first && own.effect == Effect::Refused);
+            pool.refusal.is_none() && !pool.is_held_back && !(checks_first && is_irreconcilable);
         let (mut impact, nodes, arrivals) = self.with_arrivals(pool, own);
         let redactor = self.evidence.redactor();
         impact.reason = redactor.text(&impact.reason);
+        let not_judged =
+            (!pool.not_judged.is_empty()).then(|| redactor.text(&first_of(&pool.not_judged)));
+        let mut judged_part = None;
+        if let Some(reason) = not_judged
+            .as_ref()
+            .filter(|_| impact.effect != Effect::Refused)
+        {
+            let unknown = Impact {
+                actions: impact.actions.clone(),
+                ..Impact::of_whole(Effect::Unknown, reason)
+            };
+            judged_part = Some(std::mem::replace(&mut impact, unknown));
+        }
+        let doubts = pool.doubts.iter().map(|it| redactor.text(&it.reason));
         let max_unavailable = pool.definition["spec"].get("maxUnavailable");
         PoolPreview {
             name: pool.name.clone(),
             from,
-            to: pool.to.clone().filter(|_| is_rendered),
+            to: pool
+                .to
+                .clone()
+                .filter(|_| is_rendered && not_judged.is_none()),
             impact,
+            judged_part,
             nodes,
             max_unavailable: max_unavailable.map_or("1".into(), json::plain),
             paused,
             new: pool.was_paused.is_none(),
             arrivals,
             sources: pool.sources.clone(),
-            doubts: pool
-                .doubts
-                .iter()
-                .map(|it| redactor.text(&it.reason))
-                .unique()
-                .collect(),
+            doubts: not_judged.iter().cloned().chain(doubts).unique().collect(),
             changes: comparison.changes,
             uncompared: comparison.uncompared,
         }
@@ -81,13 +98,38 @@ impl Judge<'_> {
             );
             return Impact::of_whole(Effect::Refused, &reason);
         }
+        if let Some(failed) = pool.held_by.first().filter(|_| pool.is_held_back) {
+            let reason = format!(
+                "the controller renders no new config while {} has failed",
+                failed.object
+            );
+            return Impact::of_whole(Effect::Refused, &reason);
+        }
         if let Some(reason) = &pool.blind {
             return Impact::of_whole(Effect::Unknown, reason);
         }
         let mut impact = self.daemon.assess(before, &pool.after);
+        if let Some(failure) = pool
+            .node_failure
+            .as_ref()
+            .filter(|_| impact.effect != Effect::Refused)
+        {
+            let reason = format!(
+                "the first node to update fails on {} and is degraded: {}",
+                failure.object, failure.reason
+            );
+            return Impact::of_whole(Effect::Refused, &reason);
+        }
         if before != &pool.after && impact.effect <= Effect::Reboot && self.rebuilds(&pool.name) {
             let reason = "the pool's image is built again, and the nodes reboot into it";
             impact = Impact::of_whole(Effect::Reboot, reason);
+        }
+        if let Some(reason) = self.lacks_policy(&impact) {
+            return Impact::of_whole(Effect::Unknown, &reason);
+        }
+        if self.policy_gap.is_some() {
+            // It would replace policies that are not known.
+            impact.avoiding_policy = None;
         }
         let mut doubts = pool.doubts.iter();
         match doubts.find(|doubt| undermines(doubt, &impact, changes)) {
@@ -96,6 +138,25 @@ impl Judge<'_> {
                 ..Impact::of_whole(Effect::Unknown, &doubt.reason)
             },
             None => impact,
+        }
+    }
+
+    /// Why an impact by the default policies may not hold. No policy covers a field such as the kernel arguments.
+    fn lacks_policy(&self, impact: &Impact) -> Option<String> {
+        let changes_a_field = impact
+            .actions
+            .iter()
+            .any(|it| matches!(it.id, Id::Field(_)) && it.certain);
+        if impact.actions.is_empty() || changes_a_field || impact.effect > Effect::Reboot {
+            return None;
+        }
+        let lead = "the node disruption policies decide, and";
+        match self.policy_gap? {
+            PolicyGap::Unread(unread) => Some(format!("{lead} {unread}")),
+            PolicyGap::NotGiven if impact.effect == Effect::Reboot => None,
+            PolicyGap::NotGiven => Some(format!(
+                "{lead} the inputs do not include MachineConfiguration/cluster"
+            )),
         }
     }
 
@@ -120,7 +181,8 @@ impl Judge<'_> {
                 _ if pool.was_paused.is_none() && origin == "worker" => worst.clone(),
                 Some(config) => self.impact(pool, config.spec(), &[]),
                 None => {
-                    let reason = format!("the config of the {origin} pool is not at hand");
+                    let reason =
+                        format!("the inputs do not include the config of the {origin} pool");
                     Impact::of_whole(Effect::Unknown, &reason)
                 }
             };
@@ -147,7 +209,10 @@ impl Judge<'_> {
 
     pub fn backlog(&self, pool: &PoolForecast, preview: &PoolPreview) -> Option<Finding> {
         let (name, spec) = self.running(pool)?;
-        if preview.from.as_deref() == Some(name) || preview.to == preview.from {
+        if preview.from.as_deref() == Some(name)
+            || preview.to == preview.from
+            || preview.impact.effect >= Effect::Unknown
+        {
             return None;
         }
         let whole = self.impact(pool, spec, &[]);
@@ -166,17 +231,17 @@ impl Judge<'_> {
 
     pub fn caveats(&self, pools: &[PoolPreview]) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let has_policies = self.daemon.release >= Some(Release::v4(17));
         let has_actions = pools.iter().any(|pool| !pool.impact.actions.is_empty());
+        let has_changes = pools.iter().any(|pool| !pool.changes.is_empty());
         let subject = ObjectRef::new(Kind::MACHINE_CONFIGURATION, "cluster");
         let today = daemon_of(self.evidence).configuration;
         let policy = |it: &Value| it.at("spec.nodeDisruptionPolicy").clone();
-        if has_actions && has_policies && self.daemon.configuration.is_none() {
+        if has_changes && matches!(self.policy_gap, Some(PolicyGap::NotGiven)) {
             findings.push(finding(
                 Severity::Note,
                 "policies",
                 subject,
-                "It is not at hand, so the effects are those of the default node disruption policies.",
+                "The inputs do not include it. Its node disruption policies can add a reboot, or spare one.",
                 "Add the output of `oc get machineconfiguration cluster -o yaml` to the inputs.",
             ));
         } else if has_actions && self.daemon.configuration.map(policy) != today.map(policy) {
@@ -187,13 +252,6 @@ impl Judge<'_> {
                 "The effects are those of the changed policies, which hold only once the operator has merged them.",
                 "Apply it first, and the rest when its `status.nodeDisruptionPolicyStatus` lists the new policies.",
             ));
-        }
-        for (what, why) in &self.evidence.not_collected {
-            if what.contains("machineconfig") {
-                let summary =
-                    format!("It could not be read, so the preview goes without it: {why}");
-                findings.push(finding(Severity::Warning, "unread", what, summary, ""));
-            }
         }
         if !self.membership.contested.is_empty() {
             findings.push(finding(
@@ -230,6 +288,13 @@ impl Judge<'_> {
             }
         }
         policy
+    }
+}
+
+fn first_of(reasons: &[String]) -> String {
+    match reasons.len() - 1 {
+        0 => reasons[0].clone(),
+        more => format!("{} (and {more} more)", reasons[0]),
     }
 }
 

@@ -7,6 +7,7 @@ mod apply;
 mod conclude;
 mod forecast;
 mod judge;
+mod needs;
 mod nodes;
 mod overrides;
 mod patch;
@@ -14,6 +15,9 @@ mod pool;
 mod proxy;
 mod request;
 mod sources;
+mod stuck;
+mod units;
+mod unread;
 mod warnings;
 
 use serde::Serialize;
@@ -21,7 +25,7 @@ use serde_json::Value;
 
 pub use conclude::conclude;
 pub use forecast::forecast;
-pub use request::{Manifest, Request};
+pub use request::{Contents, Deletion, Manifest, OtherFile, Request};
 
 use crate::diagnosis::{Change, Cluster, Finding, Input, Severity, Uncompared};
 use crate::mco::effect::{Effect, Impact};
@@ -34,6 +38,8 @@ pub struct Preview {
     pub effect: Effect,
     pub summary: String,
     pub objects: Vec<Edit>,
+    /// The files of the request's folders from which no object was taken.
+    pub other_files: Vec<FileOutcome>,
     pub pools: Vec<PoolPreview>,
     /// A whole `spec.nodeDisruptionPolicy` that spares every pool which a policy can spare.
     pub avoiding_policy: Option<Value>,
@@ -55,6 +61,28 @@ pub struct Edit {
     pub object: String,
     pub outcome: Outcome,
     pub file: Option<String>,
+    pub judgement: Judgement,
+    /// Why it is not judged, as a clause that follows its name.
+    pub reason: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct FileOutcome {
+    pub file: String,
+    pub judgement: Judgement,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Judgement {
+    #[strum(to_string = "judged")]
+    Judged,
+    /// It is known not to reach a node.
+    #[strum(to_string = "unrelated")]
+    Unrelated,
+    #[strum(to_string = "not judged")]
+    NotJudged,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
@@ -69,10 +97,22 @@ pub enum Outcome {
     Rejected,
     /// A controller owns it, and puts it back.
     Reverted,
-    /// No render reads it.
+    /// It is known not to reach a node.
     Unrelated,
     /// It may turn into MachineConfigs in a way that is not followed.
     Indirect,
+    /// It could reach a node in some other way.
+    NotJudged,
+}
+
+impl Outcome {
+    fn judgement(self) -> Judgement {
+        match self {
+            Self::Unrelated => Judgement::Unrelated,
+            Self::Indirect | Self::NotJudged => Judgement::NotJudged,
+            _ => Judgement::Judged,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -84,6 +124,8 @@ pub struct PoolPreview {
     pub to: Option<String>,
     #[serde(flatten)]
     pub impact: Impact,
+    /// What is judged of the change, where something else is not and so the effect is unknown.
+    pub judged_part: Option<Impact>,
     /// How many nodes go through the effect. Null where the evidence does not say.
     pub nodes: Option<usize>,
     /// How many of them at a time, as the pool says it: a number or a percentage.
@@ -105,7 +147,11 @@ pub struct PoolPreview {
 impl PoolPreview {
     /// Its effect on real nodes. A pool without any can still be refused.
     pub fn felt(&self) -> Effect {
-        match self.impact.effect {
+        self.on_real_nodes(self.impact.effect)
+    }
+
+    fn on_real_nodes(&self, effect: Effect) -> Effect {
+        match effect {
             effect if self.nodes == Some(0) && effect != Effect::Refused => Effect::None,
             effect => effect,
         }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::apply::Applied;
-use super::forecast::{current, with_file};
-use super::overrides;
+use super::forecast::{current, why_configs_lack, with_file};
 use super::sources::{
     changed_sources, is_render_degraded, lacking_sources, listed_sources, only_adds,
 };
+use super::{overrides, units};
 use crate::day2::step::{self, finding};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Config, Evidence, Side};
@@ -18,6 +18,7 @@ use crate::mco::goyaml::Folding;
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::merge::Source;
 use crate::mco::release::Release;
+use crate::mco::render::pools::Failed;
 use crate::mco::render::{Doubt, Model, Refusal, Rendering, Why, pools};
 use crate::mco::{name, validate};
 
@@ -32,6 +33,16 @@ pub struct PoolForecast {
     pub before: Value,
     pub after: Value,
     pub refusal: Option<Refusal>,
+    /// What the controller renders and a node then fails on.
+    pub node_failure: Option<Refusal>,
+    /// The failed objects that keep the pool from being rendered after the change.
+    pub held_by: Vec<Failed>,
+    /// Whether they keep some of this change from it, or are part of the change.
+    pub is_held_back: bool,
+    /// Those that did so before the change, if none does after it.
+    pub released_from: Vec<String>,
+    /// Why each object or file that could reach the pool is not judged.
+    pub not_judged: Vec<String>,
     pub doubts: Vec<Doubt>,
     /// Why even the changes between `before` and `after` may not be real.
     pub blind: Option<String>,
@@ -39,6 +50,16 @@ pub struct PoolForecast {
     pub sources: Vec<String>,
     /// The request's files that may be to blame, each with the entries that it is known to supply.
     pub files: Vec<(String, Vec<String>)>,
+}
+
+impl PoolForecast {
+    /// Notes that the answer rests on something that the evidence lacks.
+    pub fn lacks(&mut self, reason: &str) {
+        self.blind = Some(reason.to_owned());
+        self.doubts
+            .insert(0, doubt(Why::Unknown, reason.to_owned()));
+        self.to = None;
+    }
 }
 
 fn doubt(why: Why, reason: String) -> Doubt {
@@ -66,9 +87,21 @@ impl Pool<'_> {
         let origin = if is_new { "worker" } else { self.name };
         let old_definition = pools::definition(before, origin);
         let config = current(self.evidence, origin);
+        let definition = pools::definition(after, self.name);
+        let held_before = pools::held_back(before, &old_definition, self.release);
+        let held_by = pools::held_back(after, &definition, self.release);
+        let is_released = !is_new && !held_before.is_empty() && held_by.is_empty();
+        let released_from = held_before.iter().filter(|_| is_released);
         let mut forecast = PoolForecast {
             name: self.name.to_owned(),
-            definition: pools::definition(after, self.name),
+            definition,
+            node_failure: None,
+            is_held_back: held_by
+                .iter()
+                .any(|failed| is_new || !held_before.contains(failed)),
+            held_by,
+            released_from: released_from.map(|it| it.object.to_string()).collect(),
+            not_judged: Vec::new(),
             was_paused: (!is_new).then(|| old_definition["spec"]["paused"] == true),
             from: config.map(|it| it.name.clone()),
             to: None,
@@ -81,7 +114,7 @@ impl Pool<'_> {
             files: Vec::new(),
         };
         let Some(config) = config else {
-            let reason = format!("the config of the {origin} pool is not at hand");
+            let reason = format!("the inputs do not include the config of the {origin} pool");
             forecast.doubts.push(doubt(Why::Unknown, reason));
             return forecast;
         };
@@ -103,28 +136,55 @@ impl Pool<'_> {
         }
         forecast.sources = changed_sources(&today.sources, &next.sources);
         forecast.files = self.files(&next.sources, &forecast.sources);
-        forecast.refusal = self.invalid(&next, &forecast.sources, &old_definition, findings);
+        let unchecked = self.unchecked(&next, &forecast.sources, &old_definition, is_released);
+        forecast.refusal = self.invalid(&next, &forecast.sources, &unchecked);
+        if forecast.refusal.is_none() {
+            forecast.node_failure =
+                self.on_nodes(&unchecked, [config.spec(), &next.spec], findings);
+        }
         for (source, finding) in overrides::among(&today.sources, &next.sources) {
             findings.push(with_file(finding, self.applied.file_of(&source)));
         }
         forecast.doubts.extend(next.doubts);
+        if !forecast.held_by.is_empty() {
+            forecast.is_held_back |= next.spec != today.spec;
+            if !forecast.is_held_back && forecast.doubts.is_empty() {
+                // What waited before goes on waiting.
+                forecast.to = forecast.from.clone();
+                (forecast.before, forecast.after) = (config.spec().clone(), config.spec().clone());
+                return forecast;
+            }
+        }
 
         let is_touched = next.spec != today.spec || self.changes_an_input();
-        let lacking = lacking_sources(before, &old_definition, &today.sources);
-        if let Some(lacking) = lacking.filter(|_| is_touched) {
+        // A pool that is held back still lists the sources that were deleted meanwhile.
+        let has_all = is_released && self.evidence.is_whole(Side::Cluster, Kind::MACHINE_CONFIG);
+        let lacking = lacking_sources(
+            before,
+            &old_definition,
+            &today.sources,
+            &why_configs_lack(self.evidence),
+        );
+        if let Some(lacking) = lacking.filter(|_| is_touched && !has_all) {
             if !only_adds(&today.spec, &next.spec, config.spec()) {
                 forecast.blind = Some(lacking.clone());
             }
             forecast.doubts.push(doubt(Why::Unknown, lacking));
         }
         // Where the sources do not give the cluster's config, the change still shows between two merges of ours.
-        let is_comparable =
-            model.is_exact() || next.spec == *config.spec() || is_render_degraded(&old_definition);
+        let is_comparable = model.is_exact()
+            || next.spec == *config.spec()
+            || is_render_degraded(&old_definition)
+            || is_released;
         forecast.before = if is_comparable {
             config.spec().clone()
         } else {
             today.spec
         };
+        if forecast.refusal.is_some() {
+            // It may be huge, and nothing compares it.
+            return forecast;
+        }
         forecast.after = next.spec;
         match self.next_name(config, &model, &forecast) {
             Ok(name) => forecast.to = forecast.doubts.is_empty().then_some(name),
@@ -176,7 +236,7 @@ impl Pool<'_> {
                 config.name
             )),
             Some(_) if !model.is_exact() => Err(format!(
-                "the sources at hand do not merge into {}",
+                "the sources in the inputs do not merge into {}",
                 config.name
             )),
             Some(folding) => Ok(named(&name::hash(&forecast.after, folding))),
@@ -188,43 +248,81 @@ impl Pool<'_> {
         kinds.any(|kind| ![Kind::NODE, Kind::MACHINE_CONFIGURATION].contains(&kind))
     }
 
-    /// Why the render fails. Sources that the pool has rendered before are not doubted.
-    fn invalid(
+    /// The user's MachineConfigs that the pool may not have rendered yet.
+    fn unchecked(
         &self,
         next: &Rendering,
         changed: &[String],
         old_definition: &Value,
-        findings: &mut Vec<Finding>,
+        is_released: bool,
+    ) -> Vec<&Value> {
+        let doubts_all = is_released || is_render_degraded(old_definition);
+        let sources = next.sources.iter().filter(|source| !source.generated);
+        sources
+            .filter(|source| doubts_all || changed.binary_search(&source.name).is_ok())
+            .filter_map(|source| {
+                self.applied
+                    .after
+                    .get(&ObjectRef::new(Kind::MACHINE_CONFIG, &source.name))
+            })
+            .collect()
+    }
+
+    /// Why the render fails.
+    fn invalid(
+        &self,
+        next: &Rendering,
+        changed: &[String],
+        unchecked: &[&Value],
     ) -> Option<Refusal> {
         let pool = ObjectRef::new(Kind::POOL, self.name);
         let refuse = |object, reason| Some(Refusal { object, reason });
         if next.sources.is_empty() && !changed.is_empty() {
             return refuse(pool, "its selector matches no MachineConfig".to_owned());
         }
-        let doubts_all = is_render_degraded(old_definition);
-        for source in next.sources.iter().filter(|source| !source.generated) {
-            let reference = ObjectRef::new(Kind::MACHINE_CONFIG, &source.name);
-            let config = self.applied.after.get(&reference);
-            let Some(config) = config.filter(|_| doubts_all || changed.contains(&source.name))
-            else {
-                continue;
-            };
+        for config in unchecked {
             if let Some(problem) = validate::source(config, self.release).first() {
-                return refuse(reference, problem.to_string());
+                return refuse(
+                    ObjectRef::to(Kind::MACHINE_CONFIG, config),
+                    problem.to_string(),
+                );
             }
+        }
+        refuse(pool, format!("its {}", validate::merged(&next.spec)?))
+    }
+
+    /// The first thing that the render lets through and a node fails on. `specs` are the pool's, before and after.
+    fn on_nodes(
+        &self,
+        unchecked: &[&Value],
+        specs: [&Value; 2],
+        findings: &mut Vec<Finding>,
+    ) -> Option<Refusal> {
+        let mut failure = None;
+        for config in unchecked {
+            let reference = ObjectRef::to(Kind::MACHINE_CONFIG, config);
+            let mut found = units::unsupplied(&reference, &config["spec"], specs, self.release);
             for problem in validate::at_boot(config, self.release) {
                 let summary = format!("The nodes fail on it: {problem}.");
-                let found = finding(
+                failure.get_or_insert_with(|| Refusal {
+                    object: reference.clone(),
+                    reason: problem.to_string(),
+                });
+                found.push(finding(
                     Severity::Error,
                     "invalid",
                     &reference,
                     summary,
                     problem.remedy,
-                );
-                findings.push(with_file(found, self.applied.file_of(&reference)));
+                ));
             }
+            findings.extend(
+                found
+                    .into_iter()
+                    .map(|it| with_file(it, self.applied.file_of(&reference))),
+            );
         }
-        refuse(pool, validate::merged(&next.spec)?.to_string())
+        failure
     }
 
     fn files(&self, sources: &[Arc<Source>], changed: &[String]) -> Vec<(String, Vec<String>)> {

@@ -1,15 +1,64 @@
 //! The change to preview: manifests to apply, and objects to delete.
 
+use std::path::PathBuf;
+use std::str::FromStr;
+
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
 use crate::json::{Json, list_items};
+use crate::mco::reach;
 use crate::mco::target::Target;
 
 #[derive(Default)]
 pub struct Request {
     pub apply: Vec<Manifest>,
-    pub delete: Vec<Target>,
+    pub other_files: Vec<OtherFile>,
+    pub delete: Vec<Deletion>,
+}
+
+/// A file in a folder of manifests from which `oc apply` takes no object.
+pub struct OtherFile {
+    pub path: PathBuf,
+    pub contents: Contents,
+}
+
+pub enum Contents {
+    Read(Vec<u8>),
+    /// It is empty, or its name says what it is.
+    Unrelated,
+    /// Why it was not read, as a clause that follows its name.
+    Unread(String),
+}
+
+#[derive(Clone)]
+pub enum Deletion {
+    Judged(Target),
+    /// Of a kind that no render reads, as the user wrote it.
+    Other {
+        resource: String,
+        name: String,
+    },
+}
+
+impl FromStr for Deletion {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text
+            .split_once('/')
+            .filter(|(resource, name)| !resource.is_empty() && !name.is_empty());
+        match (text.parse::<Target>(), parts) {
+            (Ok(target), _) if target.kinds.iter().copied().any(reach::is_judged) => {
+                Ok(Self::Judged(target))
+            }
+            (_, Some((resource, name))) => Ok(Self::Other {
+                resource: resource.to_owned(),
+                name: name.to_owned(),
+            }),
+            (target, None) => target.map(Self::Judged),
+        }
+    }
 }
 
 pub struct Manifest {
@@ -46,7 +95,8 @@ fn check(object: &Value) -> Result<()> {
     }
     ensure!(!kind.is_empty(), "a document has no kind");
     ensure!(
-        kind != "Kustomization",
+        !object.text("apiVersion").starts_with("kustomize.config.")
+            && (kind != "Kustomization" || object["spec"].is_object()),
         "this is a kustomization; pipe `oc kustomize` into `--apply -`"
     );
     ensure!(

@@ -1,11 +1,10 @@
-//! Which sources a pool has rendered, which are at hand, and which change.
+//! Which sources a pool has rendered, which are in the inputs, and which change.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::forecast::HOW_TO_READ;
 use crate::json::Json;
 use crate::mco::entries::Entries;
 use crate::mco::kind::Kind;
@@ -29,16 +28,23 @@ pub fn listed_sources(pool: &Value) -> Vec<&str> {
     sources.map(|source| source.text("name")).collect()
 }
 
-/// Why the sources at hand are not all of the pool's.
-pub fn lacking_sources(objects: &Objects, pool: &Value, at_hand: &[Arc<Source>]) -> Option<String> {
+/// Why the sources in the inputs are not all of the pool's. `why` is a clause on the cause.
+pub fn lacking_sources(
+    objects: &Objects,
+    pool: &Value,
+    given: &[Arc<Source>],
+    why: &str,
+) -> Option<String> {
     let mut lacking = listed_sources(pool);
     lacking.retain(|name| objects.named(Kind::MACHINE_CONFIG, name).is_none());
     if !lacking.is_empty() {
         let names = some_of(&lacking, 3);
-        return Some(format!("the pool's sources {names} are not at hand"));
+        return Some(format!(
+            "the inputs do not include the pool's sources {names}"
+        ));
     }
-    let has_base = at_hand.iter().any(|source| source.name.starts_with("00-"));
-    (!has_base).then(|| format!("the pool's sources are not at hand; {HOW_TO_READ}"))
+    let has_base = given.iter().any(|source| source.name.starts_with("00-"));
+    (!has_base).then(|| format!("the inputs do not include the pool's sources; {why}"))
 }
 
 /// Whether the step between two merges of some of the sources only adds entries that the `whole` config lacks.

@@ -9,7 +9,8 @@ use crate::diagnosis::Finding;
 use crate::diagnosis::Severity::{Error, Note, Warning};
 use crate::json::{Json, leaves};
 use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::render::{Input, Objects, pools};
+use crate::mco::reach::{self, NotJudged, Why};
+use crate::mco::render::{Objects, pools};
 use crate::mco::validate::{self, Problem};
 use crate::mco::{PREFIX, masks, selector};
 use crate::words::some_of;
@@ -17,6 +18,20 @@ use crate::words::some_of;
 pub fn rejected(object: &ObjectRef, problem: &Problem) -> Finding {
     let summary = format!("The API server refuses it: {problem}.");
     finding(Error, "invalid", object, summary, &problem.remedy)
+}
+
+pub fn not_judged(subject: &str, found: &NotJudged) -> Finding {
+    let remedy = match found.why {
+        Why::Holds | Why::Points => {
+            "Give `--apply` the plain manifests that come from it, in place of it."
+        }
+        Why::MakesInputs | Why::ActsOnNodes => {
+            "Look up what it does to nodes, and plan for a reboot. To judge the rest, leave it out of the preview."
+        }
+        Why::Unlisted => "If you know that it does not affect nodes, leave it out of the preview.",
+    };
+    let summary = format!("It is not judged: it {}.", found.reason);
+    finding(Warning, "not-judged", subject, summary, remedy)
 }
 
 /// An edit or a deletion of something that the operator makes.
@@ -87,12 +102,8 @@ pub fn misspelt(title: &str, object: &Value) -> Option<Finding> {
 
 /// An input under a name that the render does not read.
 pub fn misnamed(title: &str, object: &Value) -> Option<Finding> {
-    let kind = Kind::of(object)?;
-    let name = match kind {
-        Kind::MACHINE_CONFIGURATION => "cluster",
-        Kind::SECRET => return None,
-        _ => Input::find(kind)?.only_named?,
-    };
+    let kind = Kind::of(object).filter(|kind| *kind != Kind::SECRET)?;
+    let name = reach::only_name(kind)?;
     let summary = format!("The operator reads only the {kind} named {name}.");
     let remedy = format!("Name it `{name}`.");
     Some(finding(Warning, "no-pool", title, summary, remedy))

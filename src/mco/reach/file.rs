@@ -9,15 +9,36 @@ use crate::document;
 use crate::mco::data_url;
 use crate::mco::release::Release;
 
-/// Whether a folder of this name belongs to version control, CI or an editor.
-pub fn is_tool_folder(name: &str) -> bool {
-    [".git", ".github", ".hg", ".idea", ".svn", ".vscode"].contains(&name)
+/// Whether a file's path, from the top of a repository, shows that it is for people or for the repository's tools.
+pub fn is_unrelated_path(path: &Path) -> bool {
+    const TOOL_FOLDERS: [&str; 4] = [".github", ".gitlab", ".idea", ".vscode"];
+    let is_tool_folder = |name| TOOL_FOLDERS.iter().any(|folder| name == *folder);
+    is_for_people_or_tools(&lower_case_name(path)) || path.iter().any(is_tool_folder)
+}
+
+/// Whether a file that `oc` cannot apply is the input of some other tool, and not a broken manifest.
+pub fn is_for_another_tool(path: &Path, bytes: &[u8]) -> bool {
+    let text = document::decode(bytes);
+    let is_template = regex!(r"\{\{|\{%").is_match(&text);
+    let has_type = regex!(r#"(?m)(^|[{,]\s*"|^\s*")(apiVersion|kind)"?\s*:"#).is_match(&text);
+    is_main_file(&lower_case_name(path))
+        || is_template
+        || !has_type
+        || text.contains("kustomize.config.k8s.io/")
+}
+
+fn lower_case_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().to_ascii_lowercase()
+}
+
+fn is_main_file(name: &str) -> bool {
+    regex!(r"\A(kustomization|chart|helmfile)(\.ya?ml)?\z").is_match(name)
 }
 
 /// What a file can reach if some other tool makes use of it. The answer is never `Judged`.
 pub fn file(path: &Path, bytes: &[u8], release: Release) -> Reach {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.to_ascii_lowercase();
+    let name = lower_case_name(path);
     let anywhere = |why, reason| Reach::NotJudged(NotJudged::anywhere(why, reason));
     if is_for_people_or_tools(&name) {
         return Reach::Unrelated;
@@ -25,7 +46,7 @@ pub fn file(path: &Path, bytes: &[u8], release: Release) -> Reach {
     if text::is_archive(bytes) || data_url::is_gzip(bytes) || name.ends_with(".tar") {
         return anywhere(Why::Holds, "is an archive");
     }
-    if regex!(r"\A(kustomization|chart|helmfile)(\.ya?ml)?\z").is_match(&name) {
+    if is_main_file(&name) {
         return anywhere(
             Why::Points,
             "is the main file of a kustomization or a Helm chart",

@@ -10,7 +10,7 @@ mod text;
 
 use serde_json::Value;
 
-pub use file::{file, is_tool_folder};
+pub use file::{file, is_for_another_tool, is_unrelated_path};
 pub use kinds::is_harmless_resource;
 pub use scope::Scope;
 
@@ -85,6 +85,14 @@ pub fn object(object: &Value, release: Release) -> Reach {
         (Some(kind), _) if is_container => {
             held::inside(object, release).map_or(Reach::Judged(kind), Reach::NotJudged)
         }
+        (Some(kind), _) if !is_served(kind, object) => Reach::NotJudged(NotJudged {
+            why: Why::Unlisted,
+            reason: format!(
+                "has an apiVersion that bootdrift does not know; the usual one is {}",
+                kind.api_version()
+            ),
+            scope: Scope::of(object, release),
+        }),
         (Some(kind), _) => Reach::Judged(kind),
         // An input under a name that the operator does not read.
         (None, Some(kind)) if !is_container && only_name(kind).is_some() => Reach::Unrelated,
@@ -100,15 +108,31 @@ pub fn only_name(kind: Kind) -> Option<&'static str> {
     }
 }
 
+/// Whether some objects of this kind are judged.
+pub fn is_judged(kind: Kind) -> bool {
+    const BESIDE_INPUTS: [Kind; 4] = [
+        Kind::MACHINE_CONFIG,
+        Kind::POOL,
+        Kind::NODE,
+        Kind::MACHINE_CONFIGURATION,
+    ];
+    BESIDE_INPUTS.contains(&kind) || Input::find(kind).is_some()
+}
+
 fn is_read(kind: Kind, object: &Value) -> bool {
     let has_its_name = only_name(kind).is_none_or(|name| object.text("metadata.name") == name);
-    let namespace = object.text("metadata.namespace");
-    match kind {
-        Kind::MACHINE_CONFIG | Kind::POOL | Kind::NODE => true,
-        Kind::MACHINE_CONFIGURATION => has_its_name,
-        Kind::SECRET | Kind::CONFIG_MAP if !matches!(namespace, "openshift-config" | "") => false,
-        _ => Input::find(kind).is_some() && has_its_name,
-    }
+    let is_elsewhere = matches!(kind, Kind::SECRET | Kind::CONFIG_MAP)
+        && !matches!(object.text("metadata.namespace"), "openshift-config" | "");
+    is_judged(kind) && has_its_name && !is_elsewhere
+}
+
+fn is_served(kind: Kind, object: &Value) -> bool {
+    let version = object
+        .text("apiVersion")
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
+    version.is_empty() || kind.versions.contains(&version)
 }
 
 /// Why an object that no render reads may still reach a node.

@@ -31,7 +31,7 @@ pub enum Selection {
 
 impl Scope {
     /// What an object names or selects.
-    pub(super) fn of(object: &Value, release: Release) -> Self {
+    pub fn of(object: &Value, release: Release) -> Self {
         let spec = &object["spec"];
         let given = |path| Some(spec.at(path)).filter(|it| it.is_object()).cloned();
         let by_labels = |path| given(path).map(|labels| json!({"matchLabels": labels}));
@@ -77,7 +77,7 @@ impl Scope {
         )])
     }
 
-    pub(super) fn and(self, other: Self) -> Self {
+    pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Some(mut own), Self::Some(others)) => {
                 own.extend(others);

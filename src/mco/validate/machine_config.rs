@@ -43,7 +43,7 @@ pub fn merged(spec: &Value) -> Option<Problem> {
 }
 
 /// A merged spec that the cluster cannot store. The bootstrap render does not check this.
-pub fn too_large(spec: &Value) -> Option<Problem> {
+fn too_large(spec: &Value) -> Option<Problem> {
     let json = spec.to_string();
     // Go writes each of these as six bytes, such as `\u003c`.
     let escaped = memchr::memchr3_iter(b'<', b'>', b'&', json.as_bytes()).count();

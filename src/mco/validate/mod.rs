@@ -23,10 +23,8 @@ use std::fmt;
 use serde_json::Value;
 
 pub use admission::{admission, is_subdomain, selector};
-#[allow(unused_imports)]
-pub use machine_config::{at_boot, merged, source, too_large};
-#[allow(unused_imports)]
-pub use read_only::{is_read_only, read_only_files};
+pub use machine_config::{at_boot, merged, source};
+pub use read_only::read_only_files;
 pub use stored::{decoded, stored};
 
 use crate::json::Json;

@@ -12,7 +12,7 @@ const WRITABLE: [&str; 11] = [
     "etc", "var", "home", "root", "opt", "srv", "mnt", "media", "tmp", "run", "dev",
 ];
 
-pub fn is_read_only(path: &str) -> bool {
+fn is_read_only(path: &str) -> bool {
     let mut names = Vec::new();
     for component in Path::new(path).components() {
         match component {
