@@ -69,10 +69,10 @@ pub fn claim(path: &str, uncompressed: &str) -> Claim {
     Claim { layout: None, role }
 }
 
-/// Logs in a collector's folder of containers or journals are read only if they are the operator's.
+/// Logs in a collector's folder of containers or journals are read only if they are the operator's, or bootkube's.
 fn may_hold_the_error(path: &str) -> bool {
     let among_many = ["/pods/", "/containers/", "/journals/", "/var/log/"]
         .iter()
         .any(|folder| path.contains(folder));
-    !among_many || path.contains("machine-config")
+    !among_many || path.contains("machine-config") || file_name(path).starts_with("bootkube.")
 }

@@ -11,7 +11,7 @@ pub fn after<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
         None => rest
             .split(' ')
             .next()?
-            .trim_end_matches([':', ';', ',', '"']),
+            .trim_end_matches([':', ';', ',', '"', '`']),
     };
     (!word.is_empty()).then_some(word)
 }
@@ -47,13 +47,55 @@ pub fn drained_node(text: &str) -> Option<&str> {
         return after(text, "failed to drain node");
     }
     let (node, _) = text.strip_prefix("node ")?.split_once(": ")?;
-    (!node.contains(' ')).then_some(node)
+    (!node.contains(' ')).then_some(node.trim_matches('"'))
+}
+
+/// The kernel arguments that a node lacks.
+pub fn kernel_arguments(text: &str) -> Option<&str> {
+    let (_, rest) = text.split_once("kernel arguments: [")?;
+    Some(rest.split_once(']')?.0)
+}
+
+/// The resource and the name in the API's `RESOURCE "NAME" not found`.
+pub fn missing_object(text: &str) -> Option<(&str, &str)> {
+    let (before, _) = text.rsplit_once("\" not found")?;
+    let (before, name) = before.rsplit_once(" \"")?;
+    let resource = before.rsplit([' ', '[']).next()?;
+    let is_resource = resource.contains('.')
+        || ["configmap", "secret", "node", "pod", "namespace"]
+            .contains(&resource.trim_end_matches('s'));
+    is_resource.then_some((resource, name))
+}
+
+/// What rpm-ostree itself said, without the command and the wrapping errors around it.
+pub fn tools_error(text: &str) -> Option<&str> {
+    let (_, output) = text.split_once("rpm-ostree")?;
+    let (_, error) = output.split_once(" error: ")?;
+    let error = error.split(": exit status").next()?;
+    Some(error.trim()).filter(|error| !error.is_empty())
+}
+
+/// Whether it only says what a failed try has left behind, or that the tries have run out.
+pub fn is_left_by_a_retry(text: &str) -> bool {
+    [
+        "Old and new refs are equal",
+        "after retries: timed out",
+        "is already requested",
+    ]
+    .iter()
+    .any(|words| text.contains(words))
 }
 
 /// The rendered configs that it names, in order.
 pub fn configs(text: &str) -> impl Iterator<Item = &str> {
     text.match_indices(names::PREFIX)
         .filter_map(|(at, _)| names::leading(&text[at..]))
+}
+
+/// A parser's error without the manifest that it goes on to quote, which may be a Secret.
+pub fn without_manifest(text: &str) -> &str {
+    let ends = [" in '{", ", error found in #"].map(|quoting| text.find(quoting));
+    &text[..ends.into_iter().flatten().min().unwrap_or(text.len())]
 }
 
 /// A mismatch's message up to the file's path. Some releases go on with the file's contents.

@@ -16,11 +16,15 @@ pub enum Fault {
     UnitState,
     OsImage,
     KernelArguments,
-    Unreconcilable,
+    /// The bootstrap host cannot render the first configs.
+    BootstrapRender,
+    /// The bootstrap host cannot create a manifest, and waiting will not help or has not.
+    Manifest,
     KubeletConfig,
     RuntimeConfig,
     Registries,
     InvalidConfig,
+    Unreconcilable,
     DiskFull,
     ImagePull,
     Extensions,
@@ -30,12 +34,16 @@ pub enum Fault {
     WriteFailed,
     /// The disk differs from the config, and the message does not say where.
     OnDisk,
+    /// An object other than a rendered config is not found.
+    MissingObject,
     Render,
     ImageBuild,
     PinnedImages,
     PoolConflict,
     PoolPaused,
     ConfigServer,
+    /// The bootstrap host has not created a manifest yet, as in every install for a while.
+    ManifestPending,
     /// A config is not found, and its name cannot be read or is all that is known.
     MissingConfig,
     /// A daemon gave a reason that is none of the above, or none.
@@ -54,6 +62,19 @@ impl Fault {
     /// Whether the daemon found it when it checked the node against its config.
     pub fn is_on_disk(self) -> bool {
         self <= Self::KernelArguments || self == Self::OnDisk
+    }
+
+    /// Whether it is a way in which the update of a node's OS fails.
+    pub fn stops_an_os_update(self) -> bool {
+        (Self::DiskFull..=Self::OsUpdate).contains(&self)
+    }
+
+    /// Whether it happens on the bootstrap host, and so belongs to no pool or node.
+    pub fn is_of_bootstrap(self) -> bool {
+        matches!(
+            self,
+            Self::BootstrapRender | Self::Manifest | Self::ManifestPending
+        )
     }
 
     /// Whether it stops the controller, however healthy the nodes are.

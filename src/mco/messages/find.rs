@@ -1,5 +1,6 @@
 //! Finds messages in text.
 
+use super::bootkube::Bootkube;
 use super::history::History;
 use super::passage::{self, Passage};
 use super::phrases::{self, Cue, Hit};
@@ -18,6 +19,7 @@ pub fn in_text(text: &str) -> Vec<Said> {
 #[derive(Default)]
 pub struct Finder {
     history: History,
+    bootkube: Bootkube,
     /// The node whose daemon's log is being read.
     speaker: Option<String>,
     /// That daemon has not yet finished its first sync.
@@ -31,12 +33,17 @@ impl Finder {
         let mut rest = hits.as_slice();
         for record in records::split(text) {
             let own = rest.partition_point(|hit| squeezed.origin(hit.start) < record.end());
-            let (own, later) = rest.split_at(own);
+            let (mut own, later) = rest.split_at(own);
             rest = later;
             if matches!(record.shape, Shape::Command(_) | Shape::Fence) {
                 self.start_log(None);
             }
-            if !own.is_empty() {
+            let may_be_bootkube =
+                self.bootkube.has_failures() || own.iter().any(|hit| hit.cue == Cue::Bootkube);
+            if may_be_bootkube && let Some(start) = self.bootkube.read(&record) {
+                own = &own[..own.partition_point(|hit| squeezed.origin(hit.start) < start)];
+            }
+            if own.iter().any(|hit| hit.cue != Cue::Bootkube) {
                 self.read_record(text, &squeezed, &record, own);
             }
         }
@@ -58,7 +65,10 @@ impl Finder {
         self.history.outlive(|_| true);
     }
 
-    pub fn finish(self) -> Vec<Said> {
+    pub fn finish(mut self) -> Vec<Said> {
+        for said in self.bootkube.into_said() {
+            self.history.add(said, false);
+        }
         self.history.into_said()
     }
 
@@ -73,7 +83,7 @@ impl Finder {
         let time = record.time().filter(|_| logged);
         // What the operator says of a pool also holds for the nodes that it goes on to quote.
         let mut pool = None;
-        for passage in passage::split(record, hits, squeezed) {
+        for passage in passage::split(record, hits, text, squeezed) {
             let named = || {
                 passage
                     .hits
@@ -90,7 +100,7 @@ impl Finder {
                 let mut said = Said::new(message);
                 said.time = time;
                 said.pool = said.pool.take().or_else(|| pool_in(&said, pool));
-                said.node = self.node_of(&said, &passage, logged);
+                said.node = self.node_of(&said, &passage, record);
                 if logged {
                     self.move_on(&said);
                 }
@@ -108,7 +118,10 @@ impl Finder {
                 return vec![Message::NeverCompleted];
             }
             Cue::Manages => {
-                let node = record.text.split_whitespace().next_back();
+                let after = squeezed.origin(hit.end - 1) + 1;
+                let rest = record.text.get(after - record.start..).unwrap_or_default();
+                let mut words = rest.split(|c: char| c.is_whitespace() || "\"'`\\,".contains(c));
+                let node = words.find(|word| !word.is_empty());
                 // A daemon that starts again says it again.
                 if self.speaker.is_some() && self.speaker.as_deref() != node {
                     self.start_log(node);
@@ -146,11 +159,12 @@ impl Finder {
         messages
     }
 
-    fn node_of(&self, said: &Said, passage: &Passage, logged: bool) -> Option<String> {
+    fn node_of(&self, said: &Said, passage: &Passage, record: &Record) -> Option<String> {
         let drained = said
             .failure()
             .and_then(|(_, text)| details::drained_node(text));
-        let speaker = self.speaker.as_deref().filter(|_| logged);
+        let speaker = self.speaker.as_deref().or_else(|| record.daemons_host());
+        let speaker = speaker.filter(|_| record.shape == Shape::Log);
         passage.node.or(drained).or(speaker).map(str::to_owned)
     }
 
@@ -161,6 +175,11 @@ impl Finder {
             said.node.is_none() && failure.is_some_and(|(fault, _)| fault.stops_the_render())
         };
         let may_share_the_pool = |said: &Said| said.pool.is_none() || said.pool == news.pool;
+        // Nothing is rendered before the objects that the first render needs are there.
+        if matches!(news.message, Message::Found(_) | Message::Rendered(_)) {
+            self.history
+                .outlive_in_log(|said| matches!(said.failure(), Some((Fault::MissingObject, _))));
+        }
         match &news.message {
             Message::Found(name) => self
                 .history
@@ -189,7 +208,7 @@ fn failure(
         .any(|message| matches!(message, Message::NotFound(_)));
     let repeats = matches!(
         fault,
-        Fault::Unknown | Fault::MissingConfig | Fault::ConfigServer
+        Fault::Unknown | Fault::MissingConfig | Fault::MissingObject | Fault::ConfigServer
     );
     (!(is_lacking && repeats)).then_some(Message::Failed { fault, text })
 }

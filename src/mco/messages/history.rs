@@ -1,17 +1,17 @@
 //! Keeps each message once, and notes which of them a log has outlived.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::Said;
+use super::{Fault, Said};
 
 /// Distinct messages kept of one text. The latest win.
 const MOST: usize = 500;
 
 #[derive(Default)]
 pub struct History {
-    /// The keys have no time and are not outdated.
+    /// The keys have none of the fields that a `Sighting` has.
     seen: BTreeMap<Said, Sighting>,
     count: usize,
     /// The number of the first message of the log that is being read.
@@ -21,19 +21,33 @@ pub struct History {
 /// The last time that a message was seen.
 struct Sighting {
     number: usize,
+    /// The number of the first time, or of the first since it was outdated.
+    first: usize,
+    /// The number at which its log starts.
+    log: usize,
     time: Option<Timestamp>,
     logged: bool,
     outdated: bool,
+    follows_a_failure: bool,
 }
 
 impl History {
     pub fn add(&mut self, mut said: Said, logged: bool) {
-        let sighting = Sighting {
+        let mut sighting = Sighting {
             number: self.count,
+            first: self.count,
+            log: self.log_start,
+            follows_a_failure: std::mem::take(&mut said.follows_a_failure),
             time: said.time.take(),
             logged,
             outdated: std::mem::take(&mut said.outdated),
         };
+        if let Some(earlier) = self.seen.get(&said)
+            && !earlier.outdated
+            && earlier.log == sighting.log
+        {
+            sighting.first = earlier.first;
+        }
         self.seen.insert(said, sighting);
         self.count += 1;
         if self.seen.len() >= 2 * MOST {
@@ -73,14 +87,35 @@ impl History {
         }
     }
 
+    /// Notes each failure that a log reports after another one that still holds.
+    fn mark_later_failures(&mut self) {
+        let open = self
+            .seen
+            .iter_mut()
+            .filter(|(_, it)| it.logged && !it.outdated);
+        let mut failures: Vec<_> = open
+            .filter_map(|(said, sighting)| Some((said.failure()?.0, &said.node, sighting)))
+            .collect();
+        failures.sort_by_key(|(_, _, sighting)| sighting.first);
+        let mut so_far: BTreeMap<_, BTreeSet<Fault>> = BTreeMap::new();
+        for (fault, node, sighting) in failures {
+            let earlier = so_far.entry((sighting.log, node)).or_default();
+            // A vague failure explains only another of its kind.
+            let names_a_cause = earlier.first().is_some_and(|first| *first < Fault::OnDisk);
+            sighting.follows_a_failure = !earlier.insert(fault) || names_a_cause;
+        }
+    }
+
     /// In the order in which they were last seen.
     pub fn into_said(mut self) -> Vec<Said> {
         self.forget_the_oldest();
+        self.mark_later_failures();
         let mut seen: Vec<_> = self.seen.into_iter().collect();
         seen.sort_by_key(|(_, sighting)| sighting.number);
         let complete = |(said, sighting): (Said, Sighting)| Said {
             time: sighting.time,
             outdated: sighting.outdated,
+            follows_a_failure: sighting.follows_a_failure,
             ..said
         };
         seen.into_iter().map(complete).collect()

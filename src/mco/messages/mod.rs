@@ -1,8 +1,9 @@
-//! What the daemon, the controller, the operator and the config server say, from 4.3 on.
+//! What the daemon, the controller, the operator, the config server and the bootstrap host say, from 4.3 on.
 //!
 //! A text is cut into `records`, and searched for `phrases` and `names` in a `squeezed` copy that has neither spaces
 //! nor quotes, so that no wrapping or escaping hides them. `history` keeps what is found, and notes what a log outlived.
 
+pub mod bootkube;
 pub mod details;
 mod fault;
 mod fields;
@@ -11,6 +12,7 @@ mod history;
 mod names;
 mod passage;
 mod phrases;
+mod quotes;
 pub mod records;
 mod sieve;
 mod squeezed;
@@ -26,8 +28,8 @@ pub use fields::{failed_rollout, in_object};
 pub use find::{Finder, in_text};
 pub use sieve::may_matter;
 
-/// Of a failure's text, in bytes.
-const LONGEST_TEXT: usize = 1500;
+/// Of a failure's text, in bytes. The daemon cuts its reason at 2,000 characters, and the cause stands last.
+const LONGEST_TEXT: usize = 2100;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -58,6 +60,9 @@ pub struct Said {
     pub time: Option<Timestamp>,
     /// Further down, the same text shows that the daemon or the pool got past it.
     pub outdated: bool,
+    /// Its log reported another failure first, of which this one may be only a result.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_a_failure: bool,
 }
 
 impl Message {
@@ -99,6 +104,7 @@ impl Said {
             node: None,
             time: None,
             outdated: false,
+            follows_a_failure: false,
         }
     }
 

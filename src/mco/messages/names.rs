@@ -60,6 +60,19 @@ pub fn leading(text: &str) -> Option<&str> {
     None
 }
 
+/// Whether the name after these squeezed words is not a MachineConfig's. An image build names its objects after one.
+pub fn names_another_object(before: &str) -> bool {
+    let is_of_kind = |words: &str, kind: &str| words.trim_end_matches('s').ends_with(kind);
+    if let Some(kind) = before.strip_suffix(".machineconfiguration.openshift.io") {
+        return !is_of_kind(kind, "machineconfig");
+    }
+    let ends_a_longer_name = before
+        .strip_suffix('-')
+        .is_some_and(|start| start.ends_with(|c: char| c.is_ascii_lowercase()));
+    let kinds = ["configmap", "secret", "pod", ".batch"];
+    ends_a_longer_name || kinds.iter().any(|kind| is_of_kind(before, kind))
+}
+
 /// What a squeezed text says of the name that starts at `at`.
 pub fn meanings(text: &str, at: usize, name: &str) -> Vec<Message> {
     let (before, after) = (&text[..at], &text[at + name.len()..]);
@@ -67,6 +80,9 @@ pub fn meanings(text: &str, at: usize, name: &str) -> Vec<Message> {
     // completes every config at once.
     let asked = "(NotFound): machineconfigs.machineconfiguration.openshift.io";
     if ends_with(before, asked) || ends_with(before, "all 0 nodes are at latest configuration") {
+        return Vec::new();
+    }
+    if starts_with(after, "not found") && names_another_object(before) {
         return Vec::new();
     }
     CONTEXTS

@@ -1,9 +1,12 @@
 //! One voice in a record: the operator quotes the pool, which quotes each of its nodes.
 
+use std::ops::Range;
+
 use super::phrases::{Cue, Hit};
+use super::quotes::Quotes;
 use super::records::Record;
 use super::squeezed::Squeezed;
-use super::{Fault, LONGEST_TEXT, details, unwrap};
+use super::{Fault, LONGEST_TEXT, details, names, unwrap};
 
 pub struct Passage<'a> {
     pub node: Option<&'a str>,
@@ -13,22 +16,35 @@ pub struct Passage<'a> {
     /// Its offsets in the whole text.
     pub start: usize,
     pub end: usize,
+    /// What stands between the message of a structured log and its error, and belongs to neither.
+    other_fields: Option<Range<usize>>,
     pub hits: Vec<Hit>,
 }
 
 /// The passages of a record, given the phrases that start in it.
-pub fn split<'a>(record: &Record, hits: &[Hit], squeezed: &'a Squeezed) -> Vec<Passage<'a>> {
+pub fn split<'a>(
+    record: &Record,
+    hits: &[Hit],
+    text: &str,
+    squeezed: &'a Squeezed,
+) -> Vec<Passage<'a>> {
+    let quotes = Quotes::of(record);
     let starting_at = |start: usize| Passage {
         node: None,
         pool: None,
         reason: None,
         start: start.min(record.end()),
         end: record.end(),
+        other_fields: None,
         hits: Vec::new(),
     };
     let mut passages = Vec::new();
     let mut open = starting_at(record.end() - record.body().len());
-    for hit in hits {
+    for hit in hits.iter().filter(|hit| hit.cue != Cue::Bootkube) {
+        if squeezed.origin(hit.start) >= open.end {
+            let rest = starting_at(open.end);
+            passages.push(std::mem::replace(&mut open, rest));
+        }
         let mut next = starting_at(squeezed.origin(hit.end - 1) + 1);
         let mut border = hit.start;
         match hit.cue {
@@ -55,22 +71,67 @@ pub fn split<'a>(record: &Record, hits: &[Hit], squeezed: &'a Squeezed) -> Vec<P
                 continue;
             }
         }
-        open.end = squeezed.origin(border).max(open.start);
+        if next.reason.is_some() {
+            next.end_the_reason(&quotes, text);
+        }
+        open.end = squeezed.origin(border).clamp(open.start, open.end);
         passages.push(std::mem::replace(&mut open, next));
     }
     passages.push(open);
+    for passage in &mut passages {
+        passage.keep_within_quotes(&quotes, text, squeezed);
+    }
     passages
 }
 
 impl Passage<'_> {
+    /// A reason is a quoted string itself, or ends with the string that it stands in.
+    fn end_the_reason(&mut self, quotes: &Quotes, text: &str) {
+        // A single word in quotes is a name with which the reason starts.
+        let own = quotes.opening_at(self.start, text);
+        if let Some(own) = own.filter(|it| text[it.clone()].contains(char::is_whitespace)) {
+            self.end = own.end;
+        } else if let Some(enclosing) = quotes.around(self.start..self.start) {
+            self.end_with(enclosing.end, quotes.error_after(enclosing.end, text));
+        }
+    }
+
+    /// Leaves out the other fields of a structured log, and the prose around a message that somebody quotes.
+    fn keep_within_quotes(&mut self, quotes: &Quotes, text: &str, squeezed: &Squeezed) {
+        let (None, Some(first), Some(last)) = (self.reason, self.hits.first(), self.hits.last())
+        else {
+            return;
+        };
+        let place = |hit: &Hit| squeezed.origin(hit.start)..squeezed.origin(hit.end - 1);
+        let Some(string) = quotes.around(place(first)) else {
+            return;
+        };
+        let error = quotes.error_after(string.end, text);
+        let end = error.as_ref().unwrap_or(&string).end;
+        if place(last).end <= end && end <= self.end && self.start <= string.end {
+            self.start = self.start.max(string.start);
+            self.end_with(string.end, error);
+        }
+    }
+
+    fn end_with(&mut self, closing_quote: usize, error: Option<Range<usize>>) {
+        self.end = error.as_ref().map_or(closing_quote, |error| error.end);
+        self.other_fields = error.map(|error| closing_quote..error.start);
+    }
+
     /// The failure that it reports, with its words.
     pub fn failure(&self, text: &str, squeezed: &Squeezed) -> Option<(Fault, String)> {
         if self.hits.iter().any(|hit| hit.cue == Cue::Harmless) {
             return None;
         }
+        let is_of_an_os_update = self
+            .hits
+            .iter()
+            .any(|hit| hit.cue == Cue::Shows(Fault::OsUpdate));
         let shown = self.hits.iter().filter_map(|hit| match hit.cue {
             Cue::Shows(fault) | Cue::PoolIs(fault) => Some(fault),
-            Cue::InReason(fault) => self.reason.map(|_| fault),
+            Cue::InReason(fault) if self.reason.is_some() => Some(fault),
+            Cue::InReason(fault) if is_of_an_os_update && fault.stops_an_os_update() => Some(fault),
             _ => None,
         });
         let mut fault = shown.chain(self.reason).min()?;
@@ -82,16 +143,42 @@ impl Passage<'_> {
             // A field's key can be the start of the message.
             start = start.min(squeezed.origin(self.hits[0].start));
         }
-        let words = unwrap::quoted(&text[start..self.end], LONGEST_TEXT);
+        let words = match self.other_fields.as_ref().filter(|it| it.end <= self.end) {
+            Some(between) => {
+                let (message, error) = (&text[start..between.start], &text[between.end..self.end]);
+                unwrap::quoted(&format!("{message}: {error}"), LONGEST_TEXT)
+            }
+            None => unwrap::quoted(&text[start..self.end], LONGEST_TEXT),
+        };
+        if fault == Fault::BootstrapRender {
+            return Some((fault, details::without_manifest(&words).to_owned()));
+        }
         if fault == Fault::ContentMismatch {
             return Some((fault, details::without_contents(&words).to_owned()));
         }
-        if fault == Fault::Unknown && words.contains("machineconfig") && words.contains("not found")
-        {
-            fault = Fault::MissingConfig;
-        }
+        fault = what_is_not_found(fault, &words).unwrap_or(fault);
         // An annotation that was cleared.
         let is_empty = !words.contains(char::is_alphabetic);
         (!is_empty).then_some((fault, words))
+    }
+}
+
+/// Tells a rendered config whose name cannot be read from any other object that is not found.
+fn what_is_not_found(fault: Fault, words: &str) -> Option<Fault> {
+    if !matches!(fault, Fault::Unknown | Fault::Render) {
+        return None;
+    }
+    let squeezed = Squeezed::new(words).text;
+    let (before, _) = squeezed.split_once("notfound")?;
+    let lacks_the_controller_config =
+        before.ends_with("machine-config-controller") && before.contains("controllerconfig");
+    let is_a_config = before
+        .rsplit_once(names::PREFIX)
+        .is_some_and(|(kind, name)| !name.contains(':') && !names::names_another_object(kind));
+    match fault {
+        _ if lacks_the_controller_config => Some(Fault::MissingObject),
+        Fault::Render => None,
+        _ if is_a_config => Some(Fault::MissingConfig),
+        _ => details::missing_object(words).map(|_| Fault::MissingObject),
     }
 }

@@ -36,6 +36,8 @@ pub enum Cue {
     NothingToServe,
     /// The name of the node whose log this is follows.
     Manages,
+    /// The bootstrap host may speak of a manifest here.
+    Bootkube,
     Bootstrapping,
     Validated,
     Drained,
@@ -198,6 +200,8 @@ pub const PHRASES: &[(Cue, &[&str])] = &[
     (Cue::Harmless, &["refusing to serve bootstrap configuration to pool"]),
     (Cue::StatusEmpty, &["configuration status for pool"]),
     (Cue::NothingToServe, &["could not fetch config , err"]),
+    (Shows(Fault::BootstrapRender), &["error running MCC[BOOTSTRAP]", "error rendering bootstrap manifests"]),
+    (Cue::Bootkube, &["some manifests", "Failed to create", "ml: failed to", "ml: unable to", "json: failed to", "json: unable to"]),
     (Cue::Manages, &["Starting to manage node:"]),
     (Cue::Bootstrapping, &["In bootstrap mode"]),
     (Cue::Validated, &["Validated on-disk state"]),

@@ -42,7 +42,8 @@ impl<'a> Record<'a> {
             Shape::Log => {
                 let header = head(self.text);
                 let after = |mark: &str| header.find(mark).map(|at| at + mark.len());
-                &self.text[after("msg=").or(after("] ")).unwrap_or(0)..]
+                let start = ["msg=", "] ", "]: "].into_iter().find_map(after);
+                &self.text[start.unwrap_or(0)..]
             }
             _ => self.text,
         }
@@ -56,6 +57,23 @@ impl<'a> Record<'a> {
             .trim_matches('"')
             .parse()
             .ok()
+    }
+
+    /// The seconds since midnight at which it was logged.
+    pub fn time_of_day(&self) -> Option<u32> {
+        let header = head(self.text);
+        let colon = header.find(':').filter(|_| self.shape == Shape::Log)?;
+        let clock = header.get(colon.checked_sub(2)?..colon + 6)?;
+        let time: jiff::civil::Time = clock.parse().ok()?;
+        let since_midnight = time.duration_since(jiff::civil::Time::midnight());
+        since_midnight.as_secs().try_into().ok()
+    }
+
+    /// The host that a journal names before a line of the daemon.
+    pub fn daemons_host(&self) -> Option<&'a str> {
+        let (before, _) = head(self.text).split_once(" machine-config-daemon[")?;
+        let host = before.rsplit(' ').next()?;
+        (!host.contains(':') && !host.starts_with("localhost")).then_some(host)
     }
 }
 
@@ -97,6 +115,11 @@ fn continues(open: &Record, previous: &str, line: &str, shape: Shape) -> bool {
         if opens_a_section && !key.contains(".io/") {
             return shape == Shape::Other && key.eq_ignore_ascii_case("message");
         }
+        // The first line of a paste often loses its indentation.
+        let is_sibling = matches!(shape, Shape::Field { key: next, .. } if is_of_a_condition(key) && is_of_a_condition(next));
+        if column == 0 && is_sibling {
+            return false;
+        }
         if indent > column {
             return true;
         }
@@ -115,6 +138,17 @@ fn continues(open: &Record, previous: &str, line: &str, shape: Shape) -> bool {
         Shape::Other => !line.trim().contains("   ") && !is_gap(line),
         _ => false,
     }
+}
+
+fn is_of_a_condition(key: &str) -> bool {
+    [
+        "Last Transition Time",
+        "Message",
+        "Reason",
+        "Status",
+        "Type",
+    ]
+    .contains(&key)
 }
 
 /// Whether these words stand for something that was left out.
@@ -175,7 +209,12 @@ pub fn is_logged(line: &[u8]) -> bool {
         memchr::memchr_iter(b':', head)
             .any(|at| at >= 8 && fits(&line[at - 8..], b"?9999 99:99:99.9"))
     };
-    starts.iter().any(|start| fits(line, start)) || has_klog_header()
+    let is_json_entry = || {
+        let keys: [&[u8]; 6] = [b"level\"", b"ts\"", b"time", b"@timestamp", b"msg\"", b"__"];
+        let first_key = line.strip_prefix(b"{\"");
+        first_key.is_some_and(|rest| keys.iter().any(|key| rest.starts_with(key)))
+    };
+    starts.iter().any(|start| fits(line, start)) || has_klog_header() || is_json_entry()
 }
 
 fn command(line: &str) -> Option<Shape<'_>> {

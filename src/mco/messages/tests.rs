@@ -301,11 +301,174 @@ fn an_input_counts_by_its_last_condition() {
 fn the_sieve_lets_every_phrase_through() {
     let counted = PHRASES
         .iter()
-        .filter(|(cue, _)| !matches!(cue, Cue::InReason(_) | Cue::End));
+        .filter(|(cue, _)| !matches!(cue, Cue::InReason(_) | Cue::End | Cue::Bootkube));
     for phrase in counted.flat_map(|(_, phrases)| *phrases) {
         assert!(may_matter(format!(" {phrase} ").as_bytes()), "{phrase}");
     }
     assert!(!may_matter(
         format!("{LOG}Running: journalctl --list-boots").as_bytes()
     ));
+}
+
+#[test]
+fn a_message_ends_at_its_closing_quote() {
+    let reason = "could not stat file \"/etc/a b\": gone";
+    let marked = format!("Marking Degraded due to: {reason:?}");
+    let reported = format!("Node cp-0 is reporting: {reason:?}");
+    for text in [
+        format!("{LOG}{marked} try=3"),
+        format!("{LOG}{marked:?} pod=\"a/b\""),
+        format!("{LOG}\"Unhandled Error\" err={reason:?} logger=\"UnhandledError\""),
+        format!("{{\"level\":\"error\",\"msg\":{marked:?},\"caller\":\"writer.go:9\"}}"),
+        format!("time=\"2026-03-02T10:00:00Z\" level=error msg={reported:?} file=a.go"),
+        format!("We see {reported} since Monday."),
+        format!("We see {} since Monday.", reported.replace('\\', "")),
+        format!("It loops on `{reason}`, and a reboot does not help."),
+        format!(
+            "message: '{}'\nThen I left.",
+            reported.replace(" file", "\n  file")
+        ),
+        format!("Last Transition Time: x\n  Message: {reported}\n  Reason: one"),
+        format!("Mar 02 10:00:00 cp-0 machine-config-daemon[7]: {reason}"),
+    ] {
+        let said = in_text(&text);
+        assert_eq!(failures(&said), [(Fault::MissingFile, reason)], "{text}");
+    }
+}
+
+#[test]
+fn a_structured_log_keeps_its_error_and_no_other_field() {
+    for text in [
+        format!("{LOG}\"Failed to update OS\" user=\"a\" err=\"no space left on device\" try=3"),
+        r#"{"ts":1,"msg":"Failed to update OS","user":"a","error":"no space left on device","try":3}"#.into(),
+    ] {
+        let expected = "Failed to update OS: no space left on device";
+        assert_eq!(failures(&in_text(&text)), [(Fault::DiskFull, expected)]);
+    }
+}
+
+#[test]
+fn a_nodes_name_has_nothing_around_it() {
+    let manages = "Starting to manage node: cp-0";
+    for start in [
+        format!("{LOG}{manages:?}\n"),
+        format!("{LOG}{manages:?} pod=\"a/b\"\n"),
+        format!(
+            "{{\"log\":{:?},\"stream\":\"stderr\"}}\n",
+            format!("{LOG}{manages:?}\n")
+        ),
+        "Mar 02 10:00:00 cp-0 machine-config-daemon[7]: ".into(),
+    ] {
+        let said = in_text(&format!("{start}{LOG}Marking Degraded due to: odd"));
+        assert_eq!(said[0].node.as_deref(), Some("cp-0"), "{start}");
+    }
+}
+
+#[test]
+fn only_a_rendered_config_is_a_missing_config() {
+    let group = "machineconfiguration.openshift.io";
+    let controller_config = format!("controllerconfig.{group} \"machine-config-controller\"");
+    for object in [
+        controller_config.clone(),
+        format!("machineconfigpool.{group} \"infra\""),
+        format!("machineconfig.{group} \"99-master-site\""),
+        format!("machineosbuilds.{group} \"{A}\""),
+        format!("configmaps \"mc-{A}\""),
+        "node \"cp-0\"".into(),
+    ] {
+        let text = format!("{object} not found");
+        let fault = Fault::MissingObject;
+        let logged = format!("{LOG}Marking Degraded due to: {text:?}");
+        assert_eq!(messages(&logged), [Message::Failed { fault, text }]);
+    }
+    let said = in_text(&format!(
+        "{LOG}Failed to render configuration for pool master: {controller_config} not found\n{LOG}Generated machineconfig {A}"
+    ));
+    assert_eq!(
+        (failures(&said)[0].0, said[0].outdated),
+        (Fault::MissingObject, true)
+    );
+}
+
+/// The failures that still hold after these lines of bootkube's journal, each logged at its minute.
+fn bootkube(lines: &[(u32, &str)]) -> Vec<(Fault, String)> {
+    let line = |(minute, line): &(u32, &str)| {
+        format!("Mar 02 10:{minute:02}:00 boot bootkube.sh[9]: {line}\n")
+    };
+    let mut said = in_text(&lines.iter().map(line).collect::<String>());
+    said.retain(|said| !said.outdated);
+    let owned = |(fault, text): (Fault, &str)| (fault, text.to_owned());
+    failures(&said).into_iter().map(owned).collect()
+}
+
+#[test]
+fn a_manifest_fails_once_it_has_waited_too_long() {
+    let round = |number: u32| format!("[#{number}] failed to create some manifests:");
+    let lacks = |group: &str| {
+        format!(
+            "\"a.yaml\": unable to get REST mapping for \"a.yaml\": no matches for kind \"A\" in version \"{group}/v1\""
+        )
+    };
+    for (group, number, fault) in [
+        ("example.com", 40, Fault::ManifestPending),
+        ("example.com", 2000, Fault::Manifest),
+        ("config.openshift.io", 2000, Fault::ManifestPending),
+        ("config.openshift.io", 4000, Fault::Manifest),
+    ] {
+        let line = lacks(group);
+        assert_eq!(
+            bootkube(&[(0, &round(number)), (0, &line)]),
+            [(fault, line)]
+        );
+    }
+    let line = lacks("example.com");
+    assert_eq!(
+        bootkube(&[(0, &line), (1, &line)])[0].0,
+        Fault::ManifestPending
+    );
+    assert_eq!(bootkube(&[(0, &line), (9, &line)])[0].0, Fault::Manifest);
+    for end in [
+        "Created \"a.yaml\" as.v1.example.com/a -n",
+        "Skipped \"a.yaml\" as.v1.example.com/a -n  as it already exists",
+        "bootkube.service complete",
+    ] {
+        assert_eq!(bootkube(&[(0, &round(4000)), (0, &line), (0, end)]), []);
+    }
+    let unlisted = [
+        (0, &*round(4000)),
+        (0, &line),
+        (0, &round(4001)),
+        (0, &round(4002)),
+    ];
+    assert_eq!(bootkube(&unlisted), []);
+}
+
+#[test]
+fn a_refused_manifest_fails_at_once_and_is_not_quoted() {
+    let invalid = "secrets.v1./A -n b: Secret \"A\" is invalid: metadata.name";
+    assert_eq!(
+        bootkube(&[(0, &format!("Failed to create \"a.yml\" {invalid}"))]),
+        [(
+            Fault::Manifest,
+            format!("\"a.yml\": failed to create {invalid}")
+        )]
+    );
+    let undecoded = "\"a.json\": unable to decode asset \"a.json\": Object 'Kind' is missing";
+    assert_eq!(
+        bootkube(&[(0, &format!("{undecoded} in '{{\"word\":\"hunter2\"}}'"))]),
+        [(Fault::Manifest, undecoded.to_owned())]
+    );
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::testing::seeded(500))]
+
+    #[test]
+    fn any_quotes_leave_a_message_within_its_text(
+        text in r#"("|\\|`|\n| |é|: |err=|Node a is reporting:|Marking Degraded due to:|failed to update OS|msg=|level=|a\.yaml": failed to|Starting to manage node:){0,24}"#
+    ) {
+        for (_, words) in failures(&in_text(&text)) {
+            proptest::prop_assert!(words.matches('é').count() <= text.matches('é').count());
+        }
+    }
 }

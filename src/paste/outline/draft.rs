@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
+use super::annotations::Annotations;
 use super::{Field, Outlined};
 use crate::json::Json;
 use crate::mco::kind::Kind;
@@ -34,6 +35,7 @@ const OTHER_CONDITIONS: [&str; 3] = ["Degraded", "Available", "Progressing"];
 #[derive(Default)]
 pub struct Draft {
     pub start: Option<usize>,
+    pub annotations: Annotations,
     kind: Option<String>,
     name: Option<String>,
     object: Value,
@@ -61,6 +63,7 @@ impl Draft {
         let value = field.value.as_str();
         let place = field.record.start..field.record.end();
         self.start.get_or_insert(place.start);
+        self.annotations.follow(field.record);
         if let Some(key) = field.annotation() {
             objects::annotate(&mut self.object, key, value);
             self.messages.push(place);
@@ -217,6 +220,9 @@ impl Draft {
             return None;
         }
         let mut object = objects::new(kind, &name);
+        if kind == Kind::NODE && self.annotations.lack_the_daemons() {
+            object["metadata"]["annotations"] = json!({});
+        }
         objects::merge(&mut object, self.object.is_object().then_some(self.object)?);
         Some(Outlined {
             object,

@@ -1,5 +1,6 @@
 //! Objects in the output of `oc describe`, and in fragments of YAML or JSON that no parser would take.
 
+mod annotations;
 mod draft;
 
 use std::ops::Range;
@@ -41,6 +42,8 @@ pub fn find(records: &[Record], command: Option<&Command>) -> Vec<Outlined> {
             if ends_a_fragment(record) {
                 drafts.push(Draft::default());
                 path.clear();
+            } else if let Some(draft) = drafts.last_mut() {
+                draft.annotations.follow(record);
             }
             continue;
         };

@@ -62,7 +62,9 @@ pub fn next(fault: Fault, target: &Target) -> Vec<String> {
             commands.push(daemon);
         }
         Fault::KernelArguments => {
+            commands.extend(on_node("rpm-ostree status"));
             commands.extend(on_node("rpm-ostree kargs"));
+            commands.extend(on_node("cat /proc/cmdline"));
             commands.extend(journal("-u ostree-finalize-staged"));
             commands.push(daemon);
         }
@@ -109,6 +111,13 @@ pub fn next(fault: Fault, target: &Target) -> Vec<String> {
         Fault::PinnedImages => commands.push("oc describe pinnedimagesets".into()),
         Fault::PoolConflict => commands.extend(["oc get nodes".into(), controller_log()]),
         Fault::PoolPaused => commands.push(pool.map_or(POOLS.into(), describe_pool)),
+        // They are on the bootstrap host, where `oc` may have no API to ask.
+        Fault::BootstrapRender | Fault::Manifest | Fault::ManifestPending => {}
+        Fault::MissingObject => commands.extend([
+            "oc get controllerconfigs".into(),
+            operator_pods(),
+            node_states(),
+        ]),
         Fault::Operator => {
             commands.extend(for_the_verdict());
             commands.push(operator_pods());
@@ -136,6 +145,17 @@ pub fn for_an_update() -> Vec<String> {
 pub fn for_a_node_that_is_down(node: &str) -> Vec<String> {
     let describe = is_name(node).then(|| format!("oc describe node {}", shell_word(node)));
     describe.into_iter().chain([node_states()]).collect()
+}
+
+pub fn for_a_node_without_a_daemon(node: &str) -> Vec<String> {
+    if !is_name(node) {
+        return vec![operator_pods()];
+    }
+    vec![
+        format!("oc get node {}", shell_word(node)),
+        format!("{} {}", operator_pods(), on(node)),
+        daemon_log(node),
+    ]
 }
 
 pub fn describe_pool(pool: &str) -> String {

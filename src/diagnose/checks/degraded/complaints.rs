@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::PoolFacts;
 use crate::diagnose::verdict::Progress;
-use crate::evidence::{Evidence, Object, Side, Standing};
+use crate::evidence::{Evidence, Object, Origin, Side, Standing};
 use crate::json::Json;
 use crate::mco::kind::Kind;
-use crate::mco::messages::{self, Fault, Message, Said};
+use crate::mco::messages::{self, Fault, Message, Said, bootkube, details};
 use crate::paste::is_healthy_pool;
 
 const INPUTS: [Kind; 2] = [Kind::KUBELET_CONFIG, Kind::CONTAINER_RUNTIME_CONFIG];
@@ -30,6 +30,8 @@ pub struct Complaint<'a> {
     pub pool: Option<String>,
     /// The object that says it. None for a log and for loose text.
     pub speaker: Option<&'a Object>,
+    /// Its log reported another failure first.
+    pub follows_a_failure: bool,
 }
 
 impl<'a> Complaint<'a> {
@@ -41,6 +43,7 @@ impl<'a> Complaint<'a> {
             node: said.node.clone(),
             pool: said.pool.clone(),
             speaker,
+            follows_a_failure: said.follows_a_failure,
         })
     }
 
@@ -64,10 +67,17 @@ impl<'a> Complaint<'a> {
         self.pool.as_deref().is_none_or(|own| own == pool)
     }
 
-    fn may_overlap(&self, other: &Self) -> bool {
+    /// Whether it is the end of an OS update's retries, which does not say why the first try failed.
+    pub fn hides_its_cause(&self) -> bool {
+        self.fault.stops_an_os_update() && details::is_left_by_a_retry(&self.text)
+    }
+
+    pub fn may_overlap(&self, other: &Self) -> bool {
         let may_be_same =
             |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
-        may_be_same(&self.pool, &other.pool) && may_be_same(&self.node, &other.node)
+        self.fault.is_of_bootstrap() == other.fault.is_of_bootstrap()
+            && may_be_same(&self.pool, &other.pool)
+            && may_be_same(&self.node, &other.node)
     }
 
     /// Whether a healthy install or update says the same for a while.
@@ -77,7 +87,17 @@ impl<'a> Complaint<'a> {
             .and_then(|pool| pool.value["metadata"]["age"].as_u64());
         let own_pools = || pools.iter().filter(|pool| self.may_be_of(&pool.name));
         match self.fault {
-            Fault::PoolNotReady => true,
+            Fault::PoolNotReady | Fault::ManifestPending => true,
+            // The daemons and the controller start before the operator has made all its objects.
+            Fault::MissingObject => {
+                let has_run = |pool: &PoolFacts| {
+                    let counts = pool.is_control_plane() || self.pool.as_ref() == Some(&pool.name);
+                    counts && pool.facts.progress == Progress::Completed
+                };
+                let is_old =
+                    |pool: &PoolFacts| age_of(pool).is_some_and(|age| age >= FIRST_MINUTES);
+                !pools.iter().any(has_run) && !own_pools().any(is_old)
+            }
             Fault::PoolDegraded => age.is_some_and(|age| age < FIRST_MINUTES),
             // The controller tries for an hour before the node counts as degraded.
             Fault::Drain => self.speaker.is_none() && own_pools().any(is_updating_in_peace),
@@ -143,7 +163,9 @@ pub fn most_telling<'a>(all: &'a [Complaint<'a>], pools: &[PoolFacts]) -> Vec<&'
         Fault::Operator if it.text.is_empty() => {
             other.fault <= Fault::PoolDegraded && other.fault != Fault::Operator
         }
-        Fault::Operator => !other.fault.is_an_echo(),
+        // An object that is not found may be only a warning, and the operator's error must not be lost for it.
+        Fault::Operator => !other.fault.is_an_echo() && other.fault != Fault::MissingObject,
+        Fault::ManifestPending => other.fault != Fault::ManifestPending,
         Fault::PoolDegraded => !other.fault.is_an_echo(),
         Fault::PoolNotReady => other.fault != Fault::PoolNotReady,
         _ => false,
@@ -162,6 +184,11 @@ pub fn most_telling<'a>(all: &'a [Complaint<'a>], pools: &[PoolFacts]) -> Vec<&'
     all.iter()
         .filter(|it| !is_explained(it) && !is_outdone(it))
         .collect()
+}
+
+/// In seconds, if a table shows it.
+pub fn age_of(pool: &PoolFacts) -> Option<u64> {
+    pool.object?.value["metadata"]["age"].as_u64()
 }
 
 fn is_not_found(said: &Said) -> bool {
@@ -190,7 +217,9 @@ fn adds_to(hearsay: &Complaint, of_objects: &[Complaint]) -> bool {
     let lacks_details = |it: &Complaint| {
         let is_vague =
             matches!(it.fault, Fault::OnDisk | Fault::PoolDegraded) || it.text.is_empty();
-        is_vague || (it.fault == Fault::Drain && hearsay.fault == Fault::Drain)
+        is_vague
+            || (it.fault == Fault::Drain && hearsay.fault == Fault::Drain)
+            || (it.hides_its_cause() && hearsay.fault.stops_an_os_update())
     };
     of_objects
         .iter()
@@ -199,6 +228,9 @@ fn adds_to(hearsay: &Complaint, of_objects: &[Complaint]) -> bool {
 
 /// Whether something at hand shows the present state of what hearsay speaks of.
 fn gives_way(hearsay: &Complaint, evidence: &Evidence, pools: &[PoolFacts]) -> bool {
+    if hearsay.fault.is_of_bootstrap() {
+        return bootstrap_got_past(hearsay, evidence, pools);
+    }
     let own: Vec<_> = pools
         .iter()
         .filter(|pool| hearsay.may_be_of(&pool.name))
@@ -245,4 +277,26 @@ fn gives_way(hearsay: &Complaint, evidence: &Evidence, pools: &[PoolFacts]) -> b
     };
     let is_in_doubt = |pool: &&PoolFacts| pool.object.is_some() && !is_shown(pool);
     own.iter().any(is_shown) && !own.iter().any(is_in_doubt)
+}
+
+/// Whether the install went on after the bootstrap host logged this. A pool can complete while a manifest still fails.
+fn bootstrap_got_past(logged: &Complaint, evidence: &Evidence, pools: &[PoolFacts]) -> bool {
+    let has_pools = pools.iter().any(|pool| pool.object.is_some());
+    match logged.fault {
+        Fault::BootstrapRender => {
+            let mut configs = evidence.configs.iter();
+            has_pools || configs.any(|config| config.origin == Origin::BootstrapHost)
+        }
+        Fault::ManifestPending => has_pools,
+        _ => {
+            let mut control_plane = pools.iter().filter(|pool| pool.is_control_plane());
+            let operators_run =
+                control_plane.any(|pool| pool.facts.progress == Progress::Completed);
+            let mut updates = evidence
+                .all(Side::Cluster, Kind::CLUSTER_VERSION)
+                .flat_map(|version| version.value.list("status.history"));
+            (operators_run && bootkube::waits_for_openshift(&logged.text))
+                || updates.any(|update| update["state"] == "Completed")
+        }
+    }
 }

@@ -1,10 +1,11 @@
 //! Pools that wait, with no failure of their own to show.
 
-use super::complaints::{Complaint, FIRST_MINUTES};
+use super::complaints::{Complaint, FIRST_MINUTES, age_of};
 use super::{PoolFacts, commands, finding};
+use crate::diagnose::pools::NODE_POOL_LABEL;
 use crate::diagnose::verdict::Progress;
 use crate::diagnosis::{Finding, Severity, Verdict};
-use crate::evidence::{Evidence, Object, Side};
+use crate::evidence::{Evidence, Object, Side, Standing};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::messages::Fault;
@@ -16,9 +17,7 @@ pub fn for_a_config(pool: &PoolFacts, complaints: &[Complaint]) -> Option<Findin
         .awaited
         .first()
         .filter(|_| pool.row.verdict() == Verdict::Inconclusive)?;
-    let age = pool
-        .object
-        .and_then(|pool| pool.value["metadata"]["age"].as_u64());
+    let age = age_of(pool);
     let operator_gave_up = complaints
         .iter()
         .any(|it| it.fault == Fault::Operator && it.is_about_a_pool() && it.may_be_of(&pool.name));
@@ -31,7 +30,7 @@ pub fn for_a_config(pool: &PoolFacts, complaints: &[Complaint]) -> Option<Findin
         "Its nodes wait for {name}, which the cluster lacks, and this is not the first minute of an install. \
          The evidence does not show whether the cluster never rendered it, or somebody deleted it."
     );
-    let advice = super::advice::on(Fault::MissingConfig);
+    let advice = super::advice::on(Fault::MissingConfig, None);
     Some(Finding {
         class: Fault::MissingConfig.class(),
         commands: commands::for_the_verdict(),
@@ -53,7 +52,7 @@ pub fn for_an_update(pool: &PoolFacts) -> Option<Finding> {
         .zip(pool.target())
         .is_some_and(|(done, target)| done != target);
     if object.value.at("spec.paused") == true && is_behind {
-        let advice = super::advice::on(Fault::PoolPaused);
+        let advice = super::advice::on(Fault::PoolPaused, None);
         return Some(Finding {
             class: Fault::PoolPaused.class(),
             commands: vec![commands::describe_pool(&pool.name)],
@@ -91,6 +90,47 @@ pub fn for_nodes(evidence: &Evidence) -> Option<Finding> {
         commands: commands::for_a_node_that_is_down(down.first()?),
         ..finding(Severity::Warning, some_of(&down, 3), summary, remedy)
     })
+}
+
+/// Nodes on which the daemon has never run: the first thing that it does is to annotate its Node.
+pub fn for_a_daemon(evidence: &Evidence) -> Option<Finding> {
+    let nodes = evidence.all(Side::Cluster, Kind::NODE);
+    let nodes: Vec<&Object> = nodes.filter(|node| lacks_its_daemon(node)).collect();
+    let is_new = |node: &&Object| {
+        let created = node.value.text("metadata.creationTimestamp").parse();
+        let age = created.map(|created| evidence.gathered.1.duration_since(created).as_secs());
+        age.is_ok_and(|age| age.unsigned_abs() < FIRST_MINUTES)
+    };
+    let severity = if nodes.iter().all(is_new) {
+        Severity::Note
+    } else {
+        Severity::Warning
+    };
+    let names: Vec<&str> = nodes.into_iter().map(Object::name).collect();
+    let summary = "The machine-config-daemon has never run on the node: the Node has no currentConfig annotation. \
+                   Its pool cannot update it, and does not count it as updated.";
+    let remedy = "A new node is like this for its first minutes. If it stays so, find out why the daemon's pod does not start \
+                  there: the node may be not ready, or unable to pull the image. If the pod runs, read its log. \
+                  Do not write the annotations by hand.";
+    Some(Finding {
+        class: "no-daemon",
+        commands: commands::for_a_node_without_a_daemon(names.first()?),
+        ..finding(severity, some_of(&names, 3), summary, remedy)
+    })
+}
+
+fn lacks_its_daemon(node: &Object) -> bool {
+    let is_windows = node.labels()["kubernetes.io/os"] == "windows"
+        || node.value.text("status.nodeInfo.operatingSystem") == "windows";
+    let needs_one = !is_windows && node.labels().get(NODE_POOL_LABEL).is_none();
+    let has_none = match node.standing {
+        // Pasted text gives an empty map only where it showed every annotation.
+        Standing::Pasted => node.value["metadata"]["annotations"] == serde_json::json!({}),
+        _ => ["currentConfig", "state"]
+            .iter()
+            .all(|key| node.annotation(key).is_empty()),
+    };
+    needs_one && has_none
 }
 
 fn status<'a>(object: &'a Object, condition: &str) -> Option<&'a str> {
