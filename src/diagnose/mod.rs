@@ -55,7 +55,7 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
         Some(pool) => (pool.verdict, pool.summary.clone()),
         None => (
             Verdict::Inconclusive,
-            "Nothing at hand shows the state of the control plane's pool.".into(),
+            "The input does not include the master pool.".into(),
         ),
     };
     Ok(signature::signed(Diagnosis {

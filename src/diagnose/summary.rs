@@ -43,7 +43,7 @@ pub fn of(pool: &PoolFacts) -> String {
             format!("The cluster never rendered the {name} config that bootstrap did.")
         }
         Row::StillInstalling if pool.was_heard_incomplete() => format!(
-            "{nodes_wait} for a {name} config, and the pool has never completed one. Nothing at hand names what \
+            "{nodes_wait} for a {name} config, and the pool has never completed one. Nothing in the input names what \
              the cluster rendered: this is drift, unless the cluster is still installing."
         ),
         Row::StillInstalling => format!(
@@ -52,7 +52,7 @@ pub fn of(pool: &PoolFacts) -> String {
         ),
         Row::MayHaveMovedOn if pool.facts.nodes_wait => format!(
             "{nodes_wait} for a {name} config, but the pool shows signs of having got further. \
-             Nothing at hand tells drift from a config that was deleted later."
+             Nothing in the input tells drift from a config that was deleted later."
         ),
         Row::MayHaveMovedOn if pool.facts.name == Name::Absent => format!(
             "The cluster lacks bootstrap's {name} config, but the pool seems to have moved on. It may have been pruned."
@@ -83,18 +83,18 @@ fn unsettled(pool: &PoolFacts) -> String {
         } else {
             ""
         };
-        format!("Nothing at hand shows what the cluster rendered for the {name} pool.{never}")
+        format!("The input does not show what the cluster rendered for the {name} pool.{never}")
     } else if pool.bootstrap.is_none() {
         format!(
-            "Nothing at hand shows which {name} config bootstrap rendered, or that the nodes found it."
+            "The input does not show which {name} config bootstrap rendered, or that the nodes found it."
         )
     } else if pool.facts.name == Name::Absent {
         format!(
-            "The cluster lacks bootstrap's {name} config, and nothing at hand shows whether it was pruned."
+            "The cluster lacks bootstrap's {name} config, and the input does not show whether it was pruned."
         )
     } else {
         format!(
-            "Bootstrap's {name} config is not among those at hand, but no list of the cluster's is whole and recent."
+            "Bootstrap's {name} config is not in the input, but no list of the cluster's is whole and recent."
         )
     }
 }

@@ -112,7 +112,9 @@ fn an_error_is_never_headed_clean() {
     diagnosis.pools.clear();
     diagnosis.findings[0].severity = Severity::Error;
     let headline = text::plain(&headline(&diagnosis));
-    assert!(headline.contains("\nNO DRIFT, BUT ERRORS: ") && headline.contains("\noc get mc\n"));
+    assert!(
+        headline.contains("\nERROR: a, b: It is 100% wrong.") && headline.contains("\noc get mc\n")
+    );
 }
 
 #[test]

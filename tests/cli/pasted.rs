@@ -1,5 +1,7 @@
 //! Pasted text, and pools that are degraded for another reason than drift.
 
+mod faults;
+
 use serde_json::{Value, json};
 
 use crate::harness::{ALL, Install, MCO, Report, annotate};

@@ -1,11 +1,12 @@
-//! The outline of `diff`, `compare`, `gather` and `watch`: the verdict, the cause and the best repair, then the rest.
+//! The outline of `diff`, `compare`, `gather` and `watch`: what is wrong and what to do, then the rest.
 
+mod opening;
 mod pool;
 
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
-use crate::diagnosis::{CheckRun, Diagnosis, Labels, Pool, Severity, Verdict};
+use crate::diagnosis::{CheckRun, Diagnosis, Finding, Labels, Pool, Severity, Verdict};
 use crate::words::count;
 
 /// The sides of a finding's diff.
@@ -13,47 +14,110 @@ const ON_DISK: Labels = ["config", "disk"];
 
 impl Report for Diagnosis {
     fn outline(&self) -> Outline {
-        // A verdict about drift alone must not read as "all is well" above an error.
-        let mut outline = match self.verdict {
-            Verdict::Clean if self.has_error() => {
-                Outline::new(Tone::Bad, "no drift, but errors", &self.summary)
-            }
-            verdict if self.has_error() => Outline::new(Tone::Bad, verdict, &self.summary),
-            verdict => Outline::new(pool::tone(verdict), verdict, &self.summary),
+        let first = opening::finding(self);
+        let mut outline = match first {
+            Some(first) => from_a_finding(self, first),
+            None => from_the_verdict(self),
         };
         outline.cluster = self.cluster.clone();
-        outline.cases = cases(self);
+        outline.cases = cases(self, first.is_some());
         outline.annotations = self.findings.clone();
-
-        let (decisive, others): (Vec<_>, Vec<_>) =
-            self.pools.iter().partition(|pool| pool.decisive);
-        for pool in &decisive {
-            outline.lead.extend(pool::lead(pool));
-        }
-        // Where there is no drift, the errors are the answer.
-        let (answers, findings): (Vec<_>, Vec<_>) = self.findings.iter().partition(|finding| {
-            finding.severity == Severity::Error && self.verdict != Verdict::Drift
-        });
-        let errors = answers.iter().map(|error| parts::finding(error, ON_DISK));
-        let errors = Section::new("Errors").with(Block::Items(errors.collect()));
-        outline.lead.extend(errors.unless_empty());
-
-        let body = &mut outline.body;
-        body.extend(parts::missing(&self.missing));
-        for pool in &decisive {
-            body.push(pool::overview(pool, &self.summary));
-        }
-        body.extend(parts::findings(findings, ON_DISK));
-        for pool in &decisive {
-            body.extend(pool::changes(pool));
-            body.extend(pool::other_repairs(pool));
-        }
-        body.extend(other_pools(&others));
-        body.extend(decisive.iter().filter_map(|pool| pool::nodes(pool)));
-        body.extend(parts::inputs(&self.inputs));
-        body.extend(skipped_checks(&self.checks));
+        outline.body.extend(parts::inputs(&self.inputs));
+        outline.body.extend(skipped_checks(&self.checks));
         outline
     }
+}
+
+fn from_the_verdict(diagnosis: &Diagnosis) -> Outline {
+    let tone = if diagnosis.has_error() {
+        Tone::Bad
+    } else {
+        pool::tone(diagnosis.verdict)
+    };
+    let mut outline = Outline::new(tone, diagnosis.verdict, &diagnosis.summary);
+    let (decisive, others): (Vec<_>, Vec<_>) =
+        diagnosis.pools.iter().partition(|pool| pool.decisive);
+    for pool in &decisive {
+        outline.lead.extend(pool::lead(pool));
+    }
+    // Under drift, the errors are its results.
+    let (errors, findings): (Vec<_>, Vec<_>) = diagnosis.findings.iter().partition(|finding| {
+        finding.severity == Severity::Error && diagnosis.verdict != Verdict::Drift
+    });
+    outline.lead.extend(listed("Errors", errors));
+
+    let body = &mut outline.body;
+    body.extend(parts::missing(&diagnosis.missing));
+    for pool in &decisive {
+        body.push(pool::overview(pool, &diagnosis.summary));
+    }
+    body.extend(parts::findings(findings, ON_DISK));
+    for pool in &decisive {
+        body.extend(pool::changes(pool));
+        body.extend(pool::other_repairs(pool));
+    }
+    body.extend(other_pools(&others));
+    body.extend(decisive.iter().filter_map(|pool| pool::nodes(pool)));
+    outline
+}
+
+/// Drift gets one line further down, and a pool only where it has something to show.
+fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
+    let summary = Phrase::words(format!("{}: ", first.subject)).then(&first.summary);
+    let mut outline = Outline::new(
+        parts::severity_tone(first.severity),
+        first.severity,
+        summary,
+    );
+    let rest = diagnosis.findings.iter();
+    let rest = rest.filter(|finding| !std::ptr::eq(*finding, first));
+    let (errors, findings): (Vec<_>, Vec<_>) =
+        rest.partition(|finding| finding.severity == Severity::Error);
+    outline.lead.extend(what_to_do(first));
+    outline.lead.extend(listed("Other errors", errors));
+
+    let body = &mut outline.body;
+    body.extend(parts::findings(findings, ON_DISK));
+    let answer = match diagnosis.verdict {
+        Verdict::Clean => "No drift",
+        _ => "Drift was not ruled out",
+    };
+    body.push(Section::new(answer).with(Block::paragraph(&diagnosis.summary)));
+    body.extend(parts::missing(&diagnosis.missing));
+    for pool in diagnosis.pools.iter().filter(|pool| pool.decisive) {
+        if opening::is_in_question(pool) || !pool.stuck_nodes().is_empty() {
+            body.push(pool::overview(pool, &diagnosis.summary));
+            body.extend(pool::nodes(pool));
+        }
+        body.extend(pool::changes(pool));
+        body.extend(pool::other_repairs(pool));
+    }
+    let drifted = diagnosis.pools.iter();
+    let drifted: Vec<_> = drifted
+        .filter(|pool| pool.verdict == Verdict::Drift)
+        .collect();
+    body.extend(other_pools(&drifted));
+    outline
+}
+
+/// The rest of the finding whose summary opens the report.
+fn what_to_do(first: &Finding) -> Option<Section> {
+    let rest = Finding {
+        summary: String::new(),
+        ..first.clone()
+    };
+    let section = Section {
+        blocks: parts::finding(&rest, ON_DISK).blocks,
+        ..Section::new("What to do").aside(first.check)
+    };
+    section.unless_empty()
+}
+
+fn listed(label: &str, findings: Vec<&Finding>) -> Option<Section> {
+    let items = findings.iter().map(|one| parts::finding(one, ON_DISK));
+    Section::new(label)
+        .with(Block::Items(items.collect()))
+        .unless_empty()
 }
 
 fn other_pools(pools: &[&Pool]) -> Option<Section> {
@@ -83,12 +147,15 @@ fn skipped_checks(checks: &[CheckRun]) -> Option<Section> {
 }
 
 /// A case for each pool and each check. Every failure's message starts with the signature, for CI's search.
-fn cases(diagnosis: &Diagnosis) -> Vec<Case> {
-    let mut cases: Vec<_> = diagnosis
-        .pools
-        .iter()
-        .map(|pool| pool::case(pool, &diagnosis.missing))
-        .collect();
+fn cases(diagnosis: &Diagnosis, a_finding_leads: bool) -> Vec<Case> {
+    let of_pool = |pool: &Pool| {
+        let mut case = pool::case(pool, &diagnosis.missing);
+        if a_finding_leads && case.tone == Tone::Doubtful && !opening::is_in_question(pool) {
+            case.details.clear();
+        }
+        case
+    };
+    let mut cases: Vec<_> = diagnosis.pools.iter().map(of_pool).collect();
     let is_in_doubt = |pool: &Pool| pool.decisive && pool.verdict == Verdict::Inconclusive;
     if diagnosis.verdict == Verdict::Inconclusive && !diagnosis.pools.iter().any(is_in_doubt) {
         cases.push(skipped("verdict".into(), &diagnosis.summary));
@@ -110,6 +177,9 @@ fn cases(diagnosis: &Diagnosis) -> Vec<Case> {
     }
     for case in cases.iter_mut().filter(|case| case.tone == Tone::Bad) {
         case.message = format!("{} | {}", diagnosis.signature, case.message);
+    }
+    if a_finding_leads {
+        cases.sort_by_key(|case| case.tone != Tone::Bad);
     }
     cases
 }
