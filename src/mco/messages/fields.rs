@@ -5,7 +5,9 @@ use serde_json::Value;
 use super::{Fault, LONGEST_TEXT, Message, Said, in_text, unwrap};
 use crate::json::Json;
 use crate::mco::PREFIX;
+use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::name::pool_of;
+use crate::mco::render::pools::Failed;
 
 /// Of a field. A pool repeats one reason for each of its nodes, and the first of them are enough.
 const LONGEST_FIELD: usize = 256 << 10;
@@ -16,8 +18,10 @@ pub fn in_object(object: &Value) -> Vec<Said> {
         "Node" => in_node(object),
         "MachineConfigPool" => in_pool(object),
         "ClusterOperator" => in_operator(object),
-        "KubeletConfig" => in_input(object, Fault::KubeletConfig),
-        "ContainerRuntimeConfig" => in_input(object, Fault::RuntimeConfig),
+        "KubeletConfig" => in_input(object, Kind::KUBELET_CONFIG, Fault::KubeletConfig),
+        "ContainerRuntimeConfig" => {
+            in_input(object, Kind::CONTAINER_RUNTIME_CONFIG, Fault::RuntimeConfig)
+        }
         "NodePool" => in_node_pool(object),
         _ => Vec::new(),
     }
@@ -115,13 +119,12 @@ fn in_node_pool(node_pool: &Value) -> Vec<Said> {
     )
 }
 
-/// The controller appends a condition at each change, and gives a failure the status False.
-fn in_input(input: &Value, fault: Fault) -> Vec<Said> {
-    match input.list("status.conditions").last() {
-        Some(last) if last["type"] == "Failure" => {
-            dated(vec![failed(fault, last.text("message"))], last)
-        }
-        _ => Vec::new(),
+/// The controller appends a condition at each change, so the last one counts.
+fn in_input(input: &Value, kind: Kind, fault: Fault) -> Vec<Said> {
+    let reference = ObjectRef::new(kind, input.text("metadata.name"));
+    match Failed::of(&reference, input).zip(input.list("status.conditions").last()) {
+        Some((failure, last)) => dated(vec![failed(fault, &failure.message)], last),
+        None => Vec::new(),
     }
 }
 

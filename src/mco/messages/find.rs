@@ -137,6 +137,9 @@ impl Finder {
             Cue::Drained => self
                 .history
                 .outlive_in_log(|said| matches!(fault(said), Some(Fault::Drain | Fault::Cordon))),
+            Cue::Reboots => self
+                .history
+                .outlive_in_log(|said| fault(said).is_some_and(Fault::stops_an_os_update)),
             Cue::Updated if record.shape == Shape::Log => {
                 self.bootstrapping = false;
                 self.history.outlive_in_log(|_| true);

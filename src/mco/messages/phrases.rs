@@ -41,6 +41,8 @@ pub enum Cue {
     Bootstrapping,
     Validated,
     Drained,
+    /// The update is written and staged.
+    Reboots,
     Updated,
 }
 
@@ -206,6 +208,7 @@ pub const PHRASES: &[(Cue, &[&str])] = &[
     (Cue::Bootstrapping, &["In bootstrap mode"]),
     (Cue::Validated, &["Validated on-disk state"]),
     (Cue::Drained, &["drain complete", "Successful drain took", "operation successful; applying completion annotation"]),
+    (Cue::Reboots, &["initiating reboot"]),
     (Cue::Updated, &["In desired config", "Completing update to target", "Completing pending config", "Install complete!"]),
 ];
 

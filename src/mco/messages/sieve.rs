@@ -14,7 +14,7 @@ const SIGNS: &[&str] = &[
     "evicting", "is reporting", "upgrade failure", "not stat file", "expected ",
     "validation: ", "section contains", "FIPS flag", "KubeletConfig", "elet config", "invalid ", "g for req",
     "Ignition config", "extension", "OS image", "date OS", "rpm-ostree", "for pool", "is not valid", "ControllerConfigTo",
-    "manage node", "bootstrap mode", "bootstrap manifests", "MCC[BOOTSTRAP]", "bootkube", "some manifests",
+    "manage node", "bootstrap mode", "bootstrap manifests", "MCC[BOOTSTRAP]", "bootkube", "some manifests", "initiating reboot",
     "ctrcfg key", "run pivot", "custom roles", "is paused and", "g. Status", "not progressed", "not fetch config",
     "completion annotation", "desired config", "Completing ", "Install complete", "refusing to serve", "GET result", "DEGRADED", "SchedulingDisabled",
 ];

@@ -246,6 +246,14 @@ fn a_valid_disk_does_not_outdate_a_failed_update() {
 }
 
 #[test]
+fn a_retry_that_works_outdates_the_failed_try() {
+    let said = in_text(&format!(
+        "{LOG}Failed to update OS to x (will retry): odd\n{LOG}\"initiating reboot: Node will reboot\"\n"
+    ));
+    assert!(said[0].outdated);
+}
+
+#[test]
 fn a_long_log_keeps_its_last_messages() {
     let log: String = (0..3000)
         .map(|n| format!("{LOG}could not stat file \"/etc/{n}\"\n"))
@@ -295,6 +303,8 @@ fn an_input_counts_by_its_last_condition() {
         [(Fault::KubeletConfig, "Error: odd")]
     );
     assert_eq!(input([&failure, &success]), []);
+    let refused = json!({"type": "Accepted", "status": "False", "message": "Error: odd"});
+    assert_eq!(input([&success, &refused]), input([&success, &failure]));
 }
 
 #[test]

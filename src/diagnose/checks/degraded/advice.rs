@@ -14,7 +14,7 @@ const FORCE: &str = "If that cannot be done, `touch /run/machine-config-daemon-f
 const ONE_AT_A_TIME: &str =
     "Do this on one node at a time, and wait until it is Ready again before the next.";
 /// The controller gives no new target to a node that is cordoned.
-const RETARGET: &str = "If you change or delete a MachineConfig for this, the node keeps trying the old config: then set \
+const RETARGET: &str = "If you change or delete a MachineConfig for this, the node may keep trying the old config: then set \
                         its desiredConfig annotation to the pool's new spec.configuration.name, on one node at a time.";
 const KEEP_RENDERED: &str = "Leave the rendered configs and the node's annotations as they are.";
 
@@ -159,7 +159,7 @@ pub fn on(fault: Fault, release: Option<Release>) -> Advice {
         Fault::WriteFailed => (
             "The daemon cannot write a file or enable a unit of the new config.",
             &[
-                "Fix the MachineConfig that has it: only /etc and /var can be written, and a unit that is enabled must exist and have an [Install] section. Otherwise look for an immutable file on the node.",
+                "Fix the MachineConfig that has it: only /etc and /var can be written, a file's owner and group must exist on the node, and a unit that is enabled must exist and have an [Install] section. Otherwise look for an immutable file on the node.",
                 RETARGET,
             ],
         ),
