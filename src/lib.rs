@@ -3,6 +3,7 @@
 //! The product is the command line. `docs/architecture.md` shows how the modules fit together.
 
 mod bundle;
+mod ci_log;
 mod cli;
 mod day2;
 mod diagnose;

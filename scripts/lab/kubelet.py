@@ -16,6 +16,7 @@ from .host import PATH, inside
 from .system import serve_https
 
 WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+NORMAL_CLOSE = b"\x88\x02\x03\xe8"
 
 
 class Kubelet(BaseHTTPRequestHandler):
@@ -38,7 +39,8 @@ class Kubelet(BaseHTTPRequestHandler):
         self.send_header("Connection", "Upgrade")
         self.send_header("Upgrade", "websocket")
         self.send_header("Sec-WebSocket-Accept", base64.b64encode(accept).decode())
-        self.send_header("Sec-WebSocket-Protocol", "v4.channel.k8s.io")
+        # Versions 4 and 5 differ only in how standard input is closed.
+        self.send_header("Sec-WebSocket-Protocol", self.headers["Sec-WebSocket-Protocol"].split(",")[0])
         self.end_headers()
         done = subprocess.run(inside(Path(sys.argv[1]), *command), env={"PATH": PATH}, check=False, capture_output=True)
         for channel, data in enumerate([done.stdout, done.stderr, b'{"metadata": {}, "status": "Success"}'], 1):
@@ -46,6 +48,7 @@ class Kubelet(BaseHTTPRequestHandler):
                 frame = bytes([channel]) + data[at : at + 32000]
                 length = bytes([len(frame)]) if len(frame) < 126 else struct.pack("!BH", 126, len(frame))
                 self.wfile.write(b"\x82" + length + frame)
+        self.wfile.write(NORMAL_CLOSE)
         self.close_connection = True
 
 

@@ -59,9 +59,9 @@ def source(name: str, pool: str, config: Object, generated: bool = False, **fiel
 def render(pool: str, sources: list[Object]) -> Object:
     config: Object = {"ignition": {"version": "3.4.0"}}
     specs = [each["spec"] for each in sorted(sources, key=lambda each: each["metadata"]["name"])]
-    for section, key in [("storage", "files"), ("systemd", "units"), ("passwd", "users")]:
+    for section, key in [("storage", "directories"), ("storage", "files"), ("systemd", "units"), ("passwd", "users")]:
         if items := [item for spec in specs for item in spec["config"].get(section, {}).get(key, [])]:
-            config[section] = {key: items}
+            config.setdefault(section, {})[key] = items
     spec = {
         "baseOSExtensionsContainerImage": "",
         "config": config,

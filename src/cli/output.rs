@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Write};
 use anyhow::{Context, Result};
 
 use super::Exit;
+use crate::ci_log::{Escape, without_commands};
 use crate::diagnosis::Diagnosis;
 use crate::evidence::Evidence;
 use crate::redact;
@@ -53,6 +54,7 @@ pub fn emit(mut out: impl Write, bytes: &[u8]) -> Result<()> {
 /// One line on standard error.
 pub fn complain(level: &str, message: &str) {
     let message = redacted_around_paths(message);
+    let message = without_commands(&message, Escape::Backslash);
     // There is nowhere left to report a failure to.
     let _ = writeln!(std::io::stderr(), "{level}: {}", visible(&message));
 }

@@ -89,6 +89,13 @@ fn config(args: &Args, evidence: &Evidence) -> Result<()> {
                 .into(),
         ),
     }
+    for obstacle in &restored.obstacles {
+        output::complain("warning", &obstacle.to_string());
+    }
+    lines.push(
+        "First remove /run/machine-config-daemon-force from every node that has it, or those nodes all reboot at once."
+            .into(),
+    );
     tell(lines, "oc create", file)
 }
 

@@ -43,22 +43,25 @@ pub fn describe(evidence: &Evidence) -> Cluster {
     }
 }
 
-/// The daemons of the cluster that the evidence is about.
-pub fn daemon_of(evidence: &Evidence) -> Daemon<'_> {
-    let configuration = evidence.named(Side::Cluster, Kind::MACHINE_CONFIGURATION, "cluster");
-    let topologies = [
+/// The control plane's topology, such as `HighlyAvailable`.
+pub fn topology(evidence: &Evidence) -> Option<&str> {
+    let places = [
         (Kind::INFRASTRUCTURE, "status.controlPlaneTopology"),
         (
             Kind::CONTROLLER_CONFIG,
             "spec.infra.status.controlPlaneTopology",
         ),
     ];
-    let single_node = topologies.into_iter().any(|(kind, path)| {
-        let object = evidence.either(kind);
-        object.is_some_and(|it| it.value.text(path) == "SingleReplica")
-    });
+    places
+        .into_iter()
+        .find_map(|(kind, path)| evidence.either(kind)?.value.at(path).as_str())
+}
+
+/// The daemons of the cluster that the evidence is about.
+pub fn daemon_of(evidence: &Evidence) -> Daemon<'_> {
+    let configuration = evidence.named(Side::Cluster, Kind::MACHINE_CONFIGURATION, "cluster");
     Daemon {
-        single_node,
+        single_node: topology(evidence) == Some("SingleReplica"),
         ..Daemon::new(evidence.release(), configuration.map(|it| &it.value))
     }
 }

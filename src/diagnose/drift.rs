@@ -37,7 +37,7 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
         ..Pool::new(&facts.name, Mode::Install)
     };
     let way_back = super::cause::explain_install(evidence, &mut pool, bootstrap, cluster);
-    super::repair::advise(evidence, &mut pool, bootstrap, way_back);
+    super::repair::advise(evidence, facts, &mut pool, bootstrap, way_back);
     pool
 }
 

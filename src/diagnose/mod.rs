@@ -6,6 +6,7 @@ pub mod cluster;
 mod drift;
 mod hosted;
 mod missing;
+pub mod obstacles;
 mod pools;
 mod repair;
 pub mod signature;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use crate::diagnose;
+use crate::diagnose::obstacles::{self, Obstacle};
 use crate::diagnosis::{Checksum, Effect, Origin};
 use crate::diff::fill::{self, Filler, Unfilled};
 use crate::evidence::{Config, Evidence, Object, Side};
@@ -22,6 +23,8 @@ pub struct RestoredConfig {
     pub manifest: String,
     /// The cluster's config for the pool, and what the step to it costs the nodes.
     pub next: Option<(String, Impact)>,
+    /// What speaks against creating it now.
+    pub obstacles: Vec<Obstacle>,
 }
 
 pub struct RestoredObject {
@@ -67,9 +70,15 @@ pub fn config(evidence: &Evidence, name: &str) -> Result<RestoredConfig> {
         "metadata": {"name": name, "annotations": annotations},
         "spec": restored["spec"],
     });
+    let next = next_step(evidence, name, &restored["spec"]);
+    let effect = next
+        .as_ref()
+        .map_or(Effect::Unknown, |(_, impact)| impact.effect);
+    let pool = name::pool_of(name).unwrap_or_default();
     Ok(RestoredConfig {
         manifest: goyaml::emit(&manifest, Folding::Never),
-        next: next_step(evidence, name, &restored["spec"]),
+        next,
+        obstacles: obstacles::to_restoring(evidence, pool, effect),
     })
 }
 

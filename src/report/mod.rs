@@ -20,6 +20,7 @@ pub use formats::visible_lines;
 pub use outline::Report;
 pub use receipt::receipt;
 
+use crate::ci_log::{Escape, without_commands};
 use crate::diagnosis::Diagnosis;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -42,7 +43,7 @@ pub enum Format {
 
 /// The text report always has colour codes; the stream that it is written to strips them where they do not belong.
 pub fn render(result: &impl Report, format: Format) -> Result<String> {
-    Ok(match format {
+    let report = match format {
         Format::Text => formats::text::render(&result.outline()),
         Format::Json => formats::json::render(result)?,
         Format::Markdown => formats::markdown::render(&result.outline()),
@@ -50,12 +51,21 @@ pub fn render(result: &impl Report, format: Format) -> Result<String> {
         Format::Junit => formats::junit::render(&result.outline())?,
         Format::Github => formats::github::render(&result.outline()),
         Format::Gitlab => formats::gitlab::render(&result.outline())?,
-    })
+    };
+    let escape = match format {
+        // Each of its lines is a command of ours, which holds all other text.
+        Format::Github => return Ok(report),
+        Format::Text | Format::Markdown => Escape::Backslash,
+        Format::Json | Format::Gitlab => Escape::Json,
+        Format::Html | Format::Junit => Escape::Markup,
+    };
+    Ok(without_commands(&report, escape).into_owned())
 }
 
 /// The start of the text report: the cluster, the verdict, the causes and the best repair.
 pub fn headline(result: &impl Report) -> String {
-    formats::text::headline(&result.outline())
+    let headline = formats::text::headline(&result.outline());
+    without_commands(&headline, Escape::Backslash).into_owned()
 }
 
 pub fn schema() -> Result<String> {

@@ -8,17 +8,19 @@ import copy
 import json
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from harness import secrets_in
-from lab.apiserver import tool
+from lab.apiserver import OPERATOR, tool
 from synth import install
-from synth.configs import MCO, file, node, pool, render, served, source, to_yaml
+from synth.configs import MCO, file, make, node, pool, render, served, source, to_yaml
 
 CONFIGS = f"/apis/{MCO}/v1/machineconfigs"
 POOL = f"/apis/{MCO}/v1/machineconfigpools/master"
+FORCE_FILE = "run/machine-config-daemon-force"
 NO_PROXY = ",".join(sorted(install.NO_PROXY.split(",")))
 CORPUS_CASES = ["kubelet-config-4.20", "registry-mirror-4.12", "tls-profile-4.20", "pull-secret-4.20"]
 GENERATED_FROM = [
@@ -37,6 +39,17 @@ def pytest_generate_tests(metafunc):
 
 def own(name, text):
     return source(name, "master", {"storage": {"files": [file(f"/etc/{name}", text)]}})
+
+
+def folder_source(name):
+    return source(name, "master", {"storage": {"directories": [{"path": f"/var/{name}"}]}})
+
+
+def ready_masters(config, count=3):
+    masters = [node(f"master-{n}", "master", f"192.0.2.{20 + n}", config, stuck=True) for n in range(count)]
+    for master in masters:
+        master["status"]["conditions"] = [{"type": "Ready", "status": "True"}]
+    return masters
 
 
 def login(*keys):
@@ -80,8 +93,8 @@ def make_install(folder, first, second):
         made,
         *inputs,
         version | {"status": {"desired": {"version": "4.16.0"}}},
-        pool("master", sources_of(*second), made["metadata"]["name"], "", 1),
-        node("master-0", "master", "192.0.2.20", born_name, stuck=True),
+        pool("master", sources_of(*second), made["metadata"]["name"], "", 3),
+        *ready_masters(born_name),
     ]
     files = {
         "bootstrap/etc/mcc/bootstrap/all.yaml": "---\n".join(
@@ -175,6 +188,7 @@ def paste(bootdrift, lab, repair):
     )
     print(script, done.stdout.decode(), done.stderr.decode())
     assert not secrets_in(done.stdout + done.stderr)
+    bootdrift.said = done.stderr.decode()
     return done.returncode
 
 
@@ -214,6 +228,7 @@ def test_restore_from_a_gathered_bundle_and_diff_sees_it_under_way(lab, bootdrif
     bootdrift.gather("--bootstrap", "192.0.2.10", "--key", lab.key)
     report = bootdrift.report()
     born = report["pools"][0]["bootstrap"]["name"]
+    lab.api.put(*map(served, ready_masters(born)))
     for _ in range(2):
         assert paste(bootdrift, lab, repair_of(report, "restore")) == 0
     created = json.loads(lab.api.request(f"{CONFIGS}/{born}"))
@@ -224,6 +239,7 @@ def test_restore_from_a_gathered_bundle_and_diff_sees_it_under_way(lab, bootdrif
 
 def test_restore_from_a_diff_of_the_live_cluster_alone(lab, bootdrift):
     report = bootdrift.report("--kubeconfig", lab.kubeconfig)
+    lab.api.put(*map(served, ready_masters(report["pools"][0]["bootstrap"]["name"])))
     assert paste(bootdrift, lab, repair_of(report, "restore")) == 0
     created = json.loads(lab.api.request(f"{CONFIGS}/{report['pools'][0]['bootstrap']['name']}"))
     assert created["spec"] == render("master", install.sources("master", install.NO_PROXY))["spec"]
@@ -237,3 +253,94 @@ def test_a_repair_changes_nothing_in_another_cluster(lab, bootdrift, way):
     lab.api.forget_requests()
     assert paste(bootdrift, lab, repair_of(bootdrift.report(folder), way)) != 0
     assert {each.verb for each in lab.api.requests()} == {"get"}
+
+
+class Drift:
+    """A cluster that has more sources than bootstrap had, and the report on it."""
+
+    def __init__(self, lab, bootdrift, sources):
+        self.lab, self.api, self.bootdrift = lab, lab.api, bootdrift
+        folder = make_install(bootdrift.folder / "install", ([], []), (sources, []))
+        lab.load(folder)
+        self.report = bootdrift.report(folder)
+        self.born, self.first = (self.report["pools"][0][side]["name"] for side in ("bootstrap", "cluster"))
+
+    def paste(self, way):
+        operators = Operators(self.api, lambda: rendered_here(self.api), self.born)
+        operators.start()
+        self.api.forget_requests()
+        status = paste(self.bootdrift, self.lab, repair_of(self.report, way))
+        operators.finish()
+        return status
+
+    def stops_unchanged(self, way, words):
+        assert self.paste(way) == 1
+        assert words in self.bootdrift.said
+        assert {each.verb for each in self.api.requests()} <= {"get", "list"}
+
+    def configs(self):
+        return {each["metadata"]["name"] for each in items(self.api, CONFIGS)}
+
+    def oc(self, *args):
+        subprocess.run([tool("oc"), "--kubeconfig", self.lab.kubeconfig, *args], check=True)
+
+
+@pytest.fixture
+def drift(running_lab, bootdrift):
+    return Drift(running_lab, bootdrift, [own("70-a", "a\n")])
+
+
+@pytest.mark.parametrize("way", ["converge", "restore"])
+def test_a_repair_takes_the_force_file_off_every_master(drift, way):
+    for master in drift.lab.nodes:
+        master.write(f"/{FORCE_FILE}", "")
+    assert drift.paste(way) == 0
+    assert not [master.name for master in drift.lab.nodes if (master.root / FORCE_FILE).exists()]
+
+
+@pytest.mark.parametrize("way", ["converge", "restore"])
+def test_a_master_that_cannot_be_looked_at_stops_a_repair_until_the_user_has_looked(drift, way):
+    drift.oc("delete", "pod", "machine-config-daemon-master-2", "-n", OPERATOR, "--force")
+    drift.stops_unchanged(way, f"sudo rm -f /{FORCE_FILE}")
+    subprocess.run(drift.bootdrift.said.split(": ")[-1], shell=True, cwd=drift.bootdrift.folder, check=True)
+    assert drift.paste(way) == 0
+
+
+def test_restore_stops_when_a_master_has_gone_since(drift):
+    drift.oc("delete", "node", "master-2")
+    drift.stops_unchanged("restore", "etcd can lose quorum")
+
+
+def test_restore_stops_when_the_pool_would_take_two_masters_out(drift):
+    drift.oc("patch", "machineconfigpool", "master", "--type=merge", "-p", '{"spec":{"maxUnavailable":"70%"}}')
+    drift.stops_unchanged("restore", "several masters at once")
+
+
+def test_converge_puts_the_change_back_only_when_the_third_master_has_joined(drift):
+    drift.oc("delete", "node", "master-2")
+    before_joining = []
+
+    def join():
+        while not list(drift.bootdrift.folder.glob("bootdrift-repair-*/converged")):
+            time.sleep(0.2)
+        time.sleep(4)
+        before_joining.append(drift.configs())
+        drift.api.put(served(ready_masters(drift.born)[2]))
+
+    threading.Thread(target=join, daemon=True).start()
+    assert drift.paste("converge") == 0
+    assert "70-a" not in before_joining[0]
+    assert "70-a" in drift.configs()
+
+
+@pytest.mark.parametrize("last", [("Failure", "False"), ("Accepted", "False")])
+def test_converge_stops_at_a_kubelet_config_that_has_failed_since(drift, last):
+    conditions = [{"type": kind, "status": status} for kind, status in [("Success", "True"), last]]
+    drift.api.put(served(make(f"{MCO}/v1", "KubeletConfig", "dns", spec={}, status={"conditions": conditions})))
+    drift.stops_unchanged("converge", "KubeletConfig/dns has failed")
+
+
+def test_converge_keeps_a_render_that_a_node_uses(running_lab, bootdrift):
+    drift = Drift(running_lab, bootdrift, [folder_source("70-data")])
+    drift.oc("annotate", "--overwrite", "node", "master-1", f"{MCO}/desiredConfig={drift.first}")
+    drift.stops_unchanged("converge", f"A node uses {drift.first}")

@@ -69,7 +69,8 @@ fn remedy(evidence: &Evidence, name: &str, node: Option<&str>) -> (String, Vec<S
             format!("oc get machineconfig {name} || oc create -f {file}"),
         ]
     };
-    let create = "The last command creates it in the cluster, and the nodes then go on to the pool's config.";
+    let create = "The last command creates it in the cluster, and the nodes then go on to the pool's config. \
+                  First remove /run/machine-config-daemon-force from every node that has it, or those nodes all reboot at once.";
     if evidence.config(name).is_some_and(is_sound)
         && let Some(inputs) = evidence.arguments()
     {

@@ -3,6 +3,7 @@
 mod checksum;
 mod degraded;
 mod deleted_config;
+mod held_back;
 mod image_references;
 mod mixed_inputs;
 mod node_state;
@@ -12,6 +13,9 @@ mod pointer_config;
 mod repair;
 mod static_pods;
 
+use itertools::Itertools;
+
+pub use held_back::failed_for;
 pub use mixed_inputs::mixes_clusters;
 
 use super::pools::PoolFacts;
@@ -24,12 +28,13 @@ type Check = fn(&Evidence, &[PoolFacts]) -> Outcome;
 
 const MIXED_INPUTS: &str = "mixed-inputs";
 
-const CHECKS: [(&str, Check); 10] = [
+const CHECKS: [(&str, Check); 11] = [
     (MIXED_INPUTS, mixed_inputs::check),
     ("checksum", checksum::check),
     ("deleted-config", deleted_config::check),
     ("repair", repair::check),
     ("degraded", degraded::check),
+    ("held-back", held_back::check),
     ("node-state", node_state::check),
     ("on-disk", on_disk::check),
     ("pointer-config", pointer_config::check),
@@ -39,6 +44,23 @@ const CHECKS: [(&str, Check); 10] = [
 
 pub fn run(evidence: &Evidence, pools: &[PoolFacts]) -> (Vec<Finding>, Vec<CheckRun>) {
     collect(|_, run| run(evidence, pools))
+}
+
+/// The nodes of a pool whose daemons would not validate their disks.
+pub fn nodes_with_wrong_disks(evidence: &Evidence, pool: &PoolFacts) -> Vec<String> {
+    let pools = std::slice::from_ref(pool);
+    [node_state::check, on_disk::check]
+        .into_iter()
+        .flat_map(|check: Check| check(evidence, pools).unwrap_or_default())
+        .filter(|finding| finding.severity == Severity::Error)
+        .filter_map(|finding| {
+            let mut names = pool.nodes.iter().map(|node| node.name);
+            // The subject is a node, or `node:/path`.
+            names.find(|name| finding.subject.split(":/").next() == Some(name))
+        })
+        .unique()
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Runs only the check that tells clusters apart.

@@ -71,7 +71,10 @@ fn annotations(node: &NodeFacts) -> Option<Finding> {
 fn forced(node: &NodeFacts) -> Option<Finding> {
     let summary =
         "/run/machine-config-daemon-force exists, so the daemon does not validate the disk.";
-    node.disk?.forced.then(|| finding(Severity::Warning, node.name, summary, "Remove the file unless you mean to force one update. It does not help while a config is missing."))
+    let remedy = "Remove the file, unless you mean to force an update, one node at a time. It does not help while a config is missing. \
+                  Once the config exists, every node that has the file drains and reboots at the same time.";
+    let found = || finding(Severity::Warning, node.name, summary, remedy);
+    node.disk?.forced.then(found)
 }
 
 /// The OS image and the kernel arguments that it runs, against its config's.

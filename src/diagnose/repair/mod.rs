@@ -1,15 +1,20 @@
 //! The ways out of a drifted install, each checked here and given as commands. Nothing here runs them.
 
+mod blockers;
 mod converge;
+mod converge_script;
+mod guards;
 mod patch;
 mod plan;
 mod reinstall;
 mod restore;
 mod script;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::cause::WayBack;
+use super::pools::PoolFacts;
 use crate::diagnosis::{Effect, Origin, Pool, Verdict, Way};
 use crate::evidence::{Config, Evidence, Side};
 use crate::json::Json;
@@ -21,6 +26,7 @@ use crate::mco::render::pools;
 struct Stuck<'a> {
     evidence: &'a Evidence,
     pool: &'a Pool,
+    facts: &'a PoolFacts<'a>,
     /// The config that they wait for.
     wanted: &'a Config,
     /// The config that the cluster renders today, if it is at hand.
@@ -32,6 +38,7 @@ struct Stuck<'a> {
 /// Fills in the pool's repairs, and what each cause's remedy says about this cluster.
 pub fn advise(
     evidence: &Evidence,
+    facts: &PoolFacts,
     pool: &mut Pool,
     bootstrap: Option<&Config>,
     way_back: Option<WayBack>,
@@ -45,6 +52,7 @@ pub fn advise(
         let stuck = Stuck {
             evidence,
             pool,
+            facts,
             wanted,
             target,
             to_target,
@@ -68,7 +76,11 @@ pub fn advise(
         _ if !pool.decisive => {
             "Nothing: the cluster serves this pool's nodes its own render.".to_owned()
         }
-        Some(repair) => format!("Use the repair `{}`.", repair.way),
+        Some(repair) if repair.verified => format!("Use the repair `{}`.", repair.way),
+        Some(repair) => format!(
+            "No repair in place is verified. Read what `{}` says before you use it.",
+            repair.way
+        ),
         None => "No repair in place can be checked with the evidence at hand.".to_owned(),
     };
     for cause in &mut pool.causes {
@@ -105,6 +117,21 @@ fn target<'a>(evidence: &'a Evidence, pool: &str) -> Option<&'a Config> {
 fn step(evidence: &Evidence, wanted: &Config, spec: &Value) -> Impact {
     super::cluster::daemon_of(evidence).assess(wanted.spec(), spec)
 }
+
+/// A repair's summary, which opens with whatever speaks against it.
+fn summary(against: &[String], what_it_does: &str) -> String {
+    if against.is_empty() {
+        return what_it_does.to_owned();
+    }
+    format!(
+        "Do not paste this yet. {} {what_it_does}",
+        against.iter().join(" ")
+    )
+}
+
+/// What a block does about the force file, for the repair's summary.
+const FORCE_FILE_FIRST: &str =
+    "The block first removes /run/machine-config-daemon-force from each node that has it.";
 
 /// The end of a repair's summary.
 fn effect_in_words(impact: &Impact) -> String {

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::Stuck;
-use super::converge::fetch_bootstraps;
+use super::converge_script::fetch_bootstraps;
 use super::script::{Script, file_of};
+use crate::ci_log;
 use crate::diagnosis::{Cause, Confidence, Effect, Repair, Standing, Way};
 use crate::diff::fill;
 use crate::evidence::{Object, Side};
@@ -201,11 +202,12 @@ fn as_manifest(object: &Object) -> Value {
     json!({"apiVersion": version, "kind": object.kind.name, "metadata": metadata, "spec": value["spec"]})
 }
 
-/// The YAML, if it is short, has no secret, and survives a terminal.
+/// The YAML, if it is short, has no secret, and survives a terminal and a CI log.
 fn shown(value: &Value) -> Option<String> {
     let text = goyaml::emit(value, Folding::Never);
     let is_plain = text
         .lines()
-        .all(|line| visible(line) == line && line != "END" && !line.contains(['<', '…']));
+        .all(|line| visible(line) == line && line != "END" && !line.contains(['<', '…']))
+        && !ci_log::has_command(&text);
     (is_plain && text.len() <= LONGEST_SHOWN && !fill::is_redacted(value)).then_some(text)
 }

@@ -37,6 +37,15 @@ impl Script {
         self.lines.push(format!("{}{}", self.indent, line.as_ref()));
     }
 
+    pub fn lines(&mut self, text: &str) {
+        text.lines().for_each(|line| self.line(line));
+    }
+
+    /// Stops with `otherwise` unless the command `condition` succeeds.
+    pub fn require(&mut self, condition: &str, otherwise: &str) {
+        self.line(format!("{condition} || fail {}", shell_word(otherwise)));
+    }
+
     pub fn say(&mut self, sentence: &str) {
         self.line(format!("echo {}", shell_word(sentence)));
     }
@@ -48,27 +57,20 @@ impl Script {
 
     /// Runs `steps` unless an earlier run got through them.
     pub fn once(&mut self, marker: &str, steps: impl FnOnce(&mut Self)) {
-        self.line(format!("if [ ! -e {} ]; then", self.file(marker)));
-        self.indent = "  ";
-        steps(self);
-        self.line(format!(": >{}", self.file(marker)));
-        self.indent = "";
-        self.line("fi");
+        let marker = self.file(marker);
+        self.unless(&format!("[ -e {marker} ]"), |script| {
+            steps(script);
+            script.line(format!(": >{marker}"));
+        });
     }
 
-    /// Stops if `oc` is logged in to another cluster: no other has this one's rendered config.
-    pub fn check_cluster(&mut self, stuck: &Stuck) {
-        if let Some(name) = stuck.target.map(|config| &config.name).or(stuck
-            .pool
-            .cluster
-            .name
-            .as_ref())
-        {
-            self.line(format!(
-                "oc get {} -o name",
-                named(&ObjectRef::new(Kind::MACHINE_CONFIG, name))
-            ));
-        }
+    /// Runs `steps` unless the command `condition` succeeds.
+    pub fn unless(&mut self, condition: &str, steps: impl FnOnce(&mut Self)) {
+        self.line(format!("if ! {condition}; then"));
+        self.indent = "  ";
+        steps(self);
+        self.indent = "";
+        self.line("fi");
     }
 
     /// Saves an object as a manifest. A second run keeps the first one's copy.
@@ -93,21 +95,30 @@ impl Script {
         ));
     }
 
-    /// Waits until a field of the pool holds `value`. The API may be away while a control-plane node reboots.
-    pub fn wait(&mut self, pool: &str, field: &str, value: &str, minutes: u32) {
-        let pool = named(&ObjectRef::new(Kind::POOL, pool));
-        self.function(format!(
-            r#"await() {{
-  echo "Waiting up to $3 minutes for the pool's $1 to be $2."
-  tries=$(($3 * 30))
-  until [ "$(oc get {pool} -o "jsonpath={{.$1}}" 2>/dev/null)" = "$2" ]; do
+    /// Waits until the command `condition` succeeds. The API may be away while a control-plane node reboots.
+    pub fn wait(&mut self, minutes: u32, what: &str, condition: &str) {
+        self.function(
+            r#"await() {
+  echo "Waiting up to $1 minutes for $2."
+  tries=$(($1 * 30)); shift 2
+  until "$@" 2>/dev/null; do
     tries=$((tries - 1))
-    [ "$tries" -gt 0 ] || {{ echo 'Out of time. Run bootdrift diff again, or this block to go on waiting.' >&2; exit 1; }}
+    [ "$tries" -gt 0 ] || fail 'Out of time. Run bootdrift diff again, or this block to go on waiting.'
     sleep 2
   done
-}}"#
+}"#
+            .to_owned(),
+        );
+        self.line(format!("await {minutes} {} {condition}", shell_word(what)));
+    }
+
+    /// A command that succeeds when a field of the pool holds `value`.
+    pub fn pool_has(&mut self, pool: &str, field: &str, value: &str) -> String {
+        let pool = named(&ObjectRef::new(Kind::POOL, pool));
+        self.function(format!(
+            r#"pool_has() {{ [ "$(oc get {pool} -o "jsonpath={{.$1}}")" = "$2" ]; }}"#
         ));
-        self.line(format!("await {field} {} {minutes}", shell_word(value)));
+        format!("pool_has {field} {}", shell_word(value))
     }
 
     /// Has `bootdrift restore` write a manifest. Where `shown` has stand-ins that the inputs cannot fill, the
@@ -150,19 +161,22 @@ impl Script {
             .push(format!("cat >{} <<'END'\n{text}END", self.file(file)));
     }
 
-    fn function(&mut self, definition: String) {
+    pub fn function(&mut self, definition: String) {
         if !self.functions.contains(&definition) {
             self.functions.push(definition);
         }
     }
 
     pub fn commands(self) -> Vec<String> {
-        let head = [
+        let mut head = vec![
             "(".to_owned(),
             "set -eu".into(),
             "umask 077".into(),
             format!("mkdir -p {}", self.folder),
         ];
+        if self.lines.iter().any(|line| line.contains("|| fail ")) {
+            head.push(r#"fail() { printf '%s\n' "$@" >&2; exit 1; }"#.into());
+        }
         vec![
             [&head[..], &self.functions, &self.lines, &[")".into()]]
                 .concat()
@@ -223,11 +237,11 @@ pub fn file_of(object: &ObjectRef) -> String {
     )
 }
 
-/// JSON as one word, in which nothing is special to a shell or a terminal.
+/// JSON as one word, in which nothing is special to a shell, a terminal or a CI runner.
 pub fn json_word(value: &Value) -> String {
     let mut word = String::from("'");
     for c in value.to_string().chars() {
-        if (c == ' ' || c.is_ascii_graphic()) && !matches!(c, '\'' | '<') {
+        if (c == ' ' || c.is_ascii_graphic()) && !matches!(c, '\'' | '<' | '#') {
             word.push(c);
         } else {
             word.extend(

@@ -10,7 +10,10 @@ use crate::mco::kind::ObjectRef;
 use crate::mco::release::Release;
 use crate::mco::selector;
 
-const SINCE: Release = Release::v4(14);
+/// Earlier releases render a pool without the failed object.
+pub fn can_be_held_back(release: Release) -> bool {
+    release >= Release::v4(14)
+}
 
 /// A KubeletConfig or ContainerRuntimeConfig whose last condition is a failure.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +39,7 @@ impl Failed {
 
 /// The failed objects that keep the controller from rendering `pool`, a MachineConfigPool.
 pub fn held_back(objects: &Objects, pool: &Value, release: Release) -> Vec<Failed> {
-    if release < SINCE {
+    if !can_be_held_back(release) {
         return Vec::new();
     }
     let selects_pool = |object: &Value| {

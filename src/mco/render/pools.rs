@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Objects;
-pub use super::held_back::{Failed, held_back};
+pub use super::held_back::{Failed, can_be_held_back, held_back};
 use crate::json::Json;
 use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::{PREFIX, selector};

@@ -1,0 +1,185 @@
+//! What in the evidence would make a repair hang, or take more than one master out at a time.
+
+use std::fmt;
+
+use super::checks;
+use super::pools::{self, NodeFacts, PoolFacts};
+use crate::diagnosis::Effect;
+use crate::document;
+use crate::evidence::{Evidence, Side};
+use crate::json::Json;
+use crate::mco::kind::Kind;
+use crate::words::some_of;
+
+/// The control plane that the install was planned with.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ControlPlane {
+    pub masters: u64,
+    /// The masters and the arbiter, if there is one.
+    pub etcd_members: u64,
+}
+
+impl ControlPlane {
+    /// From the install-config, else from the topology. Where nothing says, it is the installer's default.
+    pub fn planned(evidence: &Evidence) -> Self {
+        let install_config = [Side::Cluster, Side::Bootstrap]
+            .into_iter()
+            .filter_map(|side| evidence.named(side, Kind::CONFIG_MAP, "cluster-config-v1"))
+            .find_map(|map| document::first(map.value.text("data.install-config")).ok())
+            .unwrap_or_default();
+        let (masters, arbiters) = match super::cluster::topology(evidence) {
+            Some("SingleReplica") => (1, 0),
+            Some("DualReplica") => (2, 0),
+            Some("HighlyAvailableArbiter") => (2, 1),
+            _ => (3, 0),
+        };
+        let stated = |path| {
+            install_config
+                .at(path)
+                .as_u64()
+                .filter(|count| *count < 100)
+        };
+        let masters = stated("controlPlane.replicas").unwrap_or(masters);
+        Self {
+            masters,
+            etcd_members: masters + stated("arbiter.replicas").unwrap_or(arbiters),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Obstacle {
+    Paused,
+    NotReady(Vec<String>),
+    Cordoned(Vec<String>),
+    /// The daemons of these nodes would find their config, and then fail to validate the disk against it.
+    WrongDisk(Vec<String>),
+    MastersMissing(MastersMissing),
+    /// The pool's `maxUnavailable`, in nodes.
+    ManyAtOnce(u64),
+}
+
+/// As in a drifted agent or assisted install, where the bootstrap host becomes the last master.
+#[derive(Debug, PartialEq)]
+pub struct MastersMissing {
+    pub joined: u64,
+    pub planned: u64,
+}
+
+/// Whether an update with this effect may take a node out of service.
+pub fn is_disruptive(effect: Effect) -> bool {
+    matches!(effect, Effect::Drain | Effect::Reboot | Effect::Unknown)
+}
+
+/// What keeps the pool from completing, even once its nodes find their config.
+pub(super) fn to_completing(evidence: &Evidence, pool: &PoolFacts) -> Vec<Obstacle> {
+    let nodes = |is_meant: fn(&NodeFacts) -> bool| {
+        let meant = pool.nodes.iter().filter(|node| is_meant(node));
+        meant.map(|node| node.name.to_owned()).collect::<Vec<_>>()
+    };
+    let unless_empty = |nodes: Vec<String>| (!nodes.is_empty()).then_some(nodes);
+    [
+        unless_empty(nodes(is_not_ready)).map(Obstacle::NotReady),
+        unless_empty(nodes(is_cordoned)).map(Obstacle::Cordoned),
+        unless_empty(checks::nodes_with_wrong_disks(evidence, pool)).map(Obstacle::WrongDisk),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// What stands against an update with this effect, begun as soon as the nodes have their config.
+pub(super) fn to_updating(evidence: &Evidence, pool: &PoolFacts, effect: Effect) -> Vec<Obstacle> {
+    let is_paused = pool
+        .object
+        .is_some_and(|object| object.value["spec"]["paused"] == true);
+    let mut obstacles = Vec::from_iter(is_paused.then_some(Obstacle::Paused));
+    if is_disruptive(effect) {
+        obstacles.extend(masters_missing(evidence, pool).map(Obstacle::MastersMissing));
+        obstacles.extend(many_at_once(evidence, pool));
+    }
+    obstacles
+}
+
+/// What stands against creating a pool's missing config, after which its nodes update with this effect.
+pub fn to_restoring(evidence: &Evidence, pool: &str, effect: Effect) -> Vec<Obstacle> {
+    let all = pools::all(evidence);
+    let Some(pool) = all.iter().find(|facts| facts.name == pool) else {
+        return Vec::new();
+    };
+    let mut obstacles = to_completing(evidence, pool);
+    obstacles.extend(to_updating(evidence, pool, effect));
+    obstacles
+}
+
+pub(super) fn masters_missing(evidence: &Evidence, pool: &PoolFacts) -> Option<MastersMissing> {
+    let counted = pool
+        .object
+        .and_then(|object| object.value["status"]["machineCount"].as_u64());
+    let listed = evidence.is_whole(Side::Cluster, Kind::NODE).then(|| {
+        let nodes = pool.nodes.iter().filter(|node| node.object.is_some());
+        nodes.count() as u64
+    });
+    let joined = counted.into_iter().chain(listed).filter(|n| *n > 0).min()?;
+    let planned = ControlPlane::planned(evidence).masters;
+    (pool.name == "master" && joined < planned).then_some(MastersMissing { joined, planned })
+}
+
+pub(super) fn many_at_once(evidence: &Evidence, pool: &PoolFacts) -> Option<Obstacle> {
+    let stated = &pool.object?.value["spec"]["maxUnavailable"];
+    let of_masters = |percent: &str| {
+        let percent: u32 = percent.strip_suffix('%')?.parse().ok()?;
+        Some(u64::from(percent) * ControlPlane::planned(evidence).masters / 100)
+    };
+    let most = stated.as_u64().or_else(|| of_masters(stated.as_str()?))?;
+    (pool.name == "master" && most > 1).then_some(Obstacle::ManyAtOnce(most))
+}
+
+fn is_not_ready(node: &NodeFacts) -> bool {
+    let mut conditions = node
+        .object
+        .into_iter()
+        .flat_map(|object| object.value.list("status.conditions"));
+    conditions.any(|condition| condition["type"] == "Ready" && condition["status"] != "True")
+}
+
+fn is_cordoned(node: &NodeFacts) -> bool {
+    node.object
+        .is_some_and(|object| object.value["spec"]["unschedulable"] == true)
+}
+
+/// What it is and what to do about it, in whole sentences.
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Paused => write!(
+                f,
+                "The pool is paused, so its nodes would not update. Unpause it first."
+            ),
+            Self::NotReady(nodes) => write!(
+                f,
+                "The pool cannot complete while a node is not ready: {}. Fix that first.",
+                some_of(nodes, 5)
+            ),
+            Self::Cordoned(nodes) => write!(
+                f,
+                "The pool cannot complete while a node is cordoned: {}. Find out why, and uncordon it first.",
+                some_of(nodes, 5)
+            ),
+            Self::WrongDisk(nodes) => write!(
+                f,
+                "A node whose disk does not match its config would stay degraded: {}. `bootdrift diff` shows the errors; fix those first.",
+                some_of(nodes, 5)
+            ),
+            Self::MastersMissing(MastersMissing { joined, planned }) => write!(
+                f,
+                "Only {joined} of {planned} masters have joined, and the update takes one of them out. \
+                 etcd can lose quorum, and the API is then down until that master is back. If it does not come back, the cluster is lost."
+            ),
+            Self::ManyAtOnce(most) => write!(
+                f,
+                "The pool's maxUnavailable lets {most} masters update at once, and etcd can lose quorum. Set it to 1 first."
+            ),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What would keep the controller from rendering bootstrap's config, even from the right inputs, and how `converge`
+//! gets past it.
+
+use itertools::Itertools;
+
+use super::Stuck;
+use super::plan::Step;
+use crate::diagnose::checks;
+use crate::diagnose::cluster::daemon_of;
+use crate::diagnosis::Effect;
+use crate::evidence::Side;
+use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::release::Release;
+use crate::mco::render::pools::{self, Failed};
+
+/// From this release on the controller checks each new render against the pool's last one.
+const CHECKS_STEPS_SINCE: Release = Release::v4(16);
+
+pub struct Blockers {
+    /// The controller refuses the step from its own render to bootstrap's. It skips that check if its own is gone.
+    pub refuses_step_back: bool,
+    /// Failed objects that stop the pool's rendering, and of which no config has anything. They can be deleted.
+    pub removable: Vec<ObjectRef>,
+    /// Those that failed after an edit. Deleting one would also take away the source that was made of it earlier.
+    pub lasting: Vec<ObjectRef>,
+    /// Failed objects of other pools.
+    pub elsewhere: Vec<ObjectRef>,
+}
+
+impl Blockers {
+    pub fn of(stuck: &Stuck, steps: &[Step]) -> Self {
+        let evidence = stuck.evidence;
+        let checks_steps = evidence
+            .release()
+            .is_none_or(|release| release >= CHECKS_STEPS_SINCE);
+        let step_back = stuck
+            .target
+            .filter(|_| checks_steps)
+            .map(|target| daemon_of(evidence).assess(target.spec(), stuck.wanted.spec()));
+
+        let failed = checks::failed_for(evidence, stuck.facts);
+        let failed = failed.into_iter().map(|it| it.object).collect_vec();
+        let elsewhere = pools::OWNERS
+            .into_iter()
+            .flat_map(|kind| evidence.all(Side::Cluster, kind))
+            .filter_map(|object| Failed::of(&object.reference(), &object.value))
+            .map(|it| it.object)
+            .filter(|object| !failed.contains(object))
+            .collect();
+        let has_source = |object: &ObjectRef| {
+            let mut configs = evidence.all(Side::Cluster, Kind::MACHINE_CONFIG);
+            configs.any(|config| pools::owner(&config.value).as_ref() == Some(object))
+        };
+        let (lasting, removable) = failed.into_iter().partition(|object| {
+            has_source(object) || steps.iter().any(|step| step.object() == object)
+        });
+        Self {
+            refuses_step_back: step_back.is_some_and(|step| step.effect == Effect::Refused),
+            removable,
+            lasting,
+            elsewhere,
+        }
+    }
+
+    pub fn is_none(&self) -> bool {
+        !self.refuses_step_back && self.removable.is_empty() && self.lasting.is_empty()
+    }
+}
