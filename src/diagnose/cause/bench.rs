@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::half::Half;
@@ -15,14 +16,19 @@ use crate::diagnosis::Standing;
 use crate::json::Json;
 use crate::mco::entries::{Entries, Id};
 use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::merge::Source;
+use crate::mco::merge::pieces::Swap;
 use crate::mco::render::{Input, Model, Objects, Side, Sources, pools};
 use crate::mco::view::View;
 
 /// Changes that rewinding may guess at, beyond what creation times show.
 const MOST_GUESSED_REWINDS: usize = 4;
+/// Guesses about users' sources that are rendered for each of those. The last in the merge have the most say.
+const MOST_GUESSED_SOURCES: usize = 32;
 
 pub struct Bench {
     pub pool: String,
+    definition: Value,
     pub model: Model,
     pub today: Objects,
     /// What leads from today's objects to those of the second side's config.
@@ -36,6 +42,7 @@ impl Bench {
     pub fn new(pool: &str, [first, second]: [&Half; 2], focus: Option<&[Id]>) -> Self {
         let mut bench = Self {
             pool: pool.to_owned(),
+            definition: pools::definition(&second.objects, pool),
             model: Model::fit(&second.objects, pool, second.spec, second.release),
             today: second.objects.clone(),
             rewinds: Vec::new(),
@@ -57,10 +64,7 @@ impl Bench {
 
     /// The pool's sources among `objects`.
     pub fn selected<'a>(&self, objects: &'a Objects) -> Vec<&'a Value> {
-        pools::sources(
-            objects.all(Kind::MACHINE_CONFIG),
-            &pools::definition(&self.today, &self.pool),
-        )
+        pools::sources(objects.all(Kind::MACHINE_CONFIG), &self.definition)
     }
 
     /// The sources after `undos`. Nothing if a controller would refuse the inputs.
@@ -106,6 +110,37 @@ impl Bench {
         Some(rendered)
     }
 
+    /// All that `undo` does, if it only puts in or takes out one of the users' sources. No generator reads those.
+    pub fn swap(&self, undo: &Undo) -> Option<Swap> {
+        match &undo.edits[..] {
+            [Edit::Put(Kind::MACHINE_CONFIG, config)] => {
+                self.swap_for(&ObjectRef::to(Kind::MACHINE_CONFIG, config), Some(config))
+            }
+            [Edit::Remove(reference)] => self.swap_for(reference, None),
+            _ => None,
+        }
+    }
+
+    /// The same, for giving an object this version, or none.
+    pub fn swap_for(&self, reference: &ObjectRef, version: Option<&Value>) -> Option<Swap> {
+        let is_users = |config: &Value| {
+            !pools::is_generated(config)
+                && ObjectRef::to(Kind::MACHINE_CONFIG, config) == *reference
+        };
+        let namesakes = self.today.all_named(Kind::MACHINE_CONFIG, &reference.name);
+        // A controller may come to make a source of such a name, which would replace the user's.
+        let may_be_replaced = reference.name.contains("-generated-");
+        (!may_be_replaced
+            && reference.kind == Kind::MACHINE_CONFIG
+            && namesakes.chain(version).all(is_users))
+        .then(|| {
+            let selected = version.filter(|config| pools::selects(&self.definition, config));
+            let source =
+                selected.map(|config| Arc::new(Source::new(config, self.model.renderer.era)));
+            Swap::new(&reference.name, source.as_slice())
+        })
+    }
+
     pub fn spec(&self, undos: &[&Undo]) -> Option<Value> {
         Some(self.sources(undos)?.merge().spec)
     }
@@ -147,8 +182,13 @@ impl Bench {
                 return;
             };
             let guesses = guesses::all(self, &Half::bare(&Value::Null, second.trust), Some(&ids));
-            let scored = guesses
+            let (of_sources, others): (Vec<_>, Vec<_>) = guesses
                 .into_iter()
+                .partition(|undo| self.swap(undo).is_some());
+            let scored = of_sources
+                .into_iter()
+                .tail(MOST_GUESSED_SOURCES)
+                .chain(others)
                 .filter_map(|undo| Some((wrong(self, &[&undo])?, undo)));
             // Dropping a source lessens the distance to any other version of it, so a guess has to mend an entry.
             let mending =
@@ -168,7 +208,9 @@ impl Bench {
         let mut removals = Vec::new();
         for (reference, object) in start.iter().filter(|(_, object)| is_later(object)) {
             let is_optional = Input::find(reference.kind).is_some_and(Input::is_one_of_many);
-            if is_optional || self.selected(&start).contains(&object) {
+            let is_source =
+                reference.kind == Kind::MACHINE_CONFIG && pools::selects(&self.definition, object);
+            if is_optional || is_source {
                 removals.extend(self.removal(reference, object, Grounds::Evidence));
             }
         }

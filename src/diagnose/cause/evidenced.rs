@@ -1,6 +1,7 @@
 //! The changes that the first side's own objects call for.
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 
 use regex::regex;
 use serde_json::Value;
@@ -41,8 +42,7 @@ fn name(object: &Value) -> &str {
 
 /// Whether the first side's pool lists this source. Nothing if it lists none.
 pub fn was_merged(first: &Half, source: &str) -> Option<bool> {
-    let is_it = |merged: &String| without_uid(merged) == without_uid(source);
-    (!first.merged.is_empty()).then(|| first.merged.iter().any(is_it))
+    (!first.merged.is_empty()).then(|| first.merged_without_uids.contains(&*without_uid(source)))
 }
 
 fn evidenced(edit: Edit, blame: Blame) -> Undo {
@@ -58,12 +58,13 @@ fn users_sources(bench: &Bench, start: &Objects, first: &Half) -> Vec<Undo> {
     };
     let (ours, theirs): (Vec<_>, Vec<_>) =
         (users(start).collect(), users(&first.objects).collect());
+    let twins: HashMap<_, _> = theirs.iter().map(|twin| (name(twin), twin)).collect();
     let parsed = |config| Source::new(config, bench.model.renderer.era);
     let put = |config: &Value| Edit::Put(Kind::MACHINE_CONFIG, config.clone());
     let mut undos = Vec::new();
     for own in &ours {
         let reference = ObjectRef::to(Kind::MACHINE_CONFIG, own);
-        if let Some(twin) = theirs.iter().rfind(|twin| name(twin) == name(own)) {
+        if let Some(twin) = twins.get(name(own)) {
             if parsed(twin) != parsed(own) {
                 let blame = contrast::blame(reference, &["spec"], [twin, own]);
                 undos.push(evidenced(
@@ -87,15 +88,10 @@ fn users_sources(bench: &Bench, start: &Objects, first: &Half) -> Vec<Undo> {
             undos.extend(bench.removal(&reference, own, Grounds::Evidence));
         }
     }
-    for twin in theirs
-        .iter()
-        .filter(|twin| ours.iter().all(|own| name(own) != name(twin)))
-    {
-        let came_late = bench
-            .selected(&bench.today)
-            .iter()
-            .any(|own| name(own) == name(twin));
-        let standing = if came_late {
+    let [then, today]: [HashSet<_>; 2] =
+        [ours, bench.selected(&bench.today)].map(|configs| configs.into_iter().map(name).collect());
+    for twin in theirs.iter().filter(|twin| !then.contains(name(twin))) {
+        let standing = if today.contains(name(twin)) {
             Standing::LeftOut
         } else {
             Standing::OnlyFirst

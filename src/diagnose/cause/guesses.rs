@@ -26,7 +26,7 @@ const SOURCE_LISTS: [&str; 3] = [
     "spec.extensions",
 ];
 
-/// With `focus`, only those that could change one of those entries.
+/// With `focus`, which is sorted, only those that could change one of those entries.
 pub fn all(bench: &Bench, first: &Half, focus: Option<&[Id]>) -> Vec<Undo> {
     let start = bench.start();
     let mut undos = Vec::new();
@@ -34,7 +34,7 @@ pub fn all(bench: &Bench, first: &Half, focus: Option<&[Id]>) -> Vec<Undo> {
     for config in bench.selected(&start) {
         let source = Source::new(config, bench.model.renderer.era);
         let entries = Entries::of(&source.spec);
-        if focus.is_none_or(|ids| ids.iter().any(|id| sources::supplies(&entries, id))) {
+        if focus.is_none_or(|ids| sources::supplies_any(&entries, ids)) {
             let place = if pools::is_generated(config) {
                 &mut generated
             } else {

@@ -1,7 +1,10 @@
 //! One side of a comparison: a rendered spec, and what is at hand of the objects behind it.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
+use super::evidenced::without_uid;
 use crate::diagnose::drift;
 use crate::diff::Trust;
 use crate::evidence::{Config, Evidence, Side};
@@ -21,6 +24,8 @@ pub struct Half<'a> {
     pub complete: bool,
     /// The sources that its pool says were merged. Bootstrap lists those of all pools.
     pub merged: Vec<String>,
+    /// The same, to look names up in.
+    pub merged_without_uids: HashSet<String>,
     /// When it was rendered, in RFC 3339, which sorts as text; or "".
     pub created: &'a str,
     pub release: Option<Release>,
@@ -39,6 +44,7 @@ impl<'a> Half<'a> {
             objects: Objects::default(),
             complete: false,
             merged: Vec::new(),
+            merged_without_uids: HashSet::new(),
             created: "",
             release: None,
             version: "",
@@ -67,14 +73,13 @@ impl<'a> Half<'a> {
             .filter(|_| side == Side::Bootstrap);
         let merged =
             definition.map_or(&[][..], |pool| pool.value.list("spec.configuration.source"));
+        let names = merged.iter().map(|source| source.text("name"));
         Self {
             side,
             objects: evidence.render_objects(side),
             complete: evidence.is_whole(side, Kind::MACHINE_CONFIG),
-            merged: merged
-                .iter()
-                .map(|source| source.text("name").to_owned())
-                .collect(),
+            merged_without_uids: names.clone().map(|name| without_uid(name).into()).collect(),
+            merged: names.map(str::to_owned).collect(),
             ..self
         }
     }

@@ -19,6 +19,7 @@ mod subsets;
 mod suspects;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod undo;
 mod values;
 mod wording;
@@ -33,11 +34,12 @@ pub use hosted::explain_versions;
 pub use install::explain_install;
 pub use recover::recover;
 pub use sources::suppliers_of;
-pub use undo::Undo;
+pub use subsets::shrink;
+pub use undo::{Edit, Undo};
 
 use crate::diagnosis::{Cause, Confidence, Mode, Pool, Suppliers};
 use crate::diff::{self, Trust};
-use crate::mco::entries::{Entries, Id};
+use crate::mco::entries::Id;
 use case::{Case, UndoId};
 use half::Half;
 use undo::{Blame, Grounds};
@@ -81,8 +83,9 @@ fn explain(pool: &mut Pool, name: &str, first: &Half, second: &Half) -> WayBack 
 
     let proof::Proof { mut claims, undos } = proof::prove(&case);
     let claimed: HashSet<_> = claims.iter().map(|claim| claim.id.clone()).collect();
+    let inquiry = suspects::Inquiry::new(&case);
     for id in case.changed.iter().filter(|id| !claimed.contains(id)) {
-        let suspects = suspects::suspect(&case, id);
+        let suspects = inquiry.suspect(id);
         if suspects.is_empty() {
             pool.unexplained.push(id.to_string());
         }
@@ -124,25 +127,19 @@ fn suppliers(case: &Case, claims: &[Claim]) -> Vec<Suppliers> {
             claim.confidence == Confidence::Proven || case.undo(*undo).grounds == Grounds::Evidence
         })
     });
-    let trial = case.trial(&certain.unique().collect_vec());
-    let first = trial
-        .iter()
-        .flat_map(|trial| &trial.sources)
-        .map(|source| (&source.name, Entries::of(&source.spec)))
-        .collect_vec();
-    let row = |id: &Id| {
-        let supplying = first
+    let first = case.whole(&certain.unique().collect_vec());
+    let first = sources::Suppliers::among(first.as_ref().map_or(&[], |first| &first.sources));
+    let row = |id: &Id| Suppliers {
+        id: id.to_string(),
+        bootstrap: match case.entries[0].get(id) {
+            [] => Vec::new(),
+            _ => first.names(id),
+        },
+        cluster: case
+            .suppliers(id)
             .iter()
-            .filter(|(_, own)| !case.entries[0].get(id).is_empty() && sources::supplies(own, id));
-        Suppliers {
-            id: id.to_string(),
-            bootstrap: supplying.map(|(name, _)| (*name).clone()).collect(),
-            cluster: case
-                .suppliers(id)
-                .iter()
-                .map(|source| source.name.clone())
-                .collect(),
-        }
+            .map(|source| source.name.clone())
+            .collect(),
     };
     case.changed
         .iter()
@@ -203,7 +200,7 @@ fn through(case: &Case, claim: &Claim) -> Option<String> {
         .rfind(|alteration| alteration.ids.contains(&claim.id) && !alteration.source.is_empty());
     let generated = || {
         case.suppliers(&claim.id)
-            .into_iter()
+            .iter()
             .rfind(|source| source.generated)
             .map(|source| source.name.clone())
     };

@@ -1,14 +1,19 @@
 //! Which of the sources at hand made a rendered config, without asking why they are as they are.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde_json::Value;
 
 use crate::evidence::{Config, Evidence, Origin, Side};
 use crate::json::{Json, is_blank};
-use crate::mco::entries::{Entries, Id};
+use crate::mco::entries::{Entries, Id, Sequence};
 use crate::mco::kind::Kind;
 use crate::mco::merge::{Renderer, Source};
 use crate::mco::render::{fit_merge, pools};
+
+pub const SEQUENCES: [Sequence; 2] = [Sequence::Files, Sequence::Units];
 
 /// Those of `configs` that existed at `time`. All of them, if that is not known.
 pub fn at_the_time<'a>(mut configs: Vec<&'a Value>, time: &str) -> Vec<&'a Value> {
@@ -22,6 +27,45 @@ pub fn supplies(source: &Entries, id: &Id) -> bool {
         Id::Order(_) => true,
         Id::Ignition(path) if path == "ignition.version" => false,
         _ => source.get(id).iter().any(|raw| !is_blank(raw)),
+    }
+}
+
+/// Whether it has about one of `sorted`.
+pub fn supplies_any(source: &Entries, sorted: &[Id]) -> bool {
+    let orders = SEQUENCES.map(Id::Order);
+    let mut ids = source.ids().chain(&orders);
+    ids.any(|id| sorted.binary_search(id).is_ok() && supplies(source, id))
+}
+
+/// For each entry, the sources that supply it, in the order of merging.
+pub struct Suppliers(HashMap<Id, Vec<Arc<Source>>>);
+
+impl Suppliers {
+    pub fn among(sorted: &[Arc<Source>]) -> Self {
+        let mut by_id: HashMap<_, Vec<_>> = HashMap::new();
+        for source in sorted {
+            let entries = Entries::of(&source.spec);
+            let orders = SEQUENCES.map(Id::Order);
+            for id in entries
+                .ids()
+                .chain(&orders)
+                .filter(|id| supplies(&entries, id))
+            {
+                by_id.entry(id.clone()).or_default().push(source.clone());
+            }
+        }
+        Self(by_id)
+    }
+
+    pub fn of(&self, id: &Id) -> &[Arc<Source>] {
+        self.0.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn names(&self, id: &Id) -> Vec<String> {
+        self.of(id)
+            .iter()
+            .map(|source| source.name.clone())
+            .collect()
     }
 }
 
@@ -76,21 +120,9 @@ pub fn suppliers_of(evidence: &Evidence, config: &Config) -> impl Fn(&Id) -> Vec
         Side::Bootstrap
     };
     let (configs, renderer, _) = behind(evidence, side, config);
-    let sources = configs
-        .into_iter()
-        .map(|config| Source::new(config, renderer.era))
-        .collect_vec();
-    let mut sorted = sources.iter().collect_vec();
-    renderer.sort(&mut sorted);
-    let sources = sorted
-        .into_iter()
-        .map(|source| (Entries::of(&source.spec).into_owned(), source.name.clone()))
-        .collect_vec();
-    move |id| {
-        sources
-            .iter()
-            .filter(|(entries, _)| supplies(entries, id))
-            .map(|(_, name)| name.clone())
-            .collect()
-    }
+    let parse = |config| Arc::new(Source::new(config, renderer.era));
+    let mut sources = configs.into_iter().map(parse).collect_vec();
+    renderer.sort(&mut sources);
+    let suppliers = Suppliers::among(&sources);
+    move |id| suppliers.names(id)
 }

@@ -1,6 +1,8 @@
 //! Likely causes, for the entries that no proof accounts for. Stronger grounds are tried first.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::Value;
@@ -8,32 +10,62 @@ use serde_json::Value;
 use super::bench::distance;
 use super::case::{Case, UndoId};
 use super::evidenced::without_uid;
+use super::half::Half;
 use super::undo::{Blame, Edit, Grounds};
 use super::{Claim, proof};
 use crate::diagnosis::{Confidence, Mode, Standing};
 use crate::diff;
 use crate::json::Json;
-use crate::mco::entries::Id;
+use crate::mco::entries::{Entries, Id};
 use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::merge::Source;
 use crate::mco::render::inputs::controller_config;
 use crate::mco::render::values::Values;
 use crate::mco::render::{Input, Why, places, pools};
 use crate::mco::view::View;
 
-const GROUNDS: [fn(&Case, &Id) -> Vec<Claim>; 8] = [
-    known_to_differ,
-    upgraded,
-    moved,
-    comes_closer,
-    value_in_the_lines,
-    written_in_between,
-    never_generated,
-    supplier,
-];
+/// A case, and what is worked out once for all its entries.
+pub struct Inquiry<'a> {
+    case: &'a Case<'a>,
+    /// The second side's template values, if the first side's are unknown.
+    values: OnceCell<Option<Values>>,
+    written_in_between: OnceCell<Vec<&'a ObjectRef>>,
+    never_generated: OnceCell<Vec<&'a String>>,
+    /// The names of the objects that are known to differ.
+    differing: OnceCell<HashSet<&'a str>>,
+    /// Both sides have their ControllerConfig.
+    has_inputs: bool,
+}
 
-pub fn suspect(case: &Case, id: &Id) -> Vec<Claim> {
-    let mut found = GROUNDS.iter().map(|grounds| grounds(case, id));
-    found.find(|claims| !claims.is_empty()).unwrap_or_default()
+impl<'a> Inquiry<'a> {
+    pub fn new(case: &'a Case<'a>) -> Self {
+        let has_inputs = |half: &&Half| half.objects.only(Kind::CONTROLLER_CONFIG).is_some();
+        Self {
+            case,
+            values: OnceCell::new(),
+            written_in_between: OnceCell::new(),
+            never_generated: OnceCell::new(),
+            differing: OnceCell::new(),
+            has_inputs: case.halves.iter().all(has_inputs),
+        }
+    }
+
+    pub fn suspect(&self, id: &Id) -> Vec<Claim> {
+        let case = self.case;
+        let grounds: [&dyn Fn() -> Vec<Claim>; 9] = [
+            &|| known_to_differ(case, id),
+            &|| upgraded(case, id),
+            &|| moved(case, id),
+            &|| moved_together(case, id),
+            &|| comes_closer(case, id),
+            &|| value_in_the_lines(self, id),
+            &|| written_in_between(self, id),
+            &|| never_generated(self, id),
+            &|| supplier(self, id),
+        ];
+        let mut found = grounds.iter().map(|grounds| grounds());
+        found.find(|claims| !claims.is_empty()).unwrap_or_default()
+    }
 }
 
 fn likely(id: &Id, blame: Blame) -> Claim {
@@ -48,7 +80,7 @@ fn likely(id: &Id, blame: Blame) -> Claim {
 
 fn likely_undo(case: &Case, id: &Id, undo: UndoId) -> Claim {
     let trial = case.trial(&[undo]);
-    let doubts = trial.iter().flat_map(|trial| &trial.doubts);
+    let doubts = trial.iter().flat_map(|trial| trial.doubts());
     let caveat = match doubts
         .filter(|doubt| doubt.why >= Why::NotReproduced)
         .max_by_key(|doubt| doubt.why)
@@ -80,25 +112,25 @@ fn changed_lines(case: &Case, id: &Id) -> [String; 2] {
 
 /// Objects that differ for certain, and that change the entry or might.
 fn known_to_differ(case: &Case, id: &Id) -> Vec<Claim> {
-    let Some(baseline) = case.trial(&[]) else {
+    if case.trial(&[]).is_none() {
         return Vec::new();
-    };
+    }
     let bears = |undo: &UndoId| {
         let trial = case.trial(&[*undo]);
         let alters = trial
             .as_ref()
-            .is_some_and(|trial| !trial.entries.agrees(&baseline.entries, id));
+            .is_some_and(|trial| case.trials.alters(trial, id));
         let is_unknown = trial.is_none_or(|trial| {
-            case.sources.is_empty()
+            case.trials.sources.is_empty()
                 || trial
-                    .doubts
+                    .doubts()
                     .iter()
                     .any(|doubt| doubt.why >= Why::NotReproduced)
         });
         alters || (is_unknown && case.is_generated(id) && may_reach(case, *undo, id))
     };
     let (downstream, upstream): (Vec<_>, Vec<_>) = case
-        .suggested()
+        .bearing_on(id, case.suggested())
         .filter(bears)
         .partition(|undo| case.undo(*undo).is_downstream());
     let undos = if upstream.is_empty() {
@@ -174,17 +206,17 @@ fn moved(case: &Case, id: &Id) -> Vec<Claim> {
     };
     let [a, b] = &case.entries;
     let orders = [a.order(b, *sequence), b.order(a, *sequence)];
-    let mut movers = case
-        .sources
-        .iter()
-        .filter(|(_, own)| {
-            let [a, b] = orders
-                .each_ref()
-                .map(|order| order.iter().filter(|id| own.get(id).is_empty()));
-            a.eq(b)
-        })
-        .map(|(source, _)| source)
-        .collect_vec();
+    // A source that has neither of the first two entries out of place cannot account for them.
+    let parting = orders[0].iter().zip(&orders[1]).find(|(a, b)| a != b);
+    let has_moved = |source: &&Arc<Source>| {
+        let own = Entries::of(&source.spec);
+        let is_others = |id: &&&Id| own.get(id).is_empty();
+        let [a, b] = orders
+            .each_ref()
+            .map(|order| order.iter().filter(is_others));
+        parting.is_none_or(|(a, b)| !is_others(&a) || !is_others(&b)) && a.eq(b)
+    };
+    let mut movers = case.trials.sources.iter().filter(has_moved).collect_vec();
     // Where two swapped places either could be said to have moved, and only a user's has a name that can change.
     if movers.iter().any(|source| !source.generated) {
         movers.retain(|source| !source.generated);
@@ -193,6 +225,16 @@ fn moved(case: &Case, id: &Id) -> Vec<Claim> {
         .into_iter()
         .map(|source| likely(id, Blame::source(&source.name, Standing::Reordered)))
         .collect()
+}
+
+/// Where no one source accounts for an order, those that differ and have a say in it.
+fn moved_together(case: &Case, id: &Id) -> Vec<Claim> {
+    if !matches!(id, Id::Order(_)) {
+        return Vec::new();
+    }
+    let has_a_say = |undo: &UndoId| case.trial(&[*undo]).is_some_and(|trial| trial.touches(id));
+    let undos = case.suggested().filter(has_a_say);
+    undos.map(|undo| likely_undo(case, id, undo)).collect()
 }
 
 /// The guess about an input that brings the entry closest to the first side's.
@@ -206,7 +248,7 @@ fn comes_closer(case: &Case, id: &Id) -> Vec<Claim> {
     };
     let gap = |undos: &[UndoId]| {
         case.trial(undos).map_or(usize::MAX, |trial| {
-            distance(id, &trial.entries, &case.entries[0])
+            distance(id, &case.trials.entries(&trial, id), &case.entries[0])
         })
     };
     let bears = |undo: &UndoId| {
@@ -214,7 +256,7 @@ fn comes_closer(case: &Case, id: &Id) -> Vec<Claim> {
             && proof::is_harmless(case, &[*undo])
     };
     let closest = case
-        .all()
+        .bearing_on(id, case.all())
         .filter(is_input)
         .filter(bears)
         .min_by_key(|undo| gap(&[*undo]));
@@ -230,11 +272,18 @@ fn comes_closer(case: &Case, id: &Id) -> Vec<Claim> {
 }
 
 /// A template value of the second side that stands just where a changed line differs from its twin.
-fn value_in_the_lines(case: &Case, id: &Id) -> Vec<Claim> {
-    let first = Values::of(&case.halves[0].objects);
-    if !case.is_generated(id) || !first.copied.is_empty() {
+fn value_in_the_lines(inquiry: &Inquiry, id: &Id) -> Vec<Claim> {
+    let case = inquiry.case;
+    let values = inquiry.values.get_or_init(|| {
+        let first = Values::of(&case.halves[0].objects);
+        first
+            .copied
+            .is_empty()
+            .then(|| Values::of(&case.bench.start()))
+    });
+    let Some(values) = values.as_ref().filter(|_| case.is_generated(id)) else {
         return Vec::new();
-    }
+    };
     let [theirs, ours] = changed_lines(case, id);
     let twin_value = |value: &str| {
         ours.lines().take(50).find_map(|line| {
@@ -250,7 +299,6 @@ fn value_in_the_lines(case: &Case, id: &Id) -> Vec<Claim> {
                 .find_map(|other| other.strip_prefix(before)?.strip_suffix(after))
         })
     };
-    let values = Values::of(&case.bench.start());
     let stated = values
         .upstream
         .values()
@@ -277,7 +325,8 @@ fn value_in_the_lines(case: &Case, id: &Id) -> Vec<Claim> {
 }
 
 /// Inputs that feed the entry, and that were written between the two renders.
-fn written_in_between(case: &Case, id: &Id) -> Vec<Claim> {
+fn written_in_between(inquiry: &Inquiry, id: &Id) -> Vec<Claim> {
+    let case = inquiry.case;
     let [from, to] = case.halves.map(|half| half.created);
     let is_between = |time: &str| !from.is_empty() && from < time && time <= to;
     let was_written = |object: &Value| {
@@ -289,53 +338,54 @@ fn written_in_between(case: &Case, id: &Id) -> Vec<Claim> {
     let feeds = |kind: Kind| {
         Input::find(kind).is_some_and(|input| input.supplies.is_none() && input.can_change(id))
     };
-    let written = case.bench.today.iter().filter(|(reference, object)| {
-        was_written(object) && feeds(reference.kind) && case.is_generated(id)
+    let written = inquiry.written_in_between.get_or_init(|| {
+        let objects = case.bench.today.iter();
+        let inputs = objects.filter(|(reference, _)| reference.kind != Kind::MACHINE_CONFIG);
+        let written = inputs.filter(|(_, object)| was_written(object));
+        written.map(|(reference, _)| reference).collect()
     });
     written
-        .map(|(reference, _)| likely(id, Blame::whole(reference.clone(), Standing::Uncompared)))
+        .iter()
+        .filter(|reference| feeds(reference.kind) && case.is_generated(id))
+        .map(|reference| likely(id, Blame::whole((*reference).clone(), Standing::Uncompared)))
         .collect()
 }
 
 /// A generated source that the first side merged and the second does not have at all.
-fn never_generated(case: &Case, id: &Id) -> Vec<Claim> {
+fn never_generated(inquiry: &Inquiry, id: &Id) -> Vec<Claim> {
+    let case = inquiry.case;
+    let sources = &case.trials.sources;
+    if sources.is_empty() || !case.is_rendered_right(id) || !case.is_generated(id) {
+        return Vec::new();
+    }
     let first = case.halves[0];
-    let is_absent = |name: &&String| {
-        let is_the_pools = name.split('-').any(|part| part == case.bench.pool);
-        let is_generated = first
-            .objects
-            .named(Kind::MACHINE_CONFIG, name)
-            .is_none_or(pools::is_generated);
-        is_the_pools
-            && is_generated
-            && case
-                .sources
-                .iter()
-                .all(|(source, _)| without_uid(&source.name) != without_uid(name))
-    };
-    let sources_hold = case
-        .trial(&[])
-        .is_some_and(|baseline| baseline.entries.agrees(&case.entries[1], id))
-        && !case.sources.is_empty();
-    let absent = first
-        .merged
-        .iter()
-        .filter(is_absent)
-        .filter(|_| sources_hold && case.is_generated(id));
+    let absent = inquiry.never_generated.get_or_init(|| {
+        let present: HashSet<_> = sources
+            .iter()
+            .map(|source| without_uid(&source.name))
+            .collect();
+        let is_absent = |name: &&String| {
+            let is_the_pools = name.split('-').any(|part| part == case.bench.pool);
+            let is_generated = first
+                .objects
+                .named(Kind::MACHINE_CONFIG, name)
+                .is_none_or(pools::is_generated);
+            is_the_pools && is_generated && !present.contains(&without_uid(name))
+        };
+        first.merged.iter().filter(is_absent).collect()
+    });
     absent
+        .iter()
         .map(|name| likely(id, Blame::source(name, Standing::OnlyFirst)))
         .collect()
 }
 
 /// With nothing better, the source that supplies the changed lines.
-fn supplier(case: &Case, id: &Id) -> Vec<Claim> {
-    let has_inputs = case
-        .halves
-        .iter()
-        .all(|half| half.objects.only(Kind::CONTROLLER_CONFIG).is_some());
+fn supplier(inquiry: &Inquiry, id: &Id) -> Vec<Claim> {
+    let case = inquiry.case;
     // Only two renders of one install must have had the same templates.
-    let templates_differ = has_inputs && case.mode == Mode::Install;
-    let mut suppliers = case.suppliers(id);
+    let templates_differ = inquiry.has_inputs && case.mode == Mode::Install;
+    let mut suppliers = case.suppliers(id).to_vec();
     if suppliers.is_empty() {
         let is_first_only = case.entries[1].get(id).is_empty() && !matches!(id, Id::Order(_));
         let blame = Blame::source(
@@ -348,23 +398,18 @@ fn supplier(case: &Case, id: &Id) -> Vec<Claim> {
         // Many sources add to these.
         let [_, added] = changed_lines(case, id);
         let added: HashSet<_> = added.lines().collect();
-        let adds = |name: &str| {
-            case.sources.iter().any(|(source, own)| {
-                source.name == name
-                    && View::of(id, own.get(id))
-                        .text()
-                        .lines()
-                        .any(|line| added.contains(line))
-            })
-        };
-        suppliers.retain(|source| adds(&source.name));
+        suppliers.retain(|source| {
+            let own = View::of(id, Entries::of(&source.spec).get(id)).text();
+            own.lines().any(|line| added.contains(line))
+        });
     }
+    let differing = inquiry.differing.get_or_init(|| {
+        let objects = case.suggested().map(|undo| &case.undo(undo).blame.object);
+        objects.map(|object| object.name.as_str()).collect()
+    });
     let is_cleared = |name: &str| {
-        let differs = case
-            .suggested()
-            .any(|undo| case.undo(undo).blame.object.name == name);
         let twin = case.halves[0].objects.named(Kind::MACHINE_CONFIG, name);
-        twin.is_some_and(|twin| !pools::is_generated(twin)) && !differs
+        twin.is_some_and(|twin| !pools::is_generated(twin)) && !differing.contains(name)
     };
     let suspect = suppliers
         .into_iter()

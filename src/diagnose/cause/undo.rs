@@ -52,6 +52,15 @@ pub struct Undo {
 }
 
 impl Edit {
+    /// The object that it edits, if it is an edit of objects.
+    pub fn object(&self) -> Option<ObjectRef> {
+        match self {
+            Edit::Put(kind, object) => Some(ObjectRef::to(*kind, object)),
+            Edit::Remove(reference) | Edit::Set(reference, ..) => Some(reference.clone()),
+            Edit::DropSource(_) | Edit::KeepSource(_) | Edit::RenameSource { .. } => None,
+        }
+    }
+
     /// Makes the edit, if it is one of objects.
     pub fn apply(&self, objects: &mut Objects) {
         match self {

@@ -1,41 +1,55 @@
 //! The objects that one side renders from.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::mco::kind::{Kind, ObjectRef};
 
+type Entry = Arc<(ObjectRef, Value)>;
+
 /// Inputs, pools and source MachineConfigs, in the order in which they were read. It is cheap to clone and change.
 #[derive(Clone, Debug, Default)]
-pub struct Objects(Vec<Arc<(ObjectRef, Value)>>);
+pub struct Objects {
+    /// An object that was removed leaves a gap, so that the others keep their places.
+    entries: Vec<Option<Entry>>,
+    places_by_name: Arc<HashMap<String, Vec<usize>>>,
+}
 
 impl Objects {
     /// Adds an object even if one of its name is there, as the bootstrap render does.
     pub fn push(&mut self, kind: Kind, object: Value) {
-        self.0
-            .push(Arc::new((ObjectRef::to(kind, &object), object)));
+        let reference = ObjectRef::to(kind, &object);
+        let places = Arc::make_mut(&mut self.places_by_name).entry(reference.name.clone());
+        places.or_default().push(self.entries.len());
+        self.entries.push(Some(Arc::new((reference, object))));
     }
 
     /// Adds an object or replaces the one of its name, as the API server does.
     pub fn put(&mut self, kind: Kind, object: Value) {
-        let entry = Arc::new((ObjectRef::to(kind, &object), object));
-        match self.0.iter().rposition(|other| other.0 == entry.0) {
-            Some(at) => self.0[at] = entry,
-            None => self.0.push(entry),
+        let reference = ObjectRef::to(kind, &object);
+        match self.place_of(&reference) {
+            Some(at) => self.entries[at] = Some(Arc::new((reference, object))),
+            None => self.push(kind, object),
         }
     }
 
     pub fn remove(&mut self, reference: &ObjectRef) {
-        self.retain(|other, _| other != reference);
+        while let Some(at) = self.place_of(reference) {
+            self.entries[at] = None;
+        }
     }
 
     pub fn retain(&mut self, keep: impl Fn(&ObjectRef, &Value) -> bool) {
-        self.0.retain(|entry| keep(&entry.0, &entry.1));
+        for entry in &mut self.entries {
+            entry.take_if(|entry| !keep(&entry.0, &entry.1));
+        }
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&ObjectRef, &Value)> {
-        self.0.iter().map(|entry| (&entry.0, &entry.1))
+        let entries = self.entries.iter().flatten();
+        entries.map(|entry| (&entry.0, &entry.1))
     }
 
     pub fn all(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Value> {
@@ -48,19 +62,36 @@ impl Objects {
         self.entry(wanted).map(|entry| &entry.1)
     }
 
-    /// Whether both have the same of this object, or both lack it. It is quick for one that a clone left alone.
-    pub fn agrees(&self, other: &Self, on: &ObjectRef) -> bool {
-        self.entry(on) == other.entry(on)
+    fn entry(&self, wanted: &ObjectRef) -> Option<&Entry> {
+        self.entries[self.place_of(wanted)?].as_ref()
     }
 
-    fn entry(&self, wanted: &ObjectRef) -> Option<&Arc<(ObjectRef, Value)>> {
-        self.0.iter().rfind(|entry| entry.0 == *wanted)
+    fn place_of(&self, wanted: &ObjectRef) -> Option<usize> {
+        let mut namesakes = self.with_name(&wanted.name);
+        let (at, _) = namesakes.rfind(|(_, entry)| entry.0 == *wanted)?;
+        Some(at)
     }
 
-    /// The last object of this kind and name, in any namespace.
+    fn with_name(&self, name: &str) -> impl DoubleEndedIterator<Item = (usize, &Entry)> + use<'_> {
+        let places = self.places_by_name.get(name).into_iter().flatten();
+        places.filter_map(|at| Some((*at, self.entries[*at].as_ref()?)))
+    }
+
+    /// Every object of this kind and name, in any namespace.
+    pub fn all_named(
+        &self,
+        kind: Kind,
+        name: &str,
+    ) -> impl DoubleEndedIterator<Item = &Value> + use<'_> {
+        let of_kind = self
+            .with_name(name)
+            .filter(move |(_, entry)| entry.0.kind == kind);
+        of_kind.map(|(_, entry)| &entry.1)
+    }
+
+    /// The last of those.
     pub fn named(&self, kind: Kind, name: &str) -> Option<&Value> {
-        self.all(kind)
-            .rfind(|object| object["metadata"]["name"] == name)
+        self.all_named(kind, name).next_back()
     }
 
     /// The last object of a kind that has only one.

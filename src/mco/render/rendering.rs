@@ -26,18 +26,12 @@ pub struct Rendering {
 }
 
 impl Sources {
-    pub fn merge(self) -> Rendering {
-        let mut sorted = self.sources.iter().map(|source| &**source).collect_vec();
-        self.renderer.sort(&mut sorted);
-        let shared = |source: &&Source| {
-            self.sources
-                .iter()
-                .find(|own| std::ptr::eq(&***own, *source))
-                .cloned()
-        };
+    pub fn merge(mut self) -> Rendering {
+        self.renderer.sort(&mut self.sources);
+        let sources = self.sources.iter().map(|source| &**source).collect_vec();
         Rendering {
-            spec: self.renderer.render(&sorted),
-            sources: sorted.iter().filter_map(shared).collect(),
+            spec: self.renderer.render(&sources),
+            sources: self.sources,
             doubts: self.doubts,
         }
     }

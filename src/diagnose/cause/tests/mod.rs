@@ -1,3 +1,4 @@
 mod inputs;
+mod many;
 mod sources;
 mod world;

@@ -2,7 +2,7 @@
 
 mod sources;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::generator::{Context, Fit, Generator};
 use super::{INPUTS, Input, Objects, Refusal, Rendering, Side, fit_merge, pools};
+use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::merge::{self, Era, Renderer, Source};
 use crate::mco::release::Release;
@@ -22,8 +23,8 @@ pub struct Model {
     cluster: Objects,
     /// The sources that those controllers made, for this pool and for the roles that it inherits.
     made: Vec<Value>,
-    /// `made` as the merge of that era takes it. Most changes leave it alone, and it is most of a config.
-    parsed: OnceLock<(Era, Vec<Arc<Source>>)>,
+    /// The cluster's sources by name, as the merge of that era takes them. Most changes leave most of them alone.
+    parsed: OnceLock<(Era, HashMap<String, Arc<Source>>)>,
     exact: bool,
     /// Each generator's self-check by its name and role, from when it was first needed.
     fits: Mutex<BTreeMap<(&'static str, String), Fit>>,
@@ -66,16 +67,22 @@ impl Model {
 
     fn source(&self, config: &Value) -> Arc<Source> {
         let era = self.renderer.era;
-        let parse = |config| Arc::new(Source::new(config, era));
-        let (parsed_for, parsed) = self
-            .parsed
-            .get_or_init(|| (era, self.made.iter().map(parse).collect()));
-        match self
-            .made
-            .iter()
-            .position(|own| std::ptr::eq(own, config) || own == config)
-        {
-            Some(at) if *parsed_for == era => parsed[at].clone(),
+        let parse = |config: &Value| Arc::new(Source::new(config, era));
+        let own = |name: &str| self.cluster.named(Kind::MACHINE_CONFIG, name);
+        let (parsed_for, parsed) = self.parsed.get_or_init(|| {
+            let definition = pools::definition(&self.cluster, &self.pool);
+            let selected = pools::sources(self.cluster.all(Kind::MACHINE_CONFIG), &definition);
+            let names = selected.iter().map(|config| config.text("metadata.name"));
+            let parsed = names.filter_map(|name| Some((name.to_owned(), parse(own(name)?))));
+            (era, parsed.collect())
+        });
+        let name = config.text("metadata.name");
+        match parsed.get(name).zip(own(name)) {
+            Some((source, own))
+                if *parsed_for == era && (std::ptr::eq(own, config) || own == config) =>
+            {
+                source.clone()
+            }
             _ => parse(config),
         }
     }

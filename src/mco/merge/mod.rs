@@ -1,20 +1,17 @@
 //! The operator's merge of a pool's source configs into one rendered spec.
 
-use std::collections::HashMap;
+mod layers;
+pub mod pieces;
 
-use serde_json::{Map, Value, json};
+use std::ops::Deref;
+
+use serde_json::{Value, json};
 
 use super::ignition;
 use super::release::Release;
 use crate::json::Json;
+use layers::Layers;
 
-/// Lists whose items are appended even when they repeat.
-const UNKEYED: [&str; 3] = ["append", "options", "mountOptions"];
-/// Lists that share their keys: a later link replaces an earlier file of the same path.
-const EXCLUSIVE: [&[&str]; 2] = [
-    &["files", "directories", "links"],
-    &["shouldExist", "shouldNotExist"],
-];
 const IMAGES: [&str; 2] = ["osImageURL", "baseOSExtensionsContainerImage"];
 
 /// The rules of a range of releases, named after the first minor version that has them.
@@ -145,13 +142,9 @@ impl Renderer {
     }
 
     /// Puts sources in the order of merging: a later one overrides an earlier one.
-    pub fn sort(&self, sources: &mut [&Source]) {
-        sources.sort_by_key(|source| {
-            (
-                self.era >= Era::V15 && !source.worker_role,
-                source.name.as_str(),
-            )
-        });
+    pub fn sort(&self, sources: &mut [impl Deref<Target = Source>]) {
+        let comes_late = |source: &Source| self.era >= Era::V15 && !source.worker_role;
+        sources.sort_by(|a, b| (comes_late(a), &a.name).cmp(&(comes_late(b), &b.name)));
     }
 
     pub fn render(&self, sources: &[&Source]) -> Value {
@@ -195,11 +188,15 @@ impl Renderer {
     }
 
     fn ignition(&self, sources: &[&Source]) -> Value {
-        let mut config = json!({});
-        for source in sources {
-            self.overlay(&mut config, &source.spec["config"], "");
+        let mut layers = Layers::default();
+        for spec in sources
+            .iter()
+            .map(|source| &source.spec)
+            .chain([&self.blank])
+        {
+            layers.add(&spec["config"], "", self.era);
         }
-        self.overlay(&mut config, &self.blank["config"], "");
+        let mut config = layers.into_value();
         for file in ignition::items_mut(&mut config, "/storage/files") {
             if self.era >= Era::V12 && !file.contains_key("overwrite") {
                 file.insert("overwrite".into(), json!(true));
@@ -217,88 +214,6 @@ impl Renderer {
             ignition::add_empty_structs(&mut config);
         }
         config
-    }
-
-    /// Lays `over` on `base`. `field` is the name under which both stand.
-    fn overlay(&self, base: &mut Value, over: &Value, field: &str) {
-        match (base, over) {
-            (Value::Object(base), Value::Object(over)) => {
-                if self.era > Era::V3 && matches!(field, "storage" | "kernelArguments") {
-                    evict(base, over);
-                }
-                if let (true, Some(Value::Object(contents))) = (
-                    self.era >= Era::V20 && field == "files",
-                    base.get_mut("contents"),
-                ) {
-                    contents.remove("compression");
-                }
-                for (key, value) in over {
-                    match base.get_mut(key) {
-                        Some(slot) => self.overlay(slot, value, key),
-                        None => drop(base.insert(key.clone(), value.clone())),
-                    }
-                }
-            }
-            (Value::Array(base), Value::Array(over))
-                if self.era == Era::V3 || UNKEYED.contains(&field) =>
-            {
-                base.extend_from_slice(over);
-            }
-            (Value::Array(base), Value::Array(over)) => {
-                let mut wanted: HashMap<_, _> =
-                    over.iter().map(|item| (key_of(item), None)).collect();
-                for (at, item) in base.iter().enumerate() {
-                    if let Some(place) = wanted.get_mut(key_of(item)) {
-                        *place = Some(at);
-                    }
-                }
-                for item in over {
-                    match wanted[key_of(item)] {
-                        Some(at) => self.overlay(&mut base[at], item, field),
-                        None => base.push(item.clone()),
-                    }
-                }
-            }
-            (base, over) => *base = over.clone(),
-        }
-    }
-}
-
-/// What identifies an item of a list.
-fn key_of(item: &Value) -> &Value {
-    let fields = ["device", "path", "name", "source", "url", "number", "label"];
-    // Files are by far the commonest items, and only a filesystem has a device beside its path.
-    item.get("path")
-        .filter(|_| item.get("device").is_none())
-        .or_else(|| item.get("name"))
-        .or_else(|| {
-            fields
-                .iter()
-                .find_map(|field| item.get(field).filter(|value| **value != 0))
-        })
-        .unwrap_or(item)
-}
-
-/// Removes from `base`'s lists what `over` now puts in a sibling list.
-fn evict(base: &mut Map<String, Value>, over: &Map<String, Value>) {
-    for group in EXCLUSIVE {
-        for (list, items) in over
-            .iter()
-            .filter(|(list, _)| group.contains(&list.as_str()))
-        {
-            base.retain(|other, old| match old {
-                Value::Array(old) if other != list && group.contains(&other.as_str()) => {
-                    old.retain(|kept| {
-                        items
-                            .list("")
-                            .iter()
-                            .all(|item| key_of(item) != key_of(kept))
-                    });
-                    !old.is_empty()
-                }
-                _ => true,
-            });
-        }
     }
 }
 
