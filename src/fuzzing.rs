@@ -32,7 +32,7 @@ pub fn diff(data: &[u8]) {
         converted: None,
     };
     let mut evidence = intake::read_bundle(&bundle).expect("a bundle in memory can be read");
-    diagnose::recover(&mut evidence, &|| false);
+    diagnose::recover(&mut evidence, &|_| None);
     let [evidence] = crate::redact::hide([evidence], Default::default()).expect("there is a key");
     let diagnosis = diagnose::diagnose(&evidence, None).expect("no pool was named");
     for format in [

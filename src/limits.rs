@@ -1,4 +1,4 @@
-//! Every bound on input, in one place. `docs/inputs.md` states them for users.
+//! The bounds on evidence. `docs/inputs.md` states them for users.
 
 pub const MIB: usize = 1 << 20;
 
@@ -42,5 +42,11 @@ pub const DISK_FILE_BYTES: usize = 2 * MIB;
 pub const DISK_BYTES: usize = 96 * MIB;
 /// Candidates that the search for a lost config hashes.
 pub const RECOVERY_CANDIDATES: usize = 25_000;
+/// How long the searches of one run may take together.
+pub const SEARCH_SECONDS: u32 = 30;
+/// Sets another time for them.
+pub const SEARCH_SECONDS_VARIABLE: &str = "BOOTDRIFT_SEARCH_SECONDS";
+/// From this size on, the API's list of MachineConfigs is saved without its rendered configs, which get a file each.
+pub const CONFIG_LIST_BYTES: usize = 16 * MIB;
 /// What one command on a host, or one API response, may send.
 pub const TRANSFER_BYTES: usize = 128 * MIB;

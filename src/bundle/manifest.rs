@@ -75,6 +75,11 @@ impl Entry {
                 sha256: Some(super::sha256(bytes)),
                 ..entry
             },
+            Content::Compressed(file) => Self {
+                size: Some(file.size as u64),
+                sha256: Some(file.sha256.clone()),
+                ..entry
+            },
             Content::Link(target) => Self {
                 link: Some(target.clone()),
                 ..entry

@@ -1,7 +1,9 @@
 //! The tarball and its manifest. `docs/bundle.md` specifies both.
 
+mod compressed;
 mod manifest;
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
@@ -9,6 +11,7 @@ use flate2::write::GzEncoder;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
+pub use compressed::Compressed;
 pub use manifest::{
     Converted, Entry, FORMAT, Manifest, SourceRecord, Survey, SurveyedFile, VERSION,
 };
@@ -18,6 +21,9 @@ pub const MANIFEST: &str = "manifest.json";
 pub const SETTLED: &str = "settled.json";
 /// How a node's disk compares with its config, in the node's folder.
 pub const SURVEY: &str = "disk-survey.json";
+
+/// The key under which a List names the rendered configs that belong to it, and stand in files of their own.
+pub const IN_OWN_FILES: &str = "inOwnFiles";
 
 /// One thing that was asked for, whether or not it arrived.
 #[derive(Clone, Debug)]
@@ -37,6 +43,8 @@ pub enum Content {
         bytes: Vec<u8>,
         mode: Option<u32>,
     },
+    /// In the tarball it is a file like any other.
+    Compressed(Compressed),
     /// A symbolic link is recorded in the manifest only, so that unpacking a bundle never follows one.
     Link(String),
     /// There is no such thing, which is no fault: an old path, a kind that this cluster lacks.
@@ -46,6 +54,24 @@ pub enum Content {
 }
 
 impl Content {
+    /// A file's contents and mode, however it is held.
+    pub fn file(&self) -> Option<(Cow<'_, [u8]>, Option<u32>)> {
+        match self {
+            Self::File { bytes, mode } => Some((bytes.into(), *mode)),
+            Self::Compressed(file) => Some((file.bytes().into(), None)),
+            Self::Link(_) | Self::NotThere(_) | Self::Failed(_) => None,
+        }
+    }
+
+    /// A file's size, however it is held.
+    pub fn size(&self) -> Option<usize> {
+        match self {
+            Self::Compressed(file) => Some(file.size),
+            _ => self.bytes().map(<[u8]>::len),
+        }
+    }
+
+    /// Those of a file that is not compressed.
     pub fn bytes(&self) -> Option<&[u8]> {
         if let Self::File { bytes, .. } = self {
             Some(bytes)
@@ -104,8 +130,8 @@ impl Bundle {
             None,
         )?;
         for item in &self.items {
-            if let Content::File { bytes, mode } = &item.content {
-                append(&item.path, bytes, *mode)?;
+            if let Some((bytes, mode)) = item.content.file() {
+                append(&item.path, &bytes, mode)?;
             }
         }
         Ok(tar.into_inner()?.finish()?.flush()?)

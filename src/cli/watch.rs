@@ -1,9 +1,10 @@
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::gather::{Flags, after_writing, seconds, warn, where_it_is};
 use super::{Exit, artifacts, output};
+use crate::pipeline::live::NO_PLACE;
 use crate::pipeline::watch::{self, End, Pace, Voice};
 use crate::report::Format;
 
@@ -11,7 +12,7 @@ use crate::report::Format;
 #[command(after_help = "\
 It waits for the directory, the hosts and the API, and changes nothing on them. It ends with a
 bundle and the report of diff. The exit code is 0 when the control plane has completed, 1 for drift
-or an error, and 3 when it was interrupted or ran out of time.
+or an error, 2 when no place took the bundle, and 3 when it was interrupted or ran out of time.
 
 Examples:
   bootdrift watch --dir ./install & openshift-install create cluster --dir ./install
@@ -58,7 +59,15 @@ pub fn run(args: Args) -> Result<Exit> {
     match &outcome.sealed.path {
         Some(path) => progress(&where_it_is(path, &args.flags)),
         None if outcome.is_empty => warn("nothing could be gathered, so there is no bundle"),
-        None => warn("the last bundle could not be written"),
+        None => {
+            if let Some(path) = &outcome.earlier {
+                warn(&format!(
+                    "{} has only what was gathered earlier",
+                    path.display()
+                ));
+            }
+            bail!("{NO_PLACE}");
+        }
     }
     Ok(match outcome.end {
         End::Completed => Exit::Success,

@@ -1,5 +1,7 @@
 //! A rendered config, and what is known about it that needed clear bytes.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -87,6 +89,15 @@ pub struct Search {
     pub found: bool,
     /// What reproduced the name, or what was tried.
     pub account: String,
+}
+
+/// Why a search has to end before it has tried all that it could.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Halt {
+    /// By the user, or by the `--timeout` of a gathering.
+    Stopped,
+    /// It has had all the time that a search gets.
+    OutOfTime(Duration),
 }
 
 /// A bundle's record of what was worked out before redaction.

@@ -6,14 +6,14 @@ mod object;
 mod parts;
 mod reach;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-pub use config::{Config, Origin, Search, Settled, Verified};
+pub use config::{Config, Halt, Origin, Search, Settled, Verified};
 pub use disk::{Disk, DiskFile};
 pub use object::{Object, Standing};
 pub use reach::{Damage, Held, WholeList};
@@ -23,6 +23,7 @@ pub use crate::mco::render::Side;
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::messages::Said;
+use crate::mco::name::Checksum;
 use crate::mco::release::Release;
 use crate::mco::render::Objects;
 use crate::paste::Listing;
@@ -43,6 +44,8 @@ pub struct Evidence {
     pub objects: BTreeMap<(Kind, Side), ByName>,
     /// Rendered configs. Stubs are left out.
     pub configs: Vec<Config>,
+    /// The names of those of which a node's copy was served with a layered image, and whose own image is not known.
+    pub layered: BTreeSet<String>,
     /// Bare Ignition configs, by file.
     pub ignitions: Vec<(String, Value)>,
     /// An install directory's pointer configs, by file.
@@ -135,6 +138,16 @@ impl Evidence {
             .iter()
             .filter(|config| config.name == name)
             .min_by_key(|config| config.rank())
+    }
+
+    /// Whether there is a copy of a rendered config that is, as far as can be told, as it was rendered.
+    pub fn has_as_rendered(&self, name: &str) -> bool {
+        self.config(name)
+            .is_some_and(|config| match config.checksum {
+                Checksum::Ok => true,
+                Checksum::Unknown => !self.layered.contains(name),
+                Checksum::Mismatch => false,
+            })
     }
 
     /// The inputs as the arguments of a command that reads them again. Only files can be.

@@ -24,6 +24,7 @@ impl Evidence {
             inputs,
             objects,
             configs,
+            layered: _,
             ignitions,
             pointers,
             disks,

@@ -85,7 +85,7 @@ impl Account {
     }
 
     fn tally(&self) -> String {
-        let arrived = self.items.values().filter_map(|item| item.content.bytes());
+        let arrived = self.items.values().filter_map(|item| item.content.size());
         count(arrived.count(), "file")
     }
 }

@@ -9,11 +9,12 @@ use super::damage::Wounds;
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
 use super::walk::Member;
-use super::{bundles, copies, disks, identity, lists, objects};
+use super::{bundles, copies, disks, identity, layered, lists, objects};
 use crate::bundle::{self, Content, Item, Manifest};
 use crate::evidence::{Config, Evidence, Input, Object, Origin, Settled, Side, Standing};
 use crate::json::Json;
 use crate::mco::kind::Kind;
+use crate::mco::name;
 use crate::paste::Paste;
 
 #[derive(Default)]
@@ -26,6 +27,8 @@ pub struct Assembly {
     bundled: BTreeSet<String>,
     /// The input that is being added is one file, which a bundle keeps under its plain name.
     is_lone_file: bool,
+    /// The layered images that nodes were born with.
+    layered_images: BTreeSet<String>,
     kept: Vec<Item>,
 }
 
@@ -33,6 +36,7 @@ impl Assembly {
     pub fn add(&mut self, path: String, is_folder: bool, mut parsed: Vec<Parsed>) {
         self.is_lone_file =
             matches!(parsed.as_slice(), [only] if layouts::folder_of(&only.member.path).is_empty());
+        lists::join_own_files(&mut parsed);
         let audit = bundles::audit(&parsed);
         let mut wounds = audit.wounds;
         let mut input = Input {
@@ -148,7 +152,8 @@ impl Assembly {
             Fact::Settled(settled) => self.settled.push(settled),
             Fact::Gathered(time) => self.stated_times.push(time),
             Fact::Manifest(manifest) => self.stated_times.extend(times_of(manifest)),
-            Fact::List(_) | Fact::Node(_) | Fact::Obfuscated => {}
+            Fact::LayeredImage(image) => drop(self.layered_images.insert(image)),
+            Fact::List(_) | Fact::InOwnFiles(_) | Fact::Node(_) | Fact::Obfuscated => {}
         }
     }
 
@@ -195,9 +200,12 @@ impl Assembly {
                 .or_default();
             sources.retain(|_, source| source.standing != Standing::Manifest);
         }
-        for settled in self.settled {
-            bundles::apply(settled, evidence);
-        }
+        let verified: Vec<_> = self
+            .settled
+            .into_iter()
+            .flat_map(|settled| bundles::apply(settled, evidence))
+            .collect();
+        layered::put_own_images_back(evidence, &verified, &self.layered_images);
         evidence
             .configs
             .sort_by(|a, b| (&a.name, a.origin, a.rank()).cmp(&(&b.name, b.origin, b.rank())));
@@ -244,7 +252,12 @@ fn count(fact: &Fact, input: &mut Input) {
     match fact {
         Fact::Object(object) => {
             let side = side(object.side == Side::Cluster);
-            add(&format!("{} ({side})", object.kind), 1);
+            // Two kinds are called Node.
+            let kind = match object.kind {
+                Kind::NODE_CONFIG => "NodeConfig",
+                other => other.name,
+            };
+            add(&format!("{kind} ({side})"), 1);
         }
         Fact::Config(config) => {
             let side = side(config.origin == Origin::Cluster);
@@ -254,6 +267,12 @@ fn count(fact: &Fact, input: &mut Input) {
         Fact::Ignition(_) => add("Ignition config", 1),
         Fact::Pointer(_) => add("pointer config", 1),
         Fact::Pasted(paste) => {
+            let said = paste.said.iter().filter_map(|said| said.message.config());
+            let rows = paste.listings.iter().flat_map(|table| &table.configs);
+            let names = said.chain(rows.map(|row| row.name.as_str()));
+            let rendered: BTreeSet<_> =
+                names.filter(|name| name::pool_of(name).is_some()).collect();
+            add("rendered name in text", rendered.len());
             add("message in text", paste.said.len());
             add("object in text", paste.objects.len());
             add("table of configs", paste.listings.len());

@@ -167,7 +167,8 @@ pub fn settled(evidence: &Evidence) -> Settled {
     }
 }
 
-pub fn apply(settled: Settled, evidence: &mut Evidence) {
+/// Gives back the record of checksums.
+pub fn apply(settled: Settled, evidence: &mut Evidence) -> Vec<Verified> {
     let recovered = settled
         .recovered
         .into_iter()
@@ -188,4 +189,5 @@ pub fn apply(settled: Settled, evidence: &mut Evidence) {
         }
     }
     evidence.searches.extend(settled.searches);
+    settled.checksums
 }

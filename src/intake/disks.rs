@@ -161,7 +161,7 @@ fn file_of(content: &Content) -> DiskFile {
             mode: *mode,
         },
         Content::Link(target) => DiskFile::Link(target.clone()),
-        Content::NotThere(_) | Content::Failed(_) => DiskFile::Unread,
+        Content::Compressed(_) | Content::NotThere(_) | Content::Failed(_) => DiskFile::Unread,
     }
 }
 

@@ -10,7 +10,7 @@ use super::walk::Member;
 use super::{ignition, lists, objects, tokens};
 use crate::bundle;
 use crate::evidence::{Config, Object, Origin, Side};
-use crate::json::Json;
+use crate::json::{Json, plain};
 use crate::mco::kind::Kind;
 use crate::mco::{self, name};
 
@@ -89,12 +89,18 @@ fn list_or_object(
     let is_cut = is_cut_short(&document, is_json);
     let is_empty = document.list("items").is_empty() && document.list("").is_empty();
     let lists = lists::in_document(&document, member);
+    let in_own_files = document
+        .list(bundle::IN_OWN_FILES)
+        .iter()
+        .map(plain)
+        .collect::<Vec<_>>();
     let before = facts.len();
     kubernetes_objects(document, member, facts)?;
     ensure!(!is_cut, "the list is cut short");
     // A list of which no item matters, such as some namespace's Secrets, has no place in a bundle.
     if is_empty || facts.len() > before {
         facts.extend(lists.into_iter().map(Fact::List));
+        facts.extend((!in_own_files.is_empty()).then_some(Fact::InOwnFiles(in_own_files)));
     }
     Ok(())
 }

@@ -13,12 +13,16 @@ pub enum Fact {
     Config(Config),
     /// The member holds a list, from its first item to its last.
     List(WholeList),
+    /// These rendered configs belong to that list, and are in other members.
+    InOwnFiles(Vec<String>),
     Token(Token),
     Ignition(Value),
     Pointer(Value),
     Pasted(Paste),
     /// About the node whose folder is the member's root.
     Node(NodeFact),
+    /// The config server told a node to boot this image in place of its config's own.
+    LayeredImage(String),
     Manifest(Manifest),
     Settled(Settled),
     Gathered(Timestamp),

@@ -9,10 +9,11 @@ use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
 use super::objects;
 use super::walk::Member;
-use crate::evidence::{Held, Side, Standing, WholeList};
+use crate::evidence::{Held, Origin, Side, Standing, WholeList};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::name::is_first_source;
+use crate::words::count;
 
 /// The cluster's lists in one document, which was read to its end.
 pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {
@@ -39,6 +40,41 @@ pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {
         .into_iter()
         .filter_map(|((kind, namespace), items)| whole(kind, namespace, &items))
         .collect()
+}
+
+/// A list is cut short if it names rendered configs in other files, and the input lacks one. Else it is as new as they.
+pub fn join_own_files(parsed: &mut [Parsed]) {
+    let facts = parsed.iter().flat_map(|parsed| &parsed.facts);
+    let revisions: BTreeMap<String, Option<u64>> = facts
+        .filter_map(|fact| match fact {
+            Fact::Config(config) if config.origin == Origin::Cluster => {
+                let revision = config.object.text("metadata.resourceVersion").parse().ok();
+                Some((config.name.clone(), revision))
+            }
+            _ => None,
+        })
+        .collect();
+    for Parsed { facts, warning, .. } in parsed {
+        let Some(Fact::InOwnFiles(names)) = facts.last() else {
+            continue;
+        };
+        let lacking = names
+            .iter()
+            .filter(|name| !revisions.contains_key(*name))
+            .count();
+        if lacking > 0 {
+            let lacking = count(lacking, "rendered config");
+            *warning = Some(format!(
+                "the list is cut short: the folder of the same name lacks {lacking}"
+            ));
+        }
+        let newest = names.iter().filter_map(|name| *revisions.get(name)?).max();
+        for fact in facts {
+            if let Fact::List(list) = fact {
+                list.revision = list.revision.max(newest);
+            }
+        }
+    }
 }
 
 /// Every whole list of one input.

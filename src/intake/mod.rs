@@ -16,6 +16,7 @@ mod identity;
 mod ignition;
 pub mod install_dir;
 mod kinds;
+mod layered;
 mod layouts;
 mod lists;
 mod mentions;

@@ -30,6 +30,8 @@ pub fn read(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) -> 
         }
         HostFile::Annotations => {
             let annotations = document::first(text)?;
+            let image = annotations[format!("{}currentImage", mco::PREFIX)].as_str();
+            facts.extend(image.map(|image| Fact::LayeredImage(image.to_owned())));
             let name = annotations[format!("{}currentConfig", mco::PREFIX)].as_str();
             NodeFact::Born(name.context("names no config")?.to_owned())
         }

@@ -12,6 +12,8 @@ use super::walk::Member;
 use super::{bulk, kinds, node_files};
 use crate::bundle::{self, Content};
 use crate::evidence::Side;
+use crate::json::Json;
+use crate::mco::messages::records;
 use crate::{document, limits, paste};
 
 /// How far down a file its objects may begin, for the text above them to be read.
@@ -33,7 +35,7 @@ pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
             result.err().map(|error| format!("{error:#}"))
         }
         Content::Failed(reason) => Some(reason.clone()),
-        Content::Link(_) | Content::NotThere(_) => None,
+        Content::Compressed(_) | Content::Link(_) | Content::NotThere(_) => None,
     };
     trim_contents(&mut member, &found.facts, keep);
     let mut parsed = vec![Parsed {
@@ -111,7 +113,7 @@ fn time_of(text: &str) -> Option<Timestamp> {
 
 fn objects_or_pasted(member: &Member, text: &str, found: &mut Found) -> Result<()> {
     let result = objects(member, text, found);
-    if layouts::file_name(&member.path) == state::NAME {
+    if layouts::is_installers_json(&member.path) {
         return result;
     }
     if !found.is_empty() {
@@ -119,11 +121,16 @@ fn objects_or_pasted(member: &Member, text: &str, found: &mut Found) -> Result<(
         return result;
     }
     let Some(fact) = pasted(text) else {
+        ensure!(
+            !layouts::is_archive_name(&member.path),
+            "not an archive, or an empty one"
+        );
         return result;
     };
     found.facts.push(fact);
     // Pasted text is not YAML, and need not be. A broken list also shows messages, and its fault has to be told.
-    let is_broken_list = document::is_json(text) || text.starts_with("apiVersion:");
+    let is_broken_list = (document::is_json(text) && !records::is_logged(text.as_bytes()))
+        || text.starts_with("apiVersion:");
     if is_broken_list { result } else { Ok(()) }
 }
 
@@ -165,16 +172,32 @@ fn objects(member: &Member, text: &str, found: &mut Found) -> Result<()> {
     let is_config = stem.starts_with("rendered-") && !member.named;
     let is_list = kinds::is_plural(None, stem);
     let is_promised = member.named || of_cluster || is_config || is_list;
-    ensure!(!is_promised || !text.trim().is_empty(), "the file is empty");
+    let is_installers = layouts::is_installers_json(&member.path);
+    // What `oc get … > FILE` leaves when it fails.
+    let is_saved = member.claim.role == Role::Unknown && layouts::is_manifest_name(&member.path);
+    let may_be_empty = !(is_promised || is_installers || is_saved);
+    ensure!(may_be_empty || !text.trim().is_empty(), "the file is empty");
 
     let looks_structured = layouts::is_manifest_name(&member.path) || document::is_json(text);
     let is_state = layouts::file_name(&member.path) == state::NAME;
-    let is_worth_parsing =
-        (is_promised && looks_structured) || is_state || kinds::mentioned_in(text);
+    let is_cut_json =
+        is_saved && text.starts_with(['{', '[']) && !text.trim_end().ends_with(['}', ']']);
+    let is_worth_parsing = (is_promised && looks_structured)
+        || is_installers
+        || is_cut_json
+        || kinds::mentioned_in(text);
     if !is_worth_parsing {
         return Ok(());
     }
     let documents = document::parse_saved(text)?;
+    ensure!(
+        !is_state || documents.iter().any(has_assets),
+        "holds none of the installer's state"
+    );
+    ensure!(
+        !is_installers || documents.iter().any(Value::is_object),
+        "not a JSON object"
+    );
     let has_object = documents.iter().any(is_kubernetes);
     documents::read(documents, member, document::is_json(text), found)?;
     if found.is_empty() {
@@ -182,6 +205,11 @@ fn objects(member: &Member, text: &str, found: &mut Found) -> Result<()> {
         ensure!(!is_promised || has_object, "holds no Kubernetes object");
     }
     Ok(())
+}
+
+/// The installer keeps each asset under the name of its Go type.
+fn has_assets(state: &Value) -> bool {
+    state.members("").any(|(name, _)| name.starts_with('*'))
 }
 
 fn is_kubernetes(document: &Value) -> bool {

@@ -8,6 +8,7 @@ pub mod read;
 pub mod restore;
 pub mod scrub;
 pub mod seal;
+pub mod search;
 pub mod select;
 pub mod triage;
 pub mod watch;

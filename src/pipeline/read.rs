@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::live;
+use super::{live, search};
 use crate::evidence::Evidence;
 use crate::redact::{self, Redacted, Secrecy};
 use crate::{diagnose, intake};
@@ -28,7 +28,7 @@ impl<'a> Inputs<'a> {
     pub fn for_diagnosis(self, secrecy: Secrecy) -> Result<Redacted> {
         // The threads idle until the first file is read.
         rayon::spawn(redact::warm_up);
-        let [evidence] = redact::hide([recovered(self.read()?)], secrecy)?;
+        let [evidence] = redact::hide([recovered(self.read()?)?], secrecy)?;
         Ok(evidence)
     }
 
@@ -44,7 +44,7 @@ impl<'a> Inputs<'a> {
 
     /// With the lost configs. Nothing is redacted that was not before.
     pub fn for_restore(self) -> Result<Evidence> {
-        self.of_one_cluster().map(recovered)
+        self.of_one_cluster().and_then(recovered)
     }
 
     pub fn for_history(self, secrecy: Secrecy) -> Result<Redacted> {
@@ -57,7 +57,7 @@ impl<'a> Inputs<'a> {
         if self == other {
             return Ok(vec![self.for_diagnosis(secrecy)?]);
         }
-        let both = [recovered(self.read()?), recovered(other.read()?)];
+        let both = [recovered(self.read()?)?, recovered(other.read()?)?];
         Ok(redact::hide(both, secrecy)?.into())
     }
 
@@ -68,7 +68,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-fn recovered(mut evidence: Evidence) -> Evidence {
-    diagnose::recover(&mut evidence, &|| false);
-    evidence
+fn recovered(mut evidence: Evidence) -> Result<Evidence> {
+    search::for_lost_configs(&mut evidence, &|| false)?;
+    Ok(evidence)
 }

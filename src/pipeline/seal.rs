@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::scrub;
-use crate::bundle::{self, Bundle, Content, Converted, Item};
+use super::{scrub, search};
+use crate::bundle::{self, Bundle, Compressed, Content, Converted, Item};
 use crate::evidence::Evidence;
 use crate::redact::{Redacted, Redactor, Secrecy};
-use crate::{diagnose, intake, limits};
+use crate::{intake, limits};
 
 /// Redacts every item, and records what was settled from clear bytes. `evidence` is what the items hold.
 pub fn redact_bundle(
@@ -62,8 +62,8 @@ pub fn redact_bundle(
 fn each(items: &mut [Item], work: impl Fn(&mut Item) + Sync + Send) {
     let is_small = |item: &&mut Item| {
         item.content
-            .bytes()
-            .is_none_or(|bytes| bytes.len() <= limits::PARALLEL_BYTES / 4)
+            .size()
+            .is_none_or(|size| size <= limits::PARALLEL_BYTES / 4)
     };
     let (small, large): (Vec<_>, Vec<_>) = items.iter_mut().partition(is_small);
     small.into_par_iter().for_each(&work);
@@ -100,6 +100,13 @@ fn redacted(redactor: &Redactor, item: &Item) -> Option<Content> {
             },
             mode: *mode,
         },
+        Content::Compressed(file) => {
+            let redacted = redactor.file(&item.path, &file.bytes())?;
+            if redactor.is_surveying() {
+                return None;
+            }
+            Content::Compressed(Compressed::of(&redacted))
+        }
         Content::Link(target) => Content::Link(redactor.text(target)),
         Content::NotThere(reason) => Content::NotThere(redactor.text(reason)),
         Content::Failed(reason) => Content::Failed(redactor.text(reason)),
@@ -136,7 +143,7 @@ pub fn convert(inputs: &[PathBuf], secrecy: Secrecy) -> Result<(Bundle, Redacted
             unreadable,
         }),
     };
-    diagnose::recover(&mut evidence, &|| false);
+    search::for_lost_configs(&mut evidence, &|| false)?;
     let evidence = redact_bundle(&mut bundle, evidence, secrecy)?;
     Ok((bundle, evidence))
 }

@@ -19,8 +19,7 @@ pub fn receipt(bundle: &Bundle) -> String {
     let row = |source: &SourceRecord| {
         let sizes: Vec<_> = items(source)
             .iter()
-            .filter_map(|item| item.content.bytes())
-            .map(<[u8]>::len)
+            .filter_map(|item| item.content.size())
             .collect();
         let got = format!(
             "{}, {} KiB",

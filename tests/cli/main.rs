@@ -1,11 +1,13 @@
 //! The offline commands, run as a user would on copies of the samples in `testdata/`.
 
+mod accounting;
 mod archives;
 mod checks;
 mod commands;
 mod day2;
 mod harness;
 mod hosted;
+mod layered;
 mod limits;
 mod manual;
 mod pasted;

@@ -94,3 +94,18 @@ fn restore_refuses_a_config_that_fails_its_checksum() {
         .run("restore .")
         .refuses("no node waits");
 }
+
+#[test]
+fn a_search_that_runs_out_of_time_says_so() {
+    let install = Install::new("drifted");
+    let report = install
+        .shell("BOOTDRIFT_SEARCH_SECONDS=0 bootdrift diff cluster --format json")
+        .report();
+    assert_eq!(report.pool()["bootstrap"]["origin"], "absent");
+    report
+        .says("pools", "None of 0 candidates")
+        .says("pools", "ended at its time limit of 0 s");
+    install
+        .shell("BOOTDRIFT_SEARCH_SECONDS=long bootdrift diff cluster")
+        .refuses("BOOTDRIFT_SEARCH_SECONDS");
+}

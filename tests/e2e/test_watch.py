@@ -256,3 +256,37 @@ def test_what_waiting_cannot_mend_fails_at_once(bootdrift):
     assert "nothing to watch" in bootdrift.run("watch", status=2)
     assert "reading the key" in bootdrift.run("watch", "--dir", "nowhere", "--key", "missing", status=2)
     assert "creating" in bootdrift.run("watch", "--dir", "nowhere", "-o", "no/folder/b.tar.gz", status=2)
+
+
+def watching_into_a_folder_that_goes(lab, bootdrift, watch):
+    """A healthy install, which completes after the bundle's folder is gone."""
+    install = Install(lab, "healthy")
+    lab.load(install.sample)
+    lab.api.clear()
+    lab.api.put(*install.waiting_nodes(), install.pool(None))
+    folder = bootdrift.folder / "out"
+    folder.mkdir()
+    bootdrift.output = folder / "bundle.tar.gz"
+    watching = watch("--bootstrap", BOOTSTRAP, "--key", lab.key, "--kubeconfig", lab.kubeconfig)
+    watching.says("waiting for the first render")
+    watching.goes_on(looks=3)
+    shutil.rmtree(folder)
+    return install, watching
+
+
+def test_a_bundle_whose_place_is_gone_goes_to_another(running_lab, bootdrift, watch):
+    install, watching = watching_into_a_folder_that_goes(running_lab, bootdrift, watch)
+    running_lab.api.put(*install.objects)
+    report = watching.ends(0)
+    [watching.bundle] = bootdrift.folder.glob("bootdrift-*.tar.gz")
+    assert f"the bundle is in {watching.bundle}" in watching.log.read_text()
+    assert report["inputs"][0]["path"] == str(watching.bundle)
+    assert_bootstraps_side(install, watching, report)
+
+
+@pytest.mark.parametrize("command", ["watch", "gather"])
+def test_a_bundle_that_no_place_takes_is_an_error(lab, bootdrift, command):
+    lab.load(TESTDATA / "healthy")
+    limited = ["--fsize=1000", bootdrift.binary, command, "--kubeconfig", lab.kubeconfig, "-o", bootdrift.output]
+    assert "is NOT saved" in " ".join(bootdrift.run(*limited, program="prlimit", status=2).split())
+    assert list(bootdrift.folder.iterdir()) == []

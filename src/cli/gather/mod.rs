@@ -15,7 +15,7 @@ use crate::{diagnose, gather, report};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Nothing is written or changed on a host or in a cluster. The exit code is 0 if a bundle was written,
-even a partial one, and 2 if nothing could be gathered.
+even a partial one, and 2 if nothing could be gathered or no place took the bundle.
 
 Examples:
   bootdrift gather --dir ./install
@@ -42,9 +42,13 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let (request, destination) = (flags.request()?, flags.destination()?);
     let sealed = live::gather(&request, destination, seconds(args.timeout), &warn)?;
-    after_writing(report_on(&sealed, flags));
-    if sealed.path.is_none() {
+    let reported = report_on(&sealed, flags);
+    let Some(path) = &sealed.path else {
+        after_writing(reported);
         bail!("nothing could be gathered");
+    };
+    if let Err(error) = reported {
+        warn(&format!("{error:#}. {}", where_it_is(path, flags)));
     }
     Ok(Exit::Success)
 }

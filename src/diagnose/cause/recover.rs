@@ -1,5 +1,8 @@
 //! Finds a lost config from its name, which is a checksum: change the cluster's inputs until the render hashes to it.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -9,11 +12,11 @@ use super::half::Half;
 use super::undo::{Edit, Grounds, Undo};
 use super::{evidenced, guesses};
 use crate::diagnose::pools;
-use crate::diagnosis::{Checksum, Origin, Search};
+use crate::diagnosis::{Origin, Search};
 use crate::diff::Trust;
-use crate::evidence::{Config, Evidence, Side};
+use crate::evidence::{Config, Evidence, Halt, Side};
 use crate::json::Json;
-use crate::limits::RECOVERY_CANDIDATES;
+use crate::limits::{RECOVERY_CANDIDATES, SEARCH_SECONDS_VARIABLE};
 use crate::mco::goyaml::Folding;
 use crate::mco::render::Sources;
 use crate::mco::{self, name};
@@ -29,15 +32,56 @@ const MOST_PAIRED_GUESSES: usize = 48;
 const MOST_STARTS: usize = 3;
 const MOST_SEARCHES: usize = 8;
 
-/// Whether the user has asked to stop.
-type Stopped<'a> = &'a (dyn Fn() -> bool + Sync);
+/// With more changes than this, they are not rendered one by one to see which of them do anything.
+const MOST_SIFTED: usize = 32;
+
+/// Is told how many candidates have been tried, and says whether to end the search.
+type Halting<'a> = &'a (dyn Fn(usize) -> Option<Halt> + Sync);
+
+/// The candidates tried for one name.
+struct Tally<'a> {
+    tried: AtomicUsize,
+    halting: Halting<'a>,
+    halt: OnceLock<Halt>,
+}
+
+impl Tally<'_> {
+    fn tried(&self) -> usize {
+        self.tried.load(Relaxed)
+    }
+
+    fn must_end(&self) -> bool {
+        if let Some(halt) = (self.halting)(self.tried()) {
+            self.halt.get_or_init(|| halt);
+        }
+        self.halt.get().is_some()
+    }
+
+    /// Counts one more, if it may be tried.
+    fn admits_another(&self) -> bool {
+        let goes_on = !self.must_end();
+        self.tried.fetch_add(goes_on.into(), Relaxed);
+        goes_on
+    }
+
+    /// A sentence on what ended the search early, or "".
+    fn ending(&self) -> String {
+        match self.halt.get() {
+            Some(Halt::Stopped) => " The search was stopped before its end; `bootdrift diff` on clear inputs runs it again.".into(),
+            Some(Halt::OutOfTime(bound)) => format!(
+                " The search ended at its time limit of {} s, before it had tried all of these. To search longer, set {SEARCH_SECONDS_VARIABLE}.",
+                bound.as_secs()
+            ),
+            None if self.tried() >= RECOVERY_CANDIDATES => " The search stopped at its bound.".into(),
+            None => String::new(),
+        }
+    }
+}
 
 /// Searches for every config that the cluster lacks and that is not at hand whole. This needs clear bytes.
-pub fn recover(evidence: &mut Evidence, stopped: Stopped) {
+pub fn recover(evidence: &mut Evidence, halting: Halting) {
     for wanted in pools::lacking(evidence).into_iter().take(MOST_SEARCHES) {
-        let is_at_hand = evidence
-            .config(&wanted)
-            .is_some_and(|config| config.checksum != Checksum::Mismatch);
+        let is_at_hand = evidence.has_as_rendered(&wanted);
         let is_start = |config: &&Config| {
             config.origin == Origin::Cluster && Some(config.pool()) == name::pool_of(&wanted)
         };
@@ -52,7 +96,7 @@ pub fn recover(evidence: &mut Evidence, stopped: Stopped) {
         if is_at_hand || starts.is_empty() || is_settled {
             continue;
         }
-        let (found, account) = search(evidence, &starts, &wanted, stopped);
+        let (found, account) = search(evidence, &starts, &wanted, halting);
         evidence.searches.push(Search {
             name: wanted,
             found: found.is_some(),
@@ -66,7 +110,7 @@ fn search(
     evidence: &Evidence,
     starts: &[&Config],
     wanted: &str,
-    stopped: Stopped,
+    halting: Halting,
 ) -> (Option<Config>, String) {
     let hash = name::split(wanted).map_or("", |(_, hash)| hash);
     let recovered = |spec: Value, like: &Config| {
@@ -78,13 +122,21 @@ fn search(
             "",
         ))
     };
-    let (mut tried, mut accounts) = (0, Vec::new());
+    let tally = Tally {
+        tried: 0.into(),
+        halting,
+        halt: OnceLock::new(),
+    };
+    let mut accounts = Vec::new();
     let mut obstacle =
         "the cluster's configs are redacted or edited, so no candidate can be hashed";
     let hashable = starts
         .iter()
         .filter_map(|config| Some((*config, name::folding_of(&config.name, config.spec())?)));
     for (start, folding) in hashable.take(MOST_STARTS) {
+        if !accounts.is_empty() && tally.must_end() {
+            break;
+        }
         for (file, config) in &evidence.ignitions {
             let mut spec = start.spec().clone();
             spec["config"] = mco::without_served_files(config.clone());
@@ -107,12 +159,11 @@ fn search(
             obstacle = "the sources at hand do not merge into the cluster's own config";
             continue;
         }
-        let mut hunt = Hunt {
+        let hunt = Hunt {
             bench: &bench,
             hash,
             folding,
-            stopped,
-            tried,
+            tally: &tally,
         };
         let known = evidenced::all(&bench, &first, &second);
         if let Some((spec, steps)) = hunt.run(&known, &guesses::all(&bench, &first, None)) {
@@ -125,7 +176,6 @@ fn search(
                 ),
             );
         }
-        tried = hunt.tried;
         let sources = count(bench.selected(&bench.start()).len(), "source");
         accounts.push(format!(
             "dropping up to {MOST_DROPS} of the {sources} behind {}",
@@ -135,20 +185,14 @@ fn search(
     if accounts.is_empty() {
         return (None, format!("No search was possible: {obstacle}."));
     }
-    let end = if stopped() {
-        " The search was stopped before its end; `bootdrift diff` on clear inputs runs it again."
-    } else if tried >= RECOVERY_CANDIDATES {
-        " The search stopped at its bound."
-    } else {
-        ""
-    };
+    let end = tally.ending();
     let others =
         "what other evidence suggests, each input at its default, and each list without an item";
     (
         None,
         format!(
             "None of {} has that name. Tried {}; {others}.{end}",
-            count(tried, "candidate"),
+            count(tally.tried(), "candidate"),
             accounts.join("; ")
         ),
     )
@@ -161,21 +205,21 @@ struct Hunt<'a> {
     bench: &'a Bench,
     hash: &'a str,
     folding: Folding,
-    stopped: Stopped<'a>,
-    tried: usize,
+    tally: &'a Tally<'a>,
 }
 
 impl Hunt<'_> {
     /// The likelier candidates come first.
-    fn run(&mut self, known: &[Undo], guesses: &[Undo]) -> Option<Found> {
+    fn run(&self, known: &[Undo], guesses: &[Undo]) -> Option<Found> {
         let mut known = known
             .iter()
             .filter(|undo| undo.grounds == Grounds::Evidence)
             .collect_vec();
+        let is_many = known.len() > MOST_SIFTED;
         let unchanged = self.bench.spec(&[]);
         let (acting, idle): (Vec<_>, Vec<_>) = known
             .iter()
-            .partition(|undo| self.bench.spec(&[undo]) != unchanged);
+            .partition(|undo| is_many || self.bench.spec(&[undo]) != unchanged);
         // One that changes nothing alone may still matter, as with two sources of the same file.
         known = acting
             .into_iter()
@@ -219,34 +263,32 @@ impl Hunt<'_> {
     }
 
     /// As many of `candidates` as the bound still allows.
-    fn allowed<T>(&mut self, candidates: impl Iterator<Item = T>) -> Vec<T> {
-        let room = if (self.stopped)() {
+    fn allowed<T>(&self, candidates: impl Iterator<Item = T>) -> Vec<T> {
+        let room = if self.tally.must_end() {
             0
         } else {
-            RECOVERY_CANDIDATES.saturating_sub(self.tried)
+            RECOVERY_CANDIDATES.saturating_sub(self.tally.tried())
         };
-        let candidates = candidates.take(room).collect_vec();
-        self.tried += candidates.len();
-        candidates
+        candidates.take(room).collect()
     }
 
-    fn among_inputs(&mut self, candidates: Vec<Vec<&Undo>>) -> Option<Found> {
+    fn among_inputs(&self, candidates: Vec<Vec<&Undo>>) -> Option<Found> {
         self.allowed(candidates.into_iter())
             .par_iter()
             .find_map_first(|undos| {
-                let spec = if (self.stopped)() {
-                    None
-                } else {
-                    self.bench.spec(undos)
-                }?;
+                let spec = self
+                    .tally
+                    .admits_another()
+                    .then(|| self.bench.spec(undos))??;
                 (name::hash(&spec, self.folding) == self.hash)
                     .then(|| (spec, undos.iter().map(|undo| undo.doing()).collect()))
             })
     }
 
     /// From each base, every way to drop exactly `drops` sources, users' own before generated ones.
-    fn dropping(&mut self, bases: &[Vec<&Undo>], drops: usize) -> Option<Found> {
-        bases.iter().find_map(|base| {
+    fn dropping(&self, bases: &[Vec<&Undo>], drops: usize) -> Option<Found> {
+        let mut bases = bases.iter().take_while(|_| !self.tally.must_end());
+        bases.find_map(|base| {
             let Sources {
                 sources, renderer, ..
             } = self.bench.sources(base)?;
@@ -266,9 +308,9 @@ impl Hunt<'_> {
             };
             let dropped = candidates.par_chunks(64).find_map_first(|chunk| {
                 let mut hasher = name::SeriesHasher::new(self.folding);
-                chunk
-                    .iter()
-                    .find(|dropped| !(self.stopped)() && hasher.hash(&merged(dropped)) == self.hash)
+                chunk.iter().find(|dropped| {
+                    self.tally.admits_another() && hasher.hash(&merged(dropped)) == self.hash
+                })
             })?;
             let drops = dropped
                 .iter()

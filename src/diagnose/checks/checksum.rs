@@ -10,7 +10,8 @@ use crate::words::some_of;
 pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     let configs = || evidence.configs.iter();
     needs(
-        configs().any(|config| config.checksum != Checksum::Unknown),
+        configs().any(|config| config.checksum != Checksum::Unknown)
+            || !evidence.layered.is_empty(),
         "no rendered config with a checksum to test is at hand",
     )?;
     let (masked, edited): (Vec<_>, Vec<_>) = configs()
@@ -21,8 +22,26 @@ pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     let findings = [
         report(&masked, "masked", Severity::Note, by_a_tool),
         report(&edited, "edited", Severity::Warning, by_hand),
+        layered(evidence),
     ];
     Ok(findings.into_iter().flatten().collect())
+}
+
+fn layered(evidence: &Evidence) -> Option<Finding> {
+    let names = evidence
+        .layered
+        .iter()
+        .filter(|name| !evidence.has_as_rendered(name));
+    let names: Vec<_> = names.collect();
+    let summary = "The node's copy has a layered OS image. From 4.21 the config server writes that image into the copy \
+                   that it serves, so the checksum of this copy cannot be tested. Its OS image is not compared, and it \
+                   cannot be restored as it is.";
+    let remedy = "Add an input that has the image that it was rendered with, such as \
+                  `oc get machineconfigs,controllerconfigs -o json` or the node's /etc/machine-config-daemon/currentconfig.";
+    (!names.is_empty()).then(|| Finding {
+        class: "layered",
+        ..finding(Severity::Note, some_of(&names, 3), summary, remedy)
+    })
 }
 
 /// Whether it bears the marks of another tool's redaction.

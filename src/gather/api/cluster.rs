@@ -6,7 +6,7 @@ use tokio::sync::OnceCell;
 
 use super::client::{Api, DAEMON};
 use super::kubeconfig::Kubeconfig;
-use super::objects::{self, Cut};
+use super::objects::{self, Cut, Renders};
 use crate::gather::hosted::HostedCluster;
 use crate::gather::profile::Objects;
 use crate::json::{Json, list_items};
@@ -28,14 +28,23 @@ impl Cluster {
         }
     }
 
-    pub(super) async fn fetch(&self, wanted: &Objects) -> Result<Value, Cut> {
-        let fetch = || objects::fetch(&self.api, wanted);
+    async fn fetch(&self, wanted: &Objects) -> Result<Value, Cut> {
+        self.fetch_apart(wanted, &mut Renders::new()).await
+    }
+
+    /// A long list of MachineConfigs leaves its rendered ones in `renders`.
+    pub(super) async fn fetch_apart(
+        &self,
+        wanted: &Objects,
+        renders: &mut Renders,
+    ) -> Result<Value, Cut> {
+        let fetch = objects::fetch(&self.api, wanted, renders);
         if wanted.is_all_of(&Objects::of(Kind::NODE)) {
-            self.nodes.get_or_init(fetch).await.clone()
+            self.nodes.get_or_init(|| fetch).await.clone()
         } else if wanted.is_all_of(&Objects::pods(OPERATOR_NAMESPACE)) {
-            self.operator_pods.get_or_init(fetch).await.clone()
+            self.operator_pods.get_or_init(|| fetch).await.clone()
         } else {
-            fetch().await
+            fetch.await
         }
     }
 

@@ -47,11 +47,20 @@ pub async fn collect(cluster: &Cluster, wanted: &InApi, source: &Source) {
 
 async fn save(cluster: &Cluster, objects: &Objects, source: &Source) {
     let file = |document: &Value| Content::File {
-        bytes: format!("{document:#}\n").into_bytes(),
+        bytes: objects::as_saved(document),
         mode: None,
     };
     let path = objects.file();
-    match cluster.fetch(objects).await {
+    let mut renders = objects::Renders::new();
+    let fetched = cluster.fetch_apart(objects, &mut renders).await;
+    for (name, render) in renders {
+        let folder = path.trim_end_matches(".json");
+        source.add(
+            &format!("{folder}/{name}.json"),
+            Content::Compressed(render),
+        );
+    }
+    match fetched {
         Ok(document) => source.add(&path, file(&document)),
         Err(cut) => {
             source.add(&path, cut.as_content());

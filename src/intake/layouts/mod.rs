@@ -179,6 +179,27 @@ fn after<'a>(path: &'a str, marker: &str) -> Option<&'a str> {
     path.rfind(marker).map(|at| &path[at + marker.len()..])
 }
 
+/// The installer's state file, or an Ignition config. Either is one JSON object.
+pub fn is_installers_json(path: &str) -> bool {
+    file_name(path) == super::install_dir::state::NAME || path.ends_with(".ign")
+}
+
+pub fn is_archive_name(path: &str) -> bool {
+    let extensions = [
+        ".tar", ".tgz", ".txz", ".tzst", ".zip", ".tar.gz", ".tar.xz", ".tar.zst",
+    ];
+    extensions.iter().any(|extension| path.ends_with(extension))
+}
+
+/// Whether the name says what is in a file, so that one which holds something else is damaged.
+pub fn tells_its_format(path: &str) -> bool {
+    let inner = [".gz", ".xz", ".zst"]
+        .iter()
+        .find_map(|suffix| path.strip_suffix(suffix));
+    let inner = inner.unwrap_or(path);
+    is_archive_name(path) || is_manifest_name(inner) || is_installers_json(inner)
+}
+
 pub fn is_manifest_name(path: &str) -> bool {
     [".yaml", ".yml", ".json"]
         .iter()

@@ -92,11 +92,9 @@ impl Walker {
             .iter()
             .map(|item| (item.path.as_str(), &item.content));
         for (path, content) in items.chain([(bundle::MANIFEST, &manifest)]) {
-            if let Content::File { bytes, mode } = content {
-                let place = root.child(path, *mode, Some(bytes.len() as u64));
-                self.file(&place, |walker| {
-                    walker.stream(&place, &mut bytes.as_slice())
-                });
+            if let Some((bytes, mode)) = content.file() {
+                let place = root.child(path, mode, Some(bytes.len() as u64));
+                self.file(&place, |walker| walker.stream(&place, &mut &*bytes));
             }
         }
         Ok(())
@@ -163,6 +161,8 @@ impl Walker {
                         );
                         walker.opened(&place, File::open(entry.path())?)
                     }
+                    // A link whose file is gone.
+                    Err(error) if layouts::tells_its_format(&place.path) => Err(error),
                     _ => Ok(()),
                 });
             }
@@ -212,11 +212,13 @@ impl Walker {
             depth: place.depth + 1,
             ..place.clone()
         };
+        let is_promised =
+            role.is_expected() || (role == Role::Unknown && layouts::tells_its_format(&place.path));
         let bytes = match format {
             Format::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
             Format::Text if place.named => named_text(&mut reader, place.size)?,
             Format::Text => unpack::read_within(&mut reader, place.size, limits::FILE_BYTES)?,
-            Format::Binary if place.named || role.is_expected() => {
+            Format::Binary if place.named || is_promised => {
                 return Err(io::Error::other(
                     "neither text nor an archive that bootdrift reads",
                 ));

@@ -21,6 +21,8 @@ pub const TIMEOUT_SECONDS: u32 = 300;
 /// How long one host or request may be silent, unless the user says otherwise.
 const PATIENCE: Duration = Duration::from_secs(15);
 
+pub const NO_PLACE: &str = "no place took the bundle, so what was gathered is NOT saved. Make room, or give -o a path on another disk";
+
 /// Takes a line for standard error.
 pub type Warn<'a> = &'a dyn Fn(&str);
 
@@ -49,9 +51,9 @@ pub fn gather(
         return keeper.seal(&clear);
     }
     clear.items.extend(request.installers_files(warn));
-    let mut sealed = keeper.seal(&clear)?;
-    keeper.write(&clear, &mut sealed)?;
-    Ok(keeper.improve(&clear, sealed, &stop, warn))
+    let sealed = keeper.save(&clear, warn)?;
+    ensure!(sealed.path.is_some(), "{NO_PLACE}");
+    keeper.improve(&clear, sealed, &stop, warn)
 }
 
 /// What the plan's sources hold now, with its secrets still in it.

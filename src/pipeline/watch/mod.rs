@@ -8,6 +8,7 @@ mod kept;
 mod standing;
 mod voice;
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -42,6 +43,8 @@ pub struct Outcome {
     pub sealed: Sealed,
     /// No host and no API ever gave a file.
     pub is_empty: bool,
+    /// The last bundle that some place took, for when none took the final one.
+    pub earlier: Option<PathBuf>,
 }
 
 struct Watcher<'a> {
@@ -62,18 +65,14 @@ pub fn watch(
     voice: &Voice,
 ) -> Result<Outcome> {
     let mut watcher = Watcher::start(request, destination, pace.timeout, voice)?;
-    let interval = pace.interval.unwrap_or(INTERVAL.min(pace.timeout / 20));
-    loop {
-        if let Some(end) = watcher.look()? {
-            return watcher.conclude(end);
-        }
-        watcher.stop.sleep(interval);
-        if let Some(reason) = watcher.stop.reason() {
-            voice.say(reason);
-            let end = watcher.judge.end_if_stopped();
-            return watcher.conclude(end);
-        }
+    let outcome = watcher.run(pace.interval.unwrap_or(INTERVAL.min(pace.timeout / 20)));
+    if let (Err(_), Some(path)) = (&outcome, watcher.keeper.last_written()) {
+        voice.say(&format!(
+            "what was gathered so far is in {}",
+            path.display()
+        ));
     }
+    outcome
 }
 
 impl<'a> Watcher<'a> {
@@ -112,6 +111,19 @@ impl<'a> Watcher<'a> {
             kept: Kept::default(),
             judge: Judge::default(),
         })
+    }
+
+    fn run(&mut self, interval: Duration) -> Result<Outcome> {
+        loop {
+            if let Some(end) = self.look()? {
+                return self.conclude(end);
+            }
+            self.stop.sleep(interval);
+            if let Some(reason) = self.stop.reason() {
+                self.voice.say(reason);
+                return self.conclude(self.judge.end_if_stopped());
+            }
+        }
     }
 
     /// The plan as the install directory has it by now, if there is anything to ask yet.
@@ -222,22 +234,19 @@ impl<'a> Watcher<'a> {
     /// A disk that is full may have room next time, and what is kept is still in memory.
     fn save(&mut self) -> Result<Sealed> {
         let clear = self.kept.bundle();
-        let mut sealed = self.keeper.seal(&clear)?;
-        if self.kept.has_files()
-            && let Err(error) = self.keeper.write(&clear, &mut sealed)
-        {
-            self.voice.warn(&format!("{error:#}"));
+        if !self.kept.has_files() {
+            return self.keeper.seal(&clear);
         }
-        Ok(sealed)
+        self.keeper
+            .save(&clear, &|warning| self.voice.warn(warning))
     }
 
-    fn conclude(mut self, end: End) -> Result<Outcome> {
-        let mut sealed = self.save()?;
-        if sealed.path.is_some() {
-            let warn = |warning: &str| self.voice.warn(warning);
-            let clear = self.kept.bundle();
-            sealed = self.keeper.improve(&clear, sealed, &self.stop, &warn);
-        }
+    fn conclude(&mut self, end: End) -> Result<Outcome> {
+        let sealed = self.save()?;
+        let warn = |warning: &str| self.voice.warn(warning);
+        let sealed = self
+            .keeper
+            .improve(&self.kept.bundle(), sealed, &self.stop, &warn)?;
         let mut diagnosis = diagnose::diagnose(&sealed.evidence, None)?;
         if end == End::Stopped && diagnosis.verdict == Verdict::Drift {
             diagnosis = unconfirmed(diagnosis);
@@ -247,6 +256,7 @@ impl<'a> Watcher<'a> {
             diagnosis,
             sealed,
             is_empty: !self.kept.has_files(),
+            earlier: self.keeper.last_written().map(Path::to_owned),
         })
     }
 }

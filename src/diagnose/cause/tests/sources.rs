@@ -92,7 +92,7 @@ fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -
         }
     }
     let mut evidence = crate::intake::read(&[folder.path().to_owned()]).unwrap();
-    recover(&mut evidence, &|| false);
+    recover(&mut evidence, &|_| None);
     let [evidence] = crate::redact::hide([evidence], crate::redact::Secrecy::Waived).unwrap();
     Some(diagnose(&evidence, None).unwrap().pools.remove(0))
 }

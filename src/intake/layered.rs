@@ -1,0 +1,146 @@
+//! A layered pool's served config. From 4.21 the cluster's config server puts the pool's layered image into the
+//! `osImageURL` of the copy that it serves, and leaves the name as it is (`pkg/server/cluster_server.go`).
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::bundles::spec_digest;
+use crate::evidence::{Config, Evidence, Origin, Side, Verified};
+use crate::json::Json;
+use crate::mco::kind::Kind;
+use crate::mco::merge;
+use crate::mco::name::{self, Checksum};
+use crate::mco::release::Release;
+
+const SINCE: Release = Release::v4(21);
+const IMAGE: &str = "osImageURL";
+
+/// Gives each such copy its own image back, where that makes its checksum hold. Where none does, the copy's checksum
+/// is unknown, and it gets the image of the cluster's config so that the two do not differ in it.
+pub fn put_own_images_back(
+    evidence: &mut Evidence,
+    verified: &[Verified],
+    born_with: &BTreeSet<String>,
+) {
+    let is_in_doubt =
+        |config: &Config| config.origin == Origin::Node && config.checksum != Checksum::Ok;
+    for at in 0..evidence.configs.len() {
+        let served = &evidence.configs[at];
+        if !is_in_doubt(served) || !may_be_rewritten(evidence, served) {
+            continue;
+        }
+        let images = base_images(evidence, served);
+        if let Some(as_rendered) = images
+            .iter()
+            .find_map(|image| confirmed(served, image, verified))
+        {
+            evidence.configs[at] = as_rendered;
+            continue;
+        }
+        // With the config itself to compare, another image would have been found above.
+        let differs_elsewhere = evidence
+            .config(&served.name)
+            .is_some_and(|best| best.checksum == Checksum::Ok && !served.redacted);
+        let image = served.spec().text(IMAGE);
+        if !differs_elsewhere
+            && !images.iter().any(|base| base == image)
+            && is_layered(evidence, served, born_with)
+        {
+            let mut copy = images
+                .first()
+                .map_or_else(|| served.clone(), |image| with_image(served, image));
+            copy.checksum = Checksum::Unknown;
+            evidence.layered.insert(copy.name.clone());
+            evidence.configs[at] = copy;
+        }
+    }
+}
+
+/// The server may be newer than the config that it serves.
+fn may_be_rewritten(evidence: &Evidence, served: &Config) -> bool {
+    match evidence.release() {
+        Some(release) => release >= SINCE,
+        // A config of 4.21 has the shape of one of 4.20.
+        None => merge::likely_release(served.spec()) >= Release::v4(20),
+    }
+}
+
+/// The images that the config could have been rendered with. That of the pool's first config in the cluster comes first.
+fn base_images(evidence: &Evidence, served: &Config) -> Vec<String> {
+    let mut configs: Vec<_> = evidence.configs.iter().collect();
+    configs.retain(|config| config.origin != Origin::Node || config.checksum == Checksum::Ok);
+    configs.sort_by_key(|config| {
+        (
+            config.pool() != served.pool(),
+            config.origin != Origin::Cluster,
+            config.created(),
+        )
+    });
+    let all = |kind| {
+        evidence
+            .all(Side::Cluster, kind)
+            .chain(evidence.all(Side::Bootstrap, kind))
+    };
+    let rendered = configs.into_iter().map(|config| config.spec().text(IMAGE));
+    let of_sources = all(Kind::MACHINE_CONFIG).map(|source| source.value["spec"].text(IMAGE));
+    let of_release =
+        all(Kind::CONTROLLER_CONFIG).map(|it| it.value.text("spec.baseOSContainerImage"));
+    let images = rendered
+        .chain(of_sources)
+        .chain(of_release)
+        .filter(|image| !image.is_empty());
+    images.unique().map(str::to_owned).collect()
+}
+
+fn with_image(served: &Config, image: &str) -> Config {
+    let mut copy = served.clone();
+    crate::json::set(&mut copy.object, &["spec", IMAGE], Some(image.into()));
+    copy
+}
+
+/// The copy with `image`, if its checksum then holds, or held before it was redacted.
+fn confirmed(served: &Config, image: &str, verified: &[Verified]) -> Option<Config> {
+    let copy = with_image(served, image);
+    let holds = if copy.redacted {
+        let digest = spec_digest(&copy);
+        let is_it = |it: &Verified| {
+            it.name == copy.name && it.spec_sha256 == digest && it.checksum == Checksum::Ok
+        };
+        verified.iter().any(is_it)
+    } else {
+        name::folding_of(&copy.name, copy.spec()).is_some()
+    };
+    holds.then_some(Config {
+        checksum: Checksum::Ok,
+        ..copy
+    })
+}
+
+/// Whether the copy's image was built in the cluster, as far as the evidence shows.
+fn is_layered(evidence: &Evidence, served: &Config, born_with: &BTreeSet<String>) -> bool {
+    let image = served.spec().text(IMAGE);
+    let mut nodes = evidence.all(Side::Cluster, Kind::NODE);
+    let runs_it = nodes.any(|node| {
+        ["currentImage", "desiredImage"]
+            .iter()
+            .any(|key| node.annotation(key) == image)
+    });
+    let mut builds = evidence.all(Side::Cluster, Kind::MACHINE_OS_CONFIG);
+    let is_built = builds.any(|config| config.value.text("status.currentImagePullSpec") == image);
+    let is_stated = born_with.contains(image) || runs_it || is_built;
+    !image.is_empty()
+        && (is_stated || (evidence.release().is_some() && is_from_elsewhere(served.spec())))
+}
+
+/// A release has all its images in one repository, and a layered image is pushed to another.
+fn is_from_elsewhere(spec: &Value) -> bool {
+    let repository = |field| {
+        spec.text(field)
+            .split_once('@')
+            .map(|(repository, _)| repository)
+    };
+    let both = repository(IMAGE).zip(repository("baseOSExtensionsContainerImage"));
+    both.is_some_and(|(own, of_release)| own != of_release)
+}
