@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Exit, output};
-use crate::intake::install_dir::Directory;
+use crate::intake::install_dir::{Directory, Outside};
 use crate::mco::release::Release;
 use crate::preflight::{self, Outcome};
 use crate::redact::Secrecy;
@@ -27,7 +27,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let directory = Directory::read(&args.dir)?;
-    let forecast = preflight::forecast(&directory, args.release, Secrecy::Usual)?;
+    let outside = Outside::of(&args.dir);
+    let forecast = preflight::forecast(&directory, &outside, args.release, Secrecy::Usual)?;
     output::report(&forecast, args.format)?;
     Ok(match forecast.outcome {
         Outcome::Installs => Exit::Success,

@@ -27,12 +27,14 @@ pub struct Api<'a> {
     /// Group and kind of each CRD.
     defined: Vec<[&'a str; 2]>,
     has_previews: bool,
+    /// Otherwise install-config.yaml may still choose a feature set.
+    is_whole: bool,
     /// What is missing now may come later.
     has_installer: bool,
 }
 
 impl<'a> Api<'a> {
-    pub fn new(objects: Vec<&'a Value>, release: Release) -> Self {
+    pub fn new(objects: Vec<&'a Value>, is_whole: bool, release: Release) -> Self {
         let all = |kind: &'static str| {
             objects
                 .iter()
@@ -42,6 +44,7 @@ impl<'a> Api<'a> {
         let defined = |crd: &'a Value| [crd.text("spec.group"), crd.text("spec.names.kind")];
         Self {
             release,
+            is_whole,
             namespaces: all("Namespace")
                 .chain(all("Project"))
                 .map(|object| object.text("metadata.name"))
@@ -106,6 +109,15 @@ impl<'a> Api<'a> {
             Served::NoSuchKind => "Correct the spelling of `kind`.".to_owned(),
             Served::NoSuchGroup => "Correct `apiVersion`. If an operator brings the kind, move the file out of the folder, and apply it after the install.".to_owned(),
         };
+        if matches!(served, Served::AsPreview) && !self.is_whole {
+            let summary = format!(
+                "A new {release} cluster has the kind {kind} only if install-config.yaml turns it on."
+            );
+            return Some((
+                Outcome::Unknown,
+                Fault::new("unknown-kind", place, summary, remedy),
+            ));
+        }
         let lacks = format!(
             "A new {release} cluster has no kind {kind} in {}",
             object.text("apiVersion")

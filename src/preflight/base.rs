@@ -18,6 +18,7 @@ cgroupDriver: systemd
 clusterDomain: cluster.local
 maxPods: 250
 nodeStatusUpdateFrequency: 10s
+systemCgroups: /system.slice
 featureGates:
   RotateKubeletServerCertificate: true
 tlsMinVersion: VersionTLS12

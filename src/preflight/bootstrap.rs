@@ -2,17 +2,19 @@
 //!
 //! It reads every document, skips the kinds that it does not know, and keeps two objects of one name.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::documents::{self, title};
 use super::findings::{Fault, Findings, Outcome, Place};
-use super::folder::{Folder, Manifest};
+use super::folder::{Folder, Manifest, Stage};
 use super::served;
 use super::view::{self, FIXED, Seen, View};
 use crate::json::Json;
 use crate::mco::kind::Kind;
 use crate::mco::release::Release;
-use crate::mco::validate;
+use crate::mco::validate::{self, Problem};
 
 pub fn read(folder: &Folder, release: Release, findings: &mut Findings) -> View {
     let mut view = fixed_files(folder, findings);
@@ -29,14 +31,25 @@ pub fn read(folder: &Folder, release: Release, findings: &mut Findings) -> View 
         .iter()
         .filter(|(name, _)| !name.starts_with('.'))
     {
-        let all = objects_in(manifest, release, findings).into_iter();
+        let all = objects_in(manifest, folder.stage, release, findings).into_iter();
         let read = all.filter(|seen| !view::has_fixed_files(seen.id.kind));
         found.extend(read.map(|seen| (name.clone(), seen)));
     }
     found.sort_by(|a, b| a.0.cmp(&b.0));
     view.extend(found.into_iter().map(|(_, seen)| seen));
-
+    if release >= view::OWN_POOLS_SINCE {
+        keep_one_pool_of_each_name(&mut view);
+    }
     view
+}
+
+/// The user's last, or else the operator's.
+fn keep_one_pool_of_each_name(view: &mut View) {
+    let users = view::of_kind(view, Kind::POOL).filter(|pool| !pool.place.is_built_in());
+    let last: BTreeMap<_, _> = users
+        .map(|pool| (pool.id.clone(), pool.place.clone()))
+        .collect();
+    view.retain(|seen| last.get(&seen.id).is_none_or(|place| *place == seen.place));
 }
 
 fn fail(findings: &mut Findings, fault: Fault) {
@@ -78,7 +91,12 @@ fn fixed_files(folder: &Folder, findings: &mut Findings) -> View {
     view
 }
 
-fn objects_in(manifest: &Manifest, release: Release, findings: &mut Findings) -> View {
+fn objects_in(
+    manifest: &Manifest,
+    stage: Stage,
+    release: Release,
+    findings: &mut Findings,
+) -> View {
     const CHECK: &str = "unreadable-manifest";
     let documents = &manifest.documents;
     if let Some(unreadable) = &documents.unreadable {
@@ -86,7 +104,11 @@ fn objects_in(manifest: &Manifest, release: Release, findings: &mut Findings) ->
         if unreadable.is_past_our_limit {
             findings.doubt(unreadable.fault("bootdrift", &place));
         } else {
-            fail(findings, unreadable.fault("The bootstrap render", &place));
+            let reader = match stage {
+                Stage::Agent => "The agent-based installer",
+                _ => "The bootstrap render",
+            };
+            fail(findings, unreadable.fault(reader, &place));
         }
     } else if documents.is_loose_json && release < Release::v4(20) {
         let summary = "The file starts with a brace, so the bootstrap render reads it as JSON, which it is not.";
@@ -106,7 +128,7 @@ fn objects_in(manifest: &Manifest, release: Release, findings: &mut Findings) ->
             );
         } else if served::is_decoded_at_bootstrap(object, release) {
             let lead = format!("The bootstrap render cannot read {}", title(object));
-            for problem in validate::decoding(object) {
+            for problem in undecodable(object, release) {
                 fail(
                     findings,
                     Fault::of_problem("wrong-type", &place, &lead, problem),
@@ -118,6 +140,18 @@ fn objects_in(manifest: &Manifest, release: Release, findings: &mut Findings) ->
         }
     }
     view
+}
+
+/// Go's types hold these fields as bytes, so the decoder minds their base64 as the API server does.
+fn undecodable(object: &Value, release: Release) -> Vec<Problem> {
+    let problems = validate::decoding(object);
+    let encoded = match Kind::of(object) {
+        Some(Kind::SECRET) if problems.is_empty() => "data.",
+        Some(Kind::CONFIG_MAP) if problems.is_empty() => "binaryData.",
+        _ => return problems,
+    };
+    let refused = validate::admission(object, release).into_iter();
+    refused.filter(|it| it.field.starts_with(encoded)).collect()
 }
 
 fn not_an_object(object: &Value) -> Option<(&'static str, &'static str)> {

@@ -39,7 +39,11 @@ pub fn create<'a>(folder: &'a Folder, release: Release, findings: &mut Findings)
         dropped.extend(later.map(|(at, object)| (manifest.place(at), object)));
     }
 
-    let api = Api::new(loaded.iter().map(|(_, object)| *object).collect(), release);
+    let api = Api::new(
+        loaded.iter().map(|(_, object)| *object).collect(),
+        folder.is_whole(),
+        release,
+    );
     let mut stored: BTreeMap<Identity, (&Place, &Value)> = BTreeMap::new();
     let mut refused = Vec::new();
     let mut view = View::new();
@@ -64,7 +68,7 @@ pub fn create<'a>(folder: &'a Folder, release: Release, findings: &mut Findings)
         }
     }
     keep_what_is_rendered(&mut view);
-    add_built_in_pools(&mut view);
+    add_built_in_pools(&mut view, release);
     Created { view, dropped }
 }
 
@@ -179,15 +183,18 @@ fn keep_what_is_rendered(view: &mut View) {
     });
 }
 
-/// Where a manifest has made one of its pools already, the operator adds its labels and resets the selector.
-fn add_built_in_pools(view: &mut View) {
+/// Where a manifest has made one of its pools already, the operator adds its labels, and may reset the selector.
+fn add_built_in_pools(view: &mut View, release: Release) {
     for own in view::built_in_pools(view) {
         let Some(existing) = view.iter_mut().find(|seen| seen.id == own.id) else {
             view.push(own);
             continue;
         };
         let pool = existing.edit();
-        pool["spec"]["machineConfigSelector"] = own.object.at("spec.machineConfigSelector").clone();
+        if release < view::OWN_POOLS_SINCE {
+            pool["spec"]["machineConfigSelector"] =
+                own.object.at("spec.machineConfigSelector").clone();
+        }
         for (key, value) in own.object.members("metadata.labels") {
             pool["metadata"]["labels"][key] = value.clone();
         }

@@ -100,6 +100,12 @@ impl Documents {
         }
     }
 
+    /// Why bootdrift has not read all of the file, although the real readers may.
+    pub fn past_our_limit(&self) -> Option<&Unreadable> {
+        let unreadable = self.unreadable.as_ref().or(self.loaded.as_ref().err());
+        unreadable.filter(|unreadable| unreadable.is_past_our_limit)
+    }
+
     /// The documents that are not empty, with their numbers.
     pub fn objects(&self) -> impl Iterator<Item = (usize, &Value)> {
         self.all

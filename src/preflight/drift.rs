@@ -1,11 +1,12 @@
 //! Renders both views, compares them, and finds the gaps that are to blame by opening one at a time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cluster::Created;
 use super::findings::{Fault, Findings, Outcome, Place};
 use super::gaps::{self, Gap};
 use super::render::{Differences, Rendered};
+use super::size;
 use super::view::{self, Seen, View};
 
 use crate::mco::kind::Kind;
@@ -17,7 +18,13 @@ use crate::words::some_of;
 /// Each trial is a render. With more gaps than this, all are blamed alike.
 const MOST_TRIALS: usize = 40;
 
-pub fn check(mut bootstrap: View, created: Created, release: Release, findings: &mut Findings) {
+/// Gives the kinds that a render had to leave out, each with the reason.
+pub fn check(
+    mut bootstrap: View,
+    created: Created,
+    release: Release,
+    findings: &mut Findings,
+) -> BTreeMap<Kind, String> {
     let Created {
         view: mut cluster,
         mut dropped,
@@ -37,7 +44,7 @@ pub fn check(mut bootstrap: View, created: Created, release: Release, findings: 
                 "refused-input",
                 &seen.place,
                 summary,
-                "Mend that setting, or remove it.",
+                "Fix that setting, or remove it.",
             ));
         }
     }
@@ -64,7 +71,7 @@ pub fn check(mut bootstrap: View, created: Created, release: Release, findings: 
             "rendered-differently",
             &Place::file(""),
             summary,
-            "Mend the other findings, and run preflight again.",
+            "Fix the other findings, and run preflight again.",
         );
         report(
             Gap {
@@ -77,6 +84,12 @@ pub fn check(mut bootstrap: View, created: Created, release: Release, findings: 
             findings,
         );
     }
+    size::check(&cluster, &in_cluster, findings);
+    at_bootstrap
+        .unknown
+        .into_iter()
+        .chain(in_cluster.unknown)
+        .collect()
 }
 
 /// Why a gap that made no difference here might make one with the real controllers.

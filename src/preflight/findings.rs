@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::account::Entry;
 use super::view::View;
 use crate::diagnosis::{Finding, Severity};
 use crate::mco::validate::Problem;
@@ -95,6 +96,9 @@ pub struct Findings {
     pub list: Vec<Finding>,
     /// The paths of the files that fail the install.
     failed: BTreeSet<String>,
+    doubted: BTreeSet<Place>,
+    /// What became of each file and object.
+    pub entries: Vec<Entry>,
 }
 
 impl Findings {
@@ -109,7 +113,19 @@ impl Findings {
     /// Something that may fail the install, or may not.
     pub fn doubt(&mut self, fault: Fault) {
         self.outcome = self.outcome.max(Outcome::Unknown);
+        self.doubted.insert(fault.place.clone());
         self.push(Severity::Warning, fault);
+    }
+
+    /// Something that could reach a node and was not judged. Where another finding leaves it open already, that is enough.
+    pub fn not_judged(&mut self, fault: Fault) {
+        if !self.doubted.contains(&fault.place) {
+            self.doubt(fault);
+        }
+    }
+
+    pub fn account(&mut self, entry: Entry) {
+        self.entries.push(entry);
     }
 
     /// Something that was written and has no effect, or not the one that was meant.
@@ -125,7 +141,7 @@ impl Findings {
         self.failed.contains(&place.path)
     }
 
-    /// Takes out what has failed the install already, so that the rest is judged as it will be after the mending.
+    /// Takes out what has failed the install already, so that the rest is judged as it will be once that is fixed.
     pub fn leave_out_failed(&self, view: &mut View) {
         view.retain(|seen| !self.has_failed(&seen.place));
     }

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::Value;
 
+use super::account::{Entry, Status};
 use super::findings::{Fault, Findings, Outcome, Place};
 use super::folder::Folder;
+use super::unread::Cause;
 use super::{judge_folder, stated};
 use crate::diagnosis::{Cluster, Diagnosis, Finding, Severity};
-use crate::intake::install_dir::{Directory, Stage};
+use crate::intake::install_dir::{Directory, Outside, Stage};
 use crate::mco::release::Release;
 use crate::redact::{Redactor, Secrecy};
 use crate::words::{count, shell_word};
@@ -18,7 +19,11 @@ use crate::words::{count, shell_word};
 /// The releases whose source the model follows.
 const KNOWN: std::ops::RangeInclusive<Release> = Release::v4(6)..=Release::v5(2);
 /// Where nothing names the release: one from each span in which the rules for the usual manifests stay the same.
-const TRIED: [u32; 8] = [12, 13, 14, 15, 16, 17, 19, 20];
+#[rustfmt::skip]
+const TRIED: [Release; 11] = [
+    Release::v4(12), Release::v4(13), Release::v4(14), Release::v4(15), Release::v4(16), Release::v4(17),
+    Release::v4(19), Release::v4(20), Release::v4(21), Release::v4(22), Release::v5(0),
+];
 
 /// The JSON report is this type as it stands.
 #[derive(Serialize)]
@@ -35,20 +40,26 @@ pub struct Forecast {
     pub manifests: usize,
     /// Errors first. Each `file` is a path from the current folder.
     pub findings: Vec<Finding>,
+    /// What became of each file and object.
+    pub files: Vec<Entry>,
 }
 
 pub fn forecast(
     directory: &Directory,
+    outside: &Outside,
     asked: Option<Release>,
     secrecy: Secrecy,
 ) -> Result<Forecast> {
-    let folder = match directory.stage {
+    let mut folder = match directory.stage {
         Stage::Agent => Folder::of_agent(&directory.files),
         Stage::Consumed(container) => {
-            Folder::of(&directory.files).with_late(&directory.left_behind, container)
+            Folder::consumed(&directory.files, &directory.left_behind, container)
         }
         Stage::Configured | Stage::Manifests => Folder::of(&directory.files),
     };
+    for file in &outside.butane {
+        folder.pass_over(file, Cause::Outside);
+    }
     let stated = stated::release(&folder).or(directory.recorded_release);
     let named = asked.map(|release| (release, "--release")).or(stated);
     let release = named.map(|(release, _)| release);
@@ -57,26 +68,39 @@ pub fn forecast(
         None => in_any_release(&folder),
     };
     report_stage(directory, &folder, &mut findings);
+    let empty = folder
+        .empty
+        .iter()
+        .map(|path| (path, "It holds no object."));
+    let beside = outside
+        .names
+        .iter()
+        .map(|name| (name, "It is not among the manifests."));
+    for (path, why) in empty.chain(beside) {
+        findings.account(Entry::file(path, Status::Unrelated, why));
+    }
 
     let Findings {
-        outcome, mut list, ..
+        outcome,
+        mut list,
+        mut entries,
+        ..
     } = findings;
     list.sort_by_key(|finding| finding.severity);
-    if !list.is_empty() {
-        let objects: Vec<&Value> = folder
-            .manifests
-            .values()
-            .flat_map(|manifest| &manifest.documents.all)
-            .collect();
-        let redactor = Redactor::knowing(&objects, secrecy)?;
-        for finding in &mut list {
-            finding.summary = redactor.text(&finding.summary);
-            finding.remedy = redactor.text(&finding.remedy);
-            finding.file = finding
-                .file
-                .as_deref()
-                .map(|path| from_here(&directory.root, path));
-        }
+    let redactor = Redactor::knowing(&Vec::from_iter(folder.objects()), secrecy)?;
+    for finding in &mut list {
+        finding.summary = redactor.text(&finding.summary);
+        finding.remedy = redactor.text(&finding.remedy);
+        finding.file = finding
+            .file
+            .as_deref()
+            .map(|path| from_here(&directory.root, path));
+    }
+    entries.sort_by(|a, b| a.file.cmp(&b.file));
+    for entry in &mut entries {
+        entry.file = from_here(&directory.root, &entry.file);
+        entry.object = entry.object.as_deref().map(|object| redactor.text(object));
+        entry.why = redactor.text(&entry.why);
     }
     Ok(Forecast {
         schema: Diagnosis::SCHEMA,
@@ -87,6 +111,7 @@ pub fn forecast(
         summary: summary(outcome, &list),
         manifests: folder.manifests.len(),
         findings: list,
+        files: entries,
     })
 }
 
@@ -107,7 +132,7 @@ fn in_release(folder: &Folder, release: Release) -> Findings {
 fn in_any_release(folder: &Folder) -> Findings {
     let mut all: Vec<Findings> = TRIED
         .iter()
-        .map(|minor| judge_folder(folder, Release::v4(*minor)))
+        .map(|release| judge_folder(folder, *release))
         .collect();
     let agree = all
         .iter()
@@ -118,7 +143,7 @@ fn in_any_release(folder: &Folder) -> Findings {
     let mut findings = all.swap_remove(worst);
     if !agree {
         let summary = format!(
-            "Nothing here names the release, and the outcome depends on it. The other findings are for 4.{}.",
+            "Nothing here names the release, and the outcome depends on it. The other findings are for {}.",
             TRIED[worst]
         );
         unsettle(
@@ -158,11 +183,23 @@ fn report_stage(directory: &Directory, folder: &Folder, findings: &mut Findings)
                 remedy,
             ));
         }
+        Stage::Agent if folder.manifests.is_empty() => {
+            let summary = "Nothing was judged: openshift/ has no manifest, and an agent install makes its own on the rendezvous host.";
+            let remedy = "Put your manifests into openshift/, and run preflight again. If you have none, preflight has nothing to check.";
+            findings.doubt(Fault::new("stage", &here, summary, remedy));
+        }
+        _ if folder.manifests.is_empty() => {
+            let summary = "Nothing was judged: the installer would read none of the files here.";
+            let remedy = format!(
+                "Run `{create}`, add your own manifests to openshift/, and run preflight again."
+            );
+            findings.doubt(Fault::new("stage", &here, summary, remedy));
+        }
         Stage::Consumed(container) if findings.outcome != Outcome::Installs => {
             let summary = format!(
                 "The manifests were read from {container}, into which the installer has moved them."
             );
-            let remedy = "Make a new install directory, and mend the files there after `openshift-install create manifests`.";
+            let remedy = "Make a new install directory, and fix the files there after `openshift-install create manifests`.";
             findings.note(Fault::new("stage", &here, summary, remedy));
         }
         Stage::Agent => {

@@ -139,7 +139,7 @@ fn altered(read: &Seen, created: &Seen) -> Option<Gap> {
     }
     if id.kind == Kind::POOL && read.object != created.object {
         let summary = format!(
-            "In the cluster the operator gives {id} its own labels and selector again. Bootstrap takes this one as it is."
+            "In the cluster the operator gives {id} its own labels, and before 4.22 its own selector. Bootstrap takes this one as it is."
         );
         return Some(Gap::quiet(
             id,
@@ -212,8 +212,8 @@ fn doubled(read: &[&Seen], created: &Seen) -> Gap {
     }
     let first = created.place.shown();
     let at_bootstrap = match Input::find(id.kind).and_then(|input| input.only_named) {
-        Some(_) => "takes the last",
-        None => "takes both",
+        None if read.len() > 1 => "takes both",
+        _ => "takes the last",
     };
     let summary = format!(
         "{id} is also in {first}. The cluster keeps that one, and the bootstrap render {at_bootstrap}."
@@ -259,10 +259,14 @@ pub fn one_sided(seen: &Seen, generated: &BTreeSet<String>, release: Release) ->
         (false, true) => Fault::new(
             "only-cluster",
             &seen.place,
-            format!(
-                "The cluster renders {id}, and the bootstrap render reads that kind only from {} on.",
-                input.at_bootstrap_since
-            ),
+            match input.at_bootstrap_since {
+                Some(since) => format!(
+                    "The cluster renders {id}, and the bootstrap render reads that kind only from {since} on."
+                ),
+                None => format!(
+                    "The cluster renders {id}, and the bootstrap render never reads that kind."
+                ),
+            },
             AFTERWARDS,
         ),
         _ => return None,

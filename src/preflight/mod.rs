@@ -4,11 +4,13 @@
 //! render, and the two results are compared:
 //!
 //! ```text
-//! files ─ folder ─ documents ─┬─ bootstrap ─ View ─ render ─┬─ drift ─ gaps
+//! files ─ folder ─ documents ─┬─ bootstrap ─ View ─ render ─┬─ drift ─ gaps ─ account
 //!                             └─ cluster ─── View ─ render ─┘
 //! ```
 
+mod account;
 mod api;
+mod assisted;
 mod base;
 mod bootstrap;
 mod cluster;
@@ -18,15 +20,20 @@ mod findings;
 mod folder;
 mod forecast;
 mod gaps;
+mod os_image;
 mod partial;
 mod proxy;
 mod reach;
 mod refusals;
 mod render;
 mod served;
+mod size;
 mod stated;
+mod unread;
+mod usual;
 mod view;
 
+pub use account::{Entry, Status};
 pub use findings::{Findings, Outcome};
 pub use forecast::{Forecast, forecast};
 
@@ -44,20 +51,22 @@ pub fn judge(files: &[File], release: Release) -> Findings {
 
 fn judge_folder(folder: &Folder, release: Release) -> Findings {
     let mut findings = Findings::default();
-    folder.report_unread(&mut findings);
+    unread::report(folder, release, &mut findings);
+    assisted::check(folder, &mut findings);
     let mut bootstrap = bootstrap::read(folder, release, &mut findings);
-    refusals::check(&mut bootstrap, release, &mut findings);
+    refusals::check(&mut bootstrap, folder.is_whole(), release, &mut findings);
     let mut created = cluster::create(folder, release, &mut findings);
     findings.leave_out_failed(&mut created.view);
     if !folder.is_whole() {
-        partial::set_aside(&mut bootstrap, &mut created.view, &mut findings);
+        partial::set_aside(folder, &mut bootstrap, &mut created.view, &mut findings);
     }
     proxy::recompute(&mut created.view, release, &mut findings);
     let pools = reach::pools(&bootstrap, &created.view);
     reach::check_selectors(&created.view, release, &mut findings);
     let cluster = created.view.clone();
-    drift::check(bootstrap, created, release, &mut findings);
+    let unfollowed = drift::check(bootstrap, created, release, &mut findings);
     reach::check(&cluster, &pools, release, &mut findings);
+    account::check(folder, &pools, &unfollowed, release, &mut findings);
     findings
 }
 

@@ -57,7 +57,7 @@ pub fn recompute(cluster: &mut View, release: Release, findings: &mut Findings) 
     if let Some(why) = no_proxy::refusal(&spec) {
         let summary =
             format!("The network operator refuses the Proxy, and will be Degraded: {why}.");
-        let remedy = "Mend it in `spec` and `status` alike. A domain with all below it is written .example.com.";
+        let remedy = "Fix it in `spec` and `status` alike. A domain with all below it is written .example.com.";
         findings.doubt(Fault::new(CHECK, &proxy.place, summary, remedy));
     } else if let Some(status) = no_proxy::status(&spec, &objects, release) {
         proxy.edit()["status"] = status;

@@ -66,18 +66,20 @@ pub fn check(cluster: &View, pools: &View, release: Release, findings: &mut Find
 }
 
 fn config(seen: &Seen, pools: &View, release: Release, findings: &mut Findings) {
-    if pools
-        .iter()
-        .any(|pool| pools::selects(&pool.object, &seen.object))
-    {
+    let takes = |pool: &&Seen| pools::selects(&pool.object, &seen.object);
+    let takers = Vec::from_iter(pools.iter().filter(takes).map(|pool| pool.id.name.as_str()));
+    if !takers.is_empty() {
+        // A custom pool has no node until one is labelled for it.
+        let has_nodes = takers
+            .iter()
+            .any(|pool| pools::template_role(pool) == *pool);
         let lead = format!("{} is rendered, and a node then cannot apply it", seen.id);
         for problem in validate::at_boot(&seen.object, release) {
-            findings.warn(Fault::of_problem(
-                "fails-on-node",
-                &seen.place,
-                &lead,
-                problem,
-            ));
+            let fault = Fault::of_problem("fails-on-node", &seen.place, &lead, problem);
+            match has_nodes {
+                true => findings.doubt(fault),
+                false => findings.warn(fault),
+            }
         }
         return;
     }

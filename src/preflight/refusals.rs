@@ -1,6 +1,7 @@
 //! What the bootstrap render refuses of the objects that it has read. The failure of any pool is that of all.
 
 use super::findings::{Fault, Findings, Outcome, Place};
+use super::os_image::{self, Streams};
 use super::render::Rendered;
 use super::view::{self, Seen, View};
 use crate::json::{Json, is_blank};
@@ -13,14 +14,21 @@ use crate::mco::{PREFIX, validate};
 const MOST_RENDERS: usize = 20;
 
 /// Reports each refusal and takes its file out of the view, until the rest renders.
-pub fn check(view: &mut View, release: Release, findings: &mut Findings) {
+pub fn check(view: &mut View, is_whole: bool, release: Release, findings: &mut Findings) {
     check_selectors(view, release, findings);
     check_sources(view, release, findings);
     check_node_config(view, release, findings);
+    os_image::check_layering(view, release, findings);
     for _ in 0..MOST_RENDERS {
         findings.leave_out_failed(view);
-        let Some(fault) = of_render(view, release) else {
-            return;
+        let rendered = Rendered::of(view, Side::Bootstrap, release);
+        let Some(fault) = of_render(view, &rendered, release) else {
+            let streams = Streams {
+                view,
+                release,
+                is_whole,
+            };
+            return streams.check(&rendered, findings);
         };
         let can_go_on = !fault.place.is_built_in();
         fail(findings, fault);
@@ -107,8 +115,7 @@ fn check_node_config(view: &View, release: Release, findings: &mut Findings) {
 }
 
 /// The first thing that a generator or the merge refuses.
-fn of_render(view: &View, release: Release) -> Option<Fault> {
-    let rendered = Rendered::of(view, Side::Bootstrap, release);
+fn of_render(view: &View, rendered: &Rendered, release: Release) -> Option<Fault> {
     let place_of = |is_it: &dyn Fn(&Seen) -> bool| {
         let last = view
             .iter()
@@ -136,8 +143,10 @@ fn of_render(view: &View, release: Release) -> Option<Fault> {
         let place = place_of(&|seen| seen.id.kind == Kind::POOL && seen.id.name == *pool);
         return Some(Fault::new("empty-pool", &place, summary, remedy));
     }
+    // The one problem of the whole spec is its size, which only the cluster minds.
+    let refused = |spec| validate::merged(spec).filter(|it| it.field != "spec");
     let mut merged = rendered.pools.iter();
-    let (pool, problem) = merged.find_map(|(pool, spec)| Some((pool, validate::merged(spec)?)))?;
+    let (pool, problem) = merged.find_map(|(pool, spec)| Some((pool, refused(spec)?)))?;
     let place = place_of(&|seen| {
         seen.object
             .list("spec.extensions")
@@ -159,6 +168,6 @@ fn remedy_for(id: &ObjectRef, view: &View, release: Release) -> &'static str {
         None if pools::OWNERS.contains(&id.kind) => {
             "Move its settings into the pool's other object of this kind, and delete it."
         }
-        _ => "Mend that setting, or remove it.",
+        _ => "Fix that setting, or remove it.",
     }
 }

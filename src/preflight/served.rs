@@ -125,11 +125,19 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
             Kind::of(object),
             Some(Kind::CLUSTER_IMAGE_POLICY | Kind::IMAGE_POLICY)
         );
+        let is_preview = match Kind::of(object) {
+            Some(
+                Kind::CRIO_CREDENTIAL_PROVIDER_CONFIG
+                | Kind::INTERNAL_RELEASE_IMAGE
+                | Kind::OS_IMAGE_STREAM,
+            ) => release < Release::v4(23),
+            _ => is_policy && release < Release::v4(20),
+        };
         return if release < Release::v4(*since) {
             Served::Since(Release::v4(*since))
         } else if !versions.contains(&version) {
             api_version(kinds)
-        } else if is_policy && release < Release::v4(20) && !has_previews {
+        } else if is_preview && !has_previews {
             Served::AsPreview
         } else if is_policy && release < Release::v4(20) && version == "v1" {
             Served::As(format!("{group}/v1alpha1"))
@@ -157,7 +165,9 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
 
 /// Whether the bootstrap render has a Go type for `object`.
 pub fn is_decoded_at_bootstrap(object: &Value, release: Release) -> bool {
-    let in_scheme = matches!(group_and_version(object).0, CONFIG_GROUP | MCO_GROUP)
+    let group = group_and_version(object).0;
+    let in_scheme = matches!(group, CONFIG_GROUP | MCO_GROUP)
+        || (matches!(group, "" | "image.openshift.io") && release >= Release::v4(21))
         || Kind::of(object) == Some(Kind::IMAGE_CONTENT_SOURCE_POLICY);
     in_scheme && matches!(served(object, release, true), Served::Yes)
 }

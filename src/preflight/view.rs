@@ -8,6 +8,7 @@ use super::findings::Place;
 use crate::json::Json;
 use crate::mco::PREFIX;
 use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::release::Release;
 use crate::mco::render::{Input, Objects, pools};
 
 /// An object, and where the reader got it.
@@ -51,6 +52,9 @@ pub fn objects<'a>(view: impl IntoIterator<Item = &'a Seen>) -> Objects {
     let copy = |seen: &Seen| (seen.id.kind, Value::clone(&seen.object));
     view.into_iter().map(copy).collect()
 }
+
+/// From this release a manifest's pool replaces the operator's of its name, and keeps its selector in the cluster.
+pub const OWN_POOLS_SINCE: Release = Release::v4(22);
 
 /// The pools that the operator makes. The control plane's nodes boot from all but the workers'.
 pub fn built_in_pools(view: &[Seen]) -> Vec<Seen> {

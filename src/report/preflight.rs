@@ -1,10 +1,12 @@
 //! The report of `preflight`.
 
+use itertools::Itertools;
+
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use crate::diagnosis::Mode;
-use crate::preflight::{Forecast, Outcome};
+use crate::preflight::{Entry, Forecast, Outcome, Status};
 
 impl Report for Forecast {
     fn outline(&self) -> Outline {
@@ -17,14 +19,7 @@ impl Report for Forecast {
         let mut outline = Outline::new(tone, self.outcome, &self.summary);
         outline.cluster = self.cluster.clone();
         outline.lead.extend(parts::findings(&self.findings, sides));
-        let source = self.release_from.as_deref().unwrap_or_default();
-        let facts = [
-            ("manifests", Phrase::words(self.manifests)),
-            ("release from", Phrase::name(source)),
-        ];
-        outline
-            .body
-            .push(Section::new("Read").folded().with(Block::facts(facts)));
+        outline.body.push(self.read());
         let case = parts::findings_case("preflight", &self.findings, sides);
         outline.cases.push(match self.outcome {
             Outcome::Unknown => Case {
@@ -36,5 +31,38 @@ impl Report for Forecast {
         });
         outline.annotations = self.findings.clone();
         outline
+    }
+}
+
+impl Forecast {
+    /// Objects are counted by kind. A row goes to each file or object that has a reason to its status.
+    fn read(&self) -> Section {
+        let source = self.release_from.as_deref().unwrap_or_default();
+        let facts = [
+            ("manifests", Phrase::words(self.manifests)),
+            ("release from", Phrase::name(source)),
+        ];
+        let statuses = [Status::Judged, Status::Unrelated, Status::NotJudged];
+        let kinds = statuses.map(|status| (status, Phrase::words(self.kinds(status))));
+        let row = |entry: &Entry| {
+            let status = Phrase::words(entry.status);
+            vec![Phrase::name(&entry.file), status, Phrase::words(&entry.why)]
+        };
+        let rows = self.files.iter().filter(|entry| !entry.why.is_empty());
+        Section::new("Read")
+            .folded()
+            .with(Block::facts(facts))
+            .with(Block::facts(kinds))
+            .with(Block::table(&["file", "status", "why"], rows.map(row)))
+    }
+
+    /// "Proxy (1), Secret (3)".
+    fn kinds(&self, status: Status) -> String {
+        let entries = self.files.iter().filter(|entry| entry.status == status);
+        let kinds = entries.filter_map(|entry| Some(entry.object.as_deref()?.split_once('/')?.0));
+        let counted = kinds.sorted().dedup_with_count();
+        counted
+            .map(|(count, kind)| format!("{kind} ({count})"))
+            .join(", ")
     }
 }

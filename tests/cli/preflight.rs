@@ -166,6 +166,80 @@ fn an_agent_install_gives_each_document_a_file() {
 }
 
 #[test]
+fn an_agent_install_renames_files_and_refuses_some() {
+    let install = Install::new("install");
+    install.write("agent/agent-config.yaml", "rendezvousIP: 192.0.2.7\n");
+    install.shell(
+        "mkdir agent/openshift && cp manifests/cluster-proxy-01-config.yaml agent/openshift",
+    );
+    let (status, report) = forecast(&install, "agent");
+    assert_eq!(
+        (status, &report["findings"][0]["check"]),
+        (3, &json!("doubled-name"))
+    );
+    install.remove("agent/openshift/cluster-proxy-01-config.yaml");
+
+    let large = motd("master", "3.2.0").replace(
+        "/etc/motd",
+        &format!(
+            "/etc/motd, contents: {{source: 'data:,{}'}}",
+            "a".repeat(1 << 20)
+        ),
+    );
+    for (name, text) in [
+        ("my motd.yaml", motd("master", "3.2.0")),
+        (".motd.yaml", motd("master", "3.2.0")),
+        ("large.yaml", large),
+    ] {
+        let path = format!("agent/openshift/{name}");
+        install.write(&path, text);
+        assert_eq!(
+            told(&install, "agent --release 4.20"),
+            format!("1: creation fails, 4.20, {path}")
+        );
+        install.remove(&path);
+    }
+
+    install.write("agent/openshift/site/motd.yaml", motd("master", "3.2.0"));
+    let (status, report) = forecast(&install, "agent");
+    assert_eq!(status, 3, "nothing was judged");
+    assert!(
+        !report["findings"].to_string().contains("manifests/"),
+        "{report}"
+    );
+}
+
+#[test]
+fn every_file_is_accounted_for_and_butane_must_be_translated() {
+    let install = Install::new("install");
+    install.write("metadata.json", "{}");
+    install.write("openshift/a/b/README.md", "Notes");
+    install.write(
+        "sources/motd.bu",
+        "variant: openshift\nversion: 4.16.0\nmetadata: {name: 50-master-motd}\n",
+    );
+    assert_eq!(told(&install, "."), "3: unknown, 4.16, sources/motd.bu");
+
+    install.write("openshift/motd.yaml", motd("master", "3.2.0"));
+    let (status, report) = forecast(&install, ".");
+    assert_eq!(status, 0);
+    let status_of = |path: &str| {
+        let mut files = report["files"].as_array().unwrap().iter();
+        files.find(|entry| entry["file"] == path).expect(path)["status"].clone()
+    };
+    for path in install
+        .shell("find manifests openshift -type f")
+        .stdout
+        .lines()
+    {
+        assert_ne!(status_of(path), "not judged");
+    }
+    assert_eq!(status_of("openshift/motd.yaml"), "judged");
+    assert_eq!(status_of("sources/motd.bu"), "unrelated");
+    assert_eq!(status_of("metadata.json"), "unrelated");
+}
+
+#[test]
 fn a_directory_without_manifests_is_told_what_to_run() {
     let install = Install::new("install");
     install.write("new dir/install-config.yaml", "baseDomain: example.test\n");

@@ -1,5 +1,6 @@
 //! The manifests of an install directory, wherever the installer has put them by now.
 
+mod outside;
 pub mod state;
 
 use std::path::{Path, PathBuf};
@@ -7,6 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use regex::regex;
 use serde_json::Value;
+
+pub use outside::Outside;
 
 use crate::json::Json;
 use crate::mco::release::Release;
@@ -91,8 +94,12 @@ impl Directory {
         if has("agent-config.yaml") || has("cluster-manifests") || state::is_agent(&state) {
             self.stage = Stage::Agent;
             self.recorded_release = self.agent_release(&state)?;
-            if self.files.is_empty() {
-                self.files = state::extra_manifests(&state);
+            if !self
+                .files
+                .iter()
+                .any(|file| file.path.starts_with("openshift/"))
+            {
+                self.files.extend(state::extra_manifests(&state));
             }
         } else if self.files.is_empty() {
             if !has("install-config.yaml") && state.is_null() {
@@ -173,9 +180,11 @@ fn on_disk(root: &Path) -> Result<Vec<File>> {
         .iter()
         .filter(|folder| folder.is_dir())
     {
-        for entry in walkdir::WalkDir::new(folder)
-            .max_depth(2)
+        let walk = walkdir::WalkDir::new(folder).follow_links(true);
+        for entry in walk
             .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !is_git(entry))
         {
             let entry = entry.with_context(|| format!("reading {}", folder.display()))?;
             if !entry.path().is_file() {
@@ -198,6 +207,10 @@ fn on_disk(root: &Path) -> Result<Vec<File>> {
         }
     }
     Ok(files)
+}
+
+fn is_git(entry: &walkdir::DirEntry) -> bool {
+    entry.file_name() == ".git"
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>> {

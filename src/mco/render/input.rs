@@ -21,8 +21,8 @@ pub struct Input {
     pub only_named: Option<&'static str>,
     /// The dotted paths that a render reads.
     pub fields: &'static [&'static str],
-    /// The first release whose bootstrap render reads it.
-    pub at_bootstrap_since: Release,
+    /// The first release whose bootstrap render reads it. None if no release does.
+    pub at_bootstrap_since: Option<Release>,
     /// The entries that it can change: those whose id holds one of these.
     pub feeds: &'static [&'static str],
     /// The generators that turn it into sources of their own.
@@ -63,7 +63,7 @@ impl Input {
             upstream: "",
             only_named: None,
             fields: &["spec"],
-            at_bootstrap_since: Release::v4(0),
+            at_bootstrap_since: Some(Release::v4(0)),
             feeds: &[],
             generators: &[],
             supplies: None,
@@ -115,7 +115,9 @@ impl Input {
             Side::Cluster => named,
             // Of Images bootstrap takes the last, whatever its name.
             Side::Bootstrap => {
-                release >= self.at_bootstrap_since && (named || self.kind == Kind::IMAGE)
+                self.at_bootstrap_since
+                    .is_some_and(|since| release >= since)
+                    && (named || self.kind == Kind::IMAGE)
             }
         }
     }

@@ -17,7 +17,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/template/template_controller.go",
     fields: &["spec.tlsSecurityProfile"],
     only_named: Some("cluster"),
-    at_bootstrap_since: Release::v4(17),
+    at_bootstrap_since: Some(Release::v4(17)),
     feeds: &[
         "file:/etc/kubernetes/kubelet.conf",
         "file:/etc/kubernetes/manifests/criometricsproxy.yaml",

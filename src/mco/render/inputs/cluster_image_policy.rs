@@ -15,7 +15,7 @@ pub static INPUT: Input = Input {
     about: "the cluster's rules for image signatures",
     upstream: "pkg/controller/container-runtime-config/helpers.go",
     fields: &["spec.scopes", "spec.policy"],
-    at_bootstrap_since: Release::v4(16),
+    at_bootstrap_since: Some(Release::v4(16)),
     feeds: &[
         "file:/etc/containers/policy.json",
         "file:/etc/containers/registries.d/",

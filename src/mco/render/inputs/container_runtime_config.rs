@@ -20,7 +20,7 @@ pub static INPUT: Input = Input {
         "spec.containerRuntimeConfig",
         "spec.machineConfigPoolSelector",
     ],
-    at_bootstrap_since: Release::v4(10),
+    at_bootstrap_since: Some(Release::v4(10)),
     feeds: &[
         "file:/etc/crio/crio.conf",
         "file:/etc/containers/storage.conf",

@@ -16,7 +16,7 @@ pub static INPUT: Input = Input {
     about: "the images for which CRI-O asks a credential provider",
     upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
     only_named: Some("cluster"),
-    at_bootstrap_since: super::NEVER,
+    at_bootstrap_since: None,
     feeds: &[
         "file:/etc/kubernetes/credential-providers/",
         "kubelet.service",

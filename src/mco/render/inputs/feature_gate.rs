@@ -18,7 +18,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/kubelet-config/kubelet_config_features.go",
     fields: &["spec", "status.featureGates"],
     only_named: Some("cluster"),
-    at_bootstrap_since: Release::v4(9),
+    at_bootstrap_since: Some(Release::v4(9)),
     feeds: &[
         "file:/etc/kubernetes/kubelet.conf",
         "unit:kubelet.service",

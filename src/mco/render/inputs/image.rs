@@ -14,7 +14,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
     fields: &["spec.registrySources"],
     only_named: Some("cluster"),
-    at_bootstrap_since: Release::v4(6),
+    at_bootstrap_since: Some(Release::v4(6)),
     feeds: registries::CONF_AND_POLICIES,
     generators: &[&registries::GENERATOR],
     variants: |object| super::variants::without_each(object, "spec.registrySources"),

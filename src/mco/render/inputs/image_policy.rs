@@ -14,7 +14,7 @@ pub static INPUT: Input = Input {
     about: "a namespace's rules for image signatures",
     upstream: "pkg/controller/container-runtime-config/helpers.go",
     fields: &["spec.scopes", "spec.policy"],
-    at_bootstrap_since: Release::v4(18),
+    at_bootstrap_since: Some(Release::v4(18)),
     feeds: &[
         "file:/etc/containers/policy.json",
         "file:/etc/containers/registries.d/",

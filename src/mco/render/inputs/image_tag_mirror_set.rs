@@ -14,7 +14,7 @@ pub static INPUT: Input = Input {
     about: "registry mirrors for pulls by tag",
     upstream: "pkg/controller/container-runtime-config/helpers.go",
     fields: &["spec.imageTagMirrors"],
-    at_bootstrap_since: Release::v4(13),
+    at_bootstrap_since: Some(Release::v4(13)),
     feeds: &[
         "file:/etc/containers/registries.conf",
         "file:/etc/containers/registries.d/",

@@ -14,7 +14,7 @@ pub static INPUT: Input = Input {
     about: "the registry that the control plane runs for the release's images",
     upstream: "pkg/controller/internalreleaseimage/internalreleaseimage_renderer.go",
     only_named: Some("cluster"),
-    at_bootstrap_since: Release::v4(21),
+    at_bootstrap_since: Some(Release::v4(21)),
     feeds: &[
         "iri-registry",
         "iri-root-ca",

@@ -19,7 +19,7 @@ pub static INPUT: Input = Input {
         "spec.tlsSecurityProfile",
         "spec.machineConfigPoolSelector",
     ],
-    at_bootstrap_since: Release::v4(10),
+    at_bootstrap_since: Some(Release::v4(10)),
     feeds: &[
         "file:/etc/kubernetes/kubelet.conf",
         "file:/etc/node-sizing-enabled.env",

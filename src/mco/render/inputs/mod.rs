@@ -36,9 +36,3 @@ registry! {
     config_map,
     secret,
 }
-
-/// `at_bootstrap_since` of an input that no release reads at bootstrap.
-pub const NEVER: crate::mco::release::Release = crate::mco::release::Release {
-    major: u32::MAX,
-    minor: 0,
-};

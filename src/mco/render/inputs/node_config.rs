@@ -17,7 +17,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/kubelet-config/kubelet_config_nodes.go",
     fields: &["spec.cgroupMode", "spec.workerLatencyProfile"],
     only_named: Some("cluster"),
-    at_bootstrap_since: Release::v4(11),
+    at_bootstrap_since: Some(Release::v4(11)),
     feeds: &["file:/etc/kubernetes/kubelet.conf", "field:kernelArguments"],
     generators: &[&kubelet::GENERATOR],
     variants,

@@ -13,7 +13,7 @@ pub static INPUT: Input = Input {
     about: "the choice among the release's operating systems",
     upstream: "pkg/controller/bootstrap/bootstrap.go",
     fields: &["spec", "status"],
-    at_bootstrap_since: Release::v4(22),
+    at_bootstrap_since: Some(Release::v4(22)),
     feeds: &["field:osImageURL", "field:baseOSExtensionsContainerImage"],
     change: Change::Never,
     remedy: "Choose the OS stream in install-config.yaml, and change it only after the install.",

@@ -1,7 +1,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{INPUTS, NEVER};
+use super::INPUTS;
 use crate::mco::entries::Id;
 use crate::mco::kind::Kind;
 use crate::mco::release::Release;
@@ -9,9 +9,9 @@ use crate::mco::render::{Input, Model, Objects, Side, Why};
 
 fn row(input: &Input) -> String {
     let since = match input.at_bootstrap_since {
-        NEVER => "never".to_owned(),
-        release if release == Release::v4(0) => "always".to_owned(),
-        release => release.to_string(),
+        None => "never".to_owned(),
+        Some(release) if release == Release::v4(0) => "always".to_owned(),
+        Some(release) => release.to_string(),
     };
     let mut ways = input
         .generators

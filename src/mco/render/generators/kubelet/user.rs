@@ -26,6 +26,7 @@ const RESERVED: [(&str, &str, &str); 3] = [
 const INHERITED: [&str; 4] = [GATES, FREQUENCY, "tlsMinVersion", "tlsCipherSuites"];
 
 const RESERVED_CGROUP: &str = "systemReservedCgroup";
+const STATIC_PODS: &str = "staticPodPath";
 const ENFORCED: &str = "enforceNodeAllocatable";
 
 pub const KUBELET_CONFIGS: PerPool = PerPool {
@@ -72,19 +73,15 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
     }
     let settings = Value::Object(settings(context, object)?);
     let is_set = |path| !settings.at(path).is_null();
-    if context.since(23) && is_set("staticPodPath") {
-        return Err(Failure::Unknown(
-            "from 4.23 some pools may set staticPodPath, by rules that are not followed here"
-                .to_owned(),
-        ));
-    }
     let mut forbidden = vec![
         "cgroupDriver",
         "clusterDNS",
         "clusterDomain",
         "featureGates",
-        "staticPodPath",
     ];
+    if !context.since(23) {
+        forbidden.push(STATIC_PODS);
+    }
     if !context.since(11) {
         forbidden.push("runtimeRequestTimeout");
     }
@@ -100,7 +97,43 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
             "autoSizingReserved and systemReserved cannot be set together".to_owned(),
         ));
     }
+    let cgroups = [RESERVED_CGROUP, "systemCgroups"];
+    if context.since(22)
+        && cgroups.into_iter().all(is_set)
+        && settings[cgroups[0]] != settings[cgroups[1]]
+    {
+        return Err(refused(
+            object,
+            format!("{RESERVED_CGROUP} must match systemCgroups"),
+        ));
+    }
     Ok(())
+}
+
+/// From 4.23 a pool outside the control plane may set it, and only to "", which turns static pods off.
+fn check_static_pods(context: &Context, object: &Value) -> Result<(), Failure> {
+    const MASTER: &str = "node-role.kubernetes.io/master";
+    let Some(path) = object.at("spec.kubeletConfig").get(STATIC_PODS) else {
+        return Ok(());
+    };
+    let nodes = context.pool.at("spec.nodeSelector");
+    let wants_masters =
+        |it: &Value| it["key"] == MASTER && matches!(it.text("operator"), "Exists" | "In");
+    let is_control_plane = matches!(context.role(), "master" | "arbiter")
+        || nodes["matchLabels"].get(MASTER).is_some()
+        || nodes.list("matchExpressions").iter().any(wants_masters);
+    Err(if is_control_plane {
+        refused(
+            object,
+            format!("{STATIC_PODS} is not allowed to be set for the control plane"),
+        )
+    } else if !path.text("").is_empty() {
+        refused(object, format!("{STATIC_PODS} may only be empty"))
+    } else {
+        Failure::Unknown(format!(
+            "how static pods are turned off with {STATIC_PODS} is not followed here"
+        ))
+    })
 }
 
 pub fn generate(
@@ -109,6 +142,9 @@ pub fn generate(
     start: &Start,
 ) -> Result<Vec<Generated>, Failure> {
     KUBELET_CONFIGS.generate(context, |object, observed| {
+        if context.since(23) {
+            check_static_pods(context, object)?;
+        }
         let mut start = start.conf()?;
         if context.role() == "worker" {
             node.set_latency(&mut start);

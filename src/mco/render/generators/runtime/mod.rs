@@ -7,6 +7,7 @@ mod storage;
 #[cfg(test)]
 mod tests;
 
+use regex::regex;
 use serde_json::Value;
 
 use super::go::quantity::Quantity;
@@ -55,6 +56,12 @@ const SETTINGS: [&str; 5] = [
     "logSizeMax",
     "overlaySize",
     "defaultRuntime",
+];
+
+const STORES: [&str; 3] = [
+    "additionalArtifactStores",
+    "additionalImageStores",
+    "additionalLayerStores",
 ];
 
 fn settings(object: &Value) -> &Value {
@@ -115,6 +122,14 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
     }
     if context.since(12) && !matches!(settings.text("defaultRuntime"), "" | "runc" | "crun") {
         return refuse("defaultRuntime must be runc or crun");
+    }
+    let is_path =
+        |path: &str| regex!(r"\A/[-A-Za-z0-9/._]+\z").is_match(path) && !path.contains("//");
+    let mut stores = STORES.iter().flat_map(|list| settings.list(list));
+    if context.release >= Release::v4(22) && !stores.all(|store| is_path(store.text("path"))) {
+        return refuse(
+            "the path of an additional store must be absolute, of letters, digits, `.`, `_` and `-`, and without `//`",
+        );
     }
     Ok(())
 }

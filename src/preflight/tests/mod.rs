@@ -1,5 +1,9 @@
 //! Each test changes a directory that installs, and where it then does not, follows the remedy.
 
+mod newer_releases;
+mod not_judged;
+mod spelling;
+
 use std::path::Path;
 
 use super::*;
@@ -49,7 +53,11 @@ impl Install {
 
     /// The outcome, and each finding that is more than a note: "drifts; error doubled-name a.yaml".
     fn told(&self, minor: u32) -> String {
-        let findings = self.judged(minor);
+        self.told_in(Release::v4(minor))
+    }
+
+    fn told_in(&self, release: Release) -> String {
+        let findings = judge(&self.0, release);
         let serious = findings
             .list
             .iter()
@@ -164,7 +172,7 @@ fn ordinary_additions_raise_no_alarm_in_any_release() {
         )
         .with("openshift/a.yaml.bak", motd("master", "old"))
         .with("openshift/README.md", "Notes: [see the wiki");
-    for minor in 11..=22 {
+    for minor in 12..=23 {
         assert_eq!(install().told(minor), "installs", "4.{minor}");
         assert_eq!(ordinary.told(minor), "installs", "4.{minor}");
     }
@@ -509,7 +517,7 @@ fn a_second_kubelet_config_is_told_to_join_the_first() {
     };
     assert!(remedy(pods("b", MASTERS)).starts_with("Move its settings"));
     assert!(
-        remedy(pods("b", MASTERS).replace("maxPods: 300", "cgroupDriver: a")).starts_with("Mend")
+        remedy(pods("b", MASTERS).replace("maxPods: 300", "cgroupDriver: a")).starts_with("Fix")
     );
 }
 
@@ -596,10 +604,13 @@ fn a_kind_may_be_brought_by_another_manifest() {
         "name: a, namespace: openshift-operators",
         "",
     );
-    assert_eq!(two(&custom, &crd).told(20), "installs");
+    assert_eq!(
+        two(&custom, &crd).told(20),
+        "unknown; warning not-judged a.yaml"
+    );
     assert_eq!(
         two(&custom, &operator).told(20),
-        "unknown; warning unknown-kind a.yaml"
+        "unknown; warning unknown-kind a.yaml; warning not-judged b.yaml"
     );
 }
 
@@ -609,11 +620,6 @@ fn what_is_lost_in_silence_is_a_warning() {
     for (path, text, check) in [
         ("openshift/a.txt", master.clone(), "unread-file"),
         ("openshift/site/a.yaml", master.clone(), "unread-file"),
-        (
-            "openshift/a.bu",
-            "variant: openshift\nmetadata: {name: 50-a}\n".to_owned(),
-            "unread-file",
-        ),
         (
             "manifests/99_feature-gate.yaml",
             master.clone(),

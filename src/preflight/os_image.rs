@@ -1,0 +1,271 @@
+//! What the bootstrap render refuses, from 4.21 on, about a pool's OS image: layered images and OS streams.
+
+use std::collections::BTreeMap;
+
+use regex::regex;
+use serde_json::Value;
+
+use super::findings::{Fault, Findings, Outcome, Place};
+use super::render::Rendered;
+use super::served::group_and_version;
+use super::view::{self, Seen, View};
+use crate::json::Json;
+use crate::mco::PREFIX;
+use crate::mco::kind::Kind;
+use crate::mco::release::Release;
+use crate::mco::render::pools;
+use crate::mco::view::{Body, contents};
+
+const CHECK: &str = "refused-input";
+const RHEL_9: &str = "rhel-9";
+const RHEL_10: &str = "rhel-10";
+/// OKD's only stream.
+const CENTOS_10: &str = "centos-10";
+const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d/";
+
+/// Whether the bootstrap render takes the default stream from this OSImageStream. Each release reads one version.
+pub fn reads_stream(stream: &Value, release: Release) -> bool {
+    match group_and_version(stream).1 {
+        "v1alpha1" => release == Release::v4(22),
+        version => version == "v1" && release >= Release::v4(23),
+    }
+}
+
+/// A MachineOSConfig among the manifests must name an image that is built already.
+pub fn check_layering(view: &View, release: Release, findings: &mut Findings) {
+    for seen in view::of_kind(view, Kind::MACHINE_OS_CONFIG) {
+        let is_read = release >= Release::v4(21) && group_and_version(&seen.object).1 == "v1";
+        if let Some((why, remedy)) = layering_refusal(&seen.object, view).filter(|_| is_read) {
+            let summary = format!("The bootstrap render refuses {}: {why}.", seen.id);
+            let fault = Fault::new(CHECK, &seen.place, summary, remedy);
+            findings.fail(Outcome::RenderFails, fault);
+        }
+    }
+}
+
+fn layering_refusal(config: &Value, view: &View) -> Option<(&'static str, String)> {
+    let key = format!("{PREFIX}pre-built-image");
+    let annotation = |key: &str| config["metadata"]["annotations"][key].text("");
+    let image = annotation(&key);
+    let pool = config.text("spec.machineConfigPool.name");
+    let by_digest = regex!(
+        r"(?x)\A (localhost | [-A-Za-z0-9]+(\.[-A-Za-z0-9]+)+ | [-A-Za-z0-9.]+:[0-9]+ | \[[0-9a-fA-F:]+\](:[0-9]+)?)
+          (/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)+ (:[-.\w]+)? @sha256:[0-9a-f]{64} \z"
+    );
+    if image.is_empty() {
+        let is_seeded = |it: &Value| it["type"] == "Seeded" && it["status"] == "True";
+        let was_built = config.list("status.conditions").iter().any(is_seeded)
+            || !annotation(&format!("{PREFIX}current-machine-os-build")).is_empty();
+        let remedy = format!(
+            "Move the file out, and apply it after the install. Or build the image first, and name it by digest in the annotation `{key}`."
+        );
+        (!was_built).then_some(("it names no pre-built image", remedy))
+    } else if !view::of_kind(view, Kind::POOL).any(|seen| seen.id.name == pool) {
+        let remedy = "Correct `spec.machineConfigPool.name`, or add that MachineConfigPool.";
+        Some(("its pool does not exist", remedy.to_owned()))
+    } else if !by_digest.is_match(image) {
+        let remedy = format!("Write `{key}` as REGISTRY/REPOSITORY@sha256:DIGEST.");
+        Some(("its pre-built image is not named by digest", remedy))
+    } else {
+        None
+    }
+}
+
+/// The streams that a view's pools get.
+pub struct Streams<'a> {
+    pub view: &'a View,
+    pub release: Release,
+    /// Without the installer's manifests, install-config.yaml may choose another default.
+    pub is_whole: bool,
+}
+
+impl Streams<'_> {
+    /// `rendered` is bootstrap's render of the view.
+    pub fn check(&self, rendered: &Rendered, findings: &mut Findings) {
+        if self.are_on() {
+            self.check_names(findings);
+        }
+        for pool in view::of_kind(self.view, Kind::POOL) {
+            let Some(spec) = rendered.pools.get(&pool.id.name) else {
+                continue;
+            };
+            let has_own_image = !spec.text("osImageURL").is_empty();
+            if has_own_image && !own_stream(pool).is_empty() && self.release >= Release::v4(22) {
+                let summary = format!(
+                    "The bootstrap render refuses {}: it names an OS stream, and one of its MachineConfigs sets `osImageURL`.",
+                    pool.id
+                );
+                let fault = Fault::new(CHECK, &pool.place, summary, "Remove one of the two.");
+                findings.fail(Outcome::RenderFails, fault);
+            } else if self.release >= Release::v4(23) {
+                self.check_runtime(pool, spec, has_own_image, findings);
+            }
+        }
+    }
+
+    fn are_on(&self) -> bool {
+        let gates =
+            view::of_kind(self.view, Kind::FEATURE_GATE).rfind(|it| it.id.name == "cluster");
+        let spec = gates.map_or(&Value::Null, |gates| &gates.object["spec"]);
+        let is_listed = |list| {
+            spec["customNoUpgrade"]
+                .list(list)
+                .contains(&"OSStreams".into())
+        };
+        let is_asked = spec.text("featureSet").contains("Preview") || is_listed("enabled");
+        (self.release >= Release::v4(23) && !is_listed("disabled"))
+            || (self.release >= Release::v4(21) && is_asked)
+    }
+
+    fn chooser(&self) -> Option<&Seen> {
+        let all = view::of_kind(self.view, Kind::OS_IMAGE_STREAM);
+        let last = all
+            .filter(|seen| reads_stream(&seen.object, self.release))
+            .next_back();
+        last.filter(|seen| !chosen_default(seen).is_empty())
+    }
+
+    fn check_names(&self, findings: &mut Findings) {
+        let of_pools = view::of_kind(self.view, Kind::POOL).map(|pool| (pool, own_stream(pool)));
+        let default = self.chooser().map(|seen| (seen, chosen_default(seen)));
+        for (seen, name) in of_pools.chain(default) {
+            let fault = |summary| {
+                let remedy = format!("Name {RHEL_9} or {RHEL_10}.");
+                Fault::new(CHECK, &seen.place, summary, remedy)
+            };
+            match name {
+                "" | RHEL_9 | RHEL_10 => {}
+                CENTOS_10 => findings.doubt(fault(format!(
+                    "{} names the OS stream {name}. The bootstrap render refuses that, unless the release is OKD.",
+                    seen.id
+                ))),
+                _ => findings.fail(
+                    Outcome::RenderFails,
+                    fault(format!(
+                        "The bootstrap render refuses {}: the release has no OS stream {name}.",
+                        seen.id
+                    )),
+                ),
+            }
+        }
+    }
+
+    /// A custom pool follows the workers. None if nothing here tells.
+    fn stream_of<'a>(&'a self, pool: &'a Seen) -> Option<&'a str> {
+        let role = pools::template_role(&pool.id.name);
+        let parent = view::of_kind(self.view, Kind::POOL).find(|it| it.id.name == role);
+        let named = [
+            Some(own_stream(pool)),
+            parent.map(own_stream),
+            self.chooser().map(chosen_default),
+        ];
+        let built_in = if self.release.major == 4 {
+            RHEL_9
+        } else {
+            RHEL_10
+        };
+        let named = named.into_iter().flatten().find(|name| !name.is_empty());
+        named.or((self.is_whole || built_in == RHEL_9).then_some(built_in))
+    }
+
+    /// RHEL 10 has no runc. To look for it, the render parses every drop-in of CRI-O.
+    fn check_runtime(
+        &self,
+        pool: &Seen,
+        spec: &Value,
+        has_own_image: bool,
+        findings: &mut Findings,
+    ) {
+        let stream = self.stream_of(pool);
+        if !has_own_image && (!self.are_on() || stream == Some(RHEL_9)) {
+            return;
+        }
+        let (path, why, remedy, is_certain) = match default_runtime(spec) {
+            Runtime::Other => return,
+            Runtime::Runc(path) => (
+                path,
+                "runc is its default runtime, and RHEL 10 has none",
+                "Remove the setting, or make it crun.",
+                !has_own_image && stream.is_some(),
+            ),
+            Runtime::Unreadable(path) => (
+                path,
+                "one of its drop-ins for CRI-O is not valid TOML",
+                "Fix the syntax of that file.",
+                has_own_image || stream.is_some(),
+            ),
+        };
+        let (place, name) = (self.writer_of(path, pool), &pool.id.name);
+        if is_certain {
+            let summary = format!("The bootstrap render refuses the pool {name}: {why} ({path}).");
+            findings.fail(
+                Outcome::RenderFails,
+                Fault::new(CHECK, &place, summary, remedy),
+            );
+        } else {
+            let summary = format!(
+                "If the pool {name} runs RHEL 10, the bootstrap render refuses it: {why} ({path})."
+            );
+            findings.doubt(Fault::new(CHECK, &place, summary, remedy));
+        }
+    }
+
+    /// The pool's MachineConfig with that file, or else the ContainerRuntimeConfig that asks for runc.
+    fn writer_of(&self, path: &str, pool: &Seen) -> Place {
+        let has_file = |seen: &&Seen| {
+            let mut files = seen.object.list("spec.config.storage.files").iter();
+            files.any(|file| file["path"] == path) && pools::selects(&pool.object, &seen.object)
+        };
+        let asks = |seen: &&Seen| {
+            seen.object
+                .text("spec.containerRuntimeConfig.defaultRuntime")
+                == "runc"
+        };
+        let selects = |seen: &&Seen| {
+            let selector = seen.object.at("spec.machineConfigPoolSelector");
+            crate::mco::selector::matches(selector, pool.object.at("metadata.labels"))
+        };
+        let writer = (self.view.iter().rfind(has_file))
+            .or_else(|| self.view.iter().filter(asks).max_by_key(selects));
+        writer.unwrap_or(pool).place.clone()
+    }
+}
+
+fn own_stream(pool: &Seen) -> &str {
+    pool.object.text("spec.osImageStream.name")
+}
+
+fn chosen_default(stream: &Seen) -> &str {
+    stream.object.text("spec.defaultStream")
+}
+
+/// With the path of the drop-in that decides.
+enum Runtime<'a> {
+    Runc(&'a str),
+    Unreadable(&'a str),
+    Other,
+}
+
+/// The last drop-in that names a runtime wins.
+fn default_runtime(spec: &Value) -> Runtime<'_> {
+    let files = spec.list("config.storage.files").iter();
+    let drop_ins: BTreeMap<&str, &Value> = files
+        .map(|file| (file.text("path"), &file["contents"]))
+        .filter(|(path, _)| path.starts_with(CRIO_DROP_INS))
+        .collect();
+    let mut runtime = Runtime::Other;
+    for (path, resource) in drop_ins {
+        let Body::Bytes(bytes) = contents(resource) else {
+            continue;
+        };
+        let Ok(settings) = toml::from_slice::<Value>(&bytes) else {
+            return Runtime::Unreadable(path);
+        };
+        match settings.text("crio.runtime.default_runtime") {
+            "" => {}
+            "runc" => runtime = Runtime::Runc(path),
+            _ => runtime = Runtime::Other,
+        }
+    }
+    runtime
+}
