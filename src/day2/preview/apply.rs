@@ -146,7 +146,7 @@ impl<'a> Applied<'a> {
         }
     }
 
-    /// Two kinds that are judged can also go around the render, and tell a node's daemon what to do.
+    /// Some objects of kinds that are judged reach the nodes in a way that the render does not show.
     fn reach(&self, object: &Value) -> Reach {
         let name = object.text("metadata.name");
         let reason = match reach::object(object, self.release) {
@@ -160,9 +160,18 @@ impl<'a> Applied<'a> {
             Reach::Judged(Kind::NODE) if self.sets_daemons_annotation(object) => {
                 "sets an annotation that the node's daemon acts on"
             }
+            Reach::Judged(Kind::NETWORK) if self.changes_networks(object) => {
+                "changes the cluster's networks, which the network operator passes on to the nodes"
+            }
             other => return other,
         };
         Reach::NotJudged(NotJudged::anywhere(Why::ActsOnNodes, reason))
+    }
+
+    fn changes_networks(&self, network: &Value) -> bool {
+        let old = self.before.only(Kind::NETWORK).unwrap_or(&Value::Null);
+        let differs = |path: &str| !network.at(path).is_null() && network.at(path) != old.at(path);
+        differs("spec.clusterNetwork") || differs("spec.serviceNetwork")
     }
 
     fn sets_daemons_annotation(&self, node: &Value) -> bool {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::forecast::Forecast;
 use super::judge::Judge;
 use super::pool::PoolForecast;
-use super::{PoolPreview, Preview, stuck};
+use super::{Edit, FileOutcome, Judgement, PoolPreview, Preview, stuck};
 use crate::day2::step::finding;
 use crate::diagnose::{self, cluster::daemon_of};
 use crate::diagnosis::{Diagnosis, Finding, Severity};
@@ -16,7 +16,7 @@ use crate::mco::kind::{Kind, ObjectRef};
 use crate::mco::release::Release;
 use crate::mco::render::Objects;
 use crate::redact::Redacted;
-use crate::words::count;
+use crate::words::{count, some_of};
 
 /// With `limit`, an effect of that much or more on any node is an error.
 pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effect>) -> Preview {
@@ -62,7 +62,8 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
             .iter()
             .map(PoolPreview::felt)
             .fold(Effect::None, Effect::max),
-        summary: summary(&forecast.pools, &pools),
+        summary: summary(&forecast.pools, &pools)
+            + &not_judged(&forecast.edits, &forecast.other_files),
         objects: forecast.edits,
         other_files: forecast.other_files,
         avoiding_policy: judge.avoiding_policy(&forecast.pools, &pools),
@@ -110,6 +111,17 @@ fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> O
         file: file.map(|(file, _)| file.clone()),
         ..finding(Severity::Error, check, subject, summary, remedy)
     })
+}
+
+/// A sentence to go after the summary, or nothing.
+fn not_judged(edits: &[Edit], files: &[FileOutcome]) -> String {
+    let objects = edits.iter().map(|it| (&it.object, it.judgement));
+    let all = objects.chain(files.iter().map(|it| (&it.file, it.judgement)));
+    let names = all.filter(|it| it.1 == Judgement::NotJudged).map(|it| it.0);
+    match names.collect_vec().as_slice() {
+        [] => String::new(),
+        names => format!(" Not judged: {}.", some_of(names, 3)),
+    }
 }
 
 fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {

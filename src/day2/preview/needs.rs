@@ -57,6 +57,7 @@ impl Needs<'_> {
             }));
         }
         gaps.extend(self.of_nodes());
+        gaps.extend(self.of_trust_bundle());
         gaps
     }
 
@@ -159,6 +160,19 @@ impl Needs<'_> {
     fn changes(&self, object: &ObjectRef, field: &str) -> bool {
         let Applied { before, after, .. } = self.applied;
         before.get(object).map(|it| it.at(field)) != after.get(object).map(|it| it.at(field))
+    }
+
+    /// The Proxy comes to name a ConfigMap that the inputs do not include.
+    fn of_trust_bundle(&self) -> Option<Gap> {
+        const FIELD: &str = "spec.trustedCA.name";
+        let after = &self.applied.after;
+        let proxy = after.only(Kind::PROXY)?;
+        let name = proxy.text(FIELD);
+        let is_new = !name.is_empty() && self.changes(&ObjectRef::to(Kind::PROXY, proxy), FIELD);
+        (is_new && after.named(Kind::CONFIG_MAP, name).is_none()).then(|| Gap {
+            reason: format!("the Proxy's trustedCA is the ConfigMap {name}, which neither the inputs nor the change include"),
+            scope: Scope::All,
+        })
     }
 
     /// Nodes that are not among the inputs may move to another pool unseen.

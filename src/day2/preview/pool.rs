@@ -1,5 +1,6 @@
 //! One pool, rendered from the changed objects, and named where that can be exact.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -326,14 +327,18 @@ impl Pool<'_> {
     }
 
     fn files(&self, sources: &[Arc<Source>], changed: &[String]) -> Vec<(String, Vec<String>)> {
+        let is_changed = |source: &&Arc<Source>| changed.binary_search(&source.name).is_ok();
+        let by_name: HashMap<_, _> = sources
+            .iter()
+            .filter(is_changed)
+            .map(|it| (&it.name, it))
+            .collect();
         let mut files = Vec::new();
         for (object, file) in &self.applied.changed {
             let Some(file) = file.clone() else { continue };
             if object.kind != Kind::MACHINE_CONFIG {
                 files.push((file, Vec::new()));
-            } else if let Some(source) = sources.iter().find(|it| it.name == object.name)
-                && changed.contains(&source.name)
-            {
+            } else if let Some(source) = by_name.get(&object.name) {
                 let entries = Entries::of(&source.spec);
                 files.push((file, entries.ids().map(ToString::to_string).collect()));
             }

@@ -36,7 +36,7 @@ pub fn follow(before: &Objects, after: &mut Objects, release: Release) -> Follow
             "proxy",
             ObjectRef::to(Kind::PROXY, &new),
             format!("The network operator refuses it, and degrades: {why}."),
-            "Mend the Proxy's spec. Until then the nodes keep the old settings.",
+            "Fix the Proxy's spec. Until then the nodes keep the old settings.",
         );
         return Followed {
             doubt: None,

@@ -12,6 +12,7 @@ use crate::mco::merge::Source;
 use crate::mco::render::Objects;
 use crate::words::some_of;
 
+/// In the order of their names.
 pub fn changed_sources(before: &[Arc<Source>], after: &[Arc<Source>]) -> Vec<String> {
     let is_in = |source: &Source, others: &[Arc<Source>]| {
         let mut others = others.iter();

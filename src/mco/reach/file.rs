@@ -4,7 +4,7 @@ use std::path::Path;
 
 use regex::regex;
 
-use super::{NotJudged, Reach, Why, held, text};
+use super::{Context, NotJudged, Reach, Why, text};
 use crate::document;
 use crate::mco::data_url;
 use crate::mco::release::Release;
@@ -53,11 +53,14 @@ pub fn file(path: &Path, bytes: &[u8], release: Release) -> Reach {
         );
     }
     let text = document::decode(bytes);
-    if let Some(objects) = text::objects(&text) {
-        let found = objects.iter().filter_map(|it| held::one(it, release));
-        return found.reduce(NotJudged::and).into();
+    let context = Context {
+        release,
+        is_in_text: false,
+    };
+    if let Some(reach) = text::as_objects(&text, context) {
+        return reach;
     }
-    match text::search(bytes, true, release) {
+    match text::search(bytes, true, context) {
         Some(found) => Reach::NotJudged(found),
         None if name.ends_with(".txt") && !text.contains("apiVersion") => Reach::Unrelated,
         None => anywhere(

@@ -2,22 +2,21 @@
 
 use serde_json::Value;
 
-use super::{NotJudged, Reach, Scope, Why, text};
+use super::{Context, NotJudged, Reach, Scope, Why, text};
 use crate::json::Json;
 use crate::mco::kind::Kind;
-use crate::mco::release::Release;
 
 /// An object's copy of itself.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// What `holder` holds that could reach a node.
-pub fn inside(holder: &Value, release: Release) -> Option<NotJudged> {
-    Search::through(holder, release).found
+pub fn inside(holder: &Value, context: Context) -> Option<NotJudged> {
+    Search::through(holder, context).found
 }
 
 /// The same for an object that only delivers others. One in which no object is seen may make them from a template.
-pub fn wrapped(wrapper: &Value, release: Release) -> Option<NotJudged> {
-    let search = Search::through(wrapper, release);
+pub fn wrapped(wrapper: &Value, context: Context) -> Option<NotJudged> {
+    let search = Search::through(wrapper, context);
     let is_templated = wrapper["spec"].get("object-templates-raw").is_some();
     if search.saw_object && !is_templated {
         return search.found;
@@ -29,7 +28,7 @@ pub fn wrapped(wrapper: &Value, release: Release) -> Option<NotJudged> {
 }
 
 /// What it means to hold a whole object.
-pub fn one(object: &Value, release: Release) -> Option<NotJudged> {
+pub fn one(object: &Value, context: Context) -> Option<NotJudged> {
     if text::is_butane(object) {
         return Some(NotJudged {
             why: Why::Holds,
@@ -37,14 +36,14 @@ pub fn one(object: &Value, release: Release) -> Option<NotJudged> {
             scope: Scope::of_source(object),
         });
     }
-    let (reason, scope) = match super::object(object, release) {
+    let (reason, scope) = match super::classify(object, context) {
         Reach::Unrelated => return None,
         Reach::Judged(Kind::CONFIG_MAP) if object.text("metadata.namespace").is_empty() => {
             return None;
         }
         Reach::Judged(kind) => (
             format!("holds an object of kind {kind}"),
-            Scope::of(object, release),
+            Scope::of(object, context.release),
         ),
         Reach::NotJudged(inner) if inner.why == Why::Holds => (inner.reason, inner.scope),
         Reach::NotJudged(inner) => (
@@ -68,7 +67,7 @@ pub fn is_object(value: &Value) -> bool {
 }
 
 struct Search {
-    release: Release,
+    context: Context,
     /// Whether the holder's text may be run. That of an alert or a role only tells people what to run.
     may_run: bool,
     saw_object: bool,
@@ -76,10 +75,10 @@ struct Search {
 }
 
 impl Search {
-    fn through(holder: &Value, release: Release) -> Self {
+    fn through(holder: &Value, context: Context) -> Self {
         let version = holder.text("apiVersion");
         let mut search = Self {
-            release,
+            context,
             may_run: !version.starts_with("monitoring.") && !version.starts_with("console."),
             saw_object: false,
             found: None,
@@ -90,7 +89,10 @@ impl Search {
 
     fn members(&mut self, map: &Value) {
         for (key, value) in map.members("") {
-            if !["apiVersion", "ownerReferences", LAST_APPLIED].contains(&key.as_str()) {
+            if key == "objectDefinition" {
+                // A policy may name a kind and nothing else, and then acts on all objects of that kind.
+                self.object(value);
+            } else if !["apiVersion", "ownerReferences", LAST_APPLIED].contains(&key.as_str()) {
                 self.value(value);
             }
         }
@@ -102,10 +104,7 @@ impl Search {
 
     fn value(&mut self, value: &Value) {
         match value {
-            Value::Object(_) if is_object(value) => {
-                self.saw_object = true;
-                self.add(one(value, self.release));
-            }
+            Value::Object(_) if is_object(value) => self.object(value),
             Value::Object(_) => self.members(value),
             Value::Array(items) => items.iter().for_each(|item| self.value(item)),
             Value::String(text) => self.text(text),
@@ -113,8 +112,13 @@ impl Search {
         }
     }
 
+    fn object(&mut self, object: &Value) {
+        self.saw_object = true;
+        self.add(one(object, self.context));
+    }
+
     fn text(&mut self, text: &str) {
-        self.add(text::search(text.as_bytes(), self.may_run, self.release));
+        self.add(text::search(text.as_bytes(), self.may_run, self.context));
     }
 
     fn add(&mut self, found: Option<NotJudged>) {

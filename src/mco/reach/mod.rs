@@ -77,13 +77,31 @@ impl From<Option<NotJudged>> for Reach {
     }
 }
 
+/// Where the search for held objects is.
+#[derive(Clone, Copy)]
+struct Context {
+    release: Release,
+    /// The object was parsed from a text. Its own texts are searched but not parsed, which bounds the work.
+    is_in_text: bool,
+}
+
 pub fn object(object: &Value, release: Release) -> Reach {
+    classify(
+        object,
+        Context {
+            release,
+            is_in_text: false,
+        },
+    )
+}
+
+fn classify(object: &Value, context: Context) -> Reach {
     let kind = Kind::of(object);
     let is_container = matches!(kind, Some(Kind::CONFIG_MAP | Kind::SECRET));
     let judged = kind.filter(|kind| is_read(*kind, object));
     match (judged, kind) {
         (Some(kind), _) if is_container => {
-            held::inside(object, release).map_or(Reach::Judged(kind), Reach::NotJudged)
+            held::inside(object, context).map_or(Reach::Judged(kind), Reach::NotJudged)
         }
         (Some(kind), _) if !is_served(kind, object) => Reach::NotJudged(NotJudged {
             why: Why::Unlisted,
@@ -91,12 +109,12 @@ pub fn object(object: &Value, release: Release) -> Reach {
                 "has an apiVersion that bootdrift does not know; the usual one is {}",
                 kind.api_version()
             ),
-            scope: Scope::of(object, release),
+            scope: Scope::of(object, context.release),
         }),
         (Some(kind), _) => Reach::Judged(kind),
         // An input under a name that the operator does not read.
         (None, Some(kind)) if !is_container && only_name(kind).is_some() => Reach::Unrelated,
-        _ => other(object, release).into(),
+        _ => other(object, context).into(),
     }
 }
 
@@ -136,7 +154,7 @@ fn is_served(kind: Kind, object: &Value) -> bool {
 }
 
 /// Why an object that no render reads may still reach a node.
-fn other(object: &Value, release: Release) -> Option<NotJudged> {
+fn other(object: &Value, context: Context) -> Option<NotJudged> {
     let (why, reason) = match kinds::class(object) {
         Class::Harmless if is_the_operators_own(object) => (
             Why::MakesInputs,
@@ -146,8 +164,8 @@ fn other(object: &Value, release: Release) -> Option<NotJudged> {
             Why::ActsOnNodes,
             "runs a privileged container with access to the whole node",
         ),
-        Class::Harmless => return held::inside(object, release),
-        Class::Wrapper => return held::wrapped(object, release),
+        Class::Harmless => return held::inside(object, context),
+        Class::Wrapper => return held::wrapped(object, context),
         Class::Reaching(Why::Points) => (
             Why::Points,
             "points at manifests that bootdrift does not read",
@@ -158,7 +176,7 @@ fn other(object: &Value, release: Release) -> Option<NotJudged> {
         ),
         Class::Reaching(why) => (why, "may make an operator drain, reboot or replace nodes"),
         Class::Unlisted => {
-            let reason = held::inside(object, release).map_or_else(
+            let reason = held::inside(object, context).map_or_else(
                 || "is not known to leave the nodes alone".to_owned(),
                 |held| held.reason,
             );
@@ -168,7 +186,7 @@ fn other(object: &Value, release: Release) -> Option<NotJudged> {
     Some(NotJudged {
         why,
         reason: reason.to_owned(),
-        scope: Scope::of(object, release),
+        scope: Scope::of(object, context.release),
     })
 }
 

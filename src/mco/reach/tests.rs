@@ -165,6 +165,25 @@ fn templates_scripts_and_packed_data_could_reach_every_pool() {
 }
 
 #[test]
+fn a_policy_that_names_only_a_kind_and_text_within_text_could_reach_every_pool() {
+    let mut holder = with_data("ConfigMap", CONFIG);
+    for _ in 0..3 {
+        holder = with_data("ConfigMap", &holder.to_string());
+    }
+    assert_eq!(reached(&holder), EVERY_POOL);
+    let all_configs =
+        json!({"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "MachineConfig"});
+    let templates = [all_configs, made("v1", "Namespace", Value::Null)]
+        .map(|it| json!({"objectDefinition": it}));
+    let rule = made(
+        "policy.open-cluster-management.io/v1",
+        "ConfigurationPolicy",
+        json!({"object-templates": templates}),
+    );
+    assert_eq!(reached(&rule), EVERY_POOL);
+}
+
+#[test]
 fn an_operators_object_reaches_the_pools_that_it_selects() {
     let on = |role: &str| json!({"nodeSelector": {format!("node-role.kubernetes.io/{role}"): ""}});
     let profile = made(

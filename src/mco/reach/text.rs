@@ -5,16 +5,17 @@ use std::borrow::Cow;
 use regex::regex;
 use serde_json::Value;
 
-use super::{NotJudged, Why, held, kinds};
+use super::{Context, NotJudged, Reach, Why, held, kinds};
 use crate::document;
 use crate::json::Json;
 use crate::mco::data_url;
-use crate::mco::release::Release;
 
 /// How many times its own size a text may grow to, over all its layers of base64 and gzip.
 const MOST_GROWTH: usize = 100;
 /// Layers of encoding inside each other.
 const MOST_LAYERS: usize = 8;
+/// A longer text is searched, and not parsed to see which pools it reaches.
+const MOST_PARSED_BYTES: usize = 2 * crate::limits::MIB;
 /// No shorter text holds a sign.
 const SHORTEST: usize = 6;
 /// The first bytes of zip, xz, zstd and bzip2.
@@ -35,25 +36,41 @@ pub fn is_archive(bytes: &[u8]) -> bool {
 }
 
 /// With `may_run`, commands that change a cluster or a node count too.
-pub fn search(bytes: &[u8], may_run: bool, release: Release) -> Option<NotJudged> {
+pub fn search(bytes: &[u8], may_run: bool, context: Context) -> Option<NotJudged> {
+    let growth = if context.is_in_text {
+        MOST_LAYERS
+    } else {
+        MOST_GROWTH
+    };
     let mut search = Search {
         may_run,
-        release,
-        room: MOST_GROWTH * bytes.len(),
+        context,
+        room: growth * bytes.len(),
     };
     search.layer(bytes, 0)
 }
 
-/// The documents of a text that is nothing but whole objects.
-pub fn objects(text: &str) -> Option<Vec<Value>> {
+/// What the objects in a text reach, if it is nothing but whole objects.
+pub fn as_objects(text: &str, context: Context) -> Option<Reach> {
+    if context.is_in_text || text.len() > MOST_PARSED_BYTES {
+        return None;
+    }
     let mut documents = document::parse(text).ok()?;
     documents.retain(|document| !document.is_null());
-    documents.iter().all(held::is_object).then_some(documents)
+    let context = Context {
+        is_in_text: true,
+        ..context
+    };
+    let found = documents.iter().filter_map(|it| held::one(it, context));
+    documents
+        .iter()
+        .all(held::is_object)
+        .then(|| found.reduce(NotJudged::and).into())
 }
 
 struct Search {
     may_run: bool,
-    release: Release,
+    context: Context,
     /// The bytes that may still be decoded.
     room: usize,
 }
@@ -82,10 +99,10 @@ impl Search {
         }
         let text = document::decode(bytes);
         if let Some(reason) = sign(&text, self.may_run) {
-            let whole = objects(&text).unwrap_or_default();
-            let found = whole.iter().filter_map(|it| held::one(it, self.release));
-            let found = found.reduce(NotJudged::and);
-            return found.or(Some(NotJudged::anywhere(Why::Holds, reason)));
+            return match as_objects(&text, self.context) {
+                Some(Reach::NotJudged(found)) => Some(found),
+                _ => Some(NotJudged::anywhere(Why::Holds, reason)),
+            };
         }
         let encoded =
             regex!(r"[A-Za-z0-9+/]{24,}(?:\r?\n[ \t]*[A-Za-z0-9+/]+)*={0,2}").find_iter(&text);

@@ -142,7 +142,10 @@ fn what_goes_around_the_render_is_not_judged() {
     let metadata =
         json!({"name": "worker-0", "annotations": {format!("{MCO}/desiredConfig"): "other"}});
     let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata});
-    for object in [other_version, rendered, node] {
+    let config = |kind, spec| manifest("config.openshift.io", kind, "cluster", spec);
+    let network = config("Network", json!({"serviceNetwork": ["fd02::/112"]}));
+    let proxy = config("Proxy", json!({"trustedCA": {"name": "not-given"}}));
+    for object in [other_version, rendered, node, network, proxy] {
         assert_eq!(
             preview(&install, &[object], "").effect("worker"),
             ("unknown", 3)
