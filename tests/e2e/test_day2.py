@@ -89,17 +89,24 @@ def test_the_printed_policy_avoids_the_reboot(cluster, bootdrift):
     assert "/etc/site" in cluster.api.request("/apis/operator.openshift.io/v1/machineconfigurations").decode()
 
 
-@pytest.mark.parametrize("forbidden", ["machineconfigs", "machineconfigpools"])
-def test_a_forbidden_list_is_shown_as_what_it_is(cluster, bootdrift, forbidden):
-    rbac = "/apis/rbac.authorization.k8s.io/v1"
-    own = sorted({"machineconfigs", "machineconfigpools", "controllerconfigs"} - {forbidden})
+@pytest.fixture(params=["machineconfigs", "machineconfigpools"])
+def forbidden(request, cluster, bootdrift):
+    """The one list that the user `viewer` may not read. Roles outlast a test, so this one is removed."""
+    own = sorted({"machineconfigs", "machineconfigpools", "controllerconfigs"} - {request.param})
     rules = [
         {"apiGroups": [MCO], "resources": own, "verbs": ["get", "list"]},
         {"apiGroups": ["", "config.openshift.io"], "resources": ["*"], "verbs": ["get", "list"]},
     ]
-    cluster.api.request(f"{rbac}/clusterroles", {"metadata": {"name": "viewer"}, "rules": rules})
+    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "viewer"}}
     binding = {"roleRef": {"kind": "ClusterRole", "name": "viewer"}, "subjects": [{"kind": "User", "name": "viewer"}]}
-    cluster.api.request(f"{rbac}/clusterrolebindings", {"metadata": {"name": "viewer"}} | binding)
+    objects = [rbac | {"kind": "ClusterRole", "rules": rules}, rbac | {"kind": "ClusterRoleBinding"} | binding]
+    (bootdrift.folder / "rbac.json").write_text("".join(json.dumps(each) for each in objects))
+    shell(cluster, bootdrift, "oc delete --ignore-not-found -f rbac.json; oc create -f rbac.json")
+    yield request.param
+    shell(cluster, bootdrift, "oc delete -f rbac.json")
+
+
+def test_a_forbidden_list_is_shown_as_what_it_is(cluster, bootdrift, forbidden):
     (bootdrift.folder / "viewer").write_text(cluster.api.kubeconfig(user={"token": TOKENS["viewer"]}))
     (bootdrift.folder / "motd.yaml").write_text(to_yaml(MOTD))
 

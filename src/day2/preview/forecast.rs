@@ -83,7 +83,11 @@ pub fn forecast(evidence: &Evidence, request: &Request) -> Result<Forecast> {
         };
         pools.push(pool.forecast(&mut findings));
     }
-    for (at, reason) in reached(&gaps, &definitions, &applied.after) {
+    // The first gap is the most basic one, and is to be the pool's reason.
+    for (at, reason) in reached(&gaps, &definitions, &applied.after)
+        .into_iter()
+        .rev()
+    {
         pools[at].lacks(reason);
     }
     for (at, reason) in reached(&applied.not_judged, &definitions, &applied.after) {

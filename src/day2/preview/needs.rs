@@ -56,6 +56,7 @@ impl Needs<'_> {
                 scope: self.scope(object, unread.kind),
             }));
         }
+        gaps.extend(self.of_failures());
         gaps.extend(self.of_nodes());
         gaps.extend(self.of_trust_bundle());
         gaps
@@ -160,6 +161,28 @@ impl Needs<'_> {
     fn changes(&self, object: &ObjectRef, field: &str) -> bool {
         let Applied { before, after, .. } = self.applied;
         before.get(object).map(|it| it.at(field)) != after.get(object).map(|it| it.at(field))
+    }
+
+    /// A KubeletConfig or ContainerRuntimeConfig that was not read may have failed, and may hold its pools back.
+    fn of_failures(&self) -> Vec<Gap> {
+        let kinds = pools::OWNERS
+            .into_iter()
+            .filter(|_| self.release >= Release::v4(14));
+        let mut kinds = kinds.filter(|kind| unread::is_named(self.evidence, *kind));
+        let Some(unread) = kinds.find_map(|kind| unread::of(self.evidence, kind)) else {
+            return Vec::new();
+        };
+        let changed = self.applied.changed.iter().map(|(object, _)| object);
+        let rendered = changed
+            .filter(|object| ![Kind::NODE, Kind::MACHINE_CONFIGURATION].contains(&object.kind));
+        let gap = |object| Gap {
+            reason: format!(
+                "a failed {} would hold the change back, and {unread}",
+                unread.kind
+            ),
+            scope: self.scope(object, unread.kind),
+        };
+        rendered.map(gap).collect()
     }
 
     /// The Proxy comes to name a ConfigMap that the inputs do not include.

@@ -44,6 +44,18 @@ pub fn of(evidence: &Evidence, kind: Kind) -> Option<Unread> {
     Some(Unread { kind, place, why })
 }
 
+/// Whether something that was not read is named after this kind. Any other damaged file only may have held it.
+pub fn is_named(evidence: &Evidence, kind: Kind) -> bool {
+    evidence
+        .not_collected
+        .iter()
+        .any(|(place, _)| is_bundled_as(place, kind))
+        || evidence
+            .damage
+            .iter()
+            .any(|it| it.held == Held::ClusterObjects(kind))
+}
+
 /// Whether some undamaged file has all that the operator reads of this kind.
 fn is_complete(evidence: &Evidence, kind: Kind) -> bool {
     match reach::only_name(kind) {

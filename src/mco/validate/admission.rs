@@ -212,18 +212,23 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
             let remedy = "Remove it, or make it TechPreviewNoUpgrade, DevPreviewNoUpgrade or CustomNoUpgrade.";
             refused("spec.featureSet", "is not a feature set", remedy)
         }
-        Kind::SECRET => {
-            let (key, _) = object
-                .members("data")
-                .find(|(_, value)| !is_base64(value.text("")))?;
-            refused(
-                &format!("data.{key}"),
-                "is not base64",
-                "Encode it, or move it to stringData.",
-            )
-        }
+        Kind::SECRET => not_base64(object, "data", "stringData"),
+        Kind::CONFIG_MAP => not_base64(object, "binaryData", "data"),
         _ => None,
     }
+}
+
+/// `plain_field` is the one beside `field` that takes text as it is.
+fn not_base64(object: &Value, field: &str, plain_field: &str) -> Option<Problem> {
+    let (key, _) = object
+        .members(field)
+        .find(|(_, value)| !is_base64(value.text("")))?;
+    let remedy = format!("Encode it, or move it to {plain_field}.");
+    Some(Problem::new(
+        &format!("{field}.{key}"),
+        "is not base64",
+        remedy,
+    ))
 }
 
 fn registry_sources(image: &Value, release: Release) -> Option<Problem> {

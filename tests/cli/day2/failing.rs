@@ -66,6 +66,15 @@ fn a_file_on_a_read_only_path_is_rendered_and_fails_on_the_node() {
 }
 
 #[test]
+fn binary_data_must_be_base64() {
+    let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "binaryData": {"a": "%%"}});
+    assert_eq!(
+        preview(&cluster(), &[map], "").json["objects"][0]["outcome"],
+        "rejected"
+    );
+}
+
+#[test]
 fn an_enabled_unit_needs_contents_from_somewhere() {
     for (name, path, checks) in [
         ("agent.service", "/etc/motd", &["missing-unit"][..]),

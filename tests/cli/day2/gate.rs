@@ -216,6 +216,17 @@ fn a_damaged_list_weakens_only_the_changes_that_rest_on_it() {
 }
 
 #[test]
+fn unread_kubelet_configs_may_hold_a_pool_back_and_a_stray_broken_file_may_not() {
+    for (file, effect) in [("kubeletconfigs", ("unknown", 3)), ("stray", ("none", 0))] {
+        let install = cluster();
+        install.write(&format!("cluster/{file}.json"), "{\"kind\": \"Proxy\", ");
+        let answer = preview(&install, &[harmless()], "");
+        assert_eq!(answer.effect("worker"), effect, "{file}");
+        assert_eq!(answer.pool("master")["effect"], "none");
+    }
+}
+
+#[test]
 fn a_change_past_the_limits_is_refused() {
     let install = cluster();
     install
