@@ -1,9 +1,11 @@
 //! Entry points for `tests/fuzz`. They exist only in a fuzzer's build.
 
 use crate::bundle::{Bundle, Content, Item};
+use crate::intake::install_dir::File;
+use crate::mco::release::Release;
 use crate::redact::{Redactor, Secrecy};
 use crate::report::{self, Format};
-use crate::{diagnose, intake};
+use crate::{diagnose, intake, preflight};
 
 /// Takes `data` as files, each a line with its path and then its bytes, parted by lines of `====`.
 pub fn diff(data: &[u8]) {
@@ -31,6 +33,7 @@ pub fn diff(data: &[u8]) {
         items,
         converted: None,
     };
+    as_manifests(&bundle);
     let mut evidence = intake::read_bundle(&bundle).expect("a bundle in memory can be read");
     diagnose::recover(&mut evidence, &|_| None);
     let [evidence] = crate::redact::hide([evidence], Default::default()).expect("there is a key");
@@ -44,6 +47,24 @@ pub fn diff(data: &[u8]) {
     ] {
         report::render(&diagnosis, format).expect("every diagnosis can be written");
     }
+}
+
+/// `preflight` and `preview` have a reader of their own, which is as strict as Kubernetes.
+fn as_manifests(bundle: &Bundle) {
+    let manifest = |(number, item): (usize, &Item)| match &item.content {
+        Content::File { bytes, .. } => Some(File {
+            path: format!("openshift/{number}.yaml"),
+            bytes: bytes.clone(),
+        }),
+        _ => None,
+    };
+    let files: Vec<_> = bundle
+        .items
+        .iter()
+        .enumerate()
+        .filter_map(manifest)
+        .collect();
+    preflight::judge(&files, Release::v4(20));
 }
 
 pub fn redact(data: &[u8]) {
