@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::Exit;
 use super::output;
 use crate::pipeline::new_file::NewFile;
-use crate::pipeline::{scrub, seal};
+use crate::pipeline::scrub::{self, Scrubbed, Writer};
+use crate::pipeline::seal;
 use crate::words::{count, visible};
 
 #[derive(clap::Args)]
@@ -55,14 +56,61 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn in_place(args: &Args) -> Result<Exit> {
     let scrubbed = scrub::scrub(&args.inputs, args.strict.secrecy())?;
-    for path in &scrubbed.cut_short {
-        output::complain(
-            "warning",
-            &format!(
-                "{}: cut short; all that could be read is kept",
-                path.display()
-            ),
+    complain_of(&scrubbed);
+    let inputs: Vec<_> = args
+        .inputs
+        .iter()
+        .map(|input| input.to_string_lossy())
+        .collect();
+    let mut summary = format!(
+        "Redacted {} in {}.\n",
+        count(scrubbed.changed, "file"),
+        visible(&inputs.join(", "))
+    );
+    let unfinished = scrubbed.failures.len() + scrubbed.stopped.map_or(0, |(_, files)| files);
+    if unfinished > 0 {
+        summary += &format!(
+            "Could not finish {}. Do not share the result yet.\n",
+            count(unfinished, "file")
         );
+    }
+    if !scrubbed.unread.is_empty() {
+        summary += &format!(
+            "Could not read {} as text. Such files may hold secrets: check or remove them before you share.\n",
+            count(scrubbed.unread.len(), "file")
+        );
+    }
+    output::print(&summary)?;
+    Ok(if unfinished > 0 {
+        Exit::CouldNotRun
+    } else if scrubbed.unread.is_empty() {
+        Exit::Success
+    } else {
+        Exit::Inconclusive
+    })
+}
+
+fn complain_of(scrubbed: &Scrubbed) {
+    let warn = |message: String| output::complain("warning", &message);
+    for path in &scrubbed.cut_short {
+        warn(format!(
+            "{}: cut short; all that could be read is kept",
+            path.display()
+        ));
+    }
+    for (path, writer) in &scrubbed.in_use {
+        let news = match writer {
+            Writer::Undisturbed => {
+                "is writing it; its secrets are now stars, but new lines are NOT REDACTED"
+            }
+            Writer::CutOff => {
+                "opened it just as it was replaced; restart that program, or its next lines are lost"
+            }
+        };
+        warn(format!("{}: another program {news}", path.display()));
+    }
+    for file in &scrubbed.unread {
+        warn(format!("NOT REDACTED, because it is not text: {file}"));
     }
     for failure in &scrubbed.failures {
         output::complain(
@@ -70,19 +118,7 @@ fn in_place(args: &Args) -> Result<Exit> {
             &format!("NOT REDACTED, and left as it was: {failure}"),
         );
     }
-    let inputs: Vec<_> = args
-        .inputs
-        .iter()
-        .map(|input| input.to_string_lossy())
-        .collect();
-    output::print(&format!(
-        "Redacted {} in {}.\n",
-        count(scrubbed.changed, "file"),
-        visible(&inputs.join(", "))
-    ))?;
-    Ok(if scrubbed.failures.is_empty() {
-        Exit::Success
-    } else {
-        Exit::CouldNotRun
-    })
+    if let Some((reason, _)) = scrubbed.stopped {
+        output::complain("error", &format!("{reason}; run the same command again"));
+    }
 }

@@ -19,7 +19,7 @@ const STARTS: [&str; 6] = [
 /// Lines of other programs that may stand between two lines of a dump, as they do in a journal.
 const GAP: usize = 20;
 
-fn has_start(text: &[u8]) -> bool {
+pub fn has_start(text: &[u8]) -> bool {
     STARTS
         .iter()
         .any(|start| memmem::find(text, start.as_bytes()).is_some())

@@ -25,7 +25,7 @@ impl Entry {
         Self {
             is_operators: is_operators(path),
             has_key_name: names::is_key_file(path),
-            is_private: mode.is_some_and(|mode| mode & 0o004 == 0),
+            is_private: mode.is_some_and(|mode| mode & 0o004 == 0) || names::hints_at_key(path),
             in_own_source,
         }
     }
@@ -40,7 +40,7 @@ impl Entry {
     }
 }
 
-fn is_operators(path: &str) -> bool {
+pub fn is_operators(path: &str) -> bool {
     static PATHS: LazyLock<Vec<&str>> = LazyLock::new(|| OPERATOR_PATHS.lines().collect());
     if let Some((_, local)) = path.rsplit_once("/var/usrlocal/") {
         return is_operators(&format!("/usr/local/{local}"));
@@ -92,8 +92,25 @@ fn is_public_key(contents: &[u8]) -> bool {
         .any(|start| contents.starts_with(start.as_bytes()))
 }
 
+/// The list of users and PAM's rules are called `passwd` too, wherever a copy of them lies.
+fn is_system_file(contents: &[u8]) -> bool {
+    let rule = regex::bytes::regex!(
+        r"(?-u)^(@include |[\w-]+:x:|.*\bpam_\w+\.so|\w+\s+(include|substack)\s)"
+    );
+    let lines = contents
+        .split(|byte| *byte == b'\n')
+        .map(<[u8]>::trim_ascii);
+    let mut lines = lines
+        .filter(|line| !matches!(line, [] | [b'#', ..]))
+        .peekable();
+    lines.peek().is_some() && lines.all(|line| rule.is_match(line))
+}
+
 pub fn is_whole_secret(path: &str, contents: &[u8]) -> bool {
-    names::is_key_file(path) && !is_public_key(contents)
+    let is_long_text = path.ends_with(".txt") && contents.len() > 8 << 10;
+    let is_named = (names::is_key_file(path) && !is_long_text)
+        || (is_one_word(contents) && names::hints_at_key(path));
+    is_named && !is_public_key(contents) && !is_system_file(contents)
 }
 
 impl Redactor {

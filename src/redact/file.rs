@@ -8,7 +8,7 @@ use super::find::Author;
 use super::memo::Outcome;
 use super::object::Walk;
 use super::text::{DEPTH, into_text};
-use super::{Redactor, entry, respell};
+use super::{Redactor, dump, entry, respell};
 use crate::{document, limits};
 
 /// A larger document is no one's own writing, and is written anew if it holds a secret.
@@ -42,6 +42,16 @@ pub fn is_json_lines(text: &[u8]) -> bool {
     };
     matches!(text[..end].trim_ascii(), [b'{', b'"', .., b'}'])
         && text[end..].trim_ascii_start().starts_with(b"{")
+}
+
+/// Whether `Redactor::file` reads more in a file than lines of text.
+pub fn is_structured(path: &str, text: &[u8]) -> bool {
+    let is_json = document::is_json(&String::from_utf8_lossy(&text[..text.len().min(4096)]));
+    let is_section = text.trim_ascii_start().starts_with(b"[") && !is_json;
+    (may_be_documents(text) && (!is_section || holds_any(text, &["kind:"])))
+        || dump::has_start(text)
+        || path.ends_with("bootstrapconfigdiff")
+        || entry::is_whole_secret(path, text)
 }
 
 fn is_object(document: &Value) -> bool {
@@ -142,7 +152,15 @@ impl Redactor {
         let has_secret = has_kind(clear, "Secret");
         if !has_secret
             && !has_kind(clear, "MachineConfig")
-            && !holds_any(clear, &["\"ignition\":", "ignition:\n"])
+            && !holds_any(
+                clear,
+                &[
+                    "\"ignition\":",
+                    "ignition:\n",
+                    "variant: openshift",
+                    "variant: fcos",
+                ],
+            )
         {
             return None;
         }

@@ -3,7 +3,6 @@
 use serde_json::{Map, Value};
 
 use super::entry::Entry;
-use super::find::Author;
 use super::memo::Outcome;
 use super::object::Walk;
 use crate::json::Json;
@@ -47,16 +46,12 @@ impl Walk<'_> {
 
     /// Each as it comes out of `/proc/cmdline`, where it does not start a line.
     pub fn kernel_arguments(&mut self, arguments: &mut Value) {
-        const LEAD: &str = "ro ";
         for argument in arguments.as_array_mut().into_iter().flatten() {
             let Some(text) = argument.as_str() else {
                 self.value(None, argument);
                 continue;
             };
-            let redacted =
-                self.redactor
-                    .string(&format!("{LEAD}{text}"), Author::Machine, self.depth);
-            let redacted = redacted.map(|line| line.strip_prefix(LEAD).unwrap_or(&line).into());
+            let redacted = self.redactor.string_after("ro ", text, self.depth);
             self.replace(None, argument, redacted);
         }
     }

@@ -6,6 +6,7 @@
 //! Everything is read twice. The survey changes nothing and learns what is secret anywhere. After it, what becomes of
 //! a file or a value depends on that file or value alone, so redacting and rendering can be done in either order.
 
+mod binary;
 mod dump;
 mod entry;
 mod evidence;
@@ -16,6 +17,7 @@ mod memo;
 mod object;
 mod respell;
 mod secret;
+mod stars;
 mod stream;
 mod text;
 
@@ -30,6 +32,7 @@ use sha2::Sha256;
 
 pub use evidence::{Redacted, Secrecy, hide, hide_with};
 pub use find::warm_up;
+pub use stream::Purpose;
 
 use crate::limits;
 use crate::mco::{data_url, masks};

@@ -51,6 +51,24 @@ fn is_own_source(config: &Value) -> bool {
     !(name.is_empty() || is_template || is_generated || name::pool_of(name).is_some())
 }
 
+/// The name that an object gives to its value, as a variable or an HTTP header does: `{name, value}`.
+fn name_of_value(members: &Map<String, Value>) -> Option<String> {
+    if members.len() > 8
+        || !members
+            .keys()
+            .any(|key| find::is_value_label(key.as_bytes()))
+    {
+        return None;
+    }
+    let labelled = members
+        .iter()
+        .filter(|(key, _)| find::is_name_label(key.as_bytes()));
+    let names = labelled.filter_map(|(_, name)| name.as_str());
+    names
+        .max_by_key(|name| names::promise_of_key(name).is_some())
+        .map(str::to_owned)
+}
+
 impl<'a> Walk<'a> {
     pub fn new(redactor: &'a Redactor, depth: usize) -> Self {
         Self {
@@ -107,11 +125,25 @@ impl<'a> Walk<'a> {
     /// A list may be a command line, with a secret after its flag.
     fn list(&mut self, items: &mut [Value]) {
         let mut flag: Option<String> = None;
+        let has_user = items.len() <= 64 && items.iter().any(|item| item == "-u" || item == "-U");
+        // A header as a list of two.
+        if let [Value::String(name), value] = items
+            && name.eq_ignore_ascii_case("authorization")
+        {
+            return self.named(name, None, value);
+        }
         for item in items {
             let text = item.as_str().unwrap_or_default();
             let is_flag = text.starts_with('-');
             let next_flag = (is_flag && !text.contains('=')).then(|| text.to_owned());
             match flag {
+                Some(flag)
+                    if has_user
+                        && flag.eq_ignore_ascii_case("-p")
+                        && find::values::is_password_like(text.as_bytes()) =>
+                {
+                    self.hide(None, item)
+                }
                 Some(flag) if !is_flag => self.named(&flag, None, item),
                 _ => self.value(None, item),
             }
@@ -144,11 +176,7 @@ impl<'a> Walk<'a> {
             .get("mode")
             .and_then(Value::as_u64)
             .map(|mode| mode as u32);
-        // A variable or an HTTP header: `{name, value}`.
-        let pair = members
-            .contains_key("value")
-            .then(|| text("name").or_else(|| text("key")))
-            .flatten();
+        let pair = name_of_value(members);
         for (key, value) in members.iter_mut() {
             match (key.as_str(), &path, &pair) {
                 ("contents" | "append", Some(path), _) => {
@@ -158,7 +186,7 @@ impl<'a> Walk<'a> {
                 ("target", Some(_), _) if value.is_string() => {
                     self.string(Some(key), value, Author::User)
                 }
-                ("keyFile", ..) if value.is_object() => {
+                ("keyFile" | "key_file", ..) if value.is_object() => {
                     self.resources(key, value, Entry::new("/luks.key", None, false))
                 }
                 ("units", ..) if value.is_array() => self.units("/etc/systemd/system", value),
@@ -168,7 +196,9 @@ impl<'a> Walk<'a> {
                         self.secret(item);
                     }
                 }
-                ("value", _, Some(name)) => self.named(name, Some(key), value),
+                (_, _, Some(name)) if find::is_value_label(key.as_bytes()) => {
+                    self.named(name, Some(key), value)
+                }
                 _ => self.named(key, Some(key), value),
             }
         }
@@ -210,6 +240,21 @@ impl<'a> Walk<'a> {
             Value::String(text) if find::is_unexplained_hex(name.as_bytes(), text.as_bytes()) => {
                 self.hide(key, value)
             }
+            Value::String(text) => {
+                let mut redacted = self
+                    .redactor
+                    .string(text, Author::Machine, self.depth)
+                    .map(String::into_bytes);
+                if redacted.is_some()
+                    && text.len() <= 128
+                    && find::is_identifier_name(name.as_bytes())
+                {
+                    redacted = self
+                        .redactor
+                        .string_after(&format!("{name}: "), text, self.depth);
+                }
+                self.replace(key, value, redacted)
+            }
             Value::Number(number) if number.to_string().len() > 3 && is_sure() => {
                 self.hide(key, value)
             }
@@ -227,16 +272,14 @@ impl<'a> Walk<'a> {
 
     fn hide(&mut self, key: Option<&str>, value: &mut Value) {
         let clear = plain(value);
-        let secret = ["Bearer ", "Basic "]
-            .iter()
-            .find_map(|scheme| clear.strip_prefix(scheme))
-            .unwrap_or(&clear);
-        self.redactor.learn(secret.as_bytes());
-        let scheme = &clear.as_bytes()[..clear.len() - secret.len()];
+        let (scheme, secret) = clear
+            .as_bytes()
+            .split_at(find::values::after_scheme(clear.as_bytes()));
+        self.redactor.learn(secret);
         self.replace(
             key,
             value,
-            Some([scheme, &self.redactor.stand_in(secret.as_bytes())].concat()),
+            Some([scheme, &self.redactor.stand_in(secret)].concat()),
         );
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use memchr::memmem;
 
 use super::find::Author;
-use super::{Redactor, entry, file};
+use super::{Redactor, binary, entry, file, stars};
 use crate::limits::{self, MIB};
 
 const PART: usize = MIB;
@@ -13,6 +13,24 @@ const PART: usize = MIB;
 const LONGEST_LINE: usize = 16 * MIB;
 /// How far before a part's end a better place to cut is looked for.
 const SLACK: usize = 32 << 10;
+
+/// What a copy is for, which decides how freely it may differ from its file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// It goes into a bundle. Secrets in binary data are overwritten with stars.
+    Bundle,
+    /// It takes the file's place. Binary data stays as it is.
+    Replacement,
+    /// The same, but it is written over the file, so each secret becomes as many stars.
+    Overwrite,
+}
+
+#[derive(Default)]
+pub struct Copied {
+    pub changed: bool,
+    /// Some or all of it is not text, and was copied unread.
+    pub has_unread: bool,
+}
 
 /// Whether there may be more.
 fn fill(buffer: &mut Vec<u8>, reader: &mut dyn Read, length: usize) -> io::Result<bool> {
@@ -48,69 +66,122 @@ fn cut(buffer: &[u8]) -> Option<usize> {
 }
 
 impl Redactor {
-    /// Copies a file without its secrets, and says whether it had any. `path` is used only for its name.
+    /// Copies a file without its secrets. `path` is used only for its name.
     pub fn stream(
         &self,
         path: &str,
         reader: &mut dyn Read,
         out: &mut dyn Write,
-    ) -> io::Result<bool> {
+        purpose: Purpose,
+    ) -> io::Result<Copied> {
         let mut buffer = Vec::new();
         let mut has_more = fill(&mut buffer, reader, PART)?;
-        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = buffer[..] {
-            let mut wide = Utf16::new(out, buffer[0] == 0xfe)?;
-            let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
-                .strip_bom(true)
-                .build(buffer.as_slice().chain(reader));
-            return self.stream(path, &mut text, &mut wide);
+        if binary::is_marked_utf16(&buffer) {
+            return self.stream_utf16(path, &buffer, reader, out, purpose);
         }
-        let is_binary = entry::is_binary(&buffer[..buffer.len().min(4096)])
-            && !entry::is_whole_secret(path, &buffer);
+        let is_text = binary::is_text(&buffer);
+        let mut copy = Output {
+            out,
+            purpose,
+            copied: Copied::default(),
+        };
+        if !is_text && purpose != Purpose::Bundle {
+            io::copy(&mut buffer.as_slice().chain(reader), copy.out)?;
+            copy.copied.has_unread = true;
+            return Ok(copy.copied);
+        }
         let is_json_lines = file::is_json_lines(&buffer);
-        if has_more && !is_binary && !is_json_lines && starts_as_documents(&buffer) {
+        let author = match Author::of_file(path, &buffer) {
+            _ if purpose == Purpose::Bundle => Author::Machine,
+            // No one writes so many settings.
+            Author::Host if has_more => Author::Machine,
+            author => author,
+        };
+        let is_data = author == Author::Machine;
+        let is_plain = is_data && is_text && !entry::is_binary(&buffer);
+        if has_more && is_plain && !is_json_lines && starts_as_documents(&buffer) {
             has_more = fill(&mut buffer, reader, limits::FILE_BYTES)?;
             if !has_more && let Some(outcome) = self.saved_documents(&buffer, 0) {
-                return write(out, &buffer, outcome.into_change());
+                copy.write(&buffer, outcome.into_change())?;
+                return Ok(copy.copied);
             }
-        } else if !has_more && !is_binary {
-            return write(out, &buffer, self.file(path, &buffer));
+        } else if !has_more && (is_plain || (is_data && entry::is_whole_secret(path, &buffer))) {
+            copy.write(&buffer, self.file(path, &buffer))?;
+            return Ok(copy.copied);
         }
         let mut dump_lines = 0;
         in_parts(&mut buffer.as_slice().chain(reader), |part| {
-            let redacted = if is_binary {
-                self.bytes(part, Author::Nobody, 0)
-            } else if is_json_lines {
-                self.json_lines(part)
-            } else {
-                self.log(part, &mut dump_lines)
+            let redacted = match (is_text && binary::is_text(part), purpose) {
+                (false, Purpose::Bundle) => self.bytes(part, Author::Nobody, 0),
+                (false, _) => {
+                    copy.copied.has_unread = true;
+                    None
+                }
+                (true, _) if is_json_lines => self.json_lines(part),
+                (true, _) if is_data => self.log(part, &mut dump_lines),
+                (true, _) => self.bytes(part, author, 0),
             };
-            write(out, part, redacted)
-        })
+            copy.write(part, redacted)
+        })?;
+        Ok(copy.copied)
+    }
+
+    /// `head` starts with the byte order mark.
+    fn stream_utf16(
+        &self,
+        path: &str,
+        head: &[u8],
+        rest: &mut dyn Read,
+        out: &mut dyn Write,
+        purpose: Purpose,
+    ) -> io::Result<Copied> {
+        if purpose == Purpose::Overwrite {
+            return Err(io::Error::other("it is UTF-16"));
+        }
+        let mut wide = Utf16::new(out, head[0] == 0xfe)?;
+        let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .strip_bom(true)
+            .build(head.chain(rest));
+        self.stream(path, &mut text, &mut wide, purpose)
     }
 }
 
-fn write(out: &mut dyn Write, clear: &[u8], redacted: Option<Vec<u8>>) -> io::Result<bool> {
-    out.write_all(redacted.as_deref().unwrap_or(clear))?;
-    Ok(redacted.is_some_and(|redacted| redacted != clear))
+struct Output<'a> {
+    out: &'a mut dyn Write,
+    purpose: Purpose,
+    copied: Copied,
 }
 
-/// Whether `copy` changed any part.
+impl Output<'_> {
+    fn write(&mut self, clear: &[u8], redacted: Option<Vec<u8>>) -> io::Result<()> {
+        let Some(redacted) = redacted.filter(|redacted| redacted != clear) else {
+            return self.out.write_all(clear);
+        };
+        self.copied.changed = true;
+        if self.purpose == Purpose::Overwrite {
+            self.out.write_all(&stars::same_length(clear, &redacted))
+        } else {
+            self.out.write_all(&redacted)
+        }
+    }
+}
+
 fn in_parts(
     reader: &mut dyn Read,
-    mut copy: impl FnMut(&[u8]) -> io::Result<bool>,
-) -> io::Result<bool> {
-    let (mut buffer, mut changed) = (Vec::new(), false);
+    mut copy: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut buffer = Vec::new();
     loop {
         let length = buffer.len() + PART;
         if !fill(&mut buffer, reader, length)? {
-            return Ok(copy(&buffer)? || changed);
+            return copy(&buffer);
         }
         let end = match cut(&buffer) {
             Some(end) => end,
             None if buffer.len() < LONGEST_LINE => continue,
             None => memchr::memrchr3(b' ', b',', 0, &buffer).map_or(buffer.len(), |at| at + 1),
         };
-        changed |= copy(&buffer[..end])?;
+        copy(&buffer[..end])?;
         buffer.drain(..end);
     }
 }

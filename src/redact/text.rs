@@ -45,6 +45,12 @@ impl Redactor {
         redacted.map(into_text)
     }
 
+    /// Like `string`, for a text that is read as if `lead` stood before it.
+    pub(super) fn string_after(&self, lead: &str, text: &str, depth: usize) -> Option<Vec<u8>> {
+        let line = self.string(&format!("{lead}{text}"), Author::Machine, depth)?;
+        Some(line.strip_prefix(lead).unwrap_or(&line).into())
+    }
+
     /// `clear` without its secrets, or nothing if it has none.
     pub(super) fn bytes(&self, clear: &[u8], author: Author, depth: usize) -> Option<Vec<u8>> {
         if depth > DEPTH {
@@ -99,7 +105,7 @@ impl Redactor {
     /// A data URL of which it is not known which file it holds.
     fn loose_data_url(&self, raw: &str, author: Author, depth: usize) -> Option<Vec<u8>> {
         self.remembered(Place::DataUrl(author), raw.as_bytes(), || {
-            Outcome::of(self.data_url(raw, |bytes| self.bytes(bytes, author, depth + 1)))
+            Outcome::of(self.data_url(raw, |bytes| self.bytes(bytes, author.of_data(), depth + 1)))
         })
     }
 

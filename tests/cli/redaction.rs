@@ -129,7 +129,7 @@ fn a_secret_from_one_file_goes_from_another_and_links_are_left() {
 }
 
 #[test]
-fn utf_16_stays_utf_16_and_binary_data_keeps_its_length() {
+fn utf_16_stays_utf_16() {
     let wide: Vec<u8> = format!("\u{feff}{LOG}")
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -139,10 +139,111 @@ fn utf_16_stays_utf_16_and_binary_data_keeps_its_length() {
         shape(&encoding_rs::UTF_16LE.decode(&after).0),
         "first\npassword=§\nlast\n"
     );
-    let after = in_place("core", b"\0\xff password=hunter22 \0")
-        .0
-        .bytes("folder/core");
-    assert_eq!(after, b"\0\xff password=******** \0");
+}
+
+#[test]
+fn a_log_with_a_hole_is_text() {
+    let log = format!("first\n{}password=§\0last\n", "\0".repeat(600));
+    assert_eq!(rewritten("a.log", &log.replace('§', "hunter22")), log);
+}
+
+#[test]
+fn what_is_not_text_stays_whole_and_is_named() {
+    let program = b"\x7fELF\x02\x01\x01\0 password=hunter22 \0";
+    let members = [
+        ("bin/passwd".into(), program.into()),
+        ("a.log".into(), LOG.into()),
+    ];
+    let install = Install::new("hosted");
+    install
+        .write("folder/passwd", program)
+        .write("folder/a.tar", tar(&members));
+    let outcome = install.run("redact --in-place folder");
+    assert_eq!(outcome.status, 3);
+    assert!(outcome.stdout.contains("Could not read 2 files as text"));
+    for name in ["folder/passwd", "folder/a.tar: bin/passwd"] {
+        assert!(
+            outcome.stderr.contains(&format!("not text: {name}\n")),
+            "{}",
+            outcome.stderr
+        );
+    }
+    install.shell("tar -xf folder/a.tar");
+    assert_eq!(install.bytes("folder/passwd"), program);
+    assert_eq!(install.bytes("bin/passwd"), program);
+    assert_eq!(shape(&install.text("a.log")), "first\npassword=§\nlast\n");
+}
+
+#[test]
+fn a_script_loses_its_secrets_and_none_of_its_code() {
+    let scripts = [
+        (
+            "a.py",
+            "token = words[0]\npassword = ask(prompt)\nconnect(password=password, token='(')\nSECRET = '§'\nos.system('sshpass -p § ssh a')\n",
+        ),
+        (
+            "a",
+            "#!/usr/bin/perl\nfor my $key (keys %$Table2) { $pass = $self->{pass}; }\nFile::Spec->catdir($a);\nmy $password = \"§\";\n",
+        ),
+        (
+            "set-password",
+            "#!/bin/sh\nlist_passwd='getent passwd'\ntoken=next\ngrep password file\nPASSWORD=§\n",
+        ),
+        ("passwd", "root:x:0:0:root:/root:/bin/bash\n"),
+        (
+            "common-password",
+            "# rules\npassword required pam_unix.so\n",
+        ),
+    ];
+    for (name, script) in scripts {
+        assert_eq!(rewritten(name, &script.replace('§', "opensesame")), script);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_writer_that_keeps_the_file_open_loses_no_line() {
+    for appends in [true, false] {
+        let install = Install::new("hosted");
+        install.write("folder/a.log", "");
+        let mut options = fs::File::options();
+        let mut log = (options.write(true).append(appends))
+            .open(install.path("folder/a.log"))
+            .unwrap();
+        log.write_all(LOG.as_bytes()).unwrap();
+        let outcome = install.run("redact --in-place folder");
+        assert!(
+            outcome
+                .stderr
+                .contains("folder/a.log: another program is writing it")
+        );
+        log.write_all(b"later\n").unwrap();
+        assert_eq!(
+            install.text("folder/a.log"),
+            "first\npassword=***********\nlast\nlater\n"
+        );
+    }
+}
+
+#[test]
+fn a_signal_leaves_no_partial_copy() {
+    let log = LOG.repeat(100_000);
+    let install = Install::new("hosted");
+    install.write("folder/a.log", &log);
+    // The program is held as soon as its copy appears, so that the signal finds it at work.
+    let outcome = install.shell(
+        "bootdrift redact --in-place folder & job=$!
+        while set -- folder/.bootdrift-*; [ ! -e \"$1\" ] && kill -0 $job; do :; done
+        kill -STOP $job; kill -TERM $job; kill -CONT $job; wait $job",
+    );
+    assert_eq!(outcome.status, 2);
+    assert!(
+        outcome
+            .stderr
+            .contains("terminated; run the same command again")
+    );
+    assert!(install.text("folder/a.log") == log);
+    assert_eq!(fs::read_dir(install.path("folder")).unwrap().count(), 1);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Copies a file through its layers of compression and archives, and packs it again as it was.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use tempfile::SpooledTempFile;
 
 use crate::intake::unpack::{self, Format, Metered};
 use crate::limits;
-use crate::redact::Redactor;
+use crate::redact::{Purpose, Redactor};
 
 /// Formats in which a secret would pass unseen.
 const UNOPENED: [(&[u8], &str); 4] = [
@@ -24,21 +24,23 @@ type Out<'a> = Option<&'a mut dyn Write>;
 pub struct Outcome {
     pub changed: bool,
     pub cut_short: bool,
+    /// What is not text and was left unread, each by the members that lead to it. The file itself has none.
+    pub unread: Vec<Vec<String>>,
 }
 
 pub struct Copier<'a> {
     redactor: &'a Redactor,
     /// Where a large member waits until its size is known.
     scratch: &'a Path,
+    purpose: Purpose,
     cut_short: Cell<bool>,
+    /// The members that are being read, from the outermost archive on.
+    members: RefCell<Vec<String>>,
+    unread: RefCell<Vec<Vec<String>>>,
 }
 
 pub fn is_plain(file: impl Read) -> bool {
     matches!(unpack::sniff(file), Ok((Format::Text | Format::Binary, _)))
-}
-
-fn inside(member: &str, error: io::Error) -> io::Error {
-    io::Error::other(format!("{member}: {error}"))
 }
 
 fn is_cut(error: &io::Error) -> bool {
@@ -49,19 +51,31 @@ fn is_cut(error: &io::Error) -> bool {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(redactor: &'a Redactor, scratch: &'a Path) -> Self {
+    pub fn new(redactor: &'a Redactor, scratch: &'a Path, purpose: Purpose) -> Self {
         Self {
             redactor,
             scratch,
+            purpose,
             cut_short: Cell::new(false),
+            members: RefCell::default(),
+            unread: RefCell::default(),
         }
     }
 
-    pub fn outcome(&self, changed: bool) -> Outcome {
+    pub fn outcome(self, changed: bool) -> Outcome {
         Outcome {
             changed,
             cut_short: self.cut_short.get(),
+            unread: self.unread.into_inner(),
         }
+    }
+
+    /// Runs `copy`, and names `member` in whatever it has to report.
+    fn inside(&self, member: &str, copy: impl FnOnce() -> io::Result<bool>) -> io::Result<bool> {
+        self.members.borrow_mut().push(member.to_owned());
+        let copied = copy();
+        self.members.borrow_mut().pop();
+        copied.map_err(|error| io::Error::other(format!("{member}: {error}")))
     }
 
     /// Says whether the file held a secret.
@@ -75,6 +89,9 @@ impl<'a> Copier<'a> {
         let (format, mut reader) = unpack::sniff(reader)?;
         match format {
             Format::Text | Format::Binary => self.plain(name, &mut reader, out),
+            _ if self.purpose == Purpose::Overwrite => {
+                Err(io::Error::other("it is compressed or an archive"))
+            }
             _ if depth >= limits::ARCHIVE_DEPTH => Err(io::Error::other(format!(
                 "past the limit of {} layers of archives and compression",
                 limits::ARCHIVE_DEPTH
@@ -99,10 +116,14 @@ impl<'a> Copier<'a> {
             )));
         }
         let mut whole = head.as_slice().chain(reader);
-        match out {
-            Some(out) => self.redactor.stream(name, &mut whole, out),
-            None => self.redactor.stream(name, &mut whole, &mut io::sink()),
+        let copied = match out {
+            Some(out) => self.redactor.stream(name, &mut whole, out, self.purpose),
+            None => (self.redactor).stream(name, &mut whole, &mut io::sink(), self.purpose),
+        }?;
+        if copied.has_unread {
+            self.unread.borrow_mut().push(self.members.borrow().clone());
         }
+        Ok(copied.changed)
     }
 
     fn compressed(
@@ -171,8 +192,9 @@ impl<'a> Copier<'a> {
             };
             allowance.set(usize::MAX);
             let name = format!("/{}", String::from_utf8_lossy(&entry.path_bytes()));
-            let copied = self.tar_member(&name, &mut entry, builder.as_mut(), depth);
-            changed |= copied.map_err(|error| inside(&name[1..], error))?;
+            changed |= self.inside(&name[1..], || {
+                self.tar_member(&name, &mut entry, builder.as_mut(), depth)
+            })?;
             allowance.set(limits::MIB);
         }
         builder.map(tar::Builder::into_inner).transpose()?;
@@ -246,8 +268,9 @@ impl<'a> Copier<'a> {
                 writer.start_file(&name, member.options())?;
             }
             let out = writer.as_mut().map(|writer| writer as &mut dyn Write);
-            let copied = self.copy(&format!("/{name}"), &mut member, out, depth);
-            changed |= copied.map_err(|error| inside(&name, error))?;
+            changed |= self.inside(&name, || {
+                self.copy(&format!("/{name}"), &mut member, out, depth)
+            })?;
         }
         if let (Some(mut writer), Some(out)) = (writer, out) {
             writer.set_raw_comment(archive.comment().into())?;

@@ -1,66 +1,86 @@
 //! `redact --in-place`: every file of a collector's output that has to be shared whole.
 
 mod layers;
+mod target;
+mod writers;
 
-use std::fs::{self, File, FileTimes, Metadata};
-use std::io::{BufWriter, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use rayon::prelude::*;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::limits;
-use crate::redact::{Redactor, Secrecy};
+use crate::gather::Stop;
+use crate::redact::{Purpose, Redactor, Secrecy};
+use layers::Copier;
 pub use layers::is_plain;
-use layers::{Copier, Outcome};
+pub use target::Writer;
+use target::{Rewritten, Target};
+
+/// Only a signal stops the work.
+const NO_TIME_LIMIT: Duration = Duration::from_secs(u32::MAX as u64);
 
 #[derive(Default)]
 pub struct Scrubbed {
     pub changed: usize,
     /// Files that were cut short, of which all that could be read is kept.
     pub cut_short: Vec<PathBuf>,
+    /// Files that another program is writing.
+    pub in_use: Vec<(PathBuf, Writer)>,
+    /// Files and members of archives that are not text, and were neither read nor changed.
+    pub unread: Vec<String>,
     /// Why each of the files that are left as they were could not be finished.
     pub failures: Vec<String>,
+    /// Why the work ended early, and how many files were not finished.
+    pub stopped: Option<(&'static str, usize)>,
 }
 
-struct Target {
-    path: PathBuf,
-    /// From the input on, so that the input's own place does not count.
-    name: String,
-    /// As it was before anything read it.
-    metadata: Metadata,
+impl Scrubbed {
+    fn add(&mut self, path: &Path, Rewritten { outcome, writer }: Rewritten) {
+        self.changed += usize::from(outcome.changed);
+        self.cut_short
+            .extend(outcome.cut_short.then(|| path.to_owned()));
+        self.in_use
+            .extend(writer.map(|writer| (path.to_owned(), writer)));
+        for members in outcome.unread {
+            let file = [path.display().to_string()];
+            self.unread.push(file.iter().chain(&members).join(": "));
+        }
+    }
 }
 
 /// Redacts files and folders under one key. Links inside a folder are left alone, so nothing outside it is touched.
 pub fn scrub(inputs: &[PathBuf], secrecy: Secrecy) -> Result<Scrubbed> {
+    let stop = Stop::after(NO_TIME_LIMIT).or_on(&[SIGINT, SIGTERM, SIGHUP])?;
     let mut scrubbed = Scrubbed::default();
     let mut targets = Vec::new();
     for input in inputs {
-        targets.extend(list(input, &mut scrubbed.failures)?);
+        targets.extend(list(input, &stop, &mut scrubbed.failures)?);
     }
     let (folders, files): (Vec<_>, Vec<_>) = targets
         .into_iter()
+        // Inputs may overlap, and a file that was just replaced would seem to be in use.
+        .unique_by(|target| target.path.canonicalize().unwrap_or(target.path.clone()))
         .partition(|target| target.metadata.is_dir());
     let mut surveyed = Vec::new();
     let redactor = Redactor::surveying(secrecy, |redactor| {
         surveyed = each(&files, |_, file| {
-            file.read(redactor, None)
-                .is_ok_and(|outcome| outcome.changed)
+            file.survey(redactor).is_ok_and(|outcome| outcome.changed)
         });
     })?;
     let results = each(&files, |index, file| {
-        file.rewrite(&redactor, surveyed[index])
+        let result = file.rewrite(&redactor, surveyed[index]);
+        result.map_err(|error| (error, stop.reason()))
     });
     for (file, result) in files.iter().zip(results) {
         match result {
-            Ok(outcome) => {
-                scrubbed.changed += usize::from(outcome.changed);
-                scrubbed
-                    .cut_short
-                    .extend(outcome.cut_short.then(|| file.path.clone()));
-            }
-            Err(error) => scrubbed
+            Ok(rewritten) => scrubbed.add(&file.path, rewritten),
+            Err((_, Some(reason))) => scrubbed.stopped.get_or_insert((reason, 0)).1 += 1,
+            Err((error, None)) => scrubbed
                 .failures
                 .push(format!("{}: {error:#}", file.path.display())),
         }
@@ -80,11 +100,12 @@ pub fn packed(
 ) -> std::io::Result<Option<Vec<u8>>> {
     let (scratch, mut copy) = (std::env::temp_dir(), Vec::new());
     let out = (!redactor.is_surveying()).then_some(&mut copy as &mut dyn Write);
-    let changed = Copier::new(redactor, &scratch).copy(name, &mut bytes, out, 0)?;
+    let changed =
+        Copier::new(redactor, &scratch, Purpose::Bundle).copy(name, &mut bytes, out, 0)?;
     Ok(changed.then_some(copy))
 }
 
-fn list(input: &Path, failures: &mut Vec<String>) -> Result<Vec<Target>> {
+fn list(input: &Path, stop: &Stop, failures: &mut Vec<String>) -> Result<Vec<Target>> {
     let reading = || format!("reading {}", input.display());
     let root = if input.is_symlink() {
         input.canonicalize().with_context(reading)?
@@ -104,6 +125,9 @@ fn list(input: &Path, failures: &mut Vec<String>) -> Result<Vec<Target>> {
     };
     let mut targets = Vec::new();
     for entry in walkdir::WalkDir::new(&root).sort_by_file_name() {
+        if let Some(reason) = stop.reason() {
+            bail!("{reason}; nothing was redacted");
+        }
         let found = entry.map_err(anyhow::Error::from).and_then(|entry| {
             let metadata = entry.path().symlink_metadata();
             Ok((
@@ -120,6 +144,7 @@ fn list(input: &Path, failures: &mut Vec<String>) -> Result<Vec<Target>> {
                     name: format!("/{}", name.display()),
                     path,
                     metadata,
+                    stop: stop.clone(),
                 });
             }
             Ok(_) => {}
@@ -136,65 +161,4 @@ fn each<T: Send>(files: &[Target], work: impl Fn(usize, &Target) -> T + Sync) ->
     let rest =
         |(index, result): (usize, Option<T>)| result.unwrap_or_else(|| work(index, &files[index]));
     done.into_iter().enumerate().map(rest).collect()
-}
-
-impl Target {
-    fn is_small(&self) -> bool {
-        self.metadata.len() <= limits::PARALLEL_BYTES as u64
-            && File::open(&self.path).is_ok_and(layers::is_plain)
-    }
-
-    fn folder(&self) -> &Path {
-        let parent = self
-            .path
-            .parent()
-            .filter(|parent| !parent.as_os_str().is_empty());
-        parent.unwrap_or(Path::new("."))
-    }
-
-    fn times(&self) -> std::io::Result<FileTimes> {
-        Ok(FileTimes::new()
-            .set_accessed(self.metadata.accessed()?)
-            .set_modified(self.metadata.modified()?))
-    }
-
-    fn read(&self, redactor: &Redactor, out: Option<&mut dyn Write>) -> Result<Outcome> {
-        let copier = Copier::new(redactor, self.folder());
-        let changed = copier.copy(&self.name, &mut File::open(&self.path)?, out, 0)?;
-        Ok(copier.outcome(changed))
-    }
-
-    /// The file is replaced only by a complete copy, and only if it holds a secret.
-    fn rewrite(&self, redactor: &Redactor, has_secret: bool) -> Result<Outcome> {
-        if !has_secret {
-            let outcome = self.read(redactor, None)?;
-            if !outcome.changed {
-                return Ok(outcome);
-            }
-        }
-        let copy = tempfile::Builder::new()
-            .prefix(".bootdrift-")
-            .tempfile_in(self.folder())
-            .context("creating its redacted copy")?;
-        let mut out = BufWriter::new(copy.as_file());
-        let outcome = self.read(redactor, Some(&mut out))?;
-        out.flush().context("writing its redacted copy")?;
-        drop(out);
-        if outcome.changed {
-            self.give_attributes(copy.as_file())?;
-            fs::rename(copy.path(), &self.path).context("replacing it")?;
-        }
-        Ok(outcome)
-    }
-
-    fn give_attributes(&self, copy: &File) -> Result<()> {
-        let (owner, now) = ((self.metadata.uid(), self.metadata.gid()), copy.metadata()?);
-        if (now.uid(), now.gid()) != owner {
-            fchown(copy, Some(owner.0), Some(owner.1)).context("keeping its owner")?;
-        }
-        copy.set_permissions(self.metadata.permissions())
-            .context("keeping its mode")?;
-        copy.set_times(self.times()?).context("keeping its times")?;
-        copy.sync_all().context("writing its redacted copy")
-    }
 }

@@ -16,10 +16,14 @@ enum Takes {
     Joined(&'static str),
     /// The last word, if one of these stands before it.
     Last(&'static str),
+    /// The word that stands so many places after one of these.
+    Later(&'static str, usize),
+    /// The word at this place, from 1.
+    At(usize),
 }
 
 /// Programs by how their names start. `login` stands for `podman login`, `oc login` and the rest.
-const PROGRAMS: [(&str, Takes); 36] = [
+const PROGRAMS: &[(&str, Takes)] = &[
     ("curl", Takes::WithUser("-u -U --user --proxy-user")),
     ("lftp", Takes::WithUser("-u")),
     ("smbclient", Takes::WithUser("-U --user")),
@@ -62,6 +66,29 @@ const PROGRAMS: [(&str, Takes); 36] = [
     ("com2sec", Takes::Last("")),
     ("vault", Takes::Last("login")),
     ("mkpasswd", Takes::Last("")),
+    ("ipmitool", Takes::After("-k -y")),
+    ("ipmitool", Takes::Later("password", 2)),
+    ("ssh-keygen", Takes::After("-N -P")),
+    ("trapsess", Takes::After("-c -A -X")),
+    ("pk12util", Takes::After("-W -K")),
+    ("amazon-ssm-agent", Takes::After("-code")),
+    ("sedutil-cli", Takes::At(2)),
+    ("vault", Takes::Later("unseal", 1)),
+    ("curl", Takes::After("-b")),
+    ("authCommunity", Takes::At(2)),
+    (
+        "hdparm",
+        Takes::After("--security-unlock --security-disable --security-erase"),
+    ),
+    ("kadmin", Takes::After("-w")),
+    ("rhc", Takes::After("-a -p")),
+    ("tpm2_", Takes::After("-p -P")),
+    ("keyctl", Takes::Later("add", 3)),
+    ("rclone", Takes::Later("obscure", 1)),
+    ("mc", Takes::Later("alias", 5)),
+    ("trapsink", Takes::At(2)),
+    ("trap2sink", Takes::At(2)),
+    ("informsink", Takes::At(2)),
 ];
 
 pub fn programs() -> impl Iterator<Item = &'static str> {
@@ -79,7 +106,7 @@ impl Scan<'_> {
             return;
         }
         let words = self.arguments(name_end);
-        for (name, takes) in &PROGRAMS {
+        for (name, takes) in PROGRAMS {
             if !name
                 .as_bytes()
                 .eq_ignore_ascii_case(&self.text[cue.clone()])
@@ -90,6 +117,10 @@ impl Scan<'_> {
             if *name == "sshpass" {
                 // The rest of its line is another command.
                 found.truncate(1);
+            }
+            if *name == "identified" {
+                // SQL has quotes, and a sentence has none.
+                found.retain(|word| is_quote(self.byte_before(word.start)));
             }
             for secret in found {
                 self.secret_unless_harmless(secret);
@@ -107,6 +138,20 @@ impl Scan<'_> {
                     .filter_map(|pair| self.after_user(pair, b":%,"))
                     .collect()
             }
+            Takes::Later(marks, places) => {
+                let mark = words
+                    .iter()
+                    .position(|word| is_flag_among(&self.text[word.clone()], marks));
+                let word = mark.and_then(|mark| words.get(mark + places));
+                word.map(|word| self.unquoted(word.clone()))
+                    .into_iter()
+                    .collect()
+            }
+            Takes::At(place) => words
+                .get(place - 1)
+                .map(|word| self.unquoted(word.clone()))
+                .into_iter()
+                .collect(),
             Takes::Last(flags) => {
                 let applies = flags.is_empty()
                     || words
@@ -188,7 +233,7 @@ impl Scan<'_> {
                 at = self.skip_within(at + 1, 2, is_line_end);
             } else if is_blank(byte) {
                 at += 1;
-            } else if b"\r\n|;&<>)#".contains(&byte) {
+            } else if b"\0\r\n|;&<>)#".contains(&byte) {
                 break;
             } else {
                 let end = self.word_end(at, limit);
@@ -225,7 +270,8 @@ impl Scan<'_> {
     /// `-p` and `-w` of any other program, if what follows can hardly be anything but a password.
     pub(super) fn short_flag(&mut self, at: usize) {
         let word = self.unquoted(at..self.word_end(at, self.text.len().min(at + 128)));
-        if values::is_much_like_a_password(&self.text[word.clone()]) {
+        let value = &self.text[word.clone()];
+        if values::is_much_like_a_password(value) || self.goes_with_user(at, value) {
             self.secret_unless_harmless(word);
         }
     }

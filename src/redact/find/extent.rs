@@ -75,7 +75,8 @@ impl Scan<'_> {
 
     pub(super) fn bare_word(&self, at: usize, most: usize) -> Range<usize> {
         let mut end = at;
-        while end - at < most && !b" \t\r\n\"".contains(&self.byte(end)) && !self.ends_value(end) {
+        while end - at < most && !b" \t\r\n\0\"".contains(&self.byte(end)) && !self.ends_value(end)
+        {
             end += 1;
         }
         while end > at && b",;')}]".contains(&self.text[end - 1]) {

@@ -10,6 +10,8 @@ use super::{
 use crate::mco::{data_url, masks};
 
 const SHORTEST: usize = 8;
+/// A shorter part of a word is never taken for random.
+const SHORTEST_PIECE: usize = 10;
 static ENDS_WORD: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0);
     while byte < table.len() {
@@ -19,7 +21,7 @@ static ENDS_WORD: [bool; 256] = {
     table
 };
 /// Words which say that hexadecimal near them is a digest or an ID.
-const DIGEST_WORDS: &str = "sha md digest checksum sum shasum hash commit checkout rev revision version ref \
+const DIGEST_WORDS: &str = "sha md digest checksum sum shasum hash commit checkout rev revision version ref recv gpg \
     fingerprint thumbprint uuid guid uid id wwn wwid wwpn serial mac duid ostree mask cpus affinity config \
     name tag etag trace container sandbox";
 /// How the names of cloud resources, disks, interfaces and containers start.
@@ -76,8 +78,9 @@ impl Scan<'_> {
             }
             let end = self.skip_within(at, range.end - at, |byte| !ENDS_WORD[usize::from(byte)]);
             self.password_with_symbols(at..end);
-            if self.author == Author::User {
+            if self.author.is_person() {
                 self.password_after_user(at..end);
+                self.word_with_number(at..end);
             }
             at = self.runs(at..end, range.end);
             at += 1;
@@ -148,7 +151,7 @@ impl Scan<'_> {
                 && surprise(symbols) >= 5.0
                 && !text.chars().any(|c| c.is_control() && !c.is_whitespace())
         };
-        let is_secret = match std::str::from_utf8(&decoded)
+        match std::str::from_utf8(&decoded)
             .ok()
             .filter(is_text)
             .map(str::trim)
@@ -158,15 +161,14 @@ impl Scan<'_> {
                 let is_document = text.contains('\n') || text.starts_with('{');
                 let is_mask =
                     masks::is_placeholder(text) || masks::starts_with_stand_in(text.as_bytes());
-                self.redactor
-                    .holds_secret(&decoded, self.author, self.depth + 1)
-                    || !(is_document || is_mask)
+                if (self.redactor).holds_secret(&decoded, self.author.of_data(), self.depth + 1) {
+                    self.hide(whole);
+                } else if !(is_document || is_mask) {
+                    self.suspect(whole);
+                }
             }
-            None if is_noise && symbols.len() >= 16 => true,
+            None if is_noise && symbols.len() >= 16 => self.suspect(whole),
             None => return None,
-        };
-        if is_secret {
-            self.hide(whole);
         }
         Some(end)
     }
@@ -188,7 +190,7 @@ impl Scan<'_> {
     }
 
     fn path_parts(&mut self, run: Range<usize>) {
-        for part in self.pieces(run, |byte| byte == b'/') {
+        for part in self.pieces(run, SHORTEST_PIECE, |byte| byte == b'/') {
             let word = &self.text[part.clone()];
             if word.len() >= 20
                 && has_both_cases(word)
@@ -196,33 +198,22 @@ impl Scan<'_> {
                 && !ends_with_uuid(word)
                 && !self.is_public(part.clone())
             {
-                self.hide(part);
+                self.suspect(part);
                 continue;
             }
-            for word in self.pieces(part, |byte| byte == b'.') {
+            for word in self.pieces(part, SHORTEST_PIECE, |byte| byte == b'.') {
                 self.word(word);
             }
         }
-    }
-
-    /// The parts of `range` between separators that are long enough to judge.
-    fn pieces(&self, range: Range<usize>, is_separator: fn(u8) -> bool) -> Vec<Range<usize>> {
-        let (mut pieces, mut start) = (Vec::new(), range.start);
-        while start + 10 <= range.end {
-            let end = self.skip_within(start, range.end - start, |byte| !is_separator(byte));
-            if end - start >= 10 {
-                pieces.push(start..end);
-            }
-            start = end + 1;
-        }
-        pieces
     }
 
     /// Letters and digits, perhaps joined by `-` and `_`.
     fn word(&mut self, range: Range<usize>) {
         let word = &self.text[range.clone()];
         let is_name = !word.iter().any(u8::is_ascii_uppercase);
-        let mut random = self.pieces(range.clone(), |byte| !byte.is_ascii_alphanumeric());
+        let mut random = self.pieces(range.clone(), SHORTEST_PIECE, |byte| {
+            !byte.is_ascii_alphanumeric()
+        });
         random.retain(|piece| self.is_random_piece(piece.clone(), range.clone()));
         let is_random_whole = has_both_cases(word)
             && !ends_with_uuid(word)
@@ -239,9 +230,12 @@ impl Scan<'_> {
         }
         if is_name {
             // What is left of a name still says what it is, and where it sorts.
-            random.into_iter().for_each(|piece| self.hide(piece));
-        } else {
+            random.into_iter().for_each(|piece| self.suspect(piece));
+        } else if is_licence_key(word) {
+            // It may be called a serial number.
             self.hide(range);
+        } else {
+            self.suspect(range);
         }
     }
 
@@ -262,7 +256,7 @@ impl Scan<'_> {
         let (text, whole) = (&self.text[piece.clone()], &self.text[word.clone()]);
         let is_name = !whole.iter().any(u8::is_ascii_uppercase);
         if !is_hex(text) {
-            let in_machine_name = self.author == Author::Machine && is_name && piece != word;
+            let in_machine_name = self.author != Author::User && is_name && piece != word;
             return is_random(text) && !(in_machine_name && text.len() < 16);
         }
         let ends_uuid = ends_with_uuid(&self.text[..piece.end]);
@@ -275,7 +269,12 @@ impl Scan<'_> {
             return true;
         }
         let before = self.line_before(word.start);
-        if self.author == Author::Machine {
+        let speaks_of_keys = || {
+            names::words(before)
+                .iter()
+                .any(|word| is_among(word, "key secret token psk"))
+        };
+        if self.author != Author::User && !(self.author.is_person() && speaks_of_keys()) {
             let name_end = self.skip_back(word.start, 4, |byte| {
                 is_quote(byte) || is_blank(byte) || b":=".contains(&byte)
             });
@@ -296,16 +295,8 @@ impl Scan<'_> {
 }
 
 fn ends_with_uuid(word: &[u8]) -> bool {
-    word.last_chunk::<36>().is_some_and(|uuid| {
-        let fits = |(at, byte): (usize, &u8)| {
-            if matches!(at, 8 | 13 | 18 | 23) {
-                *byte == b'-'
-            } else {
-                byte.is_ascii_hexdigit()
-            }
-        };
-        uuid.iter().enumerate().all(fits)
-    })
+    word.last_chunk::<36>()
+        .is_some_and(|uuid| values::is_uuid(uuid))
 }
 
 /// `7GH2K-Q9X4M-…`: four or more groups of equal length, in capitals and digits.

@@ -3,17 +3,24 @@
 //! One search for cue words wakes the rules that go by place, and one walk over the words judges them by look.
 //! Every rule reads a bounded stretch or consumes what it reads, so the time is linear in the text.
 
+mod author;
+mod code;
 mod commands;
 mod escapes;
 mod extent;
+mod groups;
+mod logins;
 mod look;
 pub mod names;
+mod pairs;
 mod passwords;
 mod piped;
+mod public;
 mod randomness;
 mod sentences;
 mod settings;
 mod shapes;
+mod tables;
 mod urls;
 pub mod values;
 
@@ -22,20 +29,12 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
+pub use author::Author;
 pub use look::is_unexplained_hex;
+pub use pairs::{is_name_label, is_value_label};
+pub use public::is_identifier_name;
 
 use super::Redactor;
-
-/// Who wrote a text, which decides how much its look counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Author {
-    /// A user's own file: hexadecimal is a key unless something says that it is a digest.
-    User,
-    /// Objects, logs and the operator's files, which are full of hexadecimal names and IDs.
-    Machine,
-    /// Binary data, in which everything looks random.
-    Nobody,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Finding {
@@ -62,6 +61,13 @@ enum Cue {
     Program,
     ShortFlag,
     Reader,
+    KeyType,
+    DatabasePort,
+    ServerPort,
+    User,
+    Admin,
+    Hook,
+    UnitInput,
 }
 
 static CUES: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
@@ -72,11 +78,18 @@ static CUES: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
         ("data:", Cue::DataUrl),
         (" -p ", Cue::ShortFlag),
         (" -w ", Cue::ShortFlag),
+        ("admin:", Cue::Admin),
+        ("hook", Cue::Hook),
+        ("StandardInputText=", Cue::UnitInput),
     ];
     cues.extend(names::CUES.map(|word| (word, Cue::Name)));
     cues.extend(shapes::TOKEN_PREFIXES.map(|word| (word, Cue::TokenPrefix)));
     cues.extend(commands::programs().map(|word| (word, Cue::Program)));
     cues.extend(piped::READERS.map(|word| (word, Cue::Reader)));
+    cues.extend(tables::KEY_TYPES.map(|word| (word, Cue::KeyType)));
+    cues.extend(tables::DATABASE_PORTS.map(|word| (word, Cue::DatabasePort)));
+    cues.extend(tables::SERVER_PORTS.map(|word| (word, Cue::ServerPort)));
+    cues.extend(logins::CUES.map(|word| (word, Cue::User)));
     let search = AhoCorasick::builder()
         .ascii_case_insensitive(true)
         .kind(Some(AhoCorasickKind::DFA))
@@ -105,6 +118,7 @@ struct Scan<'a> {
     blocks: Vec<Range<usize>>,
     /// Cues before this offset lie in something that has been dealt with.
     done: usize,
+    triple_quotes: Vec<usize>,
     has_encodings: bool,
 }
 
@@ -124,6 +138,7 @@ impl<'a> Scan<'a> {
             cued: 0,
             blocks: Vec::new(),
             done: 0,
+            triple_quotes: code::triple_quotes(text, author),
             has_encodings: false,
         }
     }
@@ -163,13 +178,23 @@ impl<'a> Scan<'a> {
                 Cue::Program => self.command(hit.range()),
                 Cue::ShortFlag => self.short_flag(hit.end()),
                 Cue::Reader => self.reader(hit.range()),
+                Cue::KeyType => self.numbered_key(hit.range()),
+                Cue::Admin => self.user_and_password(at),
+                Cue::Hook => self.webhook(at),
+                Cue::UnitInput => self.unit_input(hit.range()),
+                Cue::User => self.login(hit.range()),
+                Cue::ServerPort => self.server_login(hit.range()),
+                Cue::DatabasePort => self.database_login(hit.range()),
             }
         }
     }
 
     fn between_blocks(&mut self, range: Range<usize>) {
         for known in self.redactor.known_in(&self.text[range.clone()]) {
-            self.hide(range.start + known.start..range.start + known.end);
+            let known = range.start + known.start..range.start + known.end;
+            if !self.is_name_in_program(&known) {
+                self.hide(known);
+            }
         }
         if self.author == Author::Nobody {
             return;
@@ -191,9 +216,13 @@ impl<'a> Scan<'a> {
 
     /// Like `secret`, unless it is a variable, a path or the like.
     fn secret_unless_harmless(&mut self, range: Range<usize>) {
-        if !values::is_harmless(&self.text[range.clone()]) {
+        if !self.is_harmless(&range) {
             self.secret(range);
         }
+    }
+
+    fn is_harmless(&self, range: &Range<usize>) -> bool {
+        values::is_harmless(&self.text[range.clone()]) || self.is_code_in_place_of_a_secret(range)
     }
 
     fn hide(&mut self, range: Range<usize>) {
@@ -251,15 +280,33 @@ impl<'a> Scan<'a> {
         start
     }
 
+    /// The parts of `range` between separators that have at least `shortest` bytes.
+    fn pieces(
+        &self,
+        range: Range<usize>,
+        shortest: usize,
+        is_separator: fn(u8) -> bool,
+    ) -> Vec<Range<usize>> {
+        let (mut pieces, mut start) = (Vec::new(), range.start);
+        while start + shortest <= range.end {
+            let end = self.skip_within(start, range.end - start, |byte| !is_separator(byte));
+            if end - start >= shortest {
+                pieces.push(start..end);
+            }
+            start = end + 1;
+        }
+        pieces
+    }
+
     /// What stands before `at` on its line, as far back as any rule cares.
     fn line_before(&self, at: usize) -> &'a [u8] {
         let near = &self.text[at.saturating_sub(256)..at];
-        &near[memchr::memrchr(b'\n', near).map_or(0, |end| end + 1)..]
+        &near[memchr::memrchr2(b'\n', 0, near).map_or(0, |end| end + 1)..]
     }
 
     fn line_end(&self, at: usize) -> usize {
         let rest = self.rest(at);
-        self.text.len() - rest.len() + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
+        self.text.len() - rest.len() + memchr::memchr3(b'\n', b'\r', 0, rest).unwrap_or(rest.len())
     }
 }
 
@@ -272,7 +319,7 @@ fn is_quote(byte: u8) -> bool {
 }
 
 fn is_line_end(byte: u8) -> bool {
-    byte == b'\n' || byte == b'\r'
+    matches!(byte, b'\n' | b'\r' | 0)
 }
 
 fn is_base64(byte: u8) -> bool {

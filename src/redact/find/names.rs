@@ -3,7 +3,7 @@
 use super::{is_among, values};
 
 /// Every such name holds one of these.
-pub const CUES: [&str; 13] = [
+pub const CUES: [&str; 24] = [
     "pass",
     "pw",
     "secret",
@@ -17,6 +17,17 @@ pub const CUES: [&str; 13] = [
     "community",
     "bearer",
     "sig",
+    "activation",
+    "enrol",
+    "registration",
+    "regcode",
+    "licen",
+    "jwt",
+    "ppk",
+    "customer",
+    "psw",
+    "phrase",
+    "encrypt",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +40,7 @@ pub enum Promise {
 
 /// Last words that say only which secret it is, or how it is written.
 const QUALIFIERS: &str = "in out hash hashed data value raw base b enc encoded encrypted crypted string str \
-    text plain plaintext clear hex new old default prod production dev test";
+    text plain plaintext clear hex new old default prod production dev test val word content contents primary secondary";
 /// After `password`, these make the name one of something else.
 const ABOUT: &str = "file files filename path dir name names ref url uri length len min max age days \
     authentication auth type method mode policy prompt command cmd stdin fd env flags required enabled \
@@ -38,7 +49,22 @@ const ABOUT: &str = "file files filename path dir name names ref url uri length 
 /// `api_key` and `APIKEY` are secret, and `topologyKey` is not.
 const KINDS_OF_KEY: &str = "api access account private priv secret shared preshared client license licence \
     activation encryption signing auth wep app application master session registration enrollment \
-    subscription storage customer luks hmac";
+    subscription storage customer luks hmac linking ingest insert join radius tacacs crypt cipher aes product \
+    ipsec vpn wpa wifi integration instrumentation consumer unseal recovery gossip encrypt authentication pass \
+    chap agent install provisioning symm symmetric";
+/// `activation_code` is secret, and `exit_code` is not.
+const KINDS_OF_CODE: &str = "activation registration enroll enrollment enrolment auth authorization pass pin license licence";
+/// Words to which others are joined without a sign, as in `pskvalue`.
+const STEMS: [&str; 8] = [
+    "password",
+    "passphrase",
+    "passwd",
+    "pass",
+    "secret",
+    "token",
+    "psk",
+    "key",
+];
 
 /// The words of `dbPassword_2`, `DB-PASSWORD` and the like, without digits.
 pub(super) fn words(name: &[u8]) -> Vec<&[u8]> {
@@ -60,7 +86,7 @@ pub(super) fn words(name: &[u8]) -> Vec<&[u8]> {
     words
 }
 
-fn ends_with_any(word: &[u8], endings: &str) -> bool {
+pub(super) fn ends_with_any(word: &[u8], endings: &str) -> bool {
     endings.split(' ').any(|ending| {
         word.len() >= ending.len()
             && word[word.len() - ending.len()..].eq_ignore_ascii_case(ending.as_bytes())
@@ -70,15 +96,34 @@ fn ends_with_any(word: &[u8], endings: &str) -> bool {
 fn is_password(word: &[u8]) -> bool {
     ends_with_any(
         word,
-        "password passwords passwd passphrase passcode passwort",
+        "password passwords passwd passphrase passcode passwort passwrd pasword pssword pswd pswrd pwrd",
     ) && !is_among(
         word,
-        "nopasswd chpasswd htpasswd mkpasswd smbpasswd gpasswd",
+        "nopasswd chpasswd htpasswd mkpasswd smbpasswd gpasswd kpasswd yppasswd",
     )
+}
+
+/// `tlspskvalue` as `tlspsk` and `value`.
+fn parted(word: &[u8]) -> Option<[&[u8]; 2]> {
+    (3..word.len().saturating_sub(1)).find_map(|at| {
+        let (head, tail) = word.split_at(at);
+        let is_parted = STEMS.iter().any(|stem| ends_with_any(head, stem))
+            && (is_among(tail, QUALIFIERS) || is_among(tail, "id admin root user db"))
+            && !is_among(tail, "in out word");
+        is_parted.then_some([head, tail])
+    })
 }
 
 pub fn promise(name: &[u8]) -> Option<Promise> {
     let mut words = words(name);
+    if let Some(parts) = words.last().and_then(|last| parted(last)) {
+        words.pop();
+        words.extend(parts);
+    }
+    if matches!(words[..], [.., key, string] if is_among(key, "key") && is_among(string, "string"))
+    {
+        return Some(Promise::Sure);
+    }
     while words.len() > 1 && words.last().is_some_and(|last| is_among(last, QUALIFIERS)) {
         words.pop();
     }
@@ -93,7 +138,16 @@ pub fn promise(name: &[u8]) -> Option<Promise> {
     if is_password(last)
         || short
         || ends_with_any(last, "secret token authtok credential credentials creds")
-        || is_among(last, "authorization cookie passin passout")
+        || is_among(
+            last,
+            "authorization cookie passin passout regcode jwt ppk xauth",
+        )
+        || name == b"SSHPASS"
+        || name.ends_with(b"pin-value")
+        || (is_among(last, "phrase") && is_among(previous, KINDS_OF_KEY))
+        || (is_among(last, "id") && ends_with_any(previous, "secret activation"))
+        || (is_among(last, "code") && is_among(previous, KINDS_OF_CODE))
+        || (is_among(last, "community") && is_among(previous, "snmp trap read write"))
         || (before.is_empty() && is_among(last, "auth"))
     {
         return Some(Promise::Sure);
@@ -103,13 +157,24 @@ pub fn promise(name: &[u8]) -> Option<Promise> {
             [] => previous,
             joined => joined,
         };
-        if is_among(kind, KINDS_OF_KEY) {
+        if is_among(kind, KINDS_OF_KEY)
+            || ends_with_any(kind, "api access secret shared auth private")
+        {
             return Some(Promise::Sure);
         }
         let public = is_among(kind, "public pub gpg host ssh authorized rekor");
         return (!public).then_some(Promise::Maybe);
     }
-    if ends_with_any(last, "community") || is_among(last, "auth pin sig secrets tokens keys bearer")
+    if is_among(last, "keys") && is_among(previous, "recv receive public pub gpg host authorized") {
+        return None;
+    }
+    if ends_with_any(last, "community auth")
+        || is_among(last, "customerid")
+        || (is_among(last, "id") && is_among(previous, "customer"))
+        || is_among(
+            last,
+            "pin userpin sopin sig secrets tokens keys bearer license licence encrypt",
+        )
     {
         return Some(Promise::Maybe);
     }
@@ -125,12 +190,27 @@ pub fn promise(name: &[u8]) -> Option<Promise> {
     telling.then_some(Promise::Maybe)
 }
 
+/// Whether a value is secret under a name that has harmless uses too.
+pub(super) fn keeps_promise(name: &[u8], value: &[u8]) -> bool {
+    let is_pin =
+        ends_with_any(name, "pin") && value.len() >= 4 && value.iter().all(u8::is_ascii_digit);
+    let is_login = ends_with_any(name, "auth")
+        && regex::bytes::regex!(r"(?-u)^[\w.@-]+:[^\s/:]{6,}$").is_match(value);
+    // `License: Apache-2.0`
+    let is_password = values::is_password_like(value) && !ends_with_any(name, "license licence");
+    // Controllers log the `key` of what they work on.
+    is_pin
+        || is_login
+        || is_password
+        || (values::is_uuid(value) && !name.eq_ignore_ascii_case(b"key"))
+}
+
 /// Whether a value is secret under this key of a map.
 pub fn is_secret_member(key: &str, value: &str) -> bool {
     let value = value.as_bytes();
     let is_secret = match promise_of_key(key) {
         Some(Promise::Sure) => !values::names_an_object(key.as_bytes(), value),
-        Some(Promise::Maybe) => values::is_password_like(value),
+        Some(Promise::Maybe) => keeps_promise(key.as_bytes(), value),
         None => false,
     };
     is_secret && !values::is_harmless(value)
@@ -144,6 +224,17 @@ pub fn promise_of_key(key: &str) -> Option<Promise> {
     } else {
         None
     }
+}
+
+/// Whether a file's name or folder says that it is a key, if it holds one word.
+pub fn hints_at_key(path: &str) -> bool {
+    let hints = "key keys luks secret secrets token tokens password passwords passphrase credential credentials \
+        credstore creds psk pin license licence";
+    let mut parts = path
+        .rsplit('/')
+        .take(2)
+        .flat_map(|part| words(part.as_bytes()));
+    parts.any(|word| is_among(word, hints) || is_password(word))
 }
 
 /// Files that are secret from the first byte to the last.
@@ -165,6 +256,8 @@ pub fn is_key_file(path: &str) -> bool {
         last_word.as_bytes(),
         "token password passwords passwd htpasswd passphrase pass pgpass pw pwd psk secret apikey keyfile",
     );
+    let is_time_key = (path.contains("chrony") || path.contains("ntp"))
+        && is_among(last_word.as_bytes(), "key keys");
     let is_host_key = name.starts_with("ssh_host_") && last_word == "key";
     let is_readable = || {
         name.contains("pull-secret")
@@ -174,5 +267,5 @@ pub fn is_key_file(path: &str) -> bool {
                 .any(|folder| path.contains(folder))
             || path.ends_with("/etc/passwd")
     };
-    (by_name || by_extension || by_last_word || is_host_key) && !is_readable()
+    (by_name || by_extension || by_last_word || is_host_key || is_time_key) && !is_readable()
 }

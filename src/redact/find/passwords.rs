@@ -4,10 +4,38 @@ use std::ops::Range;
 
 use super::look::{has_both_cases, is_hex};
 use super::randomness::{surprise, variety};
-use super::{Scan, is_name_byte, values};
+use super::{Scan, is_among, is_name_byte, names, values};
 use crate::mco::masks;
 
+/// Words that have a number after them for a good reason.
+const NUMBERED: &str = "ethernet windows server version release kernel python fedora ubuntu centos linux rhel \
+    channel port vlan bond bridge team node host worker master rack zone site cluster disk volume stream edge gen \
+    sha aes curve base level table route profile connection test";
+
 impl Scan<'_> {
+    /// `Winterfalcon42`, standing alone or after `=`.
+    pub(super) fn word_with_number(&mut self, range: Range<usize>) {
+        let word = &self.text[range.clone()];
+        let start = memchr::memrchr2(b'=', b',', word).map_or(0, |sign| sign + 1);
+        let value = word[start..].strip_suffix(b";").unwrap_or(&word[start..]);
+        let letters = value
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphabetic())
+            .count();
+        let (name, number) = value.split_at(letters);
+        let is_word = |word: &&[u8]| {
+            word.len() >= 3 && word[1].is_ascii_lowercase() && !is_among(word, NUMBERED)
+        };
+        if letters >= 6
+            && (2..=4).contains(&number.len())
+            && number.iter().all(u8::is_ascii_digit)
+            && has_both_cases(name)
+            && names::words(name).iter().all(is_word)
+        {
+            self.suspect(range.start + start..range.start + start + value.len());
+        }
+    }
+
     /// `me:hunter22`: a name, a colon, and a word with a number at its end.
     pub(super) fn password_after_user(&mut self, range: Range<usize>) {
         let word = &self.text[range.clone()];
@@ -34,7 +62,10 @@ impl Scan<'_> {
             && !values::is_algorithm(password)
             && !is_hex(password)
         {
-            self.hide(range.start + colon + 1..range.end);
+            let password = range.start + colon + 1..range.end;
+            if !self.is_code_in_place_of_a_secret(&password) {
+                self.hide(password);
+            }
         }
     }
 
@@ -73,7 +104,7 @@ impl Scan<'_> {
         let is_password =
             !is_code && values::is_much_like_a_password(value) && !values::is_harmless(value);
         if (is_password || is_long_noise) && !masks::has_stand_in(&String::from_utf8_lossy(value)) {
-            self.hide(start..range.end);
+            self.suspect(start..range.end);
         }
     }
 }

@@ -55,7 +55,9 @@ pub fn surprise(word: &[u8]) -> f32 {
     let (mut bits, mut counted, mut before) = (0, 0, [b' '; 2]);
     for &byte in word.iter().take(256) {
         if byte.is_ascii_alphanumeric() {
-            bits += bits_after(before, byte);
+            // The next letter of an alphabet is no surprise.
+            let is_next = before == [byte - 2, byte - 1];
+            bits += if is_next { 2 } else { bits_after(before, byte) };
             counted += 1;
         }
         before = [before[1], byte];

@@ -1,5 +1,6 @@
 //! A telling name among other words, where what follows may be a password or the rest of a sentence.
 
+use super::names::{self, Promise};
 use super::settings::{GLANCE, Name};
 use super::{Author, Scan, contains, is_among, is_blank, is_line_end, is_quote, values};
 
@@ -31,13 +32,24 @@ impl Scan<'_> {
         } else if self.byte(at) == b'\\' {
             at = next_item;
         }
+        if is_among(name.text, "authorization proxy-authorization") {
+            at = self.after_scheme(at);
+        }
         let mut word = self.bare_word(at, 4096);
         let mut is_plain_setting = name.starts_line && !name.line_before.contains(&b'#');
-        if is_among(
-            &self.text[word.clone()],
-            "is was to -v --value --plaintext --iscrypted 0 7",
-        ) {
-            is_plain_setting = self.byte(word.start) == b'-';
+        let filler = &self.text[word.clone()];
+        let is_prose = is_among(filler, "is was to");
+        let is_set = self.author.is_person() && filler == b"set" && name.promise == Promise::Sure;
+        if is_prose
+            || is_set
+            || is_among(
+                filler,
+                "-v --value --plaintext --iscrypted 0 5 7 8 9 md5 clear cleartext",
+            )
+        {
+            is_plain_setting = !is_prose
+                && !name.line_before.contains(&b'#')
+                && (is_set || self.author.is_person() || filler.starts_with(b"-"));
             at = self.skip_within(word.end, GLANCE, is_blank);
             word = self.bare_word(at, 4096);
         }
@@ -49,13 +61,23 @@ impl Scan<'_> {
             && earlier
                 .nth(1)
                 .is_some_and(|word| is_among(word, "login machine user"));
-        let is_expected = name.is_flag() || is_netrc || name.line_before.ends_with(b"stats ");
+        let is_expected = name.is_flag()
+            || is_netrc
+            || name.line_before.ends_with(b"stats ")
+            || self.is_being_set(name);
         if is_quote(self.byte(at)) {
             let inner = self.inside_quotes(at);
-            let is_psk = name.text == b"PSK" || self.byte(inner.end + 1) == b';';
+            // SQL's `WITH PASSWORD '…'`
+            let is_keyword = matches!(name.text, b"PSK" | b"XAUTH" | b"PASSWORD")
+                || (name.text == b"password"
+                    && self.author.is_person()
+                    && !name.line_before.iter().any(|byte| b"#\"'".contains(byte))
+                    && !contains(name.line_before, "echo "))
+                || name.line_before.ends_with(b"with ");
+            let is_statement = is_keyword || self.byte(inner.end + 1) == b';';
             if is_expected
                 || is_plain_setting
-                || is_psk
+                || is_statement
                 || values::is_password_like(&self.text[inner])
             {
                 self.quoted(name, at);
@@ -68,16 +90,19 @@ impl Scan<'_> {
         })));
         let is_operator = matches!(value, [b'-' | b'|' | b'<' | b'>' | b'&' | b'(', ..]);
         let is_token = name.text.eq_ignore_ascii_case(b"bearer") && value.len() >= 16;
-        let is_community = name.text.ends_with(b"community") && name.starts_line;
+        let is_community = names::ends_with_any(name.text, "community community6")
+            && !is_among(name.text, "authcommunity")
+            && name.starts_line;
         // In a log or in quotes, it would be a sentence.
-        let is_command = self.author == Author::User
+        let is_command = matches!(self.author, Author::User | Author::Host)
             && name
                 .line_before
                 .iter()
                 .all(|byte| !b"#\"'".contains(byte) && *byte != b':')
             && !name.line_before.first().is_some_and(u8::is_ascii_uppercase)
             && !contains(name.line_before, "echo ")
-            && (name.text == b"password" || name.text.contains(&b'_'));
+            && (matches!(name.text, b"password" | b"passphrase" | b"pw" | b"psk")
+                || names::words(name.text).len() > 1);
         if is_operator {
             return;
         }
@@ -86,8 +111,57 @@ impl Scan<'_> {
         } else if is_expected
             || ((is_plain_setting || is_command) && ends_line)
             || values::is_password_like(value)
+            || (values::is_uuid(value) && (self.author.is_person() || name.starts_line))
         {
             self.judge(name, word);
+        }
+    }
+
+    /// `config set db.password …`, `SetEnv API_TOKEN …` and `proxy_set_header Authorization …`.
+    pub(super) fn is_being_set(&self, name: &Name) -> bool {
+        let verbs = "set setenv env config modify mod header requestheader define setx arg";
+        let is_compound = names::words(name.text).len() > 1
+            || is_among(name.text, "authorization requirepass password");
+        let is_prose =
+            !self.author.is_person() || name.line_before.iter().any(|byte| b"#\"'".contains(byte));
+        name.promise == Promise::Sure
+            && is_compound
+            && !is_prose
+            && names::words(name.line_before)
+                .iter()
+                .any(|word| is_among(word, verbs))
+    }
+
+    /// `tool set-password admin …`: a later word of the command that looks like a password.
+    pub(super) fn among_arguments(&mut self, name: &Name, at: usize) {
+        // `oc create secret` goes on with names.
+        let is_own = self.author.is_person() && !is_among(name.text, "secret token credentials");
+        if name.promise != Promise::Sure || name.is_flag() || self.done > at {
+            return;
+        }
+        let words = self.arguments(at);
+        // GRUB's `password USER PASSWORD`. PAM's lines name a module.
+        if let [_, password] = &words[..]
+            && is_own
+            && name.text == b"password"
+            && name.line_before.trim_ascii().is_empty()
+            && !contains(&self.text[password.clone()], ".so")
+            && !values::is_harmless(&self.text[words[0].clone()])
+        {
+            return self.secret_unless_harmless(self.unquoted(password.clone()));
+        }
+        for word in words.into_iter().take(5) {
+            let word = self.unquoted(word);
+            let value = &self.text[word.clone()];
+            if values::is_much_like_a_password(value)
+                || (is_own
+                    && value.len() >= 8
+                    && values::is_password_like(value)
+                    && !value.contains(&b':'))
+                || (is_own && values::is_uuid(value))
+            {
+                self.secret_unless_harmless(word);
+            }
         }
     }
 }

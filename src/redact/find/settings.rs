@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::names::{self, Promise};
-use super::{Scan, contains, is_among, is_blank, is_line_end, is_name_byte, is_quote, values};
+use super::{
+    Author, Scan, code, contains, is_among, is_blank, is_line_end, is_name_byte, is_quote, values,
+};
 
 const LONGEST_NAME: usize = 96;
 /// How much of a value is read to tell whether it is a variable, a path or a structure.
@@ -33,11 +35,64 @@ impl<'a> Scan<'a> {
         let start = self.skip_back(at, LONGEST_NAME, is_name_byte);
         let end = self.skip_within(at, LONGEST_NAME, is_name_byte);
         self.written_to_key_file(start..end);
+        self.in_call(end);
+        self.name_with_spaces(start);
         if let Some(promise) = names::promise(&self.text[start..end]) {
             let name = self.name(start..end, promise);
             self.after_name(name, start..end);
+            self.group(start..end);
+            if promise == Promise::Sure {
+                self.column(start..end);
+            }
+        } else if is_among(&self.text[start..end], "key_file keyfile") {
+            self.inline_key_file(start..end);
         }
         end
+    }
+
+    /// `Pass Phrase = …` and `Shared Secret: …`
+    fn name_with_spaces(&mut self, word: usize) {
+        if !matches!(self.author, Author::User | Author::Host) {
+            return;
+        }
+        let start = word - self.line_before(word).trim_ascii_start().len();
+        let near = &self.text[start..self.text.len().min(start + 48)];
+        let words =
+            regex::bytes::regex!(r"(?-u)\A[A-Z][A-Za-z]+(?: [A-Za-z]+){1,2} ?[:=]").find(near);
+        let end = words.map_or(start, |words| start + words.end() - 1);
+        if word < end
+            && let Some(promise) = names::promise(&self.text[start..end])
+        {
+            self.assigned(&self.name(start..end, promise), end + 1);
+        }
+    }
+
+    /// Butane's `key_file: {inline: …}`, in a text that is not read as a whole config.
+    fn inline_key_file(&mut self, range: Range<usize>) {
+        if let Some(value) = self.paired_value(range.clone()) {
+            self.assigned_apart(&self.name(range, Promise::Sure), value);
+        }
+    }
+
+    /// A value that stands under a word of its own, such as `value:`. What lies between it and `name` is still read.
+    fn assigned_apart(&mut self, name: &Name, after_sign: usize) {
+        let label_end = self.skip_back(after_sign, 4, |byte| !is_name_byte(byte));
+        let label = self.name(
+            self.skip_back(label_end, LONGEST_NAME, is_name_byte)..label_end,
+            name.promise,
+        );
+        let is_yaml = label.starts_line && self.byte_before(after_sign) == b':';
+        let done = self.done;
+        self.assigned(
+            &Name {
+                text: name.text,
+                starts_line: is_yaml,
+                open_quote: None,
+                ..label
+            },
+            after_sign,
+        );
+        self.done = done;
     }
 
     fn name(&self, range: Range<usize>, promise: Promise) -> Name<'a> {
@@ -67,15 +122,14 @@ impl<'a> Scan<'a> {
         }
         let closed = self.skip_within(range.end, 2, |byte| is_quote(byte) || byte == b']');
         let at = self.skip_within(closed, GLANCE, is_blank);
-        if let Some(answer) = self.answer_to_prompt(range.end) {
+        if let Some(answer) = self
+            .answer_to_prompt(range.end)
+            .or_else(|| self.replacement(&name, range.end))
+        {
             return self.judge(&name, answer);
         }
-        if let Some(value) = self
-            .value_of_pair(closed)
-            .or_else(|| self.value_before_name(range.start))
-        {
-            name.starts_line = false;
-            return self.assigned(&name, value);
+        if let Some(value) = self.paired_value(range.clone()) {
+            self.assigned_apart(&name, value);
         }
         match self.rest(at) {
             [b':', b'-' | b'=', ..] if name.line_before.ends_with(b"${") => {
@@ -88,6 +142,15 @@ impl<'a> Scan<'a> {
             // `PASSWORD= command` sets nothing.
             [b'=', b' ', ..] if at == range.end && !name.starts_line => {}
             [b'=', ..] => self.assigned(&name, at + 1),
+            // rsyslog's `$Name value`
+            _ if name.line_before == b"$"
+                && !self.author.is_code()
+                && at > closed
+                && name.text.iter().any(u8::is_ascii_lowercase) =>
+            {
+                name.starts_line = true;
+                self.after_space(&name, at)
+            }
             _ if before == b'$'
                 || name.line_before.ends_with(b"${")
                 || name.line_before.ends_with(b"</") => {}
@@ -104,47 +167,34 @@ impl<'a> Scan<'a> {
                 if is_quoted
                     && (name.is_flag()
                         || name.line_before.ends_with(b"('")
-                        || name.line_before.ends_with(b"(\"")) =>
+                        || name.line_before.ends_with(b"(\"")
+                        || name.line_before.ends_with(b"[[\"")) =>
             {
                 let value = self.skip_within(at + 1, GLANCE, |byte| byte.is_ascii_whitespace());
-                if is_quote(self.byte(value)) && self.byte(value + 1) != b'-' {
+                let is_last = || {
+                    !self.author.is_code() || self.byte(self.inside_quotes(value).end + 1) != b','
+                };
+                if is_quote(self.byte(value))
+                    && self.byte(value + 1) != b'-'
+                    && (name.is_flag() || is_last())
+                {
                     self.assigned(&name, value);
                 }
             }
-            _ if before != b'/' && (at > closed || name.is_flag()) => self.after_space(&name, at),
+            [b'(', b'"' | b'\'', ..]
+                if !self.author.is_code()
+                    && is_among(name.text, "password passwd token secret") =>
+            {
+                self.quoted(&name, at + 1)
+            }
+            _ if (before != b'/' || self.is_being_set(&name))
+                && (at > closed || name.is_flag()) =>
+            {
+                self.after_space(&name, at);
+                self.among_arguments(&name, at);
+            }
             _ => {}
         }
-    }
-
-    /// Where the value starts if the name is itself a value: `name="password" value="…"`, in any syntax.
-    fn value_of_pair(&self, at: usize) -> Option<usize> {
-        let is_filler = |byte: u8| byte.is_ascii_whitespace() || b",\"'<".contains(&byte);
-        let mut at = self.skip_within(at, GLANCE, is_filler);
-        if self.rest(at).starts_with(b"/name>") {
-            at = self.skip_within(at + "/name>".len(), GLANCE, is_filler);
-        }
-        let end = self.skip_within(at, 8, |byte| byte.is_ascii_alphabetic());
-        let sign = self.skip_within(end, 2, |byte| is_quote(byte) || is_blank(byte));
-        let is_pair = is_among(&self.text[at..end], "value") && b":=>".contains(&self.byte(sign));
-        is_pair.then_some(sign + 1)
-    }
-
-    /// The same where the value comes first, in one XML element or one item of a YAML list.
-    fn value_before_name(&self, name_start: usize) -> Option<usize> {
-        let start = name_start.saturating_sub(2 * GLANCE);
-        let before = &self.text[start..name_start];
-        let (sign, others): (&str, &[u8]) = if before.ends_with(b" name=\"") {
-            (" value=", b"<>")
-        } else if before.ends_with(b"  name: ") {
-            ("- value:", b"")
-        } else {
-            return None;
-        };
-        let value = memchr::memmem::rfind(before, sign.as_bytes())? + sign.len();
-        let between = &before[value..];
-        let is_apart = between.iter().any(|byte| others.contains(byte))
-            || memchr::memchr_iter(b'\n', between).count() > 1;
-        (!is_apart).then_some(start + value)
     }
 
     /// `expect "Password:"; send "…\r"`
@@ -155,6 +205,23 @@ impl<'a> Scan<'a> {
         let is_sent = self.rest(send).starts_with(b"send ");
         let start = self.skip_within(send + "send ".len(), 4, |byte| b"- \"".contains(&byte));
         is_sent.then(|| start..self.skip_within(start, GLANCE, |byte| !b"\\\"\r\n".contains(&byte)))
+    }
+
+    /// `sed 's/@PASSWORD@/…/'`
+    fn replacement(&self, name: &Name, name_end: usize) -> Option<Range<usize>> {
+        let at = self.skip_within(name_end, 2, |byte| b"}@%>".contains(&byte));
+        let sign = self.byte(at);
+        if !b"/|#".contains(&sign) || !contains(name.line_before, "sed ") {
+            return None;
+        }
+        let opening = memchr::memrchr(sign, name.line_before)?;
+        let end = self.skip_within(at + 1, GLANCE, |byte| byte != sign && !is_line_end(byte));
+        let is_command = matches!(
+            name.line_before[..opening],
+            [.., b' ' | b'"' | b'\'' | b';', b's']
+        );
+        let is_mark = !name.text.iter().any(u8::is_ascii_lowercase);
+        (is_command && is_mark && self.byte(end) == sign).then_some(at + 1..end)
     }
 
     fn element_text(&mut self, name: &Name, at: usize) {
@@ -176,6 +243,7 @@ impl<'a> Scan<'a> {
             return self.element_text(name, after_sign);
         }
         let at = self.after_scheme(self.skip_within(after_sign, GLANCE, is_blank));
+        let at = self.after_type(at);
         let glance = &self.text[at..self.skip_within(at, GLANCE, |byte| !is_line_end(byte))];
         let opens_block = matches!(glance, [] | [b'#', b' ', ..])
             || (matches!(glance, [b'|' | b'>', ..]) && glance.trim_ascii().len() <= 3);
@@ -195,14 +263,28 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Past the `Bearer` of an HTTP header.
-    pub(super) fn after_scheme(&self, at: usize) -> usize {
-        let end = self.skip_within(at, 10, |byte| byte.is_ascii_alphabetic());
-        if self.byte(end) == b' ' && is_among(&self.text[at..end], "bearer basic token negotiate") {
-            end + 1
+    /// Past the `str = ` of Python's `password: str = "…"`, and past the `b` of `b"…"`.
+    fn after_type(&self, at: usize) -> usize {
+        let lead = ["str = ", "bytes = b", "string = ", "b", "r", "u"]
+            .iter()
+            .find(|lead| {
+                self.rest(at).starts_with(lead.as_bytes()) && is_quote(self.byte(at + lead.len()))
+            });
+        let Some(lead) = lead else { return at };
+        // A password such as `b"x` has no second quote.
+        let quote = at + lead.len();
+        let rest =
+            &self.text[quote + 1..self.skip_within(quote + 1, GLANCE, |byte| !is_line_end(byte))];
+        if rest.contains(&self.byte(quote)) {
+            quote
         } else {
             at
         }
+    }
+
+    /// Past the `Bearer` of an HTTP header.
+    pub(super) fn after_scheme(&self, at: usize) -> usize {
+        at + values::after_scheme(self.rest(at))
     }
 
     pub(super) fn quoted(&mut self, name: &Name, at: usize) {
@@ -272,14 +354,43 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn judge(&mut self, name: &Name, range: Range<usize>) {
-        let value = &self.text[range.clone()];
-        let is_secret = match name.promise {
-            Promise::Sure => !values::names_an_object(name.text, value),
-            Promise::Maybe => values::is_password_like(value),
-        };
-        if is_secret && !values::is_harmless(value) {
+        if self.is_secret_under(name, &self.text[range.clone()]) && !self.is_harmless(&range) {
             self.done = self.done.max(range.end);
             self.secret(range);
+        }
+    }
+
+    fn is_secret_under(&self, name: &Name, value: &[u8]) -> bool {
+        let has_digit = value.iter().any(u8::is_ascii_digit);
+        let is_word = value
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-');
+        match name.promise {
+            Promise::Sure
+                if self.author.is_code() && !name.is_flag() && code::has_other_uses(name.text) =>
+            {
+                let is_checksum = name.text == b"auth" && super::look::is_hex(value);
+                !is_checksum && (values::is_password_like(value) || (is_word && value.len() >= 10))
+            }
+            Promise::Sure if self.author.is_person() && !value.contains(&b'/') => true,
+            Promise::Sure => !values::names_an_object(name.text, value),
+            Promise::Maybe if self.author == Author::Program && (value.len() < 8 || !has_digit) => {
+                false
+            }
+            Promise::Maybe => {
+                let is_own = matches!(self.author, Author::User | Author::Host);
+                let is_variable =
+                    !name.text.iter().any(u8::is_ascii_lowercase) && self.author.is_person();
+                let is_setting = is_own
+                    && !name.line_before.ends_with(b"- ")
+                    && !name.line_before.ends_with(b"-F ");
+                names::keeps_promise(name.text, value)
+                    || ((is_own || name.starts_line) && values::is_uuid(value))
+                    || (is_word
+                        && value.len() >= 10
+                        && (is_variable
+                            || (is_setting && has_digit && values::is_lower_case_name(value))))
+            }
         }
     }
 }

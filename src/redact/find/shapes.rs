@@ -58,7 +58,9 @@ impl Scan<'_> {
             is_name_byte(byte) || b"$/=,+".contains(&byte)
         });
         let rest = &self.text[method_end + 1..end];
-        if rest.len() >= 12 && rest.contains(&b'$') {
+        // `$1$name$2` is three variables.
+        let shortest = if self.author.is_code() { 24 } else { 12 };
+        if rest.len() >= shortest && rest.contains(&b'$') {
             self.done = end;
             self.secret(at..end);
         }
@@ -87,8 +89,20 @@ impl Scan<'_> {
             end -= 1;
         }
         self.has_encodings = true;
-        self.places.push((at..end, Finding::DataUrl));
+        if self.is_source_of_key_file(at) {
+            self.hide(comma + 1..end);
+        } else {
+            self.places.push((at..end, Finding::DataUrl));
+        }
         self.block(at..end);
+    }
+
+    /// Ignition's `keyFile: {source: …}`, in a text that is not read as a whole config.
+    fn is_source_of_key_file(&self, url: usize) -> bool {
+        let lead = regex::bytes::regex!(
+            r#"(?-u)key_?[fF]ile"?:[\s{"]*(compression"?:[ \w",]*\s*"?)?source"?:[\s"']*$"#
+        );
+        lead.is_match(&self.text[url.saturating_sub(128)..url])
     }
 
     /// A PEM or PGP block. A mere mention of its first line is none.

@@ -17,10 +17,28 @@ impl Scan<'_> {
         let word = &self.text[start..at];
         let length = match memchr::memmem::rfind(word, b"://") {
             Some(end) => after_scheme(&word[end + 3..], word[..end].ends_with(b"https")),
+            // Syslog's `[TOKEN@41058 …]`
+            None if matches!(word.split_last_chunk::<36>(), Some(([.., b'['], token)) if values::is_uuid(token)) => {
+                Some(36)
+            }
             None => without_scheme(word, self.has_port(at + 1) || self.is_proxy(at)),
         };
         if let Some(length) = length {
             self.secret_unless_harmless(at - length..at);
+        }
+    }
+
+    /// `https://chat.example.com/hooks/UUID`: whoever has the address may post.
+    pub(super) fn webhook(&mut self, at: usize) {
+        let start = self.skip_back(at, 256, |byte| byte > b' ');
+        if !contains(&self.text[start..at], "://") {
+            return;
+        }
+        let end = self.skip_within(at, 256, |byte| is_name_byte(byte) || b"/@".contains(&byte));
+        for part in self.pieces(at..end, 36, |byte| b"/@".contains(&byte)) {
+            if values::is_uuid(&self.text[part.clone()]) {
+                self.secret(part);
+            }
         }
     }
 
@@ -50,6 +68,9 @@ fn after_scheme(credentials: &[u8], is_web: bool) -> Option<usize> {
         return (is_token || (is_web && values::is_password_like(credentials)))
             .then_some(credentials.len());
     };
+    if password.is_empty() && values::is_uuid(user) {
+        return Some(credentials.len());
+    }
     // `host.example:6443/path?mail=me@example.com` has a port where a password would be.
     let digits = password
         .iter()
@@ -79,5 +100,6 @@ fn without_scheme(word: &[u8], is_address: bool) -> Option<usize> {
     if user == b"iscsi" {
         return split_at_colon(password).map(|(_, secrets)| secrets.len());
     }
-    (is_address || values::is_password_like(password)).then_some(password.len())
+    (is_address || user.contains(&b'@') || values::is_password_like(password))
+        .then_some(password.len())
 }

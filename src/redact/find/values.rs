@@ -24,7 +24,9 @@ pub fn is_harmless(value: &[u8]) -> bool {
         | [b'`', ..]
         | [b'{', b'{' | b'%', ..]
         | [b'%', b's' | b'v' | b'q']
-        | [b'#', b' ', ..] => true,
+        | [b'#', b' ', ..]
+        | [b'.', b'*', ..]
+        | [b'\\', b'(', ..] => true,
         [b'$', rest @ ..] => is_variable(rest),
         [b'{' | b'[', rest @ ..] => {
             matches!(
@@ -71,6 +73,24 @@ pub(super) fn names_an_object(name: &[u8], value: &[u8]) -> bool {
     name.eq_ignore_ascii_case(b"secret") && is_lower_case_name(value) && plain
 }
 
+pub(super) fn is_uuid(word: &[u8]) -> bool {
+    let fits = |(at, byte): (usize, &u8)| match at {
+        8 | 13 | 18 | 23 => *byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    word.len() == 36 && word.iter().enumerate().all(fits)
+}
+
+/// Where the credentials start in a header's value such as `Bearer …`.
+pub fn after_scheme(value: &[u8]) -> usize {
+    let schemes =
+        "bearer basic token negotiate ntlm splunk apikey api-key api-token key ssws geniekey oauth";
+    let length = value.iter().take(12).position(|byte| *byte == b' ');
+    length
+        .filter(|length| is_among(&value[..*length], schemes))
+        .map_or(0, |length| length + 1)
+}
+
 pub(super) fn is_algorithm(word: &[u8]) -> bool {
     let letters = word
         .iter()
@@ -90,13 +110,20 @@ pub fn is_password_like(value: &[u8]) -> bool {
     let has = |class: fn(&u8) -> bool| value.iter().any(class);
     let inner = &value[..value.len().saturating_sub(1)];
     let has_symbol = inner.iter().any(|byte| b"!@#$%^&*".contains(byte));
-    let is_code =
-        value.iter().any(|byte| b" =/({[<,;".contains(byte)) || starts_with_any(value, "- 0x");
+    let is_code = value.iter().any(|byte| b" =/({[<,;".contains(byte))
+        || starts_with_any(value, "- 0x")
+        || matches!(value, [b'%', name @ ..] if name.iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'_'));
+    let is_cipher =
+        !has(u8::is_ascii_lowercase) && value.split(|byte| *byte == b'-').any(is_algorithm);
     let is_constant = value.contains(&b'_') && !has(u8::is_ascii_lowercase);
     value.len() >= 6
         && has(u8::is_ascii_alphabetic)
         && (has(u8::is_ascii_digit) || has_symbol)
-        && !(is_code || is_constant || is_lower_case_name(value) || is_algorithm(value))
+        && !(is_code
+            || is_constant
+            || is_lower_case_name(value)
+            || is_algorithm(value)
+            || is_cipher)
 }
 
 /// Like a password even where little else says so: both cases, and a digit.

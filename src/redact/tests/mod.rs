@@ -141,6 +141,20 @@ fn key_files_and_hashes_go_whole() {
 }
 
 #[test]
+fn a_luks_key_goes_and_what_finds_the_disk_stays() {
+    let luks = |key: &str| {
+        json!({"variant": "openshift", "storage": {"luks": [{
+            "device": "/dev/disk/by-id/nvme-Maker_Z8K2Q9X7M4PL",
+            "clevis": {"tang": [{"thumbprint": "x8mK2qZ7vR4tYb9NcEh1JdK5uGf"}]},
+            "key_file": {"inline": key},
+        }]}})
+    };
+    let mut config = luks("open sesame");
+    redactor().value(&mut config);
+    assert_eq!(shape(&config.to_string()), luks("#").to_string());
+}
+
+#[test]
 fn a_secret_and_its_copy_in_an_annotation_go() {
     let mut secret = json!({"kind": "Secret", "metadata": {"name": "a"}, "data": {"any": data_url::to_base64(b"tiny")}, "stringData": {"other": "plain"}});
     secret["metadata"]["annotations"] =

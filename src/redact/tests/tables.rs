@@ -36,6 +36,47 @@ fn a_telling_place_hides_any_value_and_nothing_else() {
 }
 
 #[test]
+fn a_uuid_is_secret_only_under_a_telling_name() {
+    let places = [
+        ("secret_id = \"§\"", true),
+        ("Authorization: Splunk §", true),
+        ("agent link --key=§", true),
+        ("X-Insert-Key: §", true),
+        ("rd.luks.uuid=§", false),
+        ("tenant_id = §", false),
+    ];
+    for (place, is_secret) in places {
+        let clear = place.replace('§', "5d1c7e02-93ab-4f60-8c2d-e47b19a0f356");
+        let expected = if is_secret {
+            &place.replace('§', "#")
+        } else {
+            &clear
+        };
+        assert_eq!(&in_own_file(&clear), expected);
+    }
+}
+
+#[test]
+fn a_public_form_never_overrules_a_telling_name() {
+    for place in [
+        "password=§",
+        "serial_secret: §",
+        "LICENSE_SERIAL=§",
+        "https://a.example.com/§",
+        "hostname=me:§@a.example.com",
+    ] {
+        assert_eq!(
+            in_own_file(&place.replace('§', "q7xw2lmp9vrt4ybnc8eh")),
+            place.replace('§', "#")
+        );
+    }
+    assert_eq!(
+        in_own_file("token: q7xw2lmp9vrt4ybnc8eh.example.com"),
+        "token: #"
+    );
+}
+
+#[test]
 fn ordinary_configuration_stays() {
     let changed = |row: String| {
         let shown = [in_own_file(&row), shape(&redactor().text(&row))];
