@@ -22,6 +22,7 @@ pub use crate::mco::render::Side;
 
 use crate::json::Json;
 use crate::mco::kind::Kind;
+use crate::mco::masks;
 use crate::mco::messages::Said;
 use crate::mco::name::Checksum;
 use crate::mco::release::Release;
@@ -122,7 +123,18 @@ impl Evidence {
     }
 
     pub fn named(&self, side: Side, kind: Kind, name: &str) -> Option<&Object> {
-        self.all(side, kind).find(|object| object.name() == name)
+        let objects = self.objects.get(&(kind, side))?;
+        if masks::has_stand_in(name) {
+            // Objects are filed under the names that they had before redaction.
+            return objects.values().find(|object| object.name() == name);
+        }
+        // Every namespace sorts after this one, and "" before it.
+        let namespaced = objects.range(("\0".to_owned(), String::new())..);
+        let without_namespace = objects.get(&(String::new(), name.to_owned()));
+        without_namespace
+            .into_iter()
+            .chain(namespaced.map(|(_, object)| object))
+            .find(|object| object.name() == name)
     }
 
     /// The cluster's copy of a kind that has one object, or else bootstrap's.
