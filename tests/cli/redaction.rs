@@ -187,7 +187,7 @@ fn a_script_loses_its_secrets_and_none_of_its_code() {
         ),
         (
             "set-password",
-            "#!/bin/sh\nlist_passwd='getent passwd'\ntoken=next\ngrep password file\nPASSWORD=§\n",
+            "#!/bin/sh\nlist_passwd='getent passwd'\ntoken=next\ngrep password file\nPASSWORD=§; run\n",
         ),
         ("passwd", "root:x:0:0:root:/root:/bin/bash\n"),
         (
@@ -197,6 +197,18 @@ fn a_script_loses_its_secrets_and_none_of_its_code() {
     ];
     for (name, script) in scripts {
         assert_eq!(rewritten(name, &script.replace('§', "opensesame")), script);
+    }
+}
+
+#[test]
+fn a_password_in_a_script_may_hold_signs_and_spaces() {
+    let scripts = [
+        ("a.py", "password = '§'\n", "@dmin(20%s24"),
+        ("a.sh", "PASSWORD=§\n", "@dmin2024"),
+        ("a.sh", "cat <<EOT\npassword = §\nEOT\n", "two words"),
+    ];
+    for (name, script, password) in scripts {
+        assert_eq!(rewritten(name, &script.replace('§', password)), script);
     }
 }
 

@@ -78,6 +78,16 @@ fn is_strong(value: &[u8]) -> bool {
     value.len() >= 8 && values::is_password_like(value)
 }
 
+/// Letters and digits with signs that code has too, but with no variable and no pattern: `@dmin(2024`.
+fn has_only_stray_signs(value: &[u8]) -> bool {
+    let marks = [" ", "${", "$(", "`", "{}", "a-z", "A-Z", "0-9", "\\", "%0"];
+    digits(value) > 0
+        && value.len() >= 8
+        && value.iter().any(u8::is_ascii_lowercase)
+        && !value.starts_with(b"$")
+        && !marks.iter().any(|mark| contains(value, mark))
+}
+
 fn digits(value: &[u8]) -> usize {
     value.iter().filter(|byte| byte.is_ascii_digit()).count()
 }
@@ -152,6 +162,9 @@ impl Scan<'_> {
             !is_expression(value) && !value.iter().any(|byte| b" \n\"'()\\".contains(byte));
         let is_secret = match self.spot(range) {
             Spot::Literal => self.is_secret_literal(range),
+            Spot::Bare if self.author == Author::Script && !is_one_value => {
+                self.is_setting_in_script(range)
+            }
             _ if !is_one_value => false,
             Spot::InComment => stands_out(value),
             Spot::Bare if self.author == Author::Script => {
@@ -180,8 +193,22 @@ impl Scan<'_> {
         let is_value = self.author == Author::Script || self.is_assigned_literal(range.start);
         let is_name = is_about_a_secret(value) && (value.contains(&b' ') || !is_value);
         value.iter().any(u8::is_ascii_alphanumeric)
-            && (!is_expression(value) || (is_verbatim && is_strong(value)))
+            && (!is_expression(value)
+                || (is_value && has_only_stray_signs(value))
+                || (is_verbatim && is_strong(value)))
             && !(is_colour || is_beginning || is_choice || is_name)
+    }
+
+    /// `PASSWORD=@dmin2024`, or `password = two words` in a here-document.
+    fn is_setting_in_script(&self, range: &Range<usize>) -> bool {
+        let (value, lead) = (&self.text[range.clone()], self.line_before(range.start));
+        let is_words = value
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || b" -".contains(byte));
+        (lead.ends_with(b"=") && has_only_stray_signs(value) && !value.contains(&b'$'))
+            || ((lead.ends_with(b"= ") || lead.ends_with(b": "))
+                && is_words
+                && !is_about_a_secret(value))
     }
 
     fn follows_flag(&self, range: &Range<usize>) -> bool {

@@ -80,6 +80,8 @@ const PROGRAMS: &[(&str, Takes)] = &[
         "hdparm",
         Takes::After("--security-unlock --security-disable --security-erase"),
     ),
+    ("BasicAuth", Takes::At(2)),
+    ("virsh", Takes::After("--base64")),
     ("kadmin", Takes::After("-w")),
     ("rhc", Takes::After("-a -p")),
     ("tpm2_", Takes::After("-p -P")),
@@ -250,7 +252,9 @@ impl Scan<'_> {
             let byte = self.text[at];
             let ends_command = byte == b';' && self.byte(at + 1).is_ascii_whitespace();
             if is_line_end(byte)
-                || (quote.is_none() && at > start && (is_blank(byte) || ends_command))
+                || (quote.is_none()
+                    && at > start
+                    && (is_blank(byte) || ends_command || self.rest(at).starts_with(b")\"")))
             {
                 return at;
             }

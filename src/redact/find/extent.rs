@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::Promise;
 use super::settings::{GLANCE, Name};
-use super::{Scan, is_line_end, is_name_byte};
+use super::{Author, Scan, is_line_end, is_name_byte};
 
 impl Scan<'_> {
     /// From the quote at `at` to its partner, or to the end of the line.
@@ -37,7 +37,8 @@ impl Scan<'_> {
         if name.promise == Promise::Maybe {
             return self.bare_word(at, GLANCE);
         }
-        if !name.starts_line || name.is_flag() {
+        let is_assignment = self.author == Author::Script && self.byte_before(at) == b'=';
+        if !name.starts_line || name.is_flag() || is_assignment {
             return self.bare_word(at, usize::MAX);
         }
         let mut end = at;

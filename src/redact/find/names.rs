@@ -140,7 +140,7 @@ pub fn promise(name: &[u8]) -> Option<Promise> {
         || ends_with_any(last, "secret token authtok credential credentials creds")
         || is_among(
             last,
-            "authorization cookie passin passout regcode jwt ppk xauth",
+            "authorization cookie passin passout regcode jwt ppk xauth masterauth",
         )
         || name == b"SSHPASS"
         || name.ends_with(b"pin-value")
@@ -228,7 +228,7 @@ pub fn promise_of_key(key: &str) -> Option<Promise> {
 
 /// Whether a file's name or folder says that it is a key, if it holds one word.
 pub fn hints_at_key(path: &str) -> bool {
-    let hints = "key keys luks secret secrets token tokens password passwords passphrase credential credentials \
+    let hints = "key keys keyfile authfile connauthfile luks secret secrets token tokens password passwords passphrase credential credentials \
         credstore creds psk pin license licence";
     let mut parts = path
         .rsplit('/')

@@ -6,7 +6,7 @@ use super::commands::LONGEST_COMMAND;
 use super::{Scan, contains, is_blank, is_line_end, is_name_byte, is_quote, names};
 
 /// Programs and flags that read a password from standard input.
-pub const READERS: [&str; 16] = [
+pub const READERS: [&str; 17] = [
     "passwd",
     "-stdin",
     "cryptsetup",
@@ -23,6 +23,7 @@ pub const READERS: [&str; 16] = [
     "secret-tool",
     "keyctl padd",
     "key-file",
+    "load-key",
 ];
 const LONGEST_HERE_DOCUMENT: usize = 64;
 
