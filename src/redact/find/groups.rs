@@ -24,7 +24,9 @@ impl Scan<'_> {
         });
         let limit = self.text.len().min(start + LONGEST_GROUP);
         let end = match self.byte(start) {
-            b'(' => self.skip_within(start, LONGEST_GROUP, |byte| byte != b')'),
+            b'(' if self.byte_before(start) == b'=' => {
+                self.skip_within(start, LONGEST_GROUP, |byte| byte != b')')
+            }
             b'{' => self.skip_within(start, LONGEST_GROUP, |byte| byte != b'}'),
             b'\r' | b'\n' if self.byte_before(start) == b':' => {
                 let indent = self.line_before(name.start).len();
@@ -73,10 +75,13 @@ impl Scan<'_> {
         let (column, columns) = (count(before), count(&self.text[start..end]));
         let is_head = end >= name.end
             && is_line_end(self.byte(end))
-            && ![self.byte(start), self.byte_before(end)].contains(&separator)
             && (start == 0 || count(above) != columns);
-        // `password<tab>value` is a setting.
-        if !is_head || (separator == b'\t' && columns < 2) {
+        // `password<tab>value` is a setting, and PAM's `auth<tab>required<tab>pam_env.so` a rule.
+        let is_title = |field: &[u8]| !field.is_empty() && !field.contains(&b'.');
+        let has_titles = self.text[start..end]
+            .split(|byte| *byte == separator)
+            .all(is_title);
+        if !is_head || !has_titles || (separator == b'\t' && (columns < 2 || column == 0)) {
             return;
         }
         while end < self.text.len() {

@@ -370,7 +370,13 @@ impl<'a> Scan<'a> {
                 if self.author.is_code() && !name.is_flag() && code::has_other_uses(name.text) =>
             {
                 let is_checksum = name.text == b"auth" && super::look::is_hex(value);
-                !is_checksum && (values::is_password_like(value) || (is_word && value.len() >= 10))
+                let shortest = if self.author == Author::Script {
+                    10
+                } else {
+                    12
+                };
+                !is_checksum
+                    && (values::is_password_like(value) || (is_word && value.len() >= shortest))
             }
             Promise::Sure if self.author.is_person() && !value.contains(&b'/') => true,
             Promise::Sure => !values::names_an_object(name.text, value),
