@@ -43,7 +43,7 @@ pub const DISK_BYTES: usize = 96 * MIB;
 /// Candidates that the search for a lost config hashes.
 pub const RECOVERY_CANDIDATES: usize = 25_000;
 /// How long the searches of one run may take together.
-pub const SEARCH_SECONDS: u32 = 30;
+pub const SEARCH_SECONDS: u32 = 45;
 /// Sets another time for them.
 pub const SEARCH_SECONDS_VARIABLE: &str = "BOOTDRIFT_SEARCH_SECONDS";
 /// From this size on, the API's list of MachineConfigs is saved without its rendered configs, which get a file each.

@@ -47,9 +47,17 @@ pub fn policy(
                 put(&mut policy, "units", "name", name, for_unit(name, new));
             }
         }
+        if !fits(&policy) {
+            return None;
+        }
     }
-    let fits = |list: &&str| policy.list(list).len() <= MOST_POLICIES;
-    ["files", "units"].iter().all(fits).then_some(policy)
+    Some(policy)
+}
+
+fn fits(policy: &Value) -> bool {
+    ["files", "units"]
+        .iter()
+        .all(|list| policy.list(list).len() <= MOST_POLICIES)
 }
 
 fn put(policy: &mut Value, list: &str, key: &str, name: &str, actions: Value) {
