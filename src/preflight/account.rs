@@ -71,6 +71,9 @@ pub fn check(
             let place = manifest.place(at);
             let (status, why) = match reach_in_install(object, &unfollowed, release) {
                 _ if findings.has_failed(&place) => (Status::Judged, String::new()),
+                Reach::Judged(_) | Reach::Unrelated if findings.is_doubted(&place) => {
+                    (Status::NotJudged, "A warning says why.".to_owned())
+                }
                 Reach::Judged(_) => (Status::Judged, String::new()),
                 Reach::Unrelated => (Status::Unrelated, String::new()),
                 Reach::NotJudged(found) => {

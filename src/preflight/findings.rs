@@ -119,7 +119,7 @@ impl Findings {
 
     /// Something that could reach a node and was not judged. Where another finding leaves it open already, that is enough.
     pub fn not_judged(&mut self, fault: Fault) {
-        if !self.doubted.contains(&fault.place) {
+        if !self.is_doubted(&fault.place) {
             self.doubt(fault);
         }
     }
@@ -135,6 +135,10 @@ impl Findings {
 
     pub fn note(&mut self, fault: Fault) {
         self.push(Severity::Note, fault);
+    }
+
+    pub fn is_doubted(&self, place: &Place) -> bool {
+        self.doubted.contains(place)
     }
 
     pub fn has_failed(&self, place: &Place) -> bool {

@@ -141,8 +141,12 @@ impl Folder {
     pub fn consumed(files: &[File], late: &[File], container: &'static str) -> Self {
         let mut folder = Self::of(files);
         folder.stage = Stage::Consumed;
+        // The installer leaves behind what it does not read, whenever that was written.
+        folder.unread.extend(Self::of(late).unread);
         for file in late {
-            folder.pass_over(file, Cause::AddedLate(container));
+            if !folder.unread.iter().any(|it| it.manifest.path == file.path) {
+                folder.pass_over(file, Cause::AddedLate(container));
+            }
         }
         folder
     }

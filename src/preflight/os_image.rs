@@ -118,10 +118,8 @@ impl Streams<'_> {
     }
 
     fn chooser(&self) -> Option<&Seen> {
-        let all = view::of_kind(self.view, Kind::OS_IMAGE_STREAM);
-        let last = all
-            .filter(|seen| reads_stream(&seen.object, self.release))
-            .next_back();
+        let mut all = view::of_kind(self.view, Kind::OS_IMAGE_STREAM);
+        let last = all.rfind(|seen| reads_stream(&seen.object, self.release));
         last.filter(|seen| !chosen_default(seen).is_empty())
     }
 

@@ -61,7 +61,11 @@ pub fn report(folder: &Folder, release: Release, findings: &mut Findings) {
             let summary = format!("{summary} The file {reason}, and was not judged.");
             let remedy = format!("{remedy} If it is not meant for this install, move it away.");
             findings.not_judged(Fault::new(CHECK, &place, &summary, remedy));
-            findings.account(Entry::file(&place.path, Status::NotJudged, summary));
+            findings.account(Entry::file(
+                &place.path,
+                Status::NotJudged,
+                format!("It {reason}."),
+            ));
             continue;
         }
         findings.account(Entry::file(&place.path, Status::Unrelated, &summary));

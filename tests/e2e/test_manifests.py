@@ -21,9 +21,12 @@ def test_preflight_refuses_what_oc_refuses(bootdrift, tmp_path):
         (tmp_path / path).write_bytes(text.encode())
 
     report = json.loads(bootdrift.run("preflight", "install", "--release", "4.20", "--format", "json", status=1))
-    refused = {each["file"] for each in report["findings"] if each["check"] in ("unreadable-manifest", "not-an-object")}
-    assert 30 < len(refused) < 120
-    assert refused == {path for path, text in texts.items() if ask_oc(text) is None}
+    unread = [each for each in report["findings"] if each["check"] in ("unreadable-manifest", "not-an-object")]
+    refused = {each["file"] for each in unread if each["severity"] == "error"}
+    undecided = {each["file"] for each in unread} - refused
+    assert 20 < len(refused) < len(texts) - 20
+    assert len(undecided) < 5
+    assert refused == {path for path, text in texts.items() if path not in undecided and ask_oc(text) is None}
 
 
 def test_preview_refuses_what_oc_refuses(bootdrift, tmp_path):

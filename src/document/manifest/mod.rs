@@ -56,7 +56,7 @@ impl Refusal {
             Cause::Separator => {
                 "Leave `---` alone on its line, or indent the line if it is part of a value."
             }
-            Cause::OurLimit => "Make the file smaller or simpler.",
+            Cause::OurLimit => "Make the file smaller, or write that line in a simpler way.",
         }
     }
 }
