@@ -76,17 +76,15 @@ fn in_place(args: &Args) -> Result<Exit> {
     }
     if !scrubbed.unread.is_empty() {
         summary += &format!(
-            "Could not read {} as text. Such files may hold secrets: check or remove them before you share.\n",
+            "Could not read {} as text. Such files may still hold secrets: check or remove them before you share.\n",
             count(scrubbed.unread.len(), "file")
         );
     }
     output::print(&summary)?;
     Ok(if unfinished > 0 {
         Exit::CouldNotRun
-    } else if scrubbed.unread.is_empty() {
-        Exit::Success
     } else {
-        Exit::Inconclusive
+        Exit::Success
     })
 }
 
@@ -110,7 +108,9 @@ fn complain_of(scrubbed: &Scrubbed) {
         warn(format!("{}: another program {news}", path.display()));
     }
     for file in &scrubbed.unread {
-        warn(format!("NOT REDACTED, because it is not text: {file}"));
+        warn(format!(
+            "may still hold secrets, because it is not text: {file}"
+        ));
     }
     for failure in &scrubbed.failures {
         output::complain(

@@ -14,6 +14,26 @@ pub fn is_marked_utf16(part: &[u8]) -> bool {
     }
 }
 
+/// Whether a file that is not text holds code. Its strings, such as `password=%s`, are part of that code.
+pub fn is_program(head: &[u8]) -> bool {
+    const STARTS: [&[u8]; 9] = [
+        b"#!",
+        b"MZ",
+        b"\0asm",
+        b"!<arch>\n",
+        b"\xcf\xfa\xed\xfe", // Mach-O
+        b"\xca\xfe\xba\xbe", // Java, and Mach-O for several processors
+        b"\xed\xab\xee\xdb", // RPM
+        b"\xde\x12\x04\x95", // a program's translated messages
+        b"BC\xc0\xde",       // LLVM
+    ];
+    let is_core_dump = head.get(16..18) == Some(&[4, 0]);
+    let is_compiled_python = matches!(head, [_, 0x03..=0x0f, b'\r', b'\n', ..]);
+    (head.starts_with(b"\x7fELF") && !is_core_dump)
+        || is_compiled_python
+        || STARTS.iter().any(|start| head.starts_with(start))
+}
+
 pub fn is_text(part: &[u8]) -> bool {
     let head = &part[..part.len().min(512)];
     let controls = |bytes: &[u8]| bytes.iter().filter(|byte| is_control(byte)).count();

@@ -17,9 +17,9 @@ const SLACK: usize = 32 << 10;
 /// What a copy is for, which decides how freely it may differ from its file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// It goes into a bundle. Secrets in binary data are overwritten with stars.
+    /// It goes into a bundle.
     Bundle,
-    /// It takes the file's place. Binary data stays as it is.
+    /// It takes the file's place. A program stays as it is.
     Replacement,
     /// The same, but it is written over the file, so each secret becomes as many stars.
     Overwrite,
@@ -28,7 +28,7 @@ pub enum Purpose {
 #[derive(Default)]
 pub struct Copied {
     pub changed: bool,
-    /// Some or all of it is not text, and was copied unread.
+    /// Some or all of it is not text. In such data only the plainest secrets are found, and in a program none.
     pub has_unread: bool,
 }
 
@@ -85,14 +85,14 @@ impl Redactor {
             purpose,
             copied: Copied::default(),
         };
-        if !is_text && purpose != Purpose::Bundle {
+        copy.copied.has_unread = !is_text;
+        if !is_text && purpose != Purpose::Bundle && binary::is_program(&buffer) {
             io::copy(&mut buffer.as_slice().chain(reader), copy.out)?;
-            copy.copied.has_unread = true;
             return Ok(copy.copied);
         }
         let is_json_lines = file::is_json_lines(&buffer);
         let author = match Author::of_file(path, &buffer) {
-            _ if purpose == Purpose::Bundle => Author::Machine,
+            _ if purpose == Purpose::Bundle || !is_text => Author::Machine,
             // No one writes so many settings.
             Author::Host if has_more => Author::Machine,
             author => author,
@@ -111,15 +111,15 @@ impl Redactor {
         }
         let mut dump_lines = 0;
         in_parts(&mut buffer.as_slice().chain(reader), |part| {
-            let redacted = match (is_text && binary::is_text(part), purpose) {
-                (false, Purpose::Bundle) => self.bytes(part, Author::Nobody, 0),
-                (false, _) => {
-                    copy.copied.has_unread = true;
-                    None
-                }
-                (true, _) if is_json_lines => self.json_lines(part),
-                (true, _) if is_data => self.log(part, &mut dump_lines),
-                (true, _) => self.bytes(part, author, 0),
+            let redacted = if !is_text || !binary::is_text(part) {
+                copy.copied.has_unread = true;
+                self.bytes(part, Author::Nobody, 0)
+            } else if is_json_lines {
+                self.json_lines(part)
+            } else if is_data {
+                self.log(part, &mut dump_lines)
+            } else {
+                self.bytes(part, author, 0)
             };
             copy.write(part, redacted)
         })?;

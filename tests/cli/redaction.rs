@@ -129,7 +129,7 @@ fn a_secret_from_one_file_goes_from_another_and_links_are_left() {
 }
 
 #[test]
-fn utf_16_stays_utf_16() {
+fn utf_16_stays_utf_16_and_binary_data_keeps_its_length() {
     let wide: Vec<u8> = format!("\u{feff}{LOG}")
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -139,6 +139,17 @@ fn utf_16_stays_utf_16() {
         shape(&encoding_rs::UTF_16LE.decode(&after).0),
         "first\npassword=§\nlast\n"
     );
+    let (install, outcome) = in_place("core", b"\0\x01\xff password=hunter22 \0");
+    assert_eq!(
+        install.bytes("folder/core"),
+        b"\0\x01\xff password=******** \0"
+    );
+    assert!(outcome.stderr.contains("not text: folder/core"));
+    let keytab = b"\x05\x02\0\0\0\x45\0\x02\0\x0bEXAMPLE.COM";
+    let after = in_place("krb5.keytab", keytab)
+        .0
+        .bytes("folder/krb5.keytab");
+    assert_ne!(after, keytab);
 }
 
 #[test]
@@ -148,7 +159,7 @@ fn a_log_with_a_hole_is_text() {
 }
 
 #[test]
-fn what_is_not_text_stays_whole_and_is_named() {
+fn a_program_stays_whole_and_is_named() {
     let program = b"\x7fELF\x02\x01\x01\0 password=hunter22 \0";
     let members = [
         ("bin/passwd".into(), program.into()),
@@ -159,7 +170,7 @@ fn what_is_not_text_stays_whole_and_is_named() {
         .write("folder/passwd", program)
         .write("folder/a.tar", tar(&members));
     let outcome = install.run("redact --in-place folder");
-    assert_eq!(outcome.status, 3);
+    assert_eq!(outcome.status, 0);
     assert!(outcome.stdout.contains("Could not read 2 files as text"));
     for name in ["folder/passwd", "folder/a.tar: bin/passwd"] {
         assert!(

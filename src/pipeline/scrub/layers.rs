@@ -24,7 +24,7 @@ type Out<'a> = Option<&'a mut dyn Write>;
 pub struct Outcome {
     pub changed: bool,
     pub cut_short: bool,
-    /// What is not text and was left unread, each by the members that lead to it. The file itself has none.
+    /// What is not text, each by the members that lead to it. The file itself has none.
     pub unread: Vec<Vec<String>>,
 }
 

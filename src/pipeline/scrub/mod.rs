@@ -31,7 +31,7 @@ pub struct Scrubbed {
     pub cut_short: Vec<PathBuf>,
     /// Files that another program is writing.
     pub in_use: Vec<(PathBuf, Writer)>,
-    /// Files and members of archives that are not text, and were neither read nor changed.
+    /// Files and members of archives that are not text, and so may still hold secrets.
     pub unread: Vec<String>,
     /// Why each of the files that are left as they were could not be finished.
     pub failures: Vec<String>,
