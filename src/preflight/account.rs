@@ -11,21 +11,10 @@ use super::folder::Folder;
 use super::view::{self, Fixed, View};
 use super::{os_image, usual};
 use crate::mco::kind::{Kind, ObjectRef};
+use crate::mco::reach::judgement::Judgement;
 use crate::mco::reach::{self, NotJudged, Reach, Why};
 use crate::mco::release::Release;
 use crate::words::some_of;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Status {
-    Judged,
-    /// It is known not to change what the nodes boot from.
-    Unrelated,
-    #[serde(rename = "not judged")]
-    #[strum(to_string = "not judged")]
-    NotJudged,
-}
 
 /// A file, or one object in it.
 #[derive(Clone, Debug, Serialize)]
@@ -33,18 +22,18 @@ pub struct Entry {
     pub file: String,
     /// `Kind/name`, or null for the file as a whole.
     pub object: Option<String>,
-    pub status: Status,
-    /// A sentence, or empty.
-    pub why: String,
+    pub judgement: Judgement,
+    /// A sentence, where the kind of object does not say enough.
+    pub reason: Option<String>,
 }
 
 impl Entry {
-    pub fn file(path: &str, status: Status, why: impl ToString) -> Self {
+    pub fn file(path: &str, judgement: Judgement, reason: impl ToString) -> Self {
         Self {
             file: path.to_owned(),
             object: None,
-            status,
-            why: why.to_string(),
+            judgement,
+            reason: Some(reason.to_string()).filter(|reason| !reason.is_empty()),
         }
     }
 }
@@ -63,29 +52,29 @@ pub fn check(
         let whole = manifest.place(0);
         if let Some(unreadable) = documents.past_our_limit() {
             let why = format!("It is {}.", unreadable.why);
-            findings.account(Entry::file(&whole.path, Status::NotJudged, why));
+            findings.account(Entry::file(&whole.path, Judgement::NotJudged, why));
         } else if documents.objects().next().is_none() {
-            findings.account(Entry::file(&whole.path, Status::Judged, ""));
+            findings.account(Entry::file(&whole.path, Judgement::Judged, ""));
         }
         for (at, object) in documents.objects() {
             let place = manifest.place(at);
-            let (status, why) = match reach_in_install(object, &unfollowed, release) {
-                _ if findings.has_failed(&place) => (Status::Judged, String::new()),
+            let (judgement, why) = match reach_in_install(object, &unfollowed, release) {
+                _ if findings.has_failed(&place) => (Judgement::Judged, String::new()),
                 Reach::Judged(_) | Reach::Unrelated if findings.is_doubted(&place) => {
-                    (Status::NotJudged, "A warning says why.".to_owned())
+                    (Judgement::NotJudged, "A warning says why.".to_owned())
                 }
-                Reach::Judged(_) => (Status::Judged, String::new()),
-                Reach::Unrelated => (Status::Unrelated, String::new()),
+                Reach::Judged(_) => (Judgement::Judged, String::new()),
+                Reach::Unrelated => (Judgement::Unrelated, String::new()),
                 Reach::NotJudged(found) => {
                     let fault = fault(&place, object, &found, pools);
                     let why = format!("It {}.", found.reason);
                     findings.not_judged(fault);
-                    (Status::NotJudged, why)
+                    (Judgement::NotJudged, why)
                 }
             };
             findings.account(Entry {
                 object: Some(title(object)),
-                ..Entry::file(&place.path, status, why)
+                ..Entry::file(&place.path, judgement, why)
             });
         }
     }

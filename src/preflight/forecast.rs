@@ -5,13 +5,14 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::account::{Entry, Status};
+use super::account::Entry;
 use super::findings::{Fault, Findings, Outcome, Place};
 use super::folder::Folder;
 use super::unread::Cause;
 use super::{judge_folder, stated};
 use crate::diagnosis::{Cluster, Diagnosis, Finding, Severity};
 use crate::intake::install_dir::{Directory, Outside, Stage};
+use crate::mco::reach::judgement::Judgement;
 use crate::mco::release::Release;
 use crate::redact::{Redactor, Secrecy};
 use crate::words::{count, shell_word};
@@ -77,7 +78,7 @@ pub fn forecast(
         .iter()
         .map(|name| (name, "It is not among the manifests."));
     for (path, why) in empty.chain(beside) {
-        findings.account(Entry::file(path, Status::Unrelated, why));
+        findings.account(Entry::file(path, Judgement::Unrelated, why));
     }
 
     let Findings {
@@ -100,7 +101,7 @@ pub fn forecast(
     for entry in &mut entries {
         entry.file = from_here(&directory.root, &entry.file);
         entry.object = entry.object.as_deref().map(|object| redactor.text(object));
-        entry.why = redactor.text(&entry.why);
+        entry.reason = entry.reason.as_deref().map(|reason| redactor.text(reason));
     }
     Ok(Forecast {
         schema: Diagnosis::SCHEMA,

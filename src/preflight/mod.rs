@@ -33,7 +33,6 @@ mod unread;
 mod usual;
 mod view;
 
-pub use account::{Entry, Status};
 pub use findings::{Findings, Outcome};
 pub use forecast::{Forecast, forecast};
 

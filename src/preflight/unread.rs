@@ -5,11 +5,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::account::{Entry, Status};
+use super::account::Entry;
 use super::documents::{self, title};
 use super::findings::{Fault, Findings};
 use super::folder::{Folder, Manifest, Stage};
 use crate::json::Json;
+use crate::mco::reach::judgement::Judgement;
 use crate::mco::reach::{self, Reach, Why};
 use crate::mco::release::Release;
 
@@ -63,12 +64,12 @@ pub fn report(folder: &Folder, release: Release, findings: &mut Findings) {
             findings.not_judged(Fault::new(CHECK, &place, &summary, remedy));
             findings.account(Entry::file(
                 &place.path,
-                Status::NotJudged,
+                Judgement::NotJudged,
                 format!("It {reason}."),
             ));
             continue;
         }
-        findings.account(Entry::file(&place.path, Status::Unrelated, &summary));
+        findings.account(Entry::file(&place.path, Judgement::Unrelated, &summary));
         if unread.cause == Cause::Outside {
             continue;
         }

@@ -6,7 +6,8 @@ use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use crate::diagnosis::Mode;
-use crate::preflight::{Entry, Forecast, Outcome, Status};
+use crate::mco::reach::judgement::Judgement;
+use crate::preflight::{Forecast, Outcome};
 
 impl Report for Forecast {
     fn outline(&self) -> Outline {
@@ -35,30 +36,40 @@ impl Report for Forecast {
 }
 
 impl Forecast {
-    /// Objects are counted by kind. A row goes to each file or object that has a reason to its status.
+    /// Objects are counted by kind. A row goes to each file or object that has a reason.
     fn read(&self) -> Section {
         let source = self.release_from.as_deref().unwrap_or_default();
         let facts = [
             ("manifests", Phrase::words(self.manifests)),
             ("release from", Phrase::name(source)),
         ];
-        let statuses = [Status::Judged, Status::Unrelated, Status::NotJudged];
-        let kinds = statuses.map(|status| (status, Phrase::words(self.kinds(status))));
-        let row = |entry: &Entry| {
-            let status = Phrase::words(entry.status);
-            vec![Phrase::name(&entry.file), status, Phrase::words(&entry.why)]
-        };
-        let rows = self.files.iter().filter(|entry| !entry.why.is_empty());
+        let judgements = [
+            Judgement::Judged,
+            Judgement::Unrelated,
+            Judgement::NotJudged,
+        ];
+        let kinds = judgements.map(|judgement| (judgement, Phrase::words(self.kinds(judgement))));
+        let rows = self.files.iter().filter_map(|entry| {
+            let reason = Phrase::words(entry.reason.as_ref()?);
+            Some(vec![
+                Phrase::name(&entry.file),
+                Phrase::words(entry.judgement),
+                reason,
+            ])
+        });
         Section::new("Read")
             .folded()
             .with(Block::facts(facts))
             .with(Block::facts(kinds))
-            .with(Block::table(&["file", "status", "why"], rows.map(row)))
+            .with(Block::table(&["file", "judgement", "reason"], rows))
     }
 
     /// "Proxy (1), Secret (3)".
-    fn kinds(&self, status: Status) -> String {
-        let entries = self.files.iter().filter(|entry| entry.status == status);
+    fn kinds(&self, judgement: Judgement) -> String {
+        let entries = self
+            .files
+            .iter()
+            .filter(|entry| entry.judgement == judgement);
         let kinds = entries.filter_map(|entry| Some(entry.object.as_deref()?.split_once('/')?.0));
         let counted = kinds.sorted().dedup_with_count();
         counted

@@ -223,20 +223,20 @@ fn every_file_is_accounted_for_and_butane_must_be_translated() {
     install.write("openshift/motd.yaml", motd("master", "3.2.0"));
     let (status, report) = forecast(&install, ".");
     assert_eq!(status, 0);
-    let status_of = |path: &str| {
+    let judgement_of = |path: &str| {
         let mut files = report["files"].as_array().unwrap().iter();
-        files.find(|entry| entry["file"] == path).expect(path)["status"].clone()
+        files.find(|entry| entry["file"] == path).expect(path)["judgement"].clone()
     };
     for path in install
         .shell("find manifests openshift -type f")
         .stdout
         .lines()
     {
-        assert_ne!(status_of(path), "not judged");
+        assert_ne!(judgement_of(path), "not-judged");
     }
-    assert_eq!(status_of("openshift/motd.yaml"), "judged");
-    assert_eq!(status_of("sources/motd.bu"), "unrelated");
-    assert_eq!(status_of("metadata.json"), "unrelated");
+    assert_eq!(judgement_of("openshift/motd.yaml"), "judged");
+    assert_eq!(judgement_of("sources/motd.bu"), "unrelated");
+    assert_eq!(judgement_of("metadata.json"), "unrelated");
 }
 
 #[test]

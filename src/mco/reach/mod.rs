@@ -4,6 +4,7 @@
 
 mod file;
 mod held;
+pub mod judgement;
 mod kinds;
 mod scope;
 mod text;
