@@ -29,6 +29,7 @@ pub use request::{Contents, Deletion, Manifest, OtherFile, Request};
 
 use crate::diagnosis::{Change, Cluster, Finding, Input, Severity, Uncompared};
 use crate::mco::effect::{Effect, Impact};
+pub use crate::mco::reach::judgement::Judgement;
 
 #[derive(Serialize)]
 pub struct Preview {
@@ -71,18 +72,6 @@ pub struct FileOutcome {
     pub file: String,
     pub judgement: Judgement,
     pub reason: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-pub enum Judgement {
-    #[strum(to_string = "judged")]
-    Judged,
-    /// It is known not to reach a node.
-    #[strum(to_string = "unrelated")]
-    Unrelated,
-    #[strum(to_string = "not judged")]
-    NotJudged,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]

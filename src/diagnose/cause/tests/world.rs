@@ -245,14 +245,10 @@ pub fn diagnosed(inputs: &[Value], mut cluster: Vec<Value>, at_hand: AtHand) -> 
         .into_iter()
         .map(|(key, value)| (format!("{PREFIX}{key}"), value))
         .collect();
-    cluster.insert(
-        0,
-        object(
-            Kind::NODE,
-            "master-0",
-            json!({"metadata": {"annotations": annotations}}),
-        ),
-    );
+    for master in ["master-0", "master-1", "master-2"] {
+        let node = json!({"metadata": {"annotations": annotations}});
+        cluster.insert(0, object(Kind::NODE, master, node));
+    }
     write_cluster(folder.path(), cluster);
     let evidence = Inputs::files(&[folder.path().to_owned()])
         .for_diagnosis(Secrecy::Usual)
