@@ -1,6 +1,7 @@
 //! Standard output and standard error.
 
 use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
@@ -8,6 +9,7 @@ use super::Exit;
 use crate::ci_log::{Escape, without_commands};
 use crate::diagnosis::Diagnosis;
 use crate::evidence::Evidence;
+use crate::pipeline::live::spare_folders;
 use crate::redact;
 use crate::report::{self, Format, Report};
 use crate::words::visible;
@@ -60,11 +62,14 @@ pub fn complain(level: &str, message: &str) {
 }
 
 /// A path from the command line stays as it was typed, however random it looks: the user has to find that file.
+/// So do the folders to which a bundle goes when its own place does not take it.
 fn redacted_around_paths(message: &str) -> String {
     let is_path =
         |word: &String| word.len() > 3 && word.contains('/') && !word.contains([':', '@']);
+    let folders = spare_folders().into_iter().map(PathBuf::into_os_string);
     let typed = std::env::args_os()
         .skip(1)
+        .chain(folders)
         .filter_map(|word| word.into_string().ok());
     let longest = typed
         .filter(|word| is_path(word) && message.contains(word))

@@ -5,11 +5,12 @@ Run this file to record its answers in testdata/spellings.jsonl, to which `cargo
 
 import json
 import random
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
+
+from lab.apiserver import tool
 
 RECORD = Path(__file__).resolve().parents[2] / "testdata/spellings.jsonl"
 HEAD = "apiVersion: x/v1\nkind: K\n"
@@ -148,7 +149,7 @@ def ask_oc(text: str) -> list[Any] | None:
     with tempfile.TemporaryDirectory() as home:
         path = Path(home, "manifest.yaml")
         path.write_bytes(text.encode())
-        command = [shutil.which("oc") or "oc", "label", "--local", "-f", str(path), "a=b", "-o", "json"]
+        command = [tool("oc"), "label", "--local", "-f", str(path), "a=b", "-o", "json"]
         done = subprocess.run(command, env={"HOME": home}, capture_output=True, text=True, check=False)
     if done.returncode:
         return None

@@ -47,6 +47,18 @@ pub struct Sealed {
     pub path: Option<PathBuf>,
 }
 
+/// Where a bundle goes if its own place does not take it, in order.
+pub fn spare_folders() -> Vec<PathBuf> {
+    let folders = [
+        std::env::current_dir().ok(),
+        std::env::home_dir(),
+        Some(std::env::temp_dir()),
+        Some("/var/tmp".into()),
+    ];
+    let folders = folders.into_iter().flatten();
+    folders.filter(|folder| folder.is_dir()).unique().collect()
+}
+
 impl Keeper {
     /// Fails now, before any work is done, if the file could not be written later.
     pub fn reserve(destination: Destination) -> Result<Self> {
@@ -126,17 +138,7 @@ impl Keeper {
 
     /// The user's, and then those that may be on another disk.
     fn places(&self) -> Vec<PathBuf> {
-        let folders = [
-            std::env::current_dir().ok(),
-            std::env::home_dir(),
-            Some(std::env::temp_dir()),
-            Some("/var/tmp".into()),
-        ];
-        let folders = folders
-            .into_iter()
-            .flatten()
-            .filter(|folder| folder.is_dir())
-            .unique();
+        let folders = spare_folders().into_iter();
         let spares = folders.map(|folder| folder.join(&self.spare_name));
         std::iter::once(self.path.clone()).chain(spares).collect()
     }

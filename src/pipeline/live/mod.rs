@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-pub use keeper::{Destination, Keeper, Sealed};
+pub use keeper::{Destination, Keeper, Sealed, spare_folders};
 pub use request::{Login, Request};
 
 use crate::bundle::Bundle;
