@@ -5,9 +5,9 @@ use serde::Serialize;
 
 pub use crate::diff::{Change, Labels, Line, LineKind, State, Uncompared};
 pub use crate::evidence::{Input, Origin, Search};
-pub use crate::mco::effect::Effect;
-pub use crate::mco::kind::ObjectRef;
-pub use crate::mco::name::Checksum;
+pub use mco::effect::Effect;
+pub use mco::kind::ObjectRef;
+pub use mco::name::Checksum;
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(title = "bootdrift report")]

@@ -1,11 +1,13 @@
 //! Entry points for `tests/fuzz`. They exist only in a fuzzer's build.
 
-use crate::bundle::{Bundle, Content, Item};
+use gather::bundle::{Bundle, Content, Item};
 use crate::intake::install_dir::File;
-use crate::mco::release::Release;
+use mco::release::Release;
 use crate::redact::{Redactor, Secrecy};
 use crate::report::{self, Format};
-use crate::{diagnose, intake, preflight};
+use crate::diagnose;
+use crate::intake;
+use crate::preflight;
 
 /// Takes `data` as files, each a line with its path and then its bytes, parted by lines of `====`.
 pub fn diff(data: &[u8]) {

@@ -2,29 +2,33 @@
 //!
 //! The product is the command line. `docs/architecture.md` shows how the modules fit together.
 
-mod bundle;
 mod ci_log;
 mod cli;
-mod day2;
 mod diagnose;
 mod diagnosis;
 mod diff;
-mod document;
 mod evidence;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod gather;
+mod history;
 mod intake;
-mod json;
-mod limits;
-mod mco;
+mod live;
+mod load;
+mod messages;
+mod new_file;
 mod paste;
-mod pipeline;
 mod preflight;
+mod preview;
+#[cfg(test)]
+mod real_clusters;
+mod recovery;
 mod redact;
 mod report;
-#[cfg(test)]
-mod testing;
-mod words;
+mod restore;
+mod rollout;
+mod share;
+mod show;
+mod triage;
+mod watch;
 
 pub use cli::run;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::diagnosis::Diagnosis;
-use crate::pipeline::new_file::NewFile;
+use crate::new_file::NewFile;
 use crate::report::{self, Format};
 
 const BUNDLE: &str = "bootdrift-bundle.tar.gz";

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::{Exit, output};
 use crate::diagnose::{self, Chosen};
-use crate::pipeline::read::Inputs;
-use crate::pipeline::select;
+use crate::load::Inputs;
+use crate::show::select;
 use crate::redact::Redacted;
 use crate::report::Format;
 

@@ -6,8 +6,8 @@ use super::secrets::Secrets;
 use super::source::Source;
 use super::{Exit, artifacts, output};
 use crate::diagnose;
-use crate::pipeline::new_file::NewFile;
-use crate::pipeline::seal;
+use crate::new_file::NewFile;
+use crate::share;
 use crate::redact::Redacted;
 use crate::report::Format;
 
@@ -59,7 +59,7 @@ fn read_and_bundle(args: &Args, folder: &Path) -> Result<Redacted> {
         [only] if is_same_file(only, &path) => None,
         _ => Some(NewFile::create(&path, args.force)?),
     };
-    let (bundle, evidence) = seal::convert(inputs, args.secrets.secrecy())?;
+    let (bundle, evidence) = share::convert(inputs, args.secrets.secrecy())?;
     if let Some(file) = file {
         file.finish(|out| bundle.write(out))?;
     }

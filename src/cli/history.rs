@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::secrets::Secrets;
 use super::source::Source;
 use super::{Exit, output};
-use crate::day2::history;
+use crate::history;
 use crate::report::Format;
 
 #[derive(clap::Args)]

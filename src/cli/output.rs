@@ -9,10 +9,10 @@ use super::Exit;
 use crate::ci_log::{Escape, without_commands};
 use crate::diagnosis::Diagnosis;
 use crate::evidence::Evidence;
-use crate::pipeline::live::spare_folders;
+use crate::live::spare_folders;
 use crate::redact;
 use crate::report::{self, Format, Report};
-use crate::words::visible;
+use common::words::visible;
 
 /// Prints any subcommand's result.
 pub fn report(result: &impl Report, format: Format) -> Result<()> {

@@ -5,9 +5,9 @@ use anyhow::{Result, ensure};
 use super::secrets::Secrets;
 use super::source::Source;
 use super::{Exit, output};
-use crate::day2::preview::{Deletion, Request};
-use crate::mco::effect::Effect;
-use crate::pipeline::preview;
+use crate::preview::{Deletion, Request};
+use mco::effect::Effect;
+use crate::preview;
 use crate::report::Format;
 
 #[derive(clap::Args)]

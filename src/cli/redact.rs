@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::Exit;
 use super::output;
-use crate::pipeline::new_file::NewFile;
-use crate::pipeline::scrub::{self, Scrubbed, Writer};
-use crate::pipeline::seal;
-use crate::words::{count, visible};
+use crate::new_file::NewFile;
+use crate::share::in_place::{self, Scrubbed, Writer};
+use crate::share;
+use common::words::{count, visible};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<Exit> {
         .output
         .map(|path| NewFile::create(&path, args.force))
         .transpose()?;
-    let (bundle, evidence) = seal::convert(&args.inputs, args.strict.secrecy())?;
+    let (bundle, evidence) = share::convert(&args.inputs, args.strict.secrecy())?;
     output::warn_of_unread(&evidence);
     let file = file.map_or_else(
         || NewFile::create(format!("{}.tar.gz", bundle.name()).as_ref(), args.force),
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn in_place(args: &Args) -> Result<Exit> {
-    let scrubbed = scrub::scrub(&args.inputs, args.strict.secrecy())?;
+    let scrubbed = in_place::scrub(&args.inputs, args.strict.secrecy())?;
     complain_of(&scrubbed);
     let inputs: Vec<_> = args
         .inputs

@@ -6,11 +6,11 @@ use anyhow::Result;
 use super::{Exit, output};
 use crate::diagnosis::Effect;
 use crate::evidence::Evidence;
-use crate::mco::target::Target;
-use crate::pipeline::new_file::NewFile;
-use crate::pipeline::read::Inputs;
-use crate::pipeline::restore;
-use crate::words::{shell_word, some_of, visible};
+use mco::target::Target;
+use crate::new_file::NewFile;
+use crate::load::Inputs;
+use crate::restore;
+use common::words::{shell_word, some_of, visible};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

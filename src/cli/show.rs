@@ -5,14 +5,15 @@ use anyhow::{Context, Result, bail};
 
 use super::{Exit, output};
 use crate::evidence::{Config, Evidence};
-use crate::json::plain;
-use crate::mco::disk;
-use crate::mco::entries::{Entries, Id};
-use crate::mco::view::{Body, View};
-use crate::pipeline::read::Inputs;
-use crate::pipeline::{self, select};
-use crate::words::{count, visible};
-use crate::{diagnose, report};
+use common::json::plain;
+use mco::disk;
+use mco::entries::{Entries, Id};
+use mco::view::{Body, View};
+use crate::load::Inputs;
+use crate::show::select;
+use common::words::{count, visible};
+use crate::diagnose;
+use crate::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -120,7 +121,7 @@ fn print_file(config: &Config, entries: &Entries, path: &str) -> Result<()> {
 }
 
 fn extract(entries: &Entries, folder: &Path) -> Result<()> {
-    let extracted = pipeline::extract::extract(entries, folder)
+    let extracted = crate::show::extract::extract(entries, folder)
         .with_context(|| format!("extracting into {}", folder.display()))?;
     for skipped in &extracted.skipped {
         output::complain("warning", &format!("skipped {skipped}"));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::pipeline::read::Inputs;
+use crate::load::Inputs;
 
 #[derive(clap::Args)]
 pub struct Source {

@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::secrets::Strict;
 use super::{Exit, output};
-use crate::pipeline::triage::triage;
+use crate::triage::triage;
 use crate::report::Format;
 
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 
 use super::gather::{Flags, after_writing, seconds, warn, where_it_is};
 use super::{Exit, artifacts, output};
-use crate::pipeline::live::NO_PLACE;
-use crate::pipeline::watch::{self, End, Pace, Voice};
+use crate::live::NO_PLACE;
+use crate::watch::{self, End, Pace, Voice};
 use crate::report::Format;
 
 #[derive(clap::Args)]

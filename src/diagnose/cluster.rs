@@ -2,9 +2,9 @@
 
 use crate::diagnosis::Cluster;
 use crate::evidence::{Evidence, Side};
-use crate::json::Json;
-use crate::mco::effect::Daemon;
-use crate::mco::kind::Kind;
+use common::json::Json;
+use mco::effect::Daemon;
+use mco::kind::Kind;
 
 pub fn describe(evidence: &Evidence) -> Cluster {
     let stated = |places: &[(Kind, &str)]| {

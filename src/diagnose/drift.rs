@@ -5,9 +5,9 @@ use super::summary;
 use crate::diagnosis::{Checksum, Mode, Node, Origin, Pool, Rendered, Verdict};
 use crate::diff::Trust;
 use crate::evidence::{Config, Disk, Evidence};
-use crate::mco::entries::Entries;
-use crate::mco::name::pool_of;
-use crate::words::count;
+use mco::entries::Entries;
+use mco::name::pool_of;
+use common::words::count;
 
 pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
     let verdict = facts.row.verdict();

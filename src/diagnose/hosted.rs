@@ -6,10 +6,10 @@ use serde_json::Value;
 use super::pools::{NODE_POOL_LABEL, NodeFacts};
 use crate::diagnosis::{Checksum, Missing, Mode, Node, Origin, Pool, Rendered, Verdict};
 use crate::evidence::{Evidence, Object, Side, Token};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::failed_rollout;
-use crate::words::{count, shell_word};
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::failed_rollout;
+use common::words::{count, shell_word};
 
 const CURRENT_VERSION: &str = "hypershift.openshift.io/nodePoolCurrentConfigVersion";
 /// A version is so many hex digits.
@@ -20,7 +20,7 @@ pub fn control_plane_namespace(object: &Object) -> String {
     let cluster = object.value["spec"]["clusterName"]
         .as_str()
         .unwrap_or(object.name());
-    crate::mco::control_plane_namespace(object.namespace(), cluster)
+    mco::control_plane_namespace(object.namespace(), cluster)
 }
 
 pub fn judge(evidence: &Evidence, missing: &mut Vec<Missing>) -> Vec<Pool> {

@@ -46,7 +46,7 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
         ensure!(
             !pools.is_empty(),
             "no pool is named {only}; the inputs have: {}",
-            crate::words::some_of(&names, 20)
+            common::words::some_of(&names, 20)
         );
         pools.iter_mut().for_each(|pool| pool.decisive = true);
     }

@@ -5,11 +5,11 @@ use std::fmt;
 use super::checks;
 use super::pools::{self, NodeFacts, PoolFacts};
 use crate::diagnosis::Effect;
-use crate::document;
+use mco::document;
 use crate::evidence::{Evidence, Side};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::words::some_of;
+use common::json::Json;
+use mco::kind::Kind;
+use common::words::some_of;
 
 /// The control plane that the install was planned with.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::diagnosis::{Cause, Diagnosis, Finding, Mode, Pool, Severity, Standing, Verdict};
-use crate::mco::entries::Id;
-use crate::mco::kind::Kind;
-use crate::mco::render::{Input, pools};
+use mco::entries::Id;
+use mco::kind::Kind;
+use mco::render::{Input, pools};
 
 /// Later releases replaced the first by the other two.
 const MIRRORS: [Kind; 3] = [

@@ -2,7 +2,7 @@
 
 use super::pools::PoolFacts;
 use super::verdict::{Name, Progress, Row};
-use crate::words::count;
+use common::words::count;
 
 pub fn of(pool: &PoolFacts) -> String {
     let name = &pool.name;

@@ -65,7 +65,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(500))]
+        #![proptest_config(testing::seeded(500))]
 
         #[test]
         fn edits_lead_from_one_side_to_the_other(old in vec(0..4u8, 0..40), new in vec(0..4u8, 0..40), window in 1..50usize) {

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Labels, notes};
-use crate::document;
-use crate::json::{join_path, plain};
-use crate::mco::masks;
-use crate::words::{brief, count};
+use mco::document;
+use common::json::{join_path, plain};
+use mco::masks;
+use common::words::{brief, count};
 
 pub const MOST_NOTES: usize = 12;
 /// A larger file is compared by line only.

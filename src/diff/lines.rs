@@ -7,7 +7,7 @@ use similar::{DiffOp, DiffTag, DiffableStr};
 
 use super::edits::edits;
 use super::marks;
-use crate::mco::masks;
+use mco::masks;
 
 /// Lines shown of one change.
 const MOST_LINES: usize = 400;

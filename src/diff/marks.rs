@@ -150,7 +150,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(500))]
+        #![proptest_config(testing::seeded(500))]
 
         #[test]
         fn a_short_line_is_its_pieces(old in "[ab1 ,.é]{0,12}\r?", new in "[ab1 ,.é]{0,12}\r?") {

@@ -15,10 +15,10 @@ use serde_json::Value;
 
 pub use lines::{Line, LineKind, as_unified, changed_lines};
 
-use crate::json::{Json, leaves};
-use crate::mco::entries::{Entries, Id};
-use crate::mco::masks;
-use crate::mco::view::{Body, View};
+use common::json::{Json, leaves};
+use mco::entries::{Entries, Id};
+use mco::masks;
+use mco::view::{Body, View};
 
 /// What the two sides are called: `["bootstrap", "cluster"]`.
 pub type Labels = [&'static str; 2];
@@ -272,7 +272,7 @@ fn spelling(a: Option<&Value>, b: Option<&Value>, path: &str) -> Change {
             .chain(y.members(""))
             .find(|(key, _)| x.get(key) != y.get(key))
     {
-        return spelling(x.get(key), y.get(key), &crate::json::join_path(path, key));
+        return spelling(x.get(key), y.get(key), &common::json::join_path(path, key));
     }
     let state = match (a, b) {
         (None, Some(_)) => State::OnlyCluster,

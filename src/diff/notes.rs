@@ -8,11 +8,11 @@ use regex::regex;
 use serde_json::Value;
 
 use super::{Labels, State, changed_lines, keys};
-use crate::json::Json;
-use crate::mco::entries::Id;
-use crate::mco::view::View;
-use crate::mco::{certs, masks};
-use crate::words::{brief, count, some_of};
+use common::json::Json;
+use mco::entries::Id;
+use mco::view::View;
+use mco::{certs, masks};
+use common::words::{brief, count, some_of};
 
 pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
     let keys: BTreeSet<_> = views

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::mco::data_url;
+use mco::data_url;
 
 fn spec(config: Value) -> Value {
     json!({"config": config})
@@ -257,10 +257,10 @@ fn anothers_redaction_is_neither_a_change_nor_the_same() {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(2000))]
+    #![proptest_config(testing::seeded(2000))]
 
     #[test]
-    fn specs_differ_exactly_when_a_change_is_reported(a in crate::testing::config(), b in crate::testing::config()) {
+    fn specs_differ_exactly_when_a_change_is_reported(a in testing::config(), b in testing::config()) {
         let (a, b) = (spec(a), spec(b));
         let comparison = compare(&a, &b, Trust::Verified, ["left", "right"]);
         prop_assert_eq!(a == b, comparison.changes.is_empty() && comparison.uncompared.is_empty());

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::json::Json;
-use crate::mco::name::{self, Checksum};
+use common::json::Json;
+use mco::name::{self, Checksum};
 
 /// Where a rendered config was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -36,7 +36,7 @@ impl Config {
     pub fn new(object: Value, origin: Origin, file: &str) -> Self {
         let name = object.text("metadata.name").to_owned();
         let holds = name::folding_of(&name, &object["spec"]).is_some();
-        let redacted = !holds && crate::mco::masks::has_stand_in(&object["spec"].to_string());
+        let redacted = !holds && mco::masks::has_stand_in(&object["spec"].to_string());
         let checksum = match (holds, redacted) {
             (true, _) => Checksum::Ok,
             (_, true) => Checksum::Unknown,
@@ -67,7 +67,7 @@ impl Config {
 
     /// The release that rendered it, or "". Early releases do not say.
     pub fn release_version(&self) -> &str {
-        let key = format!("{}release-image-version", crate::mco::PREFIX);
+        let key = format!("{}release-image-version", mco::PREFIX);
         self.object["metadata"]["annotations"][key].text("")
     }
 

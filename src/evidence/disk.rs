@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::bundle::Survey;
-use crate::mco::CURRENT_CONFIG;
+use gather::bundle::Survey;
+use mco::CURRENT_CONFIG;
 
 #[derive(Clone, Debug, Default)]
 pub struct Disk {

@@ -18,17 +18,17 @@ pub use disk::{Disk, DiskFile};
 pub use object::{Object, Standing};
 pub use reach::{Damage, Held, WholeList};
 
-pub use crate::mco::render::Side;
+pub use mco::render::Side;
 
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::masks;
-use crate::mco::messages::Said;
-use crate::mco::name::Checksum;
-use crate::mco::release::Release;
-use crate::mco::render::Objects;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::masks;
+use crate::messages::Said;
+use mco::name::Checksum;
+use mco::release::Release;
+use mco::render::Objects;
 use crate::paste::Listing;
-use crate::words::shell_word;
+use common::words::shell_word;
 
 /// The path of the input `-`.
 pub const STANDARD_INPUT: &str = "standard input";
@@ -205,7 +205,7 @@ impl Evidence {
     /// What one side renders from: its inputs, pools and sources, and the ClusterVersion.
     pub fn render_objects(&self, side: Side) -> Objects {
         let is_read = |kind: Kind| {
-            crate::mco::render::Input::find(kind).is_some()
+            mco::render::Input::find(kind).is_some()
                 || [Kind::MACHINE_CONFIG, Kind::POOL, Kind::CLUSTER_VERSION].contains(&kind)
         };
         let objects = Kind::all()

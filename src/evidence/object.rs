@@ -3,10 +3,9 @@
 use serde_json::Value;
 
 use super::Side;
-use crate::json::Json;
-use crate::mco;
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::messages::Said;
+use common::json::Json;
+use mco::kind::{Kind, ObjectRef};
+use crate::messages::Said;
 
 /// How close a copy of an object is to what a render really read, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{DiskFile, Evidence};
-use crate::mco::messages::Said;
+use crate::messages::Said;
 
 pub struct Parts<'a> {
     pub documents: Vec<&'a mut Value>,

@@ -1,7 +1,7 @@
 //! How far the evidence reaches: which lists are whole, and what damaged files would have held.
 
 use super::{Evidence, Side};
-use crate::mco::kind::Kind;
+use mco::kind::Kind;
 
 /// Every object of one kind that one side had at some moment.
 #[derive(Clone, Debug, PartialEq)]

@@ -10,11 +10,11 @@ use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
 use super::walk::Member;
 use super::{bundles, copies, disks, identity, layered, lists, objects};
-use crate::bundle::{self, Content, Item, Manifest};
+use gather::bundle::{self, Content, Item, Manifest};
 use crate::evidence::{Config, Evidence, Input, Object, Origin, Settled, Side, Standing};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::name;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::name;
 use crate::paste::Paste;
 
 #[derive(Default)]

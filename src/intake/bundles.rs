@@ -6,9 +6,9 @@ use super::damage::Wounds;
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
 use super::walk::Member;
-use crate::bundle::{self, Content, Entry, Manifest};
+use gather::bundle::{self, Content, Entry, Manifest};
 use crate::evidence::{Config, Evidence, Origin, Settled, Verified};
-use crate::mco::name::Checksum;
+use mco::name::Checksum;
 
 /// The folder under which a bundle that was made from other inputs keeps their files.
 pub const INPUTS: &str = "inputs/";

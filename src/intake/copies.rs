@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::objects;
 use crate::evidence::{Object, Standing};
-use crate::json::Json;
-use crate::mco::masks;
+use common::json::Json;
+use mco::masks;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Clarity {

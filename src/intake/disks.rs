@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::damage::Wounds;
 use super::facts::{Fact, NodeFact, Parsed};
 use super::layouts::{self, HostFile, Role};
-use crate::bundle::Content;
+use gather::bundle::Content;
 use crate::evidence::{Config, Disk, DiskFile, Evidence, Input};
 
 const HOSTNAME: &str = "/etc/hostname";
@@ -80,7 +80,7 @@ pub fn collect(
         if !disk.files.is_empty()
             && let Some(config) = config_of(&disk, parsed, evidence)
         {
-            let expected = crate::mco::disk::expected(config.spec());
+            let expected = mco::disk::expected(config.spec());
             let named: BTreeSet<_> = expected.iter().map(|(path, _)| path.as_str()).collect();
             disk.files
                 .retain(|path, _| named.contains(path.as_str()) || path == HOSTNAME);

@@ -8,11 +8,11 @@ use super::install_dir::state;
 use super::layouts::{self, Role};
 use super::walk::Member;
 use super::{ignition, lists, objects, tokens};
-use crate::bundle;
+use gather::bundle;
 use crate::evidence::{Config, Object, Origin, Side};
-use crate::json::{Json, plain};
-use crate::mco::kind::Kind;
-use crate::mco::{self, name};
+use common::json::{Json, plain};
+use mco::kind::Kind;
+use mco::{name};
 
 #[derive(Default)]
 pub struct Found {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::walk::Member;
-use crate::bundle::{Manifest, Survey};
+use gather::bundle::{Manifest, Survey};
 use crate::evidence::{Config, Object, Settled, Token, WholeList};
 use crate::paste::Paste;
 

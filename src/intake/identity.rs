@@ -3,9 +3,9 @@
 use super::facts::Fact;
 use super::layouts::Role;
 use crate::evidence::{Object, Standing};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::masks;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::masks;
 
 /// Each such thing that a fact shows, with its value. `role` is that of the fact's file.
 pub fn of<'a>(fact: &'a Fact, role: &Role) -> Vec<(String, &'a str)> {

@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::install_dir::{File, ON_BOOTSTRAP, state};
 use super::layouts::{self, Role};
 use super::walk::Member;
-use crate::bundle::Content;
-use crate::json::Json;
-use crate::mco::view::{self, Body};
+use gather::bundle::Content;
+use common::json::Json;
+use mco::view::{self, Body};
 
 pub fn is_config(document: &Value) -> bool {
     document.at("ignition.version").is_string()
@@ -54,7 +54,7 @@ pub fn members_of_state(state: &Value, outer: &Member) -> Vec<Member> {
 
 /// The file at `path` inside `outer`, if it is one that matters.
 fn inside(outer: &Member, path: &str, content: impl FnOnce() -> Content) -> Option<Member> {
-    let inside = crate::bundle::confined(path);
+    let inside = gather::bundle::confined(path);
     let path = format!("{}/{inside}", outer.path);
     let claim = layouts::claim(&path, false);
     matches!(claim.role, Role::Objects { .. } | Role::Host { .. }).then(|| Member {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::mco::kind::Kind;
+use mco::kind::Kind;
 
 /// The ConfigMaps outside `openshift-config` that the render and NO_PROXY come from, by namespace and name.
 pub const OTHER_CONFIG_MAPS: [(&str, &str); 2] = [
@@ -43,7 +43,7 @@ pub fn mentioned_in(text: &str) -> bool {
         let kinds = Kind::all().join("|");
         let pattern = format!(
             r#"(?m-u)kind["']? *: *["']?({kinds})(List)?\b|"ignition" *:|^ *ignition:|"{}"|"searches":"#,
-            crate::bundle::FORMAT
+            gather::bundle::FORMAT
         );
         Regex::new(&pattern).expect("a built-in pattern")
     });

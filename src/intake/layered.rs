@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use super::bundles::spec_digest;
 use crate::evidence::{Config, Evidence, Origin, Side, Verified};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::merge;
-use crate::mco::name::{self, Checksum};
-use crate::mco::release::Release;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::merge;
+use mco::name::{self, Checksum};
+use mco::release::Release;
 
 const SINCE: Release = Release::v4(21);
 const IMAGE: &str = "osImageURL";
@@ -96,7 +96,7 @@ fn base_images(evidence: &Evidence, served: &Config) -> Vec<String> {
 
 fn with_image(served: &Config, image: &str) -> Config {
     let mut copy = served.clone();
-    crate::json::set(&mut copy.object, &["spec", IMAGE], Some(image.into()));
+    common::json::set(&mut copy.object, &["spec", IMAGE], Some(image.into()));
     copy
 }
 

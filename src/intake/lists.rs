@@ -10,10 +10,10 @@ use super::layouts::{self, Role};
 use super::objects;
 use super::walk::Member;
 use crate::evidence::{Held, Origin, Side, Standing, WholeList};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::name::is_first_source;
-use crate::words::count;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::name::is_first_source;
+use common::words::count;
 
 /// The cluster's lists in one document, which was read to its end.
 pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {

@@ -34,7 +34,7 @@ use anyhow::{Result, bail};
 
 pub use bundles::settled;
 
-use crate::bundle::{Bundle, Item};
+use gather::bundle::{Bundle, Item};
 use crate::evidence::{Evidence, LIVE_CLUSTER, STANDARD_INPUT};
 use assemble::Assembly;
 use room::Room;
@@ -80,7 +80,7 @@ pub fn read_with(
                     "{}: holds no MachineConfig, pool, Node, node file, table or message of the operator",
                     input.path
                 ),
-                warnings => crate::words::some_of(warnings, 5),
+                warnings => common::words::some_of(warnings, 5),
             });
         bail!(
             "nothing to diagnose: {}",

@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::facts::{Fact, NodeFact};
 use super::layouts::HostFile;
-use crate::document;
+use mco::document;
 use crate::evidence::{Config, Origin};
-use crate::json::Json;
-use crate::mco::{self, name};
+use common::json::Json;
+use mco::{name};
 
 /// The encapsulated config that the installer puts on the bootstrap host, only to switch FIPS on or off.
 const FIPS_STUB: &str = "bootstrap-fips";

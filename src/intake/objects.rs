@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::kinds;
 use super::layouts::Role;
 use crate::evidence::{Object, Side, Standing};
-use crate::json::{Json, list_items};
-use crate::mco::kind::Kind;
-use crate::mco::messages::{self, Said};
+use common::json::{Json, list_items};
+use mco::kind::Kind;
+use crate::messages::{self, Said};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 

@@ -10,11 +10,13 @@ use super::install_dir::state;
 use super::layouts::{self, Claim, HostFile, Role};
 use super::walk::Member;
 use super::{bulk, kinds, node_files};
-use crate::bundle::{self, Content};
+use gather::bundle::{self, Content};
 use crate::evidence::Side;
-use crate::json::Json;
-use crate::mco::messages::records;
-use crate::{document, limits, paste};
+use common::json::Json;
+use crate::messages::records;
+use mco::document;
+use common::limits;
+use crate::paste;
 
 /// How far down a file its objects may begin, for the text above them to be read.
 const LINES_ABOVE: usize = 1000;

@@ -9,8 +9,8 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use super::facts::{Fact, Parsed};
 use super::parse;
 use super::walk::{Job, Member, Walker};
-use crate::document::{self, Allowance};
-use crate::limits;
+use mco::document::{self, Allowance};
+use common::limits;
 
 /// Members that the walk may be ahead of the parsers.
 const AHEAD: usize = 16;

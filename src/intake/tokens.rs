@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 
 use super::layouts::Role;
 use super::objects;
-use crate::document;
+use mco::document;
 use crate::evidence::{Object, Token};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::view::{self, Body};
-use crate::mco::{self, data_url, masks};
+use common::json::Json;
+use mco::kind::Kind;
+use mco::view::{self, Body};
+use mco::{data_url, masks};
 
 const FACTS: [&str; 4] = [
     "release",

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use crate::limits;
+use common::limits;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {

@@ -1,6 +1,6 @@
 //! The cells of `oc get`'s tables. Their look tells them apart: a paste often lacks the header, and the alignment.
 
-use crate::mco::name::pool_of;
+use mco::name::pool_of;
 
 #[derive(Clone, Copy)]
 pub struct Word<'a> {

@@ -2,7 +2,7 @@
 
 use super::Reach;
 use super::cells::is_name;
-use crate::mco::kind::Kind;
+use mco::kind::Kind;
 
 /// Flags whose value is the next word.
 const TAKE_A_VALUE: [&str; 7] = [

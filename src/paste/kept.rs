@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Listing, Paste};
-use crate::mco::messages::Said;
+use crate::messages::Said;
 
 /// Starts each line. It is a comment, so that nothing takes the file for objects saved from a cluster.
 const MARK: &str = "# machine-config fact: ";

@@ -19,7 +19,7 @@ pub use listing::{Listing, Reach};
 pub use objects::is_healthy_pool;
 pub use reader::Reader;
 
-use crate::mco::messages::Said;
+use crate::messages::Said;
 
 /// What a text shows.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::json::Json;
-use crate::mco::PREFIX;
-use crate::mco::kind::Kind;
-use crate::mco::messages::Said;
+use common::json::Json;
+use mco::PREFIX;
+use mco::kind::Kind;
+use crate::messages::Said;
 
 /// Objects kept of one text.
 const MOST: usize = 2000;

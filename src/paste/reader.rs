@@ -8,10 +8,10 @@ use super::command::Command;
 use super::kept::{self, Fact};
 use super::objects::{self, Objects};
 use super::{Listing, Paste, cells, listing, outline, tables, tidy};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::records::{self, Record, Shape};
-use crate::mco::messages::{self, Finder};
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::records::{self, Record, Shape};
+use crate::messages::{self, Finder};
 
 /// A text up to this size is read with all care. In a longer one, a log's entries are sifted first.
 const SHORT: usize = 64 << 10;

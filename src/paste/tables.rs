@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::cells::{self, Word, is_daemon_state, is_name, is_rendered, is_status};
 use super::command::Command;
 use super::objects::{self, OPERATOR};
-use crate::mco::kind::Kind;
-use crate::mco::messages::unwrap;
-use crate::mco::name::pool_of;
+use mco::kind::Kind;
+use crate::messages::unwrap;
+use mco::name::pool_of;
 
 const COUNTS: [&str; 4] = [
     "machineCount",

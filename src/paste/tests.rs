@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::json::Json;
-use crate::mco::messages::{Fault, Message};
+use common::json::Json;
+use crate::messages::{Fault, Message};
 
 const A: &str = "rendered-master-0123456789abcdef0123456789abcdef";
 const B: &str = "rendered-master-fedcba9876543210fedcba9876543210";
@@ -424,7 +424,7 @@ fn the_excerpts_of_the_first_bundles_are_read() {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(150))]
+    #![proptest_config(testing::seeded(150))]
 
     #[test]
     fn any_cuts_of_a_paste_are_read_and_kept(cuts in prop::collection::vec((0..4000usize, 0..400usize, "[\n \"é:.]?"), 1..8)) {

@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::documents::title;
 use super::findings::{Fault, Outcome, Place};
 use super::served::{self, Served};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
-use crate::mco::validate;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::release::Release;
+use mco::validate;
 
 /// Kinds that can bring CRDs and namespaces of their own, some time after they are created.
 const INSTALLERS: [&str; 6] = [

@@ -3,7 +3,7 @@
 
 use super::findings::{Fault, Findings, Outcome};
 use super::folder::{Folder, Stage};
-use crate::limits::MIB;
+use common::limits::MIB;
 
 pub fn check(folder: &Folder, findings: &mut Findings) {
     for (name, manifest) in &folder.manifests {

@@ -5,11 +5,11 @@
 
 use serde_json::{Value, json};
 
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
-use crate::mco::render::Objects;
-use crate::mco::{PREFIX, data_url};
+use common::json::Json;
+use mco::kind::Kind;
+use mco::release::Release;
+use mco::render::Objects;
+use mco::{PREFIX, data_url};
 
 const KUBELET: &str = "\
 kind: KubeletConfiguration

@@ -11,10 +11,10 @@ use super::findings::{Fault, Findings, Outcome, Place};
 use super::folder::{Folder, Manifest, Stage};
 use super::served;
 use super::view::{self, FIXED, Seen, View};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
-use crate::mco::validate::{self, Problem};
+use common::json::Json;
+use mco::kind::Kind;
+use mco::release::Release;
+use mco::validate::{self, Problem};
 
 pub fn read(folder: &Folder, release: Release, findings: &mut Findings) -> View {
     let mut view = fixed_files(folder, findings);

@@ -12,10 +12,10 @@ use super::findings::{Fault, Findings, Outcome, Place};
 use super::folder::{Folder, Manifest};
 use super::served;
 use super::view::{self, Fixed, Seen, View};
-use crate::json::Json;
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::release::Release;
-use crate::mco::validate;
+use common::json::Json;
+use mco::kind::{Kind, ObjectRef};
+use mco::release::Release;
+use mco::validate;
 
 /// The installer itself leaves this one empty on some platforms, and fills it in later.
 const FILLED_LATER: &str = "openshift/openshift-lb-config.yaml";

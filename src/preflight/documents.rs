@@ -6,8 +6,8 @@
 use serde_json::Value;
 
 use super::findings::{Fault, Place};
-use crate::document::manifest::{self, Cause, Refusal, Stream};
-use crate::json::Json;
+use mco::document::manifest::{self, Cause, Refusal, Stream};
+use common::json::Json;
 
 #[derive(Clone)]
 pub struct Documents {

@@ -9,11 +9,11 @@ use super::render::{Differences, Rendered};
 use super::size;
 use super::view::{self, Seen, View};
 
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
-use crate::mco::render::{Input, Side};
+use mco::kind::Kind;
+use mco::release::Release;
+use mco::render::{Input, Side};
 
-use crate::words::some_of;
+use common::words::some_of;
 
 /// Each trial is a render. With more gaps than this, all are blamed alike.
 const MOST_TRIALS: usize = 40;

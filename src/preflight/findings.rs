@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::account::Entry;
 use super::view::View;
 use crate::diagnosis::{Finding, Severity};
-use crate::mco::validate::Problem;
+use mco::validate::Problem;
 
 /// A later one strikes earlier in an install, and so overrides those above it.
 #[derive(

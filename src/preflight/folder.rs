@@ -8,7 +8,7 @@ use super::documents::Documents;
 use super::findings::Place;
 use super::unread::{Cause, Unread};
 use crate::intake::install_dir::{CLUSTER_CONFIG, File};
-use crate::mco::goyaml::{self, Folding};
+use mco::goyaml::{self, Folding};
 
 #[derive(Clone)]
 pub struct Manifest {

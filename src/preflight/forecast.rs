@@ -12,10 +12,10 @@ use super::unread::Cause;
 use super::{judge_folder, stated};
 use crate::diagnosis::{Cluster, Diagnosis, Finding, Severity};
 use crate::intake::install_dir::{Directory, Outside, Stage};
-use crate::mco::reach::judgement::Judgement;
-use crate::mco::release::Release;
+use mco::reach::judgement::Judgement;
+use mco::release::Release;
 use crate::redact::{Redactor, Secrecy};
-use crate::words::{count, shell_word};
+use common::words::{count, shell_word};
 
 /// The releases whose source the model follows.
 const KNOWN: std::ops::RangeInclusive<Release> = Release::v4(6)..=Release::v5(2);

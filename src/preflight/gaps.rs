@@ -8,11 +8,11 @@ use super::documents::title;
 use super::findings::{Fault, Place};
 use super::proxy;
 use super::view::{Fixed, Seen, View};
-use crate::json::leaves;
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::release::Release;
-use crate::mco::render::{Input, Side};
-use crate::words::some_of;
+use common::json::leaves;
+use mco::kind::{Kind, ObjectRef};
+use mco::release::Release;
+use mco::render::{Input, Side};
+use common::words::some_of;
 
 pub struct Gap {
     /// The objects that the two sides see differently.

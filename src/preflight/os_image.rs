@@ -9,12 +9,12 @@ use super::findings::{Fault, Findings, Outcome, Place};
 use super::render::Rendered;
 use super::served::group_and_version;
 use super::view::{self, Seen, View};
-use crate::json::Json;
-use crate::mco::PREFIX;
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
-use crate::mco::render::pools;
-use crate::mco::view::{Body, contents};
+use common::json::Json;
+use mco::PREFIX;
+use mco::kind::Kind;
+use mco::release::Release;
+use mco::render::pools;
+use mco::view::{Body, contents};
 
 const CHECK: &str = "refused-input";
 const RHEL_9: &str = "rhel-9";
@@ -221,7 +221,7 @@ impl Streams<'_> {
         };
         let selects = |seen: &&Seen| {
             let selector = seen.object.at("spec.machineConfigPoolSelector");
-            crate::mco::selector::matches(selector, pool.object.at("metadata.labels"))
+            mco::selector::matches(selector, pool.object.at("metadata.labels"))
         };
         let writer = (self.view.iter().rfind(has_file))
             .or_else(|| self.view.iter().filter(asks).max_by_key(selects));

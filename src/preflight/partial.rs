@@ -5,7 +5,7 @@ use regex::regex;
 use super::findings::{Fault, Findings};
 use super::folder::{Folder, Stage};
 use super::view::{Fixed, Seen, View};
-use crate::mco::kind::Kind;
+use mco::kind::Kind;
 
 /// Takes out the objects of which the installer will write its own. Without those, neither view of them is known.
 pub fn set_aside(

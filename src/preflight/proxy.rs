@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::findings::{Fault, Findings, Outcome};
 use super::view::{self, Seen, View};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::no_proxy;
-use crate::mco::release::Release;
-use crate::words::some_of;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::no_proxy;
+use mco::release::Release;
+use common::words::some_of;
 
 const CHECK: &str = "proxy";
 

@@ -2,11 +2,11 @@
 
 use super::findings::{Fault, Findings, Outcome};
 use super::view::{self, Seen, View};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
-use crate::mco::render::{Input, pools};
-use crate::mco::{PREFIX, selector, validate};
+use common::json::Json;
+use mco::kind::Kind;
+use mco::release::Release;
+use mco::render::{Input, pools};
+use mco::{PREFIX, selector, validate};
 
 const CHECK: &str = "reaches-no-node";
 const POOL_SELECTOR: &str = "spec.machineConfigPoolSelector";

@@ -4,11 +4,11 @@ use super::findings::{Fault, Findings, Outcome, Place};
 use super::os_image::{self, Streams};
 use super::render::Rendered;
 use super::view::{self, Seen, View};
-use crate::json::{Json, is_blank};
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::release::Release;
-use crate::mco::render::{Side, pools};
-use crate::mco::{PREFIX, validate};
+use common::json::{Json, is_blank};
+use mco::kind::{Kind, ObjectRef};
+use mco::release::Release;
+use mco::render::{Side, pools};
+use mco::{PREFIX, validate};
 
 /// A render shows one refusal. After this many, the rest wait for the next run.
 const MOST_RENDERS: usize = 20;

@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 
 use super::base;
 use super::view::{self, Seen};
-use crate::json::Json;
-use crate::mco::entries::Entries;
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::merge::{Era, Renderer, Source};
-use crate::mco::release::Release;
-use crate::mco::render::generator::{Context, Failure, Generator};
-use crate::mco::render::values::Values;
-use crate::mco::render::{self, INPUTS, Input, Objects, Refusal, Side, pools};
+use common::json::Json;
+use mco::entries::Entries;
+use mco::kind::{Kind, ObjectRef};
+use mco::merge::{Era, Renderer, Source};
+use mco::release::Release;
+use mco::render::generator::{Context, Failure, Generator};
+use mco::render::values::Values;
+use mco::render::{self, INPUTS, Input, Objects, Refusal, Side, pools};
 
 #[derive(Default)]
 pub struct Rendered {

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::json::Json;
-use crate::mco::kind::{CONFIG_GROUP, Kind, MCO_GROUP, OPERATOR_GROUP};
-use crate::mco::release::Release;
+use common::json::Json;
+use mco::kind::{CONFIG_GROUP, Kind, MCO_GROUP, OPERATOR_GROUP};
+use mco::release::Release;
 
 const V1: &[&str] = &["v1"];
 /// For kinds that began as a preview. Which version a release serves depends on its feature set.

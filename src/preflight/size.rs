@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::findings::{Fault, Findings, Outcome, Place};
 use super::render::Rendered;
 use super::view::{self, View};
-use crate::mco::kind::Kind;
-use crate::mco::render::pools;
-use crate::mco::validate;
+use mco::kind::Kind;
+use mco::render::pools;
+use mco::validate;
 
 const CHECK: &str = "too-large";
 /// What the release's templates add to a rendered config is between these. The stand-in base lacks it.
@@ -45,6 +45,6 @@ fn largest(cluster: &View, pool: &str) -> Place {
     let largest = cluster
         .iter()
         .filter(|seen| seen.id.kind != Kind::MACHINE_CONFIG || is_taken(&seen.object))
-        .max_by_key(|seen| crate::document::weight(&seen.object));
+        .max_by_key(|seen| mco::document::weight(&seen.object));
     largest.map_or(Place::file(""), |seen| seen.place.clone())
 }

@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::folder::Folder;
 use crate::diagnosis::Cluster;
-use crate::document;
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
+use mco::document;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::release::Release;
 
 fn find<'a>(folder: &'a Folder, kind: Kind, name: &str) -> Option<(&'a str, &'a Value)> {
     folder.manifests.values().find_map(|manifest| {

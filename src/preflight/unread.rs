@@ -9,10 +9,10 @@ use super::account::Entry;
 use super::documents::{self, title};
 use super::findings::{Fault, Findings};
 use super::folder::{Folder, Manifest, Stage};
-use crate::json::Json;
-use crate::mco::reach::judgement::Judgement;
-use crate::mco::reach::{self, Reach, Why};
-use crate::mco::release::Release;
+use common::json::Json;
+use mco::reach::judgement::Judgement;
+use mco::reach::{self, Reach, Why};
+use mco::release::Release;
 
 const CHECK: &str = "unread-file";
 

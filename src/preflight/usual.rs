@@ -6,8 +6,8 @@
 use serde_json::Value;
 
 use super::served::group_and_version;
-use crate::json::Json;
-use crate::mco::OPERATOR_NAMESPACE;
+use common::json::Json;
+use mco::OPERATOR_NAMESPACE;
 
 /// An API group, and kinds in it.
 #[rustfmt::skip]

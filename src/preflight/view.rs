@@ -5,11 +5,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::findings::Place;
-use crate::json::Json;
-use crate::mco::PREFIX;
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::release::Release;
-use crate::mco::render::{Input, Objects, pools};
+use common::json::Json;
+use mco::PREFIX;
+use mco::kind::{Kind, ObjectRef};
+use mco::release::Release;
+use mco::render::{Input, Objects, pools};
 
 /// An object, and where the reader got it.
 #[derive(Clone)]

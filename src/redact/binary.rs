@@ -9,7 +9,7 @@ fn is_control(byte: &u8) -> bool {
 pub fn is_marked_utf16(part: &[u8]) -> bool {
     let head = &part[..part.len().min(4096)];
     matches!(part, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) && {
-        let text = crate::document::decode(head);
+        let text = mco::document::decode(head);
         text.matches(['\0', char::REPLACEMENT_CHARACTER]).count() <= 1
     }
 }

@@ -6,7 +6,7 @@ use regex::bytes::{Captures, regex};
 
 use super::Redactor;
 use super::find::Author;
-use crate::mco::masks;
+use mco::masks;
 
 const STARTS: [&str; 6] = [
     "&v1.MachineConfig",

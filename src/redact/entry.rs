@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::find::{Author, names};
 use super::memo::Place;
 use super::{Redactor, Secrecy, lock};
-use crate::mco::data_url;
+use mco::data_url;
 
 /// Every path that the operator of any release writes, sorted. A `*` ends a prefix.
 const OPERATOR_PATHS: &str = include_str!("operator_paths.txt");

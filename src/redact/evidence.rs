@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::Redactor;
-use crate::bundle::SurveyedFile;
+use gather::bundle::SurveyedFile;
 use crate::evidence::{Disk, DiskFile, Evidence};
 
 pub struct Redacted {

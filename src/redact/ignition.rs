@@ -5,8 +5,8 @@ use serde_json::{Map, Value};
 use super::entry::Entry;
 use super::memo::Outcome;
 use super::object::Walk;
-use crate::json::Json;
-use crate::mco::data_url::DataUrl;
+use common::json::Json;
+use mco::data_url::DataUrl;
 
 /// `entries`, from a place that depends on the thread. Configs share most of theirs, and threads that went through two
 /// of them in step would each read what the other is about to remember.

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::find::Author;
 use super::{Redactor, lock};
-use crate::limits;
+use common::limits;
 
 /// Shorter texts are read faster than they are looked up.
 const SHORTEST: usize = 48;

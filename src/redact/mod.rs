@@ -34,8 +34,8 @@ pub use evidence::{Redacted, Secrecy, hide, hide_with};
 pub use find::warm_up;
 pub use stream::Purpose;
 
-use crate::limits;
-use crate::mco::{data_url, masks};
+use common::limits;
+use mco::{data_url, masks};
 use memo::Memo;
 
 pub struct Redactor {

@@ -7,8 +7,8 @@ use super::find::names::{self, Promise};
 use super::find::{self, Author};
 use super::text::into_text;
 use super::{Redactor, Secrecy};
-use crate::json::{Json, plain};
-use crate::mco::{self, name};
+use common::json::{Json, plain};
+use mco::{name};
 
 /// A string that was replaced, with the key that it stood under if it stood in a map.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

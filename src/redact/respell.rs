@@ -7,9 +7,9 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::object::Replaced;
-use crate::document;
-use crate::limits;
-use crate::mco::goyaml::{self, Folding};
+use mco::document;
+use common::limits;
+use mco::goyaml::{self, Folding};
 
 /// Each replacement is a search of the whole text. This bounds them all.
 const SEARCHED_BYTES: usize = 64 * limits::MIB;

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::find::{Author, names};
 use super::object::Walk;
-use crate::json::{Json, plain};
-use crate::mco::{data_url, masks};
+use common::json::{Json, plain};
+use mco::{data_url, masks};
 
 /// Keys of a HyperShift token Secret that describe a render and grant nothing.
 const RENDER_FACTS: [&str; 7] = [

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::mco::masks;
+use mco::masks;
 
 /// `clear` with a star for each byte that `redacted` does not show. Line ends stay.
 pub fn same_length(clear: &[u8], redacted: &[u8]) -> Vec<u8> {

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::find::Author;
 use super::{Redactor, binary, entry, file, stars};
-use crate::limits::{self, MIB};
+use common::limits::{self, MIB};
 
 const PART: usize = MIB;
 /// A line that is longer is cut at a space or a comma.
@@ -45,7 +45,7 @@ fn starts_as_documents(head: &[u8]) -> bool {
             .iter()
             .any(|key| line.starts_with(key))
     });
-    is_yaml || crate::document::is_json(head.trim_start_matches('\u{feff}'))
+    is_yaml || mco::document::is_json(head.trim_start_matches('\u{feff}'))
 }
 
 /// Where to cut so that no line, no PEM block and, if possible, no indented value is parted.

@@ -3,8 +3,8 @@
 use super::find::{self, Author, Finding};
 use super::memo::{Outcome, Place};
 use super::{Redactor, Secrecy};
-use crate::mco::data_url::{self, DataUrl};
-use crate::mco::masks;
+use mco::data_url::{self, DataUrl};
+use mco::masks;
 
 /// Encodings inside each other that are opened. Anything deeper is replaced unread.
 pub const DEPTH: usize = 12;

@@ -4,9 +4,9 @@ use super::outline::{Block, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use super::preview::{diffs, title, tone, uncompared};
-use crate::day2::history::{History, Step};
+use crate::history::{History, Step};
 use crate::diagnosis::{Cause, Mode};
-use crate::words::count;
+use common::words::count;
 
 impl Report for History {
     fn outline(&self) -> Outline {

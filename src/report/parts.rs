@@ -5,7 +5,7 @@ use super::phrase::Phrase;
 use crate::diagnosis::{
     Cause, Change, Confidence, Finding, Input, Labels, Missing, Severity, Standing, State,
 };
-use crate::words::{brief, some_of};
+use common::words::{brief, some_of};
 
 /// "Proxy/cluster status.noProxy".
 pub fn culprit(cause: &Cause) -> String {

@@ -6,7 +6,7 @@ use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use crate::diagnosis::Mode;
-use crate::mco::reach::judgement::Judgement;
+use mco::reach::judgement::Judgement;
 use crate::preflight::{Forecast, Outcome};
 
 impl Report for Forecast {

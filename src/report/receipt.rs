@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::formats::text;
 use super::outline::{Block, Section};
 use super::phrase::Phrase;
-use crate::bundle::{Bundle, Content, SourceRecord};
-use crate::words::{count, some_of};
+use gather::bundle::{Bundle, Content, SourceRecord};
+use common::words::{count, some_of};
 
 pub fn receipt(bundle: &Bundle) -> String {
     let items = |source: &SourceRecord| {

@@ -9,13 +9,13 @@ use super::phrase::Phrase;
 use super::*;
 use crate::diagnosis::*;
 use crate::diff::{self, Trust};
-use crate::mco::kind::Kind;
+use mco::kind::Kind;
 
 const HERE_DOCUMENT: &str = "oc apply -f - <<'EOF'\nkind: KubeletConfig\nspec:\n  note: a line that is so long that it does not fit into the eighty columns of a terminal\n\tEOF\nEOF";
 
 fn changes(a: &str, b: &str) -> Vec<Change> {
     let [a, b] = [a, b].map(|text| {
-        let source = format!("data:,{}", crate::mco::data_url::escape(text.as_bytes()));
+        let source = format!("data:,{}", mco::data_url::escape(text.as_bytes()));
         let file = json!({"path": "/etc/kubelet.conf", "contents": {"source": source}});
         json!({"config": {"storage": {"files": [file]}}})
     });
@@ -139,7 +139,7 @@ fn findings_are_annotated_on_their_files() {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(200))]
+    #![proptest_config(testing::seeded(200))]
 
     #[test]
     fn any_text_fits_80_columns(texts in proptest::array::uniform4("([a-z/宽`\t]{1,12}| |[a-z]{90}){0,20}")) {

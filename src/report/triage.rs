@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::phrase::Phrase;
-use crate::day2::fleet::{Group, Triage};
+use crate::triage::groups::{Group, Triage};
 use crate::diagnosis::Verdict;
-use crate::mco::release::Release;
-use crate::words::{count, shell_word};
+use mco::release::Release;
+use common::words::{count, shell_word};
 
 /// The JSON lists all.
 const MOST_INPUTS: usize = 10;

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use super::seconds;
 use crate::cli::artifacts;
 use crate::cli::secrets::Strict;
-use crate::gather::{Address, HostedCluster, Profile};
-use crate::pipeline::live::{Destination, Login, Request};
+use gather::{Address, HostedCluster, Profile};
+use crate::live::{Destination, Login, Request};
 use crate::redact::Secrecy;
 
 #[derive(clap::Args)]

@@ -8,9 +8,10 @@ use anyhow::{Result, bail};
 pub use flags::Flags;
 
 use super::{Exit, artifacts, output};
-use crate::pipeline::live::{self, Sealed};
-use crate::words::shell_word;
-use crate::{diagnose, gather, report};
+use crate::live::{self, Sealed};
+use common::words::shell_word;
+use crate::diagnose;
+use crate::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

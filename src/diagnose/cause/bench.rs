@@ -13,13 +13,13 @@ use super::half::Half;
 use super::undo::{Blame, Edit, Grounds, Undo};
 use super::{guesses, sources};
 use crate::diagnosis::Standing;
-use crate::json::Json;
-use crate::mco::entries::{Entries, Id};
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::merge::Source;
-use crate::mco::merge::pieces::Swap;
-use crate::mco::render::{Input, Model, Objects, Side, Sources, pools};
-use crate::mco::view::View;
+use common::json::Json;
+use mco::entries::{Entries, Id};
+use mco::kind::{Kind, ObjectRef};
+use mco::merge::Source;
+use mco::merge::pieces::Swap;
+use mco::render::{Input, Model, Objects, Side, Sources, pools};
+use mco::view::View;
 
 /// Changes that rewinding may guess at, beyond what creation times show.
 const MOST_GUESSED_REWINDS: usize = 4;
@@ -82,7 +82,7 @@ impl Bench {
                 .cloned()
                 .collect::<Vec<_>>()
             {
-                crate::json::set(&mut config, &["status"], None);
+                common::json::set(&mut config, &["status"], None);
                 objects.put(Kind::KUBELET_CONFIG, config);
             }
         }
@@ -149,7 +149,7 @@ impl Bench {
         let then = sources::at_the_time(self.selected(&self.today), second.created);
         let controller = self.today.only(Kind::CONTROLLER_CONFIG);
         self.model.renderer =
-            crate::mco::render::fit_merge(&then, controller, second.spec, second.release).0;
+            mco::render::fit_merge(&then, controller, second.spec, second.release).0;
 
         let target = Entries::of(second.spec);
         let wrong = |bench: &Self, undos: &[&Undo]| {

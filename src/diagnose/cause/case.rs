@@ -14,10 +14,10 @@ use super::trials::{Changes, Trial, Trials};
 use super::undo::Undo;
 use super::{evidenced, guesses};
 use crate::diagnosis::Mode;
-use crate::mco::entries::{Entries, Id, Sequence};
-use crate::mco::merge::Source;
-use crate::mco::merge::pieces::{Part, Swap};
-use crate::mco::render::Rendering;
+use mco::entries::{Entries, Id, Sequence};
+use mco::merge::Source;
+use mco::merge::pieces::{Part, Swap};
+use mco::render::Rendering;
 
 pub struct Case<'a> {
     pub mode: Mode,

@@ -8,7 +8,7 @@ use crate::diagnosis::{Diagnosis, Mode, Origin, Pool, Verdict};
 use crate::diff::Trust;
 use crate::evidence::{Config, Side};
 use crate::redact::Redacted;
-use crate::words::count;
+use common::words::count;
 
 /// One side of `compare`: a config, and the evidence that it came with.
 pub struct Chosen<'a> {

@@ -11,10 +11,10 @@ use super::half::Half;
 use super::undo::{Blame, Edit, Grounds, Undo};
 use super::{contrast, values};
 use crate::diagnosis::Standing;
-use crate::json::{self, Json};
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::merge::Source;
-use crate::mco::render::{INPUTS, Input, Objects, Side, pools};
+use common::json::{self, Json};
+use mco::kind::{Kind, ObjectRef};
+use mco::merge::Source;
+use mco::render::{INPUTS, Input, Objects, Side, pools};
 
 pub fn all(bench: &Bench, first: &Half, second: &Half) -> Vec<Undo> {
     let start = bench.start();

@@ -9,11 +9,11 @@ use super::half::Half;
 use super::undo::{Blame, Edit, Grounds, Undo};
 use super::{contrast, sources, values};
 use crate::diagnosis::Standing;
-use crate::json::{self, Json};
-use crate::mco::entries::{Entries, Id};
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::merge::Source;
-use crate::mco::render::{INPUTS, Input, Objects, Side, pools};
+use common::json::{self, Json};
+use mco::entries::{Entries, Id};
+use mco::kind::{Kind, ObjectRef};
+use mco::merge::Source;
+use mco::render::{INPUTS, Input, Objects, Side, pools};
 
 /// An object with no more variants than this is also tried with two things changed.
 const FEW_VARIANTS: usize = 24;

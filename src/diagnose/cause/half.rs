@@ -8,11 +8,11 @@ use super::evidenced::without_uid;
 use crate::diagnose::drift;
 use crate::diff::Trust;
 use crate::evidence::{Config, Evidence, Side};
-use crate::json::Json;
-use crate::mco::PREFIX;
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
-use crate::mco::render::Objects;
+use common::json::Json;
+use mco::PREFIX;
+use mco::kind::Kind;
+use mco::release::Release;
+use mco::render::Objects;
 
 pub struct Half<'a> {
     pub spec: &'a Value,

@@ -9,13 +9,13 @@ use super::half::Half;
 use crate::diagnosis::{Cause, Confidence, Pool, Remedy, Standing, State};
 use crate::diff::{self, Trust};
 use crate::evidence::{Object, Token};
-use crate::json::Json;
-use crate::mco::entries::Id;
-use crate::mco::goyaml::{self, Folding};
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::merge::{Era, Renderer, Source};
-use crate::mco::render::{Objects, pools};
-use crate::mco::view::{Body, View};
+use common::json::Json;
+use mco::entries::Id;
+use mco::goyaml::{self, Folding};
+use mco::kind::{Kind, ObjectRef};
+use mco::merge::{Era, Renderer, Source};
+use mco::render::{Objects, pools};
+use mco::view::{Body, View};
 
 /// The ignition server renders every NodePool as the worker pool.
 const POOL: &str = "worker";

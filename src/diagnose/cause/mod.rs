@@ -39,7 +39,7 @@ pub use undo::{Edit, Undo};
 
 use crate::diagnosis::{Cause, Confidence, Mode, Pool, Suppliers};
 use crate::diff::{self, Trust};
-use crate::mco::entries::Id;
+use mco::entries::Id;
 use case::{Case, UndoId};
 use half::Half;
 use undo::{Blame, Grounds};
@@ -190,7 +190,7 @@ fn causes(case: &Case, claims: &[Claim]) -> Vec<Cause> {
 
 /// The source by which a claim's object reaches its entry.
 fn through(case: &Case, claim: &Claim) -> Option<String> {
-    if claim.blame.object.kind == crate::mco::kind::Kind::MACHINE_CONFIG {
+    if claim.blame.object.kind == mco::kind::Kind::MACHINE_CONFIG {
         return Some(claim.blame.object.name.clone());
     }
     let trial = claim.undo.and_then(|undo| case.trial(&[undo]));

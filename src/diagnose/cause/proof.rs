@@ -11,10 +11,10 @@ use super::trials::Trial;
 use super::undo::Grounds;
 use super::{Claim, subsets};
 use crate::diagnosis::Confidence;
-use crate::json;
-use crate::mco::entries::{Entries, Id};
-use crate::mco::kind::ObjectRef;
-use crate::mco::render::Why;
+use common::json;
+use mco::entries::{Entries, Id};
+use mco::kind::ObjectRef;
+use mco::render::Why;
 
 /// The smallest sets of changes that each give the first side's version of one entry.
 type Solutions = Vec<Vec<UndoId>>;
@@ -273,6 +273,6 @@ fn rivals(case: &Case, undo: UndoId, sets: &Solutions) -> String {
         .collect_vec();
     format!(
         "a change of {} gives the same bytes",
-        crate::words::some_of(&names, 3)
+        common::words::some_of(&names, 3)
     )
 }

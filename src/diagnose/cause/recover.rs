@@ -15,12 +15,12 @@ use crate::diagnose::pools;
 use crate::diagnosis::{Origin, Search};
 use crate::diff::Trust;
 use crate::evidence::{Config, Evidence, Halt, Side};
-use crate::json::Json;
-use crate::limits::{RECOVERY_CANDIDATES, SEARCH_SECONDS_VARIABLE};
-use crate::mco::goyaml::Folding;
-use crate::mco::render::Sources;
-use crate::mco::{self, name};
-use crate::words::{count, some_of};
+use common::json::Json;
+use common::limits::{RECOVERY_CANDIDATES, SEARCH_SECONDS_VARIABLE};
+use mco::goyaml::Folding;
+use mco::render::Sources;
+use mco::{name};
+use common::words::{count, some_of};
 
 /// Sources dropped on no evidence.
 const MOST_DROPS: usize = 3;

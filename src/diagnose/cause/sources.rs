@@ -7,11 +7,11 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::evidence::{Config, Evidence, Origin, Side};
-use crate::json::{Json, is_blank};
-use crate::mco::entries::{Entries, Id, Sequence};
-use crate::mco::kind::Kind;
-use crate::mco::merge::{Renderer, Source};
-use crate::mco::render::{fit_merge, pools};
+use common::json::{Json, is_blank};
+use mco::entries::{Entries, Id, Sequence};
+use mco::kind::Kind;
+use mco::merge::{Renderer, Source};
+use mco::render::{fit_merge, pools};
 
 pub const SEQUENCES: [Sequence; 2] = [Sequence::Files, Sequence::Units];
 

@@ -15,14 +15,14 @@ use super::undo::{Blame, Edit, Grounds};
 use super::{Claim, proof};
 use crate::diagnosis::{Confidence, Mode, Standing};
 use crate::diff;
-use crate::json::Json;
-use crate::mco::entries::{Entries, Id};
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::merge::Source;
-use crate::mco::render::inputs::controller_config;
-use crate::mco::render::values::Values;
-use crate::mco::render::{Input, Why, places, pools};
-use crate::mco::view::View;
+use common::json::Json;
+use mco::entries::{Entries, Id};
+use mco::kind::{Kind, ObjectRef};
+use mco::merge::Source;
+use mco::render::inputs::controller_config;
+use mco::render::values::Values;
+use mco::render::{Input, Why, places, pools};
+use mco::view::View;
 
 /// A case, and what is worked out once for all its entries.
 pub struct Inquiry<'a> {

@@ -9,10 +9,10 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::sources::{SEQUENCES, Suppliers};
-use crate::mco::entries::{Entries, Id, Sequence};
-use crate::mco::merge::pieces::{CROWD, Part, Pieces, Swap};
-use crate::mco::merge::{Renderer, Source};
-use crate::mco::render::{Doubt, Rendering, Sources};
+use mco::entries::{Entries, Id, Sequence};
+use mco::merge::pieces::{CROWD, Part, Pieces, Swap};
+use mco::merge::{Renderer, Source};
+use mco::render::{Doubt, Rendering, Sources};
 
 /// The unchanged render, against which changes are tried.
 pub struct Trials<'a> {

@@ -4,9 +4,9 @@
 use serde_json::Value;
 
 use crate::diagnosis::Standing;
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::render::Objects;
-use crate::mco::render::values::Field;
+use mco::kind::{Kind, ObjectRef};
+use mco::render::Objects;
+use mco::render::values::Field;
 
 #[derive(Clone, Debug)]
 pub enum Edit {

@@ -9,14 +9,14 @@ use super::contrast;
 use super::half::Half;
 use super::undo::{Blame, Edit, Grounds, Undo};
 use crate::diagnosis::Standing;
-use crate::json::Json;
-use crate::mco::entries::{Entries, Id};
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::masks;
-use crate::mco::render::Objects;
-use crate::mco::render::inputs::{controller_config, proxy, secret};
-use crate::mco::render::values::{self, Field, Supplied, Values};
-use crate::mco::view::View;
+use common::json::Json;
+use mco::entries::{Entries, Id};
+use mco::kind::{Kind, ObjectRef};
+use mco::masks;
+use mco::render::Objects;
+use mco::render::inputs::{controller_config, proxy, secret};
+use mco::render::values::{self, Field, Supplied, Values};
+use mco::view::View;
 
 /// The values that a rendered config shows as they are, and the object and field that each usually comes from.
 const LEGIBLE: [(&str, Kind, &str, &str); 7] = [

@@ -6,9 +6,9 @@ use super::Claim;
 use super::case::Case;
 use super::undo::Blame;
 use crate::diagnosis::{Mode, Remedy, Standing};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::render::{Input, pools};
+use common::json::Json;
+use mco::kind::Kind;
+use mco::render::{Input, pools};
 
 pub fn about(blame: &Blame) -> &'static str {
     Input::find(blame.object.kind).map_or("", |input| input.about)

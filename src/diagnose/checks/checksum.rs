@@ -3,9 +3,9 @@
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Checksum, Finding, Severity};
 use crate::evidence::{Config, Evidence};
-use crate::mco::entries::Entries;
-use crate::mco::masks;
-use crate::words::some_of;
+use mco::entries::Entries;
+use mco::masks;
+use common::words::some_of;
 
 pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     let configs = || evidence.configs.iter();

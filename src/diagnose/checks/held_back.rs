@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Object, Side};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::render::pools::{self, Failed};
-use crate::words::some_of;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::render::pools::{self, Failed};
+use common::words::some_of;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     needs(

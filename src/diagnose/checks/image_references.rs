@@ -10,9 +10,9 @@ use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnose::hosted::control_plane_namespace;
 use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Config, Evidence, Object, Side};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::masks;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::masks;
 
 const REMEDY: &str = "Check that the installer and the release payload are of one build, and that no image is overridden.";
 /// It runs from the release image itself, which no payload lists and which is often named by its tag.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::Evidence;
-use crate::words::some_of;
+use common::words::some_of;
 
 /// Each thing that should have one value and has several, with the file behind each.
 fn conflicts(evidence: &Evidence) -> Vec<(String, Vec<String>)> {

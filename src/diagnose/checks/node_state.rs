@@ -7,9 +7,9 @@ use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnose::pools::NodeFacts;
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Config, Disk, Evidence};
-use crate::json::Json;
-use crate::mco::masks;
-use crate::words::some_of;
+use common::json::Json;
+use mco::masks;
+use common::words::some_of;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     needs(

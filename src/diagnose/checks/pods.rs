@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::PoolFacts;
-use crate::document;
+use mco::document;
 use crate::evidence::{Config, Evidence};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::masks;
-use crate::mco::view::{self, Body};
+use common::json::Json;
+use mco::kind::Kind;
+use mco::masks;
+use mco::view::{self, Body};
 
 pub const MANIFESTS: &str = "/etc/kubernetes/manifests/";
 

@@ -9,9 +9,8 @@ use super::{Outcome, PoolFacts, checksum, finding, needs};
 use crate::diagnose::verdict::{Progress, Row};
 use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Config, Evidence};
-use crate::json::Json;
-use crate::mco;
-use crate::words::{count, shell_word, some_of};
+use common::json::Json;
+use common::words::{count, shell_word, some_of};
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     needs(

@@ -11,9 +11,9 @@ use super::pods::{self, Files};
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Side};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::masks;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::masks;
 
 const PODS: [&str; 2] = ["keepalived", "coredns"];
 const COREFILE: &str = "/etc/kubernetes/static-pod-resources/coredns/Corefile.tmpl";

@@ -20,10 +20,10 @@ pub use renders::Oldest;
 use super::verdict::{self, Facts, Name, Progress, Row};
 use crate::diagnosis::Verdict;
 use crate::evidence::{Config, Evidence, Object, Origin, Side};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::{Message, Said};
-use crate::mco::name::pool_of;
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::{Message, Said};
+use mco::name::pool_of;
 
 #[derive(Default)]
 pub struct PoolFacts<'a> {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::{Oldest, PoolFacts};
 use crate::evidence::{Disk, Evidence, Object, Side};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::name::pool_of;
-use crate::mco::selector;
+use common::json::Json;
+use mco::kind::Kind;
+use mco::name::pool_of;
+use mco::selector;
 
 /// The label by which HyperShift tells a guest Node's NodePool.
 pub const NODE_POOL_LABEL: &str = "hypershift.openshift.io/nodePool";

@@ -3,9 +3,9 @@
 use super::{NodeFacts, Oldest, PoolFacts, renders};
 use crate::diagnose::verdict::Progress;
 use crate::evidence::{Evidence, Side, Standing};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::Message;
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::Message;
 
 /// The strongest word first.
 pub fn of(evidence: &Evidence, pool: &PoolFacts) -> Progress {

@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::PoolFacts;
 use crate::evidence::{Evidence, Origin, Side};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::Message;
-use crate::mco::name::{is_first_source, pool_of};
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::Message;
+use mco::name::{is_first_source, pool_of};
 use crate::paste::Listing;
 
 /// The controller renders every pool within minutes of making its template sources.

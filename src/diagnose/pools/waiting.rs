@@ -2,10 +2,10 @@
 
 use super::{NodeFacts, PoolFacts, by_frequency, renders};
 use crate::evidence::{Evidence, Object, Side, Standing};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::{Message, Said};
-use crate::mco::name::pool_of;
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::{Message, Said};
+use mco::name::pool_of;
 
 /// Fills in `awaited`, `arrived`, `by_hearsay` and each node's `awaits`.
 pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {

@@ -9,9 +9,9 @@ use crate::diagnose::checks;
 use crate::diagnose::cluster::daemon_of;
 use crate::diagnosis::Effect;
 use crate::evidence::Side;
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::release::Release;
-use crate::mco::render::pools::{self, Failed};
+use mco::kind::{Kind, ObjectRef};
+use mco::release::Release;
+use mco::render::pools::{self, Failed};
 
 /// From this release on the controller checks each new render against the pool's last one.
 const CHECKS_STEPS_SINCE: Release = Release::v4(16);

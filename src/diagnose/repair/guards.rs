@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::Stuck;
 use super::script::{Script, named};
 use crate::diagnose::obstacles::ControlPlane;
-use crate::json::Json;
-use crate::mco::kind::{Kind, ObjectRef};
-use crate::mco::{OPERATOR_NAMESPACE, PREFIX};
-use crate::words::shell_word;
+use common::json::Json;
+use mco::kind::{Kind, ObjectRef};
+use mco::{OPERATOR_NAMESPACE, PREFIX};
+use common::words::shell_word;
 
 const FORCE_FILE: &str = "/run/machine-config-daemon-force";
 /// The last master of an agent install has to boot twice and join etcd.

@@ -17,10 +17,10 @@ use super::cause::WayBack;
 use super::pools::PoolFacts;
 use crate::diagnosis::{Effect, Origin, Pool, Verdict, Way};
 use crate::evidence::{Config, Evidence, Side};
-use crate::json::Json;
-use crate::mco::effect::Impact;
-use crate::mco::kind::Kind;
-use crate::mco::render::pools;
+use common::json::Json;
+use mco::effect::Impact;
+use mco::kind::Kind;
+use mco::render::pools;
 
 /// A pool whose nodes wait for a config that the cluster never rendered.
 struct Stuck<'a> {

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::diagnose::cause::{Edit, Undo, WayBack, shrink};
-use crate::json::{self, Json};
-use crate::mco::kind::ObjectRef;
-use crate::mco::merge::pieces::Pieces;
-use crate::mco::render::{Change, Input, Objects, Side, Why, pools};
+use common::json::{self, Json};
+use mco::kind::ObjectRef;
+use mco::merge::pieces::Pieces;
+use mco::render::{Change, Input, Objects, Side, Why, pools};
 
 /// What a user sends of an object.
 const SENT: [&str; 3] = ["spec", "data", "metadata.labels"];

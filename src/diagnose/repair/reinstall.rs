@@ -13,15 +13,15 @@ use crate::diagnosis::{Cause, Confidence, Effect, Repair, Standing, Way};
 use crate::diff::fill;
 use crate::evidence::{Object, Side};
 use crate::intake::install_dir::File;
-use crate::json::Json;
-use crate::mco::entries::Entries;
-use crate::mco::goyaml::{self, Folding};
-use crate::mco::kind::{CONFIG_GROUP, Kind};
-use crate::mco::no_proxy;
-use crate::mco::render::inputs::proxy;
-use crate::mco::render::{Change, Input, pools};
+use common::json::Json;
+use mco::entries::Entries;
+use mco::goyaml::{self, Folding};
+use mco::kind::{CONFIG_GROUP, Kind};
+use mco::no_proxy;
+use mco::render::inputs::proxy;
+use mco::render::{Change, Input, pools};
 use crate::preflight::{self, Outcome};
-use crate::words::visible;
+use common::words::visible;
 
 /// A longer manifest is fetched from the cluster, and not shown.
 const LONGEST_SHOWN: usize = 4000;

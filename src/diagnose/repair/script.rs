@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::Stuck;
 use crate::diff::fill;
 use crate::evidence::{Input, STANDARD_INPUT, Side};
-use crate::mco::kind::{Kind, MCO_GROUP, ObjectRef};
-use crate::words::shell_word;
+use mco::kind::{Kind, MCO_GROUP, ObjectRef};
+use common::words::shell_word;
 
 /// What the API server writes into an object, and what would keep it from being created again.
 const STRIP: &str = r#"{"metadata":{"uid":null,"resourceVersion":null,"creationTimestamp":null,"generation":null,"finalizers":null,"managedFields":null,"selfLink":null},"status":null}"#;
@@ -24,7 +24,7 @@ pub struct Script {
 
 impl Script {
     pub fn new(stuck: &Stuck) -> Self {
-        let hash = crate::mco::name::split(&stuck.wanted.name).map_or("", |(_, hash)| &hash[..8]);
+        let hash = mco::name::split(&stuck.wanted.name).map_or("", |(_, hash)| &hash[..8]);
         Self {
             folder: format!("bootdrift-repair-{hash}"),
             functions: Vec::new(),

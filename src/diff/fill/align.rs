@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::mco::masks::stand_ins;
+use mco::masks::stand_ins;
 
 /// How many bytes before and after a stand-in have to agree, best first.
 pub const BEFORE: [usize; 5] = [96, 48, 24, 12, 6];

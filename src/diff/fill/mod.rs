@@ -14,7 +14,7 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::mco::masks;
+use mco::masks;
 use strings::Leaf;
 
 /// Guesses kept for one stand-in, guesses made for one string, and whole objects put to the checksum.

@@ -3,10 +3,10 @@
 use regex::bytes::regex;
 use serde_json::Value;
 
-use crate::json::{Json, join_path};
-use crate::mco::data_url::{self, DataUrl};
-use crate::mco::kind::Kind;
-use crate::mco::masks;
+use common::json::{Json, join_path};
+use mco::data_url::{self, DataUrl};
+use mco::kind::Kind;
+use mco::masks;
 
 /// Encodings inside each other that are searched for a stand-in.
 const DEPTH: usize = 8;

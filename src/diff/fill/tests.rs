@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::mco::data_url;
+use mco::data_url;
 
 const A: &str = "REDACTED-aaaaaa-000000000000000a";
 const B: &str = "REDACTED-aaaaaa-000000000000000b";

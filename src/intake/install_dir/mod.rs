@@ -11,10 +11,11 @@ use serde_json::Value;
 
 pub use outside::Outside;
 
-use crate::json::Json;
-use crate::mco::release::Release;
-use crate::mco::view::{self, Body};
-use crate::{document, limits};
+use common::json::Json;
+use mco::release::Release;
+use mco::view::{self, Body};
+use mco::document;
+use common::limits;
 
 /// The folders of manifests. On the bootstrap host the second is copied over the first.
 const FOLDERS: [&str; 2] = ["manifests", "openshift"];

@@ -6,7 +6,7 @@ use regex::regex;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{FOLDERS, File, is_git};
-use crate::limits;
+use common::limits;
 
 /// The directory may be someone's home, and the installer reads none of this, so the look is a short one.
 const MOST_DEPTH: usize = 4;
@@ -55,5 +55,5 @@ fn butane(path: &Path) -> Option<Vec<u8>> {
     }
     let bytes = std::fs::read(path).ok()?;
     let variant = regex!(r#"(?m)^variant: *["']?(openshift|rhcos)"#);
-    (is_named_so || variant.is_match(&crate::document::decode(&bytes))).then_some(bytes)
+    (is_named_so || variant.is_match(&mco::document::decode(&bytes))).then_some(bytes)
 }

@@ -5,8 +5,8 @@
 use serde_json::Value;
 
 use super::File;
-use crate::json::Json;
-use crate::mco::data_url;
+use common::json::Json;
+use mco::data_url;
 
 pub const NAME: &str = ".openshift_install_state.json";
 

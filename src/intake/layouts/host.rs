@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Claim, Role, after, claimed, file_name};
-use crate::bundle;
+use gather::bundle;
 use crate::evidence::{Side, Standing};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -125,7 +125,7 @@ pub fn claim(path: &str) -> Option<Claim> {
 
 /// Whether a path lies where configs put files, and so is worth keeping until it is known whose disk it is on.
 pub fn is_disk_path(path: &str) -> bool {
-    crate::mco::disk::is_usual_place(path) && !skips_folder(path)
+    mco::disk::is_usual_place(path) && !skips_folder(path)
 }
 
 /// Whether a folder is a copy of a host's `/etc`, by what is in it.

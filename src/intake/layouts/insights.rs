@@ -2,7 +2,7 @@
 
 use super::{Claim, Role, claimed};
 use crate::evidence::{Side, Standing};
-use crate::mco::kind::Kind;
+use mco::kind::Kind;
 
 pub fn claim(path: &str) -> Option<Claim> {
     let (folder, _) = path.strip_suffix(".json")?.rsplit_once('/')?;

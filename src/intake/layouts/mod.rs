@@ -11,7 +11,7 @@ pub use host::{HostFile, is_disk_path, is_etc};
 pub use must_gather::LAYOUT as MUST_GATHER;
 
 use crate::evidence::{Side, Standing};
-use crate::mco::kind::Kind;
+use mco::kind::Kind;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Role {

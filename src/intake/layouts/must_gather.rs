@@ -2,8 +2,8 @@
 
 use super::{Claim, Role, after, claimed, is_manifest_name, stem};
 use crate::intake::kinds;
-use crate::mco::OPERATOR_NAMESPACE;
-use crate::mco::kind::CONFIG_GROUP;
+use mco::OPERATOR_NAMESPACE;
+use mco::kind::CONFIG_GROUP;
 
 pub const LAYOUT: &str = "must-gather";
 

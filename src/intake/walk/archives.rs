@@ -5,10 +5,10 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use super::{Place, Walker};
-use crate::bundle::Content;
+use gather::bundle::Content;
 use crate::intake::layouts::Role;
 use crate::intake::unpack::{self, Metered};
-use crate::limits;
+use common::limits;
 
 impl Walker {
     pub(super) fn tar(&mut self, root: &Place, reader: &mut dyn Read) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 
 use super::place::{Member, Place};
-use crate::bundle::Content;
+use gather::bundle::Content;
 use crate::intake::mentions;
 
 pub enum Job {

@@ -15,9 +15,10 @@ use super::layouts::{self, Role};
 use super::room::Door;
 use super::unpack::{self, Format};
 use super::{kinds, mentions};
-use crate::bundle::{self, Bundle, Content};
+use gather::bundle::{self, Bundle, Content};
 use crate::evidence::STANDARD_INPUT;
-use crate::{document, limits};
+use mco::document;
+use common::limits;
 use job::{Log, failure};
 use place::Place;
 

@@ -1,6 +1,6 @@
 //! Where a file stands in an input.
 
-use crate::bundle::{self, Content};
+use gather::bundle::{self, Content};
 use crate::intake::layouts::{self, Claim};
 
 pub struct Member {

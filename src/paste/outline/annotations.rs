@@ -1,6 +1,6 @@
 //! Whether a fragment shows all of a Node's annotations, and none of the daemon's among them.
 
-use crate::mco::messages::records::{Record, is_gap};
+use crate::messages::records::{Record, is_gap};
 
 /// Labels of the nodes on which no daemon runs, as `oc describe` and YAML write them.
 const WITHOUT_A_DAEMON: [&str; 3] = ["os=windows", "os: windows", "hypershift.openshift.io/"];

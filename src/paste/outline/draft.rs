@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::annotations::Annotations;
 use super::{Field, Outlined};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::details;
-use crate::mco::messages::records::{Record, Shape};
-use crate::mco::name::pool_of;
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::details;
+use crate::messages::records::{Record, Shape};
+use mco::name::pool_of;
 use crate::paste::cells::{is_name, is_rendered, is_status};
 use crate::paste::command::Command;
 use crate::paste::objects::{self, OPERATOR};

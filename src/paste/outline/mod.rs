@@ -8,9 +8,9 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::command::Command;
-use crate::mco::PREFIX;
-use crate::mco::messages::records::{Record, Shape, is_gap};
-use crate::mco::messages::unwrap;
+use mco::PREFIX;
+use crate::messages::records::{Record, Shape, is_gap};
+use crate::messages::unwrap;
 use draft::Draft;
 
 const ANNOTATIONS: [&str; 6] = [

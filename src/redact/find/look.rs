@@ -7,7 +7,7 @@ use super::{
     Author, Scan, is_among, is_base64, is_blank, is_line_end, is_name_byte, is_quote, names,
     starts_with_any, values,
 };
-use crate::mco::{data_url, masks};
+use mco::{data_url, masks};
 
 const SHORTEST: usize = 8;
 /// A shorter part of a word is never taken for random.

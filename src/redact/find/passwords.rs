@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::look::{has_both_cases, is_hex};
 use super::randomness::{surprise, variety};
 use super::{Scan, is_among, is_name_byte, names, values};
-use crate::mco::masks;
+use mco::masks;
 
 /// Words that have a number after them for a good reason.
 const NUMBERED: &str = "ethernet windows server version release kernel python fedora ubuntu centos linux rhel \

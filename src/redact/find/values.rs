@@ -1,7 +1,7 @@
 //! What a value says about itself.
 
 use super::{contains, is_among, is_name_byte, starts_with_any};
-use crate::mco::masks;
+use mco::masks;
 
 /// Values that switch something, and the words that follow `passwd:` and `password` in the system's own files.
 const SWITCHES: &str = "true false yes no on off none null nil ~ enabled disabled required requisite optional \

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::json::Json;
+use common::json::Json;
 
 const SECRET: &str = "hunter2-4f9a8b7c6d";
 
@@ -228,7 +228,7 @@ fn opened(text: &[u8], depth: usize) -> Vec<u8> {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(200))]
+    #![proptest_config(testing::seeded(200))]
 
     #[test]
     fn no_nesting_of_encodings_lets_a_secret_through(secret in "[a-z]{4}[0-9][A-Za-z0-9]{8,20}", form in 0..4usize, layers in prop::collection::vec(0..6, 0..4)) {

@@ -171,7 +171,7 @@ fn nearly_every_generated_key_is_hidden() {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(300))]
+    #![proptest_config(testing::seeded(300))]
 
     #[test]
     fn any_mix_of_scraps_comes_out_the_same_twice(picks in prop::collection::vec((0..1000usize, 0..60usize, 0..60usize), 1..6)) {

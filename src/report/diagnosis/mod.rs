@@ -7,7 +7,7 @@ use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use crate::diagnosis::{CheckRun, Diagnosis, Finding, Labels, Pool, Severity, Verdict};
-use crate::words::count;
+use common::words::count;
 
 /// The sides of a finding's diff.
 const ON_DISK: Labels = ["config", "disk"];

@@ -1,7 +1,7 @@
 //! What a diagnosis opens with: the verdict on drift, or else the worst finding.
 
 use crate::diagnosis::{Diagnosis, Finding, Mode, Pool, Severity, Verdict};
-use crate::mco::messages::Fault;
+use crate::messages::Fault;
 
 /// What every install that is stuck on drift shows. These say less than the verdict does.
 const SIGNS_OF_DRIFT: [Fault; 4] = [

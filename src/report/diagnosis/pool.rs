@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use crate::diagnosis::{
     Cause, Checksum, Effect, Missing, Mode, Origin, Pool, Rendered, Repair, Suppliers, Verdict, Way,
 };
-use crate::mco::entries::Id;
-use crate::mco::kind::Kind;
+use mco::entries::Id;
+use mco::kind::Kind;
 use crate::report::outline::{Block, Case, Section, Tone};
 use crate::report::parts;
 use crate::report::phrase::Phrase;
-use crate::words::some_of;
+use common::words::some_of;
 
 pub fn tone(verdict: Verdict) -> Tone {
     match verdict {

@@ -3,7 +3,7 @@
 use super::{script, text};
 use crate::diagnosis::{Finding, Severity};
 use crate::report::outline::{Outline, Tone};
-use crate::words::visible;
+use common::words::visible;
 
 pub fn render(outline: &Outline) -> String {
     let level = match outline.tone {

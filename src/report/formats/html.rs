@@ -6,7 +6,7 @@ use askama::Template;
 use super::script;
 use crate::diagnosis::{Line, LineKind};
 use crate::report::outline::{Block, Outline, Section};
-use crate::words::visible;
+use common::words::visible;
 
 /// How many of a list's items start unfolded.
 const OPEN_ITEMS: usize = 10;

@@ -5,7 +5,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::text;
 use crate::report::outline::{Case, Outline, Tone};
-use crate::words::visible;
+use common::words::visible;
 
 pub fn render(outline: &Outline) -> Result<String> {
     let mut suite = TestSuite::new("bootdrift");

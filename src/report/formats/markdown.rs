@@ -7,7 +7,7 @@ use super::{capitalised, script};
 use crate::diagnosis::{Labels, Line};
 use crate::report::outline::{Block, Outline, Section};
 use crate::report::phrase::Phrase;
-use crate::words::visible;
+use common::words::visible;
 
 /// GitHub takes 65,536 characters. Bytes are never fewer, and the rest leaves room for the user's own words.
 const BUDGET: usize = 60_000;

@@ -5,7 +5,7 @@
 use regex::regex;
 
 use crate::report::phrase::Phrase;
-use crate::words::{brief, visible};
+use common::words::{brief, visible};
 
 /// Characters shown of one span.
 const LONGEST: usize = 1500;

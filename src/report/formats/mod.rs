@@ -12,7 +12,7 @@ mod text_layout;
 
 use itertools::Itertools;
 
-use crate::words::visible;
+use common::words::visible;
 
 /// `text` with only its line ends and tabs left to act on a terminal.
 pub fn visible_lines(text: &str) -> String {

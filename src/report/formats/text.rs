@@ -7,7 +7,7 @@ use super::text_layout::{self as layout, DIM, GREEN, RED};
 use super::{capitalised, script};
 use crate::report::outline::{Block, Outline, Section, Tone};
 use crate::report::phrase::Phrase;
-use crate::words::visible;
+use common::words::visible;
 
 pub fn render(outline: &Outline) -> String {
     let mut page = Page(headline(outline));

@@ -7,7 +7,7 @@ use textwrap::core::{Word, display_width};
 
 use crate::diagnosis::{Line, LineKind};
 use crate::report::phrase::{Phrase, SpanKind};
-use crate::words::visible;
+use common::words::visible;
 
 pub const WIDTH: usize = 80;
 pub const DIM: Style = Style::new().dimmed();

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::world::*;
 use crate::diagnose::step;
 use crate::diagnosis::{Effect, Origin, Pool, Repair, Standing, Way};
-use crate::json::Json;
-use crate::mco::data_url;
-use crate::mco::kind::Kind;
-use crate::pipeline::read::Inputs;
+use common::json::Json;
+use mco::data_url;
+use mco::kind::Kind;
+use crate::load::Inputs;
 use crate::redact::Secrecy;
 
 const LATER: &str = "2026-01-15T11:00:00Z";

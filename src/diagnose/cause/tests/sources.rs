@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use crate::diagnose::{diagnose, recover};
 use crate::diagnosis::{Confidence, Origin};
 use crate::diagnosis::{Pool, Verdict};
-use crate::mco::goyaml::Folding;
-use crate::mco::merge::{Era, Renderer, Source};
-use crate::mco::{PREFIX, name};
+use mco::goyaml::Folding;
+use mco::merge::{Era, Renderer, Source};
+use mco::{PREFIX, name};
 
 /// One source: its files as (path, contents), and a kernel argument. Paths are few, so sources override each other.
 type Sketch = (Vec<(u8, u8)>, Option<u8>);
@@ -60,7 +60,7 @@ fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -
         born["metadata"]["name"].as_str()?
     );
     (born != made).then_some(())?;
-    let mut pool = crate::mco::render::pools::usual("master");
+    let mut pool = mco::render::pools::usual("master");
     pool["kind"] = "MachineConfigPool".into();
     pool["spec"]["configuration"]["name"] = made["metadata"]["name"].clone();
     cluster.extend([made, pool]);
@@ -98,7 +98,7 @@ fn diagnosed(sides: [Vec<Value>; 2], version: &str, era: Era, at_hand: AtHand) -
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(200))]
+    #![proptest_config(testing::seeded(200))]
 
     #[test]
     fn a_mutated_source_is_found_and_no_other_is_blamed(
@@ -158,7 +158,7 @@ proptest! {
     }
 
     #[test]
-    fn configs_of_any_shape_are_diagnosed(a in crate::testing::config(), b in crate::testing::config()) {
+    fn configs_of_any_shape_are_diagnosed(a in testing::config(), b in testing::config()) {
         let side = |config: &Value| {
             let mut odd = source(1, &(vec![(0, 0)], None), "3.4.0");
             odd["spec"]["config"] = config.clone();

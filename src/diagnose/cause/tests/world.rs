@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 
 use crate::diagnose::diagnose;
 use crate::diagnosis::Pool;
-use crate::json::Json;
-use crate::mco::goyaml::Folding;
-use crate::mco::kind::Kind;
-use crate::mco::merge::{Era, Renderer, Source};
-use crate::mco::release::Release;
-use crate::mco::render::generator::Context;
-use crate::mco::render::values::Values;
-use crate::mco::render::{Objects, Side, generators, pools};
-use crate::mco::{PREFIX, data_url, name};
-use crate::pipeline::read::Inputs;
+use common::json::Json;
+use mco::goyaml::Folding;
+use mco::kind::Kind;
+use mco::merge::{Era, Renderer, Source};
+use mco::release::Release;
+use mco::render::generator::Context;
+use mco::render::values::Values;
+use mco::render::{Objects, Side, generators, pools};
+use mco::{PREFIX, data_url, name};
+use crate::load::Inputs;
 use crate::redact::Secrecy;
 
 const RELEASE: Release = Release::v4(16);

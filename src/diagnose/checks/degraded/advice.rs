@@ -1,7 +1,7 @@
 //! What each fault means, and its remedy. `docs/messages.md` has the same rows.
 
-use crate::mco::messages::Fault;
-use crate::mco::release::Release;
+use crate::messages::Fault;
+use mco::release::Release;
 
 pub struct Advice {
     pub meaning: &'static str,

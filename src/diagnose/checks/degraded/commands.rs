@@ -2,12 +2,12 @@
 
 use crate::diagnose::pools::NODE_POOL_LABEL;
 use crate::evidence::Object;
-use crate::json::Json;
-use crate::mco::OPERATOR_NAMESPACE;
-use crate::mco::kind::Kind;
-use crate::mco::messages::{Fault, details};
+use common::json::Json;
+use mco::OPERATOR_NAMESPACE;
+use mco::kind::Kind;
+use crate::messages::{Fault, details};
 use crate::paste::is_name;
-use crate::words::shell_word;
+use common::words::shell_word;
 
 const POOLS: &str = "oc get machineconfigpools";
 const CONFIGS: &str = "oc get machineconfigs";

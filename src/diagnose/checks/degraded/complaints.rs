@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::PoolFacts;
 use crate::diagnose::verdict::Progress;
 use crate::evidence::{Evidence, Object, Origin, Side, Standing};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::{self, Fault, Message, Said, bootkube, details};
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::{self, Fault, Message, Said, bootkube, details};
 use crate::paste::is_healthy_pool;
 
 const INPUTS: [Kind; 2] = [Kind::KUBELET_CONFIG, Kind::CONTAINER_RUNTIME_CONFIG];

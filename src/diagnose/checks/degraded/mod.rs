@@ -16,10 +16,10 @@ use itertools::Itertools;
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Side};
-use crate::mco::kind::Kind;
-use crate::mco::messages::{Fault, bootkube, details};
-use crate::mco::release::Release;
-use crate::words::some_of;
+use mco::kind::Kind;
+use crate::messages::{Fault, bootkube, details};
+use mco::release::Release;
+use common::words::some_of;
 use complaints::Complaint;
 
 /// Findings of one fault. A log can repeat it in endless variations.

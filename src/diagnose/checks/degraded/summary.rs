@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::complaints::Complaint;
-use crate::mco::messages::{Fault, details};
-use crate::words::brief;
+use crate::messages::{Fault, details};
+use common::words::brief;
 
 /// Of a message, in characters.
 const LONGEST_QUOTE: usize = 700;

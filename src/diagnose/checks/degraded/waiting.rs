@@ -6,10 +6,10 @@ use crate::diagnose::pools::NODE_POOL_LABEL;
 use crate::diagnose::verdict::Progress;
 use crate::diagnosis::{Finding, Severity, Verdict};
 use crate::evidence::{Evidence, Object, Side, Standing};
-use crate::json::Json;
-use crate::mco::kind::Kind;
-use crate::mco::messages::Fault;
-use crate::words::some_of;
+use common::json::Json;
+use mco::kind::Kind;
+use crate::messages::Fault;
+use common::words::some_of;
 
 /// Nodes that lack a config for longer than a healthy install's first minutes, where the verdict cannot say why.
 pub fn for_a_config(pool: &PoolFacts, complaints: &[Complaint]) -> Option<Finding> {

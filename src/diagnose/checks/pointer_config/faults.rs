@@ -10,12 +10,12 @@ use crate::diagnose::checks::pods;
 use crate::diagnose::pools::PoolFacts;
 use crate::diagnosis::Severity;
 use crate::evidence::{Evidence, Origin, Side};
-use crate::json::{Json, leaves};
-use crate::mco::certs::{self, Certificate};
-use crate::mco::kind::Kind;
-use crate::mco::release::Release;
-use crate::mco::{data_url, masks};
-use crate::words::some_of;
+use common::json::{Json, leaves};
+use mco::certs::{self, Certificate};
+use mco::kind::Kind;
+use mco::release::Release;
+use mco::{data_url, masks};
+use common::words::some_of;
 
 const NEW_BOOT_IMAGE: &str = "Leave it as it is while its MachineSets boot the images that it was made for. \
     Otherwise change each MachineSet's boot image and its userDataSecret together.";

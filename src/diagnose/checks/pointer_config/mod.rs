@@ -7,11 +7,11 @@ use serde_json::Value;
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Object, Side};
-use crate::json::Json;
-use crate::mco::certs::{self, Certificate};
-use crate::mco::kind::Kind;
-use crate::mco::view::{self, Body};
-use crate::words::{shell_word, some_of};
+use common::json::Json;
+use mco::certs::{self, Certificate};
+use mco::kind::Kind;
+use mco::view::{self, Body};
+use common::words::{shell_word, some_of};
 use faults::Fault;
 
 const NAMESPACE: &str = "openshift-machine-api";

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::mco::PREFIX;
-use crate::mco::goyaml::Folding;
-use crate::mco::kind::Kind;
-use crate::mco::name;
+use mco::PREFIX;
+use mco::goyaml::Folding;
+use mco::kind::Kind;
+use mco::name;
 
 /// An object, and the API server's stamps on it.
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use crate::diagnosis::Verdict;
-use crate::testing::seeded;
+use testing::seeded;
 use install::{Moment, PIECES};
 
 static HEALTHY: LazyLock<Vec<Moment>> = LazyLock::new(install::healthy);

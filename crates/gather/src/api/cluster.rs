@@ -1,0 +1,101 @@
+//! A cluster's objects. The lists that several sources need are asked for once.
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::Value;
+use tokio::sync::OnceCell;
+
+use super::client::{Api, DAEMON};
+use super::kubeconfig::Kubeconfig;
+use super::objects::{self, Cut, Renders};
+use crate::hosted::HostedCluster;
+use crate::profile::Objects;
+use common::json::{Json, list_items};
+use mco::kind::Kind;
+use mco::{OPERATOR_NAMESPACE, data_url};
+
+pub struct Cluster {
+    pub api: Api,
+    nodes: OnceCell<Result<Value, Cut>>,
+    operator_pods: OnceCell<Result<Value, Cut>>,
+}
+
+impl Cluster {
+    pub fn new(api: Api) -> Self {
+        Self {
+            api,
+            nodes: OnceCell::new(),
+            operator_pods: OnceCell::new(),
+        }
+    }
+
+    async fn fetch(&self, wanted: &Objects) -> Result<Value, Cut> {
+        self.fetch_apart(wanted, &mut Renders::new()).await
+    }
+
+    /// A long list of MachineConfigs leaves its rendered ones in `renders`.
+    pub(super) async fn fetch_apart(
+        &self,
+        wanted: &Objects,
+        renders: &mut Renders,
+    ) -> Result<Value, Cut> {
+        let fetch = objects::fetch(&self.api, wanted, renders);
+        if wanted.is_all_of(&Objects::of(Kind::NODE)) {
+            self.nodes.get_or_init(|| fetch).await.clone()
+        } else if wanted.is_all_of(&Objects::pods(OPERATOR_NAMESPACE)) {
+            self.operator_pods.get_or_init(|| fetch).await.clone()
+        } else {
+            fetch.await
+        }
+    }
+
+    /// The Nodes, or none. The bundle's own copy of the list says why.
+    pub async fn nodes(&self) -> Vec<Value> {
+        let list = self.fetch(&Objects::of(Kind::NODE)).await;
+        list.map(list_items).unwrap_or_default()
+    }
+
+    pub(super) async fn pods(&self, namespace: &str) -> Result<Vec<Value>, Cut> {
+        self.fetch(&Objects::pods(namespace)).await.map(list_items)
+    }
+
+    pub async fn daemon_pod(&self, node: &str) -> Result<String> {
+        let pods = self.pods(OPERATOR_NAMESPACE).await;
+        let pod = pods
+            .map_err(|cut| anyhow!(cut.reason))?
+            .into_iter()
+            .filter(|pod| pod["metadata"]["labels"]["k8s-app"] == DAEMON)
+            .filter(|pod| pod["spec"]["nodeName"] == node)
+            .max_by_key(|pod| pod["status"]["phase"] == "Running")
+            .context("the node has none")?;
+        Ok(pod.text("metadata.name").to_owned())
+    }
+
+    /// The admin kubeconfig that this management cluster keeps for a hosted cluster. It is used, and not saved.
+    pub async fn guest_kubeconfig(&self, hosted: &HostedCluster) -> Result<Kubeconfig> {
+        let get = async |kind: Kind, name: &str| {
+            let wanted = Objects {
+                namespace: Some(hosted.namespace.clone()),
+                name: Some(name.to_owned()),
+                ..Objects::of(kind)
+            };
+            let found = self.fetch(&wanted).await;
+            found.map_err(|cut| anyhow!("reading {}/{name}: {}", kind.plural, cut.reason))
+        };
+        let cluster = get(Kind::HOSTED_CLUSTER, &hosted.name).await?;
+        let name = cluster
+            .at("status.kubeconfig.name")
+            .as_str()
+            .context("the hosted cluster has no kubeconfig yet")?;
+        let secret = get(Kind::SECRET, name).await?;
+        let text = data_url::from_base64(secret.text("data.kubeconfig").as_bytes());
+        Kubeconfig::foreign(&text.unwrap_or_default())
+    }
+}
+
+pub fn is_control_plane(node: &Value) -> bool {
+    ["master", "control-plane", "arbiter"].iter().any(|role| {
+        node["metadata"]["labels"]
+            .get(format!("node-role.kubernetes.io/{role}"))
+            .is_some()
+    })
+}

@@ -1,0 +1,115 @@
+//! Pods' logs.
+
+use futures_util::future::join_all;
+use serde_json::Value;
+
+use super::client::{Api, DAEMON};
+use super::cluster::{Cluster, is_control_plane};
+use super::objects::Cut;
+use crate::bundle::Content;
+use crate::ledger::Source;
+use crate::profile::Logs;
+use common::json::Json;
+
+/// There is a daemon on every node. Those of the control plane and of degraded nodes come first.
+const MOST_PODS: usize = 24;
+const BOUNDS: &str = "tailLines=5000&limitBytes=4000000";
+
+#[derive(Clone, Copy)]
+struct Log<'a> {
+    namespace: &'a str,
+    pod: &'a str,
+    container: &'a str,
+    /// Of the container's run before its last restart.
+    previous: bool,
+}
+
+pub async fn collect(cluster: &Cluster, wanted: &Logs, source: &Source) {
+    let namespace = &wanted.namespace;
+    let (pods, nodes) = tokio::join!(cluster.pods(namespace), cluster.nodes());
+    let mut pods = match pods {
+        Ok(pods) => pods,
+        Err(cut) => return source.add(&format!("logs/{namespace}"), cut.as_content()),
+    };
+    pods.retain(|pod| !logs_of(pod, wanted).is_empty());
+    pods.sort_by_cached_key(|pod| rank(pod, &nodes));
+    for pod in pods.iter().skip(MOST_PODS) {
+        let reason = format!("only the logs of {MOST_PODS} pods are taken");
+        source.add(
+            &format!("logs/{namespace}/{}", pod.text("metadata.name")),
+            Content::NotThere(reason),
+        );
+    }
+    let taken = pods.iter().take(MOST_PODS);
+    let logs = taken.flat_map(|pod| logs_of(pod, wanted));
+    join_all(logs.map(|log| log.save(&cluster.api, source))).await;
+}
+
+/// The pods that matter most sort first.
+fn rank(pod: &Value, nodes: &[Value]) -> (bool, bool, bool) {
+    let node = nodes
+        .iter()
+        .find(|node| node["metadata"]["name"] == pod["spec"]["nodeName"])
+        .unwrap_or(&Value::Null);
+    (
+        pod.text("metadata.name").starts_with(DAEMON),
+        !is_control_plane(node),
+        node["metadata"]["annotations"][format!("{}state", mco::PREFIX)] == "Done",
+    )
+}
+
+fn logs_of<'a>(pod: &'a Value, wanted: &'a Logs) -> Vec<Log<'a>> {
+    let mut logs = Vec::new();
+    for container in pod.list("spec.containers") {
+        let container = container.text("name");
+        let pattern = wanted.containers.as_ref();
+        if pattern.is_some_and(|pattern| !pattern.0.is_match(container)) {
+            continue;
+        }
+        let log = Log {
+            namespace: &wanted.namespace,
+            pod: pod.text("metadata.name"),
+            container,
+            previous: false,
+        };
+        logs.push(log);
+        let has_restarted = |status: &Value| {
+            status["name"] == container && status["restartCount"].as_u64() > Some(0)
+        };
+        if pod
+            .list("status.containerStatuses")
+            .iter()
+            .any(has_restarted)
+        {
+            logs.push(Log {
+                previous: true,
+                ..log
+            });
+        }
+    }
+    logs
+}
+
+impl Log<'_> {
+    async fn save(self, api: &Api, source: &Source) {
+        let Self {
+            namespace,
+            pod,
+            container,
+            previous,
+        } = self;
+        let url = format!(
+            "/api/v1/namespaces/{namespace}/pods/{pod}/log?container={container}&previous={previous}&{BOUNDS}"
+        );
+        // A node that is down fails slowly, and asking again would not bring it up.
+        let content = match api.get_once(&url).await {
+            Ok(bytes) => Content::File { bytes, mode: None },
+            Err(error) => Cut::from(error).as_content(),
+        };
+        let ending = if previous { "previous.log" } else { "log" };
+        source.add(
+            &format!("logs/{namespace}/{pod}/{container}.{ending}"),
+            content,
+        );
+    }
+}

@@ -1,0 +1,72 @@
+//! The API's part of a profile, and what other sources need to look up in it.
+
+mod client;
+mod cluster;
+mod kubeconfig;
+mod logs;
+mod objects;
+
+use futures_util::future::join_all;
+use serde_json::Value;
+
+pub use client::{Api, Refusal};
+pub use cluster::{Cluster, is_control_plane};
+pub use kubeconfig::Kubeconfig;
+
+use crate::bundle::Content;
+use crate::ledger::Source;
+use crate::profile::{InApi, Objects};
+use mco::kind::Kind;
+
+/// The kinds that name rendered configs.
+const NAMING: [Kind; 3] = [Kind::NODE, Kind::POOL, Kind::CLUSTER_OPERATOR];
+
+/// Every request stands alone: a kind that is lacking or forbidden is recorded, and the rest go on.
+pub async fn collect(cluster: &Cluster, wanted: &InApi, source: &Source) {
+    source.reached(&format!("the API at {}", cluster.api.place), None);
+    let (mut naming, mut configs, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for objects in &wanted.objects {
+        let group = if NAMING.iter().any(|kind| objects.are(*kind)) {
+            &mut naming
+        } else if objects.are(Kind::MACHINE_CONFIG) {
+            &mut configs
+        } else {
+            &mut others
+        };
+        group.push(save(cluster, objects, source));
+    }
+    // A name is absent only from a list that is not older than the name.
+    let names_then_configs = async {
+        join_all(naming).await;
+        join_all(configs).await;
+    };
+    let logs = wanted.logs.iter();
+    let logs = logs.map(|logs| logs::collect(cluster, logs, source));
+    tokio::join!(names_then_configs, join_all(others), join_all(logs));
+}
+
+async fn save(cluster: &Cluster, objects: &Objects, source: &Source) {
+    let file = |document: &Value| Content::File {
+        bytes: objects::as_saved(document),
+        mode: None,
+    };
+    let path = objects.file();
+    let mut renders = objects::Renders::new();
+    let fetched = cluster.fetch_apart(objects, &mut renders).await;
+    for (name, render) in renders {
+        let folder = path.trim_end_matches(".json");
+        source.add(
+            &format!("{folder}/{name}.json"),
+            Content::Compressed(render),
+        );
+    }
+    match fetched {
+        Ok(document) => source.add(&path, file(&document)),
+        Err(cut) => {
+            source.add(&path, cut.as_content());
+            if let Some(list) = &cut.partial {
+                source.add(&path.replace(".json", ".partial.json"), file(list));
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Objects and lists of them, page by page.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, anyhow};
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use super::client::{Api, Refusal};
+use crate::bundle::{Compressed, Content, IN_OWN_FILES};
+use crate::profile::Objects;
+use common::json::{Json, list_items, plain};
+use common::limits;
+use mco::data_url::escape;
+use mco::kind::Kind;
+use mco::name;
+
+/// A rendered config can be a megabyte.
+const PAGE: usize = 100;
+/// A server that never stops handing out tokens must not keep us for ever.
+const MOST_PAGES: usize = 1000;
+
+/// Why something is not at hand, or only in part.
+#[derive(Clone)]
+pub struct Cut {
+    pub reason: String,
+    /// The cluster does not have it, which is no fault.
+    pub is_lacking: bool,
+    /// The list as far as it came. It has `metadata.continue` set, which marks it as incomplete.
+    pub partial: Option<Value>,
+}
+
+impl From<anyhow::Error> for Cut {
+    fn from(error: anyhow::Error) -> Self {
+        Self {
+            reason: format!("{error:#}"),
+            is_lacking: Refusal::status_of(&error) == Some(StatusCode::NOT_FOUND),
+            partial: None,
+        }
+    }
+}
+
+impl Cut {
+    pub fn as_content(&self) -> Content {
+        if self.is_lacking {
+            Content::NotThere("this cluster does not have it".into())
+        } else {
+            Content::Failed(self.reason.clone())
+        }
+    }
+}
+
+/// The rendered configs that were taken out of a long list, by name. They are most of what a cluster sends.
+pub type Renders = BTreeMap<String, Compressed>;
+
+/// An object or a list as it is saved.
+pub fn as_saved(document: &Value) -> Vec<u8> {
+    format!("{document:#}\n").into_bytes()
+}
+
+/// One object, or a list in which each item states its kind, from the newest version that the cluster has.
+pub async fn fetch(api: &Api, wanted: &Objects, renders: &mut Renders) -> Result<Value, Cut> {
+    let mut result = Err(anyhow!("no version was named").into());
+    for url in wanted.urls() {
+        result = match wanted.name {
+            Some(_) => page(api, &url)
+                .await
+                .map(|(object, _)| object)
+                .map_err(Cut::from),
+            None => pages(api, &url, wanted, renders).await,
+        };
+        if !result.as_ref().is_err_and(|cut| cut.is_lacking) {
+            break;
+        }
+    }
+    result
+}
+
+/// With its size.
+async fn page(api: &Api, url: &str) -> Result<(Value, usize)> {
+    let body = api.get(url).await?;
+    let answer = serde_json::from_slice::<Value>(&body).ok();
+    let answer = answer.filter(|answer| answer["kind"].is_string());
+    Ok((
+        answer.context("the answer is not a Kubernetes object")?,
+        body.len(),
+    ))
+}
+
+fn list(items: Vec<Value>, metadata: Value, renders: &Renders) -> Value {
+    let mut list = json!({"apiVersion": "v1", "kind": "List", "metadata": metadata});
+    list["items"] = Value::Array(items);
+    if !renders.is_empty() {
+        list[IN_OWN_FILES] = renders.keys().map(String::as_str).collect();
+    }
+    list
+}
+
+fn take_renders(items: &mut Vec<Value>, renders: &mut Renders) {
+    let is_render = |item: &mut Value| name::pool_of(item.text("metadata.name")).is_some();
+    for render in items.extract_if(.., is_render) {
+        let name = render.text("metadata.name").to_owned();
+        renders.insert(name, Compressed::of(&as_saved(&render)));
+    }
+}
+
+async fn pages(
+    api: &Api,
+    url: &str,
+    wanted: &Objects,
+    renders: &mut Renders,
+) -> Result<Value, Cut> {
+    let (mut items, mut token, mut restarted) = (Vec::new(), String::new(), false);
+    let mut received = 0;
+    let mut error = anyhow!("the list has more than {MOST_PAGES} pages");
+    let labels = escape(wanted.labels.as_deref().unwrap_or_default().as_bytes());
+    for _ in 0..MOST_PAGES {
+        let from = escape(token.as_bytes());
+        let request = format!("{url}?limit={PAGE}&labelSelector={labels}&continue={from}");
+        match page(api, &request).await {
+            Ok((page, size)) => {
+                token = page.text("metadata.continue").to_owned();
+                items.extend(
+                    list_items(page)
+                        .into_iter()
+                        .filter(|item| item.is_object() && is_kept(item, wanted)),
+                );
+                received += size;
+                if received > limits::CONFIG_LIST_BYTES && wanted.are(Kind::MACHINE_CONFIG) {
+                    take_renders(&mut items, renders);
+                }
+                if token.is_empty() {
+                    return Ok(list(items, json!({}), renders));
+                }
+            }
+            // The token has expired.
+            Err(gone) if Refusal::status_of(&gone) == Some(StatusCode::GONE) && !restarted => {
+                (items, token, received, restarted) = (Vec::new(), String::new(), 0, true);
+                renders.clear();
+            }
+            Err(failure) => {
+                error = failure;
+                break;
+            }
+        }
+    }
+    Err(Cut {
+        partial: (!items.is_empty())
+            .then(|| list(items, json!({"continue": "cut short"}), renders)),
+        ..Cut::from(error)
+    })
+}
+
+fn is_kept(item: &Value, wanted: &Objects) -> bool {
+    wanted
+        .only
+        .iter()
+        .all(|(path, pattern)| !item.at(path).is_null() && pattern.0.is_match(plain(item.at(path))))
+}

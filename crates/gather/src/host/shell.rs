@@ -1,0 +1,152 @@
+//! A way to run a script as root on a host: over SSH, in its daemon's pod, or on this machine.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::process::Stdio;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::api::Api;
+use crate::output::{Output, framed};
+use crate::patience::Patience;
+use crate::ssh::Connection;
+
+/// `text` as one word for `sh`.
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\0', "").replace('\'', r"'\''"))
+}
+
+/// An absolute path as one word, relative to the root folder in which scripts run.
+pub fn exact_path(path: &str) -> String {
+    quoted(&format!(".{path}"))
+}
+
+enum Transport<'a> {
+    Ssh(&'a Rc<Connection>),
+    Pod(&'a Api, String),
+    Local(&'a Path),
+}
+
+pub struct Shell<'a> {
+    transport: Transport<'a>,
+    pub patience: &'a Patience,
+    /// Why sudo did not work. Scripts then run as the login's own user.
+    pub sudo_refusal: RefCell<Option<String>>,
+}
+
+impl<'a> Shell<'a> {
+    fn new(transport: Transport<'a>, patience: &'a Patience) -> Self {
+        Self {
+            transport,
+            patience,
+            sudo_refusal: RefCell::default(),
+        }
+    }
+
+    pub fn ssh(connection: &'a Rc<Connection>, patience: &'a Patience) -> Self {
+        Self::new(Transport::Ssh(connection), patience)
+    }
+
+    pub fn pod(api: &'a Api, pod: String, patience: &'a Patience) -> Self {
+        Self::new(Transport::Pod(api, pod), patience)
+    }
+
+    pub fn local(root: &'a Path, patience: &'a Patience) -> Self {
+        Self::new(Transport::Local(root), patience)
+    }
+
+    /// How the host is reached, and its host key.
+    pub fn route(&self) -> (String, Option<&str>) {
+        match &self.transport {
+            Transport::Ssh(connection) => (connection.route.clone(), Some(&connection.host_key)),
+            Transport::Pod(_, pod) => (format!("the pod {pod}"), None),
+            Transport::Local(_) => ("the local disk".into(), None),
+        }
+    }
+
+    /// Under another root, a command would speak of this machine and not of that disk's.
+    pub fn runs_commands(&self) -> bool {
+        !matches!(self.transport, Transport::Local(root) if root != Path::new("/"))
+    }
+
+    /// Runs `script` in the host's root folder. Gives what arrived, and the exit status if all of it did.
+    pub async fn run(&self, script: &str) -> (Output, Result<u8>) {
+        let framed = framed(script);
+        loop {
+            let (mut output, sudo) = (Output::default(), self.sudo_refusal.borrow().is_none());
+            let transferred = self.transfer(&framed, sudo, &mut output).await;
+            let never_started = transferred.is_ok() && !output.has_started();
+            let is_ssh = matches!(self.transport, Transport::Ssh(_));
+            if never_started && is_ssh && sudo && !output.complaints().is_empty() {
+                self.sudo_refusal.replace(Some(output.complaint_of_sudo()));
+                continue;
+            }
+            let status = output.unframe().ok_or_else(|| match transferred {
+                Err(error) => error,
+                Ok(()) if never_started => anyhow!("no shell started: {}", output.last_complaint()),
+                Ok(()) => anyhow!("the connection was cut"),
+            });
+            return (output, status);
+        }
+    }
+
+    async fn transfer(&self, script: &str, sudo: bool, output: &mut Output) -> Result<()> {
+        match &self.transport {
+            Transport::Ssh(connection) => {
+                let command = format!(
+                    "cd / && {}sh -c {}",
+                    if sudo { "sudo -n " } else { "" },
+                    quoted(script)
+                );
+                connection.execute(&command, output, self.patience).await
+            }
+            Transport::Pod(api, pod) => api.execute_on_node(pod, script, output).await,
+            Transport::Local(root) => {
+                let mut command = tokio::process::Command::new("/bin/sh");
+                command
+                    .args(["-c", script])
+                    .current_dir(root)
+                    .stdout(Stdio::piped())
+                    .stderr(Stdio::piped())
+                    .kill_on_drop(true);
+                let mut child = command.spawn().context("starting /bin/sh")?;
+                let (out, err) = child
+                    .stdout
+                    .take()
+                    .zip(child.stderr.take())
+                    .context("starting /bin/sh")?;
+                output.drain(out, err, self.patience).await
+            }
+        }
+    }
+
+    /// One file, for use here and not for the bundle.
+    pub async fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let (output, status) = self.run(&format!("cat {}", exact_path(path))).await;
+        ensure!(
+            status? == 0,
+            "{}",
+            output.last_complaint().replace("cat: .", "")
+        );
+        Ok(output.stdout)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(testing::seeded(40))]
+
+        #[test]
+        fn any_text_stays_one_word(text in "[ -~\n\té]{0,30}") {
+            let script = format!("printf %s {}", quoted(&text));
+            let echoed = std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
+            prop_assert_eq!(echoed, text.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Where each way of installing records its hosts. It follows the installer's `ExtractHostAddresses` functions.
+
+use std::net::{IpAddr, Ipv6Addr};
+
+use ipnet::IpNet;
+use regex::regex;
+use serde_json::Value;
+
+use super::Files;
+use crate::Address;
+use common::json::Json;
+
+const CLUSTER_API: &str = ".clusterapi_output/";
+
+#[derive(Default)]
+pub struct Hosts {
+    pub bootstrap: Option<Address>,
+    pub masters: Vec<Address>,
+    /// A clause that starts with a comma, for where there is no `bootstrap`.
+    pub why_none: &'static str,
+}
+
+impl Hosts {
+    /// The one host that is the bootstrap host first and a control-plane node afterwards.
+    fn in_place(host: &str, why_none: &'static str) -> Self {
+        let bootstrap: Option<Address> = host.parse().ok();
+        Self {
+            masters: Vec::from_iter(bootstrap.clone()),
+            bootstrap,
+            why_none,
+        }
+    }
+
+    /// Takes from `other` what is not known yet.
+    fn or(self, other: Self) -> Self {
+        Self {
+            bootstrap: self.bootstrap.or(other.bootstrap),
+            masters: if self.masters.is_empty() {
+                other.masters
+            } else {
+                self.masters
+            },
+            why_none: self.why_none,
+        }
+    }
+}
+
+pub fn find(files: &mut Files, state: &Value) -> Hosts {
+    let config = install_config(files, state);
+    if let Some(hosts) = of_agent(files, state) {
+        return hosts;
+    }
+    if config["bootstrapInPlace"].is_object() {
+        // With one node, the API's name is the node's.
+        return Hosts::in_place(&api_name(&config), "");
+    }
+    let mut hosts = of_azure(files, &config)
+        .or(of_cluster_api(files))
+        .or(of_stage_outputs(files, &config))
+        .or(of_bare_metal(files, &config))
+        .or(of_vsphere(&config));
+    let platform = config
+        .members("platform")
+        .next()
+        .map_or("", |(name, _)| name);
+    hosts.why_none = if matches!(platform, "none" | "external") || files.has("bootstrap.ign") {
+        ", as in any user-provisioned install"
+    } else if matches!(platform, "vsphere" | "ovirt") && files.has("bootstrap.tfvars.json") {
+        ", which only the virtualization manager knows"
+    } else {
+        " yet, and a user-provisioned install never has"
+    };
+    hosts
+}
+
+fn install_config(files: &mut Files, state: &Value) -> Value {
+    match &state["*installconfig.InstallConfig"]["config"] {
+        Value::Null => files.document("install-config.yaml"),
+        consumed => consumed.clone(),
+    }
+}
+
+/// "" if the config does not have both parts of it.
+fn api_name(config: &Value) -> String {
+    match (config.text("metadata.name"), config.text("baseDomain")) {
+        ("", _) | (_, "") => String::new(),
+        (name, domain) => format!("api.{name}.{}", domain.trim_end_matches('.')),
+    }
+}
+
+fn of_agent(files: &mut Files, state: &Value) -> Option<Hosts> {
+    let consumed = &state["*agentconfig.AgentConfig"];
+    if consumed.is_null() && !files.has("agent-config.yaml") && !files.has("cluster-manifests") {
+        return None;
+    }
+    let on_disk = files.document("agent-config.yaml");
+    let stated = [
+        on_disk.text("rendezvousIP"),
+        consumed.text("Config.rendezvousIP"),
+        // Where the user names none, the installer picks a static address when it makes the image.
+        state["*image.Ignition"].text("RendezvousIP"),
+    ];
+    let host = stated.into_iter().find(|host| !host.is_empty());
+    Some(Hosts::in_place(
+        host.unwrap_or_default(),
+        ", because agent-config.yaml has no rendezvousIP",
+    ))
+}
+
+/// Under Cluster API, Azure's bootstrap host has no public address, and the API's load balancer forwards SSH to it.
+fn of_azure(files: &mut Files, config: &Value) -> Hosts {
+    let azure = config.at("platform.azure");
+    if azure.is_null() || config["publish"] == "Internal" || !files.has(CLUSTER_API) {
+        return Hosts::default();
+    }
+    let host = if azure["userProvisionedDNS"] == "Enabled" {
+        let balancers = files.document("openshift/openshift-lb-config.yaml");
+        let public = balancers.text("data.external-api-lb-ips");
+        public.split(',').next().unwrap_or_default().to_owned()
+    } else {
+        api_name(config)
+    };
+    Hosts {
+        bootstrap: host.parse().ok(),
+        ..Hosts::default()
+    }
+}
+
+fn of_cluster_api(files: &mut Files) -> Hosts {
+    let bootstrap = files.matching(CLUSTER_API, regex!(r"\AMachine-.*-bootstrap\.yaml\z"));
+    let masters = files.matching(CLUSTER_API, regex!(r"\AMachine-.*-master-[0-9]+\.yaml\z"));
+    Hosts {
+        bootstrap: bootstrap.iter().find_map(address_of),
+        masters: masters.iter().filter_map(address_of).collect(),
+        ..Hosts::default()
+    }
+}
+
+/// Before Cluster API, each stage of Terraform, or of the AWS SDK, left its outputs in a file.
+fn of_stage_outputs(files: &mut Files, config: &Value) -> Hosts {
+    let mut hosts = Hosts::default();
+    for outputs in files.matching("", regex!(r"\.(tfvars|awssdk\.vars)\.json\z")) {
+        let listed = ["control_plane_ips", "master_ips"]
+            .iter()
+            .flat_map(|list| outputs.list(list));
+        let mut masters: Vec<Address> = listed
+            .filter_map(|address| address.text("").parse().ok())
+            .collect();
+        let interfaces = outputs.list("control_plane_interfaces").iter();
+        masters.extend(interfaces.filter_map(|host| on_machine_network(host.list(""), config)));
+        let bootstrap = outputs.text("bootstrap_ip").parse().ok();
+        hosts = hosts.or(Hosts {
+            bootstrap,
+            masters,
+            ..Hosts::default()
+        });
+    }
+    hosts
+}
+
+fn of_bare_metal(files: &mut Files, config: &Value) -> Hosts {
+    let platform = config.at("platform.baremetal");
+    let stated = ["bootstrapProvisioningIP", "bootstrapExternalStaticIP"];
+    let inspected = files.document(".masters.json");
+    let masters = inspected
+        .members("")
+        .map(|(_, host)| host.list("status.hardware.nics"));
+    Hosts {
+        bootstrap: stated
+            .iter()
+            .find_map(|field| platform.text(field).parse().ok()),
+        masters: masters
+            .filter_map(|nics| on_machine_network(nics, config))
+            .collect(),
+        ..Hosts::default()
+    }
+}
+
+/// Of a host's interfaces, the address on the machine network. The provisioning network's goes away.
+fn on_machine_network(interfaces: &[Value], config: &Value) -> Option<Address> {
+    let addresses: Vec<IpAddr> = interfaces
+        .iter()
+        .filter_map(|nic| nic.text("ip").parse().ok())
+        .collect();
+    let networks = config.list("networking.machineNetwork").iter();
+    let mut networks = networks.filter_map(|network| network.text("cidr").parse::<IpNet>().ok());
+    let inside =
+        networks.find_map(|network| addresses.iter().find(|address| network.contains(*address)));
+    inside.or(addresses.first())?.to_string().parse().ok()
+}
+
+/// Static addresses. With DHCP only Cluster API, or vCenter, knows them.
+fn of_vsphere(config: &Value) -> Hosts {
+    let of_role = |role: &str| -> Vec<Address> {
+        let hosts = config
+            .list("platform.vsphere.hosts")
+            .iter()
+            .filter(|host| host["role"] == role);
+        let first = hosts.filter_map(|host| host.list("networkDevice.ipAddrs").first());
+        first
+            .filter_map(|cidr| cidr.text("").split('/').next()?.parse().ok())
+            .collect()
+    };
+    Hosts {
+        bootstrap: of_role("bootstrap").pop(),
+        masters: of_role("control-plane"),
+        ..Hosts::default()
+    }
+}
+
+/// The best address of a Machine or a Node.
+pub fn address_of(object: &Value) -> Option<Address> {
+    let is_link_local = |address: &str| {
+        address
+            .parse()
+            .is_ok_and(|address: Ipv6Addr| address.is_unicast_link_local())
+    };
+    let of_type = |kind| {
+        let listed = object
+            .list("status.addresses")
+            .iter()
+            .filter(|known| known["type"] == kind);
+        let mut usable = listed
+            .map(|known| known.text("address"))
+            .filter(|address| !is_link_local(address));
+        usable.find_map(|address| address.parse().ok())
+    };
+    [
+        "ExternalIP",
+        "InternalIP",
+        "ExternalDNS",
+        "InternalDNS",
+        "Hostname",
+    ]
+    .into_iter()
+    .find_map(of_type)
+}

@@ -1,0 +1,246 @@
+//! The keys to offer: files that were named, the installer's, the agent's, and those in `~/.ssh`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+use libssh2_sys::{LIBSSH2_ERROR_AUTHENTICATION_FAILED, LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED};
+use ssh2::{Agent, ErrorCode, Session};
+
+use super::config::SshConfig;
+use super::connection::Connection;
+use mco::document;
+use common::words::visible;
+
+const USUAL: [&str; 3] = ["id_ed25519", "id_ecdsa", "id_rsa"];
+const PASSPHRASE_VARIABLE: &str = "BOOTDRIFT_KEY_PASSPHRASE";
+
+/// Where a key comes from, in the order in which keys are offered.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Provenance {
+    Named,
+    /// An `IdentityFile`, which only its own hosts are offered.
+    Configured,
+    Installer,
+    Agent,
+    Usual,
+}
+
+enum Secret {
+    Pem {
+        pem: String,
+        passphrase: Option<String>,
+    },
+    InAgent {
+        public: Vec<u8>,
+    },
+}
+
+struct Key {
+    /// It may end up in a bundle, so it has no folder in it.
+    name: String,
+    provenance: Provenance,
+    path: Option<PathBuf>,
+    secret: Secret,
+}
+
+#[derive(Clone, Default)]
+pub struct Keys {
+    keys: Vec<Arc<Key>>,
+    /// One more than the index of the key that last let us in, or 0.
+    best: Arc<AtomicUsize>,
+    /// Keys that were left out, each with the cause.
+    pub warnings: Vec<String>,
+}
+
+impl Keys {
+    /// `needed` holds the identity files of the hosts that are known so far, if SSH will be needed at all. Passphrases
+    /// of keys that were not `named` are asked for only then, and only if neither a file nor the agent gave a key.
+    pub fn load(named: &[PathBuf], config: &SshConfig, needed: Option<&[PathBuf]>) -> Result<Self> {
+        let mut keys = Self::default();
+        for path in named {
+            keys.add_file(path, Provenance::Named, true)?;
+        }
+        keys.add_agents();
+        let ask = needed.is_some() && keys.keys.is_empty() && named.is_empty();
+        let usual: Vec<_> = std::env::home_dir()
+            .into_iter()
+            .flat_map(|home| USUAL.map(|name| home.join(".ssh").join(name)))
+            .collect();
+        let configured = config.identity_files();
+        for path in usual.iter().chain(&configured).unique() {
+            // A public key as an IdentityFile picks one of the agent's.
+            let is_public = path.extension().is_some_and(|ending| ending == "pub");
+            if is_public || !path.exists() || named.contains(path) {
+                continue;
+            }
+            let (provenance, matters) = if usual.contains(path) {
+                (Provenance::Usual, true)
+            } else {
+                let matters = needed.is_some_and(|needed| needed.contains(path));
+                (Provenance::Configured, matters)
+            };
+            if let Err(error) = keys.add_file(path, provenance, ask && matters)
+                && matters
+            {
+                keys.warnings.push(format!("{error:#}"));
+            }
+        }
+        Ok(keys)
+    }
+
+    /// The installer's own key for the bootstrap host, if it has made one.
+    pub fn add_installers(&mut self, pem: Option<String>) {
+        let Some(pem) = pem else { return };
+        self.keys.push(Arc::new(Key {
+            name: "the installer's key".into(),
+            provenance: Provenance::Installer,
+            path: None,
+            secret: Secret::Pem {
+                pem,
+                passphrase: None,
+            },
+        }));
+    }
+
+    fn add_agents(&mut self) {
+        let identities = Session::new().and_then(|session| agent_of(&session)?.identities());
+        for identity in identities.unwrap_or_default() {
+            self.keys.push(Arc::new(Key {
+                name: format!("the agent's {}", identity.comment()),
+                provenance: Provenance::Agent,
+                path: None,
+                secret: Secret::InAgent {
+                    public: identity.blob().to_vec(),
+                },
+            }));
+        }
+    }
+
+    fn add_file(&mut self, path: &Path, provenance: Provenance, ask: bool) -> Result<()> {
+        let pem = read_pem(path).with_context(|| format!("reading the key {}", path.display()))?;
+        let mut passphrase = None;
+        if is_encrypted(&pem) {
+            passphrase = std::env::var(PASSPHRASE_VARIABLE).ok();
+            if passphrase.is_none() && ask {
+                passphrase = self.ask_passphrase(path);
+            }
+            if passphrase.is_none() {
+                return Ok(());
+            }
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.keys.push(Arc::new(Key {
+            name: name.into_owned(),
+            provenance,
+            path: Some(path.to_owned()),
+            secret: Secret::Pem { pem, passphrase },
+        }));
+        Ok(())
+    }
+
+    fn ask_passphrase(&mut self, path: &Path) -> Option<String> {
+        let shown = path.to_string_lossy();
+        let answer = rpassword::prompt_password(format!("Passphrase for {}: ", visible(&shown)));
+        let answer = answer.ok().filter(|answer| !answer.is_empty());
+        if answer.is_none() {
+            self.warnings.push(format!(
+                "{shown} needs a passphrase, from a terminal or {PASSPHRASE_VARIABLE}"
+            ));
+        }
+        answer
+    }
+
+    /// The keys for a host with these identity files.
+    pub(super) fn in_order(&self, identity_files: &[PathBuf]) -> Vec<usize> {
+        let best = self.best.load(Ordering::Relaxed);
+        let mut ranked = Vec::new();
+        for (at, key) in self.keys.iter().enumerate() {
+            let path = key.path.as_ref();
+            let provenance = if path.is_some_and(|path| identity_files.contains(path)) {
+                key.provenance.min(Provenance::Configured)
+            } else if key.provenance == Provenance::Configured {
+                continue;
+            } else {
+                key.provenance
+            };
+            ranked.push((at + 1 != best, provenance, at));
+        }
+        ranked.into_iter().sorted().map(|(.., at)| at).collect()
+    }
+
+    pub(super) async fn offer(&self, at: usize, user: &str, connection: &Connection) -> Result<()> {
+        let (key, session) = (&self.keys[at], &connection.session);
+        let answer = match &key.secret {
+            Secret::Pem { pem, passphrase } => {
+                let offer =
+                    || session.userauth_pubkey_memory(user, None, pem, passphrase.as_deref());
+                connection.call(offer).await
+            }
+            Secret::InAgent { public } => {
+                let agent = agent_of(session)?;
+                let identity = agent
+                    .identities()?
+                    .into_iter()
+                    .find(|identity| identity.blob() == public)
+                    .context("a key has left the agent")?;
+                connection.call(|| agent.userauth(user, &identity)).await
+            }
+        };
+        answer.map_err(|error| key.explain(&error))?;
+        self.best.store(at + 1, Ordering::Relaxed);
+        Ok(())
+    }
+}
+
+impl Key {
+    fn explain(&self, error: &ssh2::Error) -> anyhow::Error {
+        let name = &self.name;
+        let refusals = [
+            LIBSSH2_ERROR_AUTHENTICATION_FAILED,
+            LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED,
+        ];
+        if refusals.map(ErrorCode::Session).contains(&error.code()) {
+            return anyhow!("{name} was refused");
+        }
+        match self.secret {
+            Secret::Pem {
+                passphrase: Some(_),
+                ..
+            } => anyhow!("{name} did not open; is its passphrase right?"),
+            _ => anyhow!("{name}: {}", error.message()),
+        }
+    }
+}
+
+fn read_pem(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path)?;
+    let pem = document::decode(&bytes)
+        .trim()
+        .lines()
+        .map(str::trim)
+        .join("\n")
+        + "\n";
+    ensure!(
+        pem.contains("PRIVATE KEY-----"),
+        "it is not a private key in OpenSSH's or PEM format"
+    );
+    Ok(pem)
+}
+
+fn agent_of(session: &Session) -> Result<Agent, ssh2::Error> {
+    let mut agent = session.agent()?;
+    agent.connect()?;
+    agent.list_identities()?;
+    Ok(agent)
+}
+
+/// Formats other than OpenSSH's own say so in their armour.
+fn is_encrypted(pem: &str) -> bool {
+    match ssh_key::PrivateKey::from_openssh(pem) {
+        Ok(key) => key.is_encrypted(),
+        Err(_) => pem.contains("ENCRYPTED"),
+    }
+}

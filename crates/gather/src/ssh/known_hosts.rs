@@ -1,0 +1,178 @@
+//! Host keys. An unknown one is accepted, as these hosts are minutes old. One that contradicts `known_hosts` is not.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+use ssh_key::known_hosts::{Entry, HostPatterns, Marker};
+use ssh_key::{HashAlg, PublicKey};
+use ssh2::{CheckResult, KnownHostFileKind, Session};
+
+use mco::document;
+use crate::address::Address;
+
+/// Each type of key, and the algorithms that present it.
+const ALGORITHMS: [(&str, &str); 5] = [
+    ("ssh-ed25519", "ssh-ed25519"),
+    ("ecdsa-sha2-nistp256", "ecdsa-sha2-nistp256"),
+    ("ecdsa-sha2-nistp384", "ecdsa-sha2-nistp384"),
+    ("ecdsa-sha2-nistp521", "ecdsa-sha2-nistp521"),
+    ("ssh-rsa", "rsa-sha2-512,rsa-sha2-256"),
+];
+
+struct Line {
+    entry: Entry,
+    place: String,
+}
+
+#[derive(Default)]
+pub struct KnownHosts(Vec<Line>);
+
+/// The lines that bear on one host.
+pub struct Known<'a> {
+    recorded: Vec<&'a Line>,
+    revoked: Vec<&'a Line>,
+}
+
+impl KnownHosts {
+    /// The named file, or else the usual ones. They are only ever read.
+    pub fn load(named: Option<PathBuf>) -> Result<Self> {
+        let usual = || {
+            let own = std::env::home_dir().map(|home| home.join(".ssh/known_hosts"));
+            own.into_iter()
+                .chain(["/etc/ssh/ssh_known_hosts".into()])
+                .filter(|path| path.exists())
+                .collect()
+        };
+        let mut known = Self::default();
+        for path in named.map_or_else(usual, |path| vec![path]) {
+            let bytes =
+                std::fs::read(&path).with_context(|| format!("reading {}", path.display()))?;
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            known.add(&name, &document::decode(&bytes));
+        }
+        Ok(known)
+    }
+
+    /// A line that holds no key is passed over, as `ssh` does.
+    fn add(&mut self, file: &str, text: &str) {
+        for (line, number) in text.lines().zip(1..) {
+            if let Some(Ok(entry)) = ssh_key::KnownHosts::new(line).next() {
+                let place = format!("line {number} of {file}");
+                self.0.push(Line { entry, place });
+            }
+        }
+    }
+
+    pub(super) fn of(&self, address: &Address) -> Result<Known<'_>> {
+        let host = address.host.to_lowercase();
+        let name = match address.unusual_port() {
+            None => host,
+            Some(port) => format!("[{host}]:{port}"),
+        };
+        let session = Session::new()?;
+        let marked = |marker: Option<Marker>| {
+            let lines = self.0.iter();
+            lines.filter(move |line| line.entry.marker() == marker.as_ref())
+        };
+        Ok(Known {
+            recorded: marked(None)
+                .filter(|line| line.names(&name, &session))
+                .collect(),
+            revoked: marked(Some(Marker::Revoked)).collect(),
+        })
+    }
+}
+
+impl Line {
+    fn names(&self, name: &str, session: &Session) -> bool {
+        let HostPatterns::Patterns(patterns) = self.entry.host_patterns() else {
+            return self.hashes(name, session).unwrap_or(false);
+        };
+        let mut excluded = patterns.iter().filter_map(|each| each.strip_prefix('!'));
+        patterns.iter().any(|pattern| fits(pattern, name))
+            && !excluded.any(|pattern| fits(pattern, name))
+    }
+
+    /// libssh2 knows how names are hashed. Asked about a key that no host has, it tells whether the name is there.
+    fn hashes(&self, name: &str, session: &Session) -> Result<bool> {
+        let mut hosts = session.known_hosts()?;
+        hosts.read_str(&self.entry.to_string(), KnownHostFileKind::OpenSSH)?;
+        Ok(matches!(hosts.check(name, b"none"), CheckResult::Mismatch))
+    }
+
+    fn holds(&self, key: &PublicKey) -> bool {
+        self.entry.public_key().key_data() == key.key_data()
+    }
+}
+
+fn fits(pattern: &str, name: &str) -> bool {
+    if !pattern.contains(['*', '?']) {
+        return pattern.eq_ignore_ascii_case(name);
+    }
+    globset::Glob::new(&pattern.replace('[', "\\[").replace(']', "\\]"))
+        .is_ok_and(|glob| glob.compile_matcher().is_match(name))
+}
+
+impl Known<'_> {
+    /// The types on record come first, or the host would show another of its keys and seem to have changed.
+    pub fn algorithms(&self) -> String {
+        let is_recorded = |kind: &str| {
+            let mut keys = self.recorded.iter().map(|line| line.entry.public_key());
+            keys.any(|key| key.algorithm().as_str() == kind)
+        };
+        ALGORITHMS
+            .iter()
+            .sorted_by_key(|(kind, _)| !is_recorded(kind))
+            .map(|(_, algorithms)| algorithms)
+            .join(",")
+    }
+
+    /// Gives the fingerprint of a key that may be trusted.
+    pub fn check(&self, key: &[u8]) -> Result<String> {
+        let key = PublicKey::from_bytes(key).context("reading its host key")?;
+        let fingerprint = key.fingerprint(HashAlg::Sha256);
+        if let Some(line) = self.revoked.iter().find(|line| line.holds(&key)) {
+            bail!("its host key {fingerprint} is revoked by {}", line.place);
+        }
+        ensure!(
+            self.recorded.is_empty() || self.recorded.iter().any(|line| line.holds(&key)),
+            "its host key {fingerprint} contradicts {}; if an earlier install had this address, pass --ignore-known-hosts",
+            self.recorded[0].place
+        );
+        Ok(fingerprint.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An Ed25519 key of one byte, repeated.
+    fn key(byte: u8) -> Vec<u8> {
+        [b"\0\0\0\x0bssh-ed25519\0\0\0\x20".as_slice(), &[byte; 32]].concat()
+    }
+
+    #[test]
+    fn only_a_contradiction_is_refused() {
+        let [recorded, other, revoked] = [1, 2, 3].map(key);
+        let written = |key: &[u8]| PublicKey::from_bytes(key).unwrap().to_openssh().unwrap();
+        let (ours, bad) = (written(&recorded), written(&revoked));
+        let mut known = KnownHosts::default();
+        known.add(
+            "known_hosts",
+            &format!(
+                "# b {ours}\ngarbage\na,192.0.2.1 {ours}\n[b]:2222 {ours}\n*.lab,!free.lab {ours}\n\
+                 @revoked * {bad}\n@cert-authority * {ours}"
+            ),
+        );
+        let accepts =
+            |host: &str, key: &[u8]| known.of(&host.parse().unwrap()).unwrap().check(key).is_ok();
+        for host in ["a", "192.0.2.1:22", "b:2222", "x.lab"] {
+            assert!(accepts(host, &recorded) && !accepts(host, &other), "{host}");
+        }
+        for host in ["b", "a:2222", "free.lab"] {
+            assert!(accepts(host, &other) && !accepts(host, &revoked), "{host}");
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! What the daemon does for a changed entry: built-in rules from 4.7, node disruption policies from 4.17.
+//!
+//! Follows `calculatePostConfigChangeAction` in `pkg/daemon/update.go` and `pkg/apihelpers/apihelpers.go` upstream.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::Effect;
+use super::registries::REGISTRIES_CONF;
+use common::json::Json;
+use crate::entries::Id;
+use crate::release::Release;
+
+pub const FIRST_WITHOUT_REBOOT: Release = Release::v4(7);
+const FIRST_WITH_POLICIES: Release = Release::v4(17);
+
+const PULL_SECRET: &str = "/var/lib/kubelet/config.json";
+const GPG_KEYS: &str = "/etc/machine-config-daemon/no-reboot/containers-gpg.pub";
+const SIGNATURE_POLICY: &str = "/etc/containers/policy.json";
+const SIGSTORE_FOLDER: &str = "/etc/containers/registries.d";
+const NMSTATE_FOLDER: &str = "/etc/nmstate/openshift";
+const USER_CA_BUNDLE: &str = "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt";
+const UPDATE_TRUST: &str = "coreos-update-ca-trust.service";
+const IMAGE_REGISTRY: &str = "iri-registry.service";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Reload(String),
+    Restart(String),
+    DaemonReload,
+    Drain,
+    Reboot,
+    /// Upstream's `Special`: a reload of CRI-O, after a drain unless the change of `registries.conf` is safe.
+    Registries,
+    /// A type of action from a later release.
+    Other(String),
+}
+
+impl Action {
+    pub fn reload(service: &str) -> Self {
+        Self::Reload(service.to_owned())
+    }
+
+    fn restart(service: &str) -> Self {
+        Self::Restart(service.to_owned())
+    }
+
+    /// A policy's `actions`, without those of type `None`.
+    fn list(policy: &Value) -> Vec<Self> {
+        let parse = |action: &Value| match action.text("type") {
+            "None" => None,
+            "Reload" => Some(Self::reload(action.text("reload.serviceName"))),
+            "Restart" => Some(Self::restart(action.text("restart.serviceName"))),
+            "DaemonReload" => Some(Self::DaemonReload),
+            "Drain" => Some(Self::Drain),
+            "Reboot" => Some(Self::Reboot),
+            "Special" => Some(Self::Registries),
+            other => Some(Self::Other(other.to_owned())),
+        };
+        policy.list("actions").iter().filter_map(parse).collect()
+    }
+
+    pub fn effect(&self) -> Effect {
+        match self {
+            Self::Reload(_) | Self::Restart(_) | Self::DaemonReload | Self::Registries => {
+                Effect::Reload
+            }
+            Self::Drain => Effect::Drain,
+            Self::Reboot => Effect::Reboot,
+            Self::Other(_) => Effect::Unknown,
+        }
+    }
+}
+
+/// Actions in words that can follow "the nodes".
+pub fn describe(actions: &[Action]) -> String {
+    if actions.is_empty() {
+        return "only write it".to_owned();
+    }
+    let words = |action: &Action| match action {
+        Action::Reload(service) => format!("reload {service}"),
+        Action::Restart(service) => format!("restart {service}"),
+        Action::DaemonReload => "reload systemd".to_owned(),
+        Action::Drain => "drain".to_owned(),
+        Action::Reboot => "reboot".to_owned(),
+        Action::Registries => "reload crio.service".to_owned(),
+        Action::Other(name) => format!("take the action {name}"),
+    };
+    actions.iter().map(words).join(", then ")
+}
+
+pub struct Policies {
+    pub release: Release,
+    /// Whether these are node disruption policies, and not rules that are built in.
+    pub configurable: bool,
+    files: BTreeMap<String, Vec<Action>>,
+    units: BTreeMap<String, Vec<Action>>,
+    ssh_keys: Vec<Action>,
+}
+
+impl Policies {
+    pub fn of(release: Release, configuration: Option<&Value>) -> Self {
+        let configuration = configuration.unwrap_or(&Value::Null);
+        let merged = configuration.at("status.nodeDisruptionPolicyStatus.clusterPolicies");
+        // In 4.16 they are a preview, and the operator writes the merged list only where that is switched on.
+        let is_merged = !merged.list("files").is_empty();
+        let configurable =
+            release >= FIRST_WITH_POLICIES || (release == Release::v4(16) && is_merged);
+        let mut policies = Self {
+            release,
+            configurable,
+            files: BTreeMap::new(),
+            units: BTreeMap::new(),
+            ssh_keys: Vec::new(),
+        };
+        if !configurable {
+            policies.add_built_in_rules();
+            return policies;
+        }
+        if is_merged {
+            policies.add(merged);
+        } else {
+            policies.add_defaults();
+        }
+        policies.add(configuration.at("spec.nodeDisruptionPolicy"));
+        policies
+    }
+
+    fn add(&mut self, policies: &Value) {
+        for file in policies.list("files") {
+            let path = file.text("path").to_owned();
+            self.files.insert(path, Action::list(file));
+        }
+        for unit in policies.list("units") {
+            let name = unit.text("name").to_owned();
+            self.units.insert(name, Action::list(unit));
+        }
+        if !policies.list("sshkey.actions").is_empty() {
+            self.ssh_keys = Action::list(&policies["sshkey"]);
+        }
+    }
+
+    fn add_from(&mut self, minor: u32, path: &str, actions: &[Action]) {
+        if self.release >= Release::v4(minor) {
+            self.files.insert(path.to_owned(), actions.to_vec());
+        }
+    }
+
+    /// What the built-in rules and the default policies have in common.
+    fn add_common(&mut self) {
+        let reload_crio = [Action::reload("crio.service")];
+        let new_trust = [UPDATE_TRUST, "crio.service"].map(Action::restart);
+        self.add_from(7, PULL_SECRET, &[]);
+        self.add_from(7, REGISTRIES_CONF, &[Action::Registries]);
+        self.add_from(10, GPG_KEYS, &reload_crio);
+        self.add_from(10, SIGNATURE_POLICY, &reload_crio);
+        self.add_from(14, USER_CA_BUNDLE, &new_trust);
+        self.add_from(16, SIGSTORE_FOLDER, &reload_crio);
+        self.add_from(16, NMSTATE_FOLDER, &[]);
+    }
+
+    fn add_built_in_rules(&mut self) {
+        self.add_common();
+        self.add_from(7, "/etc/kubernetes/kubelet-ca.crt", &[]);
+        if self.release < Release::v4(16) {
+            self.add_from(14, "/etc/mco/internal-registry-pull-secret.json", &[]);
+        }
+    }
+
+    fn add_defaults(&mut self) {
+        self.add_common();
+        self.add_from(18, "/etc/crio/policies", &[Action::reload("crio.service")]);
+        let kubelet = [Action::DaemonReload, Action::restart("kubelet.service")];
+        let registry = [Action::DaemonReload, Action::restart(IMAGE_REGISTRY)];
+        self.add_from(22, "/etc/kubernetes/credential-providers", &kubelet[1..]);
+        self.add_from(
+            22,
+            "/etc/systemd/system/kubelet.service.d/40-kubelet-crio-image-credential-provider.conf",
+            &kubelet,
+        );
+        self.add_from(22, "/etc/iri-registry", &registry[1..]);
+        self.add_from(22, "/usr/local/bin/load-registry-image.sh", &registry[1..]);
+        self.add_from(
+            22,
+            "/etc/pki/ca-trust/source/anchors/iri-root-ca.crt",
+            &[Action::restart(UPDATE_TRUST)],
+        );
+        if self.release >= Release::v4(22) {
+            self.units.insert(IMAGE_REGISTRY.into(), registry.to_vec());
+        }
+    }
+
+    /// The actions for a changed entry, and the rule behind them in words.
+    pub fn for_entry(&self, id: &Id) -> (Vec<Action>, String) {
+        let reboot = |rule: &str| (vec![Action::Reboot], rule.to_owned());
+        if self.release < FIRST_WITHOUT_REBOOT {
+            return reboot(&format!("every change reboots in {}", self.release));
+        }
+        let found = match id {
+            Id::Field(_) => return reboot("no policy can cover the OS or the kernel"),
+            Id::File(path) => self.for_file(path),
+            Id::Unit(name) | Id::Dropin(name, _) => {
+                let policy = self.units.get_key_value(name);
+                policy.map(|(name, actions)| (name.as_str(), actions))
+            }
+            Id::User(_) => Some(("SSH keys", &self.ssh_keys)),
+            Id::Ignition(list) if list == "passwd.users" => Some(("SSH keys", &self.ssh_keys)),
+            Id::Order(_) if self.configurable => {
+                return (Vec::new(), "the order of units does not count".to_owned());
+            }
+            _ => None,
+        };
+        match (found, self.configurable) {
+            (Some((name, actions)), true) => (actions.clone(), format!("the policy for {name}")),
+            (Some((_, actions)), false) => {
+                (actions.clone(), format!("built into {}", self.release))
+            }
+            (None, true) => reboot("no node disruption policy covers it"),
+            (None, false) => reboot(&format!("{} has no exception for it", self.release)),
+        }
+    }
+
+    /// The policy with the longest path that is the file or a folder above it. Until 4.17 a rule for a folder
+    /// reaches only the files directly in it.
+    fn for_file(&self, path: &str) -> Option<(&str, &Vec<Action>)> {
+        let file = Path::new(path);
+        let covers = |policy: &str| {
+            if self.release >= FIRST_WITH_POLICIES {
+                return file.starts_with(policy);
+            }
+            let is_folder = [SIGSTORE_FOLDER, NMSTATE_FOLDER].contains(&policy);
+            path == policy || (is_folder && file.parent() == Some(Path::new(policy)))
+        };
+        self.files
+            .iter()
+            .map(|(policy, actions)| (policy.as_str(), actions))
+            .filter(|(policy, _)| covers(policy))
+            .max_by_key(|(policy, _)| policy.len())
+    }
+}

@@ -1,0 +1,124 @@
+//! The steps that cannot be taken on a running node. From 4.16 the controller refuses them, and before that each daemon.
+//!
+//! Follows `pkg/controller/common/reconcile.go` upstream, and `reconcilable` in `pkg/daemon/update.go` before it.
+
+use serde_json::Value;
+
+use super::changed::Parsed;
+use common::json::{Json, is_blank};
+use crate::entries::Id;
+use crate::release::Release;
+
+const FORCE_FILE: &str = "/run/machine-config-daemon-force";
+
+pub struct Refusal {
+    pub id: Id,
+    pub reason: String,
+}
+
+pub fn refusal(
+    old: &Parsed,
+    new: &Parsed,
+    release: Release,
+    configuration: Option<&Value>,
+) -> Option<Refusal> {
+    let (id, why) = users(old, new, release)
+        .or_else(|| sections(old, new, release, configuration))
+        .or_else(|| files(new, release))
+        .or_else(|| fips(old, new))?;
+    let outcome = if release >= Release::v4(16) {
+        "the controller refuses the step (RenderDegraded)"
+    } else {
+        "the daemon refuses the step (Unreconcilable)"
+    };
+    let reason = format!("{outcome} for {id}: {why}");
+    Some(Refusal { id, reason })
+}
+
+type Fault = Option<(Id, &'static str)>;
+
+fn users(old: &Parsed, new: &Parsed, release: Release) -> Fault {
+    let [before, after] = [old, new].map(|side| side.config.list("passwd.users"));
+    if before == after || old.withholds("passwd.users") || new.withholds("passwd.users") {
+        return None;
+    }
+    if release < Release::v4(7) && before.is_empty() {
+        return None;
+    }
+    let core = Id::User("core".to_owned());
+    let Some(last) = after.last() else {
+        let must_stay = (Release::v4(7)..Release::v4(14)).contains(&release);
+        return must_stay.then_some((core, "the user core cannot be removed"));
+    };
+    if let Some(other) = after.iter().find(|user| user["name"] != "core") {
+        let id = Id::User(other.text("name").to_owned());
+        return Some((id, "no user but core can be configured on a running node"));
+    }
+    let (allowed, why): (&[&str], _) = if release >= Release::v4(13) {
+        let why = "core needs an SSH key or a password hash, and can have nothing else";
+        (&["sshAuthorizedKeys", "passwordHash"], why)
+    } else {
+        let why = "core needs an SSH key, and can have nothing else";
+        (&["sshAuthorizedKeys"], why)
+    };
+    let mut fields = last.members("").filter(|(key, _)| *key != "name");
+    let has_login = allowed.iter().any(|key| last.get(key).is_some());
+    let is_valid = has_login && fields.all(|(key, _)| allowed.contains(&key.as_str()));
+    (!is_valid).then_some((core, why))
+}
+
+/// The parts of an Ignition config that only a first boot applies.
+fn sections(old: &Parsed, new: &Parsed, release: Release, configuration: Option<&Value>) -> Fault {
+    let overrides = configuration.map_or(&[][..], |it| {
+        it.list("spec.irreconcilableValidationOverrides.storage")
+    });
+    let is_checked = |name: &str| !overrides.iter().any(|it| it == name);
+    let sections = [
+        ("ignition.version", release < Release::v4(5)),
+        ("networkd", release < Release::v4(6)),
+        ("passwd.groups", true),
+        ("kernelArguments", release >= Release::v4(14)),
+        ("storage.disks", is_checked("Disks")),
+        ("storage.filesystems", is_checked("FileSystems")),
+        ("storage.raid", is_checked("Raid")),
+        ("storage.directories", true),
+        // All links may go at once.
+        (
+            "storage.links",
+            !new.config.list("storage.links").is_empty(),
+        ),
+    ];
+    let (path, _) = sections
+        .into_iter()
+        .find(|(path, checked)| *checked && old.config.at(path) != new.config.at(path))?;
+    let [before, after] = [old, new].map(|side| side.config.list(path));
+    let added = after.iter().find(|item| !before.contains(item));
+    let item = added.or_else(|| before.iter().find(|item| !after.contains(item)));
+    let id = match (path, item) {
+        ("storage.directories", Some(item)) => Id::Directory(item.text("path").to_owned()),
+        ("storage.links", Some(item)) => Id::Link(item.text("path").to_owned()),
+        _ => Id::Ignition(path.to_owned()),
+    };
+    Some((id, "only a node's first boot applies this part of a config"))
+}
+
+/// These are refused even where the old config had them too.
+fn files(new: &Parsed, release: Release) -> Fault {
+    new.config.list("storage.files").iter().find_map(|file| {
+        let path = file.text("path");
+        let why = if !is_blank(&file["append"]) {
+            "the daemon cannot append to a file"
+        } else if path == FORCE_FILE && release >= Release::v4(12) {
+            "a config cannot create the daemon's force file"
+        } else {
+            return None;
+        };
+        Some((Id::File(path.to_owned()), why))
+    })
+}
+
+fn fips(old: &Parsed, new: &Parsed) -> Fault {
+    let [before, after] = [old, new].map(|side| side.spec["fips"] == true);
+    let why = "FIPS mode cannot change after the install";
+    (before != after).then(|| (Id::Field("fips".to_owned()), why))
+}

@@ -1,0 +1,169 @@
+//! Whether a change of `registries.conf` needs a drain: it does if a running pod's image might now resolve otherwise.
+//!
+//! Follows `isSafeContainerRegistryConfChanges` in `pkg/daemon/drain.go` upstream.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::changed::Parsed;
+use crate::entries::Id;
+use crate::masks;
+use crate::release::Release;
+use crate::view::Body;
+
+pub const REGISTRIES_CONF: &str = "/etc/containers/registries.conf";
+
+pub enum Verdict {
+    Safe,
+    /// It needs a drain, for this reason.
+    Unsafe(String),
+    Hidden,
+    Invalid,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Conf {
+    unqualified_search_registries: Vec<String>,
+    registry: Vec<Registry>,
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "kebab-case")]
+struct Registry {
+    prefix: String,
+    location: String,
+    insecure: bool,
+    blocked: bool,
+    mirror_by_digest_only: bool,
+    mirror: Vec<Mirror>,
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "kebab-case")]
+struct Mirror {
+    location: String,
+    insecure: bool,
+    pull_from_mirror: String,
+}
+
+impl Mirror {
+    fn is_digest_only(&self) -> bool {
+        self.pull_from_mirror == "digest-only"
+    }
+}
+
+impl Registry {
+    fn find(&self, mirror: &Mirror) -> Option<&Mirror> {
+        self.mirror.iter().find(|it| it.location == mirror.location)
+    }
+}
+
+/// From this release each mirror says for itself whether it serves only digests.
+const FIRST_BY_MIRROR: Release = Release::v4(13);
+
+pub fn judge(specs: [&Parsed; 2], release: Release) -> Verdict {
+    if release < Release::v4(8) {
+        return Verdict::Unsafe(format!("every change of it drains in {release}"));
+    }
+    match specs.map(read) {
+        [Ok(old), Ok(new)] => match danger(&old, &new, release) {
+            Some(why) => Verdict::Unsafe(why),
+            None => Verdict::Safe,
+        },
+        [Err(verdict), _] | [_, Err(verdict)] => verdict,
+    }
+}
+
+fn read(spec: &Parsed) -> Result<Conf, Verdict> {
+    let Body::Bytes(bytes) = spec.body(&Id::File(REGISTRIES_CONF.to_owned())) else {
+        return Err(Verdict::Hidden);
+    };
+    let text = String::from_utf8_lossy(&bytes);
+    toml::from_str(&text).map_err(|_| {
+        let is_masked = masks::has_stand_in(&text)
+            || masks::has_foreign_mask(&text)
+            || masks::is_placeholder(&text);
+        if is_masked {
+            Verdict::Hidden
+        } else {
+            Verdict::Invalid
+        }
+    })
+}
+
+fn danger(old: &Conf, new: &Conf, release: Release) -> Option<String> {
+    let searched = &old.unqualified_search_registries;
+    if !new.unqualified_search_registries.starts_with(searched) {
+        return Some("search registries are removed or reordered".to_owned());
+    }
+    let [before, after] = [old, new].map(|conf| by_scope(conf, release));
+    if let Some(scope) = before.keys().find(|scope| !after.contains_key(*scope)) {
+        return Some(format!("the entry for {scope} is removed"));
+    }
+    after.iter().find_map(|(scope, registry)| {
+        let why = match before.get(scope) {
+            Some(was) if was != registry => danger_of_edit(was, registry, release),
+            // Until 4.10 an entry that stays is judged as if it were new.
+            Some(_) if release >= Release::v4(10) => None,
+            _ => danger_of_new(registry, release),
+        }?;
+        Some(format!("{scope} {why}"))
+    })
+}
+
+fn by_scope(conf: &Conf, release: Release) -> BTreeMap<&str, &Registry> {
+    let mut scopes = BTreeMap::new();
+    for registry in &conf.registry {
+        let scope = if registry.prefix.is_empty() || release < Release::v4(9) {
+            &registry.location
+        } else {
+            &registry.prefix
+        };
+        scopes.insert(scope.as_str(), registry);
+    }
+    scopes
+}
+
+fn danger_of_new(registry: &Registry, release: Release) -> Option<&'static str> {
+    let is_digest_only = if release < FIRST_BY_MIRROR || registry.mirror.is_empty() {
+        registry.mirror_by_digest_only
+    } else {
+        registry.mirror.iter().all(Mirror::is_digest_only)
+    };
+    if is_digest_only {
+        None
+    } else if !registry.mirror.is_empty() {
+        Some("has a mirror that also serves tags")
+    } else if registry.blocked {
+        Some("is blocked")
+    } else {
+        Some("has an entry that is no digest-only mirror")
+    }
+}
+
+fn danger_of_edit(old: &Registry, new: &Registry, release: Release) -> Option<&'static str> {
+    if old.prefix != new.prefix || old.location != new.location {
+        return Some("moves");
+    }
+    if old.blocked != new.blocked {
+        return Some("is blocked or unblocked");
+    }
+    if old.insecure != new.insecure {
+        return Some("becomes insecure or secure");
+    }
+    if release < FIRST_BY_MIRROR && old.mirror_by_digest_only != new.mirror_by_digest_only {
+        return Some("switches mirror-by-digest-only");
+    }
+    if old.mirror.iter().any(|mirror| new.find(mirror).is_none()) {
+        return Some("loses a mirror");
+    }
+    let newly_serves_tags = |mirror: &Mirror| match old.find(mirror) {
+        _ if release >= FIRST_BY_MIRROR && mirror.is_digest_only() => false,
+        Some(was) => was.pull_from_mirror != mirror.pull_from_mirror,
+        None => !new.mirror_by_digest_only,
+    };
+    let gains = new.mirror.iter().any(newly_serves_tags);
+    gains.then_some("gains a mirror that also serves tags")
+}

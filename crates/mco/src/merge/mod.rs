@@ -1,0 +1,328 @@
+//! The operator's merge of a pool's source configs into one rendered spec.
+
+mod layers;
+pub mod pieces;
+
+use std::ops::Deref;
+
+use serde_json::{Value, json};
+
+use super::ignition;
+use super::release::Release;
+use common::json::Json;
+use layers::Layers;
+
+const IMAGES: [&str; 2] = ["osImageURL", "baseOSExtensionsContainerImage"];
+
+/// The rules of a range of releases, named after the first minor version that has them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Era {
+    /// Ignition 2: lists are appended.
+    V3,
+    /// Ignition 3: lists are merged by key.
+    V6,
+    /// `overwrite` defaults to true, sources may set the OS images, repeated kernel arguments are dropped.
+    V12,
+    /// Ignition's own kernel arguments count too.
+    V13,
+    /// Kernel arguments are concatenated again.
+    V14,
+    /// Sources of the worker role come first.
+    V15,
+    /// An override no longer inherits `compression`.
+    V20,
+    /// Generated sources no longer set the OS images.
+    V21,
+}
+
+impl Era {
+    const ALL: [(Era, Release); 7] = [
+        (Era::V6, Release::v4(6)),
+        (Era::V12, Release::v4(12)),
+        (Era::V13, Release::v4(13)),
+        (Era::V14, Release::v4(14)),
+        (Era::V15, Release::v4(15)),
+        (Era::V20, Release::v4(20)),
+        (Era::V21, Release::v4(21)),
+    ];
+
+    /// The eras that could have rendered `spec`, likeliest first. Fixes are backported, so `release` only orders them.
+    pub fn candidates(spec: &Value, release: Option<Release>) -> Vec<Era> {
+        if ignition::is_spec2(&spec["config"]) {
+            return vec![Era::V3];
+        }
+        let firsts = Self::ALL.map(|(_, first)| first);
+        let likeliest = release
+            .unwrap_or_else(|| likely_release(spec))
+            .likeliest(&firsts);
+        let era = |first: Release| {
+            Self::ALL
+                .iter()
+                .find(|known| known.1 == first)
+                .map(|known| known.0)
+        };
+        likeliest.into_iter().filter_map(era).collect()
+    }
+}
+
+/// The release that a rendered spec's shape suggests, for where nothing states one.
+pub fn likely_release(spec: &Value) -> Release {
+    Release::v4(match spec.text("config.ignition.version") {
+        version if version.starts_with('2') => 3,
+        "3.0.0" | "3.1.0" => 6,
+        "3.2.0" if spec.get(IMAGES[1]).is_none() => 9,
+        "3.2.0" => 12,
+        "3.4.0" => 16,
+        _ => 20,
+    })
+}
+
+/// A source MachineConfig, parsed and ready to merge.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub name: String,
+    pub spec: Value,
+    /// Whether the operator made it from its templates and inputs.
+    pub generated: bool,
+    worker_role: bool,
+}
+
+impl Source {
+    pub fn new(config: &Value, era: Era) -> Self {
+        let name = config.text("metadata.name");
+        let fields = config.members("spec").filter(|(name, _)| *name != "config");
+        let mut spec = Value::from_iter(fields.map(|(name, value)| (name, value.clone())));
+        spec["config"] = ignition::parsed(config.at("spec.config"), era == Era::V3);
+        if era >= Era::V14 && ignition::predates_special_bits(&spec["config"]) {
+            ignition::drop_special_bits(&mut spec["config"]);
+        }
+        let own = |section, key| &config["metadata"][section][format!("{}{key}", super::PREFIX)];
+        Self {
+            name: name.to_owned(),
+            spec,
+            generated: own("annotations", "generated-by-controller-version").is_string(),
+            worker_role: own("labels", "role") == "worker",
+        }
+    }
+}
+
+/// Everything but the sources that decides a merge's result.
+#[derive(Clone, Debug)]
+pub struct Renderer {
+    pub era: Era,
+    /// The result for no sources: the release's fields, its Ignition version and its OS images.
+    pub blank: Value,
+    empty_structs: bool,
+}
+
+impl Renderer {
+    /// A renderer whose results have the shape of `rendered`.
+    pub fn like(rendered: &Value, era: Era) -> Self {
+        let mut blank =
+            json!({"config": {"ignition": {"version": rendered.text("config.ignition.version")}}});
+        let fields = [
+            ("fips", json!(false)),
+            ("kernelType", json!("default")),
+            ("kernelArguments", json!([])),
+            ("extensions", json!([])),
+        ];
+        for (field, value) in fields
+            .into_iter()
+            .chain(IMAGES.map(|image| (image, json!(rendered.text(image)))))
+        {
+            if rendered.get(field).is_some() {
+                blank[field] = value;
+            }
+        }
+        Self {
+            era,
+            blank,
+            empty_structs: era == Era::V3 && rendered["config"].get("networkd").is_some(),
+        }
+    }
+
+    /// Puts sources in the order of merging: a later one overrides an earlier one.
+    pub fn sort(&self, sources: &mut [impl Deref<Target = Source>]) {
+        let comes_late = |source: &Source| self.era >= Era::V15 && !source.worker_role;
+        sources.sort_by(|a, b| (comes_late(a), &a.name).cmp(&(comes_late(b), &b.name)));
+    }
+
+    pub fn render(&self, sources: &[&Source]) -> Value {
+        let mut sources = sources.to_vec();
+        self.sort(&mut sources);
+        let mut spec = self.blank.clone();
+        spec["config"] = self.ignition(&sources);
+        let all = |path| {
+            sources
+                .iter()
+                .flat_map(move |source| source.spec.list(path))
+                .cloned()
+        };
+        let mut arguments: Vec<Value> = all("kernelArguments").collect();
+        if self.era == Era::V13 {
+            arguments.extend(all("config.kernelArguments.shouldExist"));
+        }
+        if matches!(self.era, Era::V12 | Era::V13) {
+            let mut seen = std::collections::HashSet::new();
+            arguments.retain(|argument| seen.insert(argument.to_string()));
+        }
+        let mut set = |field: &str, value: Value| spec.get_mut(field).map(|slot| *slot = value);
+        set("kernelArguments", Value::Array(arguments));
+        set("extensions", all("extensions").collect());
+        for source in &sources {
+            if source.spec["fips"] == true {
+                set("fips", json!(true));
+            }
+            if let kernel @ ("realtime" | "64k-pages") = source.spec.text("kernelType") {
+                set("kernelType", json!(kernel));
+            }
+            let sets_images = self.era >= Era::V12 && !(self.era >= Era::V21 && source.generated);
+            for image in IMAGES
+                .iter()
+                .filter(|image| sets_images && !source.spec.text(image).is_empty())
+            {
+                set(image, source.spec[image].clone());
+            }
+        }
+        spec
+    }
+
+    fn ignition(&self, sources: &[&Source]) -> Value {
+        let mut layers = Layers::default();
+        for spec in sources
+            .iter()
+            .map(|source| &source.spec)
+            .chain([&self.blank])
+        {
+            layers.add(&spec["config"], "", self.era);
+        }
+        let mut config = layers.into_value();
+        for file in ignition::items_mut(&mut config, "/storage/files") {
+            if self.era >= Era::V12 && !file.contains_key("overwrite") {
+                file.insert("overwrite".into(), json!(true));
+            }
+            if let (true, Some(Value::Object(contents))) =
+                (self.era >= Era::V20, file.get_mut("contents"))
+            {
+                contents.retain(|key, value| key != "compression" || value != "");
+                if contents.is_empty() {
+                    file.remove("contents");
+                }
+            }
+        }
+        if self.empty_structs {
+            ignition::add_empty_structs(&mut config);
+        }
+        config
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn render(era: Era, specs: &[Value]) -> Value {
+        let shape = json!({"config": {"ignition": {"version": "x"}}, "kernelArguments": [], "osImageURL": "base", "fips": false});
+        let config = |(i, spec)| {
+            Source::new(
+                &json!({"metadata": {"name": format!("{i}")}, "spec": spec}),
+                era,
+            )
+        };
+        let sources: Vec<_> = specs.iter().enumerate().map(config).collect();
+        Renderer::like(&shape, era).render(&sources.iter().rev().collect::<Vec<_>>())
+    }
+
+    fn files(version: &str, files: Value) -> Value {
+        json!({"config": {"ignition": {"version": version}, "storage": {"files": files}}})
+    }
+
+    #[test]
+    fn an_override_inherits_compression_until_4_20() {
+        let sources = [
+            files(
+                "3.2.0",
+                json!([{"path": "/a", "mode": 384, "contents": {"source": "1", "compression": "gzip"}}]),
+            ),
+            files(
+                "3.2.0",
+                json!([{"path": "/a", "filesystem": "root", "contents": {"source": "2"}}]),
+            ),
+        ];
+        let merged = |era| render(era, &sources).at("config.storage.files").clone();
+        assert_eq!(
+            merged(Era::V6),
+            json!([{"path": "/a", "mode": 384, "contents": {"source": "2", "compression": "gzip"}}])
+        );
+        assert_eq!(
+            merged(Era::V20),
+            json!([{"path": "/a", "mode": 384, "overwrite": true, "contents": {"source": "2"}}])
+        );
+    }
+
+    #[test]
+    fn spec_2_appends_and_is_reversed_when_translated() {
+        let file = |path| json!({"path": path, "filesystem": "root", "contents": {"source": "s"}});
+        let sources = [
+            files("2.2.0", json!([file("/a"), file("/b")])),
+            files("2.2.0", json!([file("/a")])),
+        ];
+        let paths = |era| {
+            render(era, &sources)
+                .list("config.storage.files")
+                .iter()
+                .map(|f| f.text("path"))
+                .collect::<String>()
+        };
+        assert_eq!(paths(Era::V3), "/a/b/a");
+        assert_eq!(paths(Era::V6), "/b/a");
+    }
+
+    #[test]
+    fn an_older_spec_loses_its_special_bits_from_4_14() {
+        let mode = |era, version| {
+            render(era, &[files(version, json!([{"path": "/a", "mode": 644}]))])
+                .list("config.storage.files")[0]["mode"]
+                .clone()
+        };
+        assert_eq!(
+            [
+                mode(Era::V12, "3.2.0"),
+                mode(Era::V20, "3.2.0"),
+                mode(Era::V20, "3.4.0")
+            ],
+            [644, 132, 644]
+        );
+    }
+
+    #[test]
+    fn a_link_replaces_a_file() {
+        let link = json!({"config": {"storage": {"links": [{"path": "/a", "target": "/b"}]}}});
+        let merged = render(
+            Era::V15,
+            &[files("3.2.0", json!([{"path": "/a"}])), link.clone()],
+        );
+        assert_eq!(merged.at("config.storage"), link.at("config.storage"));
+    }
+
+    #[test]
+    fn fields_follow_the_era() {
+        let sources = [
+            json!({"kernelArguments": ["a"], "fips": true}),
+            json!({"kernelArguments": ["a"], "osImageURL": "own"}),
+        ];
+        let fields = |era| {
+            ["kernelArguments", "osImageURL", "fips"]
+                .map(|field| render(era, &sources)[field].clone())
+        };
+        assert_eq!(
+            fields(Era::V6),
+            [json!(["a", "a"]), json!("base"), json!(true)]
+        );
+        assert_eq!(fields(Era::V12), [json!(["a"]), json!("own"), json!(true)]);
+        assert_eq!(
+            fields(Era::V14),
+            [json!(["a", "a"]), json!("own"), json!(true)]
+        );
+    }
+}

@@ -1,0 +1,83 @@
+//! Files that are not read as manifests.
+
+use std::path::Path;
+
+use regex::regex;
+
+use super::{Context, NotJudged, Reach, Why, text};
+use crate::document;
+use crate::data_url;
+use crate::release::Release;
+
+/// Whether a file's path, from the top of a repository, shows that it is for people or for the repository's tools.
+pub fn is_unrelated_path(path: &Path) -> bool {
+    const TOOL_FOLDERS: [&str; 4] = [".github", ".gitlab", ".idea", ".vscode"];
+    let is_tool_folder = |name| TOOL_FOLDERS.iter().any(|folder| name == *folder);
+    is_for_people_or_tools(&lower_case_name(path)) || path.iter().any(is_tool_folder)
+}
+
+/// Whether a file that `oc` cannot apply is the input of some other tool, and not a broken manifest.
+pub fn is_for_another_tool(path: &Path, bytes: &[u8]) -> bool {
+    let text = document::decode(bytes);
+    let is_template = regex!(r"\{\{|\{%").is_match(&text);
+    let has_type = regex!(r#"(?m)(^|[{,]\s*"|^\s*")(apiVersion|kind)"?\s*:"#).is_match(&text);
+    is_main_file(&lower_case_name(path))
+        || is_template
+        || !has_type
+        || text.contains("kustomize.config.k8s.io/")
+}
+
+fn lower_case_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().to_ascii_lowercase()
+}
+
+fn is_main_file(name: &str) -> bool {
+    regex!(r"\A(kustomization|chart|helmfile)(\.ya?ml)?\z").is_match(name)
+}
+
+/// What a file can reach if some other tool makes use of it. The answer is never `Judged`.
+pub fn file(path: &Path, bytes: &[u8], release: Release) -> Reach {
+    let name = lower_case_name(path);
+    let anywhere = |why, reason| Reach::NotJudged(NotJudged::anywhere(why, reason));
+    if is_for_people_or_tools(&name) {
+        return Reach::Unrelated;
+    }
+    if text::is_archive(bytes) || data_url::is_gzip(bytes) || name.ends_with(".tar") {
+        return anywhere(Why::Holds, "is an archive");
+    }
+    if is_main_file(&name) {
+        return anywhere(
+            Why::Points,
+            "is the main file of a kustomization or a Helm chart",
+        );
+    }
+    let text = document::decode(bytes);
+    let context = Context {
+        release,
+        is_in_text: false,
+    };
+    if let Some(reach) = text::as_objects(&text, context) {
+        return reach;
+    }
+    match text::search(bytes, true, context) {
+        Some(found) => Reach::NotJudged(found),
+        None if name.ends_with(".txt") && !text.contains("apiVersion") => Reach::Unrelated,
+        None => anywhere(
+            Why::Unlisted,
+            "is not a manifest, and some other tool may make one from it",
+        ),
+    }
+}
+
+/// Documents, pictures, and the settings of a repository. `name` is in lower case.
+fn is_for_people_or_tools(name: &str) -> bool {
+    regex!(
+        r"(?x)
+        \A(readme|licen[cs]e(-[a-z0-9]+)?|copying|notice|authors|changelog|contributing|maintainers|codeowners|owners(_aliases)?)(\.txt)?\z
+        | \.(md|markdown|adoc|rst|png|jpe?g|gif|svg|pdf)\z
+        | \A\.(git(ignore|attributes|keep)|keep|editorconfig|ds_store|[a-z]+ignore)\z
+        | \A\.?(yamllint|pre-commit-config|gitlab-ci|markdownlint|kube-linter|renovate|prettierrc)(\.ya?ml|\.json)?\z"
+    )
+    .is_match(name)
+}

@@ -1,0 +1,201 @@
+//! What is known of the kinds that no render reads. Each row is an API group and its kinds; `*` is all of them.
+
+use serde_json::Value;
+
+use super::Why;
+use common::json::Json;
+
+type Table = &'static [(&'static str, &'static str)];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Class {
+    /// It reaches no node, unless it holds something that does.
+    Harmless,
+    /// It does nothing but deliver the objects inside it.
+    Wrapper,
+    Reaching(Why),
+    Unlisted,
+}
+
+#[rustfmt::skip]
+const HARMLESS: Table = &[
+    ("", "ConfigMap Endpoints Event LimitRange Namespace PersistentVolume PersistentVolumeClaim Pod PodTemplate \
+          ReplicationController ResourceQuota Secret Service ServiceAccount"),
+    ("admissionregistration.k8s.io", "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration"),
+    ("apiextensions.k8s.io", "CustomResourceDefinition"),
+    ("apps", "DaemonSet Deployment ReplicaSet StatefulSet"),
+    ("apps.open-cluster-management.io", "PlacementRule"),
+    ("apps.openshift.io", "DeploymentConfig"),
+    ("argoproj.io", "AppProject Rollout"),
+    ("authorization.openshift.io", "*"),
+    ("autoscaling", "HorizontalPodAutoscaler"),
+    ("autoscaling.k8s.io", "VerticalPodAutoscaler"),
+    ("batch", "CronJob Job"),
+    ("build.openshift.io", "Build BuildConfig"),
+    ("cert-manager.io", "Certificate ClusterIssuer Issuer"),
+    ("cluster.open-cluster-management.io", "ManagedClusterSetBinding Placement"),
+    ("config.openshift.io", "Build Console Ingress OAuth OperatorHub Project Scheduler"),
+    ("console.openshift.io", "*"),
+    ("coordination.k8s.io", "Lease"),
+    ("discovery.k8s.io", "EndpointSlice"),
+    ("flowcontrol.apiserver.k8s.io", "*"),
+    ("gateway.networking.k8s.io", "*"),
+    ("image.openshift.io", "ImageStream ImageStreamTag"),
+    ("imageregistry.operator.openshift.io", "ImagePruner"),
+    ("k8s.cni.cncf.io", "MultiNetworkPolicy NetworkAttachmentDefinition"),
+    ("k8s.ovn.org", "EgressFirewall EgressIP EgressQoS"),
+    ("keda.sh", "ScaledObject TriggerAuthentication"),
+    ("logging.openshift.io", "ClusterLogForwarder ClusterLogging"),
+    ("loki.grafana.com", "*"),
+    ("machineconfiguration.openshift.io", "MachineConfigNode PinnedImageSet"),
+    ("metallb.io", "BGPAdvertisement BGPPeer IPAddressPool L2Advertisement"),
+    ("monitoring.coreos.com", "*"),
+    ("monitoring.openshift.io", "*"),
+    ("networking.istio.io", "*"),
+    ("networking.k8s.io", "Ingress IngressClass NetworkPolicy"),
+    ("node.k8s.io", "RuntimeClass"),
+    ("oauth.openshift.io", "OAuthClient"),
+    ("observability.openshift.io", "ClusterLogForwarder"),
+    ("operator.openshift.io", "Console DNS IngressController"),
+    ("operators.coreos.com", "CatalogSource OperatorGroup"),
+    ("policy", "PodDisruptionBudget"),
+    ("policy.networking.k8s.io", "*"),
+    ("policy.open-cluster-management.io", "PlacementBinding"),
+    ("project.openshift.io", "Project ProjectRequest"),
+    ("quota.openshift.io", "ClusterResourceQuota"),
+    ("rbac.authorization.k8s.io", "*"),
+    ("route.openshift.io", "Route"),
+    ("scheduling.k8s.io", "PriorityClass"),
+    ("security.openshift.io", "SecurityContextConstraints"),
+    ("serving.knative.dev", "Service"),
+    ("snapshot.storage.k8s.io", "*"),
+    ("storage.k8s.io", "CSIDriver StorageClass"),
+    ("user.openshift.io", "*"),
+];
+
+/// Operators whose installation leaves the nodes alone, by the package that a Subscription names.
+const HARMLESS_PACKAGES: [&str; 8] = [
+    "cluster-logging",
+    "cluster-observability-operator",
+    "loki-operator",
+    "openshift-cert-manager-operator",
+    "openshift-gitops-operator",
+    "openshift-pipelines-operator-rh",
+    "serverless-operator",
+    "web-terminal",
+];
+
+#[rustfmt::skip]
+const WRAPPERS: Table = &[
+    ("", "List Template"),
+    ("policy.open-cluster-management.io", "ConfigurationPolicy Policy"),
+    ("template.openshift.io", "Template"),
+    ("work.open-cluster-management.io", "ManifestWork"),
+];
+
+#[rustfmt::skip]
+const POINTERS: Table = &[
+    ("apps.open-cluster-management.io", "Channel HelmRelease Subscription"),
+    ("argoproj.io", "Application ApplicationSet"),
+    ("helm.toolkit.fluxcd.io", "*"),
+    ("kustomize.config.k8s.io", "*"),
+    ("kustomize.toolkit.fluxcd.io", "*"),
+    ("policy.open-cluster-management.io", "PolicyGenerator"),
+    ("ran.openshift.io", "ClusterGroupUpgrade PolicyGenTemplate SiteConfig"),
+    ("source.toolkit.fluxcd.io", "*"),
+];
+
+#[rustfmt::skip]
+const MAKERS_OF_INPUTS: Table = &[
+    ("compliance.openshift.io", "ComplianceRemediation ComplianceSuite ScanSetting ScanSettingBinding"),
+    ("config.openshift.io", "ClusterVersion"),
+    ("imageregistry.operator.openshift.io", "Config"),
+    ("kataconfiguration.openshift.io", "KataConfig"),
+    ("machineconfiguration.openshift.io", "*"),
+    ("nodetopology.openshift.io", "NUMAResourcesOperator"),
+    ("operator.openshift.io", "Network"),
+    ("performance.openshift.io", "PerformanceProfile"),
+    ("sriovnetwork.openshift.io", "SriovNetworkPoolConfig"),
+    ("tuned.openshift.io", "Tuned"),
+];
+
+#[rustfmt::skip]
+const ACTORS_ON_NODES: Table = &[
+    ("autoscaling.openshift.io", "ClusterAutoscaler MachineAutoscaler"),
+    ("kmm.sigs.x-k8s.io", "Module"),
+    ("lca.openshift.io", "ImageBasedUpgrade"),
+    ("machine.openshift.io", "ControlPlaneMachineSet Machine MachineHealthCheck MachineSet"),
+    ("metal3.io", "BareMetalHost HostFirmwareComponents HostFirmwareSettings"),
+    ("nmstate.io", "NodeNetworkConfigurationPolicy"),
+    ("nodemaintenance.medik8s.io", "NodeMaintenance"),
+    ("remediation.medik8s.io", "NodeHealthCheck"),
+    ("self-node-remediation.medik8s.io", "SelfNodeRemediation"),
+    ("sriovnetwork.openshift.io", "SriovNetworkNodePolicy SriovOperatorConfig"),
+];
+
+const CLASSES: [(Table, Class); 5] = [
+    (HARMLESS, Class::Harmless),
+    (WRAPPERS, Class::Wrapper),
+    (POINTERS, Class::Reaching(Why::Points)),
+    (MAKERS_OF_INPUTS, Class::Reaching(Why::MakesInputs)),
+    (ACTORS_ON_NODES, Class::Reaching(Why::ActsOnNodes)),
+];
+
+pub fn class(object: &Value) -> Class {
+    let version = object.text("apiVersion");
+    let group = version.rsplit_once('/').map_or("", |(group, _)| group);
+    let kind = object.text("kind");
+    if (group, kind) == ("operators.coreos.com", "Subscription")
+        && HARMLESS_PACKAGES.contains(&object.text("spec.name"))
+    {
+        return Class::Harmless;
+    }
+    // A wrong `apiVersion` must not make a MachineConfig pass under a row with `*`.
+    let is_listed = |(listed_group, kinds): &(&str, &str)| {
+        *listed_group == group
+            && match *kinds {
+                "*" => !is_telling(kind),
+                kinds => kinds.split_whitespace().any(|listed| listed == kind),
+            }
+    };
+    let found = CLASSES
+        .iter()
+        .find(|(table, _)| table.iter().any(is_listed));
+    found.map_or(Class::Unlisted, |(_, class)| *class)
+}
+
+/// Whether the name of a kind alone shows that it can reach a node, in whatever API group.
+pub fn is_telling(kind: &str) -> bool {
+    const COMMON: &str = "Config ConfigMap Deployment DNS Image ImageStream Machine Module Network Node Proxy Secret";
+    let is_it = |name: &str| name.eq_ignore_ascii_case(kind);
+    let rows = MAKERS_OF_INPUTS.iter().chain(ACTORS_ON_NODES);
+    let listed = rows.flat_map(|(_, kinds)| kinds.split_whitespace());
+    let read = crate::kind::Kind::all().map(|known| known.name);
+    listed.chain(read).any(is_it) && !COMMON.split(' ').any(is_it)
+}
+
+/// Whether deleting an object of this resource, written as `oc` takes it, is known to leave the nodes alone.
+pub fn is_harmless_resource(resource: &str) -> bool {
+    const SHORT_NAMES: &str = "cj dc deploy ds hpa is netpol pdb po pv pvc quota rs sa sc sts svc";
+    // These take other objects with them, or have a namesake that reaches nodes.
+    const RISKY: [&str; 4] = ["CustomResourceDefinition", "DNS", "Namespace", "Project"];
+    let resource = resource.to_ascii_lowercase();
+    let (word, group) = resource.split_once('.').unwrap_or((&resource, ""));
+    let is_named = |kind: &str| {
+        let one = kind.to_ascii_lowercase();
+        let plurals = [
+            format!("{one}s"),
+            format!("{one}es"),
+            one.replace("policy", "policies"),
+        ];
+        !RISKY.contains(&kind) && (word == one || plurals.iter().any(|plural| word == plural))
+    };
+    let in_open_groups = "AlertingRule ClusterRole ClusterRoleBinding Group PodMonitor PrometheusRule Role RoleBinding ServiceMonitor";
+    let is_listed = |(listed_group, kinds): &(&str, &str)| match *kinds {
+        "*" => *listed_group == group,
+        kinds => listed_group.starts_with(group) && kinds.split_whitespace().any(is_named),
+    };
+    let is_common = SHORT_NAMES.split(' ').any(|short| short == word)
+        || in_open_groups.split(' ').any(is_named);
+    group.is_empty() && is_common || HARMLESS.iter().any(is_listed)
+}

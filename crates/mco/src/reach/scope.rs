@@ -1,0 +1,143 @@
+//! The pools that something which is not judged could reach.
+
+use serde_json::{Value, json};
+
+use common::json::Json;
+use crate::kind::Kind;
+use crate::placement::{Place, place};
+use crate::release::Release;
+use crate::render::{Objects, pools};
+use crate::{PREFIX, selector};
+
+const NODE_ROLE: &str = "node-role.kubernetes.io/";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scope {
+    All,
+    Some(Vec<Selection>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Selection {
+    /// The pools that take a MachineConfig with these labels.
+    Source(Value),
+    /// The pools that this selector matches, and those that take their generated sources.
+    Pools(Value),
+    /// The pools of the nodes that this selector matches.
+    Nodes(Value),
+    /// The pool of the node of this name.
+    Node(String),
+}
+
+impl Scope {
+    /// What an object names or selects.
+    pub fn of(object: &Value, release: Release) -> Self {
+        let spec = &object["spec"];
+        let given = |path| Some(spec.at(path)).filter(|it| it.is_object()).cloned();
+        let by_labels = |path| given(path).map(|labels| json!({"matchLabels": labels}));
+        let one = |selection: Option<Selection>| selection.map(|it| vec![it]);
+        let selections = match object.text("kind") {
+            "MachineConfig" => return Self::of_source(object),
+            "KubeletConfig" | "ContainerRuntimeConfig" => {
+                one(given("machineConfigPoolSelector").map(Selection::Pools))
+            }
+            // In these releases a profile also switches the whole cluster to cgroup v1.
+            "PerformanceProfile" if (Release::v4(13)..Release::v4(16)).contains(&release) => None,
+            "PerformanceProfile" => {
+                let labels = given("machineConfigLabel").or_else(|| role_of(&spec["nodeSelector"]));
+                let picked = by_labels("machineConfigPoolSelector").map(Selection::Pools);
+                labels.map(|labels| {
+                    [Selection::Source(labels)]
+                        .into_iter()
+                        .chain(picked)
+                        .collect()
+                })
+            }
+            "Tuned" => (spec.list("recommend").iter())
+                .map(|rule| {
+                    rule.get("machineConfigLabels")
+                        .cloned()
+                        .map(Selection::Source)
+                })
+                .collect(),
+            "SriovNetworkNodePolicy" | "NodeNetworkConfigurationPolicy" => {
+                one(by_labels("nodeSelector").map(Selection::Nodes))
+            }
+            "NodeMaintenance" => one(Some(Selection::Node(spec.text("nodeName").to_owned()))),
+            _ => None,
+        };
+        let selections = selections.filter(|all: &Vec<Selection>| !all.is_empty());
+        selections.map_or(Self::All, Self::Some)
+    }
+
+    /// Of a MachineConfig, or of the Butane config that becomes one.
+    pub(super) fn of_source(config: &Value) -> Self {
+        Self::Some(vec![Selection::Source(
+            config.at("metadata.labels").clone(),
+        )])
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Some(mut own), Self::Some(others)) => {
+                own.extend(others);
+                Self::Some(own)
+            }
+            _ => Self::All,
+        }
+    }
+
+    /// The names of those of `all_pools` that it could reach. A selection that matches no pool may be a template's
+    /// placeholder, or may wait for a label that something else sets, and so it could reach them all.
+    pub fn pools<'a>(&self, all_pools: &'a [Value], objects: &Objects) -> Vec<&'a str> {
+        let mut is_reached = vec![*self == Self::All; all_pools.len()];
+        if let Self::Some(selections) = self {
+            for selection in selections {
+                let picks = all_pools.iter().map(|pool| selection.picks(pool, objects));
+                let picks: Vec<bool> = picks.collect();
+                let picks_none = !picks.contains(&true);
+                for (is_reached, is_picked) in is_reached.iter_mut().zip(picks) {
+                    *is_reached |= is_picked || picks_none;
+                }
+            }
+        }
+        let reached = all_pools.iter().zip(is_reached).filter(|(_, is)| *is);
+        reached
+            .map(|(pool, _)| pool.text("metadata.name"))
+            .collect()
+    }
+}
+
+impl Selection {
+    fn picks(&self, pool: &Value, objects: &Objects) -> bool {
+        match self {
+            Self::Source(labels) => pools::selects(pool, &json!({"metadata": {"labels": labels}})),
+            Self::Pools(wanted) => (pools::inherited(objects, pool).iter())
+                .any(|origin| selector::matches(wanted, origin.at("metadata.labels"))),
+            Self::Nodes(wanted) => may_have(pool, objects, |node| {
+                selector::matches(wanted, node.at("metadata.labels"))
+            }),
+            Self::Node(name) => may_have(pool, objects, |node| node.text("metadata.name") == name),
+        }
+    }
+}
+
+/// Whether one of the pool's nodes is such a node, or is missing from `objects`.
+fn may_have(pool: &Value, objects: &Objects, is_such: impl Fn(&Value) -> bool) -> bool {
+    let all_pools = Vec::from_iter(objects.all(Kind::POOL));
+    let here = Place::Pool(pool.text("metadata.name"));
+    let nodes = objects.all(Kind::NODE);
+    let nodes = Vec::from_iter(nodes.filter(|node| place(node, &all_pools) == here));
+    let are_missing = match pool.at("status.machineCount").as_u64() {
+        Some(count) => (nodes.len() as u64) < count,
+        None => objects.only(Kind::NODE).is_none(),
+    };
+    are_missing || nodes.into_iter().any(is_such)
+}
+
+/// The MachineConfig label that goes with a node selector of one role.
+fn role_of(node_selector: &Value) -> Option<Value> {
+    let mut keys = node_selector.members("").map(|(key, _)| key);
+    let role = keys.find_map(|key| key.strip_prefix(NODE_ROLE))?;
+    Some(json!({format!("{PREFIX}role"): role}))
+}

@@ -1,0 +1,53 @@
+//! What keeps a render from being exact, or from happening at all.
+
+use super::Input;
+use crate::entries::Id;
+use crate::kind::{Kind, ObjectRef};
+
+/// The real controller would not render these inputs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub object: ObjectRef,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub why: Why,
+    /// The changed inputs that it is about.
+    pub inputs: Vec<Kind>,
+    /// A clause for the user, without a capital or a full stop.
+    pub reason: String,
+}
+
+/// The least doubtful first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Why {
+    /// The cluster gives no chance to check the generator, and it was not tested on this release.
+    Untested,
+    /// A value was replaced where it stands in the templates' output. They may also branch on it.
+    Substituted,
+    /// The generator does not reproduce the cluster's own source. The result is its best attempt.
+    NotReproduced,
+    /// The change is not in the result at all.
+    Unknown,
+}
+
+impl Doubt {
+    /// The doubt about a change of an input that is known by name only.
+    pub(super) fn of_unmodelled(input: &Input) -> Option<Self> {
+        let modelled =
+            !input.generators.is_empty() || input.refill.is_some() || input.supplies.is_some();
+        (!modelled).then(|| Self {
+            why: Why::Unknown,
+            inputs: vec![input.kind],
+            reason: format!("bootdrift has no generator for {}", input.kind),
+        })
+    }
+
+    /// Whether it could make a difference to this entry.
+    pub fn reaches(&self, id: &Id) -> bool {
+        let mut inputs = self.inputs.iter().filter_map(|kind| Input::find(*kind));
+        self.inputs.is_empty() || inputs.any(|input| input.can_change(id))
+    }
+}

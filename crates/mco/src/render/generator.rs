@@ -1,0 +1,164 @@
+//! A controller that turns inputs into sources, and the test of whether our copy of it fits a cluster.
+
+use serde_json::Value;
+
+use super::{Objects, Side};
+use common::json::Json;
+use crate::kind::ObjectRef;
+use crate::release::Release;
+
+pub struct Generator {
+    /// "the registries controller".
+    pub name: &'static str,
+    /// Whether it is the one that makes the source of this name for this pool.
+    pub owns: fn(source: &str, pool: &str) -> bool,
+    /// Each release from which its output is another. A cluster's own sources decide among them.
+    pub dialects: &'static [Release],
+    /// The releases against whose real output it has been tested.
+    pub tested: &'static [Release],
+    pub generate: fn(&Context) -> Result<Vec<Generated>, Failure>,
+}
+
+/// What a generator sees when it runs for one pool.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// The objects that this side reads.
+    pub objects: &'a Objects,
+    /// The MachineConfigPool. Its name is the role of what is generated.
+    pub pool: &'a Value,
+    /// The template sources that the pool selects, filled from `objects`.
+    pub base: &'a [Value],
+    /// What the cluster's own controllers generated for this pool, from the cluster's inputs.
+    pub observed: &'a [Value],
+    pub release: Release,
+    /// One of the generator's `dialects`.
+    pub dialect: Release,
+    pub side: Side,
+}
+
+impl<'a> Context<'a> {
+    /// The pool's name.
+    pub fn role(&self) -> &'a str {
+        self.pool.text("metadata.name")
+    }
+
+    /// Whether the operator made the pool, and has templates for its role.
+    pub fn is_built_in_pool(&self) -> bool {
+        matches!(self.role(), "master" | "worker" | "arbiter")
+    }
+
+    /// Whether the dialect is that of 4.`minor` or a later one.
+    pub fn since(&self, minor: u32) -> bool {
+        self.dialect >= Release::v4(minor)
+    }
+
+    pub fn at_bootstrap(&self) -> bool {
+        self.side == Side::Bootstrap
+    }
+
+    pub fn observed_named(&self, name: &str) -> Option<&'a Value> {
+        self.observed
+            .iter()
+            .find(|source| source.text("metadata.name") == name)
+    }
+}
+
+/// A source MachineConfig with `metadata.name`, its role label and `spec`.
+#[derive(Clone, Debug)]
+pub struct Generated {
+    pub config: Value,
+    /// The one input that it stands for, if there is one.
+    pub owner: Option<ObjectRef>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
+    /// The real controller refuses this input too, for this reason.
+    Refused(ObjectRef, String),
+    /// What the real controller makes of it is not known here, for this reason.
+    Unknown(String),
+}
+
+/// How a generator stands with one pool of one cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fit {
+    /// In this dialect it gives the cluster's sources byte for byte.
+    Reproduces(Release),
+    /// The cluster has no file of its making, and it generates none.
+    Untried(Release),
+    /// No dialect gives the cluster's sources. The likeliest, and what went wrong in it.
+    Differs(Release, String),
+}
+
+impl Fit {
+    pub fn dialect(&self) -> Release {
+        let (Fit::Reproduces(dialect) | Fit::Untried(dialect) | Fit::Differs(dialect, _)) = self;
+        *dialect
+    }
+}
+
+impl Generator {
+    /// Runs on the cluster's own inputs. `same` tells whether two sources merge alike.
+    pub fn fit(&self, cluster: &Context, same: impl Fn(&Value, &Value) -> bool) -> Fit {
+        let is_own = |source: &&Value| (self.owns)(name(source), cluster.role());
+        let own: Vec<_> = cluster.observed.iter().filter(is_own).collect();
+        let fault = |dialect| {
+            self.fault(
+                &Context {
+                    dialect,
+                    ..*cluster
+                },
+                &own,
+                &same,
+            )
+        };
+        let dialects = cluster.release.likeliest(self.dialects);
+        // Sources without files fit any dialect, so they show nothing.
+        let has_files = own
+            .iter()
+            .any(|source| !source.list("spec.config.storage.files").is_empty());
+        match fault(dialects[0]) {
+            None if has_files => Fit::Reproduces(dialects[0]),
+            None => Fit::Untried(dialects[0]),
+            Some(why) => {
+                let mut others = dialects[1..].iter().filter(|_| has_files);
+                match others.find(|dialect| fault(**dialect).is_none()) {
+                    Some(dialect) => Fit::Reproduces(*dialect),
+                    None => Fit::Differs(dialects[0], why),
+                }
+            }
+        }
+    }
+
+    /// Why it does not make exactly the sources `own`, if it does not.
+    fn fault(
+        &self,
+        context: &Context,
+        own: &[&Value],
+        same: impl Fn(&Value, &Value) -> bool,
+    ) -> Option<String> {
+        let made = match (self.generate)(context) {
+            Ok(made) => made,
+            Err(Failure::Refused(_, why) | Failure::Unknown(why)) => return Some(why),
+        };
+        for source in own {
+            let twin = made.iter().find(|made| name(&made.config) == name(source));
+            if twin.is_none_or(|twin| !same(&twin.config, source)) {
+                return Some(format!("it does not reproduce {}", name(source)));
+            }
+        }
+        let is_missing =
+            |made: &&Generated| own.iter().all(|source| name(source) != name(&made.config));
+        let missing = made.iter().find(is_missing)?;
+        let of_owner = missing.owner.as_ref().map(|owner| format!(" of {owner}"));
+        Some(format!(
+            "the cluster lacks {}{}",
+            name(&missing.config),
+            of_owner.unwrap_or_default()
+        ))
+    }
+}
+
+fn name(config: &Value) -> &str {
+    config.text("metadata.name")
+}

@@ -1,0 +1,186 @@
+//! The feature gates that a render sees.
+//!
+//! From 4.14 they are listed in FeatureGate's status. Before, the operator had each feature set built in.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::source::strings;
+use common::json::{Json, is_blank};
+use crate::kind::{Kind, ObjectRef};
+use crate::release::Release;
+use crate::render::Objects;
+use crate::render::generator::{Context, Failure};
+
+const IN_STATUS_SINCE: Release = Release::v4(14);
+/// Before this release the templates read the gates whose names start with `EXTERNAL_CLOUD`.
+const OUT_OF_TEMPLATES_SINCE: Release = Release::v4(16);
+const EXTERNAL_CLOUD: &str = "ExternalCloudProvider";
+pub const TECH_PREVIEW: &str = "TechPreviewNoUpgrade";
+
+/// What TechPreviewNoUpgrade enables in both 4.12 and 4.13, and in each of them alone.
+const PREVIEW: [&str; 6] = [
+    "BuildCSIVolumes",
+    "CSIDriverSharedResource",
+    EXTERNAL_CLOUD,
+    "InsightsConfigAPI",
+    "MachineAPIProviderOpenStack",
+    "NodeSwap",
+];
+const PREVIEW_12: &[&str] = &[
+    "CGroupsV2",
+    "CSIMigrationAzureFile",
+    "CSIMigrationvSphere",
+    "Crun",
+];
+const PREVIEW_13: &[&str] = &[
+    "DynamicResourceAllocation",
+    "MatchLabelKeysInPodTopologySpread",
+    "OpenShiftPodSecurityAdmission",
+    "PDBUnhealthyPodEvictionPolicy",
+    "RetroactiveDefaultStorageClass",
+];
+
+/// Whether each gate is enabled.
+pub type Gates<'a> = BTreeMap<&'a str, bool>;
+
+fn feature_gate(objects: &Objects) -> &Value {
+    objects
+        .named(Kind::FEATURE_GATE, "cluster")
+        .unwrap_or(&Value::Null)
+}
+
+pub fn feature_set(objects: &Objects) -> &str {
+    feature_gate(objects).text("spec.featureSet")
+}
+
+/// The gates that are laid over those of the kubelet's template.
+pub fn for_kubelet<'a>(context: &Context<'a>) -> Result<Gates<'a>, Failure> {
+    if context.dialect < IN_STATUS_SINCE {
+        let mut gates = of_feature_set(context.objects, context.dialect)?;
+        gates.remove(EXTERNAL_CLOUD);
+        return Ok(gates);
+    }
+    match listed(context.objects, context.release) {
+        // Before there is a cluster nobody has listed them, and both sides will get the same.
+        Err(_) if context.observed.is_empty() => Ok(Gates::new()),
+        gates => gates,
+    }
+}
+
+/// The gates in FeatureGate's status. During an upgrade it has a list for each version.
+pub fn listed(objects: &Objects, release: Release) -> Result<Gates<'_>, Failure> {
+    let lists = feature_gate(objects).list("status.featureGates");
+    let version = objects
+        .only(Kind::CLUSTER_VERSION)
+        .map(|object| object.text("status.desired.version"));
+    let exact = lists
+        .iter()
+        .find(|list| Some(list.text("version")) == version);
+    let near = || {
+        lists
+            .iter()
+            .find(|list| Release::parse(list.text("version")) == Some(release))
+    };
+    let sole = lists.first().filter(|_| lists.len() == 1);
+    let Some(list) = exact.or_else(near).or(sole) else {
+        return Err(Failure::Unknown(format!(
+            "no FeatureGate at hand lists the gates of {release} in its status"
+        )));
+    };
+    let with_state = |state, on| {
+        list.list(state)
+            .iter()
+            .map(move |gate| (gate.text("name"), on))
+    };
+    Ok(with_state("disabled", false)
+        .chain(with_state("enabled", true))
+        .collect())
+}
+
+/// Where a feature set departs from the default one, whose gates the template has.
+fn of_feature_set(objects: &Objects, release: Release) -> Result<Gates<'_>, Failure> {
+    let enabled =
+        |names: &[&'static str]| names.iter().map(|name| (*name, true)).collect::<Gates>();
+    match (feature_set(objects), release.minor) {
+        ("", _) => Ok(Gates::new()),
+        (TECH_PREVIEW, 12) => Ok(enabled(&[&PREVIEW, PREVIEW_12].concat())),
+        (TECH_PREVIEW, 13) => Ok(enabled(&[&PREVIEW, PREVIEW_13].concat())),
+        ("LatencySensitive", 9..) => Ok(enabled(&["TopologyManager"])),
+        ("CustomNoUpgrade", 9..) => {
+            let custom = feature_gate(objects).at("spec.customNoUpgrade");
+            let with_state = |state: &str, on| {
+                strings(&custom[state])
+                    .into_iter()
+                    .map(move |name| (name, on))
+            };
+            Ok(with_state("enabled", true)
+                .chain(with_state("disabled", false))
+                .collect())
+        }
+        (other, 12..) => Err(Failure::Refused(
+            ObjectRef::new(Kind::FEATURE_GATE, "cluster"),
+            format!("{release} has no feature set {other}"),
+        )),
+        (other, _) => Err(Failure::Unknown(format!(
+            "the gates of the feature set {other} in {release} are not known"
+        ))),
+    }
+}
+
+/// FeatureGate's `Refill`. It rewrites nothing, and fails where a change would have to.
+pub fn refill(
+    spec: &mut Value,
+    from: &Objects,
+    to: &Objects,
+    release: Release,
+) -> Result<(), String> {
+    let gates = |objects| {
+        if release >= IN_STATUS_SINCE {
+            listed(objects, release).ok()
+        } else {
+            of_feature_set(objects, release).ok()
+        }
+    };
+    let (old, new) = (gates(from), gates(to));
+    if release >= IN_STATUS_SINCE && old == new && choice(from) != choice(to) {
+        return Err(
+            "another operator works out the gates of a new feature set, and they are not known"
+                .to_owned(),
+        );
+    }
+    if release < OUT_OF_TEMPLATES_SINCE
+        && external_clouds(&old) != external_clouds(&new)
+        && names_a_cloud(spec)
+    {
+        return Err(
+            "the templates fill the kubelet's --cloud-provider from the feature gates".to_owned(),
+        );
+    }
+    Ok(())
+}
+
+/// What the user asks for.
+fn choice(objects: &Objects) -> (&str, Option<&Value>) {
+    let custom = feature_gate(objects).at("spec.customNoUpgrade");
+    (
+        feature_set(objects),
+        Some(custom).filter(|custom| !is_blank(custom)),
+    )
+}
+
+fn external_clouds<'a>(gates: &Option<Gates<'a>>) -> Option<Vec<&'a str>> {
+    let external = gates
+        .as_ref()?
+        .iter()
+        .filter(|(name, on)| **on && name.starts_with(EXTERNAL_CLOUD));
+    Some(external.map(|(name, _)| *name).collect())
+}
+
+fn names_a_cloud(spec: &Value) -> bool {
+    spec.list("config.systemd.units").iter().any(|unit| {
+        let flag = unit.text("contents").split_once("--cloud-provider=");
+        flag.is_some_and(|(_, value)| value.starts_with(char::is_alphabetic))
+    })
+}

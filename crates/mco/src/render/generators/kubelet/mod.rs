@@ -1,0 +1,169 @@
+//! The kubelet controller. Each of its sources holds a whole kubelet.conf, and the last one wins.
+//!
+//! | source | is the template with |
+//! |---|---|
+//! | `97-<pool>-generated-kubelet` | the gates and the latency profile; it also has the cgroup mode's kernel arguments |
+//! | `98-<pool>-generated-kubelet` | the gates and the latency profile |
+//! | `99-<pool>-generated-kubelet[-N]` | those, a TLS profile and one KubeletConfig |
+
+mod conf;
+mod node;
+mod schema;
+mod user;
+
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::gates::{self, Gates};
+use super::source::{self, strange_template};
+use crate::document;
+use crate::release::Release;
+use crate::render::generator::{Context, Failure, Generated, Generator};
+use conf::{Codec, Conf};
+use node::NodeConfig;
+
+pub const CONF: &str = "/etc/kubernetes/kubelet.conf";
+const GATES: &str = "featureGates";
+
+pub static GENERATOR: Generator = Generator {
+    name: "the kubelet controller",
+    owns,
+    // Nearly every release brings the kubelet a field.
+    dialects: &{
+        let mut every = [Release::v4(0); 19];
+        let mut at = 0;
+        while at < every.len() {
+            every[at] = Release::v4(5 + at as u32);
+            at += 1;
+        }
+        every
+    },
+    tested: &[Release::v4(12), Release::v4(16), Release::v4(20)],
+    generate,
+};
+
+fn owns(name: &str, pool: &str) -> bool {
+    let is_named = |prefix| source::is_named(name, prefix, pool, "kubelet");
+    is_named("97") || is_named("98") || user::KUBELET_CONFIGS.owns(name, pool)
+}
+
+fn generate(context: &Context) -> Result<Vec<Generated>, Failure> {
+    let node = NodeConfig::read(context)?;
+    let start = Start {
+        context,
+        gates: gates::for_kubelet(context)?,
+        template: OnceCell::new(),
+    };
+    let source = |prefix, is_slowed: bool, arguments| {
+        let mut conf = start.conf()?;
+        if is_slowed {
+            node.set_latency(&mut conf);
+        }
+        let files = [(CONF.to_owned(), codec(context).encode(&conf))];
+        let mut source = source::make(
+            context,
+            &source::name(context, prefix, "kubelet"),
+            &files,
+            None,
+        );
+        set_kernel_arguments(&mut source, arguments);
+        Ok(source)
+    };
+    let mut made = Vec::new();
+    let is_worker = context.role() == "worker";
+    if node.has_source()? {
+        made.push(source("97", is_worker, node.kernel_arguments_of_97())?);
+    }
+    if start.has_gates_source()? {
+        // 4.12 and 4.13 forget to ask for the role here.
+        let is_slowed = is_worker || (context.since(12) && !context.since(14));
+        made.push(source("98", is_slowed, node.kernel_arguments_of_98())?);
+    }
+    for mut source in user::generate(context, &node, &start)? {
+        set_kernel_arguments(&mut source, node.kernel_arguments_of_99());
+        made.push(source);
+    }
+    Ok(made)
+}
+
+/// What each source starts from: the template's kubelet.conf, with the feature gates laid over its own.
+struct Start<'a> {
+    context: &'a Context<'a>,
+    gates: Gates<'a>,
+    /// Read when it is first needed. Before 4.13 it seldom is.
+    template: OnceCell<Result<Conf, Failure>>,
+}
+
+impl Start<'_> {
+    fn template(&self) -> Result<&Conf, Failure> {
+        let context = self.context;
+        if !context.since(6) {
+            return Err(Failure::Unknown(
+                "the kubelet's settings before 4.6 are not known".to_owned(),
+            ));
+        }
+        let decoded = || {
+            read(context, &source::template(context, CONF)?).ok_or_else(|| strange_template(CONF))
+        };
+        self.template
+            .get_or_init(decoded)
+            .as_ref()
+            .map_err(Failure::clone)
+    }
+
+    fn conf(&self) -> Result<Conf, Failure> {
+        let mut conf = self.template()?.clone();
+        let all = conf
+            .entry(GATES)
+            .or_insert_with(|| Value::Object(Conf::new()));
+        for (name, enabled) in &self.gates {
+            all[*name] = (*enabled).into();
+        }
+        Ok(conf)
+    }
+
+    /// Until 4.15 there is no `98-` where the gates are the release's defaults.
+    fn has_gates_source(&self) -> Result<bool, Failure> {
+        let context = self.context;
+        if context.since(16) {
+            return Ok(true);
+        }
+        if context.since(14) {
+            // The defaults are not carried here. `97-` has the same file, so the render is the same either way.
+            return Ok(context
+                .observed_named(&source::name(context, "98", "kubelet"))
+                .is_some());
+        }
+        Ok(!self.gates.is_empty() && self.conf()?.get(GATES) != self.template()?.get(GATES))
+    }
+}
+
+fn set_kernel_arguments(source: &mut Generated, arguments: Vec<&str>) {
+    if !arguments.is_empty() {
+        source.config["spec"]["kernelArguments"] = arguments.into();
+    }
+}
+
+fn codec(context: &Context) -> Codec {
+    Codec {
+        dialect: context.dialect,
+        release: context.release,
+    }
+}
+
+/// Decodes a kubelet.conf of either form.
+fn read(context: &Context, text: &str) -> Option<Conf> {
+    // 4.13's template has one gate twice, which Go does not mind.
+    let is_gate = |line: &str| line.trim_start().starts_with(char::is_uppercase);
+    let mut seen = HashSet::new();
+    let lines = text.split_inclusive('\n');
+    let text: String = lines
+        .filter(|line| !is_gate(line) || seen.insert(*line))
+        .collect();
+    codec(context).decode(&document::first(&text).ok()?).ok()
+}

@@ -1,0 +1,179 @@
+//! What the kubelet controller makes of the cluster-wide node settings. Follows kubelet_config_nodes.go.
+
+use serde_json::Value;
+
+use super::super::gates;
+use super::super::source::{self, strings};
+use super::CONF;
+use super::conf::Conf;
+use common::json::Json;
+use crate::kind::{Kind, ObjectRef};
+use crate::render::generator::{Context, Failure};
+
+pub const FREQUENCY: &str = "nodeStatusUpdateFrequency";
+const USUAL: &str = "10s";
+const SLOWEST: &str = "1m0s";
+
+const V1: [&str; 2] = [
+    "systemd.unified_cgroup_hierarchy=0",
+    "systemd.legacy_systemd_cgroup_controller=1",
+];
+const V2: [&str; 2] = ["systemd.unified_cgroup_hierarchy=1", "cgroup_no_v1=\"all\""];
+
+pub struct NodeConfig<'a> {
+    context: Context<'a>,
+    /// How often a worker reports, if a latency profile says so.
+    frequency: Option<&'static str>,
+    /// The kernel arguments of the cgroup mode, if this release acts on one.
+    cgroup: Vec<&'static str>,
+}
+
+fn refused(why: String) -> Failure {
+    Failure::Refused(ObjectRef::new(Kind::NODE_CONFIG, "cluster"), why)
+}
+
+impl<'a> NodeConfig<'a> {
+    /// Without an object the defaults hold: the release creates an empty one.
+    pub fn read(context: &Context<'a>) -> Result<Self, Failure> {
+        let object = context.objects.named(Kind::NODE_CONFIG, "cluster");
+        let spec = object
+            .filter(|_| context.since(11))
+            .map_or(&Value::Null, |object| &object["spec"]);
+        let frequency = match spec.text("workerLatencyProfile") {
+            "" => None,
+            "Default" => Some(USUAL),
+            "MediumUpdateAverageReaction" => Some("20s"),
+            "LowUpdateSlowReaction" => Some(SLOWEST),
+            other => return Err(refused(format!("there is no workerLatencyProfile {other}"))),
+        };
+        let node = Self {
+            context: *context,
+            frequency,
+            cgroup: cgroup_arguments(context, spec.text("cgroupMode"))?,
+        };
+        node.check_step()?;
+        Ok(node)
+    }
+
+    /// A running cluster does not go between the default profile and the slowest in one step.
+    fn check_step(&self) -> Result<(), Failure> {
+        let context = &self.context;
+        let far_end = match self.frequency.unwrap_or(USUAL) {
+            USUAL => SLOWEST,
+            SLOWEST => USUAL,
+            _ => return Ok(()),
+        };
+        if context.at_bootstrap() || context.role() != "worker" || context.observed.is_empty() {
+            return Ok(());
+        }
+        let present = match observed_97(context).and_then(|source| source::text_of(source, CONF)) {
+            Some(text) => frequency_in(&text),
+            None => Some(USUAL),
+        };
+        if present == Some(far_end) {
+            return Err(refused(
+                "workerLatencyProfile goes between Default and LowUpdateSlowReaction only by way of \
+                 MediumUpdateAverageReaction"
+                    .to_owned(),
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn set_latency(&self, conf: &mut Conf) {
+        if let Some(frequency) = self.frequency {
+            conf.insert(FREQUENCY.to_owned(), frequency.into());
+        }
+    }
+
+    /// Whether the pool gets a `97-`. Before 4.13 it does only where something is asked for.
+    pub fn has_source(&self) -> Result<bool, Failure> {
+        let context = &self.context;
+        let takes_latency = if context.since(12) {
+            context.role() != "master"
+        } else {
+            context.role() == "worker"
+        };
+        let has_source = context.since(13)
+            || !self.cgroup.is_empty()
+            || (self.frequency.is_some() && takes_latency);
+        if !has_source && !context.at_bootstrap() && observed_97(context).is_some() {
+            return Err(Failure::Unknown(
+                "before 4.13 the controller leaves its last source in place when the node settings are emptied".to_owned(),
+            ));
+        }
+        Ok(has_source)
+    }
+
+    /// From 4.14 a cluster's custom pools have them from the worker pool's source alone.
+    pub fn kernel_arguments_of_97(&self) -> Vec<&'static str> {
+        let context = &self.context;
+        self.cgroup_if(context.at_bootstrap() || !context.since(14) || context.is_built_in_pool())
+    }
+
+    pub fn kernel_arguments_of_98(&self) -> Vec<&'static str> {
+        self.cgroup_if(!self.context.since(13))
+    }
+
+    pub fn kernel_arguments_of_99(&self) -> Vec<&'static str> {
+        self.cgroup_if(self.context.at_bootstrap() && !self.context.since(14))
+    }
+
+    fn cgroup_if(&self, condition: bool) -> Vec<&'static str> {
+        if condition {
+            self.cgroup.clone()
+        } else {
+            Vec::new()
+        }
+    }
+}
+
+fn observed_97<'a>(context: &Context<'a>) -> Option<&'a Value> {
+    context.observed_named(&source::name(context, "97", "kubelet"))
+}
+
+/// Which of the two extreme frequencies a generated kubelet.conf has.
+fn frequency_in(text: &str) -> Option<&'static str> {
+    let line = text.lines().find(|line| line.contains(FREQUENCY))?;
+    [USUAL, SLOWEST]
+        .into_iter()
+        .find(|frequency| line.contains(frequency))
+}
+
+fn cgroup_arguments(context: &Context, mode: &str) -> Result<Vec<&'static str>, Failure> {
+    let is_preview =
+        context.since(12) && gates::feature_set(context.objects) == gates::TECH_PREVIEW;
+    if !context.since(13) && !is_preview {
+        return Ok(Vec::new());
+    }
+    let mode = match mode {
+        "" if context.since(14) => "v2",
+        "" if context.since(13) => "v1",
+        mode => mode,
+    };
+    match mode {
+        "" => Ok(Vec::new()),
+        "v1" if context.release.major == 4 && context.release.minor < 19 => Ok(V1.to_vec()),
+        "v2" => Ok(V2.into_iter().chain(pressure_argument(context)).collect()),
+        other => Err(refused(format!(
+            "{} has no cgroupMode {other}",
+            context.release
+        ))),
+    }
+}
+
+/// `psi=` has changed within releases, so a cluster that is on cgroup v2 tells which its own has.
+fn pressure_argument(context: &Context) -> Option<&'static str> {
+    let present = observed_97(context).map_or_else(Vec::new, |source| {
+        strings(source.at("spec.kernelArguments"))
+    });
+    if present.contains(&V2[0]) {
+        return ["psi=0", "psi=1"]
+            .into_iter()
+            .find(|argument| present.contains(argument));
+    }
+    if context.since(21) {
+        return None;
+    }
+    Some(if context.since(16) { "psi=0" } else { "psi=1" })
+}

@@ -1,0 +1,199 @@
+//! registries.conf: its entries, and its text. Follows `EditRegistriesConfig` of openshift/runtime-utils.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::super::go::toml::Writer;
+use super::super::source::{self, strange_template};
+use super::mirrors::{MirrorSet, Pull};
+use super::scope;
+use common::json::Json;
+use crate::render::generator::{Context, Failure};
+
+pub const PATH: &str = "/etc/containers/registries.conf";
+const SEARCH: &str = "unqualified-search-registries";
+const SHORT_NAMES: &str = "short-name-mode";
+
+#[derive(Clone)]
+pub struct Mirror {
+    pub location: String,
+    pub pull: Pull,
+    insecure: bool,
+}
+
+#[derive(Default)]
+pub struct Registry<'a> {
+    pub scope: &'a str,
+    pub mirrors: Vec<Mirror>,
+    insecure: bool,
+    blocked: bool,
+}
+
+/// The entries, in the order of their first mention.
+#[derive(Default)]
+pub struct Registries<'a> {
+    pub entries: Vec<Registry<'a>>,
+    places: HashMap<&'a str, usize>,
+}
+
+impl<'a> Registries<'a> {
+    pub fn new(
+        context: &Context,
+        sets: &[MirrorSet<'a>],
+        insecure: &[&'a str],
+        blocked: &[&'a str],
+    ) -> Result<Self, Failure> {
+        let mut all = Self::default();
+        for set in sets {
+            let entry = all.entry(set.source);
+            entry.blocked |= set.never_contact_source;
+            let mirror = |location: &&str| Mirror {
+                location: location.to_string(),
+                pull: set.pull,
+                insecure: false,
+            };
+            entry.mirrors.extend(set.mirrors.iter().map(mirror));
+        }
+        let first_mentions = if context.since(9) {
+            [blocked, insecure]
+        } else {
+            [insecure, blocked]
+        };
+        for scope in first_mentions.concat() {
+            all.entry(scope);
+        }
+        let is_among = |inner: &str, scopes: &[&str]| {
+            scopes.iter().any(|outer| scope::is_within(inner, outer))
+        };
+        for entry in &mut all.entries {
+            entry.insecure = is_among(entry.scope, insecure);
+            entry.blocked |= is_among(entry.scope, blocked);
+            for mirror in &mut entry.mirrors {
+                mirror.insecure = is_among(&mirror.location, insecure);
+            }
+        }
+        if context.since(11) {
+            sets.iter().try_for_each(|set| all.hand_down_mirrors(set))?;
+        }
+        Ok(all)
+    }
+
+    fn entry(&mut self, scope: &'a str) -> &mut Registry<'a> {
+        let at = *self.places.entry(scope).or_insert(self.entries.len());
+        if at == self.entries.len() {
+            self.entries.push(Registry {
+                scope,
+                ..Registry::default()
+            });
+        }
+        &mut self.entries[at]
+    }
+
+    /// Only the narrowest entry counts for an image, so one within a mirrored source gets that source's mirrors.
+    fn hand_down_mirrors(&mut self, set: &MirrorSet<'a>) -> Result<(), Failure> {
+        let mirrors = self.entry(set.source).mirrors.clone();
+        let is_heir = |entry: &&mut Registry| {
+            entry.mirrors.is_empty() && scope::is_within(entry.scope, set.source)
+        };
+        for entry in self.entries.iter_mut().filter(is_heir) {
+            let Some(rest) = entry.scope.strip_prefix(set.source) else {
+                let why = format!(
+                    "the mirrors of {} cannot be handed down to {}",
+                    set.source, entry.scope
+                );
+                return Err(Failure::Refused(set.object.clone(), why));
+            };
+            entry.mirrors = mirrors.clone();
+            entry
+                .mirrors
+                .iter_mut()
+                .for_each(|mirror| mirror.location.push_str(rest));
+        }
+        Ok(())
+    }
+
+    /// The narrowest entry that takes a repository, and what is left of the name behind its scope.
+    pub fn taker<'r>(&self, repository: &'r str) -> Option<(&Registry<'a>, &'r str)> {
+        let takers = self
+            .entries
+            .iter()
+            .filter_map(|entry| Some((entry, scope::rest_behind(repository, entry.scope)?)));
+        takers.max_by_key(|(entry, _)| entry.scope.len())
+    }
+
+    /// A repository's names at its mirrors.
+    pub fn mirrors_of(&self, repository: &str) -> Vec<(String, Pull)> {
+        let Some((entry, rest)) = self.taker(repository) else {
+            return Vec::new();
+        };
+        entry
+            .mirrors
+            .iter()
+            .map(|mirror| (format!("{}{rest}", mirror.location), mirror.pull))
+            .collect()
+    }
+
+    /// The template's file with these entries.
+    pub fn text(&self, context: &Context) -> Result<String, Failure> {
+        let template: Value = toml::from_str(&source::template(context, PATH)?)
+            .map_err(|_| strange_template(PATH))?;
+        if template
+            .members("")
+            .any(|(key, _)| key != SEARCH && key != SHORT_NAMES)
+        {
+            return Err(strange_template(PATH));
+        }
+        let mut writer = head(context, &template[SEARCH], template.text(SHORT_NAMES));
+        // From 4.13 each mirror says what it is for, and before that its registry does.
+        let says_pull = context.since(13);
+        for entry in &self.entries {
+            let is_wildcard = context.since(9) && scope::wildcard_domain(entry.scope).is_some();
+            let (prefix, location) = if is_wildcard {
+                (entry.scope, "")
+            } else {
+                ("", entry.scope)
+            };
+            writer.item("registry");
+            writer.set("prefix", prefix);
+            writer.set_unless_empty("location", location);
+            writer.set_unless_empty("insecure", entry.insecure);
+            writer.set_unless_empty("blocked", entry.blocked);
+            writer.set_unless_empty(
+                "mirror-by-digest-only",
+                !says_pull && !entry.mirrors.is_empty(),
+            );
+            for mirror in &entry.mirrors {
+                writer.item("registry.mirror");
+                writer.set_unless_empty("location", mirror.location.as_str());
+                writer.set_unless_empty("insecure", mirror.insecure);
+                if says_pull {
+                    writer.set(
+                        "pull-from-mirror",
+                        if mirror.pull == Pull::ByTag {
+                            "tag-only"
+                        } else {
+                            "digest-only"
+                        },
+                    );
+                }
+            }
+        }
+        Ok(writer.finish())
+    }
+}
+
+/// The settings above the entries. They are the whole of the drop-in for search registries.
+pub fn head(context: &Context, search: &Value, short_names: &str) -> Writer {
+    let mut writer = Writer::default();
+    if search.is_array() {
+        writer.set(SEARCH, search.clone());
+    }
+    if context.since(9) {
+        writer.set(SHORT_NAMES, short_names);
+    }
+    if context.since(19) {
+        writer.set("additional-layer-store-auth-helper", "");
+    }
+    writer
+}

@@ -1,0 +1,38 @@
+//! APIServer. From 4.17 its TLS profile is also the kubelet's and that of CRI-O's metrics proxy.
+
+use serde_json::{Value, json};
+
+use super::variants::with_each;
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::release::Release;
+use crate::render::Input;
+use crate::render::generators::{kubelet, tls};
+
+impl Kind {
+    pub const API_SERVER: Kind = Kind::new(CONFIG_GROUP, "APIServer", "apiservers");
+}
+
+pub static INPUT: Input = Input {
+    about: "the cluster's TLS profile",
+    upstream: "pkg/controller/template/template_controller.go",
+    fields: &["spec.tlsSecurityProfile"],
+    only_named: Some("cluster"),
+    at_bootstrap_since: Some(Release::v4(17)),
+    feeds: &[
+        "file:/etc/kubernetes/kubelet.conf",
+        "file:/etc/kubernetes/manifests/criometricsproxy.yaml",
+    ],
+    generators: &[&kubelet::GENERATOR],
+    refill: Some(tls::refill),
+    variants,
+    remedy: "Put the final APIServer/cluster among the install's manifests, or change its tlsSecurityProfile after the install.",
+    ..Input::of(Kind::API_SERVER)
+};
+
+fn variants(object: &Value) -> Vec<Value> {
+    let profiles = [
+        json!({"type": "Old", "old": {}}),
+        json!({"type": "Modern", "modern": {}}),
+    ];
+    with_each(object, "tlsSecurityProfile", profiles)
+}

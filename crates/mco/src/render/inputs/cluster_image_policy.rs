@@ -1,0 +1,27 @@
+//! ClusterImagePolicy: the signatures that images of some scopes need.
+
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::release::Release;
+use crate::render::Input;
+use crate::render::generators::registries;
+
+impl Kind {
+    pub const CLUSTER_IMAGE_POLICY: Kind =
+        Kind::new(CONFIG_GROUP, "ClusterImagePolicy", "clusterimagepolicies")
+            .served_as(&["v1", "v1alpha1"]);
+}
+
+pub static INPUT: Input = Input {
+    about: "the cluster's rules for image signatures",
+    upstream: "pkg/controller/container-runtime-config/helpers.go",
+    fields: &["spec.scopes", "spec.policy"],
+    at_bootstrap_since: Some(Release::v4(16)),
+    feeds: &[
+        "file:/etc/containers/policy.json",
+        "file:/etc/containers/registries.d/",
+        "file:/etc/crio/policies/",
+    ],
+    generators: &[&registries::GENERATOR],
+    remedy: "Put the policy among the install's manifests, in a file of its own, or create it after the install.",
+    ..Input::of(Kind::CLUSTER_IMAGE_POLICY)
+};

@@ -1,0 +1,26 @@
+//! CRIOCredentialProviderConfig. There is no generator for it here.
+
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::render::Input;
+
+impl Kind {
+    pub const CRIO_CREDENTIAL_PROVIDER_CONFIG: Kind = Kind::new(
+        CONFIG_GROUP,
+        "CRIOCredentialProviderConfig",
+        "criocredentialproviderconfigs",
+    )
+    .served_as(&["v1", "v1alpha1"]);
+}
+
+pub static INPUT: Input = Input {
+    about: "the images for which CRI-O asks a credential provider",
+    upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
+    only_named: Some("cluster"),
+    at_bootstrap_since: None,
+    feeds: &[
+        "file:/etc/kubernetes/credential-providers/",
+        "kubelet.service",
+    ],
+    remedy: "Create it after the install: the bootstrap render does not read it.",
+    ..Input::of(Kind::CRIO_CREDENTIAL_PROVIDER_CONFIG)
+};

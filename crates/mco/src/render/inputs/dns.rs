@@ -1,0 +1,27 @@
+//! DNS: the cluster's domain, for the on-premise static pods. ControllerConfig embeds it whole.
+
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::render::values::Supplied;
+use crate::render::{Change, Input, Objects};
+
+impl Kind {
+    pub const DNS: Kind = Kind::new(CONFIG_GROUP, "DNS", "dnses");
+}
+
+pub static INPUT: Input = Input {
+    about: "the cluster's domain",
+    upstream: "pkg/operator/render.go",
+    only_named: Some("cluster"),
+    feeds: &["coredns", "keepalived", "haproxy", "resolv-prepender"],
+    supplies: Some(supplies),
+    change: Change::Never,
+    remedy: "Set the domain in install-config.yaml only, and leave DNS alone until the install is done.",
+    ..Input::of(Kind::DNS)
+};
+
+fn supplies(objects: &Objects) -> Vec<Supplied> {
+    let dns = objects.only(Kind::DNS);
+    dns.map_or(Vec::new(), |dns| {
+        Supplied::all_of(Kind::DNS, dns, "spec", "dns.spec")
+    })
+}

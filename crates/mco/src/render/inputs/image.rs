@@ -1,0 +1,23 @@
+//! Image: the registries that are insecure, blocked, allowed or searched.
+
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::release::Release;
+use crate::render::Input;
+use crate::render::generators::registries;
+
+impl Kind {
+    pub const IMAGE: Kind = Kind::new(CONFIG_GROUP, "Image", "images");
+}
+
+pub static INPUT: Input = Input {
+    about: "the cluster's allowed, blocked and insecure registries",
+    upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
+    fields: &["spec.registrySources"],
+    only_named: Some("cluster"),
+    at_bootstrap_since: Some(Release::v4(6)),
+    feeds: registries::CONF_AND_POLICIES,
+    generators: &[&registries::GENERATOR],
+    variants: |object| super::variants::without_each(object, "spec.registrySources"),
+    remedy: "Put one Image, named cluster, among the install's manifests, or change it after the install.",
+    ..Input::of(Kind::IMAGE)
+};

@@ -1,0 +1,25 @@
+//! ImageDigestMirrorSet: mirrors for pulls by digest.
+
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::release::Release;
+use crate::render::Input;
+use crate::render::generators::registries;
+
+impl Kind {
+    pub const IMAGE_DIGEST_MIRROR_SET: Kind = Kind::new(
+        CONFIG_GROUP,
+        "ImageDigestMirrorSet",
+        "imagedigestmirrorsets",
+    );
+}
+
+pub static INPUT: Input = Input {
+    about: "registry mirrors for pulls by digest",
+    upstream: "pkg/controller/container-runtime-config/helpers.go",
+    fields: &["spec.imageDigestMirrors"],
+    at_bootstrap_since: Some(Release::v4(13)),
+    feeds: registries::CONF_AND_POLICIES,
+    generators: &[&registries::GENERATOR],
+    remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object a file, or create them after the install.",
+    ..Input::of(Kind::IMAGE_DIGEST_MIRROR_SET)
+};

@@ -1,0 +1,25 @@
+//! ImageTagMirrorSet: mirrors for pulls by tag.
+
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::release::Release;
+use crate::render::Input;
+use crate::render::generators::registries;
+
+impl Kind {
+    pub const IMAGE_TAG_MIRROR_SET: Kind =
+        Kind::new(CONFIG_GROUP, "ImageTagMirrorSet", "imagetagmirrorsets");
+}
+
+pub static INPUT: Input = Input {
+    about: "registry mirrors for pulls by tag",
+    upstream: "pkg/controller/container-runtime-config/helpers.go",
+    fields: &["spec.imageTagMirrors"],
+    at_bootstrap_since: Some(Release::v4(13)),
+    feeds: &[
+        "file:/etc/containers/registries.conf",
+        "file:/etc/containers/registries.d/",
+    ],
+    generators: &[&registries::GENERATOR],
+    remedy: "Put the mirrors among the install's manifests, one object a file, or create them after the install.",
+    ..Input::of(Kind::IMAGE_TAG_MIRROR_SET)
+};

@@ -1,0 +1,39 @@
+//! Infrastructure: the platform, its addresses and the API's names. ControllerConfig embeds it whole.
+
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::render::values::Supplied;
+use crate::render::{Change, Input, Objects};
+
+impl Kind {
+    pub const INFRASTRUCTURE: Kind = Kind::new(CONFIG_GROUP, "Infrastructure", "infrastructures");
+}
+
+pub static INPUT: Input = Input {
+    about: "the platform and its addresses",
+    upstream: "pkg/operator/render.go",
+    only_named: Some("cluster"),
+    fields: &["spec", "status"],
+    feeds: &["file:", "unit:", "dropin:"],
+    supplies: Some(supplies),
+    change: Change::Never,
+    remedy: "Set addresses and the platform in install-config.yaml only, and leave Infrastructure alone until the install is done.",
+    ..Input::of(Kind::INFRASTRUCTURE)
+};
+
+fn supplies(objects: &Objects) -> Vec<Supplied> {
+    let Some(object) = objects.only(Kind::INFRASTRUCTURE) else {
+        return Vec::new();
+    };
+    let part =
+        |part: &str| Supplied::all_of(Kind::INFRASTRUCTURE, object, part, &format!("infra.{part}"));
+    let mut values = [part("spec"), part("status")].concat();
+    let domain = values
+        .iter()
+        .find(|value| value.path == "infra.status.etcdDiscoveryDomain")
+        .cloned();
+    values.extend(domain.map(|domain| Supplied {
+        path: "etcdDiscoveryDomain".into(),
+        ..domain
+    }));
+    values
+}

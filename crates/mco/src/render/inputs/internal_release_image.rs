@@ -1,0 +1,27 @@
+//! InternalReleaseImage. It becomes `02-<role>-internalreleaseimage`, from templates that are not carried here.
+
+use crate::kind::{Kind, MCO_GROUP};
+use crate::release::Release;
+use crate::render::{Change, Input};
+
+impl Kind {
+    pub const INTERNAL_RELEASE_IMAGE: Kind =
+        Kind::new(MCO_GROUP, "InternalReleaseImage", "internalreleaseimages")
+            .served_as(&["v1", "v1alpha1"]);
+}
+
+pub static INPUT: Input = Input {
+    about: "the registry that the control plane runs for the release's images",
+    upstream: "pkg/controller/internalreleaseimage/internalreleaseimage_renderer.go",
+    only_named: Some("cluster"),
+    at_bootstrap_since: Some(Release::v4(21)),
+    feeds: &[
+        "iri-registry",
+        "iri-root-ca",
+        "load-registry-image",
+        "file:/var/lib/kubelet/config.json",
+    ],
+    change: Change::Never,
+    remedy: "Leave the InternalReleaseImage and its Secrets as the installer wrote them until the install is done.",
+    ..Input::of(Kind::INTERNAL_RELEASE_IMAGE)
+};

@@ -1,0 +1,32 @@
+//! KubeletConfig: a pool's kubelet settings, laid over the template's.
+
+use crate::kind::{Kind, MCO_GROUP};
+use crate::release::Release;
+use crate::render::Input;
+use crate::render::generators::kubelet;
+
+impl Kind {
+    pub const KUBELET_CONFIG: Kind = Kind::new(MCO_GROUP, "KubeletConfig", "kubeletconfigs");
+}
+
+pub static INPUT: Input = Input {
+    about: "a pool's kubelet settings",
+    upstream: "pkg/controller/kubelet-config/kubelet_config_controller.go",
+    fields: &[
+        "spec.kubeletConfig",
+        "spec.logLevel",
+        "spec.autoSizingReserved",
+        "spec.tlsSecurityProfile",
+        "spec.machineConfigPoolSelector",
+    ],
+    at_bootstrap_since: Some(Release::v4(10)),
+    feeds: &[
+        "file:/etc/kubernetes/kubelet.conf",
+        "file:/etc/node-sizing-enabled.env",
+        "file:/etc/systemd/system/kubelet.service.d/20-logging.conf",
+    ],
+    generators: &[&kubelet::GENERATOR],
+    variants: |object| super::variants::without_each(object, "spec.kubeletConfig"),
+    remedy: "Put at most one KubeletConfig for each pool among the install's manifests, in a file of its own, or create it after the install.",
+    ..Input::of(Kind::KUBELET_CONFIG)
+};

@@ -1,0 +1,20 @@
+//! MachineOSConfig. A pre-built image in its annotation becomes `10-prebuiltimage-osimageurl-<pool>`.
+
+use crate::kind::{Kind, MCO_GROUP};
+use crate::release::Release;
+use crate::render::Input;
+
+impl Kind {
+    pub const MACHINE_OS_CONFIG: Kind =
+        Kind::new(MCO_GROUP, "MachineOSConfig", "machineosconfigs").served_as(&["v1", "v1alpha1"]);
+}
+
+pub static INPUT: Input = Input {
+    about: "a pool's layered OS image",
+    upstream: "pkg/controller/bootstrap/bootstrap.go",
+    fields: &["spec.machineConfigPool", "metadata.annotations"],
+    at_bootstrap_since: Some(Release::v4(21)),
+    feeds: &["field:osImageURL"],
+    remedy: "Give it the pre-built-image annotation among the install's manifests, or create it after the install.",
+    ..Input::of(Kind::MACHINE_OS_CONFIG)
+};

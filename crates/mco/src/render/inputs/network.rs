@@ -1,0 +1,82 @@
+//! Network: the plugin, and the service network from which the address of the cluster's DNS follows.
+
+use std::net::IpAddr;
+
+use ipnet::{IpAdd, IpNet};
+
+use common::json::Json;
+use crate::kind::{CONFIG_GROUP, Kind, ObjectRef};
+use crate::render::values::{Field, Supplied};
+use crate::render::{Change, Input, Objects};
+
+impl Kind {
+    pub const NETWORK: Kind = Kind::new(CONFIG_GROUP, "Network", "networks");
+}
+
+pub static INPUT: Input = Input {
+    about: "the cluster-wide network settings",
+    upstream: "pkg/operator/render.go",
+    only_named: Some("cluster"),
+    fields: &[
+        "spec.networkType",
+        "spec.serviceNetwork",
+        "status.networkType",
+    ],
+    feeds: &[
+        "ovs",
+        "openvswitch",
+        "sdn",
+        "ovn",
+        "nodeip",
+        "NetworkManager",
+        "ofport",
+        "mtu-migration",
+        "br-ex",
+        "kubelet",
+    ],
+    supplies: Some(supplies),
+    change: Change::Never,
+    remedy: "Set the network in install-config.yaml only, and leave Network alone until the install is done.",
+    ..Input::of(Kind::NETWORK)
+};
+
+fn supplies(objects: &Objects) -> Vec<Supplied> {
+    let Some(network) = objects.only(Kind::NETWORK) else {
+        return Vec::new();
+    };
+    let supplied = |path: &str, field: &str, value: String| Supplied {
+        path: path.into(),
+        object: ObjectRef::to(Kind::NETWORK, network),
+        field: Field::Path(field.into()),
+        value,
+    };
+    // Bootstrap reads the type from the spec, and the cluster from the status.
+    let field = match network.text("status.networkType") {
+        "" => "spec.networkType",
+        _ => "status.networkType",
+    };
+    let mut values = vec![supplied(
+        "networkType",
+        field,
+        network.text(field).to_owned(),
+    )];
+    let services = network
+        .list("spec.serviceNetwork")
+        .first()
+        .and_then(|cidr| cidr.as_str()?.parse().ok());
+    values.extend(services.map(|services| {
+        supplied(
+            "clusterDNSIP",
+            "spec.serviceNetwork[0]",
+            tenth(services).to_string(),
+        )
+    }));
+    values
+}
+
+fn tenth(network: IpNet) -> IpAddr {
+    match network {
+        IpNet::V4(network) => network.network().saturating_add(10).into(),
+        IpNet::V6(network) => network.network().saturating_add(10).into(),
+    }
+}

@@ -1,0 +1,21 @@
+//! OSImageStream. The render takes the OS images from the stream that it names. There is no generator for it here.
+
+use crate::kind::{Kind, MCO_GROUP};
+use crate::release::Release;
+use crate::render::{Change, Input};
+
+impl Kind {
+    pub const OS_IMAGE_STREAM: Kind =
+        Kind::new(MCO_GROUP, "OSImageStream", "osimagestreams").served_as(&["v1", "v1alpha1"]);
+}
+
+pub static INPUT: Input = Input {
+    about: "the choice among the release's operating systems",
+    upstream: "pkg/controller/bootstrap/bootstrap.go",
+    fields: &["spec", "status"],
+    at_bootstrap_since: Some(Release::v4(22)),
+    feeds: &["field:osImageURL", "field:baseOSExtensionsContainerImage"],
+    change: Change::Never,
+    remedy: "Choose the OS stream in install-config.yaml, and change it only after the install.",
+    ..Input::of(Kind::OS_IMAGE_STREAM)
+};

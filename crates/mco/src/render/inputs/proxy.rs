@@ -1,0 +1,196 @@
+//! Proxy: its status goes into `/etc/mco/proxy.env`, and before 4.7 into many units.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use common::json::Json;
+use crate::entries::{Entries, Id};
+use crate::kind::{CONFIG_GROUP, Kind};
+use crate::no_proxy;
+use crate::release::Release;
+use crate::render::fill::{SHORTEST, replace_words, rewrite};
+use crate::render::values::{Changed, Field, Supplied};
+use crate::render::{Change, Input, Objects};
+use crate::view::View;
+
+impl Kind {
+    pub const PROXY: Kind = Kind::new(CONFIG_GROUP, "Proxy", "proxies");
+}
+
+pub static INPUT: Input = Input {
+    about: "the cluster-wide proxy",
+    upstream: "pkg/operator/render.go",
+    only_named: Some("cluster"),
+    fields: &["status", "spec.trustedCA"],
+    feeds: &["/etc/mco/proxy.env", "resolv-prepender", "unit:", "dropin:"],
+    supplies: Some(supplies),
+    variants,
+    change: Change::Through(with_spec_for),
+    remedy: "Set the proxy in install-config.yaml only, with every noProxy entry that either side has, and leave Proxy alone until the install is done.",
+    ..Input::of(Kind::PROXY)
+};
+
+/// Each field of the status, and its variable.
+pub const VARIABLES: [(&str, &str); 3] = [
+    ("httpProxy", "HTTP_PROXY"),
+    ("httpsProxy", "HTTPS_PROXY"),
+    ("noProxy", "NO_PROXY"),
+];
+
+fn supplies(objects: &Objects) -> Vec<Supplied> {
+    let proxy = objects.only(Kind::PROXY);
+    proxy.map_or(Vec::new(), |proxy| {
+        Supplied::all_of(Kind::PROXY, proxy, "status", "proxy")
+    })
+}
+
+/// NO_PROXY without each of its items.
+fn variants(proxy: &Value) -> Vec<Value> {
+    let items: Vec<_> = proxy.text("status.noProxy").split(',').collect();
+    let without = |at: usize| {
+        let mut object = proxy.clone();
+        object["status"]["noProxy"] = [&items[..at], &items[at + 1..]].concat().join(",").into();
+        object
+    };
+    (0..items.len())
+        .filter(|_| items.len() > 1)
+        .map(without)
+        .collect()
+}
+
+/// The value that a rendered config gives a variable.
+pub fn rendered(entries: &Entries, variable: &str) -> Option<String> {
+    let is_the_operators = |id: &&Id| match id {
+        Id::File(path) => path == "/etc/mco/proxy.env",
+        Id::Dropin(_, name) => name.ends_with("default-env.conf"),
+        _ => false,
+    };
+    let mut texts = entries
+        .ids()
+        .filter(is_the_operators)
+        .map(|id| View::of(id, entries.get(id)).text());
+    texts.find_map(|text| {
+        text.lines()
+            .find_map(|line| assigned(line, variable))
+            .map(str::to_owned)
+    })
+}
+
+/// The Proxy with the spec from which the network operator computes the status of `wanted`.
+fn with_spec_for(cluster: &Objects, wanted: &Value, release: Release) -> Option<Value> {
+    let today = cluster.only(Kind::PROXY)?;
+    let set = |list: &'_ Value| {
+        no_proxy::entries(list.text("noProxy"))
+            .map(str::to_owned)
+            .collect::<BTreeSet<_>>()
+    };
+    let (own, status, needed) = (
+        set(&today["spec"]),
+        set(&today["status"]),
+        set(&wanted["status"]),
+    );
+    // The status is the user's entries and the operator's, sorted. Only the user's can be taken out.
+    let is_computed = |list: &BTreeSet<String>, proxy: &Value| {
+        list.iter().join(",") == proxy.text("status.noProxy")
+    };
+    let implied = no_proxy::implied(cluster, release);
+    let can_go = |entry: &String| {
+        own.contains(entry)
+            && implied
+                .as_ref()
+                .is_some_and(|implied| !implied.contains(entry))
+    };
+    if !(is_computed(&status, today)
+        && is_computed(&needed, wanted)
+        && own.is_subset(&status)
+        && status.difference(&needed).all(can_go))
+    {
+        return None;
+    }
+    let kept =
+        no_proxy::entries(today.text("spec.noProxy")).filter(|entry| needed.contains(*entry));
+    let list = kept
+        .chain(needed.difference(&status).map(String::as_str))
+        .join(",");
+
+    let mut proxy = wanted.clone();
+    for (field, _) in VARIABLES {
+        let value = if field == "noProxy" {
+            &list
+        } else {
+            wanted["status"].text(field)
+        };
+        Field::Path(format!("spec.{field}")).set(&mut proxy, value);
+    }
+    no_proxy::refusal(&proxy["spec"]).is_none().then_some(proxy)
+}
+
+/// The value that a line gives a variable, as `NO_PROXY=…` does after `export` or `Environment=` or nothing.
+fn assigned<'a>(line: &'a str, variable: &str) -> Option<&'a str> {
+    let (before, value) = line.split_once(variable)?;
+    let is_assignment = matches!(
+        before.trim_start(),
+        "" | "export " | "Environment=" | "Environment=\""
+    );
+    Some(value.strip_prefix('=')?.trim_end_matches(['\n', '"'])).filter(|_| is_assignment)
+}
+
+/// Gives each variable its new value wherever it is set to the old one.
+pub(in crate::render) fn fill(
+    specs: &mut [&mut Value],
+    values: &[&Changed],
+) -> Result<(), String> {
+    for value in values {
+        let field = value.path.trim_start_matches("proxy.");
+        let known = VARIABLES.iter().find(|(known, _)| *known == field);
+        let (_, variable) = known
+            .ok_or_else(|| format!("what the templates make of {} is not known", value.path))?;
+        // A script may use the value without naming the variable.
+        let old = value.old.as_deref().filter(|old| old.len() >= SHORTEST);
+        let elsewhere = Vec::from_iter(old.map(|old| (old, value.new.as_str())));
+        let mut found = false;
+        let mut edit = |text: &str| {
+            let mut lines = String::new();
+            for line in text.split_inclusive('\n') {
+                match assigned(line, variable)
+                    .filter(|set| value.old.as_deref().is_none_or(|old| old == *set))
+                {
+                    Some(_) if value.new.is_empty() => found = true,
+                    Some(old) => {
+                        lines += &line.replacen(
+                            &format!("{variable}={old}"),
+                            &format!("{variable}={}", value.new),
+                            1,
+                        );
+                        found = true;
+                    }
+                    None if VARIABLES
+                        .iter()
+                        .any(|(_, other)| assigned(line, other).is_some()) =>
+                    {
+                        lines += line
+                    }
+                    None => lines += &replace_words(line, &elsewhere),
+                }
+            }
+            lines
+        };
+        specs.iter_mut().for_each(|spec| rewrite(spec, &mut edit));
+        if !found {
+            return Err(format!(
+                "the cluster's templates do not show where {variable} goes"
+            ));
+        }
+    }
+    let unset = |field: &str| {
+        values
+            .iter()
+            .any(|value| value.path.ends_with(field) && value.new.is_empty())
+    };
+    if unset("noProxy") {
+        return Err("several units are written differently without a proxy".into());
+    }
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! The render of one pool of one cluster, ready to be run on other inputs.
+
+mod sources;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::generator::{Context, Fit, Generator};
+use super::{INPUTS, Input, Objects, Refusal, Rendering, Side, fit_merge, pools};
+use common::json::Json;
+use crate::kind::Kind;
+use crate::merge::{self, Era, Renderer, Source};
+use crate::release::Release;
+
+pub struct Model {
+    pool: String,
+    pub release: Release,
+    pub renderer: Renderer,
+    /// The objects that the cluster's controllers read.
+    cluster: Objects,
+    /// The sources that those controllers made, for this pool and for the roles that it inherits.
+    made: Vec<Value>,
+    /// The cluster's sources by name, as the merge of that era takes them. Most changes leave most of them alone.
+    parsed: OnceLock<(Era, HashMap<String, Arc<Source>>)>,
+    exact: bool,
+    /// Each generator's self-check by its name and role, from when it was first needed.
+    fits: Mutex<BTreeMap<(&'static str, String), Fit>>,
+}
+
+impl Model {
+    /// Learns from a cluster's objects, and from a spec that it rendered for `pool`, or one of that shape.
+    pub fn fit(objects: &Objects, pool: &str, rendered: &Value, release: Option<Release>) -> Self {
+        let definition = pools::definition(objects, pool);
+        let selected = pools::sources(objects.all(Kind::MACHINE_CONFIG), &definition);
+        let controller = objects.only(Kind::CONTROLLER_CONFIG);
+        let (renderer, exact) = fit_merge(&selected, controller, rendered, release);
+        let release = release.unwrap_or_else(|| merge::likely_release(rendered));
+        let is_inherited = |config: &&Value| {
+            pools::role(config) == pools::template_role(pool) || pools::selects(&definition, config)
+        };
+        let made = objects
+            .all(Kind::MACHINE_CONFIG)
+            .filter(|config| pools::is_generated(config));
+        Self {
+            pool: pool.to_owned(),
+            release,
+            renderer,
+            cluster: read_by(objects, Side::Cluster, release),
+            made: made.filter(is_inherited).cloned().collect(),
+            parsed: OnceLock::new(),
+            exact,
+            fits: Mutex::default(),
+        }
+    }
+
+    /// Whether the cluster's sources merge into the spec that the model was fitted to.
+    pub fn is_exact(&self) -> bool {
+        self.exact
+    }
+
+    pub fn render(&self, objects: &Objects, side: Side) -> Result<Rendering, Refusal> {
+        Ok(self.sources(objects, side)?.merge())
+    }
+
+    fn source(&self, config: &Value) -> Arc<Source> {
+        let era = self.renderer.era;
+        let parse = |config: &Value| Arc::new(Source::new(config, era));
+        let own = |name: &str| self.cluster.named(Kind::MACHINE_CONFIG, name);
+        let (parsed_for, parsed) = self.parsed.get_or_init(|| {
+            let definition = pools::definition(&self.cluster, &self.pool);
+            let selected = pools::sources(self.cluster.all(Kind::MACHINE_CONFIG), &definition);
+            let names = selected.iter().map(|config| config.text("metadata.name"));
+            let parsed = names.filter_map(|name| Some((name.to_owned(), parse(own(name)?))));
+            (era, parsed.collect())
+        });
+        let name = config.text("metadata.name");
+        match parsed.get(name).zip(own(name)) {
+            Some((source, own))
+                if *parsed_for == era && (std::ptr::eq(own, config) || own == config) =>
+            {
+                source.clone()
+            }
+            _ => parse(config),
+        }
+    }
+
+    /// How a generator fares on the cluster's own inputs, for the pool named `role`.
+    pub fn fit_of(&self, generator: &'static Generator, role: &str) -> Fit {
+        let mut fits = self.fits.lock().unwrap_or_else(PoisonError::into_inner);
+        let check = || {
+            let (base, observed) = parted(&self.made, role);
+            let context = Context {
+                objects: &self.cluster,
+                pool: &pools::definition(&self.cluster, role),
+                base: &base,
+                observed: &observed,
+                release: self.release,
+                dialect: self.release,
+                side: Side::Cluster,
+            };
+            generator.fit(&context, |a, b| {
+                self.merged_alone(a) == self.merged_alone(b)
+            })
+        };
+        fits.entry((generator.name, role.to_owned()))
+            .or_insert_with(check)
+            .clone()
+    }
+
+    fn merged_alone(&self, config: &Value) -> Value {
+        self.renderer
+            .render(&[&Source::new(config, self.renderer.era)])
+    }
+}
+
+/// Every generator, once.
+pub fn generators() -> impl Iterator<Item = &'static Generator> {
+    let all = INPUTS
+        .iter()
+        .flat_map(|input| input.generators.iter().copied());
+    all.unique_by(|generator| generator.name)
+}
+
+/// The templates that a role is generated from, and what was generated for it.
+fn parted(made: &[Value], role: &str) -> (Vec<Value>, Vec<Value>) {
+    let (templates, generated): (Vec<_>, Vec<_>) =
+        made.iter().partition(|config| pools::is_template(config));
+    let of_role = |configs: Vec<&Value>, role: &str| {
+        configs
+            .into_iter()
+            .filter(|config| pools::role(config) == role)
+            .cloned()
+            .collect()
+    };
+    (
+        of_role(templates, pools::template_role(role)),
+        of_role(generated, role),
+    )
+}
+
+fn read_by(objects: &Objects, side: Side, release: Release) -> Objects {
+    let mut read = objects.clone();
+    read.retain(|reference, object| {
+        Input::find(reference.kind).is_none_or(|input| input.is_read(object, side, release))
+    });
+    read
+}

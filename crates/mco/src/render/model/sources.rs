@@ -1,0 +1,242 @@
+//! From other inputs to the sources that they would give.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::{Model, generators, parted, read_by};
+use common::json::Json;
+use crate::kind::{Kind, ObjectRef};
+use crate::render::generator::Context;
+use crate::render::regenerate::Run;
+use crate::render::{
+    Doubt, INPUTS, Input, Objects, Refusal, Side, Sources, Why, fill, pools, values,
+};
+
+/// What the controllers made, with the new template values in it and before anything else was done to it.
+struct Base<'a> {
+    filled: &'a [Value],
+    /// An input has rewritten the templates since.
+    refilled: bool,
+}
+
+/// What one pool's generators are to be run on.
+struct Wanted<'a> {
+    objects: &'a Objects,
+    side: Side,
+    /// The inputs of which `objects` has something else than the cluster.
+    changed: &'a [&'a Input],
+    pool: &'a Value,
+}
+
+impl Model {
+    /// The sources that `side` would merge, were these its objects. What the cluster's controllers made is the
+    /// model's own, whether or not `objects` has it.
+    pub fn sources(&self, objects: &Objects, side: Side) -> Result<Sources, Refusal> {
+        let mut objects = read_by(objects, side, self.release);
+        self.add_what_follows(&mut objects, side);
+        let definition = objects
+            .named(Kind::POOL, &self.pool)
+            .cloned()
+            .unwrap_or_else(|| pools::definition(&self.cluster, &self.pool));
+        let changed: Vec<&Input> = INPUTS
+            .iter()
+            .copied()
+            .filter(|input| input.differs(&self.cluster, &objects))
+            .collect();
+        let mut doubts: Vec<Doubt> = changed
+            .iter()
+            .filter_map(|input| Doubt::of_unmodelled(input))
+            .collect();
+
+        let stream = |pool: &Value| pool.at("spec.osImageStream").clone();
+        if stream(&definition) != stream(&pools::definition(&self.cluster, &self.pool)) {
+            doubts.push(Doubt {
+                why: Why::Unknown,
+                inputs: vec![Kind::OS_IMAGE_STREAM],
+                reason: "the pool takes its OS images from another stream".into(),
+            });
+        }
+
+        let mut renderer = self.renderer.clone();
+        let mut filled = Cow::from(&self.made);
+        let values = values::changes(&self.cluster, &objects);
+        if !values.is_empty() {
+            let specs = filled
+                .to_mut()
+                .iter_mut()
+                .filter_map(|config| config.get_mut("spec"));
+            doubts.extend(fill::fill(
+                specs.chain([&mut renderer.blank]).collect(),
+                &values,
+            ));
+        }
+        let mut made = Cow::from(&*filled);
+        // A source goes when the input that owns it goes.
+        let is_gone =
+            |owner: ObjectRef| self.cluster.get(&owner).is_some() && objects.get(&owner).is_none();
+        let stays = |config: &Value| !pools::owner(config).is_some_and(is_gone);
+        if !made.iter().all(stays) {
+            made.to_mut().retain(stays);
+        }
+        let refilled = self.refill(&mut made, &changed, &objects, &mut doubts);
+
+        let base = Base {
+            filled: &filled,
+            refilled,
+        };
+        for pool in pools::inherited(&objects, &definition) {
+            let wanted = Wanted {
+                objects: &objects,
+                side,
+                changed: &changed,
+                pool: &pool,
+            };
+            doubts.extend(self.regenerate(&mut made, &base, &wanted)?);
+        }
+
+        let is_users = |config: &&Value| {
+            let same_name = |own: &Value| own.at("metadata.name") == config.at("metadata.name");
+            let is_the_models = pools::is_generated(config) && self.made.iter().any(same_name);
+            // In a cluster a controller overwrites a user's config that has the name of one of its own.
+            let overwritten = side == Side::Cluster && made.iter().any(same_name);
+            !is_the_models && !overwritten
+        };
+        let all = objects
+            .all(Kind::MACHINE_CONFIG)
+            .filter(is_users)
+            .chain(made.iter());
+        let sources = pools::sources(all, &definition).into_iter();
+        let sources = sources.map(|config| self.source(config)).collect();
+        Ok(Sources {
+            sources,
+            renderer,
+            doubts,
+        })
+    }
+
+    /// Runs, for one pool, the generators that would give something else than they gave the cluster.
+    fn regenerate(
+        &self,
+        made: &mut Cow<[Value]>,
+        base: &Base,
+        wanted: &Wanted,
+    ) -> Result<Vec<Doubt>, Refusal> {
+        let role = wanted.pool.text("metadata.name");
+        let before = self.cluster.named(Kind::POOL, role);
+        let relabelled = before.is_some_and(|before| {
+            before.at("metadata.labels") != wanted.pool.at("metadata.labels")
+        });
+        // No controller watches pools, so a new one gets sources of its own only when an input changes.
+        let is_new = before.is_none()
+            && pools::template_role(role) != role
+            && self.cluster.only(Kind::POOL).is_some();
+        let mut doubts = Vec::new();
+        for generator in generators() {
+            let inputs: Vec<Kind> = wanted
+                .changed
+                .iter()
+                .filter(|input| input.is_read_by(generator))
+                .map(|input| input.kind)
+                .collect();
+            if inputs.is_empty() && !base.refilled && !relabelled && wanted.side == Side::Cluster {
+                continue;
+            }
+            let fit = self.fit_of(generator, if is_new { "worker" } else { role });
+            let (base_before, observed) = parted(base.filled, role);
+            let (base_after, _) = parted(made, role);
+            let cluster = Context {
+                objects: &self.cluster,
+                pool: before.unwrap_or(wanted.pool),
+                base: &base_before,
+                observed: &observed,
+                release: self.release,
+                dialect: fit.dialect(),
+                side: Side::Cluster,
+            };
+            let after = Context {
+                objects: wanted.objects,
+                pool: wanted.pool,
+                base: &base_after,
+                side: wanted.side,
+                ..cluster
+            };
+            let run = Run {
+                generator,
+                fit,
+                inputs,
+                before: (!is_new).then_some(cluster),
+                after,
+            };
+            doubts.extend(run.replace_in(made.to_mut())?);
+        }
+        Ok(doubts)
+    }
+
+    /// What the programs do by themselves, beside reading the objects.
+    fn add_what_follows(&self, objects: &mut Objects, side: Side) {
+        // An edited KubeletConfig is generated anew, whatever its status said.
+        let is_edited = |config: &&Value| {
+            let before = self
+                .cluster
+                .named(Kind::KUBELET_CONFIG, config.text("metadata.name"));
+            config.get("status").is_some()
+                && before.is_some_and(|before| before["spec"] != config["spec"])
+        };
+        for mut config in objects
+            .all(Kind::KUBELET_CONFIG)
+            .filter(is_edited)
+            .cloned()
+            .collect_vec()
+        {
+            common::json::set(&mut config, &["status"], None);
+            objects.put(Kind::KUBELET_CONFIG, config);
+        }
+        // Bootstrap makes the operator's fixed sources too, which are no manifests.
+        let fixed = self
+            .cluster
+            .all(Kind::MACHINE_CONFIG)
+            .filter(|config| pools::is_fixed(config));
+        for config in fixed.filter(|_| side == Side::Bootstrap) {
+            if objects
+                .named(Kind::MACHINE_CONFIG, config.text("metadata.name"))
+                .is_none()
+            {
+                objects.push(Kind::MACHINE_CONFIG, config.clone());
+            }
+        }
+    }
+
+    /// Lets the inputs that templates read rewrite the base. Says whether it changed.
+    fn refill(
+        &self,
+        made: &mut Cow<[Value]>,
+        changed: &[&Input],
+        objects: &Objects,
+        doubts: &mut Vec<Doubt>,
+    ) -> bool {
+        let mut refilled = false;
+        for (input, refill) in changed
+            .iter()
+            .filter_map(|input| Some((input, input.refill?)))
+        {
+            let templates = made
+                .to_mut()
+                .iter_mut()
+                .filter(|config| pools::is_template(config));
+            for spec in templates.filter_map(|config| config.get_mut("spec")) {
+                let before = spec.clone();
+                if let Err(reason) = refill(spec, &self.cluster, objects, self.release) {
+                    doubts.push(Doubt {
+                        why: Why::Unknown,
+                        inputs: vec![input.kind],
+                        reason,
+                    });
+                }
+                refilled |= *spec != before;
+            }
+        }
+        refilled
+    }
+}

@@ -1,0 +1,128 @@
+//! One generator, run again on changed inputs.
+//!
+//! Only the sources on which the two runs disagree are replaced. The rest stay the cluster's own, so a generator
+//! that does not fit a cluster costs no more confidence than it has to.
+
+use serde_json::Value;
+
+use super::generator::{Context, Failure, Fit, Generated, Generator};
+use super::{Doubt, Refusal, Why};
+use common::json::Json;
+use crate::PREFIX;
+use crate::kind::{Kind, ObjectRef};
+
+pub struct Run<'a> {
+    pub generator: &'static Generator,
+    pub fit: Fit,
+    /// Those of its inputs that changed.
+    pub inputs: Vec<Kind>,
+    /// Nothing for a pool that the cluster does not have yet.
+    pub before: Option<Context<'a>>,
+    pub after: Context<'a>,
+}
+
+fn name(config: &Value) -> &str {
+    config.text("metadata.name")
+}
+
+impl Run<'_> {
+    /// Brings `made`, the sources that controllers made, up to date.
+    pub fn replace_in(&self, made: &mut Vec<Value>) -> Result<Option<Doubt>, Refusal> {
+        let generate = self.generator.generate;
+        let before = self.before.as_ref().map_or(Ok(Vec::new()), generate);
+        let after = match (generate(&self.after), &before) {
+            (Ok(after), _) => after,
+            // An input that the controller refused all along is not what changed.
+            (Err(Failure::Refused(object, reason)), Err(Failure::Refused(earlier, _)))
+                if object == *earlier =>
+            {
+                return Ok(self.unknown(reason));
+            }
+            (Err(Failure::Refused(object, reason)), _) => return Err(Refusal { object, reason }),
+            (Err(Failure::Unknown(reason)), _) => return Ok(self.unknown(reason)),
+        };
+        let before = match before {
+            Ok(before) => before,
+            Err(_) => self.observed(made),
+        };
+        let find = |run: &'_ [Generated], wanted: &str| {
+            run.iter().position(|source| name(&source.config) == wanted)
+        };
+        made.retain(|config| {
+            find(&before, name(config)).is_none() || find(&after, name(config)).is_some()
+        });
+        let mut replaced = false;
+        for source in &after {
+            let unchanged = find(&before, name(&source.config))
+                .is_some_and(|at| before[at].config["spec"] == source.config["spec"]);
+            // A pool that was created after the inputs last changed gets its sources now.
+            let is_due = !self.inputs.is_empty()
+                && made.iter().all(|other| name(other) != name(&source.config));
+            if !unchanged || is_due {
+                let mut config = source.config.clone();
+                config["metadata"]["annotations"]
+                    [format!("{PREFIX}generated-by-controller-version")] = "".into();
+                made.retain(|other| name(other) != name(&config));
+                made.push(config);
+                replaced = true;
+            }
+        }
+        Ok(self.doubt().filter(|_| replaced))
+    }
+
+    /// The cluster's own sources of this generator.
+    fn observed(&self, made: &[Value]) -> Vec<Generated> {
+        let own = made
+            .iter()
+            .filter(|config| (self.generator.owns)(name(config), name(self.after.pool)));
+        own.map(|config| Generated {
+            config: config.clone(),
+            owner: None,
+        })
+        .collect()
+    }
+
+    fn doubt(&self) -> Option<Doubt> {
+        let (generator, release) = (self.generator.name, self.after.release);
+        let (why, reason) = match &self.fit {
+            Fit::Reproduces(_) => return None,
+            Fit::Untried(_) if self.generator.tested.contains(&release) => return None,
+            Fit::Untried(_) => (
+                Why::Untested,
+                format!(
+                    "bootdrift's copy of {generator} was not tested on {release}, and this cluster has no output of it"
+                ),
+            ),
+            Fit::Differs(_, fault) => (
+                Why::NotReproduced,
+                format!("bootdrift's copy of {generator} does not fit this cluster: {fault}"),
+            ),
+        };
+        Some(Doubt {
+            why,
+            inputs: self.inputs.clone(),
+            reason,
+        })
+    }
+
+    /// The doubt when there is no result. None is needed if inputs only went, each with its own source.
+    fn unknown(&self, reason: String) -> Option<Doubt> {
+        let unknown = Doubt {
+            why: Why::Unknown,
+            inputs: self.inputs.clone(),
+            reason: format!(
+                "bootdrift's copy of {} cannot tell: {reason}",
+                self.generator.name
+            ),
+        };
+        let Some(before) = &self.before else {
+            return Some(unknown);
+        };
+        let only_owners_went = self.inputs.iter().all(|kind| {
+            let kept =
+                |object: &Value| before.objects.get(&ObjectRef::to(*kind, object)) == Some(object);
+            super::pools::OWNERS.contains(kind) && self.after.objects.all(*kind).all(kept)
+        });
+        (self.inputs.is_empty() || !only_owners_went).then_some(unknown)
+    }
+}

@@ -1,0 +1,73 @@
+//! Units and their drop-ins.
+
+use std::collections::HashSet;
+
+use regex::regex;
+use serde_json::Value;
+
+use super::{Check, NODE_LISTS, items};
+use common::json::Json;
+use crate::release::Release;
+use crate::validate::unit;
+
+impl Check<'_> {
+    pub(super) fn units(&mut self) {
+        let suffix = regex!(
+            r"\.(service|socket|device|mount|automount|swap|target|path|timer|snapshot|slice|scope)\z"
+        );
+        let mut written = HashSet::new();
+        for (field, unit) in self.each("systemd.units") {
+            let name = unit.text("name");
+            if !suffix.is_match(name) {
+                self.refuse(
+                    &format!("{field}.name"),
+                    "does not end in a unit's type",
+                    "End it in .service, .timer, .mount or the like.",
+                );
+            }
+            if self.unit_text(&field, unit) {
+                written.insert(format!("/etc/systemd/system/{name}"));
+            }
+            for (field, dropin) in items(&field, unit, "dropins") {
+                if !dropin.text("name").ends_with(".conf") {
+                    self.refuse(
+                        &format!("{field}.name"),
+                        "does not end in .conf",
+                        "End it in .conf.",
+                    );
+                }
+                if self.unit_text(&field, dropin) {
+                    written.insert(format!(
+                        "/etc/systemd/system/{name}.d/{}",
+                        dropin.text("name")
+                    ));
+                }
+            }
+        }
+        if self.release < Release::v4(13) || self.version < (3, 0) {
+            return;
+        }
+        for (field, node) in NODE_LISTS.map(|list| self.each(list)).concat() {
+            if written.contains(node.text("path")) {
+                self.refuse(
+                    &format!("{field}.path"),
+                    "is also where a unit of the same config is written",
+                    "Keep the unit alone.",
+                );
+            }
+        }
+    }
+
+    /// Checks the contents of a unit or a drop-in, and tells whether it has any.
+    fn unit_text(&mut self, field: &str, unit: &Value) -> bool {
+        if let Some((line, why)) = unit::fault(unit.text("contents")) {
+            let remedy = "Mend that line. Write the contents after `|`, so that YAML keeps the line breaks, and end a continued line with a backslash.";
+            self.refuse(
+                &format!("{field}.contents"),
+                format!("is not a systemd unit: line {line} {why}"),
+                remedy,
+            );
+        }
+        !unit.text("contents").is_empty()
+    }
+}

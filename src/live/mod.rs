@@ -1,0 +1,88 @@
+//! From live hosts and a live API to a bundle.
+
+mod installer;
+mod keeper;
+mod request;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+pub use keeper::{Destination, Keeper, Sealed, spare_folders};
+pub use request::{Login, Request};
+
+use gather::bundle::Bundle;
+use gather::{Kubeconfig, Plan, Profile, Progress, Stop};
+
+/// How long one gathering may take, unless the user says otherwise.
+pub const TIMEOUT_SECONDS: u32 = 300;
+/// How long one host or request may be silent, unless the user says otherwise.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+pub const NO_PLACE: &str = "no place took the bundle, so what was gathered is NOT saved. Make room, or give -o a path on another disk";
+
+/// Takes a line for standard error.
+pub type Warn<'a> = &'a dyn Fn(&str);
+
+/// Gathers once. The bundle is written if anything arrived, and then `Sealed::path` says where.
+pub fn gather(
+    request: &Request,
+    destination: Destination,
+    timeout: Duration,
+    warn: Warn,
+) -> Result<Sealed> {
+    let dir = request.install_dir(warn)?;
+    let mut plan = request.plan(&dir, timeout, warn)?;
+    if let Some(advice) = request.advice(&dir) {
+        warn(advice);
+    }
+    ensure!(
+        plan.has_a_source(),
+        "nothing to gather from: pass --dir, --bootstrap, --master, --kubeconfig or --local"
+    );
+    plan.ssh = request.login.prepare(&plan, plan.names_hosts(), warn)?;
+    plan.ssh.keys.add_installers(dir.key);
+    let mut keeper = Keeper::reserve(destination)?;
+    let stop = Stop::after(timeout).or_on(&[SIGINT, SIGTERM, SIGHUP])?;
+    let mut clear = look(plan, &stop, Progress::shown())?;
+    if !holds_anything(&clear) {
+        return keeper.seal(&clear);
+    }
+    clear.items.extend(request.installers_files(warn));
+    let sealed = keeper.save(&clear, warn)?;
+    ensure!(sealed.path.is_some(), "{NO_PLACE}");
+    keeper.improve(&clear, sealed, &stop, warn)
+}
+
+/// What the plan's sources hold now, with its secrets still in it.
+pub fn look(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
+    let mut bundle = gather::run(plan, stop, progress)?;
+    installer::unpack_log_bundles(&mut bundle);
+    Ok(bundle)
+}
+
+/// The API's objects of the default profile, with their secrets still in them. It sends only GETs, and reads neither
+/// logs nor hosts. A kind that could not be read is recorded in the bundle, as `gather` records it.
+pub fn read_cluster(kubeconfig: &Path) -> Result<Bundle> {
+    let mut profile = Profile::default();
+    profile.cluster.objects = Profile::load(&["default".into()], None)?.cluster.objects;
+    let plan = Plan {
+        profile,
+        kubeconfig: Some(Kubeconfig::own(&[kubeconfig.to_owned()])?),
+        patience: PATIENCE,
+        ..Plan::default()
+    };
+    let stop = Stop::after(Duration::from_secs(TIMEOUT_SECONDS.into()));
+    let bundle = gather::run(plan, &stop, Progress::Silent)?;
+    if let Some(error) = bundle.sources.iter().find_map(|api| api.error.as_ref()) {
+        bail!("reading the cluster of {}: {error}", kubeconfig.display());
+    }
+    Ok(bundle)
+}
+
+fn holds_anything(bundle: &Bundle) -> bool {
+    let mut contents = bundle.items.iter().map(|item| &item.content);
+    contents.any(|content| content.bytes().is_some())
+}

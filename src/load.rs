@@ -1,0 +1,75 @@
+//! From what the user names to evidence: read, recover, redact.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::{live, recovery};
+use crate::evidence::Evidence;
+use crate::redact::{self, Redacted, Secrecy};
+use crate::diagnose;
+use crate::intake;
+
+/// Where evidence comes from: files, a live cluster, or both.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Inputs<'a> {
+    pub paths: &'a [PathBuf],
+    pub kubeconfig: Option<&'a Path>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn files(paths: &'a [PathBuf]) -> Self {
+        Self {
+            paths,
+            kubeconfig: None,
+        }
+    }
+
+    /// As a diagnosis needs it: with the lost configs that could be recovered, and redacted.
+    pub fn for_diagnosis(self, secrecy: Secrecy) -> Result<Redacted> {
+        // The threads idle until the first file is read.
+        rayon::spawn(redact::warm_up);
+        let [evidence] = redact::hide([recovered(self.read()?)?], secrecy)?;
+        Ok(evidence)
+    }
+
+    /// With its secrets still in it. Inputs of several clusters are refused.
+    pub fn of_one_cluster(self) -> Result<Evidence> {
+        let evidence = self.read()?;
+        ensure!(
+            !diagnose::mixes_clusters(&evidence),
+            "the inputs come from different clusters; give those of one"
+        );
+        Ok(evidence)
+    }
+
+    /// With the lost configs. Nothing is redacted that was not before.
+    pub fn for_restore(self) -> Result<Evidence> {
+        self.of_one_cluster().and_then(recovered)
+    }
+
+    pub fn for_history(self, secrecy: Secrecy) -> Result<Redacted> {
+        let [evidence] = redact::hide([self.of_one_cluster()?], secrecy)?;
+        Ok(evidence)
+    }
+
+    /// Both under one key, so that they compare. The same inputs are read once, and give one evidence.
+    pub fn for_comparison(self, other: Self, secrecy: Secrecy) -> Result<Vec<Redacted>> {
+        if self == other {
+            return Ok(vec![self.for_diagnosis(secrecy)?]);
+        }
+        let both = [recovered(self.read()?)?, recovered(other.read()?)?];
+        Ok(redact::hide(both, secrecy)?.into())
+    }
+
+    fn read(self) -> Result<Evidence> {
+        let cluster = self.kubeconfig.map(live::read_cluster).transpose()?;
+        let (evidence, _) = intake::read_with(self.paths, cluster.as_ref(), false)?;
+        Ok(evidence)
+    }
+}
+
+fn recovered(mut evidence: Evidence) -> Result<Evidence> {
+    recovery::for_lost_configs(&mut evidence, &|| false)?;
+    Ok(evidence)
+}

@@ -1,0 +1,314 @@
+//! From a pool's two specs to what its nodes go through.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::forecast;
+use super::needs::PolicyGap;
+use super::nodes::Membership;
+use super::pool::PoolForecast;
+use super::{Arrival, PoolPreview};
+use crate::rollout::finding;
+use crate::diagnose::cluster::daemon_of;
+use crate::diagnosis::{Change, Finding, Mode, Severity, State};
+use crate::diff::{self, Trust};
+use common::json::{self, Json};
+use mco::effect::{Daemon, Effect, Impact};
+use mco::entries::Id;
+use mco::kind::{Kind, ObjectRef};
+use mco::release::Release;
+use mco::render::{Doubt, Objects, Why};
+use crate::redact::Redacted;
+use common::words::some_of;
+
+pub struct Judge<'a> {
+    pub evidence: &'a Redacted,
+    pub daemon: Daemon<'a>,
+    pub membership: &'a Membership,
+    pub objects: &'a Objects,
+    pub policy_gap: Option<&'a PolicyGap>,
+}
+
+impl Judge<'_> {
+    pub fn pool(&self, pool: &PoolForecast) -> PoolPreview {
+        let paused = pool.definition["spec"]["paused"] == true;
+        // Unpausing sets off everything that has piled up.
+        let resumed = self
+            .running(pool)
+            .filter(|_| pool.was_paused == Some(true) && !paused);
+        let (from, before) = match resumed {
+            Some((name, spec)) => (Some(name.to_owned()), spec),
+            None => (pool.from.clone(), &pool.before),
+        };
+        let comparison = match pool.refusal {
+            None => diff::compare(before, &pool.after, Trust::Verified, Mode::Change.labels()),
+            Some(_) => diff::Comparison::default(),
+        };
+        let own = self.impact(pool, before, &comparison.changes);
+        // From 4.16 the controller does not create a config that the nodes would refuse.
+        let checks_first =
+            pool.was_paused.is_some() && self.daemon.release >= Some(Release::v4(16));
+        let is_irreconcilable = own.effect == Effect::Refused && own.forced_by.is_some();
+        let is_rendered =
+            pool.refusal.is_none() && !pool.is_held_back && !(checks_first && is_irreconcilable);
+        let (mut impact, nodes, arrivals) = self.with_arrivals(pool, own);
+        let redactor = self.evidence.redactor();
+        impact.reason = redactor.text(&impact.reason);
+        let not_judged =
+            (!pool.not_judged.is_empty()).then(|| redactor.text(&first_of(&pool.not_judged)));
+        let mut judged_part = None;
+        if let Some(reason) = not_judged
+            .as_ref()
+            .filter(|_| impact.effect != Effect::Refused)
+        {
+            let unknown = Impact {
+                actions: impact.actions.clone(),
+                ..Impact::of_whole(Effect::Unknown, reason)
+            };
+            judged_part = Some(std::mem::replace(&mut impact, unknown));
+        }
+        let doubts = pool.doubts.iter().map(|it| redactor.text(&it.reason));
+        let max_unavailable = pool.definition["spec"].get("maxUnavailable");
+        PoolPreview {
+            name: pool.name.clone(),
+            from,
+            to: pool
+                .to
+                .clone()
+                .filter(|_| is_rendered && not_judged.is_none()),
+            impact,
+            judged_part,
+            nodes,
+            max_unavailable: max_unavailable.map_or("1".into(), json::plain),
+            paused,
+            new: pool.was_paused.is_none(),
+            arrivals,
+            sources: pool.sources.clone(),
+            doubts: not_judged.iter().cloned().chain(doubts).unique().collect(),
+            changes: comparison.changes,
+            uncompared: comparison.uncompared,
+        }
+    }
+
+    fn impact(&self, pool: &PoolForecast, before: &Value, changes: &[Change]) -> Impact {
+        if let Some(refusal) = &pool.refusal {
+            let reason = format!(
+                "the controller refuses {}: {}",
+                refusal.object, refusal.reason
+            );
+            return Impact::of_whole(Effect::Refused, &reason);
+        }
+        if let Some(failed) = pool.held_by.first().filter(|_| pool.is_held_back) {
+            let reason = format!(
+                "the controller renders no new config while {} has failed",
+                failed.object
+            );
+            return Impact::of_whole(Effect::Refused, &reason);
+        }
+        if let Some(reason) = &pool.blind {
+            return Impact::of_whole(Effect::Unknown, reason);
+        }
+        let mut impact = self.daemon.assess(before, &pool.after);
+        if let Some(failure) = pool
+            .node_failure
+            .as_ref()
+            .filter(|_| impact.effect != Effect::Refused)
+        {
+            let reason = format!(
+                "the first node to update fails on {} and is degraded: {}",
+                failure.object, failure.reason
+            );
+            return Impact::of_whole(Effect::Refused, &reason);
+        }
+        if before != &pool.after && impact.effect <= Effect::Reboot && self.rebuilds(&pool.name) {
+            let reason = "the pool's image is built again, and the nodes reboot into it";
+            impact = Impact::of_whole(Effect::Reboot, reason);
+        }
+        if let Some(reason) = self.lacks_policy(&impact) {
+            return Impact::of_whole(Effect::Unknown, &reason);
+        }
+        if self.policy_gap.is_some() {
+            // It would replace policies that are not known.
+            impact.avoiding_policy = None;
+        }
+        let mut doubts = pool.doubts.iter();
+        match doubts.find(|doubt| undermines(doubt, &impact, changes)) {
+            Some(doubt) => Impact {
+                actions: impact.actions,
+                ..Impact::of_whole(Effect::Unknown, &doubt.reason)
+            },
+            None => impact,
+        }
+    }
+
+    /// Why an impact by the default policies may not hold. No policy covers a field such as the kernel arguments.
+    fn lacks_policy(&self, impact: &Impact) -> Option<String> {
+        let changes_a_field = impact
+            .actions
+            .iter()
+            .any(|it| matches!(it.id, Id::Field(_)) && it.certain);
+        if impact.actions.is_empty() || changes_a_field || impact.effect > Effect::Reboot {
+            return None;
+        }
+        let lead = "the node disruption policies decide, and";
+        match self.policy_gap? {
+            PolicyGap::Unread(unread) => Some(format!("{lead} {unread}")),
+            PolicyGap::NotGiven if impact.effect == Effect::Reboot => None,
+            PolicyGap::NotGiven => Some(format!(
+                "{lead} the inputs do not include MachineConfiguration/cluster"
+            )),
+        }
+    }
+
+    /// Before 4.20, on-cluster layering makes a new image of every new config.
+    fn rebuilds(&self, pool: &str) -> bool {
+        let mut layered = self.objects.all(Kind::MACHINE_OS_CONFIG);
+        self.daemon.release.is_some_and(|it| it < Release::v4(20))
+            && layered.any(|it| it.text("spec.machineConfigPool.name") == pool)
+    }
+
+    /// The most that the pool's own nodes or the arriving ones go through, and how many nodes that is.
+    fn with_arrivals(
+        &self,
+        pool: &PoolForecast,
+        own: Impact,
+    ) -> (Impact, Option<usize>, Vec<Arrival>) {
+        let mut nodes = self.membership.staying(&pool.name);
+        let mut worst = own;
+        let mut arrivals = Vec::new();
+        for (origin, &arriving) in self.membership.arriving(&pool.name) {
+            let impact = match forecast::current(self.evidence, origin) {
+                _ if pool.was_paused.is_none() && origin == "worker" => worst.clone(),
+                Some(config) => self.impact(pool, config.spec(), &[]),
+                None => {
+                    let reason =
+                        format!("the inputs do not include the config of the {origin} pool");
+                    Impact::of_whole(Effect::Unknown, &reason)
+                }
+            };
+            arrivals.push(Arrival {
+                from_pool: origin.clone(),
+                nodes: arriving,
+                effect: impact.effect,
+            });
+            if impact.effect > worst.effect {
+                (worst, nodes) = (impact, Some(arriving));
+            } else if impact.effect == worst.effect {
+                nodes = nodes.map(|staying| staying + arriving);
+            }
+        }
+        (worst, nodes, arrivals)
+    }
+
+    /// The config that a pool's nodes run, where they have yet to reach its last one.
+    fn running(&self, pool: &PoolForecast) -> Option<(&str, &Value)> {
+        let name = pool.definition.text("status.configuration.name");
+        let config = self.evidence.config(name)?;
+        (pool.from.as_deref() != Some(name)).then(|| (config.name.as_str(), config.spec()))
+    }
+
+    pub fn backlog(&self, pool: &PoolForecast, preview: &PoolPreview) -> Option<Finding> {
+        let (name, spec) = self.running(pool)?;
+        if preview.from.as_deref() == Some(name)
+            || preview.to == preview.from
+            || preview.impact.effect >= Effect::Unknown
+        {
+            return None;
+        }
+        let whole = self.impact(pool, spec, &[]);
+        let severity = if whole.effect > preview.impact.effect {
+            Severity::Warning
+        } else {
+            Severity::Note
+        };
+        let summary = format!(
+            "Not all nodes have left {name} yet. With the earlier changes, {}.",
+            whole.reason
+        );
+        let subject = ObjectRef::new(Kind::POOL, &pool.name);
+        Some(finding(severity, "pending", subject, summary, ""))
+    }
+
+    pub fn caveats(&self, pools: &[PoolPreview]) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let has_actions = pools.iter().any(|pool| !pool.impact.actions.is_empty());
+        let has_changes = pools.iter().any(|pool| !pool.changes.is_empty());
+        let subject = ObjectRef::new(Kind::MACHINE_CONFIGURATION, "cluster");
+        let today = daemon_of(self.evidence).configuration;
+        let policy = |it: &Value| it.at("spec.nodeDisruptionPolicy").clone();
+        if has_changes && matches!(self.policy_gap, Some(PolicyGap::NotGiven)) {
+            findings.push(finding(
+                Severity::Note,
+                "policies",
+                subject,
+                "The inputs do not include it. Its node disruption policies can add a reboot, or spare one.",
+                "Add the output of `oc get machineconfiguration cluster -o yaml` to the inputs.",
+            ));
+        } else if has_actions && self.daemon.configuration.map(policy) != today.map(policy) {
+            findings.push(finding(
+                Severity::Warning,
+                "policies",
+                subject,
+                "The effects are those of the changed policies, which hold only once the operator has merged them.",
+                "Apply it first, and the rest when its `status.nodeDisruptionPolicyStatus` lists the new policies.",
+            ));
+        }
+        if !self.membership.contested.is_empty() {
+            findings.push(finding(
+                Severity::Error,
+                "contested",
+                some_of(&self.membership.contested, 4),
+                "Several custom pools select the same node. The controller then no longer updates it.",
+                "Give each node the label of one custom pool.",
+            ));
+        }
+        findings
+    }
+
+    /// One policy for all pools: each one's suggestion builds on the one before.
+    pub fn avoiding_policy(
+        &self,
+        pools: &[PoolForecast],
+        previews: &[PoolPreview],
+    ) -> Option<Value> {
+        let mut policy = None;
+        let mut configuration = self.daemon.configuration.cloned().unwrap_or(json!({}));
+        for (pool, preview) in pools.iter().zip(previews) {
+            if preview.impact.avoiding_policy.is_none() {
+                continue;
+            }
+            let daemon = Daemon {
+                configuration: Some(&configuration),
+                ..self.daemon
+            };
+            if let Some(wider) = daemon.assess(&pool.before, &pool.after).avoiding_policy {
+                let place = ["spec", "nodeDisruptionPolicy"];
+                json::set(&mut configuration, &place, Some(wider.clone()));
+                policy = Some(wider);
+            }
+        }
+        policy
+    }
+}
+
+fn first_of(reasons: &[String]) -> String {
+    match reasons.len() - 1 {
+        0 => reasons[0].clone(),
+        more => format!("{} (and {more} more)", reasons[0]),
+    }
+}
+
+/// Whether a doubt about the render leaves the effect unknown. What is left out cannot undo a reboot or a refusal.
+fn undermines(doubt: &Doubt, impact: &Impact, changes: &[Change]) -> bool {
+    if doubt.why < Why::NotReproduced {
+        return false;
+    }
+    let is_forcing = |change: &&Change| impact.forced_by == Some(change.id.to_string());
+    let Some(forcing) = changes.iter().find(is_forcing) else {
+        return true;
+    };
+    // A generator that does not fit may bring or lose a file by mistake. A file that it rewrites does change.
+    let is_sure =
+        doubt.why == Why::Unknown || !doubt.reaches(&forcing.id) || forcing.state == State::Differs;
+    !(is_sure && matches!(impact.effect, Effect::Reboot | Effect::Refused))
+}

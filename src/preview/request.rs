@@ -1,0 +1,111 @@
+//! The change to preview: manifests to apply, and objects to delete.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::Value;
+
+use common::json::{Json, list_items};
+use mco::reach;
+use mco::target::Target;
+
+#[derive(Default)]
+pub struct Request {
+    pub apply: Vec<Manifest>,
+    pub other_files: Vec<OtherFile>,
+    pub delete: Vec<Deletion>,
+}
+
+/// A file in a folder of manifests from which `oc apply` takes no object.
+pub struct OtherFile {
+    pub path: PathBuf,
+    pub contents: Contents,
+}
+
+pub enum Contents {
+    Read(Vec<u8>),
+    /// It is empty, or its name says what it is.
+    Unrelated,
+    /// Why it was not read, as a clause that follows its name.
+    Unread(String),
+}
+
+#[derive(Clone)]
+pub enum Deletion {
+    Judged(Target),
+    /// Of a kind that no render reads, as the user wrote it.
+    Other {
+        resource: String,
+        name: String,
+    },
+}
+
+impl FromStr for Deletion {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text
+            .split_once('/')
+            .filter(|(resource, name)| !resource.is_empty() && !name.is_empty());
+        match (text.parse::<Target>(), parts) {
+            (Ok(target), _) if target.kinds.iter().copied().any(reach::is_judged) => {
+                Ok(Self::Judged(target))
+            }
+            (_, Some((resource, name))) => Ok(Self::Other {
+                resource: resource.to_owned(),
+                name: name.to_owned(),
+            }),
+            (target, None) => target.map(Self::Judged),
+        }
+    }
+}
+
+pub struct Manifest {
+    /// Nothing for standard input.
+    pub file: Option<String>,
+    pub object: Value,
+}
+
+impl Manifest {
+    /// The objects in a file's documents, with lists taken apart.
+    pub fn all_of(documents: Vec<Value>, file: Option<&str>) -> Result<Vec<Self>> {
+        let mut manifests = Vec::new();
+        for document in documents {
+            let objects = match document {
+                Value::Null => Vec::new(),
+                Value::Array(items) => items,
+                list if list["items"].is_array() => list_items(list),
+                object => vec![object],
+            };
+            for object in objects {
+                check(&object)?;
+                let file = file.map(str::to_owned);
+                manifests.push(Self { file, object });
+            }
+        }
+        Ok(manifests)
+    }
+}
+
+fn check(object: &Value) -> Result<()> {
+    let kind = object.text("kind");
+    if kind.is_empty() && object["variant"].is_string() {
+        bail!("this is a Butane config; give the MachineConfig that `butane` makes of it");
+    }
+    ensure!(!kind.is_empty(), "a document has no kind");
+    ensure!(
+        !object.text("apiVersion").starts_with("kustomize.config.")
+            && (kind != "Kustomization" || object["spec"].is_object()),
+        "this is a kustomization; pipe `oc kustomize` into `--apply -`"
+    );
+    ensure!(
+        !object.text("apiVersion").is_empty(),
+        "a {kind} has no apiVersion"
+    );
+    ensure!(
+        !object.text("metadata.name").is_empty(),
+        "a {kind} has no metadata.name"
+    );
+    Ok(())
+}

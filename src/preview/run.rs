@@ -1,0 +1,22 @@
+//! The steps of a preview: render, redact, conclude.
+
+use anyhow::Result;
+
+use super::conclude::conclude;
+use super::forecast::forecast;
+use super::{Preview, Request};
+use crate::evidence::Evidence;
+use mco::effect::Effect;
+use crate::redact::{self, Secrecy};
+
+pub fn run(
+    clear: Evidence,
+    request: &Request,
+    limit: Option<Effect>,
+    secrecy: Secrecy,
+) -> Result<Preview> {
+    let forecast = forecast(&clear, request)?;
+    let manifests: Vec<_> = request.apply.iter().map(|it| &it.object).collect();
+    let [evidence] = redact::hide_with([clear], &manifests, secrecy)?;
+    Ok(conclude(&evidence, forecast, limit))
+}

@@ -1,0 +1,120 @@
+//! The cluster's objects that could not be read.
+
+use std::fmt;
+
+use crate::evidence::{Damage, Evidence, Held, Side};
+use common::json::Json;
+use mco::kind::Kind;
+use mco::reach;
+
+/// The name of the API server among the sources of a bundle.
+const API: &str = "cluster";
+
+#[derive(Clone)]
+pub struct Unread {
+    pub kind: Kind,
+    /// A file, or a request to the API server.
+    pub place: String,
+    pub why: String,
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { kind, place, why } = self;
+        write!(
+            f,
+            "the cluster's {} could not be read ({place}: {why})",
+            kind.resource()
+        )
+    }
+}
+
+/// Why objects of this kind may be missing from the evidence, or cut short in it.
+pub fn of(evidence: &Evidence, kind: Kind) -> Option<Unread> {
+    if is_complete(evidence, kind) {
+        return None;
+    }
+    let mut refused = evidence.not_collected.iter();
+    let refused = refused.find(|(place, _)| place == API || is_bundled_as(place, kind));
+    let (place, why) = refused.cloned().or_else(|| {
+        let mut damage = evidence.damage.iter();
+        let damage = damage.find(|it| may_have_held(evidence, it, kind))?;
+        Some((damage.file.clone(), cause(evidence, damage)))
+    })?;
+    Some(Unread { kind, place, why })
+}
+
+/// Whether something that was not read is named after this kind. Any other damaged file only may have held it.
+pub fn is_named(evidence: &Evidence, kind: Kind) -> bool {
+    evidence
+        .not_collected
+        .iter()
+        .any(|(place, _)| is_bundled_as(place, kind))
+        || evidence
+            .damage
+            .iter()
+            .any(|it| it.held == Held::ClusterObjects(kind))
+}
+
+/// Whether some undamaged file has all that the operator reads of this kind.
+fn is_complete(evidence: &Evidence, kind: Kind) -> bool {
+    match reach::only_name(kind) {
+        Some(name) if let Some(object) = evidence.named(Side::Cluster, kind, name) => {
+            !evidence.damage.iter().any(|it| it.file == object.file)
+        }
+        _ if [Kind::CONFIG_MAP, Kind::SECRET].contains(&kind) => {
+            evidence.is_whole_in(kind, "openshift-config")
+        }
+        _ => evidence.is_whole(Side::Cluster, kind),
+    }
+}
+
+/// Whether `path` is where a bundle keeps this kind: `cluster/GROUP/[NAMESPACE/]PLURAL[/NAME].json`.
+fn is_bundled_as(path: &str, kind: Kind) -> bool {
+    let folder = match kind.group {
+        "" if kind == Kind::NODE => "core",
+        "" => "core/openshift-config",
+        group => group,
+    };
+    let rest = path.strip_prefix(&format!("{API}/{folder}/{}", kind.plural));
+    rest.is_some_and(|rest| rest.starts_with(['.', '/']))
+}
+
+fn may_have_held(evidence: &Evidence, damage: &Damage, kind: Kind) -> bool {
+    let file = damage.file.as_str();
+    let name = file.rsplit('/').next().unwrap_or_default();
+    let is_of_other_namespace =
+        file.contains("/namespaces/") && !file.contains("/namespaces/openshift-config/");
+    // Whether a pool lacks one of these shows when it is rendered.
+    let is_one_known_config = name.starts_with("rendered-") || is_listed_source(evidence, name);
+    match damage.held {
+        _ if is_one_known_config => false,
+        // Two kinds may have one plural.
+        Held::ClusterObjects(held) => {
+            held.plural == kind.plural && (kind == Kind::IMAGE_POLICY || !is_of_other_namespace)
+        }
+        Held::Unknown => {
+            let is_in_must_gather =
+                file.contains("/namespaces/") || file.contains("/cluster-scoped-resources/");
+            !is_in_must_gather && !name.ends_with(".log")
+        }
+        Held::BootstrapManifests | Held::HostFile => false,
+    }
+}
+
+fn is_listed_source(evidence: &Evidence, file_name: &str) -> bool {
+    let stem = file_name
+        .rsplit_once('.')
+        .map_or(file_name, |(stem, _)| stem);
+    let pools = evidence.all(Side::Cluster, Kind::POOL);
+    let mut sources = pools.flat_map(|pool| pool.value.list("spec.configuration.source"));
+    sources.any(|source| source.text("name") == stem)
+}
+
+fn cause(evidence: &Evidence, damage: &Damage) -> String {
+    let mut warnings = evidence.inputs.iter().flat_map(|input| &input.warnings);
+    let stated = warnings.find_map(|warning| warning.strip_prefix(&format!("{}: ", damage.file)));
+    stated
+        .unwrap_or("it could not be read to its end")
+        .to_owned()
+}

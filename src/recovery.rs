@@ -1,0 +1,60 @@
+//! The search for lost configs as a user meets it: within a time limit, and with a progress bar on a terminal.
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::diagnose;
+use crate::evidence::{Evidence, Halt};
+use common::limits::{SEARCH_SECONDS, SEARCH_SECONDS_VARIABLE};
+
+/// A search that ends sooner shows no bar.
+const QUIET: Duration = Duration::from_millis(300);
+
+/// Adds the lost configs that can be found, and an account of each search.
+pub fn for_lost_configs(
+    evidence: &mut Evidence,
+    is_stopped: &(dyn Fn() -> bool + Sync),
+) -> Result<()> {
+    let (limit, started) = (time_limit()?, Instant::now());
+    // On a worker this is one of many searches, as in `triage`, which has a bar of its own.
+    let is_alone = rayon::current_thread_index().is_none();
+    let bar = OnceLock::new();
+    diagnose::recover(evidence, &|tried| {
+        let elapsed = started.elapsed();
+        if is_alone && elapsed > QUIET {
+            let bar = bar.get_or_init(|| bar_for(limit));
+            bar.set_position(elapsed.as_secs());
+            bar.set_message(tried.to_string());
+        }
+        if is_stopped() {
+            Some(Halt::Stopped)
+        } else {
+            (elapsed >= limit).then_some(Halt::OutOfTime(limit))
+        }
+    });
+    if let Some(bar) = bar.get() {
+        bar.finish_and_clear();
+    }
+    Ok(())
+}
+
+fn time_limit() -> Result<Duration> {
+    let seconds = match std::env::var_os(SEARCH_SECONDS_VARIABLE).filter(|text| !text.is_empty()) {
+        Some(text) => text
+            .to_string_lossy()
+            .parse()
+            .with_context(|| format!("reading {SEARCH_SECONDS_VARIABLE} as a number of seconds"))?,
+        None => SEARCH_SECONDS,
+    };
+    Ok(Duration::from_secs(seconds.into()))
+}
+
+/// It is drawn on standard error, and only if that is a terminal.
+fn bar_for(limit: Duration) -> ProgressBar {
+    let template = "searching for a lost config {wide_bar} {pos}/{len} s, {msg} tried";
+    let style = ProgressStyle::with_template(template).expect("a built-in template");
+    ProgressBar::new(limit.as_secs()).with_style(style)
+}
