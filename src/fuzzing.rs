@@ -2,7 +2,7 @@
 
 use gather::bundle::{Bundle, Content, Item};
 use crate::intake::install_dir::File;
-use mco::release::Release;
+use mco::release::{Release};
 use crate::redact::{Redactor, Secrecy};
 use crate::report::{self, Format};
 use crate::diagnose;
@@ -66,7 +66,7 @@ fn as_manifests(bundle: &Bundle) {
         .enumerate()
         .filter_map(manifest)
         .collect();
-    preflight::judge(&files, Release::v4(20));
+    preflight::judge(&files, Release::NEWEST);
 }
 
 pub fn redact(data: &[u8]) {

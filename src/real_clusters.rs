@@ -10,7 +10,7 @@ use crate::evidence::{Config, Evidence, Origin};
 use common::json::Json;
 use mco::entries::{Entries, Id, Sequence};
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release};
 use mco::render::generator::Fit;
 use mco::render::{INPUTS, Model, Objects, Rendering, Side, generators};
 
@@ -87,7 +87,7 @@ impl Tally {
     /// Each generator fits, and in the dialect of the cluster's own release.
     fn cluster_side(&mut self, model: &Model, objects: &Objects, pool: &str, place: &str) {
         for generator in generators() {
-            let own = model.release.likeliest(generator.dialects)[0];
+            let own = model.release.row().release;
             let has_source = objects
                 .all(Kind::MACHINE_CONFIG)
                 .any(|source| (generator.owns)(source.text("metadata.name"), pool));

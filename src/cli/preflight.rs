@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Exit, output};
 use crate::intake::install_dir::{Directory, Outside};
-use mco::release::Release;
+use mco::release::{Release};
 use crate::preflight::{self, Outcome};
 use crate::redact::Secrecy;
 use crate::report::Format;

@@ -6,7 +6,7 @@ use crate::diagnosis::{Confidence, Missing, Origin, Pool, Verdict};
 use crate::evidence::{Evidence, Held, Side};
 use mco::SERVED_CONFIG;
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{fact};
 use common::words::some_of;
 
 const CLUSTER: &str = "Run `bootdrift gather --kubeconfig FILE`, or save `oc get machineconfigs,machineconfigpools,controllerconfigs,nodes -o json`.";
@@ -77,7 +77,7 @@ fn bootstrap_config(evidence: &Evidence, pool: &Pool) -> Missing {
     let stuck = pool.stuck_nodes();
     let node = stuck.first().copied().unwrap_or("a control-plane node");
     let on_node = match evidence.release() {
-        Some(release) if release < Release::v4(4) => String::new(),
+        Some(release) if !release.has(fact::SERVES_WHOLE_CONFIG) => String::new(),
         _ => format!(", or {SERVED_CONFIG} from {node}"),
     };
     missing(

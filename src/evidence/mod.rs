@@ -25,7 +25,7 @@ use mco::kind::Kind;
 use mco::masks;
 use crate::messages::Said;
 use mco::name::Checksum;
-use mco::release::Release;
+use mco::release::{Release};
 use mco::render::Objects;
 use crate::paste::Listing;
 use common::words::shell_word;

@@ -18,7 +18,7 @@ use mco::PREFIX;
 use mco::effect::{Daemon, Effect, Impact};
 use mco::entries::Entries;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::Release;
+use mco::release::{Release};
 use crate::redact::Redacted;
 use common::words::{count, some_of};
 

@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 
 use jiff::Timestamp;
 
+use mco::release::{Fact};
 use super::damage::Wounds;
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use mco::release::{Fact};
 use super::damage::Wounds;
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mco::release::{Fact};
 use super::damage::Wounds;
 use super::facts::{Fact, NodeFact, Parsed};
 use super::layouts::{self, HostFile, Role};

@@ -3,6 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
+use mco::release::{Fact};
 use super::facts::Fact;
 use super::install_dir::state;
 use super::layouts::{self, Role};

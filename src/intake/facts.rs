@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
+use mco::release::{Fact};
 use super::walk::Member;
 use gather::bundle::{Manifest, Survey};
 use crate::evidence::{Config, Object, Settled, Token, WholeList};

@@ -1,5 +1,6 @@
 //! What can have only one value in one cluster, so that inputs of several are told apart.
 
+use mco::release::{Fact};
 use super::facts::Fact;
 use super::layouts::Role;
 use crate::evidence::{Object, Standing};

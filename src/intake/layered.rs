@@ -12,9 +12,8 @@ use common::json::Json;
 use mco::kind::Kind;
 use mco::merge;
 use mco::name::{self, Checksum};
-use mco::release::Release;
+use mco::release::{Release, Spec, fact};
 
-const SINCE: Release = Release::v4(21);
 const IMAGE: &str = "osImageURL";
 
 /// Gives each such copy its own image back, where that makes its checksum hold. Where none does, the copy's checksum
@@ -61,9 +60,12 @@ pub fn put_own_images_back(
 /// The server may be newer than the config that it serves.
 fn may_be_rewritten(evidence: &Evidence, served: &Config) -> bool {
     match evidence.release() {
-        Some(release) => release >= SINCE,
-        // A config of 4.21 has the shape of one of 4.20.
-        None => merge::likely_release(served.spec()) >= Release::v4(20),
+        Some(release) => release.has(fact::SERVES_LAYERED_IMAGE),
+        None => {
+                let version = Spec::parse(served.spec().text("config.ignition.version"));
+                let mut possible = Release::rendering(version).into_iter();
+                possible.any(|release| release.has(fact::SERVES_LAYERED_IMAGE))
+            }
     }
 }
 

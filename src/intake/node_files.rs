@@ -4,6 +4,7 @@ use anyhow::{Context, Result, anyhow};
 use regex::regex;
 use serde_json::Value;
 
+use mco::release::{Fact};
 use super::facts::{Fact, NodeFact};
 use super::layouts::HostFile;
 use mco::document;

@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use mco::release::{Fact};
 use super::documents::{self, Found};
 use super::facts::{Fact, Parsed};
 use super::install_dir::state;

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, bail};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+use mco::release::{Fact};
 use super::facts::{Fact, Parsed};
 use super::parse;
 use super::walk::{Job, Member, Walker};

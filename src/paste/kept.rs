@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use mco::release::{Fact};
 use super::{Listing, Paste};
 use crate::messages::Said;
 

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use serde_json::Value;
 
+use mco::release::{Fact};
 use super::command::Command;
 use super::kept::{self, Fact};
 use super::objects::{self, Objects};

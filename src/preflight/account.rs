@@ -13,7 +13,7 @@ use super::{os_image, usual};
 use mco::kind::{Kind, ObjectRef};
 use mco::reach::judgement::Judgement;
 use mco::reach::{self, NotJudged, Reach, Why};
-use mco::release::Release;
+use mco::release::{Release};
 use common::words::some_of;
 
 /// A file, or one object in it.

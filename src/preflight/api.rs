@@ -7,7 +7,7 @@ use super::findings::{Fault, Outcome, Place};
 use super::served::{self, Served};
 use common::json::Json;
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::validate;
 
 /// Kinds that can bring CRDs and namespaces of their own, some time after they are created.
@@ -69,7 +69,7 @@ impl<'a> Api<'a> {
         {
             Fault::of_problem("refused-object", place, &lead, problem)
         } else if self.is_crun_too_early(object) {
-            let summary = format!("{lead}: in 4.12 crun needs `featureSet: TechPreviewNoUpgrade`.");
+            let summary = format!("{lead}: {} crun needs `featureSet: TechPreviewNoUpgrade`.", fact::CRUN_IS_PREVIEW);
             Fault::new("refused-object", place, summary, "Remove `defaultRuntime`.")
         } else if version.is_ok_and(|version| version > 0) {
             let summary = format!(
@@ -86,7 +86,7 @@ impl<'a> Api<'a> {
 
     fn is_crun_too_early(&self, object: &Value) -> bool {
         let runtime = object.text("spec.containerRuntimeConfig.defaultRuntime");
-        runtime == "crun" && self.release == Release::v4(12) && !self.has_previews
+        runtime == "crun" && self.release.has(fact::CRUN_IS_PREVIEW) && !self.has_previews
     }
 
     fn unserved(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
@@ -102,7 +102,7 @@ impl<'a> Api<'a> {
             Served::Yes => return None,
             Served::As(api_version) => format!("Write `apiVersion: {api_version}`."),
             Served::Since(_) if kind == Kind::IMAGE_DIGEST_MIRROR_SET.name => {
-                "Before 4.13, write it as an ImageContentSourcePolicy.".to_owned()
+                format!("Write it as an ImageContentSourcePolicy {}.", fact::MIRROR_SETS.earlier())
             }
             Served::Since(first) => format!("Remove the file: the kind exists from {first} on."),
             Served::AsPreview => format!("Remove the file: in {release} the kind needs `featureSet: TechPreviewNoUpgrade`."),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use common::json::Json;
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::render::Objects;
 use mco::{PREFIX, data_url};
 
@@ -113,7 +113,7 @@ pub fn shape(release: Release) -> Value {
 }
 
 fn ignition_version(release: Release) -> &'static str {
-    if release < Release::v4(6) {
+    if !release.has(fact::IGNITION_3) {
         "2.2.0"
     } else {
         "3.2.0"

@@ -13,7 +13,7 @@ use super::served;
 use super::view::{self, FIXED, Seen, View};
 use common::json::Json;
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::validate::{self, Problem};
 
 pub fn read(folder: &Folder, release: Release, findings: &mut Findings) -> View {
@@ -37,7 +37,7 @@ pub fn read(folder: &Folder, release: Release, findings: &mut Findings) -> View 
     }
     found.sort_by(|a, b| a.0.cmp(&b.0));
     view.extend(found.into_iter().map(|(_, seen)| seen));
-    if release >= view::OWN_POOLS_SINCE {
+    if release.has(fact::MANIFEST_REPLACES_POOL) {
         keep_one_pool_of_each_name(&mut view);
     }
     view
@@ -110,7 +110,7 @@ fn objects_in(
             };
             fail(findings, unreadable.fault(reader, &place));
         }
-    } else if documents.is_loose_json && release < Release::v4(20) {
+    } else if documents.is_loose_json && !release.has(fact::BOOTSTRAP_READS_YAML_IN_BRACES) {
         let summary = "The file starts with a brace, so the bootstrap render reads it as JSON, which it is not.";
         let remedy = "Make it strict JSON: quoted keys, no comments, no final commas.";
         fail(

@@ -14,7 +14,7 @@ use super::served;
 use super::view::{self, Fixed, Seen, View};
 use common::json::Json;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::validate;
 
 /// The installer itself leaves this one empty on some platforms, and fills it in later.
@@ -191,7 +191,7 @@ fn add_built_in_pools(view: &mut View, release: Release) {
             continue;
         };
         let pool = existing.edit();
-        if release < view::OWN_POOLS_SINCE {
+        if !release.has(fact::MANIFEST_REPLACES_POOL) {
             pool["spec"]["machineConfigSelector"] =
                 own.object.at("spec.machineConfigSelector").clone();
         }

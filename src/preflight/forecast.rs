@@ -13,18 +13,10 @@ use super::{judge_folder, stated};
 use crate::diagnosis::{Cluster, Diagnosis, Finding, Severity};
 use crate::intake::install_dir::{Directory, Outside, Stage};
 use mco::reach::judgement::Judgement;
-use mco::release::Release;
+use mco::release::{Release, fact};
 use crate::redact::{Redactor, Secrecy};
 use common::words::{count, shell_word};
 
-/// The releases whose source the model follows.
-const KNOWN: std::ops::RangeInclusive<Release> = Release::v4(6)..=Release::v5(2);
-/// Where nothing names the release: one from each span in which the rules for the usual manifests stay the same.
-#[rustfmt::skip]
-const TRIED: [Release; 11] = [
-    Release::v4(12), Release::v4(13), Release::v4(14), Release::v4(15), Release::v4(16), Release::v4(17),
-    Release::v4(19), Release::v4(20), Release::v4(21), Release::v4(22), Release::v5(0),
-];
 
 /// The JSON report is this type as it stands.
 #[derive(Serialize)]
@@ -118,11 +110,11 @@ pub fn forecast(
 
 fn in_release(folder: &Folder, release: Release) -> Findings {
     let mut findings = judge_folder(folder, release);
-    if !KNOWN.contains(&release) {
+    if !release.has(fact::PREFLIGHT_KNOWS) || release > Release::NEWEST {
         let summary = format!(
             "bootdrift knows the rules of {} to {}, and {release} may have others.",
-            KNOWN.start(),
-            KNOWN.end()
+            Release::known().find(|it| it.has(fact::PREFLIGHT_KNOWS)).unwrap_or(Release::NEWEST),
+ Release::NEWEST
         );
         unsettle(&mut findings, summary, "Weigh the other findings yourself.");
     }
@@ -131,7 +123,9 @@ fn in_release(folder: &Folder, release: Release) -> Findings {
 
 /// An outcome stands only if every release gives it.
 fn in_any_release(folder: &Folder) -> Findings {
-    let mut all: Vec<Findings> = TRIED
+    let is_tried = |it: &Release| it.has(fact::PREFLIGHT_TRIES) && it.changes_a_fact();
+ let tried: Vec<Release> = Release::known().filter(is_tried).collect();
+ let mut all: Vec<Findings> = tried
         .iter()
         .map(|release| judge_folder(folder, *release))
         .collect();
@@ -145,7 +139,7 @@ fn in_any_release(folder: &Folder) -> Findings {
     if !agree {
         let summary = format!(
             "Nothing here names the release, and the outcome depends on it. The other findings are for {}.",
-            TRIED[worst]
+            tried[worst]
         );
         unsettle(
             &mut findings,

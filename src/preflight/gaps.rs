@@ -10,7 +10,7 @@ use super::proxy;
 use super::view::{Fixed, Seen, View};
 use common::json::leaves;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::render::{Input, Side};
 use common::words::some_of;
 
@@ -139,7 +139,7 @@ fn altered(read: &Seen, created: &Seen) -> Option<Gap> {
     }
     if id.kind == Kind::POOL && read.object != created.object {
         let summary = format!(
-            "In the cluster the operator gives {id} its own labels, and before 4.22 its own selector. Bootstrap takes this one as it is."
+            "In the cluster the operator gives {id} its own labels, and {} its own selector. Bootstrap takes this one as it is.", fact::MANIFEST_REPLACES_POOL.earlier()
         );
         return Some(Gap::quiet(
             id,
@@ -259,7 +259,7 @@ pub fn one_sided(seen: &Seen, generated: &BTreeSet<String>, release: Release) ->
         (false, true) => Fault::new(
             "only-cluster",
             &seen.place,
-            match input.at_bootstrap_since {
+            match input.at_bootstrap.first() {
                 Some(since) => format!(
                     "The cluster renders {id}, and the bootstrap render reads that kind only from {since} on."
                 ),

@@ -12,7 +12,7 @@ use super::view::{self, Seen, View};
 use common::json::Json;
 use mco::PREFIX;
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::render::pools;
 use mco::view::{Body, contents};
 
@@ -26,15 +26,15 @@ const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d/";
 /// Whether the bootstrap render takes the default stream from this OSImageStream. Each release reads one version.
 pub fn reads_stream(stream: &Value, release: Release) -> bool {
     match group_and_version(stream).1 {
-        "v1alpha1" => release == Release::v4(22),
-        version => version == "v1" && release >= Release::v4(23),
+        "v1alpha1" => release.has(fact::OS_STREAM_V1ALPHA1),
+        version => version == "v1" && release.has(fact::OS_STREAMS_BY_DEFAULT),
     }
 }
 
 /// A MachineOSConfig among the manifests must name an image that is built already.
 pub fn check_layering(view: &View, release: Release, findings: &mut Findings) {
     for seen in view::of_kind(view, Kind::MACHINE_OS_CONFIG) {
-        let is_read = release >= Release::v4(21) && group_and_version(&seen.object).1 == "v1";
+        let is_read = release.has(fact::BOOTSTRAP_READS_MACHINE_OS_CONFIG) && group_and_version(&seen.object).1 == "v1";
         if let Some((why, remedy)) = layering_refusal(&seen.object, view).filter(|_| is_read) {
             let summary = format!("The bootstrap render refuses {}: {why}.", seen.id);
             let fault = Fault::new(CHECK, &seen.place, summary, remedy);
@@ -90,14 +90,14 @@ impl Streams<'_> {
                 continue;
             };
             let has_own_image = !spec.text("osImageURL").is_empty();
-            if has_own_image && !own_stream(pool).is_empty() && self.release >= Release::v4(22) {
+            if has_own_image && !own_stream(pool).is_empty() && self.release.has(fact::OS_STREAM_EXCLUDES_OWN_IMAGE) {
                 let summary = format!(
                     "The bootstrap render refuses {}: it names an OS stream, and one of its MachineConfigs sets `osImageURL`.",
                     pool.id
                 );
                 let fault = Fault::new(CHECK, &pool.place, summary, "Remove one of the two.");
                 findings.fail(Outcome::RenderFails, fault);
-            } else if self.release >= Release::v4(23) {
+            } else if self.release.has(fact::OS_STREAMS_BY_DEFAULT) {
                 self.check_runtime(pool, spec, has_own_image, findings);
             }
         }
@@ -113,8 +113,8 @@ impl Streams<'_> {
                 .contains(&"OSStreams".into())
         };
         let is_asked = spec.text("featureSet").contains("Preview") || is_listed("enabled");
-        (self.release >= Release::v4(23) && !is_listed("disabled"))
-            || (self.release >= Release::v4(21) && is_asked)
+        (self.release.has(fact::OS_STREAMS_BY_DEFAULT) && !is_listed("disabled"))
+            || (self.release.has(fact::OS_IMAGE_STREAM) && is_asked)
     }
 
     fn chooser(&self) -> Option<&Seen> {
@@ -157,7 +157,7 @@ impl Streams<'_> {
             parent.map(own_stream),
             self.chooser().map(chosen_default),
         ];
-        let built_in = if self.release.major == 4 {
+        let built_in = if !self.release.has(fact::RHEL_10_BY_DEFAULT) {
             RHEL_9
         } else {
             RHEL_10

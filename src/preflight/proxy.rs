@@ -9,7 +9,7 @@ use super::view::{self, Seen, View};
 use common::json::Json;
 use mco::kind::Kind;
 use mco::no_proxy;
-use mco::release::Release;
+use mco::release::{Release};
 use common::words::some_of;
 
 const CHECK: &str = "proxy";

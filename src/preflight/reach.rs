@@ -4,7 +4,7 @@ use super::findings::{Fault, Findings, Outcome};
 use super::view::{self, Seen, View};
 use common::json::Json;
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::render::{Input, pools};
 use mco::{PREFIX, selector, validate};
 
@@ -29,7 +29,7 @@ pub fn check_selectors(cluster: &View, release: Release, findings: &mut Findings
         let is_empty = selector.is_object()
             && selector.members("matchLabels").next().is_none()
             && selector.list("matchExpressions").is_empty();
-        if is_empty && release >= Release::v4(14) {
+        if is_empty && release.has(fact::FAILED_CONFIG_STOPS_RENDER) {
             let summary = format!(
                 "In the cluster {} has an empty selector; a label without a value is dropped. It is never applied, and every pool's render waits for it.",
                 seen.id

@@ -6,7 +6,7 @@ use super::render::Rendered;
 use super::view::{self, Seen, View};
 use common::json::{Json, is_blank};
 use mco::kind::{Kind, ObjectRef};
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::render::{Side, pools};
 use mco::{PREFIX, validate};
 
@@ -46,7 +46,7 @@ fn check_selectors(view: &View, release: Release, findings: &mut Findings) {
     for seen in view {
         let field = match seen.id.kind {
             Kind::POOL => "spec.machineConfigSelector",
-            kind if pools::OWNERS.contains(&kind) && release >= Release::v4(10) => {
+            kind if pools::OWNERS.contains(&kind) && release.has(fact::BOOTSTRAP_READS_POOL_SETTINGS) => {
                 "spec.machineConfigPoolSelector"
             }
             _ => continue,
@@ -78,7 +78,7 @@ fn check_sources(view: &View, release: Release, findings: &mut Findings) {
         let is_stamped = !seen.object["metadata"]["annotations"][&stamp]
             .text("")
             .is_empty();
-        if is_stamped && release >= Release::v4(10) {
+        if is_stamped && release.has(fact::BOOTSTRAP_CHECKS_CONTROLLER_VERSION) {
             let summary = format!(
                 "{lead}: its annotation says that another build of the operator generated it."
             );
@@ -97,10 +97,7 @@ fn check_node_config(view: &View, release: Release, findings: &mut Findings) {
     else {
         return;
     };
-    let says_too_little = match (release.major, release.minor) {
-        (4, 11) => seen.object.text("spec.workerLatencyProfile").is_empty(),
-        (4, 12) => is_blank(&seen.object["spec"]),
-        _ => false,
+    let says_too_little = if release.has(fact::BOOTSTRAP_NEEDS_LATENCY_PROFILE) { seen.object.text("spec.workerLatencyProfile").is_empty() } else { release.has(fact::BOOTSTRAP_NEEDS_NODE_SETTINGS) && is_blank(&seen.object["spec"])
     };
     if says_too_little {
         let summary = format!(

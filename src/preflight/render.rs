@@ -13,7 +13,7 @@ use common::json::Json;
 use mco::entries::Entries;
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::{Era, Renderer, Source};
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::render::generator::{Context, Failure, Generator};
 use mco::render::values::Values;
 use mco::render::{self, INPUTS, Input, Objects, Refusal, Side, pools};
@@ -247,7 +247,7 @@ fn written_to(path: &str) -> Option<&'static str> {
 /// One gate named after the set stands in for them.
 fn with_gates(seen: &Seen, release: Release) -> Seen {
     let mut seen = seen.clone();
-    if seen.id.kind != Kind::FEATURE_GATE || release < Release::v4(14) {
+    if seen.id.kind != Kind::FEATURE_GATE || !release.has(fact::GATES_IN_STATUS) {
         return seen;
     }
     let spec = &seen.object["spec"];

@@ -4,69 +4,69 @@ use serde_json::Value;
 
 use common::json::Json;
 use mco::kind::{CONFIG_GROUP, Kind, MCO_GROUP, OPERATOR_GROUP};
-use mco::release::Release;
+use mco::release::{Fact, Release, fact};
 
 const V1: &[&str] = &["v1"];
 /// For kinds that began as a preview. Which version a release serves depends on its feature set.
 const EVOLVING: &[&str] = &["v1", "v1alpha1", "v1alpha2"];
 
-/// Kinds of one group, the versions under which they are served, and the first minor version of 4 that has them.
-struct Kinds(&'static str, &'static [&'static str], u32, &'static str);
+/// Kinds of one group, the versions under which they are served, and the releases that have them.
+struct Kinds(&'static str, &'static [&'static str], Fact, &'static str);
 
 /// The groups whose kinds are all known here.
 const KINDS: [Kinds; 15] = [
     Kinds(
         "",
         V1,
-        0,
+        fact::ALWAYS,
         "ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod \
                       PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount",
     ),
     Kinds(
         CONFIG_GROUP,
         V1,
-        0,
+        fact::ALWAYS,
         "APIServer Authentication Build ClusterOperator ClusterVersion Console DNS FeatureGate \
                                 Image Infrastructure Ingress Network OAuth OperatorHub Project Proxy Scheduler",
     ),
-    Kinds(CONFIG_GROUP, V1, 10, "ImageContentPolicy"),
-    Kinds(CONFIG_GROUP, V1, 11, "Node"),
-    Kinds(CONFIG_GROUP, EVOLVING, 12, "InsightsDataGather"),
+    Kinds(CONFIG_GROUP, V1, fact::IMAGE_CONTENT_POLICY, "ImageContentPolicy"),
+    Kinds(CONFIG_GROUP, V1, fact::NODE_SETTINGS, "Node"),
+    Kinds(CONFIG_GROUP, EVOLVING, fact::INSIGHTS_DATA_GATHER, "InsightsDataGather"),
     Kinds(
         CONFIG_GROUP,
         V1,
-        13,
+        fact::MIRROR_SETS,
         "ImageDigestMirrorSet ImageTagMirrorSet",
     ),
-    Kinds(CONFIG_GROUP, EVOLVING, 14, "Backup"),
-    Kinds(CONFIG_GROUP, EVOLVING, 16, "ClusterImagePolicy ImagePolicy"),
-    Kinds(CONFIG_GROUP, EVOLVING, 18, "ClusterMonitoring"),
+    Kinds(CONFIG_GROUP, EVOLVING, fact::BACKUP, "Backup"),
+    Kinds(CONFIG_GROUP, EVOLVING, fact::CLUSTER_IMAGE_POLICY, "ClusterImagePolicy ImagePolicy"),
+    Kinds(CONFIG_GROUP, EVOLVING, fact::CLUSTER_MONITORING, "ClusterMonitoring"),
     Kinds(
         CONFIG_GROUP,
         EVOLVING,
-        22,
+        fact::CREDENTIAL_PROVIDER_CONFIG,
         "CRIOCredentialProviderConfig PKI",
     ),
     Kinds(
         MCO_GROUP,
         V1,
-        0,
+        fact::ALWAYS,
         "ContainerRuntimeConfig ControllerConfig KubeletConfig MachineConfig MachineConfigPool",
     ),
-    Kinds(MCO_GROUP, EVOLVING, 15, "MachineConfigNode"),
+    Kinds(MCO_GROUP, EVOLVING, fact::MACHINE_CONFIG_NODE, "MachineConfigNode"),
     Kinds(
         MCO_GROUP,
         EVOLVING,
-        16,
+        fact::MACHINE_OS_CONFIG,
         "MachineOSBuild MachineOSConfig PinnedImageSet",
     ),
     Kinds(
         MCO_GROUP,
         EVOLVING,
-        21,
+        fact::INTERNAL_RELEASE_IMAGE,
         "InternalReleaseImage OSImageStream",
     ),
-    Kinds(OPERATOR_GROUP, &["v1alpha1"], 0, "ImageContentSourcePolicy"),
+    Kinds(OPERATOR_GROUP, &["v1alpha1"], fact::ALWAYS, "ImageContentSourcePolicy"),
 ];
 
 /// The other groups of a release's payload, besides Kubernetes' own.
@@ -130,22 +130,22 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
                 Kind::CRIO_CREDENTIAL_PROVIDER_CONFIG
                 | Kind::INTERNAL_RELEASE_IMAGE
                 | Kind::OS_IMAGE_STREAM,
-            ) => release < Release::v4(23),
-            _ => is_policy && release < Release::v4(20),
+            ) => release.has(fact::NEW_INPUTS_ARE_PREVIEW),
+            _ => is_policy && release.has(fact::IMAGE_POLICIES_ARE_PREVIEW),
         };
-        return if release < Release::v4(*since) {
-            Served::Since(Release::v4(*since))
+        return if let Some(first) = since.first().filter(|first| release < *first) {
+ Served::Since(first)
         } else if !versions.contains(&version) {
             api_version(kinds)
         } else if is_preview && !has_previews {
             Served::AsPreview
-        } else if is_policy && release < Release::v4(20) && version == "v1" {
+        } else if is_policy && release.has(fact::IMAGE_POLICIES_ARE_PREVIEW) && version == "v1" {
             Served::As(format!("{group}/v1alpha1"))
         } else {
             Served::Yes
         };
     }
-    if release >= Release::v4(12) && REMOVED.contains(&object.text("apiVersion")) {
+    if release.has(fact::BETA_APIS_REMOVED) && REMOVED.contains(&object.text("apiVersion")) {
         return Served::As(format!("{group}/v1"));
     }
     let is_in = |known: &str| {
@@ -167,7 +167,7 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
 pub fn is_decoded_at_bootstrap(object: &Value, release: Release) -> bool {
     let group = group_and_version(object).0;
     let in_scheme = matches!(group, CONFIG_GROUP | MCO_GROUP)
-        || (matches!(group, "" | "image.openshift.io") && release >= Release::v4(21))
+        || (matches!(group, "" | "image.openshift.io") && release.has(fact::BOOTSTRAP_DECODES_CORE_KINDS))
         || Kind::of(object) == Some(Kind::IMAGE_CONTENT_SOURCE_POLICY);
     in_scheme && matches!(served(object, release, true), Served::Yes)
 }

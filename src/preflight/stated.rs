@@ -7,7 +7,7 @@ use crate::diagnosis::Cluster;
 use mco::document;
 use common::json::Json;
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release};
 
 fn find<'a>(folder: &'a Folder, kind: Kind, name: &str) -> Option<(&'a str, &'a Value)> {
     folder.manifests.values().find_map(|manifest| {

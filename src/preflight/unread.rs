@@ -12,7 +12,7 @@ use super::folder::{Folder, Manifest, Stage};
 use common::json::Json;
 use mco::reach::judgement::Judgement;
 use mco::reach::{self, Reach, Why};
-use mco::release::Release;
+use mco::release::{Release};
 
 const CHECK: &str = "unread-file";
 

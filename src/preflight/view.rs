@@ -8,7 +8,6 @@ use super::findings::Place;
 use common::json::Json;
 use mco::PREFIX;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::Release;
 use mco::render::{Input, Objects, pools};
 
 /// An object, and where the reader got it.
@@ -53,8 +52,6 @@ pub fn objects<'a>(view: impl IntoIterator<Item = &'a Seen>) -> Objects {
     view.into_iter().map(copy).collect()
 }
 
-/// From this release a manifest's pool replaces the operator's of its name, and keeps its selector in the cluster.
-pub const OWN_POOLS_SINCE: Release = Release::v4(22);
 
 /// The pools that the operator makes. The control plane's nodes boot from all but the workers'.
 pub fn built_in_pools(view: &[Seen]) -> Vec<Seen> {

@@ -11,7 +11,7 @@ use crate::evidence::{Evidence, Side};
 use common::json::{self, Json};
 use mco::kind::{Kind, ObjectRef};
 use mco::reach::{self, NotJudged, Reach, Why};
-use mco::release::Release;
+use mco::release::{Release};
 use mco::render::{Doubt, Objects, pools};
 use mco::target::Target;
 use mco::{PREFIX, name, selector, validate};

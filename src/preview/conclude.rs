@@ -13,7 +13,7 @@ use crate::diagnosis::{Diagnosis, Finding, Severity};
 use common::json;
 use mco::effect::{Daemon, Effect};
 use mco::kind::{Kind, ObjectRef};
-use mco::release::Release;
+use mco::release::{fact};
 use mco::render::Objects;
 use crate::redact::Redacted;
 use common::words::{count, some_of};
@@ -76,7 +76,7 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
 /// MachineConfiguration after the change. Its status lists the old policies until the operator has merged the new.
 fn configuration_after(today: Daemon, objects: &Objects) -> Option<Value> {
     let mut configuration = objects.only(Kind::MACHINE_CONFIGURATION)?.clone();
-    let has_defaults = today.release.is_none_or(|it| it >= Release::v4(17));
+    let has_defaults = today.release.is_none_or(|it| it.has(fact::DISRUPTION_POLICIES));
     if today.configuration != Some(&configuration) && has_defaults {
         json::set(&mut configuration, &["status"], None);
     }

@@ -18,7 +18,7 @@ use common::json::Json;
 use mco::kind::Kind;
 use mco::merge;
 use mco::reach::{self, NotJudged, Reach, Scope, Why};
-use mco::release::Release;
+use mco::release::{Release};
 use mco::render::{Objects, pools};
 
 pub struct Forecast {

@@ -16,7 +16,7 @@ use common::json::{self, Json};
 use mco::effect::{Daemon, Effect, Impact};
 use mco::entries::Id;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::Release;
+use mco::release::{fact};
 use mco::render::{Doubt, Objects, Why};
 use crate::redact::Redacted;
 use common::words::some_of;
@@ -47,7 +47,7 @@ impl Judge<'_> {
         let own = self.impact(pool, before, &comparison.changes);
         // From 4.16 the controller does not create a config that the nodes would refuse.
         let checks_first =
-            pool.was_paused.is_some() && self.daemon.release >= Some(Release::v4(16));
+            pool.was_paused.is_some() && self.daemon.release.is_some_and(|it| it.has(fact::CONTROLLER_CHECKS_UPDATES));
         let is_irreconcilable = own.effect == Effect::Refused && own.forced_by.is_some();
         let is_rendered =
             pool.refusal.is_none() && !pool.is_held_back && !(checks_first && is_irreconcilable);
@@ -163,7 +163,7 @@ impl Judge<'_> {
     /// Before 4.20, on-cluster layering makes a new image of every new config.
     fn rebuilds(&self, pool: &str) -> bool {
         let mut layered = self.objects.all(Kind::MACHINE_OS_CONFIG);
-        self.daemon.release.is_some_and(|it| it < Release::v4(20))
+        self.daemon.release.is_some_and(|it| it.has(fact::LAYERED_POOLS_ALWAYS_REBUILD))
             && layered.any(|it| it.text("spec.machineConfigPool.name") == pool)
     }
 

@@ -11,7 +11,7 @@ use crate::evidence::{Evidence, LIVE_CLUSTER, Side};
 use common::json::Json;
 use mco::kind::{Kind, ObjectRef};
 use mco::reach::{NotJudged, Scope};
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::render::{INPUTS, Input, pools};
 
 /// Something that leaves the effect on some pools unknown.
@@ -66,7 +66,8 @@ impl Needs<'_> {
         let kind = Kind::MACHINE_CONFIGURATION;
         let gates = self.applied.before.only(Kind::FEATURE_GATE);
         let has_previews = gates.is_some_and(|it| !it.text("spec.featureSet").is_empty());
-        if self.release < Release::v4(if has_previews { 16 } else { 17 }) {
+        let policies = if has_previews { fact::DISRUPTION_POLICIES_AS_PREVIEW } else { fact::DISRUPTION_POLICIES };
+ if !self.release.has(policies) {
             return None;
         }
         if let Some(unread) = unread::of(self.evidence, kind) {
@@ -137,7 +138,7 @@ impl Needs<'_> {
             // Before 4.20 a layered pool reboots for every new config.
             _ => {
                 kind == Kind::MACHINE_OS_CONFIG
-                    && (Release::v4(16)..Release::v4(20)).contains(&self.release)
+                    && self.release.has(fact::MACHINE_OS_CONFIG) && self.release.has(fact::LAYERED_POOLS_ALWAYS_REBUILD)
             }
         }
     }
@@ -167,7 +168,7 @@ impl Needs<'_> {
     fn of_failures(&self) -> Vec<Gap> {
         let kinds = pools::OWNERS
             .into_iter()
-            .filter(|_| self.release >= Release::v4(14));
+            .filter(|_| self.release.has(fact::FAILED_CONFIG_STOPS_RENDER));
         let mut kinds = kinds.filter(|kind| unread::is_named(self.evidence, *kind));
         let Some(unread) = kinds.find_map(|kind| unread::of(self.evidence, kind)) else {
             return Vec::new();

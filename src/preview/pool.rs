@@ -18,7 +18,7 @@ use mco::entries::Entries;
 use mco::goyaml::Folding;
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
-use mco::release::Release;
+use mco::release::{Release, fact};
 use mco::render::pools::Failed;
 use mco::render::{Doubt, Model, Refusal, Rendering, Why, pools};
 use mco::{name, validate};
@@ -227,7 +227,7 @@ impl Pool<'_> {
             return Ok(named(old_hash));
         }
         let mut foldings = [Folding::At80, Folding::Never];
-        if [6, 7].map(Release::v4).contains(&self.release) {
+        if self.release.has(fact::NAME_FROM_UNFOLDED_YAML) {
             foldings.reverse();
         }
         let holds = |folding: &Folding| name::hash(config.spec(), *folding) == old_hash;

@@ -9,7 +9,7 @@ use crate::diagnosis::{Finding, Severity};
 use common::json::Json;
 use mco::kind::{Kind, ObjectRef};
 use mco::no_proxy::{self, entries};
-use mco::release::Release;
+use mco::release::{Release};
 use mco::render::{Doubt, Objects, Why};
 
 const FIELDS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];

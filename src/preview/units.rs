@@ -6,7 +6,7 @@ use crate::rollout::finding;
 use crate::diagnosis::{Finding, Severity};
 use common::json::Json;
 use mco::kind::ObjectRef;
-use mco::release::Release;
+use mco::release::{Release, fact};
 
 /// Units of RHCOS that people often enable, without their `.service`.
 const SHIPPED: &str = "auditd chronyd crio fstrim.timer irqbalance iscsi iscsid iscsid.socket kdump kubelet \
@@ -32,10 +32,10 @@ pub fn unsupplied(
     let is_new = |name: &&str| {
         enabled(after).any(|it| it == *name) && !enabled(before).any(|it| it == *name)
     };
-    let outcome = match release < Release::v4(20) {
+    let outcome = match !release.has(fact::SKIPS_MISSING_UNITS) {
         true => "`systemctl enable` fails and the node is degraded",
         false => {
-            "the daemon does not enable it (in early patch releases of 4.20, the node may be degraded)"
+            "the daemon does not enable it (in the first patch releases with this rule, the node may be degraded)"
         }
     };
     let warning = |name| {

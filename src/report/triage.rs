@@ -8,7 +8,7 @@ use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::phrase::Phrase;
 use crate::triage::groups::{Group, Triage};
 use crate::diagnosis::Verdict;
-use mco::release::Release;
+use mco::release::{Release};
 use common::words::{count, shell_word};
 
 /// The JSON lists all.

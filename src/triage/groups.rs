@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::diagnosis::{Diagnosis, Severity, Verdict};
-use mco::release::Release;
+use mco::release::{Release};
 use common::words::count;
 
 #[derive(Serialize)]

@@ -7,8 +7,10 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 use http::{StatusCode, Uri};
+use itertools::Itertools;
 use serde_json::Value;
 
+use mco::release::{Release, Spec, fact};
 use super::address::without_brackets;
 use super::api::{Api, Kubeconfig, Refusal};
 use super::ledger::Source;
@@ -23,7 +25,12 @@ const PORT: u16 = 22623;
 const PATH: &str = "/config/master";
 /// A server answers in its newest spec up to the one asked for, or refuses. Asked for less than 3.3, it moves kernel
 /// arguments within the rendered config, whose checksum then fails.
-const SPECS: [&str; 3] = ["3.5.0", "3.4.0", "2.2.0"];
+fn specs_to_ask_for() -> Vec<Spec> {
+    let rendered = Release::known().rev().map(|release| release.row().renders);
+    let keeps_checksum = |spec: &Spec| !(Spec(3, 0)..Spec(3, 3)).contains(spec);
+    rendered.filter(keeps_checksum).dedup().collect()
+}
+
 /// Where the server on the bootstrap host reads what it serves.
 const FOLDER: &str = "etc/mcs/bootstrap/machine-configs";
 
@@ -128,14 +135,15 @@ impl Served {
 }
 
 async fn ignition_from(server: &Api) -> Result<Vec<u8>> {
-    for spec in SPECS {
+    let specs = specs_to_ask_for();
+    for spec in &specs {
         let accept = format!("application/vnd.coreos.ignition+json;version={spec}");
         match server.get_as(PATH, &accept).await {
             Err(error) if Refusal::status_of(&error) == Some(StatusCode::BAD_REQUEST) => {}
             answer => return answer,
         }
     }
-    bail!("it serves none of the Ignition specs {}", SPECS.join(", "))
+    bail!("it serves none of the Ignition specs {}", specs.iter().join(", "))
 }
 
 /// The name and the bytes of the rendered config inside a server's answer.
@@ -150,7 +158,7 @@ fn bootstraps_config(answer: &[u8]) -> Result<(String, Vec<u8>)> {
         .iter()
         .rfind(|file| file["path"] == mco::SERVED_CONFIG);
     let Some(Body::Bytes(bytes)) = file.map(|file| view::contents(&file["contents"])) else {
-        bail!("its answer lacks the whole rendered config, as it does before 4.4");
+        bail!("its answer lacks the whole rendered config, as it does {}", fact::SERVES_WHOLE_CONFIG.earlier());
     };
     let config: Value = serde_json::from_slice(&bytes).unwrap_or_default();
     let name = config.text("metadata.name");
@@ -168,7 +176,8 @@ fn bootstraps_config(answer: &[u8]) -> Result<(String, Vec<u8>)> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use itertools::Itertools;
+use serde_json::json;
 
     use super::*;
     use mco::data_url;

@@ -9,7 +9,7 @@ use ipnet::IpNet;
 use serde_json::{Value, json};
 
 use super::kind::Kind;
-use super::release::Release;
+use crate::release::{Release, fact};
 use super::render::Objects;
 use super::validate;
 use crate::document;
@@ -54,7 +54,7 @@ pub fn implied(objects: &Objects, release: Release) -> Option<BTreeSet<String>> 
     all.extend(cluster_networks(network, release));
     let mut all: BTreeSet<String> = all.into_iter().map(str::to_owned).collect();
     all.extend(of_platform(&infrastructure["platformStatus"], release));
-    if release < Release::v4(7) {
+    if release.has(fact::NO_PROXY_HAS_ETCD) {
         let members = install_config.at("controlPlane.replicas").as_u64()?;
         let domain = infrastructure.text("etcdDiscoveryDomain");
         all.extend((0..members.min(100)).map(|member| format!("etcd-{member}.{domain}")));
@@ -68,7 +68,7 @@ fn machine_networks(install_config: &Value, release: Release) -> Vec<&str> {
     let listed = networking.list("machineNetwork").iter();
     let mut networks: Vec<&str> = listed.map(|network| network.text("cidr")).collect();
     networks.push(networking.text("machineCIDR"));
-    if release >= Release::v4(14) {
+    if release.has(fact::NO_PROXY_SKIPS_DEFAULT_ROUTE) {
         networks.retain(|network| *network != "0.0.0.0/0");
     }
     networks
@@ -80,7 +80,7 @@ fn cluster_networks(network: &Value, release: Release) -> Vec<&str> {
     let network = &network[if reported { "status" } else { "spec" }];
     let services = network.list("serviceNetwork").iter();
     let mut networks: Vec<&str> = services.filter_map(Value::as_str).collect();
-    if release < Release::v4(8) {
+    if !release.has(fact::NO_PROXY_HAS_ALL_SERVICE_NETWORKS) {
         networks.truncate(1);
     }
     let pods = network.list("clusterNetwork").iter();
@@ -97,7 +97,7 @@ fn of_platform(platform: &Value, release: Release) -> Vec<String> {
         }),
         "Azure" => {
             let cloud = platform.text("azure.cloudName");
-            if release >= Release::v4(12) && cloud != "AzurePublicCloud" {
+            if release.has(fact::NO_PROXY_HAS_AZURE_WIRE_SERVER) && cloud != "AzurePublicCloud" {
                 entries.push("168.63.129.16".to_owned());
                 if cloud == "AzureStackCloud" {
                     entries.push(platform.text("azure.armEndpoint").to_owned());

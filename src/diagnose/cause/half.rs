@@ -11,7 +11,7 @@ use crate::evidence::{Config, Evidence, Side};
 use common::json::Json;
 use mco::PREFIX;
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release};
 use mco::render::Objects;
 
 pub struct Half<'a> {

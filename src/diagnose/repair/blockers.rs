@@ -10,11 +10,9 @@ use crate::diagnose::cluster::daemon_of;
 use crate::diagnosis::Effect;
 use crate::evidence::Side;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::Release;
+use mco::release::{fact};
 use mco::render::pools::{self, Failed};
 
-/// From this release on the controller checks each new render against the pool's last one.
-const CHECKS_STEPS_SINCE: Release = Release::v4(16);
 
 pub struct Blockers {
     /// The controller refuses the step from its own render to bootstrap's. It skips that check if its own is gone.
@@ -32,7 +30,7 @@ impl Blockers {
         let evidence = stuck.evidence;
         let checks_steps = evidence
             .release()
-            .is_none_or(|release| release >= CHECKS_STEPS_SINCE);
+            .is_none_or(|release| release.has(fact::CONTROLLER_CHECKS_UPDATES));
         let step_back = stuck
             .target
             .filter(|_| checks_steps)

@@ -12,7 +12,7 @@ use serde_json::Value;
 pub use outside::Outside;
 
 use common::json::Json;
-use mco::release::Release;
+use mco::release::{Release};
 use mco::view::{self, Body};
 use mco::document;
 use common::limits;

@@ -18,7 +18,7 @@ use self::changed::{Changed, Parsed};
 use self::policy::{Action, Policies};
 use super::entries::Id;
 use super::ignition;
-use super::release::Release;
+use crate::release::{Release, Spec, fact};
 use common::json::Json;
 
 /// The most that a node goes through, least first.
@@ -107,7 +107,7 @@ impl<'a> Daemon<'a> {
             Some(release) => vec![release],
             None => possible_releases(after).collect(),
         };
-        let parses_into_spec2 = |release: &Release| *release < Release::v4(6);
+        let parses_into_spec2 = |release: &Release| !release.has(fact::IGNITION_3);
         let mut impacts = Vec::new();
         for alike in releases.chunk_by(|a, b| parses_into_spec2(a) == parses_into_spec2(b)) {
             let parse =
@@ -145,7 +145,7 @@ impl<'a> Daemon<'a> {
                 ..Impact::of_whole(Effect::Refused, &refusal.reason)
             };
         }
-        if release < policy::FIRST_WITHOUT_REBOOT && changed.iter().all(|it| it.certain) {
+        if !release.has(fact::UPDATES_WITHOUT_REBOOT) && changed.iter().all(|it| it.certain) {
             let reason = format!("the nodes reboot, as for every new config in {release}");
             return Impact::of_whole(Effect::Reboot, &reason);
         }
@@ -241,13 +241,6 @@ fn conclude(actions: Vec<EntryAction>) -> Impact {
 
 /// The releases that write a rendered config's version of Ignition, newest first.
 fn possible_releases(spec: &Value) -> impl Iterator<Item = Release> {
-    let minors = match spec.text("config.ignition.version") {
-        "2.2.0" => 1..=5,
-        "3.1.0" => 6..=6,
-        "3.2.0" => 7..=13,
-        "3.4.0" => 14..=18,
-        "3.5.0" | "3.6.0" => 19..=22,
-        _ => 1..=22,
-    };
-    minors.rev().map(Release::v4)
+    let version = Spec::parse(spec.text("config.ignition.version"));
+    Release::rendering(version).into_iter().rev()
 }

@@ -12,10 +12,8 @@ use super::Effect;
 use super::registries::REGISTRIES_CONF;
 use common::json::Json;
 use crate::entries::Id;
-use crate::release::Release;
+use crate::release::{Fact, Release, fact};
 
-pub const FIRST_WITHOUT_REBOOT: Release = Release::v4(7);
-const FIRST_WITH_POLICIES: Release = Release::v4(17);
 
 const PULL_SECRET: &str = "/var/lib/kubelet/config.json";
 const GPG_KEYS: &str = "/etc/machine-config-daemon/no-reboot/containers-gpg.pub";
@@ -108,7 +106,7 @@ impl Policies {
         // In 4.16 they are a preview, and the operator writes the merged list only where that is switched on.
         let is_merged = !merged.list("files").is_empty();
         let configurable =
-            release >= FIRST_WITH_POLICIES || (release == Release::v4(16) && is_merged);
+            release.has(fact::DISRUPTION_POLICIES) || (release.has(fact::DISRUPTION_POLICIES_AS_PREVIEW) && is_merged);
         let mut policies = Self {
             release,
             configurable,
@@ -143,8 +141,8 @@ impl Policies {
         }
     }
 
-    fn add_from(&mut self, minor: u32, path: &str, actions: &[Action]) {
-        if self.release >= Release::v4(minor) {
+    fn add_if(&mut self, fact: Fact, path: &str, actions: &[Action]) {
+        if self.release.has(fact) {
             self.files.insert(path.to_owned(), actions.to_vec());
         }
     }
@@ -153,42 +151,38 @@ impl Policies {
     fn add_common(&mut self) {
         let reload_crio = [Action::reload("crio.service")];
         let new_trust = [UPDATE_TRUST, "crio.service"].map(Action::restart);
-        self.add_from(7, PULL_SECRET, &[]);
-        self.add_from(7, REGISTRIES_CONF, &[Action::Registries]);
-        self.add_from(10, GPG_KEYS, &reload_crio);
-        self.add_from(10, SIGNATURE_POLICY, &reload_crio);
-        self.add_from(14, USER_CA_BUNDLE, &new_trust);
-        self.add_from(16, SIGSTORE_FOLDER, &reload_crio);
-        self.add_from(16, NMSTATE_FOLDER, &[]);
+        self.add_if(fact::UPDATES_WITHOUT_REBOOT, PULL_SECRET, &[]);
+        self.add_if(fact::UPDATES_WITHOUT_REBOOT, REGISTRIES_CONF, &[Action::Registries]);
+        self.add_if(fact::RELOADS_SIGNATURE_POLICY, GPG_KEYS, &reload_crio);
+        self.add_if(fact::RELOADS_SIGNATURE_POLICY, SIGNATURE_POLICY, &reload_crio);
+        self.add_if(fact::RESTARTS_FOR_CA_BUNDLE, USER_CA_BUNDLE, &new_trust);
+        self.add_if(fact::RELOADS_SIGSTORE, SIGSTORE_FOLDER, &reload_crio);
+        self.add_if(fact::IGNORES_NMSTATE, NMSTATE_FOLDER, &[]);
     }
 
     fn add_built_in_rules(&mut self) {
         self.add_common();
-        self.add_from(7, "/etc/kubernetes/kubelet-ca.crt", &[]);
-        if self.release < Release::v4(16) {
-            self.add_from(14, "/etc/mco/internal-registry-pull-secret.json", &[]);
-        }
+        self.add_if(fact::UPDATES_WITHOUT_REBOOT, "/etc/kubernetes/kubelet-ca.crt", &[]);
+        self.add_if(fact::IGNORES_INTERNAL_PULL_SECRET, "/etc/mco/internal-registry-pull-secret.json", &[]);
     }
 
     fn add_defaults(&mut self) {
         self.add_common();
-        self.add_from(18, "/etc/crio/policies", &[Action::reload("crio.service")]);
+        self.add_if(fact::RELOADS_NAMESPACE_POLICIES, "/etc/crio/policies", &[Action::reload("crio.service")]);
         let kubelet = [Action::DaemonReload, Action::restart("kubelet.service")];
         let registry = [Action::DaemonReload, Action::restart(IMAGE_REGISTRY)];
-        self.add_from(22, "/etc/kubernetes/credential-providers", &kubelet[1..]);
-        self.add_from(
-            22,
+        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS, "/etc/kubernetes/credential-providers", &kubelet[1..]);
+        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS,
             "/etc/systemd/system/kubelet.service.d/40-kubelet-crio-image-credential-provider.conf",
             &kubelet,
         );
-        self.add_from(22, "/etc/iri-registry", &registry[1..]);
-        self.add_from(22, "/usr/local/bin/load-registry-image.sh", &registry[1..]);
-        self.add_from(
-            22,
+        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS, "/etc/iri-registry", &registry[1..]);
+        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS, "/usr/local/bin/load-registry-image.sh", &registry[1..]);
+        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS,
             "/etc/pki/ca-trust/source/anchors/iri-root-ca.crt",
             &[Action::restart(UPDATE_TRUST)],
         );
-        if self.release >= Release::v4(22) {
+        if self.release.has(fact::RESTARTS_FOR_NEW_INPUTS) {
             self.units.insert(IMAGE_REGISTRY.into(), registry.to_vec());
         }
     }
@@ -196,7 +190,7 @@ impl Policies {
     /// The actions for a changed entry, and the rule behind them in words.
     pub fn for_entry(&self, id: &Id) -> (Vec<Action>, String) {
         let reboot = |rule: &str| (vec![Action::Reboot], rule.to_owned());
-        if self.release < FIRST_WITHOUT_REBOOT {
+        if !self.release.has(fact::UPDATES_WITHOUT_REBOOT) {
             return reboot(&format!("every change reboots in {}", self.release));
         }
         let found = match id {
@@ -228,7 +222,7 @@ impl Policies {
     fn for_file(&self, path: &str) -> Option<(&str, &Vec<Action>)> {
         let file = Path::new(path);
         let covers = |policy: &str| {
-            if self.release >= FIRST_WITH_POLICIES {
+            if self.release.has(fact::DISRUPTION_POLICIES) {
                 return file.starts_with(policy);
             }
             let is_folder = [SIGSTORE_FOLDER, NMSTATE_FOLDER].contains(&policy);

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::changed::Parsed;
 use common::json::{Json, is_blank};
 use crate::entries::Id;
-use crate::release::Release;
+use crate::release::{Release, fact};
 
 const FORCE_FILE: &str = "/run/machine-config-daemon-force";
 
@@ -26,7 +26,7 @@ pub fn refusal(
         .or_else(|| sections(old, new, release, configuration))
         .or_else(|| files(new, release))
         .or_else(|| fips(old, new))?;
-    let outcome = if release >= Release::v4(16) {
+    let outcome = if release.has(fact::CONTROLLER_CHECKS_UPDATES) {
         "the controller refuses the step (RenderDegraded)"
     } else {
         "the daemon refuses the step (Unreconcilable)"
@@ -42,19 +42,19 @@ fn users(old: &Parsed, new: &Parsed, release: Release) -> Fault {
     if before == after || old.withholds("passwd.users") || new.withholds("passwd.users") {
         return None;
     }
-    if release < Release::v4(7) && before.is_empty() {
+    if !release.has(fact::CHECKS_FIRST_USER) && before.is_empty() {
         return None;
     }
     let core = Id::User("core".to_owned());
     let Some(last) = after.last() else {
-        let must_stay = (Release::v4(7)..Release::v4(14)).contains(&release);
+        let must_stay = release.has(fact::REFUSES_REMOVING_CORE);
         return must_stay.then_some((core, "the user core cannot be removed"));
     };
     if let Some(other) = after.iter().find(|user| user["name"] != "core") {
         let id = Id::User(other.text("name").to_owned());
         return Some((id, "no user but core can be configured on a running node"));
     }
-    let (allowed, why): (&[&str], _) = if release >= Release::v4(13) {
+    let (allowed, why): (&[&str], _) = if release.has(fact::ALLOWS_PASSWORD_HASH) {
         let why = "core needs an SSH key or a password hash, and can have nothing else";
         (&["sshAuthorizedKeys", "passwordHash"], why)
     } else {
@@ -74,10 +74,10 @@ fn sections(old: &Parsed, new: &Parsed, release: Release, configuration: Option<
     });
     let is_checked = |name: &str| !overrides.iter().any(|it| it == name);
     let sections = [
-        ("ignition.version", release < Release::v4(5)),
-        ("networkd", release < Release::v4(6)),
+        ("ignition.version", release.has(fact::REFUSES_OTHER_IGNITION_VERSION)),
+        ("networkd", release.has(fact::REFUSES_NETWORKD)),
         ("passwd.groups", true),
-        ("kernelArguments", release >= Release::v4(14)),
+        ("kernelArguments", release.has(fact::REFUSES_IGNITION_KERNEL_ARGUMENTS)),
         ("storage.disks", is_checked("Disks")),
         ("storage.filesystems", is_checked("FileSystems")),
         ("storage.raid", is_checked("Raid")),
@@ -108,7 +108,7 @@ fn files(new: &Parsed, release: Release) -> Fault {
         let path = file.text("path");
         let why = if !is_blank(&file["append"]) {
             "the daemon cannot append to a file"
-        } else if path == FORCE_FILE && release >= Release::v4(12) {
+        } else if path == FORCE_FILE && release.has(fact::REFUSES_FORCE_FILE) {
             "a config cannot create the daemon's force file"
         } else {
             return None;

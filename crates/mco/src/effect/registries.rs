@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::changed::Parsed;
 use crate::entries::Id;
 use crate::masks;
-use crate::release::Release;
+use crate::release::{Release, fact};
 use crate::view::Body;
 
 pub const REGISTRIES_CONF: &str = "/etc/containers/registries.conf";
@@ -60,11 +60,9 @@ impl Registry {
     }
 }
 
-/// From this release each mirror says for itself whether it serves only digests.
-const FIRST_BY_MIRROR: Release = Release::v4(13);
 
 pub fn judge(specs: [&Parsed; 2], release: Release) -> Verdict {
-    if release < Release::v4(8) {
+    if !release.has(fact::MIRRORS_WITHOUT_DRAIN) {
         return Verdict::Unsafe(format!("every change of it drains in {release}"));
     }
     match specs.map(read) {
@@ -106,7 +104,7 @@ fn danger(old: &Conf, new: &Conf, release: Release) -> Option<String> {
         let why = match before.get(scope) {
             Some(was) if was != registry => danger_of_edit(was, registry, release),
             // Until 4.10 an entry that stays is judged as if it were new.
-            Some(_) if release >= Release::v4(10) => None,
+            Some(_) if release.has(fact::DRAIN_CHECK_SKIPS_UNCHANGED) => None,
             _ => danger_of_new(registry, release),
         }?;
         Some(format!("{scope} {why}"))
@@ -116,7 +114,7 @@ fn danger(old: &Conf, new: &Conf, release: Release) -> Option<String> {
 fn by_scope(conf: &Conf, release: Release) -> BTreeMap<&str, &Registry> {
     let mut scopes = BTreeMap::new();
     for registry in &conf.registry {
-        let scope = if registry.prefix.is_empty() || release < Release::v4(9) {
+        let scope = if registry.prefix.is_empty() || !release.has(fact::DRAIN_CHECK_READS_PREFIX) {
             &registry.location
         } else {
             &registry.prefix
@@ -127,7 +125,7 @@ fn by_scope(conf: &Conf, release: Release) -> BTreeMap<&str, &Registry> {
 }
 
 fn danger_of_new(registry: &Registry, release: Release) -> Option<&'static str> {
-    let is_digest_only = if release < FIRST_BY_MIRROR || registry.mirror.is_empty() {
+    let is_digest_only = if !release.has(fact::MIRROR_SETS) || registry.mirror.is_empty() {
         registry.mirror_by_digest_only
     } else {
         registry.mirror.iter().all(Mirror::is_digest_only)
@@ -153,14 +151,14 @@ fn danger_of_edit(old: &Registry, new: &Registry, release: Release) -> Option<&'
     if old.insecure != new.insecure {
         return Some("becomes insecure or secure");
     }
-    if release < FIRST_BY_MIRROR && old.mirror_by_digest_only != new.mirror_by_digest_only {
+    if !release.has(fact::MIRROR_SETS) && old.mirror_by_digest_only != new.mirror_by_digest_only {
         return Some("switches mirror-by-digest-only");
     }
     if old.mirror.iter().any(|mirror| new.find(mirror).is_none()) {
         return Some("loses a mirror");
     }
     let newly_serves_tags = |mirror: &Mirror| match old.find(mirror) {
-        _ if release >= FIRST_BY_MIRROR && mirror.is_digest_only() => false,
+        _ if release.has(fact::MIRROR_SETS) && mirror.is_digest_only() => false,
         Some(was) => was.pull_from_mirror != mirror.pull_from_mirror,
         None => !new.mirror_by_digest_only,
     };

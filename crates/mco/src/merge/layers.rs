@@ -83,10 +83,10 @@ impl<'a> Layers<'a> {
 }
 
 fn add_members<'a>(members: &mut Members<'a>, over: &'a Map<String, Value>, field: &str, era: Era) {
-    if era > Era::V3 && matches!(field, "storage" | "kernelArguments") {
+    if era > Era::Ignition2 && matches!(field, "storage" | "kernelArguments") {
         evict(members, over);
     }
-    if era >= Era::V20
+    if era >= Era::OverrideDropsCompression
         && field == "files"
         && let Some(Layers::Map(contents)) = members.get_mut("contents").map(Layers::opened)
     {
@@ -102,7 +102,7 @@ fn add_members<'a>(members: &mut Members<'a>, over: &'a Map<String, Value>, fiel
 
 impl<'a> Items<'a> {
     fn add(&mut self, over: &'a [Value], field: &str, era: Era) {
-        let is_keyed = era > Era::V3 && !UNKEYED.contains(&field);
+        let is_keyed = era > Era::Ignition2 && !UNKEYED.contains(&field);
         // Items of one list do not override each other.
         let below = self.items.len();
         for item in over {

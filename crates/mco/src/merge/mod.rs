@@ -8,57 +8,50 @@ use std::ops::Deref;
 use serde_json::{Value, json};
 
 use super::ignition;
-use super::release::Release;
+use crate::release::{Fact, Release, Spec, fact};
 use common::json::Json;
 use layers::Layers;
 
 const IMAGES: [&str; 2] = ["osImageURL", "baseOSExtensionsContainerImage"];
 
-/// The rules of a range of releases, named after the first minor version that has them.
+/// The rules of a range of releases, named after the fact of the release table that is new in them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Era {
     /// Ignition 2: lists are appended.
-    V3,
-    /// Ignition 3: lists are merged by key.
-    V6,
-    /// `overwrite` defaults to true, sources may set the OS images, repeated kernel arguments are dropped.
-    V12,
-    /// Ignition's own kernel arguments count too.
-    V13,
-    /// Kernel arguments are concatenated again.
-    V14,
-    /// Sources of the worker role come first.
-    V15,
-    /// An override no longer inherits `compression`.
-    V20,
-    /// Generated sources no longer set the OS images.
-    V21,
+    Ignition2,
+    Ignition3,
+    OsImagesInSources,
+    IgnitionKernelArguments,
+    RepeatedKernelArguments,
+    WorkerSourcesFirst,
+    OverrideDropsCompression,
+    OsImagesOnlyFromUsers,
 }
 
 impl Era {
-    const ALL: [(Era, Release); 7] = [
-        (Era::V6, Release::v4(6)),
-        (Era::V12, Release::v4(12)),
-        (Era::V13, Release::v4(13)),
-        (Era::V14, Release::v4(14)),
-        (Era::V15, Release::v4(15)),
-        (Era::V20, Release::v4(20)),
-        (Era::V21, Release::v4(21)),
+    const ALL: [(Era, Fact); 7] = [
+        (Era::Ignition3, fact::IGNITION_3),
+        (Era::OsImagesInSources, fact::OS_IMAGES_IN_SOURCES),
+        (Era::IgnitionKernelArguments, fact::IGNITION_KERNEL_ARGUMENTS),
+        (Era::RepeatedKernelArguments, fact::REPEATED_KERNEL_ARGUMENTS),
+        (Era::WorkerSourcesFirst, fact::WORKER_SOURCES_FIRST),
+        (Era::OverrideDropsCompression, fact::OVERRIDE_DROPS_COMPRESSION),
+        (Era::OsImagesOnlyFromUsers, fact::OS_IMAGES_ONLY_FROM_USERS),
     ];
 
     /// The eras that could have rendered `spec`, likeliest first. Fixes are backported, so `release` only orders them.
     pub fn candidates(spec: &Value, release: Option<Release>) -> Vec<Era> {
         if ignition::is_spec2(&spec["config"]) {
-            return vec![Era::V3];
+            return vec![Era::Ignition2];
         }
-        let firsts = Self::ALL.map(|(_, first)| first);
+        let firsts: Vec<_> = Self::ALL.iter().filter_map(|era| era.1.first()).collect();
         let likeliest = release
             .unwrap_or_else(|| likely_release(spec))
             .likeliest(&firsts);
         let era = |first: Release| {
             Self::ALL
                 .iter()
-                .find(|known| known.1 == first)
+                .find(|known| known.1.first() == Some(first))
                 .map(|known| known.0)
         };
         likeliest.into_iter().filter_map(era).collect()
@@ -67,14 +60,8 @@ impl Era {
 
 /// The release that a rendered spec's shape suggests, for where nothing states one.
 pub fn likely_release(spec: &Value) -> Release {
-    Release::v4(match spec.text("config.ignition.version") {
-        version if version.starts_with('2') => 3,
-        "3.0.0" | "3.1.0" => 6,
-        "3.2.0" if spec.get(IMAGES[1]).is_none() => 9,
-        "3.2.0" => 12,
-        "3.4.0" => 16,
-        _ => 20,
-    })
+    let version = Spec::parse(spec.text("config.ignition.version"));
+    Release::assumed(version, spec.get(IMAGES[1]).is_some())
 }
 
 /// A source MachineConfig, parsed and ready to merge.
@@ -92,8 +79,8 @@ impl Source {
         let name = config.text("metadata.name");
         let fields = config.members("spec").filter(|(name, _)| *name != "config");
         let mut spec = Value::from_iter(fields.map(|(name, value)| (name, value.clone())));
-        spec["config"] = ignition::parsed(config.at("spec.config"), era == Era::V3);
-        if era >= Era::V14 && ignition::predates_special_bits(&spec["config"]) {
+        spec["config"] = ignition::parsed(config.at("spec.config"), era == Era::Ignition2);
+        if era >= Era::RepeatedKernelArguments && ignition::predates_special_bits(&spec["config"]) {
             ignition::drop_special_bits(&mut spec["config"]);
         }
         let own = |section, key| &config["metadata"][section][format!("{}{key}", super::PREFIX)];
@@ -137,13 +124,13 @@ impl Renderer {
         Self {
             era,
             blank,
-            empty_structs: era == Era::V3 && rendered["config"].get("networkd").is_some(),
+            empty_structs: era == Era::Ignition2 && rendered["config"].get("networkd").is_some(),
         }
     }
 
     /// Puts sources in the order of merging: a later one overrides an earlier one.
     pub fn sort(&self, sources: &mut [impl Deref<Target = Source>]) {
-        let comes_late = |source: &Source| self.era >= Era::V15 && !source.worker_role;
+        let comes_late = |source: &Source| self.era >= Era::WorkerSourcesFirst && !source.worker_role;
         sources.sort_by(|a, b| (comes_late(a), &a.name).cmp(&(comes_late(b), &b.name)));
     }
 
@@ -159,10 +146,10 @@ impl Renderer {
                 .cloned()
         };
         let mut arguments: Vec<Value> = all("kernelArguments").collect();
-        if self.era == Era::V13 {
+        if self.era == Era::IgnitionKernelArguments {
             arguments.extend(all("config.kernelArguments.shouldExist"));
         }
-        if matches!(self.era, Era::V12 | Era::V13) {
+        if matches!(self.era, Era::OsImagesInSources | Era::IgnitionKernelArguments) {
             let mut seen = std::collections::HashSet::new();
             arguments.retain(|argument| seen.insert(argument.to_string()));
         }
@@ -176,7 +163,7 @@ impl Renderer {
             if let kernel @ ("realtime" | "64k-pages") = source.spec.text("kernelType") {
                 set("kernelType", json!(kernel));
             }
-            let sets_images = self.era >= Era::V12 && !(self.era >= Era::V21 && source.generated);
+            let sets_images = self.era >= Era::OsImagesInSources && !(self.era >= Era::OsImagesOnlyFromUsers && source.generated);
             for image in IMAGES
                 .iter()
                 .filter(|image| sets_images && !source.spec.text(image).is_empty())
@@ -198,11 +185,11 @@ impl Renderer {
         }
         let mut config = layers.into_value();
         for file in ignition::items_mut(&mut config, "/storage/files") {
-            if self.era >= Era::V12 && !file.contains_key("overwrite") {
+            if self.era >= Era::OsImagesInSources && !file.contains_key("overwrite") {
                 file.insert("overwrite".into(), json!(true));
             }
             if let (true, Some(Value::Object(contents))) =
-                (self.era >= Era::V20, file.get_mut("contents"))
+                (self.era >= Era::OverrideDropsCompression, file.get_mut("contents"))
             {
                 contents.retain(|key, value| key != "compression" || value != "");
                 if contents.is_empty() {
@@ -251,11 +238,11 @@ mod tests {
         ];
         let merged = |era| render(era, &sources).at("config.storage.files").clone();
         assert_eq!(
-            merged(Era::V6),
+            merged(Era::Ignition3),
             json!([{"path": "/a", "mode": 384, "contents": {"source": "2", "compression": "gzip"}}])
         );
         assert_eq!(
-            merged(Era::V20),
+            merged(Era::OverrideDropsCompression),
             json!([{"path": "/a", "mode": 384, "overwrite": true, "contents": {"source": "2"}}])
         );
     }
@@ -274,8 +261,8 @@ mod tests {
                 .map(|f| f.text("path"))
                 .collect::<String>()
         };
-        assert_eq!(paths(Era::V3), "/a/b/a");
-        assert_eq!(paths(Era::V6), "/b/a");
+        assert_eq!(paths(Era::Ignition2), "/a/b/a");
+        assert_eq!(paths(Era::Ignition3), "/b/a");
     }
 
     #[test]
@@ -287,9 +274,9 @@ mod tests {
         };
         assert_eq!(
             [
-                mode(Era::V12, "3.2.0"),
-                mode(Era::V20, "3.2.0"),
-                mode(Era::V20, "3.4.0")
+                mode(Era::OsImagesInSources, "3.2.0"),
+                mode(Era::OverrideDropsCompression, "3.2.0"),
+                mode(Era::OverrideDropsCompression, "3.4.0")
             ],
             [644, 132, 644]
         );
@@ -299,7 +286,7 @@ mod tests {
     fn a_link_replaces_a_file() {
         let link = json!({"config": {"storage": {"links": [{"path": "/a", "target": "/b"}]}}});
         let merged = render(
-            Era::V15,
+            Era::WorkerSourcesFirst,
             &[files("3.2.0", json!([{"path": "/a"}])), link.clone()],
         );
         assert_eq!(merged.at("config.storage"), link.at("config.storage"));
@@ -316,12 +303,12 @@ mod tests {
                 .map(|field| render(era, &sources)[field].clone())
         };
         assert_eq!(
-            fields(Era::V6),
+            fields(Era::Ignition3),
             [json!(["a", "a"]), json!("base"), json!(true)]
         );
-        assert_eq!(fields(Era::V12), [json!(["a"]), json!("own"), json!(true)]);
+        assert_eq!(fields(Era::OsImagesInSources), [json!(["a"]), json!("own"), json!(true)]);
         assert_eq!(
-            fields(Era::V14),
+            fields(Era::RepeatedKernelArguments),
             [json!(["a", "a"]), json!("own"), json!(true)]
         );
     }

@@ -122,7 +122,7 @@ impl Pieces {
 
     /// The lists that a swap is sure to change, as they are only joined. It takes no merge to see that.
     pub fn relisted_by(&self, swap: &Swap, renderer: &Renderer) -> Vec<Id> {
-        let drops_repeats = matches!(renderer.era, Era::V12 | Era::V13);
+        let drops_repeats = matches!(renderer.era, Era::OsImagesInSources | Era::IgnitionKernelArguments);
         let joined = ["extensions"]
             .into_iter()
             .chain((!drops_repeats).then_some("kernelArguments"));
@@ -261,7 +261,7 @@ mod tests {
             specs in prop::collection::vec(spec(), 1..6),
             place in 0..7usize,
             other in prop::option::of(spec()),
-            era in prop::sample::select(vec![Era::V3, Era::V6, Era::V13, Era::V20]),
+            era in prop::sample::select(vec![Era::Ignition2, Era::Ignition3, Era::IgnitionKernelArguments, Era::OverrideDropsCompression]),
         ) {
             let source = |at: usize, spec| Arc::new(Source::new(&json!({"metadata": {"name": at.to_string()}, "spec": spec}), era));
             let before = specs.iter().enumerate().map(|(at, spec)| source(at, spec)).collect_vec();

@@ -17,7 +17,7 @@ pub use scope::Scope;
 
 use super::OPERATOR_NAMESPACE;
 use super::kind::Kind;
-use super::release::Release;
+use crate::release::{Release};
 use super::render::Input;
 use common::json::Json;
 use kinds::Class;

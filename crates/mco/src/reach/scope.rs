@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use common::json::Json;
 use crate::kind::Kind;
 use crate::placement::{Place, place};
-use crate::release::Release;
+use crate::release::{Release, fact};
 use crate::render::{Objects, pools};
 use crate::{PREFIX, selector};
 
@@ -42,7 +42,7 @@ impl Scope {
                 one(given("machineConfigPoolSelector").map(Selection::Pools))
             }
             // In these releases a profile also switches the whole cluster to cgroup v1.
-            "PerformanceProfile" if (Release::v4(13)..Release::v4(16)).contains(&release) => None,
+            "PerformanceProfile" if release.has(fact::PERFORMANCE_PROFILE_SETS_CGROUP) => None,
             "PerformanceProfile" => {
                 let labels = given("machineConfigLabel").or_else(|| role_of(&spec["nodeSelector"]));
                 let picked = by_labels("machineConfigPoolSelector").map(Selection::Pools);

@@ -5,17 +5,15 @@ use serde_json::Value;
 use super::{Objects, Side};
 use common::json::Json;
 use crate::kind::ObjectRef;
-use crate::release::Release;
+use crate::release::{Checked, Fact, Release};
 
 pub struct Generator {
     /// "the registries controller".
     pub name: &'static str,
     /// Whether it is the one that makes the source of this name for this pool.
     pub owns: fn(source: &str, pool: &str) -> bool,
-    /// Each release from which its output is another. A cluster's own sources decide among them.
-    pub dialects: &'static [Release],
-    /// The releases against whose real output it has been tested.
-    pub tested: &'static [Release],
+    /// Whether it was compared with real clusters of the releases that the table marks `Clusters`.
+    pub checked_on_clusters: bool,
     pub generate: fn(&Context) -> Result<Vec<Generated>, Failure>,
 }
 
@@ -31,7 +29,7 @@ pub struct Context<'a> {
     /// What the cluster's own controllers generated for this pool, from the cluster's inputs.
     pub observed: &'a [Value],
     pub release: Release,
-    /// One of the generator's `dialects`.
+    /// The release whose rules are followed. Fixes are backported, so a cluster's own sources decide it.
     pub dialect: Release,
     pub side: Side,
 }
@@ -47,9 +45,9 @@ impl<'a> Context<'a> {
         matches!(self.role(), "master" | "worker" | "arbiter")
     }
 
-    /// Whether the dialect is that of 4.`minor` or a later one.
-    pub fn since(&self, minor: u32) -> bool {
-        self.dialect >= Release::v4(minor)
+    /// Whether the dialect has this rule.
+    pub fn has(&self, fact: Fact) -> bool {
+        self.dialect.has(fact)
     }
 
     pub fn at_bootstrap(&self) -> bool {
@@ -98,6 +96,15 @@ impl Fit {
 }
 
 impl Generator {
+    /// Whether its output was compared with the real controller's in this release.
+    pub fn is_checked(&self, release: Release) -> bool {
+        match release.checked() {
+            Checked::Recorded => true,
+            Checked::Clusters => self.checked_on_clusters,
+            Checked::Source => false,
+        }
+    }
+
     /// Runs on the cluster's own inputs. `same` tells whether two sources merge alike.
     pub fn fit(&self, cluster: &Context, same: impl Fn(&Value, &Value) -> bool) -> Fit {
         let is_own = |source: &&Value| (self.owns)(name(source), cluster.role());
@@ -112,7 +119,7 @@ impl Generator {
                 &same,
             )
         };
-        let dialects = cluster.release.likeliest(self.dialects);
+        let dialects = cluster.release.likeliest(&Vec::from_iter(Release::known()));
         // Sources without files fit any dialect, so they show nothing.
         let has_files = own
             .iter()

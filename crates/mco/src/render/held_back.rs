@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::{Objects, pools};
 use common::json::{Json, is_blank};
 use crate::kind::ObjectRef;
-use crate::release::Release;
+use crate::release::{Release, fact};
 use crate::selector;
 
 /// Earlier releases render a pool without the failed object.
 pub fn can_be_held_back(release: Release) -> bool {
-    release >= Release::v4(14)
+    release.has(fact::FAILED_CONFIG_STOPS_RENDER)
 }
 
 /// A KubeletConfig or ContainerRuntimeConfig whose last condition is a failure.

@@ -8,21 +8,20 @@ use super::{Objects, Side};
 use common::json::Json;
 use crate::entries::Id;
 use crate::kind::Kind;
-use crate::release::Release;
+use crate::release::{Fact, Release, fact};
 
 pub struct Input {
     pub kind: Kind,
     /// What it is, in words that cannot be taken for another kind: "the cluster-wide node settings".
     pub about: &'static str,
     /// The operator's Go file that reads it.
-    #[cfg_attr(not(test), expect(dead_code, reason = "it is there for the reader"))]
     pub upstream: &'static str,
     /// The cluster's controller reads only the object of this name.
     pub only_named: Option<&'static str>,
     /// The dotted paths that a render reads.
     pub fields: &'static [&'static str],
-    /// The first release whose bootstrap render reads it. None if no release does.
-    pub at_bootstrap_since: Option<Release>,
+    /// The releases whose bootstrap render reads it.
+    pub at_bootstrap: Fact,
     /// The entries that it can change: those whose id holds one of these.
     pub feeds: &'static [&'static str],
     /// The generators that turn it into sources of their own.
@@ -63,7 +62,7 @@ impl Input {
             upstream: "",
             only_named: None,
             fields: &["spec"],
-            at_bootstrap_since: Some(Release::v4(0)),
+            at_bootstrap: fact::ALWAYS,
             feeds: &[],
             generators: &[],
             supplies: None,
@@ -115,8 +114,7 @@ impl Input {
             Side::Cluster => named,
             // Of Images bootstrap takes the last, whatever its name.
             Side::Bootstrap => {
-                self.at_bootstrap_since
-                    .is_some_and(|since| release >= since)
+                release.has(self.at_bootstrap)
                     && (named || self.kind == Kind::IMAGE)
             }
         }

@@ -86,7 +86,7 @@ impl Run<'_> {
         let (generator, release) = (self.generator.name, self.after.release);
         let (why, reason) = match &self.fit {
             Fit::Reproduces(_) => return None,
-            Fit::Untried(_) if self.generator.tested.contains(&release) => return None,
+            Fit::Untried(_) if self.generator.is_checked(release) => return None,
             Fit::Untried(_) => (
                 Why::Untested,
                 format!(

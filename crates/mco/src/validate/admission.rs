@@ -8,7 +8,7 @@ use super::shape::{Fault, Mismatch};
 use super::{Problem, schemas};
 use common::json::Json;
 use crate::kind::Kind;
-use crate::release::Release;
+use crate::release::{Release, fact};
 
 /// Groups whose objects may have any name that fits in a URL.
 const FREELY_NAMED: [&str; 6] = [
@@ -158,7 +158,7 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
             )
         }
         Kind::MACHINE_CONFIG
-            if release < Release::v4(15) && has("spec.config") && !has("spec.config.ignition") =>
+            if release.has(fact::CRD_NEEDS_IGNITION_SECTION) && has("spec.config") && !has("spec.config.ignition") =>
         {
             refused(
                 "spec.config.ignition",
@@ -166,15 +166,15 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
                 "Add it, with a version.",
             )
         }
-        Kind::CONTAINER_RUNTIME_CONFIG if release < Release::v4(15) => {
+        Kind::CONTAINER_RUNTIME_CONFIG if release.has(fact::CRD_NEEDS_SIZES_AS_STRINGS) => {
             let sizes = ["logSizeMax", "overlaySize"];
             let mut sizes = sizes
                 .iter()
                 .map(|size| format!("spec.containerRuntimeConfig.{size}"));
             let number = sizes.find(|size| object.at(size).is_number())?;
-            refused(&number, "must be a string before 4.15", "Put it in quotes.")
+            refused(&number, &format!("must be a string {}", fact::CRD_NEEDS_SIZES_AS_STRINGS), "Put it in quotes.")
         }
-        Kind::CONTAINER_RUNTIME_CONFIG if release >= Release::v4(20) => {
+        Kind::CONTAINER_RUNTIME_CONFIG if release.has(fact::CRD_LISTS_RUNTIMES) => {
             const FIELD: &str = "spec.containerRuntimeConfig.defaultRuntime";
             if matches!(object.at(FIELD).as_str()?, "crun" | "runc") {
                 return None;
@@ -187,24 +187,24 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
         }
         Kind::IMAGE => registry_sources(object, release),
         Kind::NODE_CONFIG
-            if release >= Release::v4(19) && object.text("spec.cgroupMode") == "v1" =>
+            if release.has(fact::CGROUP_V1_REMOVED) && object.text("spec.cgroupMode") == "v1" =>
         {
             refused(
                 "spec.cgroupMode",
-                "cannot be v1 from 4.19 on",
+                &format!("cannot be v1 {}", fact::CGROUP_V1_REMOVED),
                 "Remove it, or make it v2.",
             )
         }
         Kind::API_SERVER
-            if release < Release::v4(13) && object.text("spec.encryption.type") == "aesgcm" =>
+            if release.has(fact::CRD_REFUSES_AESGCM) && object.text("spec.encryption.type") == "aesgcm" =>
         {
             refused(
                 "spec.encryption.type",
-                "cannot be aesgcm before 4.13",
+                &format!("cannot be aesgcm {}", fact::CRD_REFUSES_AESGCM),
                 "Make it aescbc.",
             )
         }
-        Kind::FEATURE_GATE if release >= Release::v4(20) => {
+        Kind::FEATURE_GATE if release.has(fact::CRD_LISTS_FEATURE_SETS) => {
             let set = object.text("spec.featureSet");
             if regex!(r"\A(|OKD|(Custom|DevPreview|TechPreview)NoUpgrade)\z").is_match(set) {
                 return None;
@@ -243,7 +243,7 @@ fn registry_sources(image: &Value, release: Release) -> Option<Problem> {
     }
     let both = sources["allowedRegistries"].is_array() && sources["blockedRegistries"].is_array();
     let why = "has both allowedRegistries and blockedRegistries";
-    (both && release >= Release::v4(19)).then(|| Problem::new(FIELD, why, "Keep one of the two."))
+    (both && release.has(fact::CRD_REFUSES_BOTH_REGISTRY_LISTS)).then(|| Problem::new(FIELD, why, "Keep one of the two."))
 }
 
 /// Whether Go's standard decoder takes `text`: padded, and broken only by line ends.

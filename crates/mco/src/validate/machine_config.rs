@@ -5,18 +5,18 @@ use serde_json::Value;
 use super::{Problem, ignition, read_only_files};
 use common::json::Json;
 use crate::data_url::{self, DataUrl};
-use crate::release::Release;
+use crate::release::{Fact, Release, fact};
 
-/// Each extension, and the first minor version of OpenShift 4 that has it.
-const EXTENSIONS: [(&str, u32); 8] = [
-    ("usbguard", 6),
-    ("kernel-devel", 6),
-    ("sandboxed-containers", 8),
-    ("kerberos", 11),
-    ("ipsec", 14),
-    ("wasm", 14),
-    ("sysstat", 18),
-    ("two-node-ha", 19),
+/// Each extension, and the releases that have it.
+const EXTENSIONS: [(&str, Fact); 8] = [
+    ("usbguard", fact::EXTENSIONS_USBGUARD_AND_KERNEL_DEVEL),
+    ("kernel-devel", fact::EXTENSIONS_USBGUARD_AND_KERNEL_DEVEL),
+    ("sandboxed-containers", fact::EXTENSION_SANDBOXED_CONTAINERS),
+    ("kerberos", fact::EXTENSION_KERBEROS),
+    ("ipsec", fact::EXTENSION_IPSEC),
+    ("wasm", fact::EXTENSION_WASM),
+    ("sysstat", fact::EXTENSION_SYSSTAT),
+    ("two-node-ha", fact::EXTENSION_TWO_NODE_HA),
 ];
 
 /// What etcd takes in one request. From 4.22 the controller checks it first (`ValidateMachineConfigSize`).
@@ -96,12 +96,12 @@ pub fn at_boot(config: &Value, release: Release) -> Vec<Problem> {
 }
 
 fn checks_extensions(spec: &Value, release: Release) -> bool {
-    release >= Release::v4(16) && !spec["config"].is_null()
+    release.has(fact::CHECKS_EXTENSIONS) && !spec["config"].is_null()
 }
 
 fn kernel_type(stated: &str, release: Release) -> Option<Problem> {
     let mut known = vec!["default", "realtime"];
-    if release >= Release::v4(15) {
+    if release.has(fact::KERNEL_64K_PAGES) {
         known.push("64k-pages");
     }
     if stated.is_empty() || known.contains(&stated) {
@@ -118,9 +118,7 @@ fn kernel_type(stated: &str, release: Release) -> Option<Problem> {
 fn extensions(spec: &Value, release: Release) -> Vec<Problem> {
     let known: Vec<&str> = EXTENSIONS
         .iter()
-        .filter(|(name, first)| {
-            release >= Release::v4(*first) && (*name != "wasm" || release < Release::v4(22))
-        })
+        .filter(|(_, releases)| release.has(*releases))
         .map(|(name, _)| *name)
         .collect();
     let stated = spec.list("extensions").iter().filter_map(Value::as_str);

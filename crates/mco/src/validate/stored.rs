@@ -6,7 +6,7 @@ use super::shape::Shape;
 use super::shape::Shape::*;
 use super::{ignition, schemas};
 use crate::kind::Kind;
-use crate::release::Release;
+use crate::release::{Release, fact};
 
 /// `object` as a Go program sees it: a label without a value is "", and Ignition's keys have their proper case.
 pub fn decoded(object: &Value) -> Value {
@@ -41,12 +41,12 @@ pub fn stored(object: &Value, release: Release) -> Value {
         });
     }
     if let Some(config) = ignition_of(&mut object)
-        && (Release::v4(6)..Release::v4(15)).contains(&release)
+        && release.has(fact::CRD_DESCRIBES_IGNITION)
     {
         OLD_CRD.visit(config, &|shape, value| {
             if let (Struct(fields), Value::Object(map)) = (shape, value) {
                 map.retain(|key, _| fields.iter().any(|(name, _)| name == key));
-                if release < Release::v4(13) {
+                if !release.has(fact::CRD_HAS_PASSWORD_HASH) {
                     map.remove("passwordHash");
                 }
             }

@@ -106,7 +106,7 @@ proptest! {
         victim in any::<prop::sample::Index>(),
         mutant in prop::option::weighted(0.6, sketch()),
         flipped in any::<bool>(),
-        (version, era) in prop::sample::select(vec![("2.2.0", Era::V3), ("3.2.0", Era::V6), ("3.4.0", Era::V15), ("3.5.0", Era::V20)]),
+        (version, era) in prop::sample::select(vec![("2.2.0", Era::Ignition2), ("3.2.0", Era::Ignition3), ("3.4.0", Era::WorkerSourcesFirst), ("3.5.0", Era::OverrideDropsCompression)]),
         at_hand in prop::sample::select(vec![AtHand::Everything, AtHand::ManifestsOnly]),
     ) {
         let victim = victim.index(sketches.len());
@@ -131,7 +131,7 @@ proptest! {
         let cluster: Vec<_> = sketches.iter().enumerate().map(|(at, sketch)| source(at, sketch, "3.4.0")).collect();
         let mut bootstrap = cluster.clone();
         bootstrap.remove(victim);
-        if let Some(pool) = diagnosed([bootstrap, cluster], "3.4.0", Era::V15, at_hand) {
+        if let Some(pool) = diagnosed([bootstrap, cluster], "3.4.0", Era::WorkerSourcesFirst, at_hand) {
             let culprit = format!("MachineConfig/{victim:02}-own");
             prop_assert_eq!(pool.bootstrap.origin == Origin::Recovered, at_hand == AtHand::NameOnly);
             prop_assert!(pool.causes.iter().any(|cause| cause.object.to_string() == culprit));
@@ -149,10 +149,10 @@ proptest! {
         let cluster: Vec<_> = sketches.iter().enumerate().map(|(at, sketch)| source(at, sketch, "3.4.0")).collect();
         let mut bootstrap = cluster.clone();
         bootstrap[victim] = source(victim, &mutant, "3.4.0");
-        let born = render(&bootstrap, "3.4.0", Era::V15);
+        let born = render(&bootstrap, "3.4.0", Era::WorkerSourcesFirst);
         // Where dropping sources gives the very same config, nothing at hand could tell.
-        prop_assume!(cluster.iter().cloned().powerset().all(|kept| render(&kept, "3.4.0", Era::V15) != born));
-        for cause in diagnosed([bootstrap, cluster], "3.4.0", Era::V15, AtHand::RenderedOnly).into_iter().flat_map(|pool| pool.causes) {
+        prop_assume!(cluster.iter().cloned().powerset().all(|kept| render(&kept, "3.4.0", Era::WorkerSourcesFirst) != born));
+        for cause in diagnosed([bootstrap, cluster], "3.4.0", Era::WorkerSourcesFirst, AtHand::RenderedOnly).into_iter().flat_map(|pool| pool.causes) {
             prop_assert!(cause.object.to_string() == format!("MachineConfig/{victim:02}-own") || cause.confidence == Confidence::Likely, "{}", cause.object);
         }
     }
@@ -164,7 +164,7 @@ proptest! {
             odd["spec"]["config"] = config.clone();
             vec![source(0, &(vec![(0, 0)], None), "3.4.0"), odd]
         };
-        if let Some(pool) = diagnosed([side(&a), side(&b)], "3.4.0", Era::V15, AtHand::Everything) {
+        if let Some(pool) = diagnosed([side(&a), side(&b)], "3.4.0", Era::WorkerSourcesFirst, AtHand::Everything) {
             prop_assert_eq!(pool.verdict, Verdict::Drift);
         }
     }

@@ -10,7 +10,7 @@ use common::json::Json;
 use mco::goyaml::Folding;
 use mco::kind::Kind;
 use mco::merge::{Era, Renderer, Source};
-use mco::release::Release;
+use mco::release::{Release};
 use mco::render::generator::Context;
 use mco::render::values::Values;
 use mco::render::{Objects, Side, generators, pools};
@@ -160,10 +160,10 @@ pub fn merged(all: &[Value]) -> Value {
     let configs = pools::sources(all.iter(), &pools::usual("master"));
     let sources: Vec<_> = configs
         .into_iter()
-        .map(|config| Source::new(config, Era::V15))
+        .map(|config| Source::new(config, Era::WorkerSourcesFirst))
         .collect();
     let shape = json!({"config": {"ignition": {"version": "3.4.0"}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
-    let spec = Renderer::like(&shape, Era::V15).render(&sources.iter().collect::<Vec<_>>());
+    let spec = Renderer::like(&shape, Era::WorkerSourcesFirst).render(&sources.iter().collect::<Vec<_>>());
     let name = format!("rendered-master-{}", name::hash(&spec, Folding::At80));
     object(Kind::MACHINE_CONFIG, &name, json!({"spec": spec}))
 }

@@ -1,7 +1,7 @@
 //! What each fault means, and its remedy. `docs/messages.md` has the same rows.
 
 use crate::messages::Fault;
-use mco::release::Release;
+use mco::release::{Release, fact};
 
 pub struct Advice {
     pub meaning: &'static str,
@@ -272,20 +272,21 @@ fn repeat_the_os_update(release: Option<Release>) -> String {
     const FORCED: &str = "`touch /run/machine-config-daemon-force` on the node makes the daemon try the update again, with a drain and a reboot.";
     const LAYERED: &str = "`rpm-ostree rebase --experimental ostree-unverified-registry:IMAGE`";
     const PIVOT: &str = "`/run/bin/machine-config-daemon pivot IMAGE`";
-    let before_4_14 = |by_hand: &str| {
+    let (later, earlier) = (fact::FORCE_FILE_UPDATES_OS, fact::FORCE_FILE_UPDATES_OS.earlier());
+    let in_earlier_releases = |by_hand: &str| {
         format!(
-            "Before 4.14 the force file alone only reboots the node. There, if the Node's currentConfig and desiredConfig \
+            "In releases {earlier} the force file alone only reboots the node. There, if the Node's currentConfig and desiredConfig \
              differ, move /etc/machine-config-daemon/currentconfig away, and then `touch /run/machine-config-daemon-force`. \
              If they are the same, drain the node, run {by_hand} on it with the image that the message expects, and reboot it."
         )
     };
     match release {
-        Some(release) if release >= Release::v4(14) => format!("Then {FORCED}"),
-        Some(release) if release >= Release::v4(12) => before_4_14(LAYERED),
-        Some(_) => before_4_14(PIVOT),
+        Some(release) if release.has(fact::FORCE_FILE_UPDATES_OS) => format!("Then {FORCED}"),
+        Some(release) if release.has(fact::OS_AS_CONTAINER_IMAGE) => in_earlier_releases(LAYERED),
+        Some(_) => in_earlier_releases(PIVOT),
         None => format!(
-            "The next step depends on the release, which `oc get clusterversion` shows. From 4.14 on, {FORCED} {}",
-            before_4_14(&format!("{LAYERED} (before 4.12: {PIVOT})"))
+            "The next step depends on the release, which `oc get clusterversion` shows. In releases {later}, {FORCED} {}",
+            in_earlier_releases(&format!("{LAYERED} ({}: {PIVOT})", fact::OS_AS_CONTAINER_IMAGE.earlier()))
         ),
     }
 }

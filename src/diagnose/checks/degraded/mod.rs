@@ -18,7 +18,7 @@ use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Side};
 use mco::kind::Kind;
 use crate::messages::{Fault, bootkube, details};
-use mco::release::Release;
+use mco::release::{Release};
 use common::words::some_of;
 use complaints::Complaint;
 

@@ -13,7 +13,7 @@ use crate::evidence::{Evidence, Origin, Side};
 use common::json::{Json, leaves};
 use mco::certs::{self, Certificate};
 use mco::kind::Kind;
-use mco::release::Release;
+use mco::release::{Release, Spec};
 use mco::{data_url, masks};
 use common::words::some_of;
 
@@ -22,17 +22,6 @@ const NEW_BOOT_IMAGE: &str = "Leave it as it is while its MachineSets boot the i
 const NEW_URL: &str = "Correct the URL in its userData, and keep its Ignition version.";
 const NEW_AUTHORITY: &str = "Replace the CA in its userData with the one in the pool's -user-data-managed Secret, \
     and keep its Ignition version.";
-
-/// The oldest and newest Ignition spec that boot images read, from each of these releases on.
-const SPECS: [(Release, &str, &str); 7] = [
-    (Release::v4(0), "2.0", "2.4"),
-    (Release::v4(6), "3.0", "3.1"),
-    (Release::v4(7), "3.0", "3.2"),
-    (Release::v4(9), "3.0", "3.3"),
-    (Release::v4(13), "3.0", "3.4"),
-    (Release::v4(18), "3.0", "3.5"),
-    (Release::v4(21), "3.0", "3.9"),
-];
 
 pub struct Fault {
     pub class: &'static str,
@@ -52,15 +41,12 @@ fn error(class: &'static str, summary: String, remedy: &'static str) -> Fault {
 }
 
 pub fn of_spec(evidence: &Evidence, spec: &str) -> Option<Fault> {
-    let (whose, oldest, newest) = match evidence.release() {
-        Some(release) => {
-            let (_, oldest, newest) = SPECS.into_iter().rfind(|(since, ..)| *since <= release)?;
-            (release.to_string(), oldest, newest)
-        }
-        None if renders_spec_3(evidence) => ("this release".to_owned(), "3.0", "3.9"),
+    let (whose, release) = match evidence.release() {
+        Some(release) => (release.to_string(), release),
+        None if renders_spec_3(evidence) => ("this release".to_owned(), Release::NEWEST),
         None => return None,
     };
-    if (oldest..=newest).contains(&spec.get(..3)?) {
+    if release.row().can_boot(Spec::parse(spec)?) {
         return None;
     }
     let summary = format!("It has Ignition spec {spec}, which the boot images of {whose} reject");

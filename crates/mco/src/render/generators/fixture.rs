@@ -6,7 +6,7 @@ use super::source;
 use common::json::Json;
 use crate::data_url;
 use crate::kind::Kind;
-use crate::release::Release;
+use crate::release::{Release};
 use crate::render::generator::{Context, Failure, Fit, Generator};
 use crate::render::{Objects, Side};
 

@@ -9,17 +9,14 @@ use serde_json::Value;
 use super::source::strings;
 use common::json::{Json, is_blank};
 use crate::kind::{Kind, ObjectRef};
-use crate::release::Release;
+use crate::release::{Release, fact};
 use crate::render::Objects;
 use crate::render::generator::{Context, Failure};
 
-const IN_STATUS_SINCE: Release = Release::v4(14);
-/// Before this release the templates read the gates whose names start with `EXTERNAL_CLOUD`.
-const OUT_OF_TEMPLATES_SINCE: Release = Release::v4(16);
 const EXTERNAL_CLOUD: &str = "ExternalCloudProvider";
 pub const TECH_PREVIEW: &str = "TechPreviewNoUpgrade";
 
-/// What TechPreviewNoUpgrade enables in both 4.12 and 4.13, and in each of them alone.
+/// What TechPreviewNoUpgrade enables while it is read from the spec: always, and in one release each.
 const PREVIEW: [&str; 6] = [
     "BuildCSIVolumes",
     "CSIDriverSharedResource",
@@ -28,13 +25,13 @@ const PREVIEW: [&str; 6] = [
     "MachineAPIProviderOpenStack",
     "NodeSwap",
 ];
-const PREVIEW_12: &[&str] = &[
+const CRUN_GATES: &[&str] = &[
     "CGroupsV2",
     "CSIMigrationAzureFile",
     "CSIMigrationvSphere",
     "Crun",
 ];
-const PREVIEW_13: &[&str] = &[
+const POD_GATES: &[&str] = &[
     "DynamicResourceAllocation",
     "MatchLabelKeysInPodTopologySpread",
     "OpenShiftPodSecurityAdmission",
@@ -57,7 +54,7 @@ pub fn feature_set(objects: &Objects) -> &str {
 
 /// The gates that are laid over those of the kubelet's template.
 pub fn for_kubelet<'a>(context: &Context<'a>) -> Result<Gates<'a>, Failure> {
-    if context.dialect < IN_STATUS_SINCE {
+    if !context.dialect.has(fact::GATES_IN_STATUS) {
         let mut gates = of_feature_set(context.objects, context.dialect)?;
         gates.remove(EXTERNAL_CLOUD);
         return Ok(gates);
@@ -103,12 +100,12 @@ pub fn listed(objects: &Objects, release: Release) -> Result<Gates<'_>, Failure>
 fn of_feature_set(objects: &Objects, release: Release) -> Result<Gates<'_>, Failure> {
     let enabled =
         |names: &[&'static str]| names.iter().map(|name| (*name, true)).collect::<Gates>();
-    match (feature_set(objects), release.minor) {
-        ("", _) => Ok(Gates::new()),
-        (TECH_PREVIEW, 12) => Ok(enabled(&[&PREVIEW, PREVIEW_12].concat())),
-        (TECH_PREVIEW, 13) => Ok(enabled(&[&PREVIEW, PREVIEW_13].concat())),
-        ("LatencySensitive", 9..) => Ok(enabled(&["TopologyManager"])),
-        ("CustomNoUpgrade", 9..) => {
+    match feature_set(objects) {
+        "" => Ok(Gates::new()),
+        TECH_PREVIEW if release.has(fact::PREVIEW_HAS_CRUN_GATES) => Ok(enabled(&[&PREVIEW, CRUN_GATES].concat())),
+        TECH_PREVIEW if release.has(fact::PREVIEW_HAS_POD_GATES) => Ok(enabled(&[&PREVIEW, POD_GATES].concat())),
+        "LatencySensitive" if release.has(fact::FEATURE_SETS_REACH_KUBELET) => Ok(enabled(&["TopologyManager"])),
+        "CustomNoUpgrade" if release.has(fact::FEATURE_SETS_REACH_KUBELET) => {
             let custom = feature_gate(objects).at("spec.customNoUpgrade");
             let with_state = |state: &str, on| {
                 strings(&custom[state])
@@ -119,11 +116,11 @@ fn of_feature_set(objects: &Objects, release: Release) -> Result<Gates<'_>, Fail
                 .chain(with_state("disabled", false))
                 .collect())
         }
-        (other, 12..) => Err(Failure::Refused(
+        other if release.has(fact::FEATURE_SETS_KNOWN) => Err(Failure::Refused(
             ObjectRef::new(Kind::FEATURE_GATE, "cluster"),
             format!("{release} has no feature set {other}"),
         )),
-        (other, _) => Err(Failure::Unknown(format!(
+        other => Err(Failure::Unknown(format!(
             "the gates of the feature set {other} in {release} are not known"
         ))),
     }
@@ -137,20 +134,20 @@ pub fn refill(
     release: Release,
 ) -> Result<(), String> {
     let gates = |objects| {
-        if release >= IN_STATUS_SINCE {
+        if release.has(fact::GATES_IN_STATUS) {
             listed(objects, release).ok()
         } else {
             of_feature_set(objects, release).ok()
         }
     };
     let (old, new) = (gates(from), gates(to));
-    if release >= IN_STATUS_SINCE && old == new && choice(from) != choice(to) {
+    if release.has(fact::GATES_IN_STATUS) && old == new && choice(from) != choice(to) {
         return Err(
             "another operator works out the gates of a new feature set, and they are not known"
                 .to_owned(),
         );
     }
-    if release < OUT_OF_TEMPLATES_SINCE
+    if !release.has(fact::TEMPLATES_IGNORE_GATES)
         && external_clouds(&old) != external_clouds(&new)
         && names_a_cloud(spec)
     {

@@ -1,6 +1,6 @@
 //! The controllers that turn inputs into sources, one folder each, and what they share.
 //!
-//! A rule that changed between releases asks `Context.dialect`. The newest branch that was read is `NEWEST_READ`.
+//! A rule that changed between releases asks `Context::has`.
 
 pub mod gates;
 mod go;
@@ -16,7 +16,3 @@ mod fixture;
 #[cfg(test)]
 mod tests;
 
-use crate::release::Release;
-
-/// The newest release whose controllers these follow. A later one may know fields that are unknown here.
-const NEWEST_READ: Release = Release::v5(2);

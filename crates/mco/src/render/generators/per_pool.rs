@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::release::{fact};
 use super::source::{self, File};
 use common::json::Json;
 use crate::kind::{Kind, ObjectRef};
@@ -115,7 +116,7 @@ impl PerPool {
                     format!("the pool {pool} has used up its ten {kind}s"),
                 );
             }
-            let is_first = selected.len() == 1 || !context.since(7);
+            let is_first = selected.len() == 1 || !context.has(fact::NUMBERED_SOURCES);
             names[new] = Some(if is_first {
                 first.clone()
             } else {

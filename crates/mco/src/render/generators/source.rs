@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::release::{fact};
 use common::json::Json;
 use crate::data_url::{self, DataUrl};
 use crate::kind::{Kind, ObjectRef};
@@ -54,7 +55,7 @@ pub fn is_named(name: &str, prefix: &str, pool: &str, what: &str) -> bool {
 
 /// The name that `is_named` knows.
 pub fn name(context: &Context, prefix: &str, what: &str) -> String {
-    let middle = if context.since(6) {
+    let middle = if context.has(fact::GENERATED_IN_NAMES) {
         "generated"
     } else if context.at_bootstrap() {
         ""
@@ -94,7 +95,7 @@ pub fn make(context: &Context, name: &str, files: &[File], owner: Option<ObjectR
 }
 
 fn entry(context: &Context, (path, text): &File, is_spec2: bool) -> Value {
-    let contents = if context.since(11) {
+    let contents = if context.has(fact::GENERATED_FILES_IN_BASE64) {
         let payload = data_url::to_base64(text.as_bytes());
         json!({"compression": "", "source": format!("data:text/plain;charset=utf-8;base64,{payload}")})
     } else {

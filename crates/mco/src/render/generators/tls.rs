@@ -9,14 +9,12 @@ use common::json::Json;
 use crate::data_url::DataUrl;
 use crate::ignition;
 use crate::kind::Kind;
-use crate::release::Release;
+use crate::release::{Release, fact};
 use crate::render::Objects;
 
 const KUBELET: &str = super::kubelet::CONF;
 const METRICS_PROXY: &str = "/etc/kubernetes/manifests/criometricsproxy.yaml";
 
-/// From this release the templates are filled with APIServer's profile.
-pub const IN_TEMPLATES_SINCE: Release = Release::v4(17);
 
 /// The ciphers that Go has, by OpenSSL's name and by IANA's, in the order of the profile Old. The other profiles are
 /// the first few of these. The rest of a profile's ciphers are dropped.
@@ -102,7 +100,7 @@ impl Known {
     pub fn of(release: Release) -> Self {
         Self {
             release,
-            tls13: release >= Release::v4(18),
+            tls13: release.has(fact::TLS_13_CIPHERS),
         }
     }
 
@@ -115,7 +113,7 @@ impl Known {
         .settings(profile)
         .ciphers;
         match all.iter().find(|cipher| is_tls13(cipher)) {
-            Some(cipher) if self.release >= IN_TEMPLATES_SINCE => Self {
+            Some(cipher) if self.release.has(fact::TLS_PROFILE_IN_TEMPLATES) => Self {
                 tls13: text.contains(cipher),
                 ..self
             },
@@ -149,7 +147,7 @@ impl Known {
     }
 
     fn iana_name(self, openssl_name: &str) -> Option<&'static str> {
-        let late = (self.release >= Release::v4(22)).then_some(LATE_CIPHER);
+        let late = (self.release.has(fact::TLS_EXTRA_CIPHER)).then_some(LATE_CIPHER);
         let mut all = CIPHERS.into_iter().chain(late);
         all.find(|cipher| cipher.0 == openssl_name)
             .map(|cipher| cipher.1)
@@ -173,7 +171,7 @@ pub fn refill(
     to: &Objects,
     release: Release,
 ) -> Result<(), String> {
-    if release < IN_TEMPLATES_SINCE {
+    if !release.has(fact::TLS_PROFILE_IN_TEMPLATES) {
         return Ok(());
     }
     let (from, to) = (cluster_profile(from), cluster_profile(to));

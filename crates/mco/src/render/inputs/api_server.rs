@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::variants::with_each;
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::{kubelet, tls};
 
@@ -17,7 +17,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/template/template_controller.go",
     fields: &["spec.tlsSecurityProfile"],
     only_named: Some("cluster"),
-    at_bootstrap_since: Some(Release::v4(17)),
+    at_bootstrap: fact::TLS_PROFILE_IN_TEMPLATES,
     feeds: &[
         "file:/etc/kubernetes/kubelet.conf",
         "file:/etc/kubernetes/manifests/criometricsproxy.yaml",

@@ -1,7 +1,7 @@
 //! ClusterImagePolicy: the signatures that images of some scopes need.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::registries;
 
@@ -15,7 +15,7 @@ pub static INPUT: Input = Input {
     about: "the cluster's rules for image signatures",
     upstream: "pkg/controller/container-runtime-config/helpers.go",
     fields: &["spec.scopes", "spec.policy"],
-    at_bootstrap_since: Some(Release::v4(16)),
+    at_bootstrap: fact::CLUSTER_IMAGE_POLICY,
     feeds: &[
         "file:/etc/containers/policy.json",
         "file:/etc/containers/registries.d/",

@@ -1,7 +1,7 @@
 //! ContainerRuntimeConfig: a pool's CRI-O drop-ins and the size of its containers' storage.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::runtime;
 
@@ -20,7 +20,7 @@ pub static INPUT: Input = Input {
         "spec.containerRuntimeConfig",
         "spec.machineConfigPoolSelector",
     ],
-    at_bootstrap_since: Some(Release::v4(10)),
+    at_bootstrap: fact::BOOTSTRAP_READS_POOL_SETTINGS,
     feeds: &[
         "file:/etc/crio/crio.conf",
         "file:/etc/containers/storage.conf",

@@ -1,5 +1,6 @@
 //! CRIOCredentialProviderConfig. There is no generator for it here.
 
+use crate::release::{fact};
 use crate::kind::{CONFIG_GROUP, Kind};
 use crate::render::Input;
 
@@ -16,7 +17,7 @@ pub static INPUT: Input = Input {
     about: "the images for which CRI-O asks a credential provider",
     upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
     only_named: Some("cluster"),
-    at_bootstrap_since: None,
+    at_bootstrap: fact::NEVER,
     feeds: &[
         "file:/etc/kubernetes/credential-providers/",
         "kubelet.service",

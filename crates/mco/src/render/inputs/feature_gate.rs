@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::variants::with_each;
 use common::json::Json;
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::generators::{gates, kubelet, registries};
 use crate::render::{Change, Input};
 
@@ -18,7 +18,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/kubelet-config/kubelet_config_features.go",
     fields: &["spec", "status.featureGates"],
     only_named: Some("cluster"),
-    at_bootstrap_since: Some(Release::v4(9)),
+    at_bootstrap: fact::BOOTSTRAP_READS_FEATURE_GATE,
     feeds: &[
         "file:/etc/kubernetes/kubelet.conf",
         "unit:kubelet.service",

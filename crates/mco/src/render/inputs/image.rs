@@ -1,7 +1,7 @@
 //! Image: the registries that are insecure, blocked, allowed or searched.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::registries;
 
@@ -14,7 +14,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/container-runtime-config/container_runtime_config_controller.go",
     fields: &["spec.registrySources"],
     only_named: Some("cluster"),
-    at_bootstrap_since: Some(Release::v4(6)),
+    at_bootstrap: fact::BOOTSTRAP_READS_IMAGE,
     feeds: registries::CONF_AND_POLICIES,
     generators: &[&registries::GENERATOR],
     variants: |object| super::variants::without_each(object, "spec.registrySources"),

@@ -1,7 +1,7 @@
 //! ImageDigestMirrorSet: mirrors for pulls by digest.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::registries;
 
@@ -17,7 +17,7 @@ pub static INPUT: Input = Input {
     about: "registry mirrors for pulls by digest",
     upstream: "pkg/controller/container-runtime-config/helpers.go",
     fields: &["spec.imageDigestMirrors"],
-    at_bootstrap_since: Some(Release::v4(13)),
+    at_bootstrap: fact::MIRROR_SETS,
     feeds: registries::CONF_AND_POLICIES,
     generators: &[&registries::GENERATOR],
     remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object a file, or create them after the install.",

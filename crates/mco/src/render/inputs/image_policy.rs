@@ -1,7 +1,7 @@
 //! ImagePolicy: the signatures that one namespace's images need.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::registries;
 
@@ -14,7 +14,7 @@ pub static INPUT: Input = Input {
     about: "a namespace's rules for image signatures",
     upstream: "pkg/controller/container-runtime-config/helpers.go",
     fields: &["spec.scopes", "spec.policy"],
-    at_bootstrap_since: Some(Release::v4(18)),
+    at_bootstrap: fact::NAMESPACE_POLICIES,
     feeds: &[
         "file:/etc/containers/policy.json",
         "file:/etc/containers/registries.d/",

@@ -1,7 +1,7 @@
 //! ImageTagMirrorSet: mirrors for pulls by tag.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::registries;
 
@@ -14,7 +14,7 @@ pub static INPUT: Input = Input {
     about: "registry mirrors for pulls by tag",
     upstream: "pkg/controller/container-runtime-config/helpers.go",
     fields: &["spec.imageTagMirrors"],
-    at_bootstrap_since: Some(Release::v4(13)),
+    at_bootstrap: fact::MIRROR_SETS,
     feeds: &[
         "file:/etc/containers/registries.conf",
         "file:/etc/containers/registries.d/",

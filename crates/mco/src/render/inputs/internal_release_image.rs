@@ -1,7 +1,7 @@
 //! InternalReleaseImage. It becomes `02-<role>-internalreleaseimage`, from templates that are not carried here.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::{Change, Input};
 
 impl Kind {
@@ -14,7 +14,7 @@ pub static INPUT: Input = Input {
     about: "the registry that the control plane runs for the release's images",
     upstream: "pkg/controller/internalreleaseimage/internalreleaseimage_renderer.go",
     only_named: Some("cluster"),
-    at_bootstrap_since: Some(Release::v4(21)),
+    at_bootstrap: fact::INTERNAL_RELEASE_IMAGE,
     feeds: &[
         "iri-registry",
         "iri-root-ca",

@@ -1,7 +1,7 @@
 //! KubeletConfig: a pool's kubelet settings, laid over the template's.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::kubelet;
 
@@ -19,7 +19,7 @@ pub static INPUT: Input = Input {
         "spec.tlsSecurityProfile",
         "spec.machineConfigPoolSelector",
     ],
-    at_bootstrap_since: Some(Release::v4(10)),
+    at_bootstrap: fact::BOOTSTRAP_READS_POOL_SETTINGS,
     feeds: &[
         "file:/etc/kubernetes/kubelet.conf",
         "file:/etc/node-sizing-enabled.env",

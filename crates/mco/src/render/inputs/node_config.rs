@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::variants::with_each;
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::Input;
 use crate::render::generators::kubelet;
 
@@ -17,7 +17,7 @@ pub static INPUT: Input = Input {
     upstream: "pkg/controller/kubelet-config/kubelet_config_nodes.go",
     fields: &["spec.cgroupMode", "spec.workerLatencyProfile"],
     only_named: Some("cluster"),
-    at_bootstrap_since: Some(Release::v4(11)),
+    at_bootstrap: fact::NODE_SETTINGS,
     feeds: &["file:/etc/kubernetes/kubelet.conf", "field:kernelArguments"],
     generators: &[&kubelet::GENERATOR],
     variants,

@@ -1,7 +1,7 @@
 //! OSImageStream. The render takes the OS images from the stream that it names. There is no generator for it here.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::{Change, Input};
 
 impl Kind {
@@ -13,7 +13,7 @@ pub static INPUT: Input = Input {
     about: "the choice among the release's operating systems",
     upstream: "pkg/controller/bootstrap/bootstrap.go",
     fields: &["spec", "status"],
-    at_bootstrap_since: Some(Release::v4(22)),
+    at_bootstrap: fact::BOOTSTRAP_READS_OS_IMAGE_STREAM,
     feeds: &["field:osImageURL", "field:baseOSExtensionsContainerImage"],
     change: Change::Never,
     remedy: "Choose the OS stream in install-config.yaml, and change it only after the install.",

@@ -9,7 +9,7 @@ use common::json::Json;
 use crate::entries::{Entries, Id};
 use crate::kind::{CONFIG_GROUP, Kind};
 use crate::no_proxy;
-use crate::release::Release;
+use crate::release::{Release};
 use crate::render::fill::{SHORTEST, replace_words, rewrite};
 use crate::render::values::{Changed, Field, Supplied};
 use crate::render::{Change, Input, Objects};

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 use super::INPUTS;
 use crate::entries::Id;
 use crate::kind::Kind;
-use crate::release::Release;
+use crate::release::{Release};
 use crate::render::{Input, Model, Objects, Side, Why};
 
 fn row(input: &Input) -> String {
-    let since = match input.at_bootstrap_since {
+    let since = match input.at_bootstrap.first() {
         None => "never".to_owned(),
         Some(release) if release == Release::v4(0) => "always".to_owned(),
         Some(release) => release.to_string(),

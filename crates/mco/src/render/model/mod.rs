@@ -13,7 +13,7 @@ use super::{INPUTS, Input, Objects, Refusal, Rendering, Side, fit_merge, pools};
 use common::json::Json;
 use crate::kind::Kind;
 use crate::merge::{self, Era, Renderer, Source};
-use crate::release::Release;
+use crate::release::{Release};
 
 pub struct Model {
     pool: String,

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::Problem;
 use super::shape::{Fault, Mismatch, Shape};
 use common::json::{Json, is_blank};
-use crate::release::Release;
+use crate::release::{Release, Spec, fact};
 use fields::{CONFIG, RESOURCES};
 
 const ROOT: &str = "spec.config";
@@ -27,9 +27,8 @@ fn version_of(config: &Value) -> Option<Version> {
 }
 
 fn newest(release: Release) -> Version {
-    let firsts = [(19, (3, 5)), (13, (3, 4)), (7, (3, 2)), (6, (3, 1))];
-    let reached = firsts.iter().find(|first| release >= Release::v4(first.0));
-    reached.map_or((2, 2), |first| first.1)
+    let Spec(major, minor) = release.row().accepts;
+    (major, minor)
 }
 
 /// Gives each key its proper case. Ignition reads keys in any case.
@@ -63,7 +62,7 @@ pub fn ignored(config: &Value) -> Vec<Problem> {
                 "That field is Butane's. Give the contents as a data URL in `source`.".to_owned();
         }
     }
-    let version = version_of(config).unwrap_or((3, 5));
+    let version = version_of(config).unwrap_or(newest(Release::NEWEST));
     if version < (3, 3) && !is_blank(&config["kernelArguments"]) {
         problems.push(Problem::new(
             "spec.config.kernelArguments",
@@ -191,7 +190,7 @@ impl<'a> Check<'a> {
 
     /// Spec 2's own rules, and those of its translation to spec 3.
     fn spec2(&mut self) {
-        let translated = self.release >= Release::v4(6);
+        let translated = self.release.has(fact::IGNITION_3);
         for (field, node) in NODE_LISTS.map(|list| self.each(list)).concat() {
             let filesystem = node.text("filesystem");
             if filesystem.is_empty() || (translated && filesystem != "root") {

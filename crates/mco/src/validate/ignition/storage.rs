@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Check, NODE_LISTS, items};
 use common::json::Json;
 use crate::ignition;
-use crate::release::Release;
+use crate::release::{fact};
 use crate::validate::url;
 
 impl Check<'_> {
@@ -27,8 +27,8 @@ impl Check<'_> {
                 }
                 // From 4.14 a config is translated to spec 3.4, which takes the special bits off an older one's modes.
                 let masked =
-                    self.release >= Release::v4(14) && ignition::predates_special_bits(self.config);
-                let plain = list == "storage.files" && self.release >= Release::v4(10) && !masked;
+                    self.release.has(fact::DROPS_SPECIAL_MODE_BITS) && ignition::predates_special_bits(self.config);
+                let plain = list == "storage.files" && self.release.has(fact::REFUSES_SPECIAL_MODE_BITS) && !masked;
                 let most = if plain { 0o777 } else { 0o7777 };
                 if let Some(mode) = node["mode"]
                     .as_i64()
@@ -141,7 +141,7 @@ impl Check<'_> {
                 self.refuse(&format!("{field}.target"), "is missing", "Add it.");
             }
         }
-        if self.release < Release::v4(6) {
+        if !self.release.has(fact::IGNITION_3) {
             return;
         }
         for (field, node) in NODE_LISTS.map(|list| self.each(list)).concat() {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Check, NODE_LISTS, items};
 use common::json::Json;
-use crate::release::Release;
+use crate::release::{fact};
 use crate::validate::unit;
 
 impl Check<'_> {
@@ -44,7 +44,7 @@ impl Check<'_> {
                 }
             }
         }
-        if self.release < Release::v4(13) || self.version < (3, 0) {
+        if !self.release.has(fact::REFUSES_FILE_OVER_UNIT) || self.version < (3, 0) {
             return;
         }
         for (field, node) in NODE_LISTS.map(|list| self.each(list)).concat() {

@@ -3,14 +3,13 @@
 use regex::regex;
 use serde_json::{Map, Value};
 
-use super::super::NEWEST_READ;
 use super::super::go::json::{self, Ordered};
 use super::super::go::quantity::Quantity;
 use super::super::go::{duration, number_as_text};
 use super::schema::{CONFIGURATION, Field, Type};
 use common::json::{is_blank, join_path};
 use crate::goyaml::{self, Folding};
-use crate::release::Release;
+use crate::release::{Release, fact};
 
 /// Decoded settings: known fields only, under their exact names, with durations and quantities in Go's spelling.
 /// A field that Go cannot tell from an absent one is absent.
@@ -50,7 +49,7 @@ impl Codec {
             {
                 Some(field) if field.since <= self.dialect => field,
                 Some(field) if field.since > self.release => continue,
-                None if self.release <= NEWEST_READ => continue,
+                None if self.release <= Release::NEWEST => continue,
                 _ => return Err(Undecodable::Unknown(path)),
             };
             let value = self.value(field.kind, value, &path)?;
@@ -63,7 +62,7 @@ impl Codec {
 
     fn value(self, kind: Type, given: &Value, path: &str) -> Result<Value, Undecodable> {
         // From 4.20 what does not decode as JSON is tried as YAML, which makes a string of any scalar.
-        let is_lenient = self.dialect >= Release::v4(20);
+        let is_lenient = self.dialect.has(fact::KUBELET_SETTINGS_AS_YAML);
         let decoded = match (kind, given) {
             (Type::Bool, Value::Bool(_)) | (Type::Text, Value::String(_)) => Some(given.clone()),
             (Type::Text, Value::Null) => Some("".into()),
@@ -87,7 +86,7 @@ impl Codec {
             }
             (Type::Float, Value::Number(_)) => Some(given.clone()),
             (Type::Duration, Value::String(text)) => duration::canonical(text).map(Value::from),
-            (Type::Interval, Value::String(text)) if self.dialect >= Release::v4(15) => {
+            (Type::Interval, Value::String(text)) if self.dialect.has(fact::KUBELET_INTERVAL_AS_TEXT) => {
                 duration::canonical(text).map(Value::from)
             }
             (Type::Quantity, _) if Quantity::is_malformed(given) => None,
@@ -118,7 +117,7 @@ impl Codec {
     /// The file: indented JSON, and from 4.17 YAML.
     pub fn encode(self, conf: &Conf) -> String {
         let ordered = self.ordered_fields(CONFIGURATION, conf);
-        if self.dialect < Release::v4(17) {
+        if !self.dialect.has(fact::KUBELET_CONF_IN_YAML) {
             return json::write(&ordered, "  ") + "\n";
         }
         goyaml::emit(

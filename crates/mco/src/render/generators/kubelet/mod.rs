@@ -22,7 +22,7 @@ use serde_json::Value;
 use super::gates::{self, Gates};
 use super::source::{self, strange_template};
 use crate::document;
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::generator::{Context, Failure, Generated, Generator};
 use conf::{Codec, Conf};
 use node::NodeConfig;
@@ -33,17 +33,7 @@ const GATES: &str = "featureGates";
 pub static GENERATOR: Generator = Generator {
     name: "the kubelet controller",
     owns,
-    // Nearly every release brings the kubelet a field.
-    dialects: &{
-        let mut every = [Release::v4(0); 19];
-        let mut at = 0;
-        while at < every.len() {
-            every[at] = Release::v4(5 + at as u32);
-            at += 1;
-        }
-        every
-    },
-    tested: &[Release::v4(12), Release::v4(16), Release::v4(20)],
+    checked_on_clusters: false,
     generate,
 };
 
@@ -80,8 +70,8 @@ fn generate(context: &Context) -> Result<Vec<Generated>, Failure> {
         made.push(source("97", is_worker, node.kernel_arguments_of_97())?);
     }
     if start.has_gates_source()? {
-        // 4.12 and 4.13 forget to ask for the role here.
-        let is_slowed = is_worker || (context.since(12) && !context.since(14));
+        // Some releases forget to ask for the role here.
+        let is_slowed = is_worker || context.has(fact::GATES_SOURCE_HAS_LATENCY);
         made.push(source("98", is_slowed, node.kernel_arguments_of_98())?);
     }
     for mut source in user::generate(context, &node, &start)? {
@@ -102,9 +92,9 @@ struct Start<'a> {
 impl Start<'_> {
     fn template(&self) -> Result<&Conf, Failure> {
         let context = self.context;
-        if !context.since(6) {
+        if !context.has(fact::KUBELET_SETTINGS_KNOWN) {
             return Err(Failure::Unknown(
-                "the kubelet's settings before 4.6 are not known".to_owned(),
+                format!("the kubelet's settings {} are not known", fact::KUBELET_SETTINGS_KNOWN.earlier()),
             ));
         }
         let decoded = || {
@@ -130,10 +120,10 @@ impl Start<'_> {
     /// Until 4.15 there is no `98-` where the gates are the release's defaults.
     fn has_gates_source(&self) -> Result<bool, Failure> {
         let context = self.context;
-        if context.since(16) {
+        if context.has(fact::GATES_SOURCE_ALWAYS) {
             return Ok(true);
         }
-        if context.since(14) {
+        if context.has(fact::GATES_IN_STATUS) {
             // The defaults are not carried here. `97-` has the same file, so the render is the same either way.
             return Ok(context
                 .observed_named(&source::name(context, "98", "kubelet"))

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::release::{fact};
 use super::super::gates;
 use super::super::source::{self, strings};
 use super::CONF;
@@ -37,7 +38,7 @@ impl<'a> NodeConfig<'a> {
     pub fn read(context: &Context<'a>) -> Result<Self, Failure> {
         let object = context.objects.named(Kind::NODE_CONFIG, "cluster");
         let spec = object
-            .filter(|_| context.since(11))
+            .filter(|_| context.has(fact::NODE_SETTINGS))
             .map_or(&Value::Null, |object| &object["spec"]);
         let frequency = match spec.text("workerLatencyProfile") {
             "" => None,
@@ -89,17 +90,17 @@ impl<'a> NodeConfig<'a> {
     /// Whether the pool gets a `97-`. Before 4.13 it does only where something is asked for.
     pub fn has_source(&self) -> Result<bool, Failure> {
         let context = &self.context;
-        let takes_latency = if context.since(12) {
+        let takes_latency = if context.has(fact::LATENCY_IN_CUSTOM_POOLS) {
             context.role() != "master"
         } else {
             context.role() == "worker"
         };
-        let has_source = context.since(13)
+        let has_source = context.has(fact::NODE_SOURCE_ALWAYS)
             || !self.cgroup.is_empty()
             || (self.frequency.is_some() && takes_latency);
         if !has_source && !context.at_bootstrap() && observed_97(context).is_some() {
             return Err(Failure::Unknown(
-                "before 4.13 the controller leaves its last source in place when the node settings are emptied".to_owned(),
+                format!("{} the controller leaves its last source in place when the node settings are emptied", fact::NODE_SOURCE_ALWAYS.earlier()),
             ));
         }
         Ok(has_source)
@@ -108,15 +109,15 @@ impl<'a> NodeConfig<'a> {
     /// From 4.14 a cluster's custom pools have them from the worker pool's source alone.
     pub fn kernel_arguments_of_97(&self) -> Vec<&'static str> {
         let context = &self.context;
-        self.cgroup_if(context.at_bootstrap() || !context.since(14) || context.is_built_in_pool())
+        self.cgroup_if(context.at_bootstrap() || !context.has(fact::CGROUP_ONLY_IN_NODE_SOURCE) || context.is_built_in_pool())
     }
 
     pub fn kernel_arguments_of_98(&self) -> Vec<&'static str> {
-        self.cgroup_if(!self.context.since(13))
+        self.cgroup_if(self.context.has(fact::GATES_SOURCE_HAS_CGROUP))
     }
 
     pub fn kernel_arguments_of_99(&self) -> Vec<&'static str> {
-        self.cgroup_if(self.context.at_bootstrap() && !self.context.since(14))
+        self.cgroup_if(self.context.at_bootstrap() && !self.context.has(fact::CGROUP_ONLY_IN_NODE_SOURCE))
     }
 
     fn cgroup_if(&self, condition: bool) -> Vec<&'static str> {
@@ -142,18 +143,18 @@ fn frequency_in(text: &str) -> Option<&'static str> {
 
 fn cgroup_arguments(context: &Context, mode: &str) -> Result<Vec<&'static str>, Failure> {
     let is_preview =
-        context.since(12) && gates::feature_set(context.objects) == gates::TECH_PREVIEW;
-    if !context.since(13) && !is_preview {
+        context.has(fact::CGROUP_MODE_AS_PREVIEW) && gates::feature_set(context.objects) == gates::TECH_PREVIEW;
+    if !context.has(fact::CGROUP_MODE) && !is_preview {
         return Ok(Vec::new());
     }
     let mode = match mode {
-        "" if context.since(14) => "v2",
-        "" if context.since(13) => "v1",
+        "" if context.has(fact::CGROUP_V2_BY_DEFAULT) => "v2",
+        "" if context.has(fact::CGROUP_MODE) => "v1",
         mode => mode,
     };
     match mode {
         "" => Ok(Vec::new()),
-        "v1" if context.release.major == 4 && context.release.minor < 19 => Ok(V1.to_vec()),
+        "v1" if !context.release.has(fact::CGROUP_V1_REMOVED) => Ok(V1.to_vec()),
         "v2" => Ok(V2.into_iter().chain(pressure_argument(context)).collect()),
         other => Err(refused(format!(
             "{} has no cgroupMode {other}",
@@ -172,8 +173,8 @@ fn pressure_argument(context: &Context) -> Option<&'static str> {
             .into_iter()
             .find(|argument| present.contains(argument));
     }
-    if context.since(21) {
+    if context.has(fact::PSI_UNSET) {
         return None;
     }
-    Some(if context.since(16) { "psi=0" } else { "psi=1" })
+    Some(if context.has(fact::PSI_OFF) { "psi=0" } else { "psi=1" })
 }

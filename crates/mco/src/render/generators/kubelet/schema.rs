@@ -5,7 +5,7 @@ use Type::{
     Time,
 };
 
-use crate::release::Release;
+use crate::release::{Release};
 
 #[derive(Clone, Copy)]
 pub enum Type {
@@ -52,9 +52,9 @@ impl Field {
         }
     }
 
-    const fn since(self, minor: u32) -> Self {
+    const fn since(self, major: u32, minor: u32) -> Self {
         Self {
-            since: Release::v4(minor),
+            since: Release { major, minor },
             ..self
         }
     }
@@ -65,7 +65,7 @@ pub const CONFIGURATION: &[Field] = &[
     field("apiVersion", Text),
     field("enableServer", Optional(&Bool)),
     field("staticPodPath", Text),
-    field("podLogsDir", Text).since(17),
+    field("podLogsDir", Text).since(4, 17),
     field("syncFrequency", Duration),
     field("fileCheckFrequency", Duration),
     field("httpCheckFrequency", Duration),
@@ -77,7 +77,7 @@ pub const CONFIGURATION: &[Field] = &[
     field("tlsCertFile", Text),
     field("tlsPrivateKeyFile", Text),
     field("tlsCipherSuites", List(&Text)),
-    field("tlsCurvePreferences", List(&Int32)).since(23),
+    field("tlsCurvePreferences", List(&Int32)).since(4, 23),
     field("tlsMinVersion", Text),
     field("rotateCertificates", Bool),
     field("serverTLSBootstrap", Bool),
@@ -85,8 +85,8 @@ pub const CONFIGURATION: &[Field] = &[
     field("authorization", Struct(AUTHORIZATION)),
     field("registryPullQPS", Optional(&Int32)),
     field("registryBurst", Int32),
-    field("imagePullCredentialsVerificationPolicy", Text).since(20),
-    field("preloadedImagesVerificationAllowlist", List(&Text)).since(20),
+    field("imagePullCredentialsVerificationPolicy", Text).since(4, 20),
+    field("preloadedImagesVerificationAllowlist", List(&Text)).since(4, 20),
     field("eventRecordQPS", Optional(&Int32)),
     field("eventBurst", Int32),
     field("enableDebuggingHandlers", Optional(&Bool)),
@@ -101,7 +101,7 @@ pub const CONFIGURATION: &[Field] = &[
     field("nodeStatusReportFrequency", Duration),
     field("nodeLeaseDurationSeconds", Int32),
     field("imageMinimumGCAge", Duration),
-    field("imageMaximumGCAge", Duration).since(16),
+    field("imageMaximumGCAge", Duration).since(4, 16),
     field("imageGCHighThresholdPercent", Optional(&Int32)),
     field("imageGCLowThresholdPercent", Optional(&Int32)),
     field("volumeStatsAggPeriod", Duration),
@@ -111,13 +111,13 @@ pub const CONFIGURATION: &[Field] = &[
     field("cgroupsPerQOS", Optional(&Bool)),
     field("cgroupDriver", Text),
     field("cpuManagerPolicy", Text),
-    field("singleProcessOOMKill", Optional(&Bool)).since(19),
-    field("cpuManagerPolicyOptions", Map(&Text)).since(9),
+    field("singleProcessOOMKill", Optional(&Bool)).since(4, 19),
+    field("cpuManagerPolicyOptions", Map(&Text)).since(4, 9),
     field("cpuManagerReconcilePeriod", Duration),
-    field("memoryManagerPolicy", Text).since(8),
+    field("memoryManagerPolicy", Text).since(4, 8),
     field("topologyManagerPolicy", Text),
-    field("topologyManagerScope", Text).since(7),
-    field("topologyManagerPolicyOptions", Map(&Text)).since(13),
+    field("topologyManagerScope", Text).since(4, 7),
+    field("topologyManagerPolicyOptions", Map(&Text)).since(4, 13),
     field("qosReserved", Map(&Text)),
     field("runtimeRequestTimeout", Duration),
     field("hairpinMode", Text),
@@ -134,14 +134,14 @@ pub const CONFIGURATION: &[Field] = &[
     field("kubeAPIQPS", Optional(&Int32)),
     field("kubeAPIBurst", Int32),
     field("serializeImagePulls", Optional(&Bool)),
-    field("maxParallelImagePulls", Optional(&Int32)).since(14),
+    field("maxParallelImagePulls", Optional(&Int32)).since(4, 14),
     field("evictionHard", Map(&Text)),
     field("evictionSoft", Map(&Text)),
     field("evictionSoftGracePeriod", Map(&Text)),
     field("evictionPressureTransitionPeriod", Duration),
     field("evictionMaxPodGracePeriod", Int32),
     field("evictionMinimumReclaim", Map(&Text)),
-    field("mergeDefaultEvictionSettings", Optional(&Bool)).since(20),
+    field("mergeDefaultEvictionSettings", Optional(&Bool)).since(4, 20),
     field("podsPerCore", Int32),
     field("enableControllerAttachDetach", Optional(&Bool)),
     field("protectKernelDefaults", Bool),
@@ -150,11 +150,11 @@ pub const CONFIGURATION: &[Field] = &[
     field("iptablesDropBit", Optional(&Int32)),
     field("featureGates", Map(&Bool)),
     field("failSwapOn", Optional(&Bool)),
-    field("memorySwap", Struct(&[field("swapBehavior", Text)])).since(9),
+    field("memorySwap", Struct(&[field("swapBehavior", Text)])).since(4, 9),
     field("containerLogMaxSize", Text),
     field("containerLogMaxFiles", Optional(&Int32)),
-    field("containerLogMaxWorkers", Optional(&Int32)).since(17),
-    field("containerLogMonitorInterval", Optional(&Duration)).since(17),
+    field("containerLogMaxWorkers", Optional(&Int32)).since(4, 17),
+    field("containerLogMonitorInterval", Optional(&Duration)).since(4, 17),
     field("configMapAndSecretChangeDetectionStrategy", Text),
     field("systemReserved", Map(&Text)),
     field("kubeReserved", Map(&Text)),
@@ -169,29 +169,29 @@ pub const CONFIGURATION: &[Field] = &[
     field("kernelMemcgNotification", Bool),
     field("logging", Struct(LOGGING)),
     field("enableSystemLogHandler", Optional(&Bool)),
-    field("enableSystemLogQuery", Optional(&Bool)).since(14),
-    field("shutdownGracePeriod", Duration).since(7),
-    field("shutdownGracePeriodCriticalPods", Duration).since(7),
+    field("enableSystemLogQuery", Optional(&Bool)).since(4, 14),
+    field("shutdownGracePeriod", Duration).since(4, 7),
+    field("shutdownGracePeriodCriticalPods", Duration).since(4, 7),
     field(
         "shutdownGracePeriodByPodPriority",
         List(&Struct(SHUTDOWN_PERIOD)),
     )
-    .since(10),
-    field("crashLoopBackOff", Struct(CRASH_LOOP)).since(19),
-    field("reservedMemory", List(&Struct(MEMORY_RESERVATION))).since(8),
-    field("enableProfilingHandler", Optional(&Bool)).since(8),
-    field("enableDebugFlagsHandler", Optional(&Bool)).since(8),
-    field("seccompDefault", Optional(&Bool)).since(9),
-    field("memoryThrottlingFactor", Optional(&Float)).since(9),
-    field("memoryReservationPolicy", Text).since(23),
-    field("registerWithTaints", List(&Struct(TAINT))).since(10),
-    field("registerNode", Optional(&Bool)).since(10),
-    field("tracing", Optional(&Struct(TRACING))).since(12),
-    field("localStorageCapacityIsolation", Optional(&Bool)).since(12),
-    field("containerRuntimeEndpoint", Text).always().since(14),
-    field("imageServiceEndpoint", Text).since(14),
-    field("failCgroupV1", Optional(&Bool)).since(18),
-    field("userNamespaces", Optional(&Struct(USER_NAMESPACES))).since(20),
+    .since(4, 10),
+    field("crashLoopBackOff", Struct(CRASH_LOOP)).since(4, 19),
+    field("reservedMemory", List(&Struct(MEMORY_RESERVATION))).since(4, 8),
+    field("enableProfilingHandler", Optional(&Bool)).since(4, 8),
+    field("enableDebugFlagsHandler", Optional(&Bool)).since(4, 8),
+    field("seccompDefault", Optional(&Bool)).since(4, 9),
+    field("memoryThrottlingFactor", Optional(&Float)).since(4, 9),
+    field("memoryReservationPolicy", Text).since(4, 23),
+    field("registerWithTaints", List(&Struct(TAINT))).since(4, 10),
+    field("registerNode", Optional(&Bool)).since(4, 10),
+    field("tracing", Optional(&Struct(TRACING))).since(4, 12),
+    field("localStorageCapacityIsolation", Optional(&Bool)).since(4, 12),
+    field("containerRuntimeEndpoint", Text).always().since(4, 14),
+    field("imageServiceEndpoint", Text).since(4, 14),
+    field("failCgroupV1", Optional(&Bool)).since(4, 18),
+    field("userNamespaces", Optional(&Struct(USER_NAMESPACES))).since(4, 20),
 ];
 
 const AUTHENTICATION: &[Field] = &[
@@ -219,10 +219,10 @@ const AUTHORIZATION: &[Field] = &[
 
 const LOGGING: &[Field] = &[
     field("format", Text),
-    field("flushFrequency", Interval).always().since(10),
-    field("verbosity", Int64).always().since(10),
-    field("vmodule", List(&Struct(LOG_MODULE))).since(10),
-    field("options", Struct(LOG_FORMATS)).since(10),
+    field("flushFrequency", Interval).always().since(4, 10),
+    field("verbosity", Int64).always().since(4, 10),
+    field("vmodule", List(&Struct(LOG_MODULE))).since(4, 10),
+    field("options", Struct(LOG_FORMATS)).since(4, 10),
 ];
 
 const LOG_MODULE: &[Field] = &[
@@ -231,7 +231,7 @@ const LOG_MODULE: &[Field] = &[
 ];
 
 const LOG_FORMATS: &[Field] = &[
-    field("text", Struct(LOG_OUTPUT)).since(17),
+    field("text", Struct(LOG_OUTPUT)).since(4, 17),
     field("json", Struct(LOG_OUTPUT)),
 ];
 

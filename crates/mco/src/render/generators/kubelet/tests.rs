@@ -4,7 +4,7 @@ use super::super::fixture::{Cluster, template};
 use super::{CONF, GENERATOR};
 use common::json::Json;
 use crate::kind::Kind;
-use crate::release::Release;
+use crate::release::{Release};
 use crate::render::generator::Fit;
 
 const SIZING: &str = "/etc/node-sizing-enabled.env";

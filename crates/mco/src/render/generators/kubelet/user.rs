@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::release::{fact};
 use super::super::per_pool::{self, PerPool};
 use super::super::source::{self, File, strings};
 use super::super::tls;
@@ -60,7 +61,7 @@ fn settings(context: &Context, object: &Value) -> Result<Conf, Failure> {
 }
 
 fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
-    let lowest = i64::from(!context.since(22));
+    let lowest = i64::from(!context.has(fact::KUBELET_LOG_LEVEL_ZERO));
     if object
         .at("spec.logLevel")
         .as_i64()
@@ -79,13 +80,13 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
         "clusterDomain",
         "featureGates",
     ];
-    if !context.since(23) {
+    if !context.has(fact::KUBELET_STATIC_POD_PATH) {
         forbidden.push(STATIC_PODS);
     }
-    if !context.since(11) {
+    if !context.has(fact::KUBELET_REQUEST_TIMEOUT) {
         forbidden.push("runtimeRequestTimeout");
     }
-    if context.since(21) {
+    if context.has(fact::KUBELET_REFUSES_SWAP) {
         forbidden.extend(["failSwapOn", "memorySwap.swapBehavior"]);
     }
     if let Some(path) = forbidden.into_iter().find(|path| is_set(path)) {
@@ -98,7 +99,7 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
         ));
     }
     let cgroups = [RESERVED_CGROUP, "systemCgroups"];
-    if context.since(22)
+    if context.has(fact::KUBELET_RESERVED_CGROUP)
         && cgroups.into_iter().all(is_set)
         && settings[cgroups[0]] != settings[cgroups[1]]
     {
@@ -142,7 +143,7 @@ pub fn generate(
     start: &Start,
 ) -> Result<Vec<Generated>, Failure> {
     KUBELET_CONFIGS.generate(context, |object, observed| {
-        if context.since(23) {
+        if context.has(fact::KUBELET_STATIC_POD_PATH) {
             check_static_pods(context, object)?;
         }
         let mut start = start.conf()?;
@@ -173,7 +174,7 @@ fn left_alone(
     }
     let then = super::read(context, &source::text_of(observed, CONF)?)?;
     let has_changed = |key| then.get(key) != today.get(key);
-    if (context.since(20) && has_changed(GATES)) || (!context.since(14) && has_changed(FREQUENCY)) {
+    if (context.has(fact::KUBELET_SOURCES_FOLLOW_GATES) && has_changed(GATES)) || (context.has(fact::KUBELET_SOURCES_FOLLOW_LATENCY) && has_changed(FREQUENCY)) {
         return None;
     }
     let mut start = today.clone();
@@ -198,8 +199,8 @@ fn set_tls(context: &Context, object: &Value, conf: &mut Conf) -> Result<(), Fai
         object.at("spec.tlsSecurityProfile"),
         tls::cluster_profile(context.objects),
     );
-    let takes_the_clusters = !context.at_bootstrap() && context.dialect < tls::IN_TEMPLATES_SINCE;
-    if !context.since(8) || (own.is_null() && !takes_the_clusters) {
+    let takes_the_clusters = !context.at_bootstrap() && !context.dialect.has(fact::TLS_PROFILE_IN_TEMPLATES);
+    if !context.has(fact::KUBELET_TLS_PROFILE) || (own.is_null() && !takes_the_clusters) {
         return Ok(());
     }
     let known =
@@ -222,7 +223,7 @@ fn files(context: &Context, object: &Value, mut conf: Conf) -> Result<Vec<File>,
     if let Some(level) = object
         .at("spec.logLevel")
         .as_i64()
-        .filter(|_| context.since(7))
+        .filter(|_| context.has(fact::KUBELET_LOG_LEVEL))
     {
         files.push((
             LOGGING.to_owned(),
@@ -230,7 +231,7 @@ fn files(context: &Context, object: &Value, mut conf: Conf) -> Result<Vec<File>,
         ));
     }
     // The one false that does override the template.
-    if context.since(13) && *object.at("spec.kubeletConfig.protectKernelDefaults") == false {
+    if context.has(fact::KUBELET_KERNEL_DEFAULTS_OFF) && *object.at("spec.kubeletConfig.protectKernelDefaults") == false {
         conf.remove("protectKernelDefaults");
     }
     // The encoder writes its own.
@@ -240,7 +241,7 @@ fn files(context: &Context, object: &Value, mut conf: Conf) -> Result<Vec<File>,
             .get(ENFORCED)
             .is_some_and(|list| !strings(list).into_iter().any(is_for_system));
     conf::merge(&mut conf, settings);
-    if context.since(22) {
+    if context.has(fact::KUBELET_RESERVED_CGROUP) {
         settle_reserved_cgroup(&mut conf, stops_enforcing).map_err(|why| refused(object, why))?;
     }
     files.push((CONF.to_owned(), codec(context).encode(&conf)));
@@ -249,12 +250,12 @@ fn files(context: &Context, object: &Value, mut conf: Conf) -> Result<Vec<File>,
 
 /// Moves what the node sizing script reserves out of the settings, into that script's environment.
 fn node_sizing(context: &Context, object: &Value, settings: &mut Conf) -> Option<String> {
-    if !context.since(8) {
+    if !context.has(fact::NODE_SIZING) {
         return None;
     }
     // The last variable came within the life of 4.9 to 4.11, to the template and the controller alike.
     let has_last = source::template(context, NODE_SIZING)
-        .map_or(context.since(9), |text| text.contains(RESERVED[2].1));
+        .map_or(context.has(fact::NODE_SIZING_HAS_STORAGE), |text| text.contains(RESERVED[2].1));
     let known = &RESERVED[..2 + usize::from(has_last)];
     let mut reserved = settings
         .get_mut("systemReserved")

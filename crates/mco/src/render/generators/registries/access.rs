@@ -4,6 +4,7 @@
 
 use serde_json::Value;
 
+use crate::release::{fact};
 use super::super::source::strings;
 use super::conf::Registries;
 use super::mirrors::{MirrorSet, Pull};
@@ -60,12 +61,12 @@ impl<'a> Access<'a> {
         }
         access.allowed.extend(&allowed);
         // Bootstrap adds them twice, which shows only in what it refuses.
-        if context.at_bootstrap() && context.since(11) {
+        if context.at_bootstrap() && context.has(fact::BLOCKING_SPARES_RELEASE) {
             access.allowed.extend(&allowed);
         }
         access.edits_policy = !access.rejected.is_empty()
             || !access.allowed.is_empty()
-            || (!context.since(11) && sources["allowedRegistries"].is_array());
+            || (!context.has(fact::BLOCKING_SPARES_RELEASE) && sources["allowedRegistries"].is_array());
         Ok(access)
     }
 
@@ -77,7 +78,7 @@ impl<'a> Access<'a> {
     ) -> Result<(), Failure> {
         let image = release_image(context)?;
         let release = scope::repository(image);
-        if !context.since(11) {
+        if !context.has(fact::BLOCKING_SPARES_RELEASE) {
             self.blocked = blocked.to_vec();
             if let Some(at) = blocked
                 .iter()
@@ -113,7 +114,7 @@ impl<'a> Access<'a> {
     /// Whether registries are both allowed and blocked, beyond what sparing the release takes.
     pub fn is_contradictory(&self, context: &Context) -> bool {
         let spares_release = || {
-            context.since(11)
+            context.has(fact::BLOCKING_SPARES_RELEASE)
                 && release_image(context)
                     .is_ok_and(|image| self.allowed == [scope::repository(image)])
         };

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::release::{fact};
 use super::super::go::toml::Writer;
 use super::super::source::{self, strange_template};
 use super::mirrors::{MirrorSet, Pull};
@@ -55,7 +56,7 @@ impl<'a> Registries<'a> {
             };
             entry.mirrors.extend(set.mirrors.iter().map(mirror));
         }
-        let first_mentions = if context.since(9) {
+        let first_mentions = if context.has(fact::BLOCKED_REGISTRIES_FIRST) {
             [blocked, insecure]
         } else {
             [insecure, blocked]
@@ -73,7 +74,7 @@ impl<'a> Registries<'a> {
                 mirror.insecure = is_among(&mirror.location, insecure);
             }
         }
-        if context.since(11) {
+        if context.has(fact::NESTED_SCOPES_INHERIT_MIRRORS) {
             sets.iter().try_for_each(|set| all.hand_down_mirrors(set))?;
         }
         Ok(all)
@@ -146,9 +147,9 @@ impl<'a> Registries<'a> {
         }
         let mut writer = head(context, &template[SEARCH], template.text(SHORT_NAMES));
         // From 4.13 each mirror says what it is for, and before that its registry does.
-        let says_pull = context.since(13);
+        let says_pull = context.has(fact::MIRROR_SETS);
         for entry in &self.entries {
-            let is_wildcard = context.since(9) && scope::wildcard_domain(entry.scope).is_some();
+            let is_wildcard = context.has(fact::WILDCARD_REGISTRIES) && scope::wildcard_domain(entry.scope).is_some();
             let (prefix, location) = if is_wildcard {
                 (entry.scope, "")
             } else {
@@ -189,10 +190,10 @@ pub fn head(context: &Context, search: &Value, short_names: &str) -> Writer {
     if search.is_array() {
         writer.set(SEARCH, search.clone());
     }
-    if context.since(9) {
+    if context.has(fact::SHORT_NAME_MODE) {
         writer.set(SHORT_NAMES, short_names);
     }
-    if context.since(19) {
+    if context.has(fact::LAYER_STORE_AUTH_HELPER) {
         writer.set("additional-layer-store-auth-helper", "");
     }
     writer

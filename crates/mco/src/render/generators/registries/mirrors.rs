@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde_json::Value;
 
+use crate::release::{Fact, fact};
 use super::super::source::strings;
 use super::scope;
 use common::json::Json;
@@ -17,25 +18,25 @@ pub enum Pull {
     ByTag,
 }
 
-/// Each kind, its list, its pulls, and the minor version of 4 that brought it.
-const KINDS: [(Kind, &str, Pull, u32); 3] = [
+/// Each kind, its list, its pulls, and the releases that have it.
+const KINDS: [(Kind, &str, Pull, Fact); 3] = [
     (
         Kind::IMAGE_DIGEST_MIRROR_SET,
         "spec.imageDigestMirrors",
         Pull::ByDigest,
-        13,
+        fact::MIRROR_SETS,
     ),
     (
         Kind::IMAGE_CONTENT_SOURCE_POLICY,
         "spec.repositoryDigestMirrors",
         Pull::ByDigest,
-        0,
+        fact::ALWAYS,
     ),
     (
         Kind::IMAGE_TAG_MIRROR_SET,
         "spec.imageTagMirrors",
         Pull::ByTag,
-        13,
+        fact::MIRROR_SETS,
     ),
 ];
 
@@ -56,7 +57,7 @@ pub fn read<'a>(context: &Context<'a>) -> Result<Option<Vec<MirrorSet<'a>>>, Fai
     let mut lists: BTreeMap<(Pull, &str), (ObjectRef, Vec<_>)> = BTreeMap::new();
     for (kind, path, pull, _) in KINDS
         .into_iter()
-        .filter(|(.., since)| context.since(*since))
+        .filter(|(.., since)| context.has(*since))
     {
         for object in context.objects.all(kind) {
             has_object = true;
@@ -106,14 +107,14 @@ fn check(
     never_contact_source: bool,
 ) -> Result<(), &'static str> {
     let is_place = |place: &str| {
-        if context.since(16) {
+        if context.has(fact::CHECKS_MIRROR_NAMES) {
             return is_repository(place);
         }
-        let has_wildcard = context.since(9) && place.contains('*');
-        let is_empty = context.since(11) && place.is_empty();
+        let has_wildcard = context.has(fact::WILDCARD_REGISTRIES) && place.contains('*');
+        let is_empty = context.has(fact::REFUSES_EMPTY_MIRRORS) && place.is_empty();
         !has_wildcard && !is_empty
     };
-    let is_wildcard = context.since(16)
+    let is_wildcard = context.has(fact::CHECKS_MIRROR_NAMES)
         && scope::wildcard_domain(source)
             .is_some_and(|domain| scope::is_valid(source) && is_repository(&domain[1..]));
     if !is_wildcard && !is_place(source) {

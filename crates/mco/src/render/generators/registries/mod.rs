@@ -17,7 +17,7 @@ use serde_json::Value;
 use super::source::{self, File, strings};
 use common::json::Json;
 use crate::kind::{Kind, ObjectRef};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::generator::{Context, Failure, Generated, Generator};
 use access::Access;
 use conf::Registries;
@@ -37,27 +37,7 @@ pub const CONF_AND_POLICIES: &[&str] = &[
 pub static GENERATOR: Generator = Generator {
     name: "the registries controller",
     owns: |name, pool| source::is_named(name, "99", pool, "registries"),
-    dialects: &[
-        Release::v4(3),
-        Release::v4(6),
-        Release::v4(7),
-        Release::v4(9),
-        Release::v4(11),
-        Release::v4(13),
-        Release::v4(14),
-        Release::v4(16),
-        Release::v4(17),
-        Release::v4(18),
-        Release::v4(19),
-        Release::v4(20),
-    ],
-    tested: &[
-        Release::v4(3),
-        Release::v4(6),
-        Release::v4(12),
-        Release::v4(16),
-        Release::v4(20),
-    ],
+    checked_on_clusters: true,
     generate,
 };
 
@@ -86,7 +66,7 @@ fn files(context: &Context, image: &Value) -> Result<Vec<File>, Failure> {
         .iter()
         .chain(&access.blocked)
         .chain(&access.allowed);
-    if context.since(9) && !scopes.all(|scope| scope::is_valid(scope)) {
+    if context.has(fact::WILDCARD_REGISTRIES) && !scopes.all(|scope| scope::is_valid(scope)) {
         return refuse(
             "an entry of registrySources is no registry, repository or *.domain".to_owned(),
         );
@@ -114,7 +94,7 @@ fn files(context: &Context, image: &Value) -> Result<Vec<File>, Failure> {
         files.extend(of_namespaces);
     }
     let search = &sources["containerRuntimeSearchRegistries"];
-    if search.is_array() && context.since(7) {
+    if search.is_array() && context.has(fact::SEARCH_REGISTRIES) {
         files.push((SEARCH.to_owned(), conf::head(context, search, "").finish()));
     }
     Ok(files)

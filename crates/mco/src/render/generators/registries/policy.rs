@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::release::{fact};
 use super::super::go::json::{self, Ordered};
 use super::super::source::{self, File, strange_template};
 use super::access::Access;
@@ -33,14 +34,14 @@ pub fn files(
     let mut policy = Policy::read(&template).ok_or_else(|| strange_template(PATH))?;
     if access.edits_policy || !signatures.of_cluster.is_empty() {
         policy.edit(context, access, &signatures.of_cluster);
-        text = json::write(&policy, if context.since(17) { "  " } else { "" });
+        text = json::write(&policy, if context.has(fact::POLICY_INDENTED) { "  " } else { "" });
     }
     let of_namespace = |(namespace, scopes): (&&str, &Scopes)| {
         let mut own = policy.clone();
         own.add(context, scopes);
         (
             format!("/etc/crio/policies/{namespace}.json"),
-            json::write(&own, if context.since(19) { "  " } else { " " }),
+            json::write(&own, if context.has(fact::NAMESPACE_POLICIES_INDENTED) { "  " } else { " " }),
         )
     };
     Ok((
@@ -94,7 +95,7 @@ impl<'a> Policy<'a> {
             let present = self.transports.entry(transport).or_default();
             for (scope, requirements) in scopes {
                 let is_too_deep =
-                    transport == "atomic" && context.since(14) && scope.matches('/').count() >= 3;
+                    transport == "atomic" && context.has(fact::POLICY_SKIPS_DEEP_SCOPES) && scope.matches('/').count() >= 3;
                 if !is_too_deep {
                     present
                         .entry(scope)

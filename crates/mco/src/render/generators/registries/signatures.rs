@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
+use crate::release::{fact};
 use super::super::gates;
 use super::super::go::json::Ordered;
 use super::super::source::strings;
@@ -33,11 +34,11 @@ impl<'a> Signatures<'a> {
             context
                 .objects
                 .all(kind)
-                .filter(move |_| context.since(since))
+                .filter(move |_| context.has(since))
         };
-        let policies: Vec<_> = (objects(Kind::CLUSTER_IMAGE_POLICY, 16)
+        let policies: Vec<_> = (objects(Kind::CLUSTER_IMAGE_POLICY, fact::CLUSTER_IMAGE_POLICY)
             .map(|object| (Kind::CLUSTER_IMAGE_POLICY, object)))
-        .chain(objects(Kind::IMAGE_POLICY, 18).map(|object| (Kind::IMAGE_POLICY, object)))
+        .chain(objects(Kind::IMAGE_POLICY, fact::NAMESPACE_POLICIES).map(|object| (Kind::IMAGE_POLICY, object)))
         .collect();
         let mut all = Self::default();
         if policies.is_empty()
@@ -61,7 +62,7 @@ impl<'a> Signatures<'a> {
                         .entry(object.text("metadata.namespace"))
                         .or_default()
                 } else {
-                    if !context.since(17)
+                    if !context.has(fact::SIGNATURES_FOR_RELEASE)
                         && scope::is_within(scope::repository(release_image(context)?), scope)
                     {
                         continue;
@@ -76,7 +77,7 @@ impl<'a> Signatures<'a> {
                 requirements.push(requirement.clone());
             }
         }
-        if all.by_namespace.len() > 1 && !context.since(20) {
+        if all.by_namespace.len() > 1 && !context.has(fact::NAMESPACE_POLICIES_SORTED) {
             return Err(by_chance("the namespaces' policy files"));
         }
         Ok(all)
@@ -96,7 +97,7 @@ impl<'a> Signatures<'a> {
             .flat_map(Scopes::keys)
         {
             places.push(scope.to_string());
-            if context.since(17) {
+            if context.has(fact::SIGNATURES_FROM_MIRRORS) {
                 let entries = registries.entries.iter().map(|entry| entry.scope);
                 let nested = entries.filter(|inner| scope::is_within(inner, scope));
                 for scope in nested.chain([*scope]) {
@@ -189,7 +190,7 @@ fn requirement(context: &Context, policy: &Value) -> Result<Ordered, String> {
                 &[("rekorPublicKeyData", "rekorKeyData")],
             ));
         }
-        "PKI" if context.since(19) && root["pki"].is_object() => {
+        "PKI" if context.has(fact::SIGNATURES_BY_PKI) && root["pki"].is_object() => {
             let pki = [
                 ("caRootsData", "caRootsData"),
                 ("caIntermediatesData", "caIntermediatesData"),

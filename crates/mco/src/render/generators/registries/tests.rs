@@ -5,7 +5,7 @@ use super::conf::PATH as CONF;
 use super::{ATTACHMENTS, GENERATOR, SEARCH};
 use common::json::Json;
 use crate::kind::Kind;
-use crate::release::Release;
+use crate::release::{Release};
 use crate::render::generator::Fit;
 
 const POLICY: &str = "/etc/containers/policy.json";

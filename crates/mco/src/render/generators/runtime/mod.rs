@@ -16,27 +16,13 @@ use super::per_pool::PerPool;
 use super::source::File;
 use common::json::{Json, is_blank};
 use crate::kind::{Kind, ObjectRef};
-use crate::release::Release;
+use crate::release::{fact};
 use crate::render::generator::{Context, Failure, Generator};
 
 pub static GENERATOR: Generator = Generator {
     name: "the container runtime controller",
     owns: |name, pool| RUNTIME_CONFIGS.owns(name, pool),
-    dialects: &[
-        Release::v4(1),
-        Release::v4(5),
-        Release::v4(6),
-        Release::v4(7),
-        Release::v4(8),
-        Release::v4(11),
-        Release::v4(12),
-    ],
-    tested: &[
-        Release::v4(6),
-        Release::v4(12),
-        Release::v4(16),
-        Release::v4(20),
-    ],
+    checked_on_clusters: true,
     generate: |context| RUNTIME_CONFIGS.generate(context, |object, _| files(context, object)),
 };
 
@@ -105,7 +91,7 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
             None => return refuse("pidsLimit must be a whole number"),
         },
     };
-    if (1..LEAST_PIDS).contains(&pids) || (pids < 0 && context.since(8)) {
+    if (1..LEAST_PIDS).contains(&pids) || (pids < 0 && context.has(fact::PIDS_LIMIT_IS_OPTIONAL)) {
         return refuse("pidsLimit must be 0, or 20 or more");
     }
     if size(object, "logSizeMax")?.is_some_and(|size| (1..LEAST_LOG_SIZE).contains(&size.value)) {
@@ -116,17 +102,17 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
     }
     let level = settings.text("logLevel");
     if !level.is_empty()
-        && (!LOG_LEVELS.contains(&level) || (level == "trace" && !context.since(8)))
+        && (!LOG_LEVELS.contains(&level) || (level == "trace" && !context.has(fact::CRIO_TRACE_LEVEL)))
     {
         return refuse("logLevel is none that CRI-O has");
     }
-    if context.since(12) && !matches!(settings.text("defaultRuntime"), "" | "runc" | "crun") {
+    if context.has(fact::DEFAULT_RUNTIME) && !matches!(settings.text("defaultRuntime"), "" | "runc" | "crun") {
         return refuse("defaultRuntime must be runc or crun");
     }
     let is_path =
         |path: &str| regex!(r"\A/[-A-Za-z0-9/._]+\z").is_match(path) && !path.contains("//");
     let mut stores = STORES.iter().flat_map(|list| settings.list(list));
-    if context.release >= Release::v4(22) && !stores.all(|store| is_path(store.text("path"))) {
+    if context.release.has(fact::ADDITIONAL_STORES) && !stores.all(|store| is_path(store.text("path"))) {
         return refuse(
             "the path of an additional store must be absolute, of letters, digits, `.`, `_` and `-`, and without `//`",
         );
@@ -136,10 +122,9 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
 
 fn files(context: &Context, object: &Value) -> Result<Vec<File>, Failure> {
     let settings = settings(object);
-    if !context.since(5) {
+    if !context.has(fact::CRIO_DROP_INS) {
         return Err(Failure::Unknown(
-            "before 4.5 the controller rewrites all of crio.conf, which is not followed here"
-                .to_owned(),
+            format!("{} the controller rewrites all of crio.conf, which is not followed here", fact::CRIO_DROP_INS.earlier()),
         ));
     }
     if settings.is_null() && context.at_bootstrap() {
@@ -153,7 +138,7 @@ fn files(context: &Context, object: &Value) -> Result<Vec<File>, Failure> {
     if let Some((key, _)) = settings
         .members("")
         .find(is_foreign)
-        .filter(|_| context.release >= Release::v4(22))
+        .filter(|_| context.release.has(fact::ADDITIONAL_STORES))
     {
         return Err(Failure::Unknown(format!(
             "what the controller makes of {key} is not followed here"
@@ -171,14 +156,14 @@ fn files(context: &Context, object: &Value) -> Result<Vec<File>, Failure> {
     }
     if let Some(pids) = settings["pidsLimit"]
         .as_i64()
-        .filter(|pids| *pids != 0 || context.since(8))
+        .filter(|pids| *pids != 0 || context.has(fact::PIDS_LIMIT_IS_OPTIONAL))
     {
         files.push(drop_in("pidsLimit", "pids_limit", pids));
     }
     if let Some(size) = size(object, "logSizeMax")? {
         files.push(drop_in("logSizeMax", "log_size_max", size.value));
     }
-    if context.since(12) && !settings.text("defaultRuntime").is_empty() {
+    if context.has(fact::DEFAULT_RUNTIME) && !settings.text("defaultRuntime").is_empty() {
         files.push(drop_in(
             "defaultRuntime",
             "default_runtime",

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::release::{fact};
 use super::super::go::toml::Writer;
 use super::super::source::{self, strange_template};
 use common::json::{Json, is_blank};
@@ -17,9 +18,9 @@ const OVERLAY: [&str; 4] = ["mountopt", "mount_program", "size", "skip_mount_hom
 const NUMBERS: [&str; 3] = ["force_mask", "auto-userns-min-size", "auto-userns-max-size"];
 
 pub fn with_size(context: &Context, size: &str) -> Result<String, Failure> {
-    if !context.since(12) {
+    if !context.has(fact::STORAGE_CONF_KNOWN) {
         return Err(Failure::Unknown(format!(
-            "how releases before 4.12 write {PATH} is not known"
+            "how releases {} write {PATH} is not known", fact::STORAGE_CONF_KNOWN.earlier()
         )));
     }
     let template: Value =
