@@ -5,6 +5,7 @@ use serde::Serialize;
 
 pub use crate::diff::{Change, Labels, Line, LineKind, State, Uncompared};
 pub use crate::evidence::{Input, Origin, Search};
+pub use crate::finding::{Finding, Severity};
 pub use mco::effect::Effect;
 pub use mco::kind::ObjectRef;
 pub use mco::name::Checksum;
@@ -284,47 +285,6 @@ pub struct Node {
     pub state: Option<String>,
     /// It waits for a config that the cluster lacks; in a hosted cluster, it lags behind the target.
     pub stuck: bool,
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Default,
-    Serialize,
-    JsonSchema,
-    strum::Display,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Severity {
-    Error,
-    Warning,
-    #[default]
-    Note,
-}
-
-#[derive(Clone, Default, Serialize, JsonSchema)]
-pub struct Finding {
-    pub check: &'static str,
-    /// Which of its check's faults it is, such as `content-mismatch`; "" where the check has one.
-    pub class: &'static str,
-    pub severity: Severity,
-    pub subject: String,
-    pub summary: String,
-    pub remedy: String,
-    /// What to run next. Each is complete, and changes nothing unless the remedy says so.
-    pub commands: Vec<String>,
-    /// The user's file that it is about, if there is one.
-    pub file: Option<String>,
-    /// A unified diff, or "".
-    #[serde(rename = "diff", serialize_with = "crate::diff::as_unified")]
-    #[schemars(with = "String")]
-    pub lines: Vec<Line>,
 }
 
 #[derive(PartialEq, Serialize, JsonSchema)]

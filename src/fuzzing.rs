@@ -1,13 +1,13 @@
 //! Entry points for `tests/fuzz`. They exist only in a fuzzer's build.
 
-use gather::bundle::{Bundle, Content, Item};
-use crate::intake::install_dir::File;
-use mco::release::{Release};
-use crate::redact::{Redactor, Secrecy};
-use crate::report::{self, Format};
 use crate::diagnose;
 use crate::intake;
+use crate::intake::install_dir::File;
 use crate::preflight;
+use crate::redact::{Redactor, Secrecy};
+use crate::report::{self, Format};
+use gather::bundle::{Bundle, Content, Item};
+use mco::release::Release;
 
 /// Takes `data` as files, each a line with its path and then its bytes, parted by lines of `====`.
 pub fn diff(data: &[u8]) {

@@ -8,6 +8,7 @@ mod diagnose;
 mod diagnosis;
 mod diff;
 mod evidence;
+mod finding;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod history;

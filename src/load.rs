@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::{live, recovery};
-use crate::evidence::Evidence;
-use crate::redact::{self, Redacted, Secrecy};
 use crate::diagnose;
+use crate::evidence::Evidence;
 use crate::intake;
+use crate::redact::{self, Redacted, Secrecy};
+use crate::{live, recovery};
 
 /// Where evidence comes from: files, a live cluster, or both.
 #[derive(Clone, Copy, PartialEq)]

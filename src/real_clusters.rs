@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use mco::render::generators::source;
 use crate::evidence::{Config, Evidence, Origin};
 use common::json::Json;
+use mco::api::Resource;
 use mco::entries::{Entries, Id, Sequence};
 use mco::kind::Kind;
-use mco::release::{Release};
+use mco::release::Release;
 use mco::render::generator::Fit;
+use mco::render::generators::source;
 use mco::render::{INPUTS, Model, Objects, Rendering, Side, generators};
 
 #[derive(Default)]
@@ -42,7 +43,7 @@ fn every_generator_fits_real_clusters() {
         let must_refuse = path.join("render-failed").exists();
         let mut refusing = None;
         for pool in objects.all(Kind::POOL) {
-            let name = pool.text("metadata.name");
+            let name = pool.name();
             let place = format!("{} {name}", path.display());
             let rendered = evidence
                 .config(pool.text("spec.configuration.name"))
@@ -84,17 +85,15 @@ impl Tally {
         *self.matched.entry((what, release)).or_default() += 1;
     }
 
-    /// Each generator fits, and in the dialect of the cluster's own release.
+    /// Each generator fits, and in the rules of the cluster's own release.
     fn cluster_side(&mut self, model: &Model, objects: &Objects, pool: &str, place: &str) {
         for generator in generators() {
             let own = model.release.row().release;
             let has_source = objects
                 .all(Kind::MACHINE_CONFIG)
-                .any(|source| (generator.owns)(source.text("metadata.name"), pool));
+                .any(|source| (generator.owns)(source.name(), pool));
             match model.fit_of(generator, pool) {
-                Fit::Reproduces(dialect) if dialect == own => {
-                    self.count(generator.name, model.release)
-                }
+                Fit::Reproduces(rules) if rules == own => self.count(generator.name, model.release),
                 Fit::Untried(_) if has_source => self.count("sources without files", model.release),
                 Fit::Untried(_) => {}
                 fit => self

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::diagnose;
-use crate::evidence::{Evidence, Halt};
+use crate::evidence::{Evidence, SearchEnd};
 use common::limits::{SEARCH_SECONDS, SEARCH_SECONDS_VARIABLE};
 
 /// A search that ends sooner shows no bar.
@@ -30,9 +30,9 @@ pub fn for_lost_configs(
             bar.set_message(tried.to_string());
         }
         if is_stopped() {
-            Some(Halt::Stopped)
+            Some(SearchEnd::Stopped)
         } else {
-            (elapsed >= limit).then_some(Halt::OutOfTime(limit))
+            (elapsed >= limit).then_some(SearchEnd::OutOfTime(limit))
         }
     });
     if let Some(bar) = bar.get() {

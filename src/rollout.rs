@@ -3,9 +3,10 @@
 use serde::ser::Error;
 use serde::{Serialize, Serializer};
 
-use crate::diagnosis::{Change, Finding, Severity, State};
+use crate::diagnosis::{Change, State};
 use crate::evidence::{Config, Evidence, Origin, Side};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
 
 /// Writes changes with the states `only-before`, `only-after` and `differs`.
@@ -53,21 +54,4 @@ pub fn rendered<'a>(evidence: &'a Evidence, pool: &str) -> Vec<&'a Config> {
         (config.created(), version.parse::<u64>().ok())
     });
     configs
-}
-
-pub fn finding(
-    severity: Severity,
-    check: &'static str,
-    subject: impl ToString,
-    summary: impl Into<String>,
-    remedy: impl Into<String>,
-) -> Finding {
-    Finding {
-        check,
-        severity,
-        subject: subject.to_string(),
-        summary: summary.into(),
-        remedy: remedy.into(),
-        ..Finding::default()
-    }
 }

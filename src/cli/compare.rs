@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::{Exit, output};
 use crate::diagnose::{self, Chosen};
 use crate::load::Inputs;
-use crate::show::select;
 use crate::redact::Redacted;
 use crate::report::Format;
+use crate::show::select;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

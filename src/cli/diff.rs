@@ -7,9 +7,9 @@ use super::source::Source;
 use super::{Exit, artifacts, output};
 use crate::diagnose;
 use crate::new_file::NewFile;
-use crate::share;
 use crate::redact::Redacted;
 use crate::report::Format;
+use crate::share;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::{Exit, output};
 use crate::intake::install_dir::{Directory, Outside};
-use mco::release::{Release};
 use crate::preflight::{self, Outcome};
 use crate::redact::Secrecy;
 use crate::report::Format;
+use mco::release::Release;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -5,10 +5,10 @@ use anyhow::{Result, ensure};
 use super::secrets::Secrets;
 use super::source::Source;
 use super::{Exit, output};
-use crate::preview::{Deletion, Request};
-use mco::effect::Effect;
 use crate::preview;
+use crate::preview::{Deletion, Request};
 use crate::report::Format;
+use mco::effect::Effect;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

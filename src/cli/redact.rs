@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::Exit;
 use super::output;
 use crate::new_file::NewFile;
-use crate::share::in_place::{self, Scrubbed, Writer};
 use crate::share;
+use crate::share::in_place::{self, Scrubbed, Writer};
 use common::words::{count, visible};
 
 #[derive(clap::Args)]

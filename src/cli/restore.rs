@@ -6,11 +6,11 @@ use anyhow::Result;
 use super::{Exit, output};
 use crate::diagnosis::Effect;
 use crate::evidence::Evidence;
-use mco::target::Target;
-use crate::new_file::NewFile;
 use crate::load::Inputs;
+use crate::new_file::NewFile;
 use crate::restore;
 use common::words::{shell_word, some_of, visible};
+use mco::target::Target;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

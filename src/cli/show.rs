@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{Exit, output};
+use crate::diagnose;
 use crate::evidence::{Config, Evidence};
+use crate::load::Inputs;
+use crate::report;
+use crate::show::select;
 use common::json::plain;
+use common::words::{count, visible};
 use mco::disk;
 use mco::entries::{Entries, Id};
 use mco::view::{Body, View};
-use crate::load::Inputs;
-use crate::show::select;
-use common::words::{count, visible};
-use crate::diagnose;
-use crate::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

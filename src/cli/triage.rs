@@ -5,8 +5,8 @@ use anyhow::Result;
 
 use super::secrets::Strict;
 use super::{Exit, output};
-use crate::triage::triage;
 use crate::report::Format;
+use crate::triage::triage;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

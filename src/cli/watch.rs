@@ -5,8 +5,8 @@ use anyhow::{Result, bail};
 use super::gather::{Flags, after_writing, seconds, warn, where_it_is};
 use super::{Exit, artifacts, output};
 use crate::live::NO_PLACE;
-use crate::watch::{self, End, Pace, Voice};
 use crate::report::Format;
+use crate::watch::{self, End, Pace, Voice};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

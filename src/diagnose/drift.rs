@@ -5,9 +5,10 @@ use super::summary;
 use crate::diagnosis::{Checksum, Mode, Node, Origin, Pool, Rendered, Verdict};
 use crate::diff::Trust;
 use crate::evidence::{Config, Disk, Evidence};
+use common::words::count;
+use mco::api::Annotation;
 use mco::entries::Entries;
 use mco::name::pool_of;
-use common::words::count;
 
 pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
     let verdict = facts.row.verdict();
@@ -131,10 +132,10 @@ pub fn node(facts: &NodeFacts) -> Node {
     Node {
         name: facts.name.to_owned(),
         born: facts.disk.and_then(|disk| disk.born.clone()),
-        current: annotation("currentConfig"),
-        desired: annotation("desiredConfig"),
+        current: annotation(Annotation::CurrentConfig),
+        desired: annotation(Annotation::DesiredConfig),
         on_disk: facts.disk.and_then(Disk::stated).map(str::to_owned),
-        state: annotation("state"),
+        state: annotation(Annotation::State),
         stuck: facts.awaits.is_some(),
     }
 }

@@ -6,10 +6,11 @@ use serde_json::Value;
 use super::pools::{NODE_POOL_LABEL, NodeFacts};
 use crate::diagnosis::{Checksum, Missing, Mode, Node, Origin, Pool, Rendered, Verdict};
 use crate::evidence::{Evidence, Object, Side, Token};
-use common::json::Json;
-use mco::kind::Kind;
 use crate::messages::failed_rollout;
+use common::json::Json;
 use common::words::{count, shell_word};
+use mco::api::Resource;
+use mco::kind::Kind;
 
 const CURRENT_VERSION: &str = "hypershift.openshift.io/nodePoolCurrentConfigVersion";
 /// A version is so many hex digits.

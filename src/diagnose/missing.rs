@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::diagnosis::{Confidence, Missing, Origin, Pool, Verdict};
 use crate::evidence::{Evidence, Held, Side};
+use common::words::some_of;
 use mco::SERVED_CONFIG;
 use mco::kind::Kind;
-use mco::release::{fact};
-use common::words::some_of;
+use mco::release::fact;
 
 const CLUSTER: &str = "Run `bootdrift gather --kubeconfig FILE`, or save `oc get machineconfigs,machineconfigpools,controllerconfigs,nodes -o json`.";
 const HOST: &str = "Run `bootdrift gather --bootstrap HOST` while that host lives, or add the installer's log bundle or the install directory.";

@@ -5,11 +5,11 @@ use std::fmt;
 use super::checks;
 use super::pools::{self, NodeFacts, PoolFacts};
 use crate::diagnosis::Effect;
-use mco::document;
 use crate::evidence::{Evidence, Side};
 use common::json::Json;
-use mco::kind::Kind;
 use common::words::some_of;
+use mco::document;
+use mco::kind::Kind;
 
 /// The control plane that the install was planned with.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Labels, notes};
-use mco::document;
 use common::json::{join_path, plain};
-use mco::masks;
 use common::words::{brief, count};
+use mco::document;
+use mco::masks;
 
 pub const MOST_NOTES: usize = 12;
 /// A larger file is compared by line only.
@@ -110,7 +110,7 @@ impl Walk {
     }
 
     fn strings(&mut self, path: &str, texts: [&String; 2]) {
-        let [a, b] = texts.map(|text| masks::without_stand_ins(text));
+        let [a, b] = texts.map(|text| masks::without_markers(text));
         let is_list = |text: &&String| text.contains(',') && !text.contains(char::is_whitespace);
         if a == b {
             self.notes.push(format!("{path}: a secret differs"));

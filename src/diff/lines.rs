@@ -125,7 +125,7 @@ pub fn changed_lines(a: &str, b: &str) -> Vec<[Vec<String>; 2]> {
 /// `b` with `a`'s line wherever only redaction separates the two, and whether there was such a line.
 pub fn without_masked_differences(a: &str, b: &str, foreign: bool) -> (String, bool) {
     let is_masked =
-        |text: &str| masks::has_stand_in(text) || (foreign && masks::has_foreign_mask(text));
+        |text: &str| masks::has_marker(text) || (foreign && masks::has_foreign_mask(text));
     if a == b || !(is_masked(a) || is_masked(b)) {
         return (b.to_owned(), false);
     }

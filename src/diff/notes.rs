@@ -9,10 +9,10 @@ use serde_json::Value;
 
 use super::{Labels, State, changed_lines, keys};
 use common::json::Json;
+use common::words::{brief, count, some_of};
 use mco::entries::Id;
 use mco::view::View;
 use mco::{certs, masks};
-use common::words::{brief, count, some_of};
 
 pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
     let keys: BTreeSet<_> = views
@@ -82,7 +82,7 @@ fn by_line(a: &str, b: &str, labels: Labels) -> Vec<String> {
     if !lists.is_empty() {
         return lists;
     }
-    if masks::without_stand_ins(a) == masks::without_stand_ins(b) {
+    if masks::without_markers(a) == masks::without_markers(b) {
         return vec!["only a secret differs".into()];
     }
     let [removed, added] = [0, 1].map(|side| runs.iter().map(|run| run[side].len()).sum::<usize>());

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use common::json::Json;
+use mco::api::Resource;
 use mco::name::{self, Checksum};
 
 /// Where a rendered config was found.
@@ -34,9 +35,9 @@ pub struct Config {
 
 impl Config {
     pub fn new(object: Value, origin: Origin, file: &str) -> Self {
-        let name = object.text("metadata.name").to_owned();
+        let name = object.name().to_owned();
         let holds = name::folding_of(&name, &object["spec"]).is_some();
-        let redacted = !holds && mco::masks::has_stand_in(&object["spec"].to_string());
+        let redacted = !holds && mco::masks::has_marker(&object["spec"].to_string());
         let checksum = match (holds, redacted) {
             (true, _) => Checksum::Ok,
             (_, true) => Checksum::Unknown,
@@ -62,7 +63,7 @@ impl Config {
 
     /// RFC 3339, which sorts as text; "" for a config that was never in a cluster.
     pub fn created(&self) -> &str {
-        self.object.text("metadata.creationTimestamp")
+        self.object.created()
     }
 
     /// The release that rendered it, or "". Early releases do not say.
@@ -93,7 +94,7 @@ pub struct Search {
 
 /// Why a search has to end before it has tried all that it could.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Halt {
+pub enum SearchEnd {
     /// By the user, or by the `--timeout` of a gathering.
     Stopped,
     /// It has had all the time that a search gets.

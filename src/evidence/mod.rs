@@ -13,22 +13,23 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-pub use config::{Config, Halt, Origin, Search, Settled, Verified};
+pub use config::{Config, Origin, Search, SearchEnd, Settled, Verified};
 pub use disk::{Disk, DiskFile};
-pub use object::{Object, Standing};
+pub use object::{Object, Provenance};
 pub use reach::{Damage, Held, WholeList};
 
 pub use mco::render::Side;
 
+use crate::messages::FoundMessage;
+use crate::paste::Listing;
 use common::json::Json;
+use common::words::shell_word;
+use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
 use mco::masks;
-use crate::messages::Said;
 use mco::name::Checksum;
-use mco::release::{Release};
+use mco::release::Release;
 use mco::render::Objects;
-use crate::paste::Listing;
-use common::words::shell_word;
 
 /// The path of the input `-`.
 pub const STANDARD_INPUT: &str = "standard input";
@@ -58,7 +59,7 @@ pub struct Evidence {
     pub bootstrap_files_damaged: bool,
     pub tokens: Vec<Token>,
     /// The messages in logs and pasted text.
-    pub said: Vec<Said>,
+    pub said: Vec<FoundMessage>,
     /// Pasted tables of the cluster's MachineConfigs.
     pub listings: Vec<Listing>,
     pub lists: Vec<WholeList>,
@@ -124,7 +125,7 @@ impl Evidence {
 
     pub fn named(&self, side: Side, kind: Kind, name: &str) -> Option<&Object> {
         let objects = self.objects.get(&(kind, side))?;
-        if masks::has_stand_in(name) {
+        if masks::has_marker(name) {
             // Objects are filed under the names that they had before redaction.
             return objects.values().find(|object| object.name() == name);
         }
@@ -180,7 +181,8 @@ impl Evidence {
             .flat_map(|version| version.value.list("status.history"))
             .map(|update| update.text("version"));
         let of_controller = on_either_side(Kind::CONTROLLER_CONFIG).flat_map(|config| {
-            ["release-image-version", "generated-by-version"].map(|key| config.annotation(key))
+            [Annotation::ReleaseVersion, Annotation::OperatorVersion]
+                .map(|key| config.annotation(key))
         });
         let of_operator = on_either_side(Kind::CLUSTER_OPERATOR)
             .flat_map(|operator| operator.value.list("status.versions"))
@@ -211,7 +213,7 @@ impl Evidence {
         let objects = Kind::all()
             .filter(|kind| is_read(*kind))
             .flat_map(|kind| self.all(side, kind))
-            .filter(|object| object.standing != Standing::Pasted);
+            .filter(|object| object.provenance != Provenance::Pasted);
         objects
             .map(|object| (object.kind, object.value.clone()))
             .collect()

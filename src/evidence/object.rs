@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::Side;
-use common::json::Json;
+use crate::messages::FoundMessage;
+use mco::api::Resource;
 use mco::kind::{Kind, ObjectRef};
-use crate::messages::Said;
 
 /// How close a copy of an object is to what a render really read, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum Provenance {
     /// Read off a table or a description. A field that it lacks was not shown.
     Pasted,
     /// From an install directory, the installer's log bundle, or anywhere else.
@@ -24,29 +24,22 @@ pub enum Standing {
 pub struct Object {
     pub kind: Kind,
     pub side: Side,
-    pub standing: Standing,
+    pub provenance: Provenance,
     pub file: String,
     /// What a Node, a pool or the ClusterOperator says of configs. Messages with free text are left out.
-    pub said: Vec<Said>,
+    pub said: Vec<FoundMessage>,
     /// The keys that the last `oc apply` set, as nested maps without values; null if there was none.
     pub applied_keys: Value,
     pub value: Value,
 }
 
+impl Resource for Object {
+    fn json(&self) -> &Value {
+        &self.value
+    }
+}
+
 impl Object {
-    pub fn name(&self) -> &str {
-        self.value.text("metadata.name")
-    }
-
-    pub fn namespace(&self) -> &str {
-        self.value.text("metadata.namespace")
-    }
-
-    /// Its `resourceVersion`. One counter serves a whole cluster, so this orders writes to any of its objects.
-    pub fn revision(&self) -> Option<u64> {
-        self.value.text("metadata.resourceVersion").parse().ok()
-    }
-
     pub fn reference(&self) -> ObjectRef {
         ObjectRef::to(self.kind, &self.value)
     }
@@ -54,15 +47,6 @@ impl Object {
     /// `Kind/name`.
     pub fn title(&self) -> String {
         self.reference().to_string()
-    }
-
-    pub fn labels(&self) -> &Value {
-        self.value.at("metadata.labels")
-    }
-
-    /// One of the operator's annotations, or "".
-    pub fn annotation(&self, key: &str) -> &str {
-        self.value["metadata"]["annotations"][format!("{}{key}", mco::PREFIX)].text("")
     }
 
     /// A Secret's or ConfigMap's value, decoded.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{DiskFile, Evidence};
-use crate::messages::Said;
+use crate::messages::FoundMessage;
 
 pub struct Parts<'a> {
     pub documents: Vec<&'a mut Value>,
@@ -68,7 +68,7 @@ impl Evidence {
             .map(|search| &mut search.account)
             .collect();
         texts.extend(inputs.iter_mut().flat_map(|input| &mut input.warnings));
-        texts.extend(said.iter_mut().filter_map(Said::text_mut));
+        texts.extend(said.iter_mut().filter_map(FoundMessage::text_mut));
         texts.extend(not_collected.iter_mut().map(|(_, reason)| reason));
         for disk in disks {
             texts.extend(&mut disk.cmdline);

@@ -7,10 +7,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Step, updates, version_of};
-use crate::rollout::finding;
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Config, Evidence, Side};
 use common::json::Json;
+use mco::api::{Annotation, Resource};
 use mco::kind::{Kind, ObjectRef};
 use mco::name;
 
@@ -26,7 +26,7 @@ fn elapsed(from: &str, to: &str) -> Option<SignedDuration> {
 }
 
 pub fn before_first(evidence: &Evidence, pool: &Value, first: &Config) -> Vec<String> {
-    let created = pool.text("metadata.creationTimestamp");
+    let created = pool.created();
     if elapsed(created, first.created()) > Some(INSTALL_DELAY) {
         return vec![format!("the pool has existed since {created}")];
     }
@@ -56,7 +56,7 @@ pub fn between(evidence: &Evidence, before: &Config, after: &Config, step: &Step
     // Causes that came at different times were rendered apart.
     for cause in step.causes.iter().filter(|_| step.causes.len() > 1) {
         let object = evidence.named(Side::Cluster, cause.object.kind, &cause.object.name);
-        let created = object.map_or("", |it| it.value.text("metadata.creationTimestamp"));
+        let created = object.map_or("", |it| it.value.created());
         if created > before.created() && elapsed(created, after.created()) > Some(RENDER_DELAY) {
             holes.push(format!(
                 "{} was created at {created}, and no config of that time is at hand",
@@ -75,7 +75,9 @@ pub fn named_but_gone(evidence: &Evidence, pool: &str) -> Vec<Finding> {
         names.extend(places.map(|place| pool.value.text(place)));
     }
     for node in evidence.all(Side::Cluster, Kind::NODE) {
-        names.extend(["currentConfig", "desiredConfig"].map(|key| node.annotation(key)));
+        names.extend(
+            [Annotation::CurrentConfig, Annotation::DesiredConfig].map(|key| node.annotation(key)),
+        );
     }
     let is_in_cluster = |name: &str| {
         let mut configs = evidence.configs.iter();
@@ -83,7 +85,7 @@ pub fn named_but_gone(evidence: &Evidence, pool: &str) -> Vec<Finding> {
     };
     names.retain(|it| name::pool_of(it) == Some(pool) && !is_in_cluster(it));
     let report = |name| {
-        finding(
+        Finding::new(
             Severity::Warning,
             "hole",
             ObjectRef::new(Kind::MACHINE_CONFIG, name),

@@ -7,20 +7,21 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::rollout::{self, finding};
 use crate::diagnose::{self, cluster::daemon_of};
 use crate::diagnosis::{
     Cause, Change, Checksum, Cluster, Diagnosis, Finding, Input, Severity, Uncompared,
 };
 use crate::evidence::{Config, Evidence, Side};
+use crate::redact::Redacted;
+use crate::rollout;
 use common::json::{Json, is_blank};
+use common::words::{count, some_of};
 use mco::PREFIX;
+use mco::api::{Annotation, Resource};
 use mco::effect::{Daemon, Effect, Impact};
 use mco::entries::Entries;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::{Release};
-use crate::redact::Redacted;
-use common::words::{count, some_of};
+use mco::release::Release;
 
 /// How many configs back to look for one that a step started from again.
 const RETURN_DISTANCE: usize = 5;
@@ -154,7 +155,7 @@ fn first_step(evidence: &Evidence, config: &Config) -> Step {
         builds_on: None,
         holes: Vec::new(),
         nodes_now: nodes
-            .filter(|node| node.annotation("currentConfig") == config.name)
+            .filter(|node| node.annotation(Annotation::CurrentConfig) == config.name)
             .count(),
         changes: Vec::new(),
         uncompared: Vec::new(),
@@ -168,7 +169,7 @@ fn between(evidence: &Redacted, before: &Config, after: &Config) -> Step {
     let today = daemon_of(evidence);
     let release = version_of(evidence, after).and_then(Release::parse);
     // Policies do not reach back to before the object that holds them.
-    let existed = |it: &&Value| it.text("metadata.creationTimestamp") <= after.created();
+    let existed = |it: &&Value| it.created() <= after.created();
     let daemon = Daemon {
         release: release.or(today.release),
         configuration: today.configuration.filter(existed),
@@ -250,7 +251,7 @@ fn last_update(pool: &Value) -> Option<String> {
 fn todays_policies(evidence: &Evidence) -> Option<Finding> {
     let configuration = daemon_of(evidence).configuration?;
     (!is_blank(configuration.at("spec.nodeDisruptionPolicy"))).then(|| {
-        finding(
+        Finding::new(
             Severity::Note,
             "policies",
             ObjectRef::to(Kind::MACHINE_CONFIGURATION, configuration),

@@ -5,18 +5,18 @@ use std::collections::btree_map::Entry;
 
 use jiff::Timestamp;
 
-use mco::release::{Fact};
 use super::damage::Wounds;
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
 use super::walk::Member;
 use super::{bundles, copies, disks, identity, layered, lists, objects};
-use gather::bundle::{self, Content, Item, Manifest};
-use crate::evidence::{Config, Evidence, Input, Object, Origin, Settled, Side, Standing};
+use crate::evidence::{Config, Evidence, Input, Object, Origin, Provenance, Settled, Side};
+use crate::paste::Paste;
 use common::json::Json;
+use gather::bundle::{self, Content, Item, Manifest};
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::name;
-use crate::paste::Paste;
 
 #[derive(Default)]
 pub struct Assembly {
@@ -193,13 +193,13 @@ impl Assembly {
         // What the render read settles what it read: other copies of the manifests may have changed since.
         if evidence
             .all(Side::Bootstrap, Kind::MACHINE_CONFIG)
-            .any(|source| source.standing == Standing::Read)
+            .any(|source| source.provenance == Provenance::Read)
         {
             let sources = evidence
                 .objects
                 .entry((Kind::MACHINE_CONFIG, Side::Bootstrap))
                 .or_default();
-            sources.retain(|_, source| source.standing != Standing::Manifest);
+            sources.retain(|_, source| source.provenance != Provenance::Manifest);
         }
         let verified: Vec<_> = self
             .settled
@@ -220,7 +220,7 @@ impl Assembly {
             .objects
             .values()
             .flatten()
-            .filter_map(|(_, object)| object.value.text("metadata.creationTimestamp").parse().ok());
+            .filter_map(|(_, object)| object.value.created().parse().ok());
         evidence.gathered = match self
             .stated_times
             .iter()

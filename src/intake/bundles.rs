@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use mco::release::{Fact};
 use super::damage::Wounds;
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
 use super::walk::Member;
-use gather::bundle::{self, Content, Entry, Manifest};
 use crate::evidence::{Config, Evidence, Origin, Settled, Verified};
+use gather::bundle::{self, Content, Entry, Manifest};
 use mco::name::Checksum;
 
 /// The folder under which a bundle that was made from other inputs keeps their files.

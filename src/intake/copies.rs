@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::objects;
-use crate::evidence::{Object, Standing};
+use crate::evidence::{Object, Provenance};
 use common::json::Json;
+use mco::api::Resource;
 use mco::masks;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -22,12 +23,12 @@ enum Clarity {
 /// Prefers what the render read, then the newer, then the less redacted. Last comes a copy in one of the `bundled`
 /// files, whose stand-ins compare with the rest of its bundle.
 pub fn keep_best(kept: &mut Object, other: Object, bundled: &BTreeSet<String>) {
-    if kept.standing == Standing::Pasted && other.standing == Standing::Pasted {
+    if kept.provenance == Provenance::Pasted && other.provenance == Provenance::Pasted {
         fill_in(&mut kept.value, other.value);
         kept.said = objects::said_by(kept.kind, kept.side, &kept.value);
         return;
     }
-    let rank = |object: &Object| (object.standing, object.revision());
+    let rank = |object: &Object| (object.provenance, object.revision());
     let usefulness = |object: &Object| (clarity(object), bundled.contains(&object.file));
     let order = rank(&other).cmp(&rank(kept)).then_with(|| {
         if other.value == kept.value {
@@ -70,7 +71,7 @@ fn clarity(object: &Object) -> Clarity {
         || masks::has_foreign_mask(&text);
     if is_withheld {
         Clarity::Withheld
-    } else if masks::has_stand_in(&text) {
+    } else if masks::has_marker(&text) {
         Clarity::StandIns
     } else {
         Clarity::Clear

@@ -1,7 +1,7 @@
 //! Where one input could not be read, so that each fault weakens only what lay there.
 
 use super::layouts::{self, Role};
-use crate::evidence::{Damage, Held, Side, Standing};
+use crate::evidence::{Damage, Held, Provenance, Side};
 
 /// A file, a folder or an archive that could not be read to its end.
 pub struct Wound {
@@ -70,7 +70,7 @@ impl Wound {
         match layouts::claim(&self.path, false).role {
             Role::Objects {
                 side: Side::Bootstrap,
-                standing: Standing::Read | Standing::Manifest,
+                provenance: Provenance::Read | Provenance::Manifest,
                 ..
             } => Held::BootstrapManifests,
             Role::Objects {

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mco::release::{Fact};
 use super::damage::Wounds;
 use super::facts::{Fact, NodeFact, Parsed};
 use super::layouts::{self, HostFile, Role};
-use gather::bundle::Content;
 use crate::evidence::{Config, Disk, DiskFile, Evidence, Input};
+use gather::bundle::Content;
 
 const HOSTNAME: &str = "/etc/hostname";
 

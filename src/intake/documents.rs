@@ -3,17 +3,17 @@
 use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
-use mco::release::{Fact};
 use super::facts::Fact;
 use super::install_dir::state;
 use super::layouts::{self, Role};
 use super::walk::Member;
 use super::{ignition, lists, objects, tokens};
-use gather::bundle;
 use crate::evidence::{Config, Object, Origin, Side};
 use common::json::{Json, plain};
+use gather::bundle;
+use mco::api::Resource;
 use mco::kind::Kind;
-use mco::{name};
+use mco::name;
 
 #[derive(Default)]
 pub struct Found {

@@ -3,11 +3,10 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use mco::release::{Fact};
 use super::walk::Member;
-use gather::bundle::{Manifest, Survey};
 use crate::evidence::{Config, Object, Settled, Token, WholeList};
 use crate::paste::Paste;
+use gather::bundle::{Manifest, Survey};
 
 pub enum Fact {
     Object(Object),

@@ -1,17 +1,17 @@
 //! What can have only one value in one cluster, so that inputs of several are told apart.
 
-use mco::release::{Fact};
 use super::facts::Fact;
 use super::layouts::Role;
-use crate::evidence::{Object, Standing};
+use crate::evidence::{Object, Provenance};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::masks;
 
 /// Each such thing that a fact shows, with its value. `role` is that of the fact's file.
 pub fn of<'a>(fact: &'a Fact, role: &Role) -> Vec<(String, &'a str)> {
     let of_bootstrap_render =
-        matches!(role, Role::Objects { standing, .. } if *standing == Standing::Written);
+        matches!(role, Role::Objects { provenance, .. } if *provenance == Provenance::Written);
     let mut all = match fact {
         Fact::Object(object) => [name(object), revision(object)]
             .into_iter()
@@ -25,7 +25,7 @@ pub fn of<'a>(fact: &'a Fact, role: &Role) -> Vec<(String, &'a str)> {
         _ => Vec::new(),
     };
     all.retain(|(_, value)| {
-        !value.is_empty() && !masks::has_foreign_mask(value) && !masks::has_stand_in(value)
+        !value.is_empty() && !masks::has_foreign_mask(value) && !masks::has_marker(value)
     });
     all
 }

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::install_dir::{File, ON_BOOTSTRAP, state};
 use super::layouts::{self, Role};
 use super::walk::Member;
-use gather::bundle::Content;
 use common::json::Json;
+use gather::bundle::Content;
 use mco::view::{self, Body};
 
 pub fn is_config(document: &Value) -> bool {

@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::bundles::spec_digest;
 use crate::evidence::{Config, Evidence, Origin, Side, Verified};
 use common::json::Json;
+use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
-use mco::merge;
 use mco::name::{self, Checksum};
 use mco::release::{Release, Spec, fact};
 
@@ -62,10 +62,10 @@ fn may_be_rewritten(evidence: &Evidence, served: &Config) -> bool {
     match evidence.release() {
         Some(release) => release.has(fact::SERVES_LAYERED_IMAGE),
         None => {
-                let version = Spec::parse(served.spec().text("config.ignition.version"));
-                let mut possible = Release::rendering(version).into_iter();
-                possible.any(|release| release.has(fact::SERVES_LAYERED_IMAGE))
-            }
+            let version = Spec::parse(served.spec().text("config.ignition.version"));
+            let mut possible = Release::rendering(version).into_iter();
+            possible.any(|release| release.has(fact::SERVES_LAYERED_IMAGE))
+        }
     }
 }
 
@@ -125,8 +125,8 @@ fn is_layered(evidence: &Evidence, served: &Config, born_with: &BTreeSet<String>
     let image = served.spec().text(IMAGE);
     let mut nodes = evidence.all(Side::Cluster, Kind::NODE);
     let runs_it = nodes.any(|node| {
-        ["currentImage", "desiredImage"]
-            .iter()
+        [Annotation::CurrentImage, Annotation::DesiredImage]
+            .into_iter()
             .any(|key| node.annotation(key) == image)
     });
     let mut builds = evidence.all(Side::Cluster, Kind::MACHINE_OS_CONFIG);

@@ -4,25 +4,25 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use mco::release::{Fact};
 use super::damage::Wounds;
 use super::facts::{Fact, Parsed};
 use super::layouts::{self, Role};
 use super::objects;
 use super::walk::Member;
-use crate::evidence::{Held, Origin, Side, Standing, WholeList};
+use crate::evidence::{Held, Origin, Provenance, Side, WholeList};
 use common::json::Json;
+use common::words::count;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::name::is_first_source;
-use common::words::count;
 
 /// The cluster's lists in one document, which was read to its end.
 pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {
     let Some(items) = document.as_array().or(document["items"].as_array()) else {
         return Vec::new();
     };
-    let stated = document.text("kind").strip_suffix("List");
-    let stated = stated.and_then(|name| Kind::find(document.text("apiVersion"), name));
+    let stated = document.kind_name().strip_suffix("List");
+    let stated = stated.and_then(|name| Kind::find(document.api_version(), name));
     if items.is_empty() {
         let kind = stated.or_else(|| layouts::kind_named_by(&member.path));
         return Vec::from_iter(kind.and_then(|kind| whole(kind, "", &[])));
@@ -33,7 +33,7 @@ pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {
             continue;
         };
         if objects::side_of(kind, item, &member.claim.role) == Side::Cluster {
-            let namespace = item.text("metadata.namespace");
+            let namespace = item.namespace();
             by_kind.entry((kind, namespace)).or_default().push(item);
         }
     }
@@ -49,7 +49,7 @@ pub fn join_own_files(parsed: &mut [Parsed]) {
     let revisions: BTreeMap<String, Option<u64>> = facts
         .filter_map(|fact| match fact {
             Fact::Config(config) if config.origin == Origin::Cluster => {
-                let revision = config.object.text("metadata.resourceVersion").parse().ok();
+                let revision = config.object.revision();
                 Some((config.name.clone(), revision))
             }
             _ => None,
@@ -127,7 +127,7 @@ fn of_bootstrap(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
     for Parsed { member, facts, .. } in parsed {
         let Role::Objects {
             side: Side::Bootstrap,
-            standing: standing @ (Standing::Read | Standing::Manifest),
+            provenance: provenance @ (Provenance::Read | Provenance::Manifest),
             ..
         } = member.claim.role
         else {
@@ -138,7 +138,7 @@ fn of_bootstrap(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
                 if [Kind::CONTROLLER_CONFIG, Kind::INFRASTRUCTURE].contains(&object.kind))
         };
         if facts.iter().any(is_landmark) && !wounds.touch(layouts::folder_of(&member.path)) {
-            best = best.max(Some(standing));
+            best = best.max(Some(provenance));
         }
     }
     if best.is_none() || wounds.cost(Held::BootstrapManifests) {
@@ -146,7 +146,7 @@ fn of_bootstrap(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
     }
     // The installer's log bundle leaves Secrets out.
     Kind::all()
-        .filter(|kind| *kind != Kind::SECRET || best == Some(Standing::Read))
+        .filter(|kind| *kind != Kind::SECRET || best == Some(Provenance::Read))
         .map(|kind| WholeList {
             side: Side::Bootstrap,
             kind,
@@ -158,13 +158,11 @@ fn of_bootstrap(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
 
 /// Nothing for MachineConfigs that were picked by name: all of them include the operator's own `00-<pool>`.
 fn whole(kind: Kind, namespace: &str, items: &[&Value]) -> Option<WholeList> {
-    let is_first = |item: &&Value| is_first_source(item.text("metadata.name"));
+    let is_first = |item: &&Value| is_first_source(item.name());
     if kind == Kind::MACHINE_CONFIG && !items.is_empty() && !items.iter().any(is_first) {
         return None;
     }
-    let revisions = items
-        .iter()
-        .filter_map(|item| item.text("metadata.resourceVersion").parse().ok());
+    let revisions = items.iter().filter_map(|item| item.revision());
     Some(WholeList {
         side: Side::Cluster,
         kind,

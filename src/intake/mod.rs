@@ -34,9 +34,9 @@ use anyhow::{Result, bail};
 
 pub use bundles::settled;
 
-use gather::bundle::{Bundle, Item};
 use crate::evidence::{Evidence, LIVE_CLUSTER, STANDARD_INPUT};
 use assemble::Assembly;
+use gather::bundle::{Bundle, Item};
 use room::Room;
 
 #[cfg(test)]

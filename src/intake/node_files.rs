@@ -4,13 +4,12 @@ use anyhow::{Context, Result, anyhow};
 use regex::regex;
 use serde_json::Value;
 
-use mco::release::{Fact};
 use super::facts::{Fact, NodeFact};
 use super::layouts::HostFile;
-use mco::document;
 use crate::evidence::{Config, Origin};
 use common::json::Json;
-use mco::{name};
+use mco::document;
+use mco::name;
 
 /// The encapsulated config that the installer puts on the bootstrap host, only to switch FIPS on or off.
 const FIPS_STUB: &str = "bootstrap-fips";

@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::kinds;
 use super::layouts::Role;
-use crate::evidence::{Object, Side, Standing};
+use crate::evidence::{Object, Provenance, Side};
+use crate::messages::{self, FoundMessage};
 use common::json::{Json, list_items};
+use mco::api::Resource;
 use mco::kind::Kind;
-use crate::messages::{self, Said};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -43,7 +44,7 @@ pub fn side_of(kind: Kind, value: &Value, role: &Role) -> Side {
 
 /// `value` as an object, if it is one that a diagnosis uses.
 fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
-    let kind = match (value.text("kind"), role) {
+    let kind = match (value.kind_name(), role) {
         (
             "",
             Role::Objects {
@@ -57,10 +58,10 @@ fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
         return None;
     }
     let side = side_of(kind, &value, role);
-    let standing = match (role, side) {
-        (Role::Objects { standing, .. }, _) => *standing,
-        (_, Side::Cluster) => Standing::Read,
-        (_, Side::Bootstrap) => Standing::Manifest,
+    let provenance = match (role, side) {
+        (Role::Objects { provenance, .. }, _) => *provenance,
+        (_, Side::Cluster) => Provenance::Read,
+        (_, Side::Bootstrap) => Provenance::Manifest,
     };
     value["kind"] = kind.name.into();
     let applied_keys = applied_keys(&value);
@@ -68,7 +69,7 @@ fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
     Some(Object {
         kind,
         side,
-        standing,
+        provenance,
         file: file.to_owned(),
         said: said_by(kind, side, &value),
         applied_keys,
@@ -82,7 +83,7 @@ pub fn pasted(value: Value, file: &str) -> Option<Object> {
     Some(Object {
         kind,
         side: Side::Cluster,
-        standing: Standing::Pasted,
+        provenance: Provenance::Pasted,
         file: file.to_owned(),
         said: said_by(kind, Side::Cluster, &value),
         applied_keys: Value::Null,
@@ -91,7 +92,7 @@ pub fn pasted(value: Value, file: &str) -> Option<Object> {
 }
 
 /// Nodes, pools and the ClusterOperator are read for their messages once, so that the verdict deals in names.
-pub fn said_by(kind: Kind, side: Side, value: &Value) -> Vec<Said> {
+pub fn said_by(kind: Kind, side: Side, value: &Value) -> Vec<FoundMessage> {
     if side != Side::Cluster || ![Kind::NODE, Kind::POOL, Kind::CLUSTER_OPERATOR].contains(&kind) {
         return Vec::new();
     }
@@ -101,10 +102,7 @@ pub fn said_by(kind: Kind, side: Side, value: &Value) -> Vec<Said> {
 }
 
 fn matters(kind: Kind, value: &Value) -> bool {
-    let (name, namespace) = (
-        value.text("metadata.name"),
-        value.text("metadata.namespace"),
-    );
+    let (name, namespace) = (value.name(), value.namespace());
     match kind {
         Kind::SECRET => {
             let has = |key: &str| {

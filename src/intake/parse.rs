@@ -4,20 +4,19 @@ use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use mco::release::{Fact};
 use super::documents::{self, Found};
 use super::facts::{Fact, Parsed};
 use super::install_dir::state;
 use super::layouts::{self, Claim, HostFile, Role};
 use super::walk::Member;
 use super::{bulk, kinds, node_files};
-use gather::bundle::{self, Content};
 use crate::evidence::Side;
-use common::json::Json;
 use crate::messages::records;
-use mco::document;
-use common::limits;
 use crate::paste;
+use common::json::Json;
+use common::limits;
+use gather::bundle::{self, Content};
+use mco::document;
 
 /// How far down a file its objects may begin, for the text above them to be read.
 const LINES_ABOVE: usize = 1000;

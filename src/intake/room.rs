@@ -6,12 +6,11 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, bail};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use mco::release::{Fact};
 use super::facts::{Fact, Parsed};
 use super::parse;
 use super::walk::{Job, Member, Walker};
-use mco::document::{self, Allowance};
 use common::limits;
+use mco::document::{self, Allowance};
 
 /// Members that the walk may be ahead of the parsers.
 const AHEAD: usize = 16;

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use super::layouts::Role;
 use super::objects;
-use mco::document;
 use crate::evidence::{Object, Token};
 use common::json::Json;
+use mco::api::Resource;
+use mco::document;
 use mco::kind::Kind;
 use mco::view::{self, Body};
 use mco::{data_url, masks};
@@ -44,13 +45,13 @@ pub fn read(secret: &Object) -> Result<Option<Token>> {
     ) else {
         return Ok(None);
     };
-    let annotations = secret.value.at("metadata.annotations");
+    let annotations = secret.value.annotations();
     Ok(Some(Token {
         namespace: secret.namespace().to_owned(),
         node_pool: node_pool.to_owned(),
         version: version.to_owned(),
         file: secret.file.clone(),
-        created: secret.value.text("metadata.creationTimestamp").to_owned(),
+        created: secret.value.created().to_owned(),
         expiring: annotations
             .get("hypershift.openshift.io/ignition-token-expiration-timestamp")
             .is_some(),

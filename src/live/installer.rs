@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Warn;
-use gather::bundle::{Bundle, Content, Item};
 use crate::evidence::Evidence;
-use crate::intake::install_dir::{Directory, ON_BOOTSTRAP, Stage};
 use crate::intake;
+use crate::intake::install_dir::{Directory, ON_BOOTSTRAP, Stage};
+use gather::bundle::{Bundle, Content, Item};
 
 const SOURCE: &str = "install-dir";
 const BOOTSTRAP_CONFIG: &str = "bootstrap.ign";

@@ -9,15 +9,15 @@ use itertools::Itertools;
 use signal_hook::consts::SIGXFSZ;
 
 use super::Warn;
-use gather::bundle::Bundle;
+use crate::diagnose;
 use crate::evidence::{Config, Evidence, Origin};
-use gather::Stop;
+use crate::intake;
 use crate::new_file::NewFile;
-use crate::share;
 use crate::recovery;
 use crate::redact::{Redacted, Secrecy};
-use crate::diagnose;
-use crate::intake;
+use crate::share;
+use gather::Stop;
+use gather::bundle::Bundle;
 
 pub struct Destination {
     /// By default the file is named after the time.

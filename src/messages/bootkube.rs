@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use regex::{Captures, regex};
 
 use super::records::Record;
-use super::{Fault, LONGEST_TEXT, Message, Said, details, unwrap};
+use super::{Fault, FoundMessage, LONGEST_TEXT, Message, details, unwrap};
 
 /// Manifests that are followed at a time.
 const MOST: usize = 300;
@@ -127,9 +127,9 @@ impl Bootkube {
         }
     }
 
-    pub fn into_said(self) -> impl Iterator<Item = Said> {
-        let said = |fault, text| Said::new(Message::Failed { fault, text });
-        let solved = self.solved.map(|text| Said {
+    pub fn into_said(self) -> impl Iterator<Item = FoundMessage> {
+        let said = |fault, text| FoundMessage::new(Message::Failed { fault, text });
+        let solved = self.solved.map(|text| FoundMessage {
             outdated: true,
             ..said(Fault::ManifestPending, text)
         });

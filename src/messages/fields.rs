@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Fault, LONGEST_TEXT, Message, Said, in_text, unwrap};
+use super::{Fault, FoundMessage, LONGEST_TEXT, Message, in_text, unwrap};
 use common::json::Json;
 use mco::PREFIX;
+use mco::api::{Annotation, Resource};
 use mco::kind::{Kind, ObjectRef};
 use mco::name::pool_of;
 use mco::render::pools::Failed;
@@ -13,8 +14,8 @@ use mco::render::pools::Failed;
 const LONGEST_FIELD: usize = 256 << 10;
 
 /// What a Node, a pool, a NodePool, the ClusterOperator, a KubeletConfig or a ContainerRuntimeConfig says of itself now.
-pub fn in_object(object: &Value) -> Vec<Said> {
-    match object.text("kind") {
+pub fn in_object(object: &Value) -> Vec<FoundMessage> {
+    match object.kind_name() {
         "Node" => in_node(object),
         "MachineConfigPool" => in_pool(object),
         "ClusterOperator" => in_operator(object),
@@ -27,10 +28,10 @@ pub fn in_object(object: &Value) -> Vec<Said> {
     }
 }
 
-fn in_node(node: &Value) -> Vec<Said> {
-    let annotation = |key: &str| node["metadata"]["annotations"][format!("{PREFIX}{key}")].text("");
-    let reason = annotation("reason");
-    let mut said = match annotation("state") {
+fn in_node(node: &Value) -> Vec<FoundMessage> {
+    let annotation = |key| node.annotation(key);
+    let reason = annotation(Annotation::Reason);
+    let mut said = match annotation(Annotation::State) {
         "Done" => Vec::new(),
         "Unreconcilable" => in_reason(reason, Fault::Unreconcilable),
         "Degraded" => in_reason(reason, Fault::Unknown),
@@ -43,15 +44,16 @@ fn in_node(node: &Value) -> Vec<Said> {
             said
         }
     };
-    let pool = pool_of(annotation("desiredConfig")).or(pool_of(annotation("currentConfig")));
+    let pool = pool_of(annotation(Annotation::DesiredConfig))
+        .or(pool_of(annotation(Annotation::CurrentConfig)));
     for said in &mut said {
-        said.node = Some(node.text("metadata.name").to_owned());
+        said.node = Some(node.name().to_owned());
         said.pool = said.pool.take().or(pool.map(str::to_owned));
     }
     said
 }
 
-fn in_pool(pool: &Value) -> Vec<Said> {
+fn in_pool(pool: &Value) -> Vec<FoundMessage> {
     let mut all = Vec::new();
     for condition in pool.list("status.conditions") {
         if condition["status"] != "True" {
@@ -72,12 +74,12 @@ fn in_pool(pool: &Value) -> Vec<Said> {
         all.retain(|said| !matches!(said.message, Message::Completed(_)));
     }
     for said in &mut all {
-        said.pool = Some(pool.text("metadata.name").to_owned());
+        said.pool = Some(pool.name().to_owned());
     }
     all
 }
 
-fn in_operator(operator: &Value) -> Vec<Said> {
+fn in_operator(operator: &Value) -> Vec<FoundMessage> {
     let mut all = Vec::new();
     for condition in operator.list("status.conditions") {
         let message = condition.text("message");
@@ -109,7 +111,7 @@ pub fn failed_rollout(node_pool: &Value) -> Option<&Value> {
     conditions.find(|condition| condition["reason"] == "InplaceUpgradeFailed")
 }
 
-fn in_node_pool(node_pool: &Value) -> Vec<Said> {
+fn in_node_pool(node_pool: &Value) -> Vec<FoundMessage> {
     let Some(condition) = failed_rollout(node_pool) else {
         return Vec::new();
     };
@@ -120,8 +122,8 @@ fn in_node_pool(node_pool: &Value) -> Vec<Said> {
 }
 
 /// The controller appends a condition at each change, so the last one counts.
-fn in_input(input: &Value, kind: Kind, fault: Fault) -> Vec<Said> {
-    let reference = ObjectRef::new(kind, input.text("metadata.name"));
+fn in_input(input: &Value, kind: Kind, fault: Fault) -> Vec<FoundMessage> {
+    let reference = ObjectRef::new(kind, input.name());
     match Failed::of(&reference, input).zip(input.list("status.conditions").last()) {
         Some((failure, last)) => dated(vec![failed(fault, &failure.message)], last),
         None => Vec::new(),
@@ -129,7 +131,7 @@ fn in_input(input: &Value, kind: Kind, fault: Fault) -> Vec<Said> {
 }
 
 /// A field is one message, however many lines it has.
-fn in_field(text: &str) -> Vec<Said> {
+fn in_field(text: &str) -> Vec<FoundMessage> {
     if text.is_empty() {
         return Vec::new();
     }
@@ -141,7 +143,7 @@ fn one_line(text: &str) -> String {
 }
 
 /// A field that is known to report a failure, which is `at_least` if its words tell no more.
-fn in_reason(text: &str, at_least: Fault) -> Vec<Said> {
+fn in_reason(text: &str, at_least: Fault) -> Vec<FoundMessage> {
     let mut said = in_text(&format!("Marking Degraded due to: {}", one_line(text)));
     for said in &mut said {
         if let Message::Failed { fault, .. } = &mut said.message
@@ -157,12 +159,12 @@ fn in_reason(text: &str, at_least: Fault) -> Vec<Said> {
     said
 }
 
-fn failed(fault: Fault, text: &str) -> Said {
+fn failed(fault: Fault, text: &str) -> FoundMessage {
     let text = unwrap::plain(&one_line(text), LONGEST_TEXT);
-    Said::new(Message::Failed { fault, text })
+    FoundMessage::new(Message::Failed { fault, text })
 }
 
-fn dated(mut said: Vec<Said>, condition: &Value) -> Vec<Said> {
+fn dated(mut said: Vec<FoundMessage>, condition: &Value) -> Vec<FoundMessage> {
     let time = condition.text("lastTransitionTime").parse().ok();
     said.iter_mut().for_each(|said| said.time = time);
     said

@@ -6,10 +6,10 @@ use super::passage::{self, Passage};
 use super::phrases::{self, Cue, Hit};
 use super::records::{self, Record, Shape};
 use super::squeezed::Squeezed;
-use super::{Fault, Message, Said, details, names};
+use super::{Fault, FoundMessage, Message, details, names};
 use mco::name::pool_of;
 
-pub fn in_text(text: &str) -> Vec<Said> {
+pub fn in_text(text: &str) -> Vec<FoundMessage> {
     let mut finder = Finder::default();
     finder.read(text);
     finder.finish()
@@ -50,7 +50,7 @@ impl Finder {
     }
 
     /// Takes in a message that was found elsewhere.
-    pub fn add(&mut self, said: Said) {
+    pub fn add(&mut self, said: FoundMessage) {
         self.history.add(said, false);
     }
 
@@ -65,7 +65,7 @@ impl Finder {
         self.history.outlive(|_| true);
     }
 
-    pub fn finish(mut self) -> Vec<Said> {
+    pub fn finish(mut self) -> Vec<FoundMessage> {
         for said in self.bootkube.into_said() {
             self.history.add(said, false);
         }
@@ -97,7 +97,7 @@ impl Finder {
             }
             messages.extend(failure(&passage, &messages, text, squeezed));
             for message in messages {
-                let mut said = Said::new(message);
+                let mut said = FoundMessage::new(message);
                 said.time = time;
                 said.pool = said.pool.take().or_else(|| pool_in(&said, pool));
                 said.node = self.node_of(&said, &passage, record);
@@ -111,7 +111,7 @@ impl Finder {
 
     /// Follows the log's story by one phrase, and gives the messages that the phrase is by itself.
     fn follow(&mut self, hit: &Hit, record: &Record, squeezed: &Squeezed) -> Vec<Message> {
-        let fault = |said: &Said| said.failure().map(|(fault, _)| fault);
+        let fault = |said: &FoundMessage| said.failure().map(|(fault, _)| fault);
         match hit.cue {
             Cue::Name => return self.about_name(&squeezed.text, hit.start),
             Cue::StatusEmpty | Cue::NothingToServe if pool_named(hit, squeezed).is_some() => {
@@ -162,7 +162,7 @@ impl Finder {
         messages
     }
 
-    fn node_of(&self, said: &Said, passage: &Passage, record: &Record) -> Option<String> {
+    fn node_of(&self, said: &FoundMessage, passage: &Passage, record: &Record) -> Option<String> {
         let drained = said
             .failure()
             .and_then(|(_, text)| details::drained_node(text));
@@ -172,12 +172,13 @@ impl Finder {
     }
 
     /// Lets a log's good news outdate its earlier complaints.
-    fn move_on(&mut self, news: &Said) {
-        let stops_the_render = |said: &Said| {
+    fn move_on(&mut self, news: &FoundMessage) {
+        let stops_the_render = |said: &FoundMessage| {
             let failure = said.failure();
             said.node.is_none() && failure.is_some_and(|(fault, _)| fault.stops_the_render())
         };
-        let may_share_the_pool = |said: &Said| said.pool.is_none() || said.pool == news.pool;
+        let may_share_the_pool =
+            |said: &FoundMessage| said.pool.is_none() || said.pool == news.pool;
         // Nothing is rendered before the objects that the first render needs are there.
         if matches!(news.message, Message::Found(_) | Message::Rendered(_)) {
             self.history
@@ -217,7 +218,7 @@ fn failure(
 }
 
 /// The pool of a config that a failure names, or else the one that its record is about.
-fn pool_in(said: &Said, of_record: Option<&str>) -> Option<String> {
+fn pool_in(said: &FoundMessage, of_record: Option<&str>) -> Option<String> {
     let config = said
         .failure()
         .and_then(|(_, text)| details::configs(text).last());

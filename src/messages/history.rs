@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::{Fault, Said};
+use super::{Fault, FoundMessage};
 
 /// Distinct messages kept of one text. The latest win.
 const MOST: usize = 500;
@@ -12,7 +12,7 @@ const MOST: usize = 500;
 #[derive(Default)]
 pub struct History {
     /// The keys have none of the fields that a `Sighting` has.
-    seen: BTreeMap<Said, Sighting>,
+    seen: BTreeMap<FoundMessage, Sighting>,
     count: usize,
     /// The number of the first message of the log that is being read.
     log_start: usize,
@@ -32,7 +32,7 @@ struct Sighting {
 }
 
 impl History {
-    pub fn add(&mut self, mut said: Said, logged: bool) {
+    pub fn add(&mut self, mut said: FoundMessage, logged: bool) {
         let mut sighting = Sighting {
             number: self.count,
             first: self.count,
@@ -61,17 +61,17 @@ impl History {
     }
 
     /// The log that is being read has got past these of its complaints.
-    pub fn outlive_in_log(&mut self, is_over: impl Fn(&Said) -> bool) {
+    pub fn outlive_in_log(&mut self, is_over: impl Fn(&FoundMessage) -> bool) {
         let start = self.log_start;
         self.mark(|said, sighting| sighting.logged && sighting.number >= start && is_over(said));
     }
 
     /// These complaints are over, wherever they stood.
-    pub fn outlive(&mut self, is_over: impl Fn(&Said) -> bool) {
+    pub fn outlive(&mut self, is_over: impl Fn(&FoundMessage) -> bool) {
         self.mark(|said, _| is_over(said));
     }
 
-    fn mark(&mut self, is_over: impl Fn(&Said, &Sighting) -> bool) {
+    fn mark(&mut self, is_over: impl Fn(&FoundMessage, &Sighting) -> bool) {
         for (said, sighting) in &mut self.seen {
             if !sighting.outdated && said.message.is_complaint() && is_over(said, sighting) {
                 sighting.outdated = true;
@@ -107,12 +107,12 @@ impl History {
     }
 
     /// In the order in which they were last seen.
-    pub fn into_said(mut self) -> Vec<Said> {
+    pub fn into_said(mut self) -> Vec<FoundMessage> {
         self.forget_the_oldest();
         self.mark_later_failures();
         let mut seen: Vec<_> = self.seen.into_iter().collect();
         seen.sort_by_key(|(_, sighting)| sighting.number);
-        let complete = |(said, sighting): (Said, Sighting)| Said {
+        let complete = |(said, sighting): (FoundMessage, Sighting)| FoundMessage {
             time: sighting.time,
             outdated: sighting.outdated,
             follows_a_failure: sighting.follows_a_failure,

@@ -52,7 +52,7 @@ pub enum Message {
 
 /// A message, with what its surroundings tell of it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Said {
+pub struct FoundMessage {
     pub message: Message,
     pub node: Option<String>,
     pub pool: Option<String>,
@@ -87,7 +87,7 @@ impl Message {
     }
 }
 
-impl Said {
+impl FoundMessage {
     /// The kind of failure and its words, if it reports one.
     pub fn failure(&self) -> Option<(Fault, &str)> {
         match &self.message {

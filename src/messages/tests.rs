@@ -15,8 +15,8 @@ fn messages(text: &str) -> Vec<Message> {
     in_text(text).into_iter().map(|said| said.message).collect()
 }
 
-fn failures(said: &[Said]) -> Vec<(Fault, &str)> {
-    said.iter().filter_map(Said::failure).collect()
+fn failures(said: &[FoundMessage]) -> Vec<(Fault, &str)> {
+    said.iter().filter_map(FoundMessage::failure).collect()
 }
 
 fn wrapped(text: &str, width: usize) -> String {

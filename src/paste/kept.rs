@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use mco::release::{Fact};
 use super::{Listing, Paste};
-use crate::messages::Said;
+use crate::messages::FoundMessage;
 
 /// Starts each line. It is a comment, so that nothing takes the file for objects saved from a cluster.
 const MARK: &str = "# machine-config fact: ";
@@ -15,7 +14,7 @@ const MARK: &str = "# machine-config fact: ";
 pub enum Fact {
     Object(Value),
     Listing(Listing),
-    Said(Said),
+    Said(FoundMessage),
 }
 
 impl Paste {

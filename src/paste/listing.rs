@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::{self, Word};
 use super::command::Command;
-use mco::kind::Kind;
 use crate::messages::records::is_gap;
+use mco::kind::Kind;
 
 /// What `-o name` puts before a name.
 const RESOURCE: &str = "machineconfig.machineconfiguration.openshift.io/";

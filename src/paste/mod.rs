@@ -19,7 +19,7 @@ pub use listing::{Listing, Reach};
 pub use objects::is_healthy_pool;
 pub use reader::Reader;
 
-use crate::messages::Said;
+use crate::messages::FoundMessage;
 
 /// What a text shows.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,7 +28,7 @@ pub struct Paste {
     /// that is absent was not shown. `metadata.age` holds a table's AGE, in seconds.
     pub objects: Vec<Value>,
     pub listings: Vec<Listing>,
-    pub said: Vec<Said>,
+    pub said: Vec<FoundMessage>,
 }
 
 impl Paste {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use crate::messages::FoundMessage;
 use common::json::Json;
 use mco::PREFIX;
+use mco::api::Resource;
 use mco::kind::Kind;
-use crate::messages::Said;
 
 /// Objects kept of one text.
 const MOST: usize = 2000;
@@ -65,7 +66,7 @@ pub fn is_healthy_pool(object: &Value) -> bool {
 }
 
 /// Takes back that a pool is healthy, if the text reports a failure further down.
-pub fn doubt_health(objects: &mut [Value], said: &[Said]) {
+pub fn doubt_health(objects: &mut [Value], said: &[FoundMessage]) {
     let mut pools = objects
         .iter()
         .filter(|object| Kind::of(object) == Some(Kind::POOL));
@@ -75,7 +76,7 @@ pub fn doubt_health(objects: &mut [Value], said: &[Said]) {
         .filter(|said| !said.outdated && said.failure().is_some());
     let failing: BTreeSet<Option<&str>> = failures.map(|said| said.pool.as_deref()).collect();
     for pool in objects.iter_mut().filter(|object| is_healthy_pool(object)) {
-        let is_named = failing.contains(&Some(pool.text("metadata.name")));
+        let is_named = failing.contains(&Some(pool.name()));
         if is_named || (all_healthy && failing.contains(&None)) {
             take_conditions(pool);
         }
@@ -91,7 +92,7 @@ impl Objects {
         let Some(kind) = Kind::of(&object).filter(|kind| KINDS.contains(kind)) else {
             return;
         };
-        let key = (kind, object.text("metadata.name").to_owned());
+        let key = (kind, object.name().to_owned());
         if self.0.len() >= MOST && !self.0.contains_key(&key) {
             return;
         }

@@ -4,15 +4,15 @@ use std::io::{self, Read};
 
 use serde_json::Value;
 
-use mco::release::{Fact};
 use super::command::Command;
 use super::kept::{self, Fact};
 use super::objects::{self, Objects};
 use super::{Listing, Paste, cells, listing, outline, tables, tidy};
-use common::json::Json;
-use mco::kind::Kind;
 use crate::messages::records::{self, Record, Shape};
 use crate::messages::{self, Finder};
+use common::json::Json;
+use mco::api::Resource;
+use mco::kind::Kind;
 
 /// A text up to this size is read with all care. In a longer one, a log's entries are sifted first.
 const SHORT: usize = 64 << 10;
@@ -177,7 +177,7 @@ impl Reader {
                 if all_healthy {
                     self.finder.all_recovered();
                 } else {
-                    self.finder.pool_recovered(object.text("metadata.name"));
+                    self.finder.pool_recovered(object.name());
                 }
                 read = at - first.start;
             }

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::cells::{self, Word, is_daemon_state, is_name, is_rendered, is_status};
 use super::command::Command;
 use super::objects::{self, OPERATOR};
-use mco::kind::Kind;
 use crate::messages::unwrap;
+use mco::kind::Kind;
 use mco::name::pool_of;
 
 const COUNTS: [&str; 4] = [

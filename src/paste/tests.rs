@@ -2,8 +2,9 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use common::json::Json;
 use crate::messages::{Fault, Message};
+use common::json::Json;
+use mco::api::Resource;
 
 const A: &str = "rendered-master-0123456789abcdef0123456789abcdef";
 const B: &str = "rendered-master-fedcba9876543210fedcba9876543210";
@@ -265,10 +266,7 @@ fn a_described_pool_is_read_with_or_without_indentation() {
     let paste = read(&described_pool());
     let pool = &paste.objects[0];
     assert_eq!(
-        [
-            pool.text("spec.configuration.name"),
-            pool.text("metadata.name")
-        ],
+        [pool.text("spec.configuration.name"), pool.name()],
         [B, "master"]
     );
     assert_eq!(pool["status"]["configuration"], json!({"name": ""}));
@@ -306,7 +304,7 @@ fn a_fragment_of_yaml_is_named_by_its_command() {
 ...
 ",
     );
-    assert_eq!(paste.objects[0].text("metadata.name"), "infra");
+    assert_eq!(paste.objects[0].name(), "infra");
     assert_eq!(paste.objects[0]["status"].get("configuration"), None);
     assert!(
         paste.said[0]

@@ -10,11 +10,11 @@ use super::findings::{Fault, Findings, Place};
 use super::folder::Folder;
 use super::view::{self, Fixed, View};
 use super::{os_image, usual};
+use common::words::some_of;
 use mco::kind::{Kind, ObjectRef};
 use mco::reach::judgement::Judgement;
 use mco::reach::{self, NotJudged, Reach, Why};
-use mco::release::{Release};
-use common::words::some_of;
+use mco::release::Release;
 
 /// A file, or one object in it.
 #[derive(Clone, Debug, Serialize)]

@@ -6,6 +6,7 @@ use super::documents::title;
 use super::findings::{Fault, Outcome, Place};
 use super::served::{self, Served};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::release::{Release, fact};
 use mco::validate;
@@ -47,7 +48,7 @@ impl<'a> Api<'a> {
             is_whole,
             namespaces: all("Namespace")
                 .chain(all("Project"))
-                .map(|object| object.text("metadata.name"))
+                .map(|object| object.name())
                 .collect(),
             defined: all("CustomResourceDefinition").map(defined).collect(),
             has_previews: all("FeatureGate").any(|gate| !gate.text("spec.featureSet").is_empty()),
@@ -64,23 +65,25 @@ impl<'a> Api<'a> {
         }
         let lead = format!("The API server refuses {}", title(object));
         let version = object.text("metadata.resourceVersion").parse::<u64>();
-        let fault = if let Some(problem) =
-            validate::admission(object, self.release).into_iter().next()
-        {
-            Fault::of_problem("refused-object", place, &lead, problem)
-        } else if self.is_crun_too_early(object) {
-            let summary = format!("{lead}: {} crun needs `featureSet: TechPreviewNoUpgrade`.", fact::CRUN_IS_PREVIEW);
-            Fault::new("refused-object", place, summary, "Remove `defaultRuntime`.")
-        } else if version.is_ok_and(|version| version > 0) {
-            let summary = format!(
-                "{lead}: it has the `resourceVersion` of the cluster that it was copied from."
-            );
-            let remedy =
-                "Remove `resourceVersion`, `uid` and `creationTimestamp` from its metadata.";
-            Fault::new("copied-config", place, summary, remedy)
-        } else {
-            return None;
-        };
+        let fault =
+            if let Some(problem) = validate::admission(object, self.release).into_iter().next() {
+                Fault::of_problem("refused-object", place, &lead, problem)
+            } else if self.is_crun_too_early(object) {
+                let summary = format!(
+                    "{lead}: {} crun needs `featureSet: TechPreviewNoUpgrade`.",
+                    fact::CRUN_IS_PREVIEW
+                );
+                Fault::new("refused-object", place, summary, "Remove `defaultRuntime`.")
+            } else if version.is_ok_and(|version| version > 0) {
+                let summary = format!(
+                    "{lead}: it has the `resourceVersion` of the cluster that it was copied from."
+                );
+                let remedy =
+                    "Remove `resourceVersion`, `uid` and `creationTimestamp` from its metadata.";
+                Fault::new("copied-config", place, summary, remedy)
+            } else {
+                return None;
+            };
         Some((Outcome::CreationFails, fault))
     }
 
@@ -90,7 +93,7 @@ impl<'a> Api<'a> {
     }
 
     fn unserved(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
-        let (release, kind) = (self.release, object.text("kind"));
+        let (release, kind) = (self.release, object.kind_name());
         if self
             .defined
             .contains(&[served::group_and_version(object).0, kind])
@@ -120,7 +123,7 @@ impl<'a> Api<'a> {
         }
         let lacks = format!(
             "A new {release} cluster has no kind {kind} in {}",
-            object.text("apiVersion")
+            object.api_version()
         );
         let (outcome, summary) = self.waits_for(&lacks, matches!(served, Served::NoSuchGroup));
         Some((outcome, Fault::new("unknown-kind", place, summary, remedy)))
@@ -128,7 +131,7 @@ impl<'a> Api<'a> {
 
     fn homeless(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
         const CHECK: &str = "no-namespace";
-        let namespace = object.text("metadata.namespace");
+        let namespace = object.namespace();
         let is_the_payloads = namespace == "default"
             || namespace.starts_with("openshift")
             || namespace.starts_with("kube-");

@@ -12,6 +12,7 @@ use super::folder::{Folder, Manifest, Stage};
 use super::served;
 use super::view::{self, FIXED, Seen, View};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::release::{Release, fact};
 use mco::validate::{self, Problem};
@@ -165,7 +166,7 @@ fn not_an_object(object: &Value) -> Option<(&'static str, &'static str)> {
             "This is a bare Ignition config. The bootstrap render stops at it, because it has no `kind`.",
             "Put it under `spec.config` of a MachineConfig.",
         ))
-    } else if object.text("kind").is_empty() || object.text("apiVersion").is_empty() {
+    } else if object.kind_name().is_empty() || object.api_version().is_empty() {
         Some((
             "The bootstrap render stops at a document that lacks `kind` or `apiVersion`.",
             "Add both. If it is not meant for the cluster, move it out of the folder.",

@@ -13,6 +13,7 @@ use super::folder::{Folder, Manifest};
 use super::served;
 use super::view::{self, Fixed, Seen, View};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::{Kind, ObjectRef};
 use mco::release::{Release, fact};
 use mco::validate;
@@ -77,15 +78,10 @@ fn identity(object: &Value) -> Identity<'_> {
     let namespace = if is_cluster_wide {
         ""
     } else {
-        object.text("metadata.namespace")
+        object.namespace()
     };
     let group = served::group_and_version(object).0;
-    [
-        group,
-        object.text("kind"),
-        namespace,
-        object.text("metadata.name"),
-    ]
+    [group, object.kind_name(), namespace, object.name()]
 }
 
 fn load<'a>(name: &str, manifest: &'a Manifest, findings: &mut Findings) -> Option<&'a Value> {
@@ -114,7 +110,7 @@ fn load<'a>(name: &str, manifest: &'a Manifest, findings: &mut Findings) -> Opti
             "cluster-bootstrap cannot load a list of objects.",
             "Give each of its items a file of its own.",
         )
-    } else if !first.text("kind").is_empty() && !first.text("apiVersion").is_empty() {
+    } else if !first.kind_name().is_empty() && !first.api_version().is_empty() {
         return Some(first);
     } else if name.starts_with('.') {
         (

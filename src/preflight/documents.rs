@@ -6,8 +6,9 @@
 use serde_json::Value;
 
 use super::findings::{Fault, Place};
-use mco::document::manifest::{self, Cause, Refusal, Stream};
 use common::json::Json;
+use mco::api::Resource;
+use mco::document::manifest::{self, Cause, Refusal, Stream};
 
 #[derive(Clone)]
 pub struct Documents {
@@ -117,7 +118,7 @@ impl Documents {
 
 /// "MachineConfig/99-master-chrony".
 pub fn title(object: &Value) -> String {
-    match (object.text("kind"), object.text("metadata.name")) {
+    match (object.kind_name(), object.name()) {
         (kind, "") => format!("this {kind}"),
         ("", name) => name.to_owned(),
         (kind, name) => format!("{kind}/{name}"),

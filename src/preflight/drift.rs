@@ -10,7 +10,7 @@ use super::size;
 use super::view::{self, Seen, View};
 
 use mco::kind::Kind;
-use mco::release::{Release};
+use mco::release::Release;
 use mco::render::{Input, Side};
 
 use common::words::some_of;

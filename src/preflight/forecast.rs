@@ -12,11 +12,10 @@ use super::unread::Cause;
 use super::{judge_folder, stated};
 use crate::diagnosis::{Cluster, Diagnosis, Finding, Severity};
 use crate::intake::install_dir::{Directory, Outside, Stage};
-use mco::reach::judgement::Judgement;
-use mco::release::{Release, fact};
 use crate::redact::{Redactor, Secrecy};
 use common::words::{count, shell_word};
-
+use mco::reach::judgement::Judgement;
+use mco::release::{Release, fact};
 
 /// The JSON report is this type as it stands.
 #[derive(Serialize)]
@@ -113,8 +112,10 @@ fn in_release(folder: &Folder, release: Release) -> Findings {
     if !release.has(fact::PREFLIGHT_KNOWS) || release > Release::NEWEST {
         let summary = format!(
             "bootdrift knows the rules of {} to {}, and {release} may have others.",
-            Release::known().find(|it| it.has(fact::PREFLIGHT_KNOWS)).unwrap_or(Release::NEWEST),
- Release::NEWEST
+            Release::known()
+                .find(|it| it.has(fact::PREFLIGHT_KNOWS))
+                .unwrap_or(Release::NEWEST),
+            Release::NEWEST
         );
         unsettle(&mut findings, summary, "Weigh the other findings yourself.");
     }
@@ -124,8 +125,8 @@ fn in_release(folder: &Folder, release: Release) -> Findings {
 /// An outcome stands only if every release gives it.
 fn in_any_release(folder: &Folder) -> Findings {
     let is_tried = |it: &Release| it.has(fact::PREFLIGHT_TRIES) && it.changes_a_fact();
- let tried: Vec<Release> = Release::known().filter(is_tried).collect();
- let mut all: Vec<Findings> = tried
+    let tried: Vec<Release> = Release::known().filter(is_tried).collect();
+    let mut all: Vec<Findings> = tried
         .iter()
         .map(|release| judge_folder(folder, *release))
         .collect();

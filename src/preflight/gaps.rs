@@ -9,10 +9,10 @@ use super::findings::{Fault, Place};
 use super::proxy;
 use super::view::{Fixed, Seen, View};
 use common::json::leaves;
+use common::words::some_of;
 use mco::kind::{Kind, ObjectRef};
 use mco::release::{Release, fact};
 use mco::render::{Input, Side};
-use common::words::some_of;
 
 pub struct Gap {
     /// The objects that the two sides see differently.
@@ -139,7 +139,8 @@ fn altered(read: &Seen, created: &Seen) -> Option<Gap> {
     }
     if id.kind == Kind::POOL && read.object != created.object {
         let summary = format!(
-            "In the cluster the operator gives {id} its own labels, and {} its own selector. Bootstrap takes this one as it is.", fact::MANIFEST_REPLACES_POOL.earlier()
+            "In the cluster the operator gives {id} its own labels, and {} its own selector. Bootstrap takes this one as it is.",
+            fact::MANIFEST_REPLACES_POOL.earlier()
         );
         return Some(Gap::quiet(
             id,

@@ -37,8 +37,8 @@ pub use findings::{Findings, Outcome};
 pub use forecast::{Forecast, forecast};
 
 use crate::intake::install_dir::File;
-use mco::release::{Release};
 use folder::Folder;
+use mco::release::Release;
 
 /// How `release` installs a directory with these files, whose paths start with `manifests/` or `openshift/`.
 ///

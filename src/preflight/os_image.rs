@@ -11,6 +11,7 @@ use super::served::group_and_version;
 use super::view::{self, Seen, View};
 use common::json::Json;
 use mco::PREFIX;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::release::{Release, fact};
 use mco::render::pools;
@@ -34,7 +35,8 @@ pub fn reads_stream(stream: &Value, release: Release) -> bool {
 /// A MachineOSConfig among the manifests must name an image that is built already.
 pub fn check_layering(view: &View, release: Release, findings: &mut Findings) {
     for seen in view::of_kind(view, Kind::MACHINE_OS_CONFIG) {
-        let is_read = release.has(fact::BOOTSTRAP_READS_MACHINE_OS_CONFIG) && group_and_version(&seen.object).1 == "v1";
+        let is_read = release.has(fact::BOOTSTRAP_READS_MACHINE_OS_CONFIG)
+            && group_and_version(&seen.object).1 == "v1";
         if let Some((why, remedy)) = layering_refusal(&seen.object, view).filter(|_| is_read) {
             let summary = format!("The bootstrap render refuses {}: {why}.", seen.id);
             let fault = Fault::new(CHECK, &seen.place, summary, remedy);
@@ -90,7 +92,10 @@ impl Streams<'_> {
                 continue;
             };
             let has_own_image = !spec.text("osImageURL").is_empty();
-            if has_own_image && !own_stream(pool).is_empty() && self.release.has(fact::OS_STREAM_EXCLUDES_OWN_IMAGE) {
+            if has_own_image
+                && !own_stream(pool).is_empty()
+                && self.release.has(fact::OS_STREAM_EXCLUDES_OWN_IMAGE)
+            {
                 let summary = format!(
                     "The bootstrap render refuses {}: it names an OS stream, and one of its MachineConfigs sets `osImageURL`.",
                     pool.id
@@ -221,7 +226,7 @@ impl Streams<'_> {
         };
         let selects = |seen: &&Seen| {
             let selector = seen.object.at("spec.machineConfigPoolSelector");
-            mco::selector::matches(selector, pool.object.at("metadata.labels"))
+            mco::selector::matches(selector, pool.object.labels())
         };
         let writer = (self.view.iter().rfind(has_file))
             .or_else(|| self.view.iter().filter(asks).max_by_key(selects));

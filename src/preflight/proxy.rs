@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::findings::{Fault, Findings, Outcome};
 use super::view::{self, Seen, View};
 use common::json::Json;
+use common::words::some_of;
 use mco::kind::Kind;
 use mco::no_proxy;
-use mco::release::{Release};
-use common::words::some_of;
+use mco::release::Release;
 
 const CHECK: &str = "proxy";
 

@@ -3,6 +3,7 @@
 use super::findings::{Fault, Findings, Outcome};
 use super::view::{self, Seen, View};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::release::{Release, fact};
 use mco::render::{Input, pools};
@@ -97,12 +98,8 @@ fn config(seen: &Seen, pools: &View, release: Release, findings: &mut Findings) 
 
 /// A KubeletConfig or a ContainerRuntimeConfig, which picks its pools by their labels.
 fn settings(seen: &Seen, pools: &View, findings: &mut Findings) {
-    let selects = |pool: &Seen| {
-        selector::matches(
-            seen.object.at(POOL_SELECTOR),
-            pool.object.at("metadata.labels"),
-        )
-    };
+    let selects =
+        |pool: &Seen| selector::matches(seen.object.at(POOL_SELECTOR), pool.object.labels());
     if !pools.iter().any(selects) {
         let summary = format!(
             "{} reaches no node: no pool has the labels that it selects.",

@@ -46,7 +46,9 @@ fn check_selectors(view: &View, release: Release, findings: &mut Findings) {
     for seen in view {
         let field = match seen.id.kind {
             Kind::POOL => "spec.machineConfigSelector",
-            kind if pools::OWNERS.contains(&kind) && release.has(fact::BOOTSTRAP_READS_POOL_SETTINGS) => {
+            kind if pools::OWNERS.contains(&kind)
+                && release.has(fact::BOOTSTRAP_READS_POOL_SETTINGS) =>
+            {
                 "spec.machineConfigPoolSelector"
             }
             _ => continue,
@@ -97,7 +99,10 @@ fn check_node_config(view: &View, release: Release, findings: &mut Findings) {
     else {
         return;
     };
-    let says_too_little = if release.has(fact::BOOTSTRAP_NEEDS_LATENCY_PROFILE) { seen.object.text("spec.workerLatencyProfile").is_empty() } else { release.has(fact::BOOTSTRAP_NEEDS_NODE_SETTINGS) && is_blank(&seen.object["spec"])
+    let says_too_little = if release.has(fact::BOOTSTRAP_NEEDS_LATENCY_PROFILE) {
+        seen.object.text("spec.workerLatencyProfile").is_empty()
+    } else {
+        release.has(fact::BOOTSTRAP_NEEDS_NODE_SETTINGS) && is_blank(&seen.object["spec"])
     };
     if says_too_little {
         let summary = format!(

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::base;
 use super::view::{self, Seen};
 use common::json::Json;
+use mco::api::Resource;
 use mco::entries::Entries;
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::{Era, Renderer, Source};
@@ -76,10 +77,7 @@ impl Rendered {
         rendered.values.retain(|_, value| !value.is_empty());
 
         let made = rendered.generate(&objects, side, release);
-        rendered.generated = made
-            .iter()
-            .map(|config| config.text("metadata.name").to_owned())
-            .collect();
+        rendered.generated = made.iter().map(|config| config.name().to_owned()).collect();
         // In the cluster a controller overwrites a user's config that has the name of one of its own.
         let users = view::of_kind(view, Kind::MACHINE_CONFIG)
             .filter(|seen| side == Side::Bootstrap || !rendered.generated.contains(&seen.id.name));
@@ -88,7 +86,7 @@ impl Rendered {
         let shape = base::shape(release);
         let renderer = Renderer::like(&shape, Era::candidates(&shape, Some(release))[0]);
         for pool in objects.all(Kind::POOL) {
-            let name = pool.text("metadata.name").to_owned();
+            let name = pool.name().to_owned();
             let selected = pools::sources(configs.iter().copied(), pool);
             let sources: Vec<Source> = selected
                 .iter()
@@ -107,7 +105,7 @@ impl Rendered {
     /// The templates, and what each generator makes for each pool.
     fn generate(&mut self, objects: &Objects, side: Side, release: Release) -> Vec<Value> {
         let all_pools: Vec<&Value> = objects.all(Kind::POOL).collect();
-        let role_of = |pool: &'_ Value| pools::template_role(pool.text("metadata.name")).to_owned();
+        let role_of = |pool: &'_ Value| pools::template_role(pool.name()).to_owned();
         let roles: BTreeSet<String> = all_pools.iter().map(|pool| role_of(pool)).collect();
         let bases: BTreeMap<String, Vec<Value>> = roles
             .into_iter()
@@ -123,15 +121,11 @@ impl Rendered {
                     base: &bases[&role_of(pool)],
                     observed: &[],
                     release,
-                    dialect: release
-                        .likeliest(generator.dialects)
-                        .first()
-                        .copied()
-                        .unwrap_or(release),
+                    rules: release,
                     side,
                 };
                 for source in self.run(generator, &context) {
-                    let name = source.config.text("metadata.name").to_owned();
+                    let name = source.config.name().to_owned();
                     if let Some(object) = source
                         .owner
                         .filter(|owner| pools::OWNERS.contains(&owner.kind))

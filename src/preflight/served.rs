@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::{CONFIG_GROUP, Kind, MCO_GROUP, OPERATOR_GROUP};
 use mco::release::{Fact, Release, fact};
 
@@ -29,9 +30,19 @@ const KINDS: [Kinds; 15] = [
         "APIServer Authentication Build ClusterOperator ClusterVersion Console DNS FeatureGate \
                                 Image Infrastructure Ingress Network OAuth OperatorHub Project Proxy Scheduler",
     ),
-    Kinds(CONFIG_GROUP, V1, fact::IMAGE_CONTENT_POLICY, "ImageContentPolicy"),
+    Kinds(
+        CONFIG_GROUP,
+        V1,
+        fact::IMAGE_CONTENT_POLICY,
+        "ImageContentPolicy",
+    ),
     Kinds(CONFIG_GROUP, V1, fact::NODE_SETTINGS, "Node"),
-    Kinds(CONFIG_GROUP, EVOLVING, fact::INSIGHTS_DATA_GATHER, "InsightsDataGather"),
+    Kinds(
+        CONFIG_GROUP,
+        EVOLVING,
+        fact::INSIGHTS_DATA_GATHER,
+        "InsightsDataGather",
+    ),
     Kinds(
         CONFIG_GROUP,
         V1,
@@ -39,8 +50,18 @@ const KINDS: [Kinds; 15] = [
         "ImageDigestMirrorSet ImageTagMirrorSet",
     ),
     Kinds(CONFIG_GROUP, EVOLVING, fact::BACKUP, "Backup"),
-    Kinds(CONFIG_GROUP, EVOLVING, fact::CLUSTER_IMAGE_POLICY, "ClusterImagePolicy ImagePolicy"),
-    Kinds(CONFIG_GROUP, EVOLVING, fact::CLUSTER_MONITORING, "ClusterMonitoring"),
+    Kinds(
+        CONFIG_GROUP,
+        EVOLVING,
+        fact::CLUSTER_IMAGE_POLICY,
+        "ClusterImagePolicy ImagePolicy",
+    ),
+    Kinds(
+        CONFIG_GROUP,
+        EVOLVING,
+        fact::CLUSTER_MONITORING,
+        "ClusterMonitoring",
+    ),
     Kinds(
         CONFIG_GROUP,
         EVOLVING,
@@ -53,7 +74,12 @@ const KINDS: [Kinds; 15] = [
         fact::ALWAYS,
         "ContainerRuntimeConfig ControllerConfig KubeletConfig MachineConfig MachineConfigPool",
     ),
-    Kinds(MCO_GROUP, EVOLVING, fact::MACHINE_CONFIG_NODE, "MachineConfigNode"),
+    Kinds(
+        MCO_GROUP,
+        EVOLVING,
+        fact::MACHINE_CONFIG_NODE,
+        "MachineConfigNode",
+    ),
     Kinds(
         MCO_GROUP,
         EVOLVING,
@@ -66,7 +92,12 @@ const KINDS: [Kinds; 15] = [
         fact::INTERNAL_RELEASE_IMAGE,
         "InternalReleaseImage OSImageStream",
     ),
-    Kinds(OPERATOR_GROUP, &["v1alpha1"], fact::ALWAYS, "ImageContentSourcePolicy"),
+    Kinds(
+        OPERATOR_GROUP,
+        &["v1alpha1"],
+        fact::ALWAYS,
+        "ImageContentSourcePolicy",
+    ),
 ];
 
 /// The other groups of a release's payload, besides Kubernetes' own.
@@ -105,13 +136,13 @@ pub enum Served {
 }
 
 pub fn group_and_version(object: &Value) -> (&str, &str) {
-    let api_version = object.text("apiVersion");
+    let api_version = object.api_version();
     api_version.split_once('/').unwrap_or(("", api_version))
 }
 
 pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
     let (group, version) = group_and_version(object);
-    let kind = object.text("kind");
+    let kind = object.kind_name();
     let named = || KINDS.iter().filter(|kinds| has_word(kinds.3, kind));
     let api_version = |Kinds(group, versions, ..): &Kinds| {
         Served::As(
@@ -134,7 +165,7 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
             _ => is_policy && release.has(fact::IMAGE_POLICIES_ARE_PREVIEW),
         };
         return if let Some(first) = since.first().filter(|first| release < *first) {
- Served::Since(first)
+            Served::Since(first)
         } else if !versions.contains(&version) {
             api_version(kinds)
         } else if is_preview && !has_previews {
@@ -145,7 +176,7 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
             Served::Yes
         };
     }
-    if release.has(fact::BETA_APIS_REMOVED) && REMOVED.contains(&object.text("apiVersion")) {
+    if release.has(fact::BETA_APIS_REMOVED) && REMOVED.contains(&object.api_version()) {
         return Served::As(format!("{group}/v1"));
     }
     let is_in = |known: &str| {
@@ -167,14 +198,15 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
 pub fn is_decoded_at_bootstrap(object: &Value, release: Release) -> bool {
     let group = group_and_version(object).0;
     let in_scheme = matches!(group, CONFIG_GROUP | MCO_GROUP)
-        || (matches!(group, "" | "image.openshift.io") && release.has(fact::BOOTSTRAP_DECODES_CORE_KINDS))
+        || (matches!(group, "" | "image.openshift.io")
+            && release.has(fact::BOOTSTRAP_DECODES_CORE_KINDS))
         || Kind::of(object) == Some(Kind::IMAGE_CONTENT_SOURCE_POLICY);
     in_scheme && matches!(served(object, release, true), Served::Yes)
 }
 
 /// Whether `object` is known to need a namespace.
 pub fn is_namespaced(object: &Value) -> bool {
-    has_word(NAMESPACED, object.text("kind"))
+    has_word(NAMESPACED, object.kind_name())
 }
 
 fn has_word(words: &str, word: &str) -> bool {

@@ -4,15 +4,16 @@ use serde_json::Value;
 
 use super::folder::Folder;
 use crate::diagnosis::Cluster;
-use mco::document;
 use common::json::Json;
+use mco::api::Resource;
+use mco::document;
 use mco::kind::Kind;
-use mco::release::{Release};
+use mco::release::Release;
 
 fn find<'a>(folder: &'a Folder, kind: Kind, name: &str) -> Option<(&'a str, &'a Value)> {
     folder.manifests.values().find_map(|manifest| {
         let object = manifest.documents.all.first()?;
-        let is_it = Kind::of(object) == Some(kind) && object.text("metadata.name") == name;
+        let is_it = Kind::of(object) == Some(kind) && object.name() == name;
         is_it.then_some((manifest.path.as_str(), object))
     })
 }

@@ -10,9 +10,10 @@ use super::documents::{self, title};
 use super::findings::{Fault, Findings};
 use super::folder::{Folder, Manifest, Stage};
 use common::json::Json;
+use mco::api::Resource;
 use mco::reach::judgement::Judgement;
 use mco::reach::{self, Reach, Why};
-use mco::release::{Release};
+use mco::release::Release;
 
 const CHECK: &str = "unread-file";
 
@@ -45,7 +46,7 @@ pub fn report(folder: &Folder, release: Release, findings: &mut Findings) {
     for unread in &folder.unread {
         let is_here = |object: &Value| match unread.cause {
             _ if documents::is_butane(object) => {
-                titles.contains(&format!("MachineConfig/{}", object.text("metadata.name")))
+                titles.contains(&format!("MachineConfig/{}", object.name()))
             }
             Cause::Overwritten | Cause::AddedLate(_) => read.contains(&object),
             _ => titles.contains(&title(object)),
@@ -96,7 +97,7 @@ impl Unread {
     fn objects(&self) -> impl Iterator<Item = &Value> {
         self.manifest.documents.all.iter().filter(|object| {
             documents::is_butane(object)
-                || !(object.text("kind").is_empty() || object.text("metadata.name").is_empty())
+                || !(object.kind_name().is_empty() || object.name().is_empty())
         })
     }
 

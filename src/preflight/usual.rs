@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::served::group_and_version;
 use common::json::Json;
 use mco::OPERATOR_NAMESPACE;
+use mco::api::Resource;
 
 /// An API group, and kinds in it.
 #[rustfmt::skip]
@@ -25,11 +26,8 @@ const KINDS: [(&str, &[&str]); 10] = [
 ];
 
 pub fn is_unrelated(object: &Value) -> bool {
-    let (group, kind) = (group_and_version(object).0, object.text("kind"));
-    let (namespace, name) = (
-        object.text("metadata.namespace"),
-        object.text("metadata.name"),
-    );
+    let (group, kind) = (group_and_version(object).0, object.kind_name());
+    let (namespace, name) = (object.namespace(), object.name());
     match (group, kind, namespace) {
         // Pointer configs, which only say where the config server is.
         ("", "Secret", "openshift-machine-api") => name.ends_with("-user-data"),

@@ -52,7 +52,6 @@ pub fn objects<'a>(view: impl IntoIterator<Item = &'a Seen>) -> Objects {
     view.into_iter().map(copy).collect()
 }
 
-
 /// The pools that the operator makes. The control plane's nodes boot from all but the workers'.
 pub fn built_in_pools(view: &[Seen]) -> Vec<Seen> {
     let has_arbiter = of_kind(view, Kind::INFRASTRUCTURE)

@@ -9,9 +9,10 @@ use super::{Deletion, Edit, Manifest, Outcome, Request, proxy, unread, warnings}
 use crate::diagnosis::Finding;
 use crate::evidence::{Evidence, Side};
 use common::json::{self, Json};
+use mco::api::Resource;
 use mco::kind::{Kind, ObjectRef};
 use mco::reach::{self, NotJudged, Reach, Why};
-use mco::release::{Release};
+use mco::release::Release;
 use mco::render::{Doubt, Objects, pools};
 use mco::target::Target;
 use mco::{PREFIX, name, selector, validate};
@@ -124,7 +125,7 @@ impl<'a> Applied<'a> {
 
     fn apply(&mut self, manifest: &Manifest) {
         let Manifest { object, file } = manifest;
-        let title = format!("{}/{}", object.text("kind"), object.text("metadata.name"));
+        let title = format!("{}/{}", object.kind_name(), object.name());
         let first_finding = self.findings.len();
         match self.reach(object) {
             _ if let Some(finding) = warnings::misspelt(&title, object) => {
@@ -148,7 +149,7 @@ impl<'a> Applied<'a> {
 
     /// Some objects of kinds that are judged reach the nodes in a way that the render does not show.
     fn reach(&self, object: &Value) -> Reach {
-        let name = object.text("metadata.name");
+        let name = object.name();
         let reason = match reach::object(object, self.release) {
             Reach::Judged(Kind::MACHINE_CONFIG) if name::split(name).is_some() => {
                 let known = self.evidence.config(name);
@@ -175,8 +176,8 @@ impl<'a> Applied<'a> {
     }
 
     fn sets_daemons_annotation(&self, node: &Value) -> bool {
-        let old = self.before.named(Kind::NODE, node.text("metadata.name"));
-        let old = old.unwrap_or(&Value::Null).at("metadata.annotations");
+        let old = self.before.named(Kind::NODE, node.name());
+        let old = old.unwrap_or(&Value::Null).annotations();
         let mut annotations = node.members("metadata.annotations");
         annotations.any(|(key, value)| key.starts_with(PREFIX) && old[key] != *value)
     }
@@ -218,7 +219,7 @@ impl<'a> Applied<'a> {
                 continue;
             };
             let wanted = object.at("spec.machineConfigPoolSelector");
-            let is_picked = |pool: &Value| selector::matches(wanted, pool.at("metadata.labels"));
+            let is_picked = |pool: &Value| selector::matches(wanted, pool.labels());
             if self.after.only(Kind::POOL).is_some() && !self.after.all(Kind::POOL).any(is_picked) {
                 let failure =
                     json!({"type": "Failure", "status": "False", "message": "it selects no pool"});
@@ -276,8 +277,8 @@ impl<'a> Applied<'a> {
         }
         if ![Kind::SECRET, Kind::CONFIG_MAP, Kind::IMAGE_POLICY].contains(&kind) {
             json::set(&mut object, &["metadata", "namespace"], None);
-        } else if object.text("metadata.namespace").is_empty()
-            && let Some(namesake) = self.after.named(kind, object.text("metadata.name"))
+        } else if object.namespace().is_empty()
+            && let Some(namesake) = self.after.named(kind, object.name())
         {
             object["metadata"]["namespace"] = namesake.at("metadata.namespace").clone();
         }

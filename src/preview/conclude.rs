@@ -7,16 +7,15 @@ use super::forecast::Forecast;
 use super::judge::Judge;
 use super::pool::PoolForecast;
 use super::{Edit, FileOutcome, Judgement, PoolPreview, Preview, stuck};
-use crate::rollout::finding;
 use crate::diagnose::{self, cluster::daemon_of};
 use crate::diagnosis::{Diagnosis, Finding, Severity};
+use crate::redact::Redacted;
 use common::json;
+use common::words::{count, some_of};
 use mco::effect::{Daemon, Effect};
 use mco::kind::{Kind, ObjectRef};
-use mco::release::{fact};
+use mco::release::fact;
 use mco::render::Objects;
-use crate::redact::Redacted;
-use common::words::{count, some_of};
 
 /// With `limit`, an effect of that much or more on any node is an error.
 pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effect>) -> Preview {
@@ -76,7 +75,9 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
 /// MachineConfiguration after the change. Its status lists the old policies until the operator has merged the new.
 fn configuration_after(today: Daemon, objects: &Objects) -> Option<Value> {
     let mut configuration = objects.only(Kind::MACHINE_CONFIGURATION)?.clone();
-    let has_defaults = today.release.is_none_or(|it| it.has(fact::DISRUPTION_POLICIES));
+    let has_defaults = today
+        .release
+        .is_none_or(|it| it.has(fact::DISRUPTION_POLICIES));
     if today.configuration != Some(&configuration) && has_defaults {
         json::set(&mut configuration, &["status"], None);
     }

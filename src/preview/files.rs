@@ -9,8 +9,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::preview::{Contents, Manifest, OtherFile, Request};
-use mco::document::{self, Allowance, manifest};
 use common::limits::MIB;
+use mco::document::{self, Allowance, manifest};
 use mco::reach;
 
 /// What `oc apply` reads of a folder.

@@ -11,14 +11,15 @@ use super::needs::{Gap, Needs, PolicyGap};
 use super::nodes::Membership;
 use super::pool::{Pool, PoolForecast};
 use super::{Contents, Edit, FileOutcome, Judgement, OtherFile, Request, unread, warnings};
-use crate::rollout;
 use crate::diagnosis::Finding;
 use crate::evidence::{Config, Evidence, LIVE_CLUSTER, Side};
+use crate::rollout;
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::merge;
 use mco::reach::{self, NotJudged, Reach, Scope, Why};
-use mco::release::{Release};
+use mco::release::Release;
 use mco::render::{Objects, pools};
 
 pub struct Forecast {
@@ -161,7 +162,7 @@ fn reached<'a>(gaps: &'a [Gap], definitions: &[Value], objects: &Objects) -> Vec
         let names = gap.scope.pools(definitions, objects);
         let places = definitions
             .iter()
-            .positions(|pool| names.contains(&pool.text("metadata.name")));
+            .positions(|pool| names.contains(&pool.name()));
         reached.extend(places.map(|at| (at, gap.reason.as_str())));
     }
     reached.into_iter().unique().collect()

@@ -8,18 +8,17 @@ use super::needs::PolicyGap;
 use super::nodes::Membership;
 use super::pool::PoolForecast;
 use super::{Arrival, PoolPreview};
-use crate::rollout::finding;
 use crate::diagnose::cluster::daemon_of;
 use crate::diagnosis::{Change, Finding, Mode, Severity, State};
 use crate::diff::{self, Trust};
+use crate::redact::Redacted;
 use common::json::{self, Json};
+use common::words::some_of;
 use mco::effect::{Daemon, Effect, Impact};
 use mco::entries::Id;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::{fact};
+use mco::release::fact;
 use mco::render::{Doubt, Objects, Why};
-use crate::redact::Redacted;
-use common::words::some_of;
 
 pub struct Judge<'a> {
     pub evidence: &'a Redacted,
@@ -46,8 +45,11 @@ impl Judge<'_> {
         };
         let own = self.impact(pool, before, &comparison.changes);
         // From 4.16 the controller does not create a config that the nodes would refuse.
-        let checks_first =
-            pool.was_paused.is_some() && self.daemon.release.is_some_and(|it| it.has(fact::CONTROLLER_CHECKS_UPDATES));
+        let checks_first = pool.was_paused.is_some()
+            && self
+                .daemon
+                .release
+                .is_some_and(|it| it.has(fact::CONTROLLER_CHECKS_UPDATES));
         let is_irreconcilable = own.effect == Effect::Refused && own.forced_by.is_some();
         let is_rendered =
             pool.refusal.is_none() && !pool.is_held_back && !(checks_first && is_irreconcilable);
@@ -163,7 +165,9 @@ impl Judge<'_> {
     /// Before 4.20, on-cluster layering makes a new image of every new config.
     fn rebuilds(&self, pool: &str) -> bool {
         let mut layered = self.objects.all(Kind::MACHINE_OS_CONFIG);
-        self.daemon.release.is_some_and(|it| it.has(fact::LAYERED_POOLS_ALWAYS_REBUILD))
+        self.daemon
+            .release
+            .is_some_and(|it| it.has(fact::LAYERED_POOLS_ALWAYS_REBUILD))
             && layered.any(|it| it.text("spec.machineConfigPool.name") == pool)
     }
 
@@ -226,7 +230,7 @@ impl Judge<'_> {
             whole.reason
         );
         let subject = ObjectRef::new(Kind::POOL, &pool.name);
-        Some(finding(severity, "pending", subject, summary, ""))
+        Some(Finding::new(severity, "pending", subject, summary, ""))
     }
 
     pub fn caveats(&self, pools: &[PoolPreview]) -> Vec<Finding> {
@@ -237,7 +241,7 @@ impl Judge<'_> {
         let today = daemon_of(self.evidence).configuration;
         let policy = |it: &Value| it.at("spec.nodeDisruptionPolicy").clone();
         if has_changes && matches!(self.policy_gap, Some(PolicyGap::NotGiven)) {
-            findings.push(finding(
+            findings.push(Finding::new(
                 Severity::Note,
                 "policies",
                 subject,
@@ -245,7 +249,7 @@ impl Judge<'_> {
                 "Add the output of `oc get machineconfiguration cluster -o yaml` to the inputs.",
             ));
         } else if has_actions && self.daemon.configuration.map(policy) != today.map(policy) {
-            findings.push(finding(
+            findings.push(Finding::new(
                 Severity::Warning,
                 "policies",
                 subject,
@@ -254,7 +258,7 @@ impl Judge<'_> {
             ));
         }
         if !self.membership.contested.is_empty() {
-            findings.push(finding(
+            findings.push(Finding::new(
                 Severity::Error,
                 "contested",
                 some_of(&self.membership.contested, 4),

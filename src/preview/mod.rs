@@ -26,8 +26,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use files::read_files;
-pub use run::run;
 pub use request::{Contents, Deletion, Manifest, OtherFile, Request};
+pub use run::run;
 
 use crate::diagnosis::{Change, Cluster, Finding, Input, Severity, Uncompared};
 use mco::effect::{Effect, Impact};

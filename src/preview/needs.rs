@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use super::apply::Applied;
 use super::unread::{self, Unread};
-use crate::rollout::finding;
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, LIVE_CLUSTER, Side};
 use common::json::Json;
@@ -66,8 +65,12 @@ impl Needs<'_> {
         let kind = Kind::MACHINE_CONFIGURATION;
         let gates = self.applied.before.only(Kind::FEATURE_GATE);
         let has_previews = gates.is_some_and(|it| !it.text("spec.featureSet").is_empty());
-        let policies = if has_previews { fact::DISRUPTION_POLICIES_AS_PREVIEW } else { fact::DISRUPTION_POLICIES };
- if !self.release.has(policies) {
+        let policies = if has_previews {
+            fact::DISRUPTION_POLICIES_AS_PREVIEW
+        } else {
+            fact::DISRUPTION_POLICIES
+        };
+        if !self.release.has(policies) {
             return None;
         }
         if let Some(unread) = unread::of(self.evidence, kind) {
@@ -101,7 +104,7 @@ impl Needs<'_> {
                 unread.why
             );
             let remedy = "Get a whole copy of it, or read the cluster as a user who may list it.";
-            finding(Severity::Warning, "unread", unread.place, summary, remedy)
+            Finding::new(Severity::Warning, "unread", unread.place, summary, remedy)
         };
         all.unique_by(|it| it.place.clone()).map(warning).collect()
     }
@@ -138,7 +141,8 @@ impl Needs<'_> {
             // Before 4.20 a layered pool reboots for every new config.
             _ => {
                 kind == Kind::MACHINE_OS_CONFIG
-                    && self.release.has(fact::MACHINE_OS_CONFIG) && self.release.has(fact::LAYERED_POOLS_ALWAYS_REBUILD)
+                    && self.release.has(fact::MACHINE_OS_CONFIG)
+                    && self.release.has(fact::LAYERED_POOLS_ALWAYS_REBUILD)
             }
         }
     }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
-use mco::placement::{Place, place};
+use mco::placement::{Placement, place};
 use mco::render::Objects;
 
 #[derive(Default)]
@@ -27,29 +28,29 @@ impl Membership {
             [before, after].map(|objects| Vec::from_iter(objects.all(Kind::POOL)));
         let later: BTreeMap<&str, &Value> = after
             .all(Kind::NODE)
-            .map(|node| (node.text("metadata.name"), node))
+            .map(|node| (node.name(), node))
             .collect();
         let mut leaving: BTreeMap<&str, usize> = BTreeMap::new();
         for node in before.all(Kind::NODE) {
-            let Place::Pool(from) = place(node, &old_pools) else {
+            let Placement::Pool(from) = place(node, &old_pools) else {
                 continue;
             };
             membership.has_nodes = true;
-            let name = node.text("metadata.name");
+            let name = node.name();
             match later.get(name).map(|node| place(node, &new_pools)) {
-                Some(Place::Pool(to)) if to == from => {
+                Some(Placement::Pool(to)) if to == from => {
                     *membership.staying.entry(to.to_owned()).or_default() += 1;
                     continue;
                 }
-                Some(Place::Pool(to)) => membership.add_moving(from, to, 1),
-                Some(Place::Contested) => membership.contested.push(name.to_owned()),
-                Some(Place::Nowhere) | None => {}
+                Some(Placement::Pool(to)) => membership.add_moving(from, to, 1),
+                Some(Placement::Contested) => membership.contested.push(name.to_owned()),
+                Some(Placement::Nowhere) | None => {}
             }
             *leaving.entry(from).or_default() += 1;
         }
         // A pool's own count also holds where only some of its Nodes are at hand.
         for pool in old_pools {
-            let name = pool.text("metadata.name");
+            let name = pool.name();
             let Some(count) = pool.at("status.machineCount").as_u64() else {
                 continue;
             };

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::rollout::finding;
 use crate::diagnosis::{Finding, Severity};
+use common::words::some_of;
 use mco::entries::{Entries, Id};
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
-use common::words::some_of;
 
 struct Supplier<'a> {
     source: &'a Source,
@@ -49,7 +48,7 @@ pub fn among(before: &[Arc<Source>], after: &[Arc<Source>]) -> Vec<(ObjectRef, F
         };
         let subject = ObjectRef::new(Kind::MACHINE_CONFIG, name);
         let remedy = "The last config to supply an entry replaces its contents whole. Keep each entry in one config.";
-        let finding = finding(severity, "overridden", &subject, summary, remedy);
+        let finding = Finding::new(severity, "overridden", &subject, summary, remedy);
         findings.push((subject, finding));
     }
     findings

@@ -11,9 +11,9 @@ use super::sources::{
     changed_sources, is_render_degraded, lacking_sources, listed_sources, only_adds,
 };
 use super::{overrides, units};
-use crate::rollout::{self, finding};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Config, Evidence, Side};
+use crate::rollout;
 use mco::entries::Entries;
 use mco::goyaml::Folding;
 use mco::kind::{Kind, ObjectRef};
@@ -309,7 +309,7 @@ impl Pool<'_> {
                     object: reference.clone(),
                     reason: problem.to_string(),
                 });
-                found.push(finding(
+                found.push(Finding::new(
                     Severity::Error,
                     "invalid",
                     &reference,

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::rollout::finding;
 use crate::diagnosis::{Finding, Severity};
 use common::json::Json;
 use mco::kind::{Kind, ObjectRef};
 use mco::no_proxy::{self, entries};
-use mco::release::{Release};
+use mco::release::Release;
 use mco::render::{Doubt, Objects, Why};
 
 const FIELDS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];
@@ -31,7 +30,7 @@ pub fn follow(before: &Objects, after: &mut Objects, release: Release) -> Follow
         return Followed::default();
     }
     if let Some(why) = no_proxy::refusal(&new["spec"]) {
-        let finding = finding(
+        let finding = Finding::new(
             Severity::Error,
             "proxy",
             ObjectRef::to(Kind::PROXY, &new),

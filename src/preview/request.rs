@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
 use common::json::{Json, list_items};
+use mco::api::Resource;
 use mco::reach;
 use mco::target::Target;
 
@@ -89,23 +90,20 @@ impl Manifest {
 }
 
 fn check(object: &Value) -> Result<()> {
-    let kind = object.text("kind");
+    let kind = object.kind_name();
     if kind.is_empty() && object["variant"].is_string() {
         bail!("this is a Butane config; give the MachineConfig that `butane` makes of it");
     }
     ensure!(!kind.is_empty(), "a document has no kind");
     ensure!(
-        !object.text("apiVersion").starts_with("kustomize.config.")
+        !object.api_version().starts_with("kustomize.config.")
             && (kind != "Kustomization" || object["spec"].is_object()),
         "this is a kustomization; pipe `oc kustomize` into `--apply -`"
     );
     ensure!(
-        !object.text("apiVersion").is_empty(),
+        !object.api_version().is_empty(),
         "a {kind} has no apiVersion"
     );
-    ensure!(
-        !object.text("metadata.name").is_empty(),
-        "a {kind} has no metadata.name"
-    );
+    ensure!(!object.name().is_empty(), "a {kind} has no metadata.name");
     Ok(())
 }

@@ -6,8 +6,8 @@ use super::conclude::conclude;
 use super::forecast::forecast;
 use super::{Preview, Request};
 use crate::evidence::Evidence;
-use mco::effect::Effect;
 use crate::redact::{self, Secrecy};
+use mco::effect::Effect;
 
 pub fn run(
     clear: Evidence,

@@ -6,11 +6,11 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use common::json::Json;
+use common::words::some_of;
 use mco::entries::Entries;
 use mco::kind::Kind;
 use mco::merge::Source;
 use mco::render::Objects;
-use common::words::some_of;
 
 /// In the order of their names.
 pub fn changed_sources(before: &[Arc<Source>], after: &[Arc<Source>]) -> Vec<String> {

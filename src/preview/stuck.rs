@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::pool::PoolForecast;
-use crate::rollout::finding;
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Side};
 use common::json::Json;
-use mco::kind::{Kind, ObjectRef};
-use mco::placement::{Place, place};
 use common::words::{brief, count, some_of};
+use mco::api::{Annotation, Resource};
+use mco::kind::{Kind, ObjectRef};
+use mco::placement::{Placement, place};
 
 /// `evidence` is redacted, because a pool's message is quoted.
 pub fn findings(evidence: &Evidence, pool: &PoolForecast) -> Vec<Finding> {
@@ -24,7 +24,7 @@ pub fn findings(evidence: &Evidence, pool: &PoolForecast) -> Vec<Finding> {
             "Fix or delete {}. All changes that wait then roll out together, so preview that first.",
             failed.object
         );
-        findings.push(finding(
+        findings.push(Finding::new(
             Severity::Warning,
             "held-back",
             &subject,
@@ -37,13 +37,19 @@ pub fn findings(evidence: &Evidence, pool: &PoolForecast) -> Vec<Finding> {
             "The controller renders this pool again once {} no longer fails. The preview includes all changes that waited.",
             some_of(&pool.released_from, 3)
         );
-        findings.push(finding(Severity::Note, "released", &subject, summary, ""));
+        findings.push(Finding::new(
+            Severity::Note,
+            "released",
+            &subject,
+            summary,
+            "",
+        ));
     }
     if let Some(state) = degraded(evidence, pool) {
         let summary =
             format!("The pool is already stuck, so a new config may not reach its nodes. {state}");
         let remedy = "Run `bootdrift diff` on the same cluster to see why, and fix that first.";
-        findings.push(finding(
+        findings.push(Finding::new(
             Severity::Warning,
             "stuck",
             &subject,
@@ -60,8 +66,10 @@ fn degraded(evidence: &Evidence, pool: &PoolForecast) -> Option<String> {
     let all_pools = Vec::from_iter(evidence.all(Side::Cluster, Kind::POOL).map(|it| &it.value));
     let nodes = evidence.all(Side::Cluster, Kind::NODE);
     let nodes = nodes.filter(|node| {
-        matches!(node.annotation("state"), "Degraded" | "Unreconcilable")
-            && place(&node.value, &all_pools) == Place::Pool(&pool.name)
+        matches!(
+            node.annotation(Annotation::State),
+            "Degraded" | "Unreconcilable"
+        ) && place(&node.value, &all_pools) == Placement::Pool(&pool.name)
     });
     let names = Vec::from_iter(nodes.map(|node| node.name()));
     if !names.is_empty() {

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use crate::rollout::finding;
 use crate::diagnosis::{Finding, Severity};
 use common::json::Json;
 use mco::kind::ObjectRef;
@@ -43,7 +42,7 @@ pub fn unsupplied(
             "It enables {name}, and no config of the pool supplies that unit. Unless RHCOS has it, {outcome}."
         );
         let remedy = "Check the unit's name, or give the unit its `contents`.";
-        finding(
+        Finding::new(
             Severity::Warning,
             "missing-unit",
             reference,

@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::rollout::finding;
 use crate::diagnosis::Finding;
 use crate::diagnosis::Severity::{Error, Note, Warning};
 use common::json::{Json, leaves};
+use common::words::some_of;
+use mco::api::{Annotation, Resource};
 use mco::kind::{Kind, ObjectRef};
 use mco::reach::{self, NotJudged, Why};
 use mco::render::{Objects, pools};
 use mco::validate::{self, Problem};
 use mco::{PREFIX, masks, selector};
-use common::words::some_of;
 
 pub fn rejected(object: &ObjectRef, problem: &Problem) -> Finding {
     let summary = format!("The API server refuses it: {problem}.");
-    finding(Error, "invalid", object, summary, &problem.remedy)
+    Finding::new(Error, "invalid", object, summary, &problem.remedy)
 }
 
 pub fn not_judged(subject: &str, found: &NotJudged) -> Finding {
@@ -31,7 +31,7 @@ pub fn not_judged(subject: &str, found: &NotJudged) -> Finding {
         Why::Unlisted => "If you know that it does not affect nodes, leave it out of the preview.",
     };
     let summary = format!("It is not judged: it {}.", found.reason);
-    finding(Warning, "not-judged", subject, summary, remedy)
+    Finding::new(Warning, "not-judged", subject, summary, remedy)
 }
 
 /// An edit or a deletion of something that the operator makes.
@@ -44,14 +44,14 @@ pub fn owned(reference: &ObjectRef, object: &Value) -> Finding {
     };
     let summary = "The operator makes this object and puts it back, so the preview leaves it as it is. \
                    Nodes may be updated, and rebooted, in between.";
-    finding(Warning, "generated", reference, summary, remedy)
+    Finding::new(Warning, "generated", reference, summary, remedy)
 }
 
 /// Deleting a rendered config harms the nodes that run it.
 pub fn deleting_rendered(config: &ObjectRef, objects: &Objects) -> Option<Finding> {
     let names_it = |node: &&Value| {
-        let annotation = |key| &node["metadata"]["annotations"][format!("{PREFIX}{key}")];
-        *annotation("currentConfig") == config.name || *annotation("desiredConfig") == config.name
+        node.annotation(Annotation::CurrentConfig) == config.name
+            || node.annotation(Annotation::DesiredConfig) == config.name
     };
     let is_pools = |pool: &&Value| {
         let places = ["spec.configuration.name", "status.configuration.name"];
@@ -59,9 +59,9 @@ pub fn deleting_rendered(config: &ObjectRef, objects: &Objects) -> Option<Findin
     };
     let users = objects.all(Kind::POOL).filter(is_pools);
     let users = users.chain(objects.all(Kind::NODE).filter(names_it));
-    let users: Vec<_> = users.map(|it| it.text("metadata.name")).collect();
+    let users: Vec<_> = users.map(|it| it.name()).collect();
     (!users.is_empty()).then(|| {
-        finding(
+        Finding::new(
             Error,
             "in-use",
             config,
@@ -89,7 +89,7 @@ pub fn misspelt(title: &str, object: &Value) -> Option<Finding> {
     if Kind::of(object).is_some() {
         return None;
     }
-    let (version, name) = (object.text("apiVersion"), object.text("kind"));
+    let (version, name) = (object.api_version(), object.kind_name());
     let meant = Kind::all().find(|kind| {
         kind.name.eq_ignore_ascii_case(name)
             && (UNIQUE.contains(kind) || kind.api_version() == version)
@@ -97,7 +97,7 @@ pub fn misspelt(title: &str, object: &Value) -> Option<Finding> {
     let summary = format!("The API server has no {name} in {version}.");
     let version = meant.api_version();
     let remedy = format!("Write `apiVersion: {version}` and `kind: {meant}`.");
-    Some(finding(Error, "invalid", title, summary, remedy))
+    Some(Finding::new(Error, "invalid", title, summary, remedy))
 }
 
 /// An input under a name that the render does not read.
@@ -106,7 +106,7 @@ pub fn misnamed(title: &str, object: &Value) -> Option<Finding> {
     let name = reach::only_name(kind)?;
     let summary = format!("The operator reads only the {kind} named {name}.");
     let remedy = format!("Name it `{name}`.");
-    Some(finding(Warning, "no-pool", title, summary, remedy))
+    Some(Finding::new(Warning, "no-pool", title, summary, remedy))
 }
 
 /// Fields that an older release's API server drops without a word.
@@ -120,7 +120,7 @@ pub fn pruned(object: &ObjectRef, sent: &Value, stored: &Value) -> Option<Findin
     (!dropped.is_empty()).then(|| {
         let summary = format!("The API server drops {}.", some_of(&dropped, 3));
         let remedy = "This release cannot set that through a MachineConfig.";
-        finding(Warning, "ignored", object, summary, remedy)
+        Finding::new(Warning, "ignored", object, summary, remedy)
     })
 }
 
@@ -129,10 +129,16 @@ pub fn of_stored(object: &ObjectRef, sent: &Value, kept: &[String]) -> Vec<Findi
     let mut findings = Vec::new();
     for problem in validate::ignored(sent) {
         let summary = format!("{problem}.");
-        findings.push(finding(Warning, "ignored", object, summary, problem.remedy));
+        findings.push(Finding::new(
+            Warning,
+            "ignored",
+            object,
+            summary,
+            problem.remedy,
+        ));
     }
-    if masks::has_stand_in(&sent.to_string()) {
-        findings.push(finding(
+    if masks::has_marker(&sent.to_string()) {
+        findings.push(Finding::new(
             Error,
             "redacted",
             object,
@@ -142,7 +148,7 @@ pub fn of_stored(object: &ObjectRef, sent: &Value, kept: &[String]) -> Vec<Findi
     }
     let kept: Vec<_> = kept.iter().filter(|it| it.starts_with("spec.")).collect();
     if object.kind == Kind::MACHINE_CONFIG && !kept.is_empty() {
-        findings.push(finding(
+        findings.push(Finding::new(
             Note,
             "merged",
             object,
@@ -169,7 +175,7 @@ pub fn no_pool(reference: &ObjectRef, objects: &Objects, all_pools: &[Value]) ->
         )
     } else if pools::OWNERS.contains(&reference.kind) {
         let wanted = object.at("spec.machineConfigPoolSelector");
-        let is_picked = |pool: &Value| selector::matches(wanted, pool.at("metadata.labels"));
+        let is_picked = |pool: &Value| selector::matches(wanted, pool.labels());
         if all_pools.iter().any(is_picked) {
             return None;
         }
@@ -180,10 +186,7 @@ pub fn no_pool(reference: &ObjectRef, objects: &Objects, all_pools: &[Value]) ->
     } else {
         return None;
     };
-    let names: Vec<_> = all_pools
-        .iter()
-        .map(|pool| pool.text("metadata.name"))
-        .collect();
+    let names: Vec<_> = all_pools.iter().map(|pool| pool.name()).collect();
     let remedy = format!("{remedy} one of the pools: {}.", some_of(&names, 8));
-    Some(finding(Warning, "no-pool", reference, summary, remedy))
+    Some(Finding::new(Warning, "no-pool", reference, summary, remedy))
 }

@@ -40,8 +40,7 @@ impl Redactor {
             r#"(?-u)\A"(/(etc|usr|var|opt)/[\w./@-]+|[\w@.-]+\.(service|conf|target|socket|timer|path|mount)|rendered-[\w-]+|core|)"\z"#
         );
         let text = literal.replace_all(text, |found: &Captures| {
-            let is_hidden =
-                masks::is_stand_in(String::from_utf8_lossy(&found[0]).trim_matches('"'));
+            let is_hidden = masks::is_marker(String::from_utf8_lossy(&found[0]).trim_matches('"'));
             if is_hidden || name.is_match(&found[0]) {
                 found[0].to_vec()
             } else {

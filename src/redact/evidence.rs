@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::Redactor;
-use gather::bundle::SurveyedFile;
 use crate::evidence::{Disk, DiskFile, Evidence};
+use gather::bundle::SurveyedFile;
 
 pub struct Redacted {
     evidence: Evidence,

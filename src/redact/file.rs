@@ -9,8 +9,8 @@ use super::memo::Outcome;
 use super::object::Walk;
 use super::text::{DEPTH, into_text};
 use super::{Redactor, dump, entry, respell};
-use mco::document;
 use common::limits;
+use mco::document;
 
 /// A larger document is no one's own writing, and is written anew if it holds a secret.
 const RESPELLED_BYTES: usize = 4 * limits::MIB;

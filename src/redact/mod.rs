@@ -110,7 +110,7 @@ impl Redactor {
     /// What to write for `secret`. A stand-in or another tool's mask stays recognisable as that.
     fn stand_in(&self, secret: &[u8]) -> Vec<u8> {
         let text = std::str::from_utf8(secret).map_or("?", str::trim);
-        if text.is_empty() || masks::is_placeholder(text) || masks::is_stand_in(text) {
+        if text.is_empty() || masks::is_placeholder(text) || masks::is_marker(text) {
             secret.to_vec()
         } else if (text.contains("XXXXXXXX") || text.contains("********"))
             && !text.contains(char::is_whitespace)

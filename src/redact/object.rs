@@ -8,7 +8,8 @@ use super::find::{self, Author};
 use super::text::into_text;
 use super::{Redactor, Secrecy};
 use common::json::{Json, plain};
-use mco::{name};
+use mco::api::Resource;
+use mco::name;
 
 /// A string that was replaced, with the key that it stood under if it stood in a map.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +41,7 @@ impl Redactor {
 
 /// Whether a MachineConfig was written by a user, and not made by the operator.
 fn is_own_source(config: &Value) -> bool {
-    let name = config.text("metadata.name");
+    let name = config.name();
     let annotation = format!("{}generated-by-controller-version", mco::PREFIX);
     let is_template = name.starts_with("00-") && name.matches('-').count() == 1
         || name.starts_with("01-")

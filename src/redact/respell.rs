@@ -7,8 +7,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::object::Replaced;
-use mco::document;
 use common::limits;
+use mco::document;
 use mco::goyaml::{self, Folding};
 
 /// Each replacement is a search of the whole text. This bounds them all.

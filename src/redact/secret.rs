@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::find::{Author, names};
 use super::object::Walk;
 use common::json::{Json, plain};
+use mco::api::Resource;
 use mco::{data_url, masks};
 
 /// Keys of a HyperShift token Secret that describe a render and grant nothing.
@@ -20,7 +21,7 @@ const RENDER_FACTS: [&str; 7] = [
 
 impl Walk<'_> {
     pub fn secret(&mut self, secret: &mut Value) {
-        let is_token = secret.text("metadata.name").starts_with("token-");
+        let is_token = secret.name().starts_with("token-");
         let Value::Object(members) = secret else {
             return self.value(None, secret);
         };

@@ -34,15 +34,15 @@ fn lines(text: &[u8]) -> Vec<&[u8]> {
 
 /// Keeps of `clear` only what stands around and between the stand-ins of `redacted`.
 fn starred(clear: &[u8], redacted: &[u8]) -> Vec<u8> {
-    let stand_ins: Vec<Range<usize>> = masks::stand_ins(redacted).collect();
+    let markers: Vec<Range<usize>> = masks::markers(redacted).collect();
     let is_same = |(a, b): &(&u8, &u8)| a == b;
     let mut at = clear.iter().zip(redacted).take_while(is_same).count();
-    if let Some(cut) = stand_ins.iter().find(|place| place.contains(&at)) {
+    if let Some(cut) = markers.iter().find(|place| place.contains(&at)) {
         at = cut.start;
     }
     let tails = clear[at..].iter().rev().zip(redacted[at..].iter().rev());
     let mut tail = tails.take_while(is_same).count();
-    if let Some(cut) = (stand_ins.iter()).find(|place| place.contains(&(redacted.len() - tail))) {
+    if let Some(cut) = (markers.iter()).find(|place| place.contains(&(redacted.len() - tail))) {
         tail = redacted.len() - cut.end;
     }
     let (first, end) = (at, clear.len() - tail);
@@ -53,7 +53,7 @@ fn starred(clear: &[u8], redacted: &[u8]) -> Vec<u8> {
             .filter(|byte| !b"\r\n".contains(byte))
             .for_each(|byte| *byte = b'*');
     };
-    for pair in stand_ins.windows(2).filter(|pair| pair[0].start >= first) {
+    for pair in markers.windows(2).filter(|pair| pair[0].start >= first) {
         let between = &redacted[pair[0].end..pair[1].start];
         let Some(length) = memmem::find(&clear[at..end], between) else {
             break;

@@ -115,7 +115,7 @@ impl Redactor {
         raw: &str,
         redact: impl FnOnce(&[u8]) -> Option<Vec<u8>>,
     ) -> Option<Vec<u8>> {
-        let url = DataUrl::parse(raw).filter(|url| !masks::is_stand_in(url.payload))?;
+        let url = DataUrl::parse(raw).filter(|url| !masks::is_marker(url.payload))?;
         let (clear, is_gzip) = match opened(&url) {
             Ok(opened) => opened,
             Err(reason) => {

@@ -4,8 +4,8 @@ use super::outline::{Block, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use super::preview::{diffs, title, tone, uncompared};
-use crate::history::{History, Step};
 use crate::diagnosis::{Cause, Mode};
+use crate::history::{History, Step};
 use common::words::count;
 
 impl Report for History {

@@ -6,8 +6,8 @@ use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use crate::diagnosis::Mode;
-use mco::reach::judgement::Judgement;
 use crate::preflight::{Forecast, Outcome};
+use mco::reach::judgement::Judgement;
 
 impl Report for Forecast {
     fn outline(&self) -> Outline {

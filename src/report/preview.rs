@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
-use crate::preview::{Judgement, PoolPreview, Preview};
 use crate::diagnosis::{Change, Effect, Labels, Mode, Severity, Uncompared};
-use mco::effect::Impact;
+use crate::preview::{Judgement, PoolPreview, Preview};
 use common::words::{count, shell_word};
+use mco::effect::Impact;
 
 /// A change of the operator's templates touches dozens of entries.
 const MOST_ACTIONS: usize = 12;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::formats::text;
 use super::outline::{Block, Section};
 use super::phrase::Phrase;
-use gather::bundle::{Bundle, Content, SourceRecord};
 use common::words::{count, some_of};
+use gather::bundle::{Bundle, Content, SourceRecord};
 
 pub fn receipt(bundle: &Bundle) -> String {
     let items = |source: &SourceRecord| {

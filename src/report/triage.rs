@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::phrase::Phrase;
-use crate::triage::groups::{Group, Triage};
 use crate::diagnosis::Verdict;
-use mco::release::{Release};
+use crate::triage::groups::{Group, Triage};
 use common::words::{count, shell_word};
+use mco::release::Release;
 
 /// The JSON lists all.
 const MOST_INPUTS: usize = 10;

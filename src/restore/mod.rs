@@ -12,12 +12,13 @@ use crate::diagnosis::{Checksum, Effect, Origin};
 use crate::diff::fill::{self, Filler, Unfilled};
 use crate::evidence::{Config, Evidence, Object, Side};
 use common::json::Json;
+use common::words::some_of;
+use mco::api::Resource;
 use mco::effect::Impact;
 use mco::goyaml::{self, Folding};
 use mco::kind::Kind;
 use mco::target::Target;
 use mco::{CURRENT_CONFIG, SERVED_CONFIG, masks, name};
-use common::words::some_of;
 
 pub struct RestoredConfig {
     pub manifest: String,
@@ -110,7 +111,7 @@ pub fn object(evidence: &Evidence, target: &Target) -> Result<RestoredObject> {
             .map_err(|entries| still_redacted(&title, &entries))?;
     }
     let manifest = goyaml::emit(&manifest, Folding::Never);
-    ensure!(!masks::has_stand_in(&manifest), still_redacted(&title, &[]));
+    ensure!(!masks::has_marker(&manifest), still_redacted(&title, &[]));
     Ok(RestoredObject {
         manifest,
         unconfirmed,
@@ -161,7 +162,7 @@ fn redacted_configs(evidence: &Evidence) -> impl Iterator<Item = &Config> {
 }
 
 fn filled(filler: &Filler, config: &Config) -> Result<Value, Unfilled> {
-    let metadata = json!({"annotations": config.object.at("metadata.annotations")});
+    let metadata = json!({"annotations": config.object.annotations()});
     let redacted = json!({"spec": config.spec()});
     let mut clear = filler.fill(&redacted, |object| holds(&config.name, &object["spec"]))?;
     clear["metadata"] = metadata;
@@ -234,7 +235,7 @@ fn bootstraps<'a>(evidence: &'a Evidence, target: &Target) -> Result<&'a Object>
         .collect();
     let named = all.iter().filter(|object| object.name() == target.name);
     named
-        .max_by_key(|object| object.standing)
+        .max_by_key(|object| object.provenance)
         .copied()
         .with_context(|| {
             let names: Vec<_> = all.iter().map(|object| object.name()).collect();
@@ -259,7 +260,7 @@ fn is_withheld(object: &Object) -> bool {
 
 fn without_server_fields(object: &Object) -> Value {
     let mut manifest = object.value.clone();
-    if manifest.text("apiVersion").is_empty() {
+    if manifest.api_version().is_empty() {
         manifest["apiVersion"] = object.kind.api_version().into();
     }
     if let Some(metadata) = manifest["metadata"].as_object_mut() {

@@ -7,12 +7,12 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::in_place;
-use crate::recovery;
-use gather::bundle::{self, Bundle, Compressed, Content, Converted, Item};
 use crate::evidence::Evidence;
-use crate::redact::{Redacted, Redactor, Secrecy};
 use crate::intake;
+use crate::recovery;
+use crate::redact::{Redacted, Redactor, Secrecy};
 use common::limits;
+use gather::bundle::{self, Bundle, Compressed, Content, Converted, Item};
 
 /// Redacts every item, and records what was settled from clear bytes. `evidence` is what the items hold.
 pub fn redact_bundle(

@@ -7,8 +7,9 @@ use serde_json::json;
 use crate::diagnosis::{Checksum, Origin};
 use crate::evidence::{Config, Evidence, Side};
 use common::json::{Json, is_blank};
-use mco::kind::Kind;
 use common::words::some_of;
+use mco::api::Resource;
+use mco::kind::Kind;
 
 /// Every config at hand: rendered ones, sources, and bare Ignition configs under their file's name.
 pub fn at_hand(evidence: &Evidence) -> Vec<Config> {

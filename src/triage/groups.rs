@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::diagnosis::{Diagnosis, Severity, Verdict};
-use mco::release::{Release};
 use common::words::count;
+use mco::release::Release;
 
 #[derive(Serialize)]
 pub struct Triage {

@@ -9,10 +9,10 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
-use crate::load::Inputs;
-use crate::triage::groups::{Tally, Triage};
 use crate::diagnosis::Diagnosis;
+use crate::load::Inputs;
 use crate::redact::{self, Secrecy};
+use crate::triage::groups::{Tally, Triage};
 
 /// Holds the evidence of at most `jobs` inputs at a time.
 pub fn triage(

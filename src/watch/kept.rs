@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::standing::list_in;
 use gather::bundle::{Bundle, Item, SourceRecord};
 use gather::{BOOTSTRAP, CLUSTER, CONFIG_SERVER, NODES};
-use mco::{kind::Kind};
+use mco::kind::Kind;
 
 /// The lists without which the cluster's side says nothing certain.
 pub const DECIDING: [Kind; 3] = [Kind::NODE, Kind::POOL, Kind::MACHINE_CONFIG];
@@ -128,8 +128,8 @@ impl Kept {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use gather::bundle::Content;
     use gather::Objects;
+    use gather::bundle::Content;
 
     const RENDER: &str = "etc/mcs/bootstrap/machine-configs/rendered-master-1.yaml";
 

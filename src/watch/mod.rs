@@ -18,14 +18,14 @@ pub use judge::End;
 pub use voice::Voice;
 
 use super::live::{self, Destination, Keeper, Request, Sealed};
-use gather::bundle::Bundle;
 use crate::diagnose;
 use crate::diagnosis::{Diagnosis, Verdict};
-use gather::{BOOTSTRAP, CLUSTER, Objects, Plan, Profile, Progress, Ssh, Stop};
-use mco::kind::Kind;
 use common::words::some_of;
+use gather::bundle::Bundle;
+use gather::{BOOTSTRAP, CLUSTER, Objects, Plan, Profile, Progress, Ssh, Stop};
 use judge::{Judge, News};
 use kept::{DECIDING, Kept};
+use mco::kind::Kind;
 use standing::{Stage, Standing};
 
 const INTERVAL: Duration = Duration::from_secs(10);

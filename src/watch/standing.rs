@@ -5,11 +5,12 @@ use std::fmt;
 
 use serde_json::Value;
 
+use common::json::{Json, list_items};
+use common::words::count;
 use gather::bundle::Bundle;
 use gather::{CLUSTER, Objects};
-use common::json::{Json, list_items};
-use mco::{kind::Kind};
-use common::words::count;
+use mco::api::Resource;
+use mco::kind::Kind;
 
 /// It holds no times, so two are equal unless the install has moved.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -81,7 +82,7 @@ impl Standing {
                     .text("")
                     .to_owned()
             });
-            (node.text("metadata.name").to_owned(), said)
+            (node.name().to_owned(), said)
         };
         let control_plane = nodes.iter().filter(|node| gather::is_control_plane(node));
         let conditions = pool

@@ -10,7 +10,6 @@ use http::{StatusCode, Uri};
 use itertools::Itertools;
 use serde_json::Value;
 
-use mco::release::{Release, Spec, fact};
 use super::address::without_brackets;
 use super::api::{Api, Kubeconfig, Refusal};
 use super::ledger::Source;
@@ -18,8 +17,10 @@ use super::patience::Patience;
 use super::ssh::Connection;
 use crate::bundle::Content;
 use common::json::Json;
+use mco::api::Resource;
+use mco::name;
+use mco::release::{Release, Spec, fact};
 use mco::view::{self, Body};
-use mco::{name};
 
 const PORT: u16 = 22623;
 const PATH: &str = "/config/master";
@@ -143,7 +144,10 @@ async fn ignition_from(server: &Api) -> Result<Vec<u8>> {
             answer => return answer,
         }
     }
-    bail!("it serves none of the Ignition specs {}", specs.iter().join(", "))
+    bail!(
+        "it serves none of the Ignition specs {}",
+        specs.iter().join(", ")
+    )
 }
 
 /// The name and the bytes of the rendered config inside a server's answer.
@@ -158,17 +162,20 @@ fn bootstraps_config(answer: &[u8]) -> Result<(String, Vec<u8>)> {
         .iter()
         .rfind(|file| file["path"] == mco::SERVED_CONFIG);
     let Some(Body::Bytes(bytes)) = file.map(|file| view::contents(&file["contents"])) else {
-        bail!("its answer lacks the whole rendered config, as it does {}", fact::SERVES_WHOLE_CONFIG.earlier());
+        bail!(
+            "its answer lacks the whole rendered config, as it does {}",
+            fact::SERVES_WHOLE_CONFIG.earlier()
+        );
     };
     let config: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    let name = config.text("metadata.name");
+    let name = config.name();
     ensure!(
         name::pool_of(name).is_some(),
         "its answer holds no rendered config"
     );
     // Only an API server gives an object a UID.
     ensure!(
-        config.text("metadata.uid").is_empty(),
+        config.uid().is_empty(),
         "the cluster answers there now, and what it serves is not bootstrap's side"
     );
     Ok((name.to_owned(), bytes))
@@ -176,8 +183,7 @@ fn bootstraps_config(answer: &[u8]) -> Result<(String, Vec<u8>)> {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-use serde_json::json;
+    use serde_json::json;
 
     use super::*;
     use mco::data_url;

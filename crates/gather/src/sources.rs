@@ -15,6 +15,7 @@ use super::patience::Patience;
 use super::plan::Plan;
 use super::routes::Routes;
 use common::json::Json;
+use mco::api::Resource;
 
 // The sources' names, which are also their folders in a bundle.
 pub const BOOTSTRAP: &str = "bootstrap";
@@ -151,7 +152,7 @@ impl Sources<'_> {
         let local = self.plan.local.as_deref().map(local_name);
         let mut listed = Vec::new();
         for node in cluster.nodes().await {
-            let name = node.text("metadata.name");
+            let name = node.name();
             if api::is_control_plane(&node) && Some(name) != local.as_deref() {
                 listed.push((name.to_owned(), install_dir::address_of(&node)));
             }
@@ -193,7 +194,7 @@ impl Sources<'_> {
             .iter()
             .find(|node| names.iter().any(|name| is_named(node, name)))
             .context("no Node has this name or address")?;
-        let pod = cluster.daemon_pod(node.text("metadata.name")).await?;
+        let pod = cluster.daemon_pod(node.name()).await?;
         let shell = Shell::pod(&cluster.api, pod, self.patience);
         host::collect(&shell, &self.plan.profile.node, source).await
     }

@@ -6,6 +6,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::api::Resource;
 use common::json::Json;
 
 pub const MCO_GROUP: &str = "machineconfiguration.openshift.io";
@@ -93,7 +94,7 @@ impl Kind {
     }
 
     pub fn of(object: &Value) -> Option<Kind> {
-        Self::find(object.text("apiVersion"), object.text("kind"))
+        Self::find(object.api_version(), object.kind_name())
     }
 
     /// The newest `apiVersion`.
@@ -145,7 +146,7 @@ impl ObjectRef {
     }
 
     pub fn to(kind: Kind, object: &Value) -> Self {
-        Self::new(kind, object.text("metadata.name")).within(object.text("metadata.namespace"))
+        Self::new(kind, object.name()).within(object.namespace())
     }
 }
 

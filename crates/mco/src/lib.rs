@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to bootdrift. Any release may change any item in it.
 
+pub mod api;
 pub mod certs;
 pub mod data_url;
 pub mod disk;

@@ -6,36 +6,36 @@ use memchr::memmem;
 
 /// The key of the map that mco-sanitize puts in place of contents.
 pub const SANITIZED: &str = "_REDACTED";
-const STAND_IN_START: &str = "REDACTED-";
-const STAND_IN_LENGTH: usize = 32;
+const MARKER_START: &str = "REDACTED-";
+const MARKER_LENGTH: usize = 32;
 
 /// Our own stand-in is `REDACTED-<which key: 6 hex digits>-<keyed digest: 16>`.
-pub fn starts_with_stand_in(text: &[u8]) -> bool {
+pub fn starts_with_marker(text: &[u8]) -> bool {
     let is_hex = |digits: &[u8]| {
         digits
             .iter()
             .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
     };
-    text.len() >= STAND_IN_LENGTH
-        && text.starts_with(STAND_IN_START.as_bytes())
+    text.len() >= MARKER_LENGTH
+        && text.starts_with(MARKER_START.as_bytes())
         && is_hex(&text[9..15])
         && text[15] == b'-'
-        && is_hex(&text[16..STAND_IN_LENGTH])
+        && is_hex(&text[16..MARKER_LENGTH])
 }
 
-pub fn is_stand_in(text: &str) -> bool {
-    text.len() == STAND_IN_LENGTH && starts_with_stand_in(text.as_bytes())
+pub fn is_marker(text: &str) -> bool {
+    text.len() == MARKER_LENGTH && starts_with_marker(text.as_bytes())
 }
 
 /// Where the stand-ins are in `text`.
-pub fn stand_ins(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    memmem::find_iter(text, STAND_IN_START)
-        .filter(|at| starts_with_stand_in(&text[*at..]))
-        .map(|at| at..at + STAND_IN_LENGTH)
+pub fn markers(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memmem::find_iter(text, MARKER_START)
+        .filter(|at| starts_with_marker(&text[*at..]))
+        .map(|at| at..at + MARKER_LENGTH)
 }
 
-pub fn has_stand_in(text: &str) -> bool {
-    stand_ins(text.as_bytes()).next().is_some()
+pub fn has_marker(text: &str) -> bool {
+    markers(text.as_bytes()).next().is_some()
 }
 
 /// Prow's runs, `oc adm inspect`'s stars, sosreport's stars, and must-gather-clean's addresses and domains.
@@ -143,21 +143,21 @@ fn blurred(text: &str, masks: impl IntoIterator<Item = Range<usize>>) -> String 
 }
 
 /// `text` with a NUL for each stand-in, so that texts which differ only in secrets are equal.
-pub fn without_stand_ins(text: &str) -> String {
-    blurred(text, stand_ins(text.as_bytes()))
+pub fn without_markers(text: &str) -> String {
+    blurred(text, markers(text.as_bytes()))
 }
 
 /// Whether two unequal texts could have been equal before redaction.
 /// Stand-ins made with one key are comparable. Other tools' masks count only if `foreign`.
 pub fn may_be_equal(a: &str, b: &str, foreign: bool) -> bool {
     let key = |text: &str| {
-        stand_ins(text.as_bytes())
+        markers(text.as_bytes())
             .next()
             .map(|found| text[found][..15].to_owned())
     };
     let ours = key(a) != key(b);
     let blur = |text: &str| {
-        let text = blurred(text, stand_ins(text.as_bytes()).filter(|_| ours));
+        let text = blurred(text, markers(text.as_bytes()).filter(|_| ours));
         if foreign {
             blurred(&text, foreign_masks(&text))
         } else {

@@ -9,10 +9,10 @@ use ipnet::IpNet;
 use serde_json::{Value, json};
 
 use super::kind::Kind;
-use crate::release::{Release, fact};
 use super::render::Objects;
 use super::validate;
 use crate::document;
+use crate::release::{Release, fact};
 use common::json::Json;
 
 const EVERYTHING: &str = "*";

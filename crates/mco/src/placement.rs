@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::render::pools;
 use super::selector;
+use crate::api::Resource;
 use common::json::Json;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place<'a> {
+pub enum Placement<'a> {
     Pool(&'a str),
     /// Several custom pools select it.
     Contested,
@@ -17,22 +18,22 @@ pub enum Place<'a> {
 }
 
 /// The control plane's pools go before a custom pool, and that goes before the workers'.
-pub fn place<'a>(node: &Value, all_pools: &[&'a Value]) -> Place<'a> {
-    let labels = node.at("metadata.labels");
+pub fn place<'a>(node: &Value, all_pools: &[&'a Value]) -> Placement<'a> {
+    let labels = node.labels();
     if labels["kubernetes.io/os"] == "windows" {
-        return Place::Nowhere;
+        return Placement::Nowhere;
     }
     let (built_in, custom): (Vec<&str>, Vec<&str>) = all_pools
         .iter()
         .filter(|pool| selector::matches(pool.at("spec.nodeSelector"), labels))
-        .map(|pool| pool.text("metadata.name"))
+        .map(|pool| pool.name())
         .partition(|name| pools::template_role(name) == *name);
     if custom.len() > 1 {
-        return Place::Contested;
+        return Placement::Contested;
     }
     let control_plane = built_in.iter().find(|name| **name != "worker");
     match control_plane.or(custom.first()).or(built_in.first()) {
-        Some(pool) => Place::Pool(pool),
-        None => Place::Nowhere,
+        Some(pool) => Placement::Pool(pool),
+        None => Placement::Nowhere,
     }
 }

@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 use super::seconds;
 use crate::cli::artifacts;
 use crate::cli::secrets::Strict;
-use gather::{Address, HostedCluster, Profile};
 use crate::live::{Destination, Login, Request};
 use crate::redact::Secrecy;
+use gather::{Address, HostedCluster, Profile};
 
 #[derive(clap::Args)]
 pub struct Flags {

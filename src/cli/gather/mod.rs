@@ -8,10 +8,10 @@ use anyhow::{Result, bail};
 pub use flags::Flags;
 
 use super::{Exit, artifacts, output};
-use crate::live::{self, Sealed};
-use common::words::shell_word;
 use crate::diagnose;
+use crate::live::{self, Sealed};
 use crate::report;
+use common::words::shell_word;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

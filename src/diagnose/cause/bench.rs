@@ -14,6 +14,7 @@ use super::undo::{Blame, Edit, Grounds, Undo};
 use super::{guesses, sources};
 use crate::diagnosis::Standing;
 use common::json::Json;
+use mco::api::Resource;
 use mco::entries::{Entries, Id};
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
@@ -202,8 +203,7 @@ impl Bench {
 
     /// The removal of each object that the render can do without and that was created after `time`.
     pub fn created_after(&self, time: &str) -> Vec<Undo> {
-        let is_later =
-            |object: &Value| !time.is_empty() && object.text("metadata.creationTimestamp") > time;
+        let is_later = |object: &Value| !time.is_empty() && object.created() > time;
         let start = self.start();
         let mut removals = Vec::new();
         for (reference, object) in start.iter().filter(|(_, object)| is_later(object)) {

@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::undo::Blame;
 use crate::diagnosis::Standing;
 use common::json::{Json, leaves, plain};
+use common::words::{brief, count, some_of};
 use mco::certs;
 use mco::data_url::DataUrl;
 use mco::kind::ObjectRef;
-use common::words::{brief, count, some_of};
 
 /// Characters shown of a value, and of what two long values have in common before they part.
 const LONGEST: usize = 160;

@@ -12,6 +12,7 @@ use super::undo::{Blame, Edit, Grounds, Undo};
 use super::{contrast, values};
 use crate::diagnosis::Standing;
 use common::json::{self, Json};
+use mco::api::Resource;
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
 use mco::render::{INPUTS, Input, Objects, Side, pools};
@@ -37,7 +38,7 @@ pub fn without_uid(name: &str) -> Cow<'_, str> {
 }
 
 fn name(object: &Value) -> &str {
-    object.text("metadata.name")
+    object.name()
 }
 
 /// Whether the first side's pool lists this source. Nothing if it lists none.

@@ -10,8 +10,9 @@ use crate::diff::Trust;
 use crate::evidence::{Config, Evidence, Side};
 use common::json::Json;
 use mco::PREFIX;
+use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
-use mco::release::{Release};
+use mco::release::Release;
 use mco::render::Objects;
 
 pub struct Half<'a> {
@@ -54,14 +55,13 @@ impl<'a> Half<'a> {
 
     /// A rendered config, without the objects behind it.
     pub fn alone(evidence: &Evidence, config: &'a Config) -> Self {
-        let annotation =
-            |key: &str| config.object["metadata"]["annotations"][format!("{PREFIX}{key}")].text("");
-        let version = annotation("release-image-version");
+        let annotation = |key| config.object.annotation(key);
+        let version = annotation(Annotation::ReleaseVersion);
         Self {
             created: config.created(),
             release: Release::parse(version).or(evidence.release()),
             version,
-            build: annotation("generated-by-controller-version"),
+            build: annotation(Annotation::ControllerVersion),
             ..Self::bare(config.spec(), drift::trust(config))
         }
     }

@@ -39,9 +39,9 @@ pub use undo::{Edit, Undo};
 
 use crate::diagnosis::{Cause, Confidence, Mode, Pool, Suppliers};
 use crate::diff::{self, Trust};
-use mco::entries::Id;
 use case::{Case, UndoId};
 use half::Half;
+use mco::entries::Id;
 use undo::{Blame, Grounds};
 
 /// `blame` accounts for the change of one entry.

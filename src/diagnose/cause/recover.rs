@@ -14,13 +14,14 @@ use super::{evidenced, guesses};
 use crate::diagnose::pools;
 use crate::diagnosis::{Origin, Search};
 use crate::diff::Trust;
-use crate::evidence::{Config, Evidence, Halt, Side};
+use crate::evidence::{Config, Evidence, SearchEnd, Side};
 use common::json::Json;
 use common::limits::{RECOVERY_CANDIDATES, SEARCH_SECONDS_VARIABLE};
-use mco::goyaml::Folding;
-use mco::render::Sources;
-use mco::{name};
 use common::words::{count, some_of};
+use mco::api::Resource;
+use mco::goyaml::Folding;
+use mco::name;
+use mco::render::Sources;
 
 /// Sources dropped on no evidence.
 const MOST_DROPS: usize = 3;
@@ -36,13 +37,13 @@ const MOST_SEARCHES: usize = 8;
 const MOST_SIFTED: usize = 32;
 
 /// Is told how many candidates have been tried, and says whether to end the search.
-type Halting<'a> = &'a (dyn Fn(usize) -> Option<Halt> + Sync);
+type Halting<'a> = &'a (dyn Fn(usize) -> Option<SearchEnd> + Sync);
 
 /// The candidates tried for one name.
 struct Tally<'a> {
     tried: AtomicUsize,
     halting: Halting<'a>,
-    halt: OnceLock<Halt>,
+    halt: OnceLock<SearchEnd>,
 }
 
 impl Tally<'_> {
@@ -67,8 +68,8 @@ impl Tally<'_> {
     /// A sentence on what ended the search early, or "".
     fn ending(&self) -> String {
         match self.halt.get() {
-            Some(Halt::Stopped) => " The search was stopped before its end; `bootdrift diff` on clear inputs runs it again.".into(),
-            Some(Halt::OutOfTime(bound)) => format!(
+            Some(SearchEnd::Stopped) => " The search was stopped before its end; `bootdrift diff` on clear inputs runs it again.".into(),
+            Some(SearchEnd::OutOfTime(bound)) => format!(
                 " The search ended at its time limit of {} s, before it had tried all of these. To search longer, set {SEARCH_SECONDS_VARIABLE}.",
                 bound.as_secs()
             ),
@@ -114,8 +115,7 @@ fn search(
 ) -> (Option<Config>, String) {
     let hash = name::split(wanted).map_or("", |(_, hash)| hash);
     let recovered = |spec: Value, like: &Config| {
-        let metadata =
-            json!({"name": wanted, "annotations": like.object.at("metadata.annotations")});
+        let metadata = json!({"name": wanted, "annotations": like.object.annotations()});
         Some(Config::new(
             json!({"metadata": metadata, "spec": spec}),
             Origin::Recovered,

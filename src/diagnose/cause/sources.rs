@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::evidence::{Config, Evidence, Origin, Side};
 use common::json::{Json, is_blank};
+use mco::api::Resource;
 use mco::entries::{Entries, Id, Sequence};
 use mco::kind::Kind;
 use mco::merge::{Renderer, Source};
@@ -17,7 +18,7 @@ pub const SEQUENCES: [Sequence; 2] = [Sequence::Files, Sequence::Units];
 
 /// Those of `configs` that existed at `time`. All of them, if that is not known.
 pub fn at_the_time<'a>(mut configs: Vec<&'a Value>, time: &str) -> Vec<&'a Value> {
-    configs.retain(|config| time.is_empty() || config.text("metadata.creationTimestamp") <= time);
+    configs.retain(|config| time.is_empty() || config.created() <= time);
     configs
 }
 

@@ -16,6 +16,7 @@ use super::{Claim, proof};
 use crate::diagnosis::{Confidence, Mode, Standing};
 use crate::diff;
 use common::json::Json;
+use mco::api::Resource;
 use mco::entries::{Entries, Id};
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
@@ -331,7 +332,7 @@ fn written_in_between(inquiry: &Inquiry, id: &Id) -> Vec<Claim> {
     let is_between = |time: &str| !from.is_empty() && from < time && time <= to;
     let was_written = |object: &Value| {
         object
-            .list("metadata.managedFields")
+            .managed_fields()
             .iter()
             .any(|write| is_between(write.text("time")))
     };

@@ -7,6 +7,7 @@ use super::case::Case;
 use super::undo::Blame;
 use crate::diagnosis::{Mode, Remedy, Standing};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::render::{Input, pools};
 
@@ -27,7 +28,7 @@ pub fn summary(case: &Case, claim: &Claim) -> String {
     }
     let is_known = matches!(blame.standing, Standing::Differs | Standing::OnlySecond);
     let object = case.bench.today.get(&blame.object).filter(|_| is_known);
-    let writes = object.map_or(&[][..], |object| object.list("metadata.managedFields"));
+    let writes = object.map_or(&[][..], |object| object.managed_fields());
     if let Some(write) = writes.iter().max_by_key(|write| write.text("time")) {
         summary += &format!(
             " It was last written by {} at {}.",

@@ -1,12 +1,12 @@
 //! Rendered configs whose spec does not hash to their name.
 
-use mco::release::{fact};
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Checksum, Finding, Severity};
 use crate::evidence::{Config, Evidence};
+use common::words::some_of;
 use mco::entries::Entries;
 use mco::masks;
-use common::words::some_of;
+use mco::release::fact;
 
 pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
     let configs = || evidence.configs.iter();
@@ -34,9 +34,12 @@ fn layered(evidence: &Evidence) -> Option<Finding> {
         .iter()
         .filter(|name| !evidence.has_as_rendered(name));
     let names: Vec<_> = names.collect();
-    let summary = &format!("The node's copy has a layered OS image. In releases {} the config server writes that image into the copy \
+    let summary = &format!(
+        "The node's copy has a layered OS image. In releases {} the config server writes that image into the copy \
                    that it serves, so the checksum of this copy cannot be tested. Its OS image is not compared, and it \
-                   cannot be restored as it is.", fact::SERVES_LAYERED_IMAGE);
+                   cannot be restored as it is.",
+        fact::SERVES_LAYERED_IMAGE
+    );
     let remedy = "Add an input that has the image that it was rendered with, such as \
                   `oc get machineconfigs,controllerconfigs -o json` or the node's /etc/machine-config-daemon/currentconfig.";
     (!names.is_empty()).then(|| Finding {

@@ -4,8 +4,8 @@ use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnose::verdict::Row;
 use crate::diagnosis::{Checksum, Finding, Severity};
 use crate::evidence::{Config, Evidence};
-use mco::CURRENT_CONFIG;
 use common::words::{shell_word, some_of};
+use mco::CURRENT_CONFIG;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let is_known = |pool: &PoolFacts| {

@@ -6,9 +6,10 @@ use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Object, Side};
 use common::json::Json;
+use common::words::some_of;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::render::pools::{self, Failed};
-use common::words::some_of;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     needs(

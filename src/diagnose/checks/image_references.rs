@@ -11,6 +11,7 @@ use crate::diagnose::hosted::control_plane_namespace;
 use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Config, Evidence, Object, Side};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::masks;
 

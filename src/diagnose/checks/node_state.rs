@@ -8,8 +8,9 @@ use crate::diagnose::pools::NodeFacts;
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Config, Disk, Evidence};
 use common::json::Json;
-use mco::masks;
 use common::words::some_of;
+use mco::api::Annotation;
+use mco::masks;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     needs(
@@ -57,7 +58,7 @@ fn births(pool: &PoolFacts) -> Option<Finding> {
 fn annotations(node: &NodeFacts) -> Option<Finding> {
     let summary = format!(
         "Its currentConfig annotation says {}, but its disk says {}. The annotation was rewritten.",
-        node.annotation("currentConfig")?,
+        node.annotation(Annotation::CurrentConfig)?,
         node.contradicted_by?
     );
     Some(finding(
@@ -104,8 +105,8 @@ fn other_image(node: &NodeFacts, disk: &Disk, config: &Config) -> Option<String>
     let booted = disk.os_image.as_deref()?;
     let of_config = Some(config.spec().text("osImageURL")).filter(|image| !image.is_empty());
     let (current, desired) = (
-        node.annotation("currentImage"),
-        node.annotation("desiredImage"),
+        node.annotation(Annotation::CurrentImage),
+        node.annotation(Annotation::DesiredImage),
     );
     // Between the reboot and the daemon's next word, it runs the image that it is going to.
     let allowed = [current.or(of_config), desired.or(of_config)];

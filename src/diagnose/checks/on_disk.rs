@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::{Outcome, PoolFacts, finding, needs};
-use gather::bundle::SurveyedFile;
 use crate::diagnose::drift;
 use crate::diagnosis::{Checksum, Finding, Line, Severity, State};
 use crate::diff::{self, Trust};
 use crate::evidence::{Config, Disk, DiskFile, Evidence};
+use common::words::shell_word;
+use gather::bundle::SurveyedFile;
 use mco::disk::{self, Expected};
 use mco::entries::Id;
 use mco::view::{Body, View};
-use common::words::shell_word;
 
 const NO_STAND_INS: &str =
     "Do not copy it from a report or a redacted bundle, which have stand-ins for secrets.";

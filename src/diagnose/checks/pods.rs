@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::PoolFacts;
-use mco::document;
 use crate::evidence::{Config, Evidence};
 use common::json::Json;
+use mco::document;
 use mco::kind::Kind;
 use mco::masks;
 use mco::view::{self, Body};

@@ -11,6 +11,7 @@ use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Config, Evidence};
 use common::json::Json;
 use common::words::{count, shell_word, some_of};
+use mco::api::Resource;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     needs(
@@ -64,7 +65,7 @@ fn subject(pool: &PoolFacts) -> String {
 /// The cluster's copy of bootstrap's config, if a repair put it there.
 fn repaired_config<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Option<&'a Config> {
     let first = pool.rendered.first()?;
-    let has_owner = |config: &Config| !config.object.list("metadata.ownerReferences").is_empty();
+    let has_owner = |config: &Config| !config.object.owners().is_empty();
     let is_repair = |config: &&Config| {
         let made_by_hand = has_owner(first) && !has_owner(config);
         let is_late = config.created() > first.created();
@@ -80,7 +81,7 @@ fn repaired_config<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Option<&'a 
 /// Whether a name is surely bootstrap's. A node that joined later was born from one of the cluster's own renders.
 fn predates_the_cluster(evidence: &Evidence, pool: &PoolFacts, config: &Config) -> bool {
     let of_host = |copy: &Config| copy.origin == Origin::BootstrapHost && copy.name == config.name;
-    let created = |object: &Value| object.text("metadata.creationTimestamp").to_owned();
+    let created = |object: &Value| object.created().to_owned();
     let node_is_older = pool.nodes.iter().any(|node| {
         let born = node.disk.and_then(|disk| disk.born.as_ref());
         let joined = node.object.map(|object| created(&object.value));

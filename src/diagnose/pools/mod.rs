@@ -20,9 +20,10 @@ pub use renders::Oldest;
 use super::verdict::{self, Facts, Name, Progress, Row};
 use crate::diagnosis::Verdict;
 use crate::evidence::{Config, Evidence, Object, Origin, Side};
+use crate::messages::{FoundMessage, Message};
 use common::json::Json;
+use mco::api::Resource;
 use mco::kind::Kind;
-use crate::messages::{Message, Said};
 use mco::name::pool_of;
 
 #[derive(Default)]
@@ -32,7 +33,7 @@ pub struct PoolFacts<'a> {
     pub object: Option<&'a Object>,
     pub nodes: Vec<NodeFacts<'a>>,
     /// What logs, pasted text and the ClusterOperator say of it. They lag behind the pool and its Nodes.
-    pub hearsay: Vec<&'a Said>,
+    pub hearsay: Vec<&'a FoundMessage>,
     /// The cluster's rendered configs, oldest first.
     pub rendered: Vec<&'a Config>,
     /// The names that the cluster is known to have, whether or not the configs are at hand.

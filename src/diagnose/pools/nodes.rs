@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Oldest, PoolFacts};
 use crate::evidence::{Disk, Evidence, Object, Side};
 use common::json::Json;
+use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
 use mco::name::pool_of;
 use mco::selector;
@@ -24,30 +25,30 @@ pub struct NodeFacts<'a> {
 }
 
 impl<'a> NodeFacts<'a> {
-    pub fn annotation(&self, key: &str) -> Option<&'a str> {
+    pub fn annotation(&self, key: Annotation) -> Option<&'a str> {
         Some(self.object?.annotation(key)).filter(|value| !value.is_empty())
     }
 
     pub fn current(&self) -> Option<&'a str> {
-        self.annotation("currentConfig")
+        self.annotation(Annotation::CurrentConfig)
     }
 
     pub fn desired(&self) -> Option<&'a str> {
-        self.annotation("desiredConfig")
+        self.annotation(Annotation::DesiredConfig)
     }
 
     /// A node is born Done, so this alone does not show that its daemon has found its config.
     pub fn is_done(&self) -> bool {
-        self.annotation("state") == Some("Done")
+        self.annotation(Annotation::State) == Some("Done")
     }
 
     pub fn is_updating(&self) -> bool {
-        self.annotation("state") == Some("Working")
+        self.annotation(Annotation::State) == Some("Working")
     }
 
     pub fn is_degraded(&self) -> bool {
         matches!(
-            self.annotation("state"),
+            self.annotation(Annotation::State),
             Some("Degraded" | "Unreconcilable")
         )
     }

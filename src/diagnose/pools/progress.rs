@@ -2,10 +2,11 @@
 
 use super::{NodeFacts, Oldest, PoolFacts, renders};
 use crate::diagnose::verdict::Progress;
-use crate::evidence::{Evidence, Side, Standing};
-use common::json::Json;
-use mco::kind::Kind;
+use crate::evidence::{Evidence, Provenance, Side};
 use crate::messages::Message;
+use common::json::Json;
+use mco::api::Annotation;
+use mco::kind::Kind;
 
 /// The strongest word first.
 pub fn of(evidence: &Evidence, pool: &PoolFacts) -> Progress {
@@ -99,7 +100,7 @@ fn runs_a_known_config(pool: &PoolFacts, node: &NodeFacts) -> bool {
 fn says_never(pool: &PoolFacts) -> bool {
     match pool.object {
         None => false,
-        Some(object) if object.standing == Standing::Pasted => {
+        Some(object) if object.provenance == Provenance::Pasted => {
             object.value.at("status.configuration.name") == ""
         }
         // A pool without a target was saved before the renders that are at hand.
@@ -124,7 +125,7 @@ fn shows_later_life(evidence: &Evidence, pool: &PoolFacts) -> bool {
     let has_got_further = |node: &NodeFacts| {
         let is_sent_on = node.desired().is_some() && node.desired() != node.current();
         let has_applied = node.disk.is_some_and(|disk| disk.applied().is_some());
-        let has_drained = node.annotation("lastAppliedDrain").is_some();
+        let has_drained = node.annotation(Annotation::LastAppliedDrain).is_some();
         let runs_well = !node.is_degraded() && runs_a_known_config(pool, node);
         is_sent_on || has_applied || has_drained || runs_well
     };

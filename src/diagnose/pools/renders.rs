@@ -5,11 +5,12 @@ use serde_json::Value;
 
 use super::PoolFacts;
 use crate::evidence::{Evidence, Origin, Side};
-use common::json::Json;
-use mco::kind::Kind;
 use crate::messages::Message;
-use mco::name::{is_first_source, pool_of};
 use crate::paste::Listing;
+use common::json::Json;
+use mco::api::Resource;
+use mco::kind::Kind;
+use mco::name::{is_first_source, pool_of};
 
 /// The controller renders every pool within minutes of making its template sources.
 const FIRST_RENDER_SECONDS: i64 = 30 * 60;
@@ -120,7 +121,7 @@ fn dates_of_objects(evidence: &Evidence) -> Dates<'_> {
     sources
         .map(|source| &source.value)
         .chain(configs.map(|config| &config.object))
-        .filter_map(|object| Some((object.text("metadata.name"), created(object)?)))
+        .filter_map(|object| Some((object.name(), created(object)?)))
         .collect()
 }
 
@@ -145,7 +146,7 @@ fn oldest_by_nodes(pool: &PoolFacts) -> Oldest {
 }
 
 fn created(object: &Value) -> Option<i64> {
-    let time: Timestamp = object.text("metadata.creationTimestamp").parse().ok()?;
+    let time: Timestamp = object.created().parse().ok()?;
     Some(time.as_second())
 }
 

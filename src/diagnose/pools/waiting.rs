@@ -1,10 +1,11 @@
 //! Who waits for which config. Nodes, the pool and hearsay all say "not found", and the newest word counts.
 
 use super::{NodeFacts, PoolFacts, by_frequency, renders};
-use crate::evidence::{Evidence, Object, Side, Standing};
+use crate::evidence::{Evidence, Object, Provenance, Side};
+use crate::messages::{FoundMessage, Message};
 use common::json::Json;
+use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
-use crate::messages::{Message, Said};
 use mco::name::pool_of;
 
 /// Fills in `awaited`, `arrived`, `by_hearsay` and each node's `awaits`.
@@ -32,7 +33,10 @@ pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
         .partition(|name| pool.exists.contains(name));
 }
 
-fn not_found<'a>(pool: &PoolFacts, said: impl IntoIterator<Item = &'a Said>) -> Vec<&'a str> {
+fn not_found<'a>(
+    pool: &PoolFacts,
+    said: impl IntoIterator<Item = &'a FoundMessage>,
+) -> Vec<&'a str> {
     let names = said.into_iter().filter_map(|said| match &said.message {
         Message::NotFound(name) if !said.outdated => Some(name.as_str()),
         _ => None,
@@ -106,20 +110,21 @@ fn pool_asks_for<'a>(pool: &PoolFacts<'a>) -> Vec<&'a str> {
 }
 
 /// Whether a message in a log or the ClusterOperator still counts: nothing that shows the present says otherwise.
-fn stands(evidence: &Evidence, pool: &PoolFacts, said: &Said) -> bool {
+fn stands(evidence: &Evidence, pool: &PoolFacts, said: &FoundMessage) -> bool {
     !nodes_say_otherwise(pool, said)
         && !pool_says_otherwise(pool)
         && !operator_says_otherwise(evidence, pool)
 }
 
-fn nodes_say_otherwise(pool: &PoolFacts, said: &Said) -> bool {
+fn nodes_say_otherwise(pool: &PoolFacts, said: &FoundMessage) -> bool {
     let is_meant = |node: &&NodeFacts| said.node.as_deref().is_none_or(|name| name == node.name);
     let nodes = pool.nodes.iter().filter(is_meant);
     let mut with_state = nodes
-        .filter(|node| node.annotation("state").is_some())
+        .filter(|node| node.annotation(Annotation::State).is_some())
         .peekable();
     with_state.peek().is_some()
-        && with_state.all(|node| !node.is_degraded() || node.annotation("reason").is_some())
+        && with_state
+            .all(|node| !node.is_degraded() || node.annotation(Annotation::Reason).is_some())
 }
 
 fn pool_says_otherwise(pool: &PoolFacts) -> bool {
@@ -130,7 +135,7 @@ fn pool_says_otherwise(pool: &PoolFacts) -> bool {
         it["type"] == "NodeDegraded" && it["status"] == "True" && !it.text("message").is_empty()
     });
     // A description may be cut before the part of the message that names the config.
-    let is_whole = object.standing != Standing::Pasted;
+    let is_whole = object.provenance != Provenance::Pasted;
     pool.count("degradedMachineCount") == Some(0) || (gives_its_own_reason && is_whole)
 }
 

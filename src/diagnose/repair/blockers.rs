@@ -10,9 +10,8 @@ use crate::diagnose::cluster::daemon_of;
 use crate::diagnosis::Effect;
 use crate::evidence::Side;
 use mco::kind::{Kind, ObjectRef};
-use mco::release::{fact};
+use mco::release::fact;
 use mco::render::pools::{self, Failed};
-
 
 pub struct Blockers {
     /// The controller refuses the step from its own render to bootstrap's. It skips that check if its own is gone.

@@ -11,10 +11,10 @@ use crate::diagnose::cause::WayBack;
 use crate::diagnose::obstacles::{self, MastersMissing, Obstacle};
 use crate::diagnosis::{Checksum, Effect, Repair, Way};
 use crate::evidence::{Config, Side};
+use common::words::some_of;
 use mco::effect::Impact;
 use mco::kind::{Kind, ObjectRef};
 use mco::render::{Input, pools};
-use common::words::some_of;
 
 /// The changes after which the cluster renders `wanted`, where today it renders `target`.
 pub fn steps(way_back: &WayBack, wanted: &Config, target: &Config) -> Option<Vec<Step>> {
@@ -200,7 +200,7 @@ fn step_with(stuck: &Stuck, way_back: &WayBack, lost: &[&Step]) -> Option<Impact
         }
     }
     let rendering = way_back.bench.model.render(&objects, Side::Cluster).ok()?;
-    Some(crate::rollout(stuck.evidence, stuck.wanted, &rendering.spec))
+    Some(super::step(stuck.evidence, stuck.wanted, &rendering.spec))
 }
 
 fn in_words(step: &Step) -> String {

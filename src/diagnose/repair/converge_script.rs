@@ -8,10 +8,10 @@ use super::{guards, patch};
 use crate::diagnose::obstacles::{self, ControlPlane};
 use crate::diagnosis::Effect;
 use crate::evidence::Side;
+use common::words::shell_word;
 use mco::effect::Impact;
 use mco::kind::{Kind, ObjectRef};
 use mco::render::pools;
-use common::words::shell_word;
 
 const RENDER_MINUTES: u32 = 10;
 const NODE_MINUTES: u32 = 60;

@@ -6,9 +6,9 @@ use super::Stuck;
 use super::script::{Script, named};
 use crate::diagnose::obstacles::ControlPlane;
 use common::json::Json;
+use common::words::shell_word;
 use mco::kind::{Kind, ObjectRef};
 use mco::{OPERATOR_NAMESPACE, PREFIX};
-use common::words::shell_word;
 
 const FORCE_FILE: &str = "/run/machine-config-daemon-force";
 /// The last master of an agent install has to boot twice and join etcd.

@@ -13,15 +13,15 @@ use crate::diagnosis::{Cause, Confidence, Effect, Repair, Standing, Way};
 use crate::diff::fill;
 use crate::evidence::{Object, Side};
 use crate::intake::install_dir::File;
+use crate::preflight::{self, Outcome};
 use common::json::Json;
+use common::words::visible;
 use mco::entries::Entries;
 use mco::goyaml::{self, Folding};
 use mco::kind::{CONFIG_GROUP, Kind};
 use mco::no_proxy;
 use mco::render::inputs::proxy;
 use mco::render::{Change, Input, pools};
-use crate::preflight::{self, Outcome};
-use common::words::visible;
 
 /// A longer manifest is fetched from the cluster, and not shown.
 const LONGEST_SHOWN: usize = 4000;

@@ -4,8 +4,8 @@ use super::script::{Script, inputs_again, named};
 use super::{FORCE_FILE_FIRST, Stuck, effect_in_words, guards, summary};
 use crate::diagnose::obstacles;
 use crate::diagnosis::{Checksum, Effect, Repair, Way};
-use mco::kind::{Kind, ObjectRef};
 use common::words::shell_word;
+use mco::kind::{Kind, ObjectRef};
 
 pub fn repair(stuck: &Stuck) -> Option<Repair> {
     let name = &stuck.wanted.name;

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::Stuck;
 use crate::diff::fill;
 use crate::evidence::{Input, STANDARD_INPUT, Side};
-use mco::kind::{Kind, MCO_GROUP, ObjectRef};
 use common::words::shell_word;
+use mco::kind::{Kind, MCO_GROUP, ObjectRef};
 
 /// What the API server writes into an object, and what would keep it from being created again.
 const STRIP: &str = r#"{"metadata":{"uid":null,"resourceVersion":null,"creationTimestamp":null,"generation":null,"finalizers":null,"managedFields":null,"selfLink":null},"status":null}"#;

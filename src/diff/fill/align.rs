@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use mco::masks::stand_ins;
+use mco::masks::markers;
 
 /// How many bytes before and after a stand-in have to agree, best first.
 pub const BEFORE: [usize; 5] = [96, 48, 24, 12, 6];
@@ -14,7 +14,7 @@ const MOST_PLACES: usize = 16;
 
 /// Each stand-in of `redacted` with what `clear` has in its place, if the two are otherwise the same.
 pub fn whole<'a>(redacted: &'a [u8], clear: &'a [u8]) -> Option<Vec<(&'a [u8], &'a [u8])>> {
-    let holes: Vec<_> = stand_ins(redacted).collect();
+    let holes: Vec<_> = markers(redacted).collect();
     let mut rest = clear
         .strip_prefix(&redacted[..holes.first()?.start])?
         .strip_suffix(&redacted[holes.last()?.end..])?;
@@ -42,7 +42,7 @@ pub struct Hole<'a> {
 }
 
 pub fn holes(text: &[u8]) -> Vec<Hole<'_>> {
-    let ranges: Vec<_> = stand_ins(text).collect();
+    let ranges: Vec<_> = markers(text).collect();
     let hole = |(at, range): (usize, &Range<usize>)| {
         let from = at.checked_sub(1).map_or(0, |last| ranges[last].end);
         let to = ranges.get(at + 1).map_or(text.len(), |next| next.start);

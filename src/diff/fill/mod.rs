@@ -52,7 +52,7 @@ fn gaps(value: &Value) -> Vec<Leaf<'_>> {
 
 fn stand_ins_of(leaf: &Leaf) -> Vec<Vec<u8>> {
     let text = leaf.text();
-    let ranges = masks::stand_ins(&text);
+    let ranges = masks::markers(&text);
     ranges.map(|range| text[range].to_vec()).collect()
 }
 
@@ -256,7 +256,7 @@ fn rebuilt<'a>(gap: &Leaf, secret: impl Fn(&[u8]) -> Option<&'a [u8]>) -> Option
     }
     let text = gap.text();
     let (mut clear, mut done) = (Vec::new(), 0);
-    for range in masks::stand_ins(&text) {
+    for range in masks::markers(&text) {
         clear.extend(&text[done..range.start]);
         done = range.end;
         clear.extend(secret(&text[range])?);

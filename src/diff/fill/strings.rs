@@ -4,6 +4,7 @@ use regex::bytes::regex;
 use serde_json::Value;
 
 use common::json::{Json, join_path};
+use mco::api::Resource;
 use mco::data_url::{self, DataUrl};
 use mco::kind::Kind;
 use mco::masks;
@@ -23,7 +24,7 @@ pub struct Leaf<'a> {
 pub fn leaves(object: &Value) -> Vec<Leaf<'_>> {
     let mut found = Vec::new();
     collect(String::new(), object, &mut found);
-    if object.text("kind") == Kind::SECRET.name {
+    if object.kind_name() == Kind::SECRET.name {
         for leaf in &mut found {
             leaf.is_base64 = leaf.place.starts_with("data.");
         }
@@ -93,14 +94,14 @@ impl Leaf<'_> {
     }
 
     pub fn is_redacted(&self) -> bool {
-        masks::has_stand_in(self.raw) || holds_stand_in(&self.text(), DEPTH)
+        masks::has_marker(self.raw) || holds_stand_in(&self.text(), DEPTH)
     }
 
     /// Whether its secrets, put in place of its stand-ins, give back the very string.
     /// They do not where redaction had to encode it in its own way, or reached into an inner encoding.
     pub fn can_be_rebuilt(&self) -> bool {
         let respelled = DataUrl::parse(self.raw)
-            .is_some_and(|url| masks::has_stand_in(url.header) || url.bytes().is_err());
+            .is_some_and(|url| masks::has_marker(url.header) || url.bytes().is_err());
         !respelled && !encodes_stand_in(&self.text(), DEPTH)
     }
 
@@ -119,7 +120,7 @@ fn inflated(bytes: Vec<u8>) -> Vec<u8> {
 }
 
 fn holds_stand_in(text: &[u8], depth: usize) -> bool {
-    masks::stand_ins(text).next().is_some() || encodes_stand_in(text, depth)
+    masks::markers(text).next().is_some() || encodes_stand_in(text, depth)
 }
 
 /// Whether base64 in the middle of `text` holds one. A stand-in takes 43 symbols.

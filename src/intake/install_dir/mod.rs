@@ -12,10 +12,11 @@ use serde_json::Value;
 pub use outside::Outside;
 
 use common::json::Json;
-use mco::release::{Release};
-use mco::view::{self, Body};
-use mco::document;
 use common::limits;
+use mco::api::Resource;
+use mco::document;
+use mco::release::Release;
+use mco::view::{self, Body};
 
 /// The folders of manifests. On the bootstrap host the second is copied over the first.
 const FOLDERS: [&str; 2] = ["manifests", "openshift"];
@@ -130,7 +131,7 @@ impl Directory {
         const IMAGE_SET: &str = "cluster-manifests/cluster-image-set.yaml";
         let of = |set: &Value| {
             let tag = set.text("spec.releaseImage").rsplit(':').next();
-            let name = set.text("metadata.name").trim_start_matches("openshift-");
+            let name = set.name().trim_start_matches("openshift-");
             tag.and_then(Release::parse).or(Release::parse(name))
         };
         Ok(match self.document(IMAGE_SET)? {

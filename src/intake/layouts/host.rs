@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Claim, Role, after, claimed, file_name};
+use crate::evidence::{Provenance, Side};
 use gather::bundle;
-use crate::evidence::{Side, Standing};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum HostFile {
@@ -66,12 +66,12 @@ const NODE_FILES: [(&str, &[&str], HostFile); 12] = [
 ];
 
 pub fn claim(path: &str) -> Option<Claim> {
-    let bootstrap = |standing| {
+    let bootstrap = |provenance| {
         claimed(
             "bootstrap host",
             Role::Objects {
                 side: Side::Bootstrap,
-                standing,
+                provenance,
                 kind: None,
             },
         )
@@ -90,11 +90,11 @@ pub fn claim(path: &str) -> Option<Claim> {
         return if name.contains('/') {
             claimed("bootstrap host", Role::Skip)
         } else {
-            bootstrap(Standing::Read)
+            bootstrap(Provenance::Read)
         };
     }
     if path.contains("/etc/mcs/bootstrap/") {
-        return bootstrap(Standing::Written);
+        return bootstrap(Provenance::Written);
     }
     if let Some(root) = path.strip_suffix("/etc/ssl/mcs/tls.crt") {
         return host(

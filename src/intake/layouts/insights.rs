@@ -1,7 +1,7 @@
 //! An Insights archive. Its objects may lack `kind` and `uid`.
 
 use super::{Claim, Role, claimed};
-use crate::evidence::{Side, Standing};
+use crate::evidence::{Provenance, Side};
 use mco::kind::Kind;
 
 pub fn claim(path: &str) -> Option<Claim> {
@@ -16,7 +16,7 @@ pub fn claim(path: &str) -> Option<Claim> {
         "Insights",
         Role::Objects {
             side: Side::Cluster,
-            standing: Standing::Read,
+            provenance: Provenance::Read,
             kind: Some(kind),
         },
     )

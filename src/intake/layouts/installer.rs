@@ -1,7 +1,7 @@
 //! The installer's log bundle, its install directory, and their copy under `/opt/openshift`.
 
 use super::{Claim, HostFile, Role, after, claimed, file_name, is_manifest_name};
-use crate::evidence::{Side, Standing};
+use crate::evidence::{Provenance, Side};
 use crate::intake::install_dir::state;
 
 pub fn claim(path: &str) -> Option<Claim> {
@@ -25,7 +25,7 @@ pub fn claim(path: &str) -> Option<Claim> {
             {
                 Role::Objects {
                     side: Side::Bootstrap,
-                    standing: Standing::Manifest,
+                    provenance: Provenance::Manifest,
                     kind: None,
                 }
             }

@@ -10,7 +10,7 @@ mod must_gather;
 pub use host::{HostFile, is_disk_path, is_etc};
 pub use must_gather::LAYOUT as MUST_GATHER;
 
-use crate::evidence::{Side, Standing};
+use crate::evidence::{Provenance, Side};
 use mco::kind::Kind;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +19,7 @@ pub enum Role {
     /// Objects of one side. `kind` is for those that do not state their own.
     Objects {
         side: Side,
-        standing: Standing,
+        provenance: Provenance,
         kind: Option<Kind>,
     },
     /// Objects, an Ignition config, a bundle's own records or pasted text: the contents will tell.
@@ -43,7 +43,7 @@ pub enum Role {
 impl Role {
     const CLUSTER: Role = Role::Objects {
         side: Side::Cluster,
-        standing: Standing::Read,
+        provenance: Provenance::Read,
         kind: None,
     };
 

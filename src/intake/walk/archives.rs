@@ -5,10 +5,10 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use super::{Place, Walker};
-use gather::bundle::Content;
 use crate::intake::layouts::Role;
 use crate::intake::unpack::{self, Metered};
 use common::limits;
+use gather::bundle::Content;
 
 impl Walker {
     pub(super) fn tar(&mut self, root: &Place, reader: &mut dyn Read) -> io::Result<()> {

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io;
 
 use super::place::{Member, Place};
-use gather::bundle::Content;
 use crate::intake::mentions;
+use gather::bundle::Content;
 
 pub enum Job {
     Read(Member),

@@ -15,11 +15,11 @@ use super::layouts::{self, Role};
 use super::room::Door;
 use super::unpack::{self, Format};
 use super::{kinds, mentions};
-use gather::bundle::{self, Bundle, Content};
 use crate::evidence::STANDARD_INPUT;
-use mco::document;
 use common::limits;
+use gather::bundle::{self, Bundle, Content};
 use job::{Log, failure};
+use mco::document;
 use place::Place;
 
 pub use job::Job;

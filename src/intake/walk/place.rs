@@ -1,7 +1,7 @@
 //! Where a file stands in an input.
 
-use gather::bundle::{self, Content};
 use crate::intake::layouts::{self, Claim};
+use gather::bundle::{self, Content};
 
 pub struct Member {
     /// The path by which it is recognised. An archive counts as a folder.

@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 
 use super::annotations::Annotations;
 use super::{Field, Outlined};
-use common::json::Json;
-use mco::kind::Kind;
 use crate::messages::details;
 use crate::messages::records::{Record, Shape};
-use mco::name::pool_of;
 use crate::paste::cells::{is_name, is_rendered, is_status};
 use crate::paste::command::Command;
 use crate::paste::objects::{self, OPERATOR};
+use common::json::Json;
+use mco::kind::Kind;
+use mco::name::pool_of;
 
 const COUNTS: [&str; 5] = [
     "machineCount",

@@ -8,10 +8,10 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::command::Command;
-use mco::PREFIX;
 use crate::messages::records::{Record, Shape, is_gap};
 use crate::messages::unwrap;
 use draft::Draft;
+use mco::PREFIX;
 
 const ANNOTATIONS: [&str; 6] = [
     "currentConfig",

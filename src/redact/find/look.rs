@@ -160,7 +160,7 @@ impl Scan<'_> {
                 self.has_encodings = true;
                 let is_document = text.contains('\n') || text.starts_with('{');
                 let is_mask =
-                    masks::is_placeholder(text) || masks::starts_with_stand_in(text.as_bytes());
+                    masks::is_placeholder(text) || masks::starts_with_marker(text.as_bytes());
                 if (self.redactor).holds_secret(&decoded, self.author.of_data(), self.depth + 1) {
                     self.hide(whole);
                 } else if !(is_document || is_mask) {
@@ -246,10 +246,7 @@ impl Scan<'_> {
         let is_digest = starts_with_any(word, "sha256- sha384- sha512-");
         let is_variable =
             self.text[..range.start].ends_with(b"${") || self.rest(range.end).starts_with(b"=$");
-        is_prefixed
-            || is_digest
-            || is_variable
-            || masks::has_stand_in(&String::from_utf8_lossy(word))
+        is_prefixed || is_digest || is_variable || masks::has_marker(&String::from_utf8_lossy(word))
     }
 
     fn is_random_piece(&self, piece: Range<usize>, word: Range<usize>) -> bool {

@@ -103,7 +103,7 @@ impl Scan<'_> {
             && (is_jumble(value) || (is_plain && variety(value) >= 10));
         let is_password =
             !is_code && values::is_much_like_a_password(value) && !values::is_harmless(value);
-        if (is_password || is_long_noise) && !masks::has_stand_in(&String::from_utf8_lossy(value)) {
+        if (is_password || is_long_noise) && !masks::has_marker(&String::from_utf8_lossy(value)) {
             self.suspect(start..range.end);
         }
     }

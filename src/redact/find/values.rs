@@ -42,7 +42,7 @@ pub fn is_harmless(value: &[u8]) -> bool {
                 || is_path(first_word)
                 || starts_with_any(value, "file: env: fd: http:// https:// data: -----BEGIN")
                 || value.starts_with(ENCODED_STAND_IN)
-                || masks::starts_with_stand_in(value)
+                || masks::starts_with_marker(value)
         }
     }
 }

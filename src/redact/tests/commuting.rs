@@ -132,7 +132,7 @@ fn a_value_comes_out_the_same_in_its_object_and_in_its_file() {
         if is_encoded {
             shown = String::from_utf8(data_url::from_base64(shown.as_bytes()).unwrap()).unwrap();
         }
-        assert!(masks::has_stand_in(&shown), "{field}");
+        assert!(masks::has_marker(&shown), "{field}");
         assert_eq!(contents_of(&config), template.replace('§', &shown));
     }
 }

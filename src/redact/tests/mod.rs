@@ -15,7 +15,7 @@ fn redactor() -> Redactor {
 
 /// `text` with each stand-in as `#`.
 fn shape(text: &str) -> String {
-    masks::without_stand_ins(text).replace('\0', "#")
+    masks::without_markers(text).replace('\0', "#")
 }
 
 fn config_with(path: &str, source: &str) -> Value {

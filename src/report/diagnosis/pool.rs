@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use crate::diagnosis::{
     Cause, Checksum, Effect, Missing, Mode, Origin, Pool, Rendered, Repair, Suppliers, Verdict, Way,
 };
-use mco::entries::Id;
-use mco::kind::Kind;
 use crate::report::outline::{Block, Case, Section, Tone};
 use crate::report::parts;
 use crate::report::phrase::Phrase;
 use common::words::some_of;
+use mco::entries::Id;
+use mco::kind::Kind;
 
 pub fn tone(verdict: Verdict) -> Tone {
     match verdict {

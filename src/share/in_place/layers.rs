@@ -7,8 +7,8 @@ use std::path::Path;
 use tempfile::SpooledTempFile;
 
 use crate::intake::unpack::{self, Format, Metered};
-use common::limits;
 use crate::redact::{Purpose, Redactor};
+use common::limits;
 
 /// Formats in which a secret would pass unseen.
 const UNOPENED: [(&[u8], &str); 4] = [

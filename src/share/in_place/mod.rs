@@ -14,8 +14,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use gather::Stop;
 use crate::redact::{Purpose, Redactor, Secrecy};
+use gather::Stop;
 use layers::Copier;
 pub use layers::is_plain;
 pub use target::Writer;

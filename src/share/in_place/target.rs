@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 
 use super::layers::{self, Copier, Outcome};
 use super::writers::{Overwriter, has_writer};
-use gather::Stop;
-use common::limits;
 use crate::redact::{Purpose, Redactor};
+use common::limits;
+use gather::Stop;
 
 /// How long a writer that opened a file just as it was replaced may take to close it.
 const LATE_WRITER: Duration = Duration::from_secs(2);

@@ -19,8 +19,8 @@ use crate::patience::Patience;
 use crate::ssh::Connection;
 use common::json::Json;
 use common::limits;
-use mco::OPERATOR_NAMESPACE;
 use common::words::brief;
+use mco::OPERATOR_NAMESPACE;
 
 /// The daemon's container, and the start of its pods' names.
 pub const DAEMON: &str = "machine-config-daemon";

@@ -10,6 +10,7 @@ use super::objects::{self, Cut, Renders};
 use crate::hosted::HostedCluster;
 use crate::profile::Objects;
 use common::json::{Json, list_items};
+use mco::api::Resource;
 use mco::kind::Kind;
 use mco::{OPERATOR_NAMESPACE, data_url};
 
@@ -67,7 +68,7 @@ impl Cluster {
             .filter(|pod| pod["spec"]["nodeName"] == node)
             .max_by_key(|pod| pod["status"]["phase"] == "Running")
             .context("the node has none")?;
-        Ok(pod.text("metadata.name").to_owned())
+        Ok(pod.name().to_owned())
     }
 
     /// The admin kubeconfig that this management cluster keeps for a hosted cluster. It is used, and not saved.

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow};
 use kube::config::{self, AuthInfo, KubeConfigOptions, KubeconfigError};
 use serde_json::json;
 
-use mco::document;
 use mco::data_url;
+use mco::document;
 
 #[derive(Clone)]
 pub struct Kubeconfig(config::Kubeconfig);

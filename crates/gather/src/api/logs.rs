@@ -10,6 +10,7 @@ use crate::bundle::Content;
 use crate::ledger::Source;
 use crate::profile::Logs;
 use common::json::Json;
+use mco::api::Resource;
 
 /// There is a daemon on every node. Those of the control plane and of degraded nodes come first.
 const MOST_PODS: usize = 24;
@@ -36,7 +37,7 @@ pub async fn collect(cluster: &Cluster, wanted: &Logs, source: &Source) {
     for pod in pods.iter().skip(MOST_PODS) {
         let reason = format!("only the logs of {MOST_PODS} pods are taken");
         source.add(
-            &format!("logs/{namespace}/{}", pod.text("metadata.name")),
+            &format!("logs/{namespace}/{}", pod.name()),
             Content::NotThere(reason),
         );
     }
@@ -52,7 +53,7 @@ fn rank(pod: &Value, nodes: &[Value]) -> (bool, bool, bool) {
         .find(|node| node["metadata"]["name"] == pod["spec"]["nodeName"])
         .unwrap_or(&Value::Null);
     (
-        pod.text("metadata.name").starts_with(DAEMON),
+        pod.name().starts_with(DAEMON),
         !is_control_plane(node),
         node["metadata"]["annotations"][format!("{}state", mco::PREFIX)] == "Done",
     )
@@ -68,7 +69,7 @@ fn logs_of<'a>(pod: &'a Value, wanted: &'a Logs) -> Vec<Log<'a>> {
         }
         let log = Log {
             namespace: &wanted.namespace,
-            pod: pod.text("metadata.name"),
+            pod: pod.name(),
             container,
             previous: false,
         };

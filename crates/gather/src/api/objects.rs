@@ -11,6 +11,7 @@ use crate::bundle::{Compressed, Content, IN_OWN_FILES};
 use crate::profile::Objects;
 use common::json::{Json, list_items, plain};
 use common::limits;
+use mco::api::Resource;
 use mco::data_url::escape;
 use mco::kind::Kind;
 use mco::name;
@@ -97,9 +98,9 @@ fn list(items: Vec<Value>, metadata: Value, renders: &Renders) -> Value {
 }
 
 fn take_renders(items: &mut Vec<Value>, renders: &mut Renders) {
-    let is_render = |item: &mut Value| name::pool_of(item.text("metadata.name")).is_some();
+    let is_render = |item: &mut Value| name::pool_of(item.name()).is_some();
     for render in items.extract_if(.., is_render) {
-        let name = render.text("metadata.name").to_owned();
+        let name = render.name().to_owned();
         renders.insert(name, Compressed::of(&as_saved(&render)));
     }
 }

@@ -11,9 +11,10 @@ use super::shell::{Shell, exact_path};
 use crate::bundle::{self, Content, Survey, SurveyedFile};
 use crate::ledger::Source;
 use common::json::Json;
+use common::limits;
+use mco::api::Resource;
 use mco::disk::{self, Expected};
 use mco::view::Body;
-use common::limits;
 
 /// libssh2 cannot send a command of more than 32 kB.
 const PATHS_PER_COMMAND: usize = 100;
@@ -35,7 +36,7 @@ pub async fn survey(shell: &Shell<'_>, source: &Source) -> Result<()> {
         files.extend(look_at(shell, paths, source).await?);
     }
     let survey = Survey {
-        config: config.text("metadata.name").to_owned(),
+        config: config.name().to_owned(),
         files,
     };
     source.add(

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::Files;
 use crate::Address;
 use common::json::Json;
+use mco::api::Resource;
 
 const CLUSTER_API: &str = ".clusterapi_output/";
 
@@ -82,7 +83,7 @@ fn install_config(files: &mut Files, state: &Value) -> Value {
 
 /// "" if the config does not have both parts of it.
 fn api_name(config: &Value) -> String {
-    match (config.text("metadata.name"), config.text("baseDomain")) {
+    match (config.name(), config.text("baseDomain")) {
         ("", _) | (_, "") => String::new(),
         (name, domain) => format!("api.{name}.{}", domain.trim_end_matches('.')),
     }

@@ -10,9 +10,9 @@ use serde_json::Value;
 pub use hosts::address_of;
 
 use super::Address;
-use mco::document;
 use common::json::Json;
 use mco::data_url;
+use mco::document;
 
 const STATE: &str = ".openshift_install_state.json";
 

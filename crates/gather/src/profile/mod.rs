@@ -11,21 +11,15 @@ use serde::Deserialize;
 
 pub use objects::{Objects, Pattern};
 
-use crate::hosted::HostedCluster;
-use mco::render::INPUTS;
 use crate::bundle;
+use crate::hosted::HostedCluster;
 use mco::document;
+use mco::render::INPUTS;
 
 const BUILT_IN: [(&str, &str); 3] = [
     ("default", include_str!("../../profiles/default.toml")),
-    (
-        "node-disk",
-        include_str!("../../profiles/node-disk.toml"),
-    ),
-    (
-        "hypershift",
-        include_str!("../../profiles/hypershift.toml"),
-    ),
+    ("node-disk", include_str!("../../profiles/node-disk.toml")),
+    ("hypershift", include_str!("../../profiles/hypershift.toml")),
 ];
 const MOST_EXTENSIONS: usize = 8;
 

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use regex::regex;
 use ssh2_config::{DefaultAlgorithms, HostParams, ParseRule};
 
-use mco::document;
 use crate::address::Address;
+use mco::document;
 
 /// The login of every CoreOS host.
 const CORE: &str = "core";

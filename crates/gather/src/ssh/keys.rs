@@ -11,8 +11,8 @@ use ssh2::{Agent, ErrorCode, Session};
 
 use super::config::SshConfig;
 use super::connection::Connection;
-use mco::document;
 use common::words::visible;
+use mco::document;
 
 const USUAL: [&str; 3] = ["id_ed25519", "id_ecdsa", "id_rsa"];
 const PASSPHRASE_VARIABLE: &str = "BOOTDRIFT_KEY_PASSPHRASE";

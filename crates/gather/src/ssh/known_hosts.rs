@@ -8,8 +8,8 @@ use ssh_key::known_hosts::{Entry, HostPatterns, Marker};
 use ssh_key::{HashAlg, PublicKey};
 use ssh2::{CheckResult, KnownHostFileKind, Session};
 
-use mco::document;
 use crate::address::Address;
+use mco::document;
 
 /// Each type of key, and the algorithms that present it.
 const ALGORITHMS: [(&str, &str); 5] = [

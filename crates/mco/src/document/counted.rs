@@ -7,8 +7,8 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor}
 use serde_json::{Map, Value};
 
 use super::allowance::{self, LIST_ITEM};
-use common::limits;
 use crate::view;
+use common::limits;
 
 thread_local! {
     /// How many maps and lists lie around the value that is being built.

@@ -6,10 +6,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use common::json::{Json, is_blank, leaves};
 use crate::entries::{Entries, Id, Sequence};
 use crate::masks;
 use crate::view::{Body, View};
+use common::json::{Json, is_blank, leaves};
 
 /// The fields beside the Ignition config that the daemon compares. It does not compare the extensions' image.
 const FIELDS: [&str; 4] = ["osImageURL", "kernelArguments", "kernelType", "extensions"];

@@ -10,10 +10,9 @@ use serde_json::Value;
 
 use super::Effect;
 use super::registries::REGISTRIES_CONF;
-use common::json::Json;
 use crate::entries::Id;
 use crate::release::{Fact, Release, fact};
-
+use common::json::Json;
 
 const PULL_SECRET: &str = "/var/lib/kubelet/config.json";
 const GPG_KEYS: &str = "/etc/machine-config-daemon/no-reboot/containers-gpg.pub";
@@ -105,8 +104,8 @@ impl Policies {
         let merged = configuration.at("status.nodeDisruptionPolicyStatus.clusterPolicies");
         // In 4.16 they are a preview, and the operator writes the merged list only where that is switched on.
         let is_merged = !merged.list("files").is_empty();
-        let configurable =
-            release.has(fact::DISRUPTION_POLICIES) || (release.has(fact::DISRUPTION_POLICIES_AS_PREVIEW) && is_merged);
+        let configurable = release.has(fact::DISRUPTION_POLICIES)
+            || (release.has(fact::DISRUPTION_POLICIES_AS_PREVIEW) && is_merged);
         let mut policies = Self {
             release,
             configurable,
@@ -152,9 +151,17 @@ impl Policies {
         let reload_crio = [Action::reload("crio.service")];
         let new_trust = [UPDATE_TRUST, "crio.service"].map(Action::restart);
         self.add_if(fact::UPDATES_WITHOUT_REBOOT, PULL_SECRET, &[]);
-        self.add_if(fact::UPDATES_WITHOUT_REBOOT, REGISTRIES_CONF, &[Action::Registries]);
+        self.add_if(
+            fact::UPDATES_WITHOUT_REBOOT,
+            REGISTRIES_CONF,
+            &[Action::Registries],
+        );
         self.add_if(fact::RELOADS_SIGNATURE_POLICY, GPG_KEYS, &reload_crio);
-        self.add_if(fact::RELOADS_SIGNATURE_POLICY, SIGNATURE_POLICY, &reload_crio);
+        self.add_if(
+            fact::RELOADS_SIGNATURE_POLICY,
+            SIGNATURE_POLICY,
+            &reload_crio,
+        );
         self.add_if(fact::RESTARTS_FOR_CA_BUNDLE, USER_CA_BUNDLE, &new_trust);
         self.add_if(fact::RELOADS_SIGSTORE, SIGSTORE_FOLDER, &reload_crio);
         self.add_if(fact::IGNORES_NMSTATE, NMSTATE_FOLDER, &[]);
@@ -162,23 +169,49 @@ impl Policies {
 
     fn add_built_in_rules(&mut self) {
         self.add_common();
-        self.add_if(fact::UPDATES_WITHOUT_REBOOT, "/etc/kubernetes/kubelet-ca.crt", &[]);
-        self.add_if(fact::IGNORES_INTERNAL_PULL_SECRET, "/etc/mco/internal-registry-pull-secret.json", &[]);
+        self.add_if(
+            fact::UPDATES_WITHOUT_REBOOT,
+            "/etc/kubernetes/kubelet-ca.crt",
+            &[],
+        );
+        self.add_if(
+            fact::IGNORES_INTERNAL_PULL_SECRET,
+            "/etc/mco/internal-registry-pull-secret.json",
+            &[],
+        );
     }
 
     fn add_defaults(&mut self) {
         self.add_common();
-        self.add_if(fact::RELOADS_NAMESPACE_POLICIES, "/etc/crio/policies", &[Action::reload("crio.service")]);
+        self.add_if(
+            fact::RELOADS_NAMESPACE_POLICIES,
+            "/etc/crio/policies",
+            &[Action::reload("crio.service")],
+        );
         let kubelet = [Action::DaemonReload, Action::restart("kubelet.service")];
         let registry = [Action::DaemonReload, Action::restart(IMAGE_REGISTRY)];
-        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS, "/etc/kubernetes/credential-providers", &kubelet[1..]);
-        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS,
+        self.add_if(
+            fact::RESTARTS_FOR_NEW_INPUTS,
+            "/etc/kubernetes/credential-providers",
+            &kubelet[1..],
+        );
+        self.add_if(
+            fact::RESTARTS_FOR_NEW_INPUTS,
             "/etc/systemd/system/kubelet.service.d/40-kubelet-crio-image-credential-provider.conf",
             &kubelet,
         );
-        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS, "/etc/iri-registry", &registry[1..]);
-        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS, "/usr/local/bin/load-registry-image.sh", &registry[1..]);
-        self.add_if(fact::RESTARTS_FOR_NEW_INPUTS,
+        self.add_if(
+            fact::RESTARTS_FOR_NEW_INPUTS,
+            "/etc/iri-registry",
+            &registry[1..],
+        );
+        self.add_if(
+            fact::RESTARTS_FOR_NEW_INPUTS,
+            "/usr/local/bin/load-registry-image.sh",
+            &registry[1..],
+        );
+        self.add_if(
+            fact::RESTARTS_FOR_NEW_INPUTS,
             "/etc/pki/ca-trust/source/anchors/iri-root-ca.crt",
             &[Action::restart(UPDATE_TRUST)],
         );

@@ -5,9 +5,9 @@
 use serde_json::Value;
 
 use super::changed::Parsed;
-use common::json::{Json, is_blank};
 use crate::entries::Id;
 use crate::release::{Release, fact};
+use common::json::{Json, is_blank};
 
 const FORCE_FILE: &str = "/run/machine-config-daemon-force";
 
@@ -74,10 +74,16 @@ fn sections(old: &Parsed, new: &Parsed, release: Release, configuration: Option<
     });
     let is_checked = |name: &str| !overrides.iter().any(|it| it == name);
     let sections = [
-        ("ignition.version", release.has(fact::REFUSES_OTHER_IGNITION_VERSION)),
+        (
+            "ignition.version",
+            release.has(fact::REFUSES_OTHER_IGNITION_VERSION),
+        ),
         ("networkd", release.has(fact::REFUSES_NETWORKD)),
         ("passwd.groups", true),
-        ("kernelArguments", release.has(fact::REFUSES_IGNITION_KERNEL_ARGUMENTS)),
+        (
+            "kernelArguments",
+            release.has(fact::REFUSES_IGNITION_KERNEL_ARGUMENTS),
+        ),
         ("storage.disks", is_checked("Disks")),
         ("storage.filesystems", is_checked("FileSystems")),
         ("storage.raid", is_checked("Raid")),

@@ -60,7 +60,6 @@ impl Registry {
     }
 }
 
-
 pub fn judge(specs: [&Parsed; 2], release: Release) -> Verdict {
     if !release.has(fact::MIRRORS_WITHOUT_DRAIN) {
         return Verdict::Unsafe(format!("every change of it drains in {release}"));
@@ -80,7 +79,7 @@ fn read(spec: &Parsed) -> Result<Conf, Verdict> {
     };
     let text = String::from_utf8_lossy(&bytes);
     toml::from_str(&text).map_err(|_| {
-        let is_masked = masks::has_stand_in(&text)
+        let is_masked = masks::has_marker(&text)
             || masks::has_foreign_mask(&text)
             || masks::is_placeholder(&text);
         if is_masked {

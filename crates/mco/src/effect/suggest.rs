@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::changed::{Parsed, unit_of};
 use super::{Effect, EntryAction};
-use common::json::Json;
 use crate::entries::Id;
+use common::json::Json;
 
 /// The API takes no more policies for files, and no more for units.
 const MOST_POLICIES: usize = 50;

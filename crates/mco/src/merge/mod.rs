@@ -8,6 +8,7 @@ use std::ops::Deref;
 use serde_json::{Value, json};
 
 use super::ignition;
+use crate::api::Resource;
 use crate::release::{Fact, Release, Spec, fact};
 use common::json::Json;
 use layers::Layers;
@@ -32,10 +33,19 @@ impl Era {
     const ALL: [(Era, Fact); 7] = [
         (Era::Ignition3, fact::IGNITION_3),
         (Era::OsImagesInSources, fact::OS_IMAGES_IN_SOURCES),
-        (Era::IgnitionKernelArguments, fact::IGNITION_KERNEL_ARGUMENTS),
-        (Era::RepeatedKernelArguments, fact::REPEATED_KERNEL_ARGUMENTS),
+        (
+            Era::IgnitionKernelArguments,
+            fact::IGNITION_KERNEL_ARGUMENTS,
+        ),
+        (
+            Era::RepeatedKernelArguments,
+            fact::REPEATED_KERNEL_ARGUMENTS,
+        ),
         (Era::WorkerSourcesFirst, fact::WORKER_SOURCES_FIRST),
-        (Era::OverrideDropsCompression, fact::OVERRIDE_DROPS_COMPRESSION),
+        (
+            Era::OverrideDropsCompression,
+            fact::OVERRIDE_DROPS_COMPRESSION,
+        ),
         (Era::OsImagesOnlyFromUsers, fact::OS_IMAGES_ONLY_FROM_USERS),
     ];
 
@@ -76,7 +86,7 @@ pub struct Source {
 
 impl Source {
     pub fn new(config: &Value, era: Era) -> Self {
-        let name = config.text("metadata.name");
+        let name = config.name();
         let fields = config.members("spec").filter(|(name, _)| *name != "config");
         let mut spec = Value::from_iter(fields.map(|(name, value)| (name, value.clone())));
         spec["config"] = ignition::parsed(config.at("spec.config"), era == Era::Ignition2);
@@ -130,7 +140,8 @@ impl Renderer {
 
     /// Puts sources in the order of merging: a later one overrides an earlier one.
     pub fn sort(&self, sources: &mut [impl Deref<Target = Source>]) {
-        let comes_late = |source: &Source| self.era >= Era::WorkerSourcesFirst && !source.worker_role;
+        let comes_late =
+            |source: &Source| self.era >= Era::WorkerSourcesFirst && !source.worker_role;
         sources.sort_by(|a, b| (comes_late(a), &a.name).cmp(&(comes_late(b), &b.name)));
     }
 
@@ -149,7 +160,10 @@ impl Renderer {
         if self.era == Era::IgnitionKernelArguments {
             arguments.extend(all("config.kernelArguments.shouldExist"));
         }
-        if matches!(self.era, Era::OsImagesInSources | Era::IgnitionKernelArguments) {
+        if matches!(
+            self.era,
+            Era::OsImagesInSources | Era::IgnitionKernelArguments
+        ) {
             let mut seen = std::collections::HashSet::new();
             arguments.retain(|argument| seen.insert(argument.to_string()));
         }
@@ -163,7 +177,8 @@ impl Renderer {
             if let kernel @ ("realtime" | "64k-pages") = source.spec.text("kernelType") {
                 set("kernelType", json!(kernel));
             }
-            let sets_images = self.era >= Era::OsImagesInSources && !(self.era >= Era::OsImagesOnlyFromUsers && source.generated);
+            let sets_images = self.era >= Era::OsImagesInSources
+                && !(self.era >= Era::OsImagesOnlyFromUsers && source.generated);
             for image in IMAGES
                 .iter()
                 .filter(|image| sets_images && !source.spec.text(image).is_empty())
@@ -188,9 +203,10 @@ impl Renderer {
             if self.era >= Era::OsImagesInSources && !file.contains_key("overwrite") {
                 file.insert("overwrite".into(), json!(true));
             }
-            if let (true, Some(Value::Object(contents))) =
-                (self.era >= Era::OverrideDropsCompression, file.get_mut("contents"))
-            {
+            if let (true, Some(Value::Object(contents))) = (
+                self.era >= Era::OverrideDropsCompression,
+                file.get_mut("contents"),
+            ) {
                 contents.retain(|key, value| key != "compression" || value != "");
                 if contents.is_empty() {
                     file.remove("contents");
@@ -306,7 +322,10 @@ mod tests {
             fields(Era::Ignition3),
             [json!(["a", "a"]), json!("base"), json!(true)]
         );
-        assert_eq!(fields(Era::OsImagesInSources), [json!(["a"]), json!("own"), json!(true)]);
+        assert_eq!(
+            fields(Era::OsImagesInSources),
+            [json!(["a"]), json!("own"), json!(true)]
+        );
         assert_eq!(
             fields(Era::RepeatedKernelArguments),
             [json!(["a", "a"]), json!("own"), json!(true)]

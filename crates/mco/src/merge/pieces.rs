@@ -8,8 +8,8 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Era, Renderer, Source};
-use common::json::{self, Json, is_blank};
 use crate::entries::Id;
+use common::json::{self, Json, is_blank};
 
 /// A part of a spec that is merged without regard to the others.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -122,7 +122,10 @@ impl Pieces {
 
     /// The lists that a swap is sure to change, as they are only joined. It takes no merge to see that.
     pub fn relisted_by(&self, swap: &Swap, renderer: &Renderer) -> Vec<Id> {
-        let drops_repeats = matches!(renderer.era, Era::OsImagesInSources | Era::IgnitionKernelArguments);
+        let drops_repeats = matches!(
+            renderer.era,
+            Era::OsImagesInSources | Era::IgnitionKernelArguments
+        );
         let joined = ["extensions"]
             .into_iter()
             .chain((!drops_repeats).then_some("kernelArguments"));

@@ -5,9 +5,9 @@ use std::path::Path;
 use regex::regex;
 
 use super::{Context, NotJudged, Reach, Why, text};
-use crate::document;
 use crate::data_url;
-use crate::release::{Release};
+use crate::document;
+use crate::release::Release;
 
 /// Whether a file's path, from the top of a repository, shows that it is for people or for the repository's tools.
 pub fn is_unrelated_path(path: &Path) -> bool {

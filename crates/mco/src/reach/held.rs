@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::{Context, NotJudged, Reach, Scope, Why, text};
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::Kind;
+use common::json::Json;
 
 /// An object's copy of itself.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -38,7 +39,7 @@ pub fn one(object: &Value, context: Context) -> Option<NotJudged> {
     }
     let (reason, scope) = match super::classify(object, context) {
         Reach::Unrelated => return None,
-        Reach::Judged(Kind::CONFIG_MAP) if object.text("metadata.namespace").is_empty() => {
+        Reach::Judged(Kind::CONFIG_MAP) if object.namespace().is_empty() => {
             return None;
         }
         Reach::Judged(kind) => (
@@ -76,7 +77,7 @@ struct Search {
 
 impl Search {
     fn through(holder: &Value, context: Context) -> Self {
-        let version = holder.text("apiVersion");
+        let version = holder.api_version();
         let mut search = Self {
             context,
             may_run: !version.starts_with("monitoring.") && !version.starts_with("console."),

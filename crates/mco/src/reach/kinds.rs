@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Why;
+use crate::api::Resource;
 use common::json::Json;
 
 type Table = &'static [(&'static str, &'static str)];
@@ -142,9 +143,9 @@ const CLASSES: [(Table, Class); 5] = [
 ];
 
 pub fn class(object: &Value) -> Class {
-    let version = object.text("apiVersion");
+    let version = object.api_version();
     let group = version.rsplit_once('/').map_or("", |(group, _)| group);
-    let kind = object.text("kind");
+    let kind = object.kind_name();
     if (group, kind) == ("operators.coreos.com", "Subscription")
         && HARMLESS_PACKAGES.contains(&object.text("spec.name"))
     {

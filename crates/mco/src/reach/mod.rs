@@ -17,8 +17,9 @@ pub use scope::Scope;
 
 use super::OPERATOR_NAMESPACE;
 use super::kind::Kind;
-use crate::release::{Release};
 use super::render::Input;
+use crate::api::Resource;
+use crate::release::Release;
 use common::json::Json;
 use kinds::Class;
 
@@ -139,18 +140,14 @@ pub fn is_judged(kind: Kind) -> bool {
 }
 
 fn is_read(kind: Kind, object: &Value) -> bool {
-    let has_its_name = only_name(kind).is_none_or(|name| object.text("metadata.name") == name);
+    let has_its_name = only_name(kind).is_none_or(|name| object.name() == name);
     let is_elsewhere = matches!(kind, Kind::SECRET | Kind::CONFIG_MAP)
-        && !matches!(object.text("metadata.namespace"), "openshift-config" | "");
+        && !matches!(object.namespace(), "openshift-config" | "");
     is_judged(kind) && has_its_name && !is_elsewhere
 }
 
 fn is_served(kind: Kind, object: &Value) -> bool {
-    let version = object
-        .text("apiVersion")
-        .rsplit('/')
-        .next()
-        .unwrap_or_default();
+    let version = object.api_version().rsplit('/').next().unwrap_or_default();
     version.is_empty() || kind.versions.contains(&version)
 }
 

@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::Kind;
-use crate::placement::{Place, place};
+use crate::placement::{Placement, place};
 use crate::release::{Release, fact};
 use crate::render::{Objects, pools};
 use crate::{PREFIX, selector};
+use common::json::Json;
 
 const NODE_ROLE: &str = "node-role.kubernetes.io/";
 
@@ -36,7 +37,7 @@ impl Scope {
         let given = |path| Some(spec.at(path)).filter(|it| it.is_object()).cloned();
         let by_labels = |path| given(path).map(|labels| json!({"matchLabels": labels}));
         let one = |selection: Option<Selection>| selection.map(|it| vec![it]);
-        let selections = match object.text("kind") {
+        let selections = match object.kind_name() {
             "MachineConfig" => return Self::of_source(object),
             "KubeletConfig" | "ContainerRuntimeConfig" => {
                 one(given("machineConfigPoolSelector").map(Selection::Pools))
@@ -72,9 +73,7 @@ impl Scope {
 
     /// Of a MachineConfig, or of the Butane config that becomes one.
     pub(super) fn of_source(config: &Value) -> Self {
-        Self::Some(vec![Selection::Source(
-            config.at("metadata.labels").clone(),
-        )])
+        Self::Some(vec![Selection::Source(config.labels().clone())])
     }
 
     pub fn and(self, other: Self) -> Self {
@@ -102,9 +101,7 @@ impl Scope {
             }
         }
         let reached = all_pools.iter().zip(is_reached).filter(|(_, is)| *is);
-        reached
-            .map(|(pool, _)| pool.text("metadata.name"))
-            .collect()
+        reached.map(|(pool, _)| pool.name()).collect()
     }
 }
 
@@ -113,11 +110,11 @@ impl Selection {
         match self {
             Self::Source(labels) => pools::selects(pool, &json!({"metadata": {"labels": labels}})),
             Self::Pools(wanted) => (pools::inherited(objects, pool).iter())
-                .any(|origin| selector::matches(wanted, origin.at("metadata.labels"))),
+                .any(|origin| selector::matches(wanted, origin.labels())),
             Self::Nodes(wanted) => may_have(pool, objects, |node| {
-                selector::matches(wanted, node.at("metadata.labels"))
+                selector::matches(wanted, node.labels())
             }),
-            Self::Node(name) => may_have(pool, objects, |node| node.text("metadata.name") == name),
+            Self::Node(name) => may_have(pool, objects, |node| node.name() == name),
         }
     }
 }
@@ -125,7 +122,7 @@ impl Selection {
 /// Whether one of the pool's nodes is such a node, or is missing from `objects`.
 fn may_have(pool: &Value, objects: &Objects, is_such: impl Fn(&Value) -> bool) -> bool {
     let all_pools = Vec::from_iter(objects.all(Kind::POOL));
-    let here = Place::Pool(pool.text("metadata.name"));
+    let here = Placement::Pool(pool.name());
     let nodes = objects.all(Kind::NODE);
     let nodes = Vec::from_iter(nodes.filter(|node| place(node, &all_pools) == here));
     let are_missing = match pool.at("status.machineCount").as_u64() {

@@ -3,8 +3,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::document;
 use crate::data_url::{deflate, escape, to_base64};
+use crate::document;
 use crate::render::{Objects, pools};
 
 const RELEASE: Release = Release::v4(18);

@@ -6,9 +6,9 @@ use regex::regex;
 use serde_json::Value;
 
 use super::{Context, NotJudged, Reach, Why, held, kinds};
+use crate::data_url;
 use crate::document;
 use common::json::Json;
-use crate::data_url;
 
 /// How many times its own size a text may grow to, over all its layers of base64 and gzip.
 const MOST_GROWTH: usize = 100;

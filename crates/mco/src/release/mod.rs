@@ -1,8 +1,8 @@
 //! OpenShift releases, by major and minor version.
 
+pub mod fact;
 mod row;
 mod span;
-pub mod fact;
 
 use std::fmt;
 use std::str::FromStr;

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use common::json::Json;
 use crate::merge::{Era, Renderer, Source};
-use crate::release::{Release};
+use crate::release::Release;
+use common::json::Json;
 
 /// The rules by which `configs` merge into `rendered`, or else the likeliest; and whether they do.
 pub fn fit_merge(

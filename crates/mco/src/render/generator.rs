@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::{Objects, Side};
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::ObjectRef;
 use crate::release::{Checked, Fact, Release};
+use common::json::Json;
 
 pub struct Generator {
     /// "the registries controller".
@@ -30,14 +31,14 @@ pub struct Context<'a> {
     pub observed: &'a [Value],
     pub release: Release,
     /// The release whose rules are followed. Fixes are backported, so a cluster's own sources decide it.
-    pub dialect: Release,
+    pub rules: Release,
     pub side: Side,
 }
 
 impl<'a> Context<'a> {
     /// The pool's name.
     pub fn role(&self) -> &'a str {
-        self.pool.text("metadata.name")
+        self.pool.name()
     }
 
     /// Whether the operator made the pool, and has templates for its role.
@@ -45,9 +46,9 @@ impl<'a> Context<'a> {
         matches!(self.role(), "master" | "worker" | "arbiter")
     }
 
-    /// Whether the dialect has this rule.
+    /// Whether the release that is followed has this fact.
     pub fn has(&self, fact: Fact) -> bool {
-        self.dialect.has(fact)
+        self.rules.has(fact)
     }
 
     pub fn at_bootstrap(&self) -> bool {
@@ -55,9 +56,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn observed_named(&self, name: &str) -> Option<&'a Value> {
-        self.observed
-            .iter()
-            .find(|source| source.text("metadata.name") == name)
+        self.observed.iter().find(|source| source.name() == name)
     }
 }
 
@@ -80,18 +79,18 @@ pub enum Failure {
 /// How a generator stands with one pool of one cluster.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fit {
-    /// In this dialect it gives the cluster's sources byte for byte.
+    /// By this release's rules it gives the cluster's sources byte for byte.
     Reproduces(Release),
     /// The cluster has no file of its making, and it generates none.
     Untried(Release),
-    /// No dialect gives the cluster's sources. The likeliest, and what went wrong in it.
+    /// No release's rules give the cluster's sources. The likeliest, and what went wrong in it.
     Differs(Release, String),
 }
 
 impl Fit {
-    pub fn dialect(&self) -> Release {
-        let (Fit::Reproduces(dialect) | Fit::Untried(dialect) | Fit::Differs(dialect, _)) = self;
-        *dialect
+    pub fn rules(&self) -> Release {
+        let (Fit::Reproduces(rules) | Fit::Untried(rules) | Fit::Differs(rules, _)) = self;
+        *rules
     }
 }
 
@@ -109,18 +108,9 @@ impl Generator {
     pub fn fit(&self, cluster: &Context, same: impl Fn(&Value, &Value) -> bool) -> Fit {
         let is_own = |source: &&Value| (self.owns)(name(source), cluster.role());
         let own: Vec<_> = cluster.observed.iter().filter(is_own).collect();
-        let fault = |dialect| {
-            self.fault(
-                &Context {
-                    dialect,
-                    ..*cluster
-                },
-                &own,
-                &same,
-            )
-        };
+        let fault = |rules| self.fault(&Context { rules, ..*cluster }, &own, &same);
         let dialects = cluster.release.likeliest(&Vec::from_iter(Release::known()));
-        // Sources without files fit any dialect, so they show nothing.
+        // Sources without files fit any rules, so they show nothing.
         let has_files = own
             .iter()
             .any(|source| !source.list("spec.config.storage.files").is_empty());
@@ -129,8 +119,8 @@ impl Generator {
             None => Fit::Untried(dialects[0]),
             Some(why) => {
                 let mut others = dialects[1..].iter().filter(|_| has_files);
-                match others.find(|dialect| fault(**dialect).is_none()) {
-                    Some(dialect) => Fit::Reproduces(*dialect),
+                match others.find(|rules| fault(**rules).is_none()) {
+                    Some(rules) => Fit::Reproduces(*rules),
                     None => Fit::Differs(dialects[0], why),
                 }
             }
@@ -167,5 +157,5 @@ impl Generator {
 }
 
 fn name(config: &Value) -> &str {
-    config.text("metadata.name")
+    config.name()
 }

@@ -5,10 +5,11 @@
 use serde_json::Value;
 
 use super::{Objects, pools};
-use common::json::{Json, is_blank};
+use crate::api::Resource;
 use crate::kind::ObjectRef;
 use crate::release::{Release, fact};
 use crate::selector;
+use common::json::{Json, is_blank};
 
 /// Earlier releases render a pool without the failed object.
 pub fn can_be_held_back(release: Release) -> bool {
@@ -48,7 +49,7 @@ pub fn held_back(objects: &Objects, pool: &Value, release: Release) -> Vec<Faile
         let is_empty = stated.is_object()
             && stated.members("matchLabels").next().is_none()
             && is_blank(&stated["matchExpressions"]);
-        is_empty || selector::matches(stated, pool.at("metadata.labels"))
+        is_empty || selector::matches(stated, pool.labels())
     };
     objects
         .iter()

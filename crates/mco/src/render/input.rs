@@ -5,10 +5,11 @@ use serde_json::Value;
 use super::generator::Generator;
 use super::values::Supplied;
 use super::{Objects, Side};
-use common::json::Json;
+use crate::api::Resource;
 use crate::entries::Id;
 use crate::kind::Kind;
 use crate::release::{Fact, Release, fact};
+use common::json::Json;
 
 pub struct Input {
     pub kind: Kind,
@@ -107,15 +108,12 @@ impl Input {
 
     /// Whether this side's render, in this release, reads `object`.
     pub fn is_read(&self, object: &Value, side: Side, release: Release) -> bool {
-        let named = self
-            .only_named
-            .is_none_or(|name| object.text("metadata.name") == name);
+        let named = self.only_named.is_none_or(|name| object.name() == name);
         match side {
             Side::Cluster => named,
             // Of Images bootstrap takes the last, whatever its name.
             Side::Bootstrap => {
-                release.has(self.at_bootstrap)
-                    && (named || self.kind == Kind::IMAGE)
+                release.has(self.at_bootstrap) && (named || self.kind == Kind::IMAGE)
             }
         }
     }

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::Objects;
 pub use super::held_back::{Failed, can_be_held_back, held_back};
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
 use crate::{PREFIX, selector};
+use common::json::Json;
 
 pub fn role(config: &Value) -> &str {
     config["metadata"]["labels"][format!("{PREFIX}role")].text("")
@@ -28,13 +29,13 @@ pub fn is_generated(config: &Value) -> bool {
 
 /// A source that both programs make once, from no input, and do not mark as theirs.
 pub fn is_fixed(config: &Value) -> bool {
-    let name = config.text("metadata.name");
+    let name = config.name();
     let is_override = name.starts_with("00-override-") && name.contains("-generated-");
     !is_generated(config) && (is_override || name.ends_with("-auto-sizing-disabled"))
 }
 
 pub fn is_template(config: &Value) -> bool {
-    let name = config.text("metadata.name");
+    let name = config.name();
     is_generated(config)
         && (name.starts_with("00-") || name.starts_with("01-"))
         && !name.contains("-generated-")
@@ -61,10 +62,7 @@ pub fn usual(pool: &str) -> Value {
 }
 
 pub fn selects(pool: &Value, config: &Value) -> bool {
-    selector::matches(
-        pool.at("spec.machineConfigSelector"),
-        config.at("metadata.labels"),
-    )
+    selector::matches(pool.at("spec.machineConfigSelector"), config.labels())
 }
 
 pub fn sources<'a>(configs: impl Iterator<Item = &'a Value>, pool: &Value) -> Vec<&'a Value> {
@@ -73,10 +71,8 @@ pub fn sources<'a>(configs: impl Iterator<Item = &'a Value>, pool: &Value) -> Ve
 
 /// The pools whose generated sources `pool` selects: itself, and for a custom pool the workers'.
 pub fn inherited(objects: &Objects, pool: &Value) -> Vec<Value> {
-    let own = pool.text("metadata.name");
-    let listed = objects
-        .all(Kind::POOL)
-        .map(|other| other.text("metadata.name"));
+    let own = pool.name();
+    let listed = objects.all(Kind::POOL).map(|other| other.name());
     let roles: std::collections::BTreeSet<_> = listed.chain([own, template_role(own)]).collect();
     let selected = |role: &&str| {
         selects(
@@ -99,18 +95,15 @@ pub const OWNERS: [Kind; 2] = [Kind::KUBELET_CONFIG, Kind::CONTAINER_RUNTIME_CON
 
 /// The one input that a generated source stands for, if there is one.
 pub fn owner(config: &Value) -> Option<ObjectRef> {
-    config
-        .list("metadata.ownerReferences")
-        .iter()
-        .find_map(|owner| {
-            let kind = OWNERS.into_iter().find(|kind| owner["kind"] == kind.name)?;
-            Some(ObjectRef::new(kind, owner.text("name")))
-        })
+    config.owners().iter().find_map(|owner| {
+        let kind = OWNERS.into_iter().find(|kind| owner["kind"] == kind.name)?;
+        Some(ObjectRef::new(kind, owner.text("name")))
+    })
 }
 
 /// Who would put an object back if it were deleted or edited, in words.
 pub fn keeper(object: &Value) -> Option<String> {
-    let name = object.text("metadata.name");
+    let name = object.name();
     let annotated = |prefix: &str| {
         object
             .members("metadata.annotations")
@@ -130,11 +123,11 @@ pub fn keeper(object: &Value) -> Option<String> {
     let is_the_payloads = annotated("include.release.openshift.io/")
         && !annotated("release.openshift.io/create-only");
     let owner = object
-        .list("metadata.ownerReferences")
+        .owners()
         .first()
         .filter(|owner| owner["kind"] != Kind::CLUSTER_VERSION.name);
     if let Some(owner) = owner {
-        Some(format!("{}/{}", owner.text("kind"), owner.text("name")))
+        Some(format!("{}/{}", owner.kind_name(), owner.text("name")))
     } else if is_source && is_the_operators {
         Some("the machine config operator".into())
     } else if is_the_payloads {

@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::generator::{Context, Failure, Fit, Generated, Generator};
 use super::{Doubt, Refusal, Why};
-use common::json::Json;
 use crate::PREFIX;
+use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
+use common::json::Json;
 
 pub struct Run<'a> {
     pub generator: &'static Generator,
@@ -22,7 +23,7 @@ pub struct Run<'a> {
 }
 
 fn name(config: &Value) -> &str {
-    config.text("metadata.name")
+    config.name()
 }
 
 impl Run<'_> {

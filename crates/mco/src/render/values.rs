@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{INPUTS, Objects};
-use common::json::{leaves, plain};
 use crate::kind::{Kind, ObjectRef};
 use crate::{data_url, masks};
+use common::json::{leaves, plain};
 
 /// One template value, and the field of the object that it comes from.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::shape::{Fault, Mismatch};
 use super::{Problem, schemas};
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::Kind;
 use crate::release::{Release, fact};
+use common::json::Json;
 
 /// Groups whose objects may have any name that fits in a URL.
 const FREELY_NAMED: [&str; 6] = [
@@ -32,7 +33,7 @@ pub fn admission(object: &Value, release: Release) -> Vec<Problem> {
         .collect();
     if problems.is_empty() {
         problems.extend(name(object));
-        problems.extend(labels("metadata.labels", object.at("metadata.labels")));
+        problems.extend(labels("metadata.labels", object.labels()));
         problems.extend(annotations(object));
         problems.extend(owners(object));
         problems.extend(of_kind(object, release));
@@ -51,12 +52,12 @@ pub fn is_subdomain(name: &str) -> bool {
 }
 
 fn name(object: &Value) -> Option<Problem> {
-    let name = object.text("metadata.name");
+    let name = object.name();
     if name.is_empty() {
         let remedy = "Give the object a name.";
         return Some(Problem::new("metadata.name", "is missing", remedy));
     }
-    let version = object.text("apiVersion");
+    let version = object.api_version();
     if is_subdomain(name) || FREELY_NAMED.iter().any(|group| version.starts_with(group)) {
         return None;
     }
@@ -158,7 +159,9 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
             )
         }
         Kind::MACHINE_CONFIG
-            if release.has(fact::CRD_NEEDS_IGNITION_SECTION) && has("spec.config") && !has("spec.config.ignition") =>
+            if release.has(fact::CRD_NEEDS_IGNITION_SECTION)
+                && has("spec.config")
+                && !has("spec.config.ignition") =>
         {
             refused(
                 "spec.config.ignition",
@@ -172,7 +175,11 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
                 .iter()
                 .map(|size| format!("spec.containerRuntimeConfig.{size}"));
             let number = sizes.find(|size| object.at(size).is_number())?;
-            refused(&number, &format!("must be a string {}", fact::CRD_NEEDS_SIZES_AS_STRINGS), "Put it in quotes.")
+            refused(
+                &number,
+                &format!("must be a string {}", fact::CRD_NEEDS_SIZES_AS_STRINGS),
+                "Put it in quotes.",
+            )
         }
         Kind::CONTAINER_RUNTIME_CONFIG if release.has(fact::CRD_LISTS_RUNTIMES) => {
             const FIELD: &str = "spec.containerRuntimeConfig.defaultRuntime";
@@ -196,7 +203,8 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
             )
         }
         Kind::API_SERVER
-            if release.has(fact::CRD_REFUSES_AESGCM) && object.text("spec.encryption.type") == "aesgcm" =>
+            if release.has(fact::CRD_REFUSES_AESGCM)
+                && object.text("spec.encryption.type") == "aesgcm" =>
         {
             refused(
                 "spec.encryption.type",
@@ -243,7 +251,8 @@ fn registry_sources(image: &Value, release: Release) -> Option<Problem> {
     }
     let both = sources["allowedRegistries"].is_array() && sources["blockedRegistries"].is_array();
     let why = "has both allowedRegistries and blockedRegistries";
-    (both && release.has(fact::CRD_REFUSES_BOTH_REGISTRY_LISTS)).then(|| Problem::new(FIELD, why, "Keep one of the two."))
+    (both && release.has(fact::CRD_REFUSES_BOTH_REGISTRY_LISTS))
+        .then(|| Problem::new(FIELD, why, "Keep one of the two."))
 }
 
 /// Whether Go's standard decoder takes `text`: padded, and broken only by line ends.

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::{Problem, ignition, read_only_files};
-use common::json::Json;
 use crate::data_url::{self, DataUrl};
 use crate::release::{Fact, Release, fact};
+use common::json::Json;
 
 /// Each extension, and the releases that have it.
 const EXTENSIONS: [(&str, Fact); 8] = [

@@ -27,8 +27,8 @@ pub use machine_config::{at_boot, merged, source};
 pub use read_only::read_only_files;
 pub use stored::{decoded, stored};
 
-use common::json::Json;
 use crate::kind::Kind;
+use common::json::Json;
 use shape::Fault;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::document;
-use crate::release::{Release};
+use crate::release::Release;
 
 fn object(kind: &str, spec: &str) -> Value {
     let kind = Kind::all()

@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 use super::world::*;
 use crate::diagnose::step;
 use crate::diagnosis::{Effect, Origin, Pool, Repair, Standing, Way};
-use common::json::Json;
-use mco::data_url;
-use mco::kind::Kind;
 use crate::load::Inputs;
 use crate::redact::Secrecy;
+use common::json::Json;
+use mco::api::Resource;
+use mco::data_url;
+use mco::kind::Kind;
 
 const LATER: &str = "2026-01-15T11:00:00Z";
 
@@ -174,11 +175,7 @@ fn additions() -> Vec<(Option<Value>, Value)> {
 #[test]
 fn each_input_is_proven_with_or_without_bootstraps_side() {
     for (theirs, ours) in additions() {
-        let expected = [format!(
-            "proven {}/{}",
-            ours.text("kind"),
-            ours.text("metadata.name")
-        )];
+        let expected = [format!("proven {}/{}", ours.kind_name(), ours.name())];
         for at_hand in [AtHand::Everything, AtHand::RenderedOnly, AtHand::NameOnly] {
             let inputs: Vec<_> = theirs
                 .iter()
@@ -258,11 +255,7 @@ fn values_that_templates_copy_are_proven_and_show_both_sides() {
         );
         assert_eq!(
             causes(&pool),
-            [format!(
-                "proven {}/{}",
-                ours.text("kind"),
-                ours.text("metadata.name")
-            )]
+            [format!("proven {}/{}", ours.kind_name(), ours.name())]
         );
         assert_eq!(
             (
@@ -309,7 +302,7 @@ fn a_generator_that_does_not_fit_the_cluster_proves_nothing_and_says_so() {
     // As a later release might, this cluster's controller writes one more field.
     let registries = cluster
         .iter_mut()
-        .find(|object| object.text("metadata.name").ends_with("-registries"))
+        .find(|object| object.name().ends_with("-registries"))
         .unwrap();
     registries["spec"]["config"]["storage"]["files"][0]["user"] = json!({"name": "root"});
     cluster.push(merged(&cluster));

@@ -6,17 +6,18 @@ use serde_json::{Value, json};
 
 use crate::diagnose::diagnose;
 use crate::diagnosis::Pool;
+use crate::load::Inputs;
+use crate::redact::Secrecy;
 use common::json::Json;
+use mco::api::Resource;
 use mco::goyaml::Folding;
 use mco::kind::Kind;
 use mco::merge::{Era, Renderer, Source};
-use mco::release::{Release};
+use mco::release::Release;
 use mco::render::generator::Context;
 use mco::render::values::Values;
 use mco::render::{Objects, Side, generators, pools};
 use mco::{PREFIX, data_url, name};
-use crate::load::Inputs;
-use crate::redact::Secrecy;
 
 const RELEASE: Release = Release::v4(16);
 pub const INSTALLED: &str = "2026-01-15T10:00:00Z";
@@ -50,7 +51,7 @@ pub fn in_config(kind: Kind, name: &str, data: Value) -> Value {
 fn generated(mut config: Value) -> Value {
     config["metadata"]["annotations"][format!("{PREFIX}generated-by-controller-version")] =
         "test".into();
-    let name = config.text("metadata.name").to_owned();
+    let name = config.name().to_owned();
     object(Kind::MACHINE_CONFIG, &name, config)
 }
 
@@ -133,14 +134,14 @@ pub fn rendered(inputs: &[Value]) -> Vec<Value> {
         .collect();
     let (pool, base) = (pools::usual("master"), [templates(&objects)]);
     for generator in generators() {
-        let dialect = RELEASE.likeliest(generator.dialects)[0];
+        let rules = RELEASE;
         let context = Context {
             objects: &objects,
             pool: &pool,
             base: &base,
             observed: &[],
             release: RELEASE,
-            dialect,
+            rules,
             side: Side::Cluster,
         };
         for mut made in (generator.generate)(&context).unwrap() {
@@ -163,7 +164,8 @@ pub fn merged(all: &[Value]) -> Value {
         .map(|config| Source::new(config, Era::WorkerSourcesFirst))
         .collect();
     let shape = json!({"config": {"ignition": {"version": "3.4.0"}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
-    let spec = Renderer::like(&shape, Era::WorkerSourcesFirst).render(&sources.iter().collect::<Vec<_>>());
+    let spec =
+        Renderer::like(&shape, Era::WorkerSourcesFirst).render(&sources.iter().collect::<Vec<_>>());
     let name = format!("rendered-master-{}", name::hash(&spec, Folding::At80));
     object(Kind::MACHINE_CONFIG, &name, json!({"spec": spec}))
 }
@@ -220,7 +222,7 @@ pub fn write_cluster(folder: &Path, mut cluster: Vec<Value>) {
 pub fn diagnosed(inputs: &[Value], mut cluster: Vec<Value>, at_hand: AtHand) -> Pool {
     let folder = tempfile::tempdir().unwrap();
     let born = rendered(inputs).pop().unwrap();
-    let name = born.text("metadata.name");
+    let name = born.name();
     if at_hand == AtHand::Everything {
         write(
             folder.path(),

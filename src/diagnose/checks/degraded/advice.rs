@@ -272,7 +272,10 @@ fn repeat_the_os_update(release: Option<Release>) -> String {
     const FORCED: &str = "`touch /run/machine-config-daemon-force` on the node makes the daemon try the update again, with a drain and a reboot.";
     const LAYERED: &str = "`rpm-ostree rebase --experimental ostree-unverified-registry:IMAGE`";
     const PIVOT: &str = "`/run/bin/machine-config-daemon pivot IMAGE`";
-    let (later, earlier) = (fact::FORCE_FILE_UPDATES_OS, fact::FORCE_FILE_UPDATES_OS.earlier());
+    let (later, earlier) = (
+        fact::FORCE_FILE_UPDATES_OS,
+        fact::FORCE_FILE_UPDATES_OS.earlier(),
+    );
     let in_earlier_releases = |by_hand: &str| {
         format!(
             "In releases {earlier} the force file alone only reboots the node. There, if the Node's currentConfig and desiredConfig \
@@ -286,7 +289,10 @@ fn repeat_the_os_update(release: Option<Release>) -> String {
         Some(_) => in_earlier_releases(PIVOT),
         None => format!(
             "The next step depends on the release, which `oc get clusterversion` shows. In releases {later}, {FORCED} {}",
-            in_earlier_releases(&format!("{LAYERED} ({}: {PIVOT})", fact::OS_AS_CONTAINER_IMAGE.earlier()))
+            in_earlier_releases(&format!(
+                "{LAYERED} ({}: {PIVOT})",
+                fact::OS_AS_CONTAINER_IMAGE.earlier()
+            ))
         ),
     }
 }

@@ -2,12 +2,13 @@
 
 use crate::diagnose::pools::NODE_POOL_LABEL;
 use crate::evidence::Object;
-use common::json::Json;
-use mco::OPERATOR_NAMESPACE;
-use mco::kind::Kind;
 use crate::messages::{Fault, details};
 use crate::paste::is_name;
+use common::json::Json;
 use common::words::shell_word;
+use mco::OPERATOR_NAMESPACE;
+use mco::api::Resource;
+use mco::kind::Kind;
 
 const POOLS: &str = "oc get machineconfigpools";
 const CONFIGS: &str = "oc get machineconfigs";
@@ -28,7 +29,7 @@ pub fn next(fault: Fault, target: &Target) -> Vec<String> {
     let of_hosted = |object: &&Object| {
         object.kind == Kind::NODE_POOL || object.labels().get(NODE_POOL_LABEL).is_some()
     };
-    // A hosted cluster has neither pools nor standing daemons.
+    // A hosted cluster has neither pools nor daemons that keep running.
     if let Some(object) = target.object.filter(of_hosted) {
         return vec![describe(object)];
     }
@@ -164,7 +165,7 @@ pub fn describe_pool(pool: &str) -> String {
 
 fn describe(object: &Object) -> String {
     let name = shell_word(&format!("{}/{}", object.kind.resource(), object.name()));
-    match object.value.text("metadata.namespace") {
+    match object.value.namespace() {
         "" => format!("oc describe {name}"),
         namespace => format!("oc describe -n {} {name}", shell_word(namespace)),
     }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::PoolFacts;
 use crate::diagnose::verdict::Progress;
-use crate::evidence::{Evidence, Object, Origin, Side, Standing};
-use common::json::Json;
-use mco::kind::Kind;
-use crate::messages::{self, Fault, Message, Said, bootkube, details};
+use crate::evidence::{Evidence, Object, Origin, Provenance, Side};
+use crate::messages::{self, Fault, FoundMessage, Message, bootkube, details};
 use crate::paste::is_healthy_pool;
+use common::json::Json;
+use mco::api::{Annotation, Resource};
+use mco::kind::Kind;
 
 const INPUTS: [Kind; 2] = [Kind::KUBELET_CONFIG, Kind::CONTAINER_RUNTIME_CONFIG];
 /// The kinds whose status can report a failure.
@@ -35,7 +36,7 @@ pub struct Complaint<'a> {
 }
 
 impl<'a> Complaint<'a> {
-    fn new(said: &Said, speaker: Option<&'a Object>) -> Option<Self> {
+    fn new(said: &FoundMessage, speaker: Option<&'a Object>) -> Option<Self> {
         let (fault, text) = said.failure().filter(|_| !said.outdated)?;
         Some(Self {
             fault,
@@ -145,8 +146,8 @@ pub fn current<'a>(evidence: &'a Evidence, pools: &[PoolFacts]) -> Vec<Complaint
 
     let (hearsay, mut current): (Vec<_>, Vec<_>) = all.into_iter().partition(Complaint::is_hearsay);
     let stands = |it: &Complaint| adds_to(it, &current) || !gives_way(it, evidence, pools);
-    let standing: Vec<_> = hearsay.into_iter().filter(stands).collect();
-    current.extend(standing);
+    let provenance: Vec<_> = hearsay.into_iter().filter(stands).collect();
+    current.extend(provenance);
     current
 }
 
@@ -191,19 +192,19 @@ pub fn age_of(pool: &PoolFacts) -> Option<u64> {
     pool.object?.value["metadata"]["age"].as_u64()
 }
 
-fn is_not_found(said: &Said) -> bool {
+fn is_not_found(said: &FoundMessage) -> bool {
     matches!(said.message, Message::NotFound(_))
 }
 
 /// Whether it was saved from the API, and so shows all of its state.
 fn is_whole(object: &Object) -> bool {
-    object.standing != Standing::Pasted
+    object.provenance != Provenance::Pasted
 }
 
 fn has_whole_nodes(pool: &PoolFacts) -> bool {
-    pool.nodes
-        .iter()
-        .any(|node| node.object.is_some_and(is_whole) && node.annotation("state").is_some())
+    pool.nodes.iter().any(|node| {
+        node.object.is_some_and(is_whole) && node.annotation(Annotation::State).is_some()
+    })
 }
 
 fn is_updating_in_peace(pool: &PoolFacts) -> bool {
@@ -262,7 +263,7 @@ fn gives_way(hearsay: &Complaint, evidence: &Evidence, pools: &[PoolFacts]) -> b
     let node = hearsay.node.as_deref();
     if let Some(node) = node.and_then(|name| evidence.named(Side::Cluster, Kind::NODE, name))
         && is_whole(node)
-        && !node.annotation("state").is_empty()
+        && !node.annotation(Annotation::State).is_empty()
     {
         return true;
     }

@@ -16,11 +16,11 @@ use itertools::Itertools;
 use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Side};
-use mco::kind::Kind;
 use crate::messages::{Fault, bootkube, details};
-use mco::release::{Release};
 use common::words::some_of;
 use complaints::Complaint;
+use mco::kind::Kind;
+use mco::release::Release;
 
 /// Findings of one fault. A log can repeat it in endless variations.
 const MOST_OF_A_FAULT: usize = 10;

@@ -5,11 +5,12 @@ use super::{PoolFacts, commands, finding};
 use crate::diagnose::pools::NODE_POOL_LABEL;
 use crate::diagnose::verdict::Progress;
 use crate::diagnosis::{Finding, Severity, Verdict};
-use crate::evidence::{Evidence, Object, Side, Standing};
-use common::json::Json;
-use mco::kind::Kind;
+use crate::evidence::{Evidence, Object, Provenance, Side};
 use crate::messages::Fault;
+use common::json::Json;
 use common::words::some_of;
+use mco::api::{Annotation, Resource};
+use mco::kind::Kind;
 
 /// Nodes that lack a config for longer than a healthy install's first minutes, where the verdict cannot say why.
 pub fn for_a_config(pool: &PoolFacts, complaints: &[Complaint]) -> Option<Finding> {
@@ -97,7 +98,7 @@ pub fn for_a_daemon(evidence: &Evidence) -> Option<Finding> {
     let nodes = evidence.all(Side::Cluster, Kind::NODE);
     let nodes: Vec<&Object> = nodes.filter(|node| lacks_its_daemon(node)).collect();
     let is_new = |node: &&Object| {
-        let created = node.value.text("metadata.creationTimestamp").parse();
+        let created = node.value.created().parse();
         let age = created.map(|created| evidence.gathered.1.duration_since(created).as_secs());
         age.is_ok_and(|age| age.unsigned_abs() < FIRST_MINUTES)
     };
@@ -123,11 +124,11 @@ fn lacks_its_daemon(node: &Object) -> bool {
     let is_windows = node.labels()["kubernetes.io/os"] == "windows"
         || node.value.text("status.nodeInfo.operatingSystem") == "windows";
     let needs_one = !is_windows && node.labels().get(NODE_POOL_LABEL).is_none();
-    let has_none = match node.standing {
+    let has_none = match node.provenance {
         // Pasted text gives an empty map only where it showed every annotation.
-        Standing::Pasted => node.value["metadata"]["annotations"] == serde_json::json!({}),
-        _ => ["currentConfig", "state"]
-            .iter()
+        Provenance::Pasted => node.value["metadata"]["annotations"] == serde_json::json!({}),
+        _ => [Annotation::CurrentConfig, Annotation::State]
+            .into_iter()
             .all(|key| node.annotation(key).is_empty()),
     };
     needs_one && has_none

@@ -11,11 +11,11 @@ use crate::diagnose::pools::PoolFacts;
 use crate::diagnosis::Severity;
 use crate::evidence::{Evidence, Origin, Side};
 use common::json::{Json, leaves};
+use common::words::some_of;
 use mco::certs::{self, Certificate};
 use mco::kind::Kind;
 use mco::release::{Release, Spec};
 use mco::{data_url, masks};
-use common::words::some_of;
 
 const NEW_BOOT_IMAGE: &str = "Leave it as it is while its MachineSets boot the images that it was made for. \
     Otherwise change each MachineSet's boot image and its userDataSecret together.";

@@ -8,11 +8,12 @@ use super::{Outcome, PoolFacts, finding, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Object, Side};
 use common::json::Json;
+use common::words::{shell_word, some_of};
+use faults::Fault;
+use mco::api::Resource;
 use mco::certs::{self, Certificate};
 use mco::kind::Kind;
 use mco::view::{self, Body};
-use common::words::{shell_word, some_of};
-use faults::Fault;
 
 const NAMESPACE: &str = "openshift-machine-api";
 const SERVER_CERTIFICATE: &str = "/etc/ssl/mcs/tls.crt";

@@ -9,8 +9,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use crate::diagnosis::Verdict;
-use testing::seeded;
 use install::{Moment, PIECES};
+use testing::seeded;
 
 static HEALTHY: LazyLock<Vec<Moment>> = LazyLock::new(install::healthy);
 static DRIFTED: LazyLock<Vec<Moment>> = LazyLock::new(install::drifted);

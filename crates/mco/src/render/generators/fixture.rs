@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::source;
-use common::json::Json;
+use crate::api::Resource;
 use crate::data_url;
 use crate::kind::Kind;
-use crate::release::{Release};
+use crate::release::Release;
 use crate::render::generator::{Context, Failure, Fit, Generator};
 use crate::render::{Objects, Side};
+use common::json::Json;
 
 pub const RELEASE_IMAGE: &str = "releases.example.com/ocp/release@sha256:00";
 
@@ -109,7 +110,7 @@ impl Cluster {
 
     /// With an object that selects the pool.
     pub fn with_selecting(self, kind: Kind, name: &str, mut spec: Value) -> Self {
-        spec["machineConfigPoolSelector"] = json!({"matchLabels": self.pool.at("metadata.labels")});
+        spec["machineConfigPoolSelector"] = json!({"matchLabels": self.pool.labels()});
         self.with(kind, name, spec)
     }
 
@@ -129,7 +130,7 @@ impl Cluster {
 
     /// After the controller has run: its sources are observed, and their owners say that it succeeded.
     pub fn settled(mut self, generator: &Generator) -> Self {
-        let made = (generator.generate)(&self.context(generator)).unwrap();
+        let made = (generator.generate)(&self.context()).unwrap();
         self.observed.clear();
         for source in made {
             if let Some(owner) = source.owner {
@@ -142,32 +143,30 @@ impl Cluster {
         self
     }
 
-    fn context(&self, generator: &Generator) -> Context<'_> {
+    fn context(&self) -> Context<'_> {
         Context {
             objects: &self.objects,
             pool: &self.pool,
             base: &self.base,
             observed: &self.observed,
             release: self.release,
-            dialect: self.release.likeliest(generator.dialects)[0],
+            rules: self.release,
             side: self.side,
         }
     }
 
     pub fn run(&self, generator: &Generator) -> Result<Vec<Value>, Failure> {
-        let made = (generator.generate)(&self.context(generator))?;
+        let made = (generator.generate)(&self.context())?;
         Ok(made.into_iter().map(|source| source.config).collect())
     }
 
     pub fn fit(&self, generator: &Generator) -> Fit {
-        generator.fit(&self.context(generator), |a, b| a["spec"] == b["spec"])
+        generator.fit(&self.context(), |a, b| a["spec"] == b["spec"])
     }
 
     pub fn names(&self, generator: &Generator) -> Vec<String> {
         let made = self.run(generator).unwrap();
-        made.iter()
-            .map(|source| source.text("metadata.name").to_owned())
-            .collect()
+        made.iter().map(|source| source.name().to_owned()).collect()
     }
 
     /// The paths of the last source's files.

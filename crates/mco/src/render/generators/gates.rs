@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::source::strings;
-use common::json::{Json, is_blank};
 use crate::kind::{Kind, ObjectRef};
 use crate::release::{Release, fact};
 use crate::render::Objects;
 use crate::render::generator::{Context, Failure};
+use common::json::{Json, is_blank};
 
 const EXTERNAL_CLOUD: &str = "ExternalCloudProvider";
 pub const TECH_PREVIEW: &str = "TechPreviewNoUpgrade";
@@ -54,8 +54,8 @@ pub fn feature_set(objects: &Objects) -> &str {
 
 /// The gates that are laid over those of the kubelet's template.
 pub fn for_kubelet<'a>(context: &Context<'a>) -> Result<Gates<'a>, Failure> {
-    if !context.dialect.has(fact::GATES_IN_STATUS) {
-        let mut gates = of_feature_set(context.objects, context.dialect)?;
+    if !context.rules.has(fact::GATES_IN_STATUS) {
+        let mut gates = of_feature_set(context.objects, context.rules)?;
         gates.remove(EXTERNAL_CLOUD);
         return Ok(gates);
     }
@@ -102,9 +102,15 @@ fn of_feature_set(objects: &Objects, release: Release) -> Result<Gates<'_>, Fail
         |names: &[&'static str]| names.iter().map(|name| (*name, true)).collect::<Gates>();
     match feature_set(objects) {
         "" => Ok(Gates::new()),
-        TECH_PREVIEW if release.has(fact::PREVIEW_HAS_CRUN_GATES) => Ok(enabled(&[&PREVIEW, CRUN_GATES].concat())),
-        TECH_PREVIEW if release.has(fact::PREVIEW_HAS_POD_GATES) => Ok(enabled(&[&PREVIEW, POD_GATES].concat())),
-        "LatencySensitive" if release.has(fact::FEATURE_SETS_REACH_KUBELET) => Ok(enabled(&["TopologyManager"])),
+        TECH_PREVIEW if release.has(fact::PREVIEW_HAS_CRUN_GATES) => {
+            Ok(enabled(&[&PREVIEW, CRUN_GATES].concat()))
+        }
+        TECH_PREVIEW if release.has(fact::PREVIEW_HAS_POD_GATES) => {
+            Ok(enabled(&[&PREVIEW, POD_GATES].concat()))
+        }
+        "LatencySensitive" if release.has(fact::FEATURE_SETS_REACH_KUBELET) => {
+            Ok(enabled(&["TopologyManager"]))
+        }
         "CustomNoUpgrade" if release.has(fact::FEATURE_SETS_REACH_KUBELET) => {
             let custom = feature_gate(objects).at("spec.customNoUpgrade");
             let with_state = |state: &str, on| {

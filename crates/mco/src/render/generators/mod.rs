@@ -15,4 +15,3 @@ pub mod tls;
 mod fixture;
 #[cfg(test)]
 mod tests;
-

@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
-use crate::release::{fact};
 use super::source::{self, File};
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated};
 use crate::{PREFIX, selector};
+use common::json::Json;
 
 const LAST_SUFFIX: u32 = 9;
 
@@ -48,7 +49,7 @@ impl PerPool {
         let mut selected = Vec::new();
         for object in context.objects.all(self.kind) {
             let wanted = object.at("spec.machineConfigPoolSelector");
-            let applies = selector::matches(wanted, context.pool.at("metadata.labels"))
+            let applies = selector::matches(wanted, context.pool.labels())
                 && object.at("metadata.deletionTimestamp").is_null();
             // Bootstrap stops at a bad object of any pool.
             if !applies && !context.at_bootstrap() {
@@ -78,8 +79,8 @@ impl PerPool {
         };
         let sources = context.observed.iter();
         sources
-            .filter(|source| source.list("metadata.ownerReferences").iter().any(is_owner))
-            .map(|source| source.text("metadata.name"))
+            .filter(|source| source.owners().iter().any(is_owner))
+            .map(|source| source.name())
             .filter(|name| self.owns(name, context.role()))
             .max()
     }
@@ -97,9 +98,8 @@ impl PerPool {
             }
             return Ok(vec![first; selected.len()]);
         }
-        let given = |object: &&Value| match object.at("metadata.annotations")
-            [format!("{PREFIX}mc-name-suffix")]
-        .as_str()
+        let given = |object: &&Value| match object.annotations()[format!("{PREFIX}mc-name-suffix")]
+            .as_str()
         {
             Some("") => Some(first.clone()),
             Some(suffix) => Some(format!("{first}-{suffix}")),

@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::release::{fact};
-use common::json::Json;
+use crate::api::Resource;
 use crate::data_url::{self, DataUrl};
 use crate::kind::{Kind, ObjectRef};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated};
 use crate::{PREFIX, ignition};
+use common::json::Json;
 
 /// A generated file: its path and its text.
 pub type File = (String, String);
@@ -60,7 +61,7 @@ pub fn name(context: &Context, prefix: &str, what: &str) -> String {
     } else if context.at_bootstrap() {
         ""
     } else {
-        context.pool.text("metadata.uid")
+        context.pool.uid()
     };
     format!("{prefix}-{}-{middle}-{what}", context.role())
 }

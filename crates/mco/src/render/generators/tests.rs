@@ -7,7 +7,7 @@ use super::fixture::{Cluster, template};
 use super::kubelet::CONF;
 use super::{gates, source, tls};
 use crate::kind::Kind;
-use crate::release::{Release};
+use crate::release::Release;
 use crate::render::{INPUTS, Objects, generators};
 
 const PROXY: &str = "/etc/kubernetes/manifests/criometricsproxy.yaml";

@@ -5,16 +5,15 @@
 use serde_json::Value;
 
 use super::source::strings;
-use common::json::Json;
 use crate::data_url::DataUrl;
 use crate::ignition;
 use crate::kind::Kind;
 use crate::release::{Release, fact};
 use crate::render::Objects;
+use common::json::Json;
 
 const KUBELET: &str = super::kubelet::CONF;
 const METRICS_PROXY: &str = "/etc/kubernetes/manifests/criometricsproxy.yaml";
-
 
 /// The ciphers that Go has, by OpenSSL's name and by IANA's, in the order of the profile Old. The other profiles are
 /// the first few of these. The rest of a profile's ciphers are dropped.

@@ -1,7 +1,7 @@
 //! ClusterImagePolicy: the signatures that images of some scopes need.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
 

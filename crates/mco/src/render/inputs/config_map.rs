@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::Kind;
 use crate::render::values::Supplied;
 use crate::render::{Input, Objects};
+use common::json::Json;
 
 impl Kind {
     pub const CONFIG_MAP: Kind = Kind::new("", "ConfigMap", "configmaps");
@@ -31,12 +32,11 @@ const BUNDLE_KEY: &str = "ca-bundle.crt";
 
 fn supplies(objects: &Objects) -> Vec<Supplied> {
     let named = |name: &str| {
-        let in_place =
-            |map: &&Value| matches!(map.text("metadata.namespace"), "openshift-config" | "");
+        let in_place = |map: &&Value| matches!(map.namespace(), "openshift-config" | "");
         objects
             .all(Kind::CONFIG_MAP)
             .filter(in_place)
-            .rfind(|map| map.text("metadata.name") == name)
+            .rfind(|map| map.name() == name)
     };
     let key = |name: &str, key, path| Supplied::data(Kind::CONFIG_MAP, named(name)?, key, path);
     let reference = |kind, field| {

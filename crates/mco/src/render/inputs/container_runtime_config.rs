@@ -1,7 +1,7 @@
 //! ContainerRuntimeConfig: a pool's CRI-O drop-ins and the size of its containers' storage.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::runtime;
 

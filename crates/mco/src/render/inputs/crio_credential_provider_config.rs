@@ -1,7 +1,7 @@
 //! CRIOCredentialProviderConfig. There is no generator for it here.
 
-use crate::release::{fact};
 use crate::kind::{CONFIG_GROUP, Kind};
+use crate::release::fact;
 use crate::render::Input;
 
 impl Kind {

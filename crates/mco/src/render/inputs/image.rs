@@ -1,7 +1,7 @@
 //! Image: the registries that are insecure, blocked, allowed or searched.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
 

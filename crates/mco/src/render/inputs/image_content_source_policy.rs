@@ -1,7 +1,7 @@
 //! ImageContentSourcePolicy: mirrors for pulls by digest, before ImageDigestMirrorSet.
 
 use crate::kind::{Kind, OPERATOR_GROUP};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
 

@@ -1,7 +1,7 @@
 //! ImageDigestMirrorSet: mirrors for pulls by digest.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
 

@@ -1,7 +1,7 @@
 //! ImagePolicy: the signatures that one namespace's images need.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
 

@@ -1,7 +1,7 @@
 //! ImageTagMirrorSet: mirrors for pulls by tag.
 
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
 

@@ -1,7 +1,7 @@
 //! InternalReleaseImage. It becomes `02-<role>-internalreleaseimage`, from templates that are not carried here.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::{Change, Input};
 
 impl Kind {

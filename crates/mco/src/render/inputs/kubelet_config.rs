@@ -1,7 +1,7 @@
 //! KubeletConfig: a pool's kubelet settings, laid over the template's.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::kubelet;
 

@@ -1,7 +1,7 @@
 //! MachineOSConfig. A pre-built image in its annotation becomes `10-prebuiltimage-osimageurl-<pool>`.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 
 impl Kind {

@@ -4,10 +4,10 @@ use std::net::IpAddr;
 
 use ipnet::{IpAdd, IpNet};
 
-use common::json::Json;
 use crate::kind::{CONFIG_GROUP, Kind, ObjectRef};
 use crate::render::values::{Field, Supplied};
 use crate::render::{Change, Input, Objects};
+use common::json::Json;
 
 impl Kind {
     pub const NETWORK: Kind = Kind::new(CONFIG_GROUP, "Network", "networks");

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::variants::with_each;
 use crate::kind::{CONFIG_GROUP, Kind};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::kubelet;
 

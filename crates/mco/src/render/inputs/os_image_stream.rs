@@ -1,7 +1,7 @@
 //! OSImageStream. The render takes the OS images from the stream that it names. There is no generator for it here.
 
 use crate::kind::{Kind, MCO_GROUP};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::{Change, Input};
 
 impl Kind {

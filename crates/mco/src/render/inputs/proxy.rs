@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde_json::Value;
 
-use common::json::Json;
 use crate::entries::{Entries, Id};
 use crate::kind::{CONFIG_GROUP, Kind};
 use crate::no_proxy;
-use crate::release::{Release};
+use crate::release::Release;
 use crate::render::fill::{SHORTEST, replace_words, rewrite};
 use crate::render::values::{Changed, Field, Supplied};
 use crate::render::{Change, Input, Objects};
 use crate::view::View;
+use common::json::Json;
 
 impl Kind {
     pub const PROXY: Kind = Kind::new(CONFIG_GROUP, "Proxy", "proxies");
@@ -138,10 +138,7 @@ fn assigned<'a>(line: &'a str, variable: &str) -> Option<&'a str> {
 }
 
 /// Gives each variable its new value wherever it is set to the old one.
-pub(in crate::render) fn fill(
-    specs: &mut [&mut Value],
-    values: &[&Changed],
-) -> Result<(), String> {
+pub(in crate::render) fn fill(specs: &mut [&mut Value], values: &[&Changed]) -> Result<(), String> {
     for value in values {
         let field = value.path.trim_start_matches("proxy.");
         let known = VARIABLES.iter().find(|(known, _)| *known == field);

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use common::json::Json;
 use crate::kind::Kind;
 use crate::render::values::Supplied;
 use crate::render::{Input, Objects};
+use common::json::Json;
 
 impl Kind {
     pub const SECRET: Kind = Kind::new("", "Secret", "secrets");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use super::INPUTS;
 use crate::entries::Id;
 use crate::kind::Kind;
-use crate::release::{Release};
+use crate::release::Release;
 use crate::render::{Input, Model, Objects, Side, Why};
 
 fn row(input: &Input) -> String {

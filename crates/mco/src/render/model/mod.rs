@@ -10,10 +10,11 @@ use serde_json::Value;
 
 use super::generator::{Context, Fit, Generator};
 use super::{INPUTS, Input, Objects, Refusal, Rendering, Side, fit_merge, pools};
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::Kind;
 use crate::merge::{self, Era, Renderer, Source};
-use crate::release::{Release};
+use crate::release::Release;
+use common::json::Json;
 
 pub struct Model {
     pool: String,
@@ -72,11 +73,11 @@ impl Model {
         let (parsed_for, parsed) = self.parsed.get_or_init(|| {
             let definition = pools::definition(&self.cluster, &self.pool);
             let selected = pools::sources(self.cluster.all(Kind::MACHINE_CONFIG), &definition);
-            let names = selected.iter().map(|config| config.text("metadata.name"));
+            let names = selected.iter().map(|config| config.name());
             let parsed = names.filter_map(|name| Some((name.to_owned(), parse(own(name)?))));
             (era, parsed.collect())
         });
-        let name = config.text("metadata.name");
+        let name = config.name();
         match parsed.get(name).zip(own(name)) {
             Some((source, own))
                 if *parsed_for == era && (std::ptr::eq(own, config) || own == config) =>
@@ -98,7 +99,7 @@ impl Model {
                 base: &base,
                 observed: &observed,
                 release: self.release,
-                dialect: self.release,
+                rules: self.release,
                 side: Side::Cluster,
             };
             generator.fit(&context, |a, b| {

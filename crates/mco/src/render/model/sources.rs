@@ -6,13 +6,14 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Model, generators, parted, read_by};
-use common::json::Json;
+use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
 use crate::render::generator::Context;
 use crate::render::regenerate::Run;
 use crate::render::{
     Doubt, INPUTS, Input, Objects, Refusal, Side, Sources, Why, fill, pools, values,
 };
+use common::json::Json;
 
 /// What the controllers made, with the new template values in it and before anything else was done to it.
 struct Base<'a> {
@@ -123,11 +124,9 @@ impl Model {
         base: &Base,
         wanted: &Wanted,
     ) -> Result<Vec<Doubt>, Refusal> {
-        let role = wanted.pool.text("metadata.name");
+        let role = wanted.pool.name();
         let before = self.cluster.named(Kind::POOL, role);
-        let relabelled = before.is_some_and(|before| {
-            before.at("metadata.labels") != wanted.pool.at("metadata.labels")
-        });
+        let relabelled = before.is_some_and(|before| before.labels() != wanted.pool.labels());
         // No controller watches pools, so a new one gets sources of its own only when an input changes.
         let is_new = before.is_none()
             && pools::template_role(role) != role
@@ -152,7 +151,7 @@ impl Model {
                 base: &base_before,
                 observed: &observed,
                 release: self.release,
-                dialect: fit.dialect(),
+                rules: fit.rules(),
                 side: Side::Cluster,
             };
             let after = Context {
@@ -178,9 +177,7 @@ impl Model {
     fn add_what_follows(&self, objects: &mut Objects, side: Side) {
         // An edited KubeletConfig is generated anew, whatever its status said.
         let is_edited = |config: &&Value| {
-            let before = self
-                .cluster
-                .named(Kind::KUBELET_CONFIG, config.text("metadata.name"));
+            let before = self.cluster.named(Kind::KUBELET_CONFIG, config.name());
             config.get("status").is_some()
                 && before.is_some_and(|before| before["spec"] != config["spec"])
         };
@@ -199,10 +196,7 @@ impl Model {
             .all(Kind::MACHINE_CONFIG)
             .filter(|config| pools::is_fixed(config));
         for config in fixed.filter(|_| side == Side::Bootstrap) {
-            if objects
-                .named(Kind::MACHINE_CONFIG, config.text("metadata.name"))
-                .is_none()
-            {
+            if objects.named(Kind::MACHINE_CONFIG, config.name()).is_none() {
                 objects.push(Kind::MACHINE_CONFIG, config.clone());
             }
         }

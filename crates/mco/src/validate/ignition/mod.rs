@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::Problem;
 use super::shape::{Fault, Mismatch, Shape};
-use common::json::{Json, is_blank};
 use crate::release::{Release, Spec, fact};
+use common::json::{Json, is_blank};
 use fields::{CONFIG, RESOURCES};
 
 const ROOT: &str = "spec.config";

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Check, NODE_LISTS, items};
-use common::json::Json;
 use crate::ignition;
-use crate::release::{fact};
+use crate::release::fact;
 use crate::validate::url;
+use common::json::Json;
 
 impl Check<'_> {
     /// What files, directories and links have in common.
@@ -26,9 +26,11 @@ impl Check<'_> {
                     }
                 }
                 // From 4.14 a config is translated to spec 3.4, which takes the special bits off an older one's modes.
-                let masked =
-                    self.release.has(fact::DROPS_SPECIAL_MODE_BITS) && ignition::predates_special_bits(self.config);
-                let plain = list == "storage.files" && self.release.has(fact::REFUSES_SPECIAL_MODE_BITS) && !masked;
+                let masked = self.release.has(fact::DROPS_SPECIAL_MODE_BITS)
+                    && ignition::predates_special_bits(self.config);
+                let plain = list == "storage.files"
+                    && self.release.has(fact::REFUSES_SPECIAL_MODE_BITS)
+                    && !masked;
                 let most = if plain { 0o777 } else { 0o7777 };
                 if let Some(mode) = node["mode"]
                     .as_i64()

@@ -6,9 +6,9 @@ use regex::regex;
 use serde_json::Value;
 
 use super::{Check, NODE_LISTS, items};
-use common::json::Json;
-use crate::release::{fact};
+use crate::release::fact;
 use crate::validate::unit;
+use common::json::Json;
 
 impl Check<'_> {
     pub(super) fn units(&mut self) {

@@ -7,9 +7,9 @@ use super::super::go::json::{self, Ordered};
 use super::super::go::quantity::Quantity;
 use super::super::go::{duration, number_as_text};
 use super::schema::{CONFIGURATION, Field, Type};
-use common::json::{is_blank, join_path};
 use crate::goyaml::{self, Folding};
 use crate::release::{Release, fact};
+use common::json::{is_blank, join_path};
 
 /// Decoded settings: known fields only, under their exact names, with durations and quantities in Go's spelling.
 /// A field that Go cannot tell from an absent one is absent.
@@ -26,7 +26,7 @@ pub enum Undecodable {
 
 #[derive(Clone, Copy)]
 pub struct Codec {
-    pub dialect: Release,
+    pub rules: Release,
     pub release: Release,
 }
 
@@ -47,7 +47,7 @@ impl Codec {
                 .iter()
                 .find(|field| field.name.eq_ignore_ascii_case(key))
             {
-                Some(field) if field.since <= self.dialect => field,
+                Some(field) if field.since <= self.rules => field,
                 Some(field) if field.since > self.release => continue,
                 None if self.release <= Release::NEWEST => continue,
                 _ => return Err(Undecodable::Unknown(path)),
@@ -62,7 +62,7 @@ impl Codec {
 
     fn value(self, kind: Type, given: &Value, path: &str) -> Result<Value, Undecodable> {
         // From 4.20 what does not decode as JSON is tried as YAML, which makes a string of any scalar.
-        let is_lenient = self.dialect.has(fact::KUBELET_SETTINGS_AS_YAML);
+        let is_lenient = self.rules.has(fact::KUBELET_SETTINGS_AS_YAML);
         let decoded = match (kind, given) {
             (Type::Bool, Value::Bool(_)) | (Type::Text, Value::String(_)) => Some(given.clone()),
             (Type::Text, Value::Null) => Some("".into()),
@@ -86,7 +86,9 @@ impl Codec {
             }
             (Type::Float, Value::Number(_)) => Some(given.clone()),
             (Type::Duration, Value::String(text)) => duration::canonical(text).map(Value::from),
-            (Type::Interval, Value::String(text)) if self.dialect.has(fact::KUBELET_INTERVAL_AS_TEXT) => {
+            (Type::Interval, Value::String(text))
+                if self.rules.has(fact::KUBELET_INTERVAL_AS_TEXT) =>
+            {
                 duration::canonical(text).map(Value::from)
             }
             (Type::Quantity, _) if Quantity::is_malformed(given) => None,
@@ -117,7 +119,7 @@ impl Codec {
     /// The file: indented JSON, and from 4.17 YAML.
     pub fn encode(self, conf: &Conf) -> String {
         let ordered = self.ordered_fields(CONFIGURATION, conf);
-        if !self.dialect.has(fact::KUBELET_CONF_IN_YAML) {
+        if !self.rules.has(fact::KUBELET_CONF_IN_YAML) {
             return json::write(&ordered, "  ") + "\n";
         }
         goyaml::emit(
@@ -128,7 +130,7 @@ impl Codec {
 
     fn ordered_fields(self, fields: &'static [Field], conf: &Conf) -> Ordered {
         let mut written = Vec::new();
-        for field in fields.iter().filter(|field| field.since <= self.dialect) {
+        for field in fields.iter().filter(|field| field.since <= self.rules) {
             let is_go_struct = matches!(
                 field.kind,
                 Type::Struct(_) | Type::Duration | Type::Quantity

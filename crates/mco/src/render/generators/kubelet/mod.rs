@@ -22,7 +22,7 @@ use serde_json::Value;
 use super::gates::{self, Gates};
 use super::source::{self, strange_template};
 use crate::document;
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated, Generator};
 use conf::{Codec, Conf};
 use node::NodeConfig;
@@ -93,9 +93,10 @@ impl Start<'_> {
     fn template(&self) -> Result<&Conf, Failure> {
         let context = self.context;
         if !context.has(fact::KUBELET_SETTINGS_KNOWN) {
-            return Err(Failure::Unknown(
-                format!("the kubelet's settings {} are not known", fact::KUBELET_SETTINGS_KNOWN.earlier()),
-            ));
+            return Err(Failure::Unknown(format!(
+                "the kubelet's settings {} are not known",
+                fact::KUBELET_SETTINGS_KNOWN.earlier()
+            )));
         }
         let decoded = || {
             read(context, &source::template(context, CONF)?).ok_or_else(|| strange_template(CONF))
@@ -141,7 +142,7 @@ fn set_kernel_arguments(source: &mut Generated, arguments: Vec<&str>) {
 
 fn codec(context: &Context) -> Codec {
     Codec {
-        dialect: context.dialect,
+        rules: context.rules,
         release: context.release,
     }
 }

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use crate::release::{fact};
 use super::super::gates;
 use super::super::source::{self, strings};
 use super::CONF;
 use super::conf::Conf;
-use common::json::Json;
 use crate::kind::{Kind, ObjectRef};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure};
+use common::json::Json;
 
 pub const FREQUENCY: &str = "nodeStatusUpdateFrequency";
 const USUAL: &str = "10s";
@@ -99,9 +99,10 @@ impl<'a> NodeConfig<'a> {
             || !self.cgroup.is_empty()
             || (self.frequency.is_some() && takes_latency);
         if !has_source && !context.at_bootstrap() && observed_97(context).is_some() {
-            return Err(Failure::Unknown(
-                format!("{} the controller leaves its last source in place when the node settings are emptied", fact::NODE_SOURCE_ALWAYS.earlier()),
-            ));
+            return Err(Failure::Unknown(format!(
+                "{} the controller leaves its last source in place when the node settings are emptied",
+                fact::NODE_SOURCE_ALWAYS.earlier()
+            )));
         }
         Ok(has_source)
     }
@@ -109,7 +110,11 @@ impl<'a> NodeConfig<'a> {
     /// From 4.14 a cluster's custom pools have them from the worker pool's source alone.
     pub fn kernel_arguments_of_97(&self) -> Vec<&'static str> {
         let context = &self.context;
-        self.cgroup_if(context.at_bootstrap() || !context.has(fact::CGROUP_ONLY_IN_NODE_SOURCE) || context.is_built_in_pool())
+        self.cgroup_if(
+            context.at_bootstrap()
+                || !context.has(fact::CGROUP_ONLY_IN_NODE_SOURCE)
+                || context.is_built_in_pool(),
+        )
     }
 
     pub fn kernel_arguments_of_98(&self) -> Vec<&'static str> {
@@ -117,7 +122,9 @@ impl<'a> NodeConfig<'a> {
     }
 
     pub fn kernel_arguments_of_99(&self) -> Vec<&'static str> {
-        self.cgroup_if(self.context.at_bootstrap() && !self.context.has(fact::CGROUP_ONLY_IN_NODE_SOURCE))
+        self.cgroup_if(
+            self.context.at_bootstrap() && !self.context.has(fact::CGROUP_ONLY_IN_NODE_SOURCE),
+        )
     }
 
     fn cgroup_if(&self, condition: bool) -> Vec<&'static str> {
@@ -142,8 +149,8 @@ fn frequency_in(text: &str) -> Option<&'static str> {
 }
 
 fn cgroup_arguments(context: &Context, mode: &str) -> Result<Vec<&'static str>, Failure> {
-    let is_preview =
-        context.has(fact::CGROUP_MODE_AS_PREVIEW) && gates::feature_set(context.objects) == gates::TECH_PREVIEW;
+    let is_preview = context.has(fact::CGROUP_MODE_AS_PREVIEW)
+        && gates::feature_set(context.objects) == gates::TECH_PREVIEW;
     if !context.has(fact::CGROUP_MODE) && !is_preview {
         return Ok(Vec::new());
     }
@@ -176,5 +183,9 @@ fn pressure_argument(context: &Context) -> Option<&'static str> {
     if context.has(fact::PSI_UNSET) {
         return None;
     }
-    Some(if context.has(fact::PSI_OFF) { "psi=0" } else { "psi=1" })
+    Some(if context.has(fact::PSI_OFF) {
+        "psi=0"
+    } else {
+        "psi=1"
+    })
 }

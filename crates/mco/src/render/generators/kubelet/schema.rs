@@ -5,7 +5,7 @@ use Type::{
     Time,
 };
 
-use crate::release::{Release};
+use crate::release::Release;
 
 #[derive(Clone, Copy)]
 pub enum Type {
@@ -188,7 +188,9 @@ pub const CONFIGURATION: &[Field] = &[
     field("registerNode", Optional(&Bool)).since(4, 10),
     field("tracing", Optional(&Struct(TRACING))).since(4, 12),
     field("localStorageCapacityIsolation", Optional(&Bool)).since(4, 12),
-    field("containerRuntimeEndpoint", Text).always().since(4, 14),
+    field("containerRuntimeEndpoint", Text)
+        .always()
+        .since(4, 14),
     field("imageServiceEndpoint", Text).since(4, 14),
     field("failCgroupV1", Optional(&Bool)).since(4, 18),
     field("userNamespaces", Optional(&Struct(USER_NAMESPACES))).since(4, 20),

@@ -2,10 +2,10 @@ use serde_json::{Value, json};
 
 use super::super::fixture::{Cluster, template};
 use super::{CONF, GENERATOR};
-use common::json::Json;
 use crate::kind::Kind;
-use crate::release::{Release};
+use crate::release::Release;
 use crate::render::generator::Fit;
+use common::json::Json;
 
 const SIZING: &str = "/etc/node-sizing-enabled.env";
 

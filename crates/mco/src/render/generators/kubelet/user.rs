@@ -2,16 +2,16 @@
 
 use serde_json::Value;
 
-use crate::release::{fact};
 use super::super::per_pool::{self, PerPool};
 use super::super::source::{self, File, strings};
 use super::super::tls;
 use super::conf::{self, Conf, Undecodable};
 use super::node::{FREQUENCY, NodeConfig};
 use super::{CONF, GATES, Start, codec};
-use common::json::Json;
 use crate::kind::{Kind, ObjectRef};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated};
+use common::json::Json;
 
 const NODE_SIZING: &str = "/etc/node-sizing-enabled.env";
 const LOGGING: &str = "/etc/systemd/system/kubelet.service.d/20-logging.conf";
@@ -174,7 +174,9 @@ fn left_alone(
     }
     let then = super::read(context, &source::text_of(observed, CONF)?)?;
     let has_changed = |key| then.get(key) != today.get(key);
-    if (context.has(fact::KUBELET_SOURCES_FOLLOW_GATES) && has_changed(GATES)) || (context.has(fact::KUBELET_SOURCES_FOLLOW_LATENCY) && has_changed(FREQUENCY)) {
+    if (context.has(fact::KUBELET_SOURCES_FOLLOW_GATES) && has_changed(GATES))
+        || (context.has(fact::KUBELET_SOURCES_FOLLOW_LATENCY) && has_changed(FREQUENCY))
+    {
         return None;
     }
     let mut start = today.clone();
@@ -199,12 +201,13 @@ fn set_tls(context: &Context, object: &Value, conf: &mut Conf) -> Result<(), Fai
         object.at("spec.tlsSecurityProfile"),
         tls::cluster_profile(context.objects),
     );
-    let takes_the_clusters = !context.at_bootstrap() && !context.dialect.has(fact::TLS_PROFILE_IN_TEMPLATES);
+    let takes_the_clusters =
+        !context.at_bootstrap() && !context.rules.has(fact::TLS_PROFILE_IN_TEMPLATES);
     if !context.has(fact::KUBELET_TLS_PROFILE) || (own.is_null() && !takes_the_clusters) {
         return Ok(());
     }
     let known =
-        tls::Known::of(context.dialect).shown_by(&source::template(context, CONF)?, of_cluster);
+        tls::Known::of(context.rules).shown_by(&source::template(context, CONF)?, of_cluster);
     let settings = known.settings(if own.is_null() { of_cluster } else { own });
     conf.insert("tlsCipherSuites".to_owned(), settings.ciphers.into());
     match settings.min_version {
@@ -231,7 +234,9 @@ fn files(context: &Context, object: &Value, mut conf: Conf) -> Result<Vec<File>,
         ));
     }
     // The one false that does override the template.
-    if context.has(fact::KUBELET_KERNEL_DEFAULTS_OFF) && *object.at("spec.kubeletConfig.protectKernelDefaults") == false {
+    if context.has(fact::KUBELET_KERNEL_DEFAULTS_OFF)
+        && *object.at("spec.kubeletConfig.protectKernelDefaults") == false
+    {
         conf.remove("protectKernelDefaults");
     }
     // The encoder writes its own.
@@ -255,7 +260,9 @@ fn node_sizing(context: &Context, object: &Value, settings: &mut Conf) -> Option
     }
     // The last variable came within the life of 4.9 to 4.11, to the template and the controller alike.
     let has_last = source::template(context, NODE_SIZING)
-        .map_or(context.has(fact::NODE_SIZING_HAS_STORAGE), |text| text.contains(RESERVED[2].1));
+        .map_or(context.has(fact::NODE_SIZING_HAS_STORAGE), |text| {
+            text.contains(RESERVED[2].1)
+        });
     let known = &RESERVED[..2 + usize::from(has_last)];
     let mut reserved = settings
         .get_mut("systemReserved")

@@ -4,14 +4,14 @@
 
 use serde_json::Value;
 
-use crate::release::{fact};
 use super::super::source::strings;
 use super::conf::Registries;
 use super::mirrors::{MirrorSet, Pull};
 use super::scope;
-use common::json::Json;
 use crate::kind::Kind;
+use crate::release::fact;
 use crate::render::generator::{Context, Failure};
+use common::json::Json;
 
 #[derive(Default)]
 pub struct Access<'a> {
@@ -66,7 +66,8 @@ impl<'a> Access<'a> {
         }
         access.edits_policy = !access.rejected.is_empty()
             || !access.allowed.is_empty()
-            || (!context.has(fact::BLOCKING_SPARES_RELEASE) && sources["allowedRegistries"].is_array());
+            || (!context.has(fact::BLOCKING_SPARES_RELEASE)
+                && sources["allowedRegistries"].is_array());
         Ok(access)
     }
 

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::release::{fact};
 use super::super::go::toml::Writer;
 use super::super::source::{self, strange_template};
 use super::mirrors::{MirrorSet, Pull};
 use super::scope;
-use common::json::Json;
+use crate::release::fact;
 use crate::render::generator::{Context, Failure};
+use common::json::Json;
 
 pub const PATH: &str = "/etc/containers/registries.conf";
 const SEARCH: &str = "unqualified-search-registries";
@@ -149,7 +149,8 @@ impl<'a> Registries<'a> {
         // From 4.13 each mirror says what it is for, and before that its registry does.
         let says_pull = context.has(fact::MIRROR_SETS);
         for entry in &self.entries {
-            let is_wildcard = context.has(fact::WILDCARD_REGISTRIES) && scope::wildcard_domain(entry.scope).is_some();
+            let is_wildcard = context.has(fact::WILDCARD_REGISTRIES)
+                && scope::wildcard_domain(entry.scope).is_some();
             let (prefix, location) = if is_wildcard {
                 (entry.scope, "")
             } else {

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde_json::Value;
 
-use crate::release::{Fact, fact};
 use super::super::source::strings;
 use super::scope;
-use common::json::Json;
 use crate::kind::{Kind, ObjectRef};
+use crate::release::{Fact, fact};
 use crate::render::generator::{Context, Failure};
 use crate::repository::is_repository;
+use common::json::Json;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pull {
@@ -55,10 +55,7 @@ pub fn read<'a>(context: &Context<'a>) -> Result<Option<Vec<MirrorSet<'a>>>, Fai
     let mut has_object = false;
     let mut policies = BTreeMap::new();
     let mut lists: BTreeMap<(Pull, &str), (ObjectRef, Vec<_>)> = BTreeMap::new();
-    for (kind, path, pull, _) in KINDS
-        .into_iter()
-        .filter(|(.., since)| context.has(*since))
-    {
+    for (kind, path, pull, _) in KINDS.into_iter().filter(|(.., since)| context.has(*since)) {
         for object in context.objects.all(kind) {
             has_object = true;
             let reference = ObjectRef::to(kind, object);

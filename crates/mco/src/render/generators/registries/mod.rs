@@ -15,11 +15,11 @@ mod tests;
 use serde_json::Value;
 
 use super::source::{self, File, strings};
-use common::json::Json;
 use crate::kind::{Kind, ObjectRef};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated, Generator};
 use access::Access;
+use common::json::Json;
 use conf::Registries;
 use signatures::Signatures;
 

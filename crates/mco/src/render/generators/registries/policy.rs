@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::release::{fact};
 use super::super::go::json::{self, Ordered};
 use super::super::source::{self, File, strange_template};
 use super::access::Access;
 use super::signatures::{Scopes, Signatures};
-use common::json::Json;
+use crate::release::fact;
 use crate::render::generator::{Context, Failure};
+use common::json::Json;
 
 const PATH: &str = "/etc/containers/policy.json";
 const ACCEPT: &str = "insecureAcceptAnything";
@@ -34,14 +34,28 @@ pub fn files(
     let mut policy = Policy::read(&template).ok_or_else(|| strange_template(PATH))?;
     if access.edits_policy || !signatures.of_cluster.is_empty() {
         policy.edit(context, access, &signatures.of_cluster);
-        text = json::write(&policy, if context.has(fact::POLICY_INDENTED) { "  " } else { "" });
+        text = json::write(
+            &policy,
+            if context.has(fact::POLICY_INDENTED) {
+                "  "
+            } else {
+                ""
+            },
+        );
     }
     let of_namespace = |(namespace, scopes): (&&str, &Scopes)| {
         let mut own = policy.clone();
         own.add(context, scopes);
         (
             format!("/etc/crio/policies/{namespace}.json"),
-            json::write(&own, if context.has(fact::NAMESPACE_POLICIES_INDENTED) { "  " } else { " " }),
+            json::write(
+                &own,
+                if context.has(fact::NAMESPACE_POLICIES_INDENTED) {
+                    "  "
+                } else {
+                    " "
+                },
+            ),
         )
     };
     Ok((
@@ -94,8 +108,9 @@ impl<'a> Policy<'a> {
         for transport in ["docker", "atomic"] {
             let present = self.transports.entry(transport).or_default();
             for (scope, requirements) in scopes {
-                let is_too_deep =
-                    transport == "atomic" && context.has(fact::POLICY_SKIPS_DEEP_SCOPES) && scope.matches('/').count() >= 3;
+                let is_too_deep = transport == "atomic"
+                    && context.has(fact::POLICY_SKIPS_DEEP_SCOPES)
+                    && scope.matches('/').count() >= 3;
                 if !is_too_deep {
                     present
                         .entry(scope)

@@ -6,17 +6,18 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use crate::release::{fact};
 use super::super::gates;
 use super::super::go::json::Ordered;
 use super::super::source::strings;
 use super::access::{Access, release_image};
 use super::conf::Registries;
 use super::scope;
-use common::json::Json;
+use crate::api::Resource;
 use crate::goyaml::{self, Folding};
 use crate::kind::{Kind, ObjectRef};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure};
+use common::json::Json;
 
 const GATE: &str = "SigstoreImageVerification";
 
@@ -38,7 +39,10 @@ impl<'a> Signatures<'a> {
         };
         let policies: Vec<_> = (objects(Kind::CLUSTER_IMAGE_POLICY, fact::CLUSTER_IMAGE_POLICY)
             .map(|object| (Kind::CLUSTER_IMAGE_POLICY, object)))
-        .chain(objects(Kind::IMAGE_POLICY, fact::NAMESPACE_POLICIES).map(|object| (Kind::IMAGE_POLICY, object)))
+        .chain(
+            objects(Kind::IMAGE_POLICY, fact::NAMESPACE_POLICIES)
+                .map(|object| (Kind::IMAGE_POLICY, object)),
+        )
         .collect();
         let mut all = Self::default();
         if policies.is_empty()
@@ -58,9 +62,7 @@ impl<'a> Signatures<'a> {
                     {
                         continue;
                     }
-                    all.by_namespace
-                        .entry(object.text("metadata.namespace"))
-                        .or_default()
+                    all.by_namespace.entry(object.namespace()).or_default()
                 } else {
                     if !context.has(fact::SIGNATURES_FOR_RELEASE)
                         && scope::is_within(scope::repository(release_image(context)?), scope)

@@ -3,10 +3,10 @@ use serde_json::{Value, json};
 use super::super::fixture::Cluster;
 use super::conf::PATH as CONF;
 use super::{ATTACHMENTS, GENERATOR, SEARCH};
-use common::json::Json;
 use crate::kind::Kind;
-use crate::release::{Release};
+use crate::release::Release;
 use crate::render::generator::Fit;
+use common::json::Json;
 
 const POLICY: &str = "/etc/containers/policy.json";
 const DIGESTS: Kind = Kind::IMAGE_DIGEST_MIRROR_SET;

@@ -14,10 +14,10 @@ use super::go::quantity::Quantity;
 use super::go::toml;
 use super::per_pool::PerPool;
 use super::source::File;
-use common::json::{Json, is_blank};
 use crate::kind::{Kind, ObjectRef};
-use crate::release::{fact};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generator};
+use common::json::{Json, is_blank};
 
 pub static GENERATOR: Generator = Generator {
     name: "the container runtime controller",
@@ -102,17 +102,22 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
     }
     let level = settings.text("logLevel");
     if !level.is_empty()
-        && (!LOG_LEVELS.contains(&level) || (level == "trace" && !context.has(fact::CRIO_TRACE_LEVEL)))
+        && (!LOG_LEVELS.contains(&level)
+            || (level == "trace" && !context.has(fact::CRIO_TRACE_LEVEL)))
     {
         return refuse("logLevel is none that CRI-O has");
     }
-    if context.has(fact::DEFAULT_RUNTIME) && !matches!(settings.text("defaultRuntime"), "" | "runc" | "crun") {
+    if context.has(fact::DEFAULT_RUNTIME)
+        && !matches!(settings.text("defaultRuntime"), "" | "runc" | "crun")
+    {
         return refuse("defaultRuntime must be runc or crun");
     }
     let is_path =
         |path: &str| regex!(r"\A/[-A-Za-z0-9/._]+\z").is_match(path) && !path.contains("//");
     let mut stores = STORES.iter().flat_map(|list| settings.list(list));
-    if context.release.has(fact::ADDITIONAL_STORES) && !stores.all(|store| is_path(store.text("path"))) {
+    if context.release.has(fact::ADDITIONAL_STORES)
+        && !stores.all(|store| is_path(store.text("path")))
+    {
         return refuse(
             "the path of an additional store must be absolute, of letters, digits, `.`, `_` and `-`, and without `//`",
         );
@@ -123,9 +128,10 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
 fn files(context: &Context, object: &Value) -> Result<Vec<File>, Failure> {
     let settings = settings(object);
     if !context.has(fact::CRIO_DROP_INS) {
-        return Err(Failure::Unknown(
-            format!("{} the controller rewrites all of crio.conf, which is not followed here", fact::CRIO_DROP_INS.earlier()),
-        ));
+        return Err(Failure::Unknown(format!(
+            "{} the controller rewrites all of crio.conf, which is not followed here",
+            fact::CRIO_DROP_INS.earlier()
+        )));
     }
     if settings.is_null() && context.at_bootstrap() {
         return Err(refused(

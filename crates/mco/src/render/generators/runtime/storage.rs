@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::release::{fact};
 use super::super::go::toml::Writer;
 use super::super::source::{self, strange_template};
-use common::json::{Json, is_blank};
+use crate::release::fact;
 use crate::render::generator::{Context, Failure};
+use common::json::{Json, is_blank};
 
 pub const PATH: &str = "/etc/containers/storage.conf";
 
@@ -20,7 +20,8 @@ const NUMBERS: [&str; 3] = ["force_mask", "auto-userns-min-size", "auto-userns-m
 pub fn with_size(context: &Context, size: &str) -> Result<String, Failure> {
     if !context.has(fact::STORAGE_CONF_KNOWN) {
         return Err(Failure::Unknown(format!(
-            "how releases {} write {PATH} is not known", fact::STORAGE_CONF_KNOWN.earlier()
+            "how releases {} write {PATH} is not known",
+            fact::STORAGE_CONF_KNOWN.earlier()
         )));
     }
     let template: Value =

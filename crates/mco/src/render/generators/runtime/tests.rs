@@ -2,8 +2,8 @@ use serde_json::{Value, json};
 
 use super::super::fixture::{Cluster, template};
 use super::{GENERATOR, storage};
-use common::json::Json;
 use crate::kind::Kind;
+use common::json::Json;
 
 fn with_settings(minor: u32, settings: Value) -> Cluster {
     Cluster::of(minor).with_selecting(

@@ -1,0 +1,58 @@
+//! A Node, and what its daemon says in its annotations.
+
+use serde_json::Value;
+
+use super::annotation::Annotation;
+use super::resource::Resource;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Node<'a>(pub &'a Value);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeState {
+    Done,
+    Working,
+    Degraded,
+    Unreconcilable,
+    /// Any other state, such as `Rebooting`.
+    Other,
+}
+
+impl<'a> Node<'a> {
+    pub fn name(self) -> &'a str {
+        self.0.name()
+    }
+
+    pub fn current_config(self) -> &'a str {
+        self.0.annotation(Annotation::CurrentConfig)
+    }
+
+    pub fn desired_config(self) -> &'a str {
+        self.0.annotation(Annotation::DesiredConfig)
+    }
+
+    /// None until the daemon has run.
+    pub fn state(self) -> Option<NodeState> {
+        match self.0.annotation(Annotation::State) {
+            "" => None,
+            "Done" => Some(NodeState::Done),
+            "Working" => Some(NodeState::Working),
+            "Degraded" => Some(NodeState::Degraded),
+            "Unreconcilable" => Some(NodeState::Unreconcilable),
+            _ => Some(NodeState::Other),
+        }
+    }
+
+    /// The pool counts an unreconcilable node as degraded too.
+    pub fn is_degraded(self) -> bool {
+        matches!(
+            self.state(),
+            Some(NodeState::Degraded | NodeState::Unreconcilable)
+        )
+    }
+
+    /// A Windows node is in no pool, whatever its role.
+    pub fn is_windows(self) -> bool {
+        self.0.labels()["kubernetes.io/os"] == "windows"
+    }
+}
