@@ -13,7 +13,7 @@ use mco::release::Release;
 #[command(after_help = "\
 Examples:
   openshift-install create manifests --dir ocp && bootdrift preflight ocp
-  bootdrift preflight ocp --release 4.20 --format github")]
+  bootdrift preflight ocp --format github")]
 pub struct Args {
     /// The installer's --dir, before or after it has consumed the manifests
     #[arg(value_name = "INSTALL_DIR")]

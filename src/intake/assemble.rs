@@ -12,7 +12,6 @@ use super::walk::Member;
 use super::{bundles, copies, disks, identity, layered, lists, objects};
 use crate::evidence::{Config, Evidence, Input, Object, Origin, Provenance, Settled, Side};
 use crate::paste::Paste;
-use common::json::Json;
 use gather::bundle::{self, Content, Item, Manifest};
 use mco::api::Resource;
 use mco::kind::Kind;

@@ -10,7 +10,6 @@ use super::layouts::{self, Role};
 use super::objects;
 use super::walk::Member;
 use crate::evidence::{Held, Origin, Provenance, Side, WholeList};
-use common::json::Json;
 use common::words::count;
 use mco::api::Resource;
 use mco::kind::Kind;

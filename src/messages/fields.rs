@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::{Fault, FoundMessage, LONGEST_TEXT, Message, in_text, unwrap};
 use common::json::Json;
-use mco::PREFIX;
 use mco::api::{Annotation, Resource};
 use mco::kind::{Kind, ObjectRef};
 use mco::name::pool_of;

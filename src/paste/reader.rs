@@ -10,7 +10,6 @@ use super::objects::{self, Objects};
 use super::{Listing, Paste, cells, listing, outline, tables, tidy};
 use crate::messages::records::{self, Record, Shape};
 use crate::messages::{self, Finder};
-use common::json::Json;
 use mco::api::Resource;
 use mco::kind::Kind;
 

@@ -11,7 +11,6 @@ use super::findings::{Fault, Findings, Outcome, Place};
 use super::folder::{Folder, Manifest, Stage};
 use super::served;
 use super::view::{self, FIXED, Seen, View};
-use common::json::Json;
 use mco::api::Resource;
 use mco::kind::Kind;
 use mco::release::{Release, fact};

@@ -6,7 +6,6 @@
 use serde_json::Value;
 
 use super::findings::{Fault, Place};
-use common::json::Json;
 use mco::api::Resource;
 use mco::document::manifest::{self, Cause, Refusal, Stream};
 

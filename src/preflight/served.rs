@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use common::json::Json;
 use mco::api::Resource;
 use mco::kind::{CONFIG_GROUP, Kind, MCO_GROUP, OPERATOR_GROUP};
 use mco::release::{Fact, Release, fact};

@@ -9,7 +9,6 @@ use super::account::Entry;
 use super::documents::{self, title};
 use super::findings::{Fault, Findings};
 use super::folder::{Folder, Manifest, Stage};
-use common::json::Json;
 use mco::api::Resource;
 use mco::reach::judgement::Judgement;
 use mco::reach::{self, Reach, Why};

@@ -110,7 +110,7 @@ fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> O
     let subject = ObjectRef::new(Kind::POOL, &pool.name);
     Some(Finding {
         file: file.map(|(file, _)| file.clone()),
-        ..finding(Severity::Error, check, subject, summary, remedy)
+        ..Finding::new(Severity::Error, check, subject, summary, remedy)
     })
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
-use common::json::{Json, list_items};
+use common::json::list_items;
 use mco::api::Resource;
 use mco::reach;
 use mco::target::Target;

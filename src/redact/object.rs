@@ -7,7 +7,7 @@ use super::find::names::{self, Promise};
 use super::find::{self, Author};
 use super::text::into_text;
 use super::{Redactor, Secrecy};
-use common::json::{Json, plain};
+use common::json::plain;
 use mco::api::Resource;
 use mco::name;
 

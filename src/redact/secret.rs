@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::find::{Author, names};
 use super::object::Walk;
-use common::json::{Json, plain};
+use common::json::plain;
 use mco::api::Resource;
 use mco::{data_url, masks};
 

@@ -7,7 +7,6 @@ use std::fmt;
 use serde_json::Value;
 
 use crate::api::Resource;
-use common::json::Json;
 
 pub const MCO_GROUP: &str = "machineconfiguration.openshift.io";
 pub const CONFIG_GROUP: &str = "config.openshift.io";

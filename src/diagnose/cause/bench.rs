@@ -13,7 +13,6 @@ use super::half::Half;
 use super::undo::{Blame, Edit, Grounds, Undo};
 use super::{guesses, sources};
 use crate::diagnosis::Standing;
-use common::json::Json;
 use mco::api::Resource;
 use mco::entries::{Entries, Id};
 use mco::kind::{Kind, ObjectRef};

@@ -9,7 +9,6 @@ use crate::diagnose::drift;
 use crate::diff::Trust;
 use crate::evidence::{Config, Evidence, Side};
 use common::json::Json;
-use mco::PREFIX;
 use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
 use mco::release::Release;

@@ -15,7 +15,6 @@ use crate::diagnose::pools;
 use crate::diagnosis::{Origin, Search};
 use crate::diff::Trust;
 use crate::evidence::{Config, Evidence, SearchEnd, Side};
-use common::json::Json;
 use common::limits::{RECOVERY_CANDIDATES, SEARCH_SECONDS_VARIABLE};
 use common::words::{count, some_of};
 use mco::api::Resource;

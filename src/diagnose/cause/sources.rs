@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::evidence::{Config, Evidence, Origin, Side};
-use common::json::{Json, is_blank};
+use common::json::is_blank;
 use mco::api::Resource;
 use mco::entries::{Entries, Id, Sequence};
 use mco::kind::Kind;

@@ -9,7 +9,6 @@ use super::{Outcome, PoolFacts, checksum, finding, needs};
 use crate::diagnose::verdict::{Progress, Row};
 use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Config, Evidence};
-use common::json::Json;
 use common::words::{count, shell_word, some_of};
 use mco::api::Resource;
 

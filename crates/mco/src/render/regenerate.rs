@@ -10,7 +10,6 @@ use super::{Doubt, Refusal, Why};
 use crate::PREFIX;
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
-use common::json::Json;
 
 pub struct Run<'a> {
     pub generator: &'static Generator,

@@ -7,7 +7,6 @@ use crate::diagnose::step;
 use crate::diagnosis::{Effect, Origin, Pool, Repair, Standing, Way};
 use crate::load::Inputs;
 use crate::redact::Secrecy;
-use common::json::Json;
 use mco::api::Resource;
 use mco::data_url;
 use mco::kind::Kind;

@@ -8,7 +8,6 @@ use crate::diagnose::diagnose;
 use crate::diagnosis::Pool;
 use crate::load::Inputs;
 use crate::redact::Secrecy;
-use common::json::Json;
 use mco::api::Resource;
 use mco::goyaml::Folding;
 use mco::kind::Kind;

@@ -4,7 +4,6 @@ use crate::diagnose::pools::NODE_POOL_LABEL;
 use crate::evidence::Object;
 use crate::messages::{Fault, details};
 use crate::paste::is_name;
-use common::json::Json;
 use common::words::shell_word;
 use mco::OPERATOR_NAMESPACE;
 use mco::api::Resource;

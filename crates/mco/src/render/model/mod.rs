@@ -14,7 +14,6 @@ use crate::api::Resource;
 use crate::kind::Kind;
 use crate::merge::{self, Era, Renderer, Source};
 use crate::release::Release;
-use common::json::Json;
 
 pub struct Model {
     pool: String,
