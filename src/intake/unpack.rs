@@ -101,26 +101,6 @@ impl Drop for Window {
     }
 }
 
-/// All of `reader`, or an error as soon as it is known to be longer than `limit`.
-pub fn read_within(reader: &mut dyn Read, size: Option<u64>, limit: usize) -> io::Result<Vec<u8>> {
-    let too_large = || {
-        io::Error::other(format!(
-            "larger than the limit of {} MiB",
-            limit / limits::MIB
-        ))
-    };
-    if size.is_some_and(|size| size > limit as u64) {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::with_capacity(size.unwrap_or(0) as usize);
-    reader.take(limit as u64).read_to_end(&mut bytes)?;
-    if reader.read(&mut [0])? > 0 {
-        Err(too_large())
-    } else {
-        Ok(bytes)
-    }
-}
-
 /// A reader that fails once its allowance is spent. The tar reader holds long names in memory whatever their size.
 pub struct Metered<'a> {
     pub inner: &'a mut dyn Read,

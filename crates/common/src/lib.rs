@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to bootdrift. Any release may change any item in it.
 
+pub mod bounded;
 pub mod json;
 pub mod limits;
 pub mod words;

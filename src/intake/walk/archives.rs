@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::{Place, Walker};
 use crate::intake::layouts::Role;
-use crate::intake::unpack::{self, Metered};
-use common::limits;
+use crate::intake::unpack::Metered;
+use common::{bounded, limits};
 use gather::bundle::Content;
 
 impl Walker {
@@ -88,7 +88,7 @@ impl Walker {
         let name = String::from_utf8_lossy(member.name_raw()).replace('\\', "/");
         let place = root.child(&name, member.unix_mode(), Some(member.size()));
         if member.is_symlink() {
-            let target = unpack::read_within(member, None, limits::MIB).unwrap_or_default();
+            let target = bounded::read(member, limits::MIB).unwrap_or_default();
             self.link(&place, Path::new(&*String::from_utf8_lossy(&target)));
         } else if !member.is_dir() {
             self.file(&place, |walker| walker.stream(&place, member));

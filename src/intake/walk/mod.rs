@@ -16,7 +16,7 @@ use super::room::Door;
 use super::unpack::{self, Format};
 use super::{kinds, mentions};
 use crate::evidence::STANDARD_INPUT;
-use common::limits;
+use common::{bounded, limits};
 use gather::bundle::{self, Bundle, Content};
 use job::{Log, failure};
 use mco::document;
@@ -191,13 +191,13 @@ impl Walker {
     fn stream(&mut self, place: &Place, reader: &mut dyn Read) -> io::Result<()> {
         let role = place.claim().role;
         if role == Role::Disk {
-            let read = unpack::read_within(
+            let read = bounded::read_sized(
                 reader,
                 place.size,
                 limits::DISK_FILE_BYTES.min(self.disk_budget),
             );
             self.disk_budget -= read.as_ref().map_or(0, Vec::len);
-            let unread = |error: io::Error| Content::NotThere(error.to_string());
+            let unread = |error: bounded::ReadError| Content::NotThere(error.to_string());
             self.send(
                 place,
                 read.map_or_else(unread, |bytes| Content::File {
@@ -218,7 +218,7 @@ impl Walker {
         let bytes = match format {
             Format::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
             Format::Text if place.named => named_text(&mut reader, place.size)?,
-            Format::Text => unpack::read_within(&mut reader, place.size, limits::FILE_BYTES)?,
+            Format::Text => bounded::read_sized(&mut reader, place.size, limits::FILE_BYTES)?,
             Format::Binary if place.named || is_promised => {
                 return Err(io::Error::other(
                     "neither text nor an archive that bootdrift reads",
@@ -235,7 +235,7 @@ impl Walker {
             Format::Zip => {
                 return self.zip(
                     &inner,
-                    Cursor::new(unpack::read_within(
+                    Cursor::new(bounded::read_sized(
                         &mut reader,
                         place.size,
                         limits::NESTED_ZIP_BYTES,
@@ -270,6 +270,6 @@ fn named_text(reader: &mut dyn Read, size: Option<u64>) -> io::Result<Vec<u8>> {
     if is_log {
         mentions::excerpts(&mut whole)
     } else {
-        unpack::read_within(&mut whole, size, limits::FILE_BYTES)
+        Ok(bounded::read_sized(whole, size, limits::FILE_BYTES)?)
     }
 }
