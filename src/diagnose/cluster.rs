@@ -1,8 +1,10 @@
 //! Which cluster the evidence is about.
 
-use crate::diagnosis::Cluster;
-use crate::evidence::{Evidence, Side};
+use crate::diagnosis::{Checksum, Cluster};
+use crate::diff::Trust;
+use crate::evidence::{Config, Evidence, Object, Side};
 use common::json::Json;
+use mco::api::Resource;
 use mco::effect::Daemon;
 use mco::kind::Kind;
 
@@ -63,5 +65,20 @@ pub fn daemon_of(evidence: &Evidence) -> Daemon<'_> {
     Daemon {
         single_node: topology(evidence) == Some("SingleReplica"),
         ..Daemon::new(evidence.release(), configuration.map(|it| &it.value))
+    }
+}
+
+/// The namespace of the hosted control plane that a NodePool or HostedCluster belongs to.
+pub fn control_plane_namespace(object: &Object) -> String {
+    let cluster = object.value["spec"]["clusterName"].as_str();
+    mco::control_plane_namespace(object.namespace(), cluster.unwrap_or(object.name()))
+}
+
+/// How far a diff can trust the contents of a config.
+pub fn trust(config: &Config) -> Trust {
+    match config.checksum {
+        Checksum::Ok => Trust::Verified,
+        Checksum::Unknown => Trust::Unverified,
+        Checksum::Mismatch => Trust::Altered,
     }
 }

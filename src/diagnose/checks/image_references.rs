@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::pods::{self, same_image};
 use super::{Outcome, PoolFacts, finding, needs};
-use crate::diagnose::hosted::control_plane_namespace;
+use crate::diagnose::cluster::control_plane_namespace;
 use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Config, Evidence, Object, Side};
 use common::json::Json;

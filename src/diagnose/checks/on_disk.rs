@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Outcome, PoolFacts, finding, needs};
-use crate::diagnose::drift;
+use crate::diagnose::cluster;
 use crate::diagnosis::{Checksum, Finding, Line, Severity, State};
 use crate::diff::{self, Trust};
 use crate::evidence::{Config, Disk, DiskFile, Evidence};
@@ -144,7 +144,7 @@ fn fidelity(disk: &Disk, config: &Config, places: &[Place]) -> Option<Fidelity> 
     let contents = if disk.selective {
         Trust::Unverified
     } else {
-        drift::trust(config)
+        cluster::trust(config)
     };
     if disk.survey.is_some() {
         return Some(Fidelity {
