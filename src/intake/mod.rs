@@ -14,7 +14,6 @@ mod documents;
 mod facts;
 mod identity;
 mod ignition;
-pub mod install_dir;
 mod kinds;
 mod layered;
 mod layouts;
@@ -37,6 +36,7 @@ pub use bundles::settled;
 use crate::evidence::{Evidence, LIVE_CLUSTER, STANDARD_INPUT};
 use assemble::Assembly;
 use gather::bundle::{Bundle, Item};
+pub use gather::install_dir;
 use room::Room;
 
 #[cfg(test)]

@@ -9,11 +9,10 @@ use anyhow::Result;
 use super::Warn;
 use crate::evidence::Evidence;
 use crate::intake;
-use crate::intake::install_dir::{Directory, ON_BOOTSTRAP, Stage};
 use gather::bundle::{Bundle, Content, Item};
+use gather::install_dir::{BOOTSTRAP_CONFIG, Directory, ON_BOOTSTRAP, Stage};
 
 const SOURCE: &str = "install-dir";
-const BOOTSTRAP_CONFIG: &str = "bootstrap.ign";
 const IGNITION_CONFIGS: [&str; 3] = [BOOTSTRAP_CONFIG, "master.ign", "worker.ign"];
 
 const LOG_BUNDLE: &str = "/log-bundle-bootstrap.tar.gz";
@@ -133,7 +132,7 @@ mod tests {
         let config = json!({"ignition": {"version": "3.2.0"}, "storage": {"files": files}});
         let state = json!({"*bootstrap.Bootstrap": {"Config": config}}).to_string();
         let config = config.to_string();
-        let state = (".openshift_install_state.json", state.as_str());
+        let state = (gather::install_dir::state::NAME, state.as_str());
         let agent = [manifests[0], manifests[1], ("agent-config.yaml", "{}")];
         for stage in [
             &manifests[..],

@@ -9,9 +9,9 @@ use itertools::Itertools;
 
 use super::{PATIENCE, Warn, installer};
 use gather::bundle::Item;
+use gather::install_dir::ClusterAccess;
 use gather::{
-    Address, HostedCluster, InstallDir, Keys, KnownHosts, Kubeconfig, Plan, Pointer, Profile, Ssh,
-    SshConfig,
+    Address, HostedCluster, Keys, KnownHosts, Kubeconfig, Plan, Pointer, Profile, Ssh, SshConfig,
 };
 
 pub struct Request {
@@ -38,17 +38,17 @@ pub struct Login {
 }
 
 impl Request {
-    pub fn install_dir(&self, warn: Warn) -> Result<InstallDir> {
+    pub fn install_dir(&self, warn: Warn) -> Result<ClusterAccess> {
         let Some(folder) = &self.dir else {
-            return Ok(InstallDir::default());
+            return Ok(ClusterAccess::default());
         };
-        let dir = InstallDir::read(folder)?;
+        let dir = ClusterAccess::read(folder)?;
         dir.warnings.iter().for_each(|warning| warn(warning));
         Ok(dir)
     }
 
     /// Flags override the install directory. The plan has no keys yet.
-    pub fn plan(&self, dir: &InstallDir, timeout: Duration, warn: Warn) -> Result<Plan> {
+    pub fn plan(&self, dir: &ClusterAccess, timeout: Duration, warn: Warn) -> Result<Plan> {
         let mut plan = self.plan_for_hosts(dir, timeout);
         let has_hosts = plan.names_hosts() || self.local.is_some();
         match self.kubeconfig(dir, has_hosts) {
@@ -61,7 +61,7 @@ impl Request {
     }
 
     /// The plan without a kubeconfig.
-    pub fn plan_for_hosts(&self, dir: &InstallDir, timeout: Duration) -> Plan {
+    pub fn plan_for_hosts(&self, dir: &ClusterAccess, timeout: Duration) -> Plan {
         let nodes = if self.nodes.is_empty() {
             &dir.masters
         } else {
@@ -86,7 +86,7 @@ impl Request {
     }
 
     /// `~/.kube/config` is often another cluster's, so it is used only when nothing else says where to look.
-    fn kubeconfig(&self, dir: &InstallDir, has_hosts: bool) -> Result<Option<Kubeconfig>> {
+    fn kubeconfig(&self, dir: &ClusterAccess, has_hosts: bool) -> Result<Option<Kubeconfig>> {
         if let Some(path) = self.kubeconfig.as_ref().or(dir.kubeconfig.as_ref()) {
             return Kubeconfig::own(std::slice::from_ref(path)).map(Some);
         }
@@ -115,7 +115,7 @@ impl Request {
     }
 
     /// Which flag to add, if nothing says where the bootstrap host is.
-    pub fn advice<'a>(&self, dir: &'a InstallDir) -> Option<&'a str> {
+    pub fn advice<'a>(&self, dir: &'a ClusterAccess) -> Option<&'a str> {
         let is_needed = self.bootstrap.is_none() && self.local.is_none();
         dir.advice.as_deref().filter(|_| is_needed)
     }

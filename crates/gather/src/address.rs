@@ -7,8 +7,19 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use http::uri::Authority;
+use serde_json::Value;
+
+use common::json::Json;
 
 const FORMS: &str = "expected HOST, HOST:PORT or [IPV6]:PORT";
+/// The types in `status.addresses`, best first.
+const ADDRESS_TYPES: [&str; 5] = [
+    "ExternalIP",
+    "InternalIP",
+    "ExternalDNS",
+    "InternalDNS",
+    "Hostname",
+];
 
 /// `[USER@]HOST[:PORT]`. An IPv6 address needs brackets only before a port.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +31,24 @@ pub struct Address {
 
 impl Address {
     pub const SSH_PORT: u16 = 22;
+
+    /// The best address of a Machine or a Node.
+    pub(crate) fn of_object(object: &Value) -> Option<Self> {
+        let is_link_local = |address: &str| {
+            address
+                .parse()
+                .is_ok_and(|address: Ipv6Addr| address.is_unicast_link_local())
+        };
+        let of_type = |kind| {
+            let listed = object.list("status.addresses").iter();
+            listed
+                .filter(|known| known["type"] == kind)
+                .map(|known| known.text("address"))
+                .filter(|address| !is_link_local(address))
+                .find_map(|address| address.parse().ok())
+        };
+        ADDRESS_TYPES.into_iter().find_map(of_type)
+    }
 
     /// The port, unless it is SSH's own.
     pub fn unusual_port(&self) -> Option<u16> {

@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::address::Address;
 use super::api::{self, Api, Cluster};
 use super::host::{self, Shell};
-use super::install_dir;
 use super::ledger::{Ledger, Source};
 use super::patience::Patience;
 use super::plan::Plan;
@@ -154,7 +153,7 @@ impl Sources<'_> {
         for node in cluster.nodes().await {
             let name = node.name();
             if api::is_control_plane(&node) && Some(name) != local.as_deref() {
-                listed.push((name.to_owned(), install_dir::address_of(&node)));
+                listed.push((name.to_owned(), Address::of_object(&node)));
             }
         }
         listed

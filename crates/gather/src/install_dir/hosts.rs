@@ -1,13 +1,14 @@
 //! Where each way of installing records its hosts. It follows the installer's `ExtractHostAddresses` functions.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 
 use ipnet::IpNet;
 use regex::regex;
 use serde_json::Value;
 
-use super::Files;
-use crate::Address;
+use super::folder::Folder;
+use super::state;
+use crate::address::Address;
 use common::json::Json;
 use mco::api::Resource;
 
@@ -17,7 +18,7 @@ const CLUSTER_API: &str = ".clusterapi_output/";
 pub struct Hosts {
     pub bootstrap: Option<Address>,
     pub masters: Vec<Address>,
-    /// A clause that starts with a comma, for where there is no `bootstrap`.
+    /// Why there is no `bootstrap`, as the end of a sentence.
     pub why_none: &'static str,
 }
 
@@ -46,42 +47,43 @@ impl Hosts {
     }
 }
 
-pub fn find(files: &mut Files, state: &Value) -> Hosts {
-    let config = install_config(files, state);
-    if let Some(hosts) = of_agent(files, state) {
+pub fn find(folder: &mut Folder, state: &Value) -> Hosts {
+    let config = install_config(folder, state);
+    if let Some(hosts) = of_agent(folder, state) {
         return hosts;
     }
     if config["bootstrapInPlace"].is_object() {
         // With one node, the API's name is the node's.
         return Hosts::in_place(&api_name(&config), "");
     }
-    let mut hosts = of_azure(files, &config)
-        .or(of_cluster_api(files))
-        .or(of_stage_outputs(files, &config))
-        .or(of_bare_metal(files, &config))
+    let mut hosts = of_azure(folder, &config)
+        .or(of_cluster_api(folder))
+        .or(of_stage_outputs(folder, &config))
+        .or(of_bare_metal(folder, &config))
         .or(of_vsphere(&config));
     let platform = config
         .members("platform")
         .next()
         .map_or("", |(name, _)| name);
-    hosts.why_none = if matches!(platform, "none" | "external") || files.has("bootstrap.ign") {
-        ", as in any user-provisioned install"
-    } else if matches!(platform, "vsphere" | "ovirt") && files.has("bootstrap.tfvars.json") {
-        ", which only the virtualization manager knows"
-    } else {
-        " yet, and a user-provisioned install never has"
-    };
+    hosts.why_none =
+        if matches!(platform, "none" | "external") || folder.has(super::BOOTSTRAP_CONFIG) {
+            ", because this is a user-provisioned install"
+        } else if matches!(platform, "vsphere" | "ovirt") && folder.has("bootstrap.tfvars.json") {
+            ", because only the virtualization manager knows it"
+        } else {
+            " yet (a user-provisioned install never records it)"
+        };
     hosts
 }
 
-fn install_config(files: &mut Files, state: &Value) -> Value {
-    match &state["*installconfig.InstallConfig"]["config"] {
-        Value::Null => files.document("install-config.yaml"),
+fn install_config(folder: &mut Folder, state: &Value) -> Value {
+    match state::install_config(state) {
+        Value::Null => folder.document_or_warn("install-config.yaml"),
         consumed => consumed.clone(),
     }
 }
 
-/// "" if the config does not have both parts of it.
+/// The API's host name, or "" if the config has no name or no base domain.
 fn api_name(config: &Value) -> String {
     match (config.name(), config.text("baseDomain")) {
         ("", _) | (_, "") => String::new(),
@@ -89,33 +91,29 @@ fn api_name(config: &Value) -> String {
     }
 }
 
-fn of_agent(files: &mut Files, state: &Value) -> Option<Hosts> {
-    let consumed = &state["*agentconfig.AgentConfig"];
-    if consumed.is_null() && !files.has("agent-config.yaml") && !files.has("cluster-manifests") {
+fn of_agent(folder: &mut Folder, state: &Value) -> Option<Hosts> {
+    if !folder.is_agent(state) {
         return None;
     }
-    let on_disk = files.document("agent-config.yaml");
-    let stated = [
-        on_disk.text("rendezvousIP"),
-        consumed.text("Config.rendezvousIP"),
-        // Where the user names none, the installer picks a static address when it makes the image.
-        state["*image.Ignition"].text("RendezvousIP"),
-    ];
-    let host = stated.into_iter().find(|host| !host.is_empty());
+    let on_disk = folder.document_or_warn("agent-config.yaml");
+    let host = match on_disk.text("rendezvousIP") {
+        "" => state::rendezvous_ip(state),
+        given => given,
+    };
     Some(Hosts::in_place(
-        host.unwrap_or_default(),
+        host,
         ", because agent-config.yaml has no rendezvousIP",
     ))
 }
 
 /// Under Cluster API, Azure's bootstrap host has no public address, and the API's load balancer forwards SSH to it.
-fn of_azure(files: &mut Files, config: &Value) -> Hosts {
+fn of_azure(folder: &mut Folder, config: &Value) -> Hosts {
     let azure = config.at("platform.azure");
-    if azure.is_null() || config["publish"] == "Internal" || !files.has(CLUSTER_API) {
+    if azure.is_null() || config["publish"] == "Internal" || !folder.has(CLUSTER_API) {
         return Hosts::default();
     }
     let host = if azure["userProvisionedDNS"] == "Enabled" {
-        let balancers = files.document("openshift/openshift-lb-config.yaml");
+        let balancers = folder.document_or_warn("openshift/openshift-lb-config.yaml");
         let public = balancers.text("data.external-api-lb-ips");
         public.split(',').next().unwrap_or_default().to_owned()
     } else {
@@ -127,20 +125,20 @@ fn of_azure(files: &mut Files, config: &Value) -> Hosts {
     }
 }
 
-fn of_cluster_api(files: &mut Files) -> Hosts {
-    let bootstrap = files.matching(CLUSTER_API, regex!(r"\AMachine-.*-bootstrap\.yaml\z"));
-    let masters = files.matching(CLUSTER_API, regex!(r"\AMachine-.*-master-[0-9]+\.yaml\z"));
+fn of_cluster_api(folder: &mut Folder) -> Hosts {
+    let bootstrap = folder.matching(CLUSTER_API, regex!(r"\AMachine-.*-bootstrap\.yaml\z"));
+    let masters = folder.matching(CLUSTER_API, regex!(r"\AMachine-.*-master-[0-9]+\.yaml\z"));
     Hosts {
-        bootstrap: bootstrap.iter().find_map(address_of),
-        masters: masters.iter().filter_map(address_of).collect(),
+        bootstrap: bootstrap.iter().find_map(Address::of_object),
+        masters: masters.iter().filter_map(Address::of_object).collect(),
         ..Hosts::default()
     }
 }
 
 /// Before Cluster API, each stage of Terraform, or of the AWS SDK, left its outputs in a file.
-fn of_stage_outputs(files: &mut Files, config: &Value) -> Hosts {
+fn of_stage_outputs(folder: &mut Folder, config: &Value) -> Hosts {
     let mut hosts = Hosts::default();
-    for outputs in files.matching("", regex!(r"\.(tfvars|awssdk\.vars)\.json\z")) {
+    for outputs in folder.matching("", regex!(r"\.(tfvars|awssdk\.vars)\.json\z")) {
         let listed = ["control_plane_ips", "master_ips"]
             .iter()
             .flat_map(|list| outputs.list(list));
@@ -159,10 +157,10 @@ fn of_stage_outputs(files: &mut Files, config: &Value) -> Hosts {
     hosts
 }
 
-fn of_bare_metal(files: &mut Files, config: &Value) -> Hosts {
+fn of_bare_metal(folder: &mut Folder, config: &Value) -> Hosts {
     let platform = config.at("platform.baremetal");
     let stated = ["bootstrapProvisioningIP", "bootstrapExternalStaticIP"];
-    let inspected = files.document(".masters.json");
+    let inspected = folder.document_or_warn(".masters.json");
     let masters = inspected
         .members("")
         .map(|(_, host)| host.list("status.hardware.nics"));
@@ -177,7 +175,7 @@ fn of_bare_metal(files: &mut Files, config: &Value) -> Hosts {
     }
 }
 
-/// Of a host's interfaces, the address on the machine network. The provisioning network's goes away.
+/// The host's address on the machine network. Its address on the provisioning network is temporary.
 fn on_machine_network(interfaces: &[Value], config: &Value) -> Option<Address> {
     let addresses: Vec<IpAddr> = interfaces
         .iter()
@@ -207,32 +205,4 @@ fn of_vsphere(config: &Value) -> Hosts {
         masters: of_role("control-plane"),
         ..Hosts::default()
     }
-}
-
-/// The best address of a Machine or a Node.
-pub fn address_of(object: &Value) -> Option<Address> {
-    let is_link_local = |address: &str| {
-        address
-            .parse()
-            .is_ok_and(|address: Ipv6Addr| address.is_unicast_link_local())
-    };
-    let of_type = |kind| {
-        let listed = object
-            .list("status.addresses")
-            .iter()
-            .filter(|known| known["type"] == kind);
-        let mut usable = listed
-            .map(|known| known.text("address"))
-            .filter(|address| !is_link_local(address));
-        usable.find_map(|address| address.parse().ok())
-    };
-    [
-        "ExternalIP",
-        "InternalIP",
-        "ExternalDNS",
-        "InternalDNS",
-        "Hostname",
-    ]
-    .into_iter()
-    .find_map(of_type)
 }

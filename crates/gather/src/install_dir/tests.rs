@@ -1,18 +1,19 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::*;
+use super::ClusterAccess;
+use super::state::NAME as STATE;
 
 const BOOTSTRAP_MACHINE: &str = ".clusterapi_output/Machine-ns-a-bootstrap.yaml";
 const INTERNAL: &str = "status: {addresses: [{type: InternalIP, address: 192.0.2.1}]}";
 
-fn read(files: &[(&str, &str)]) -> InstallDir {
+fn read(files: &[(&str, &str)]) -> ClusterAccess {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
-    InstallDir::read(folder.path()).unwrap()
+    ClusterAccess::read(folder.path()).unwrap()
 }
 
 /// The bootstrap host, or "-", and then the control plane.
@@ -130,7 +131,7 @@ fn vsphere_may_have_static_addresses() {
 }
 
 #[test]
-fn one_host_plays_both_parts_in_agent_and_single_node_installs() {
+fn one_host_is_bootstrap_and_master_in_agent_and_single_node_installs() {
     assert_eq!(
         hosts(&[("agent-config.yaml", "rendezvousIP: 192.0.2.7")]),
         "192.0.2.7 192.0.2.7"
@@ -150,9 +151,9 @@ fn without_an_address_it_names_the_flag() {
         advice.ends_with("user-provisioned install: add --bootstrap HOST"),
         "{advice}"
     );
-    let half_written = read(&[(STATE, r#"{"*installconfig.Inst"#)]);
+    let incomplete = read(&[(STATE, r#"{"*installconfig.Inst"#)]);
     assert_eq!(
-        (half_written.warnings.len(), half_written.advice.is_some()),
+        (incomplete.warnings.len(), incomplete.advice.is_some()),
         (1, true)
     );
 }

@@ -1,16 +1,13 @@
 //! The manifests of an install directory, wherever the installer has put them by now.
 
-mod outside;
-pub mod state;
-
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use regex::regex;
 use serde_json::Value;
 
-pub use outside::Outside;
-
+use super::folder::{Folder, read_file, reading};
+use super::{BOOTSTRAP_CONFIG, FOLDERS, File, is_git, state};
 use common::json::Json;
 use common::limits;
 use mco::api::Resource;
@@ -18,20 +15,11 @@ use mco::document;
 use mco::release::Release;
 use mco::view::{self, Body};
 
-/// The folders of manifests. On the bootstrap host the second is copied over the first.
-const FOLDERS: [&str; 2] = ["manifests", "openshift"];
-/// The installer takes `manifests/` as its own only if this is in it.
+/// The installer treats `manifests/` as its own only if this file exists.
 pub const CLUSTER_CONFIG: &str = "manifests/cluster-config.yaml";
 /// Where the bootstrap host has its copy of the install directory.
 pub const ON_BOOTSTRAP: &str = "/opt/openshift/";
-const IGNITION_FILES: [&str; 2] = ["bootstrap.ign", "bootstrap-in-place-for-live-iso.ign"];
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct File {
-    /// Inside the install directory: `openshift/chrony.yaml`.
-    pub path: String,
-    pub bytes: Vec<u8>,
-}
+const IGNITION_FILES: [&str; 2] = [BOOTSTRAP_CONFIG, "bootstrap-in-place-for-live-iso.ign"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stage {
@@ -51,7 +39,7 @@ pub struct Directory {
     pub stage: Stage,
     /// Whatever is in the two folders, or was when the installer consumed them.
     pub files: Vec<File>,
-    /// What lies in the two folders although the installer has consumed them.
+    /// Files that are in the two folders although the installer has consumed the manifests.
     pub left_behind: Vec<File>,
     /// The release that the installer's own records name, and the file that has it.
     pub recorded_release: Option<(Release, &'static str)>,
@@ -59,8 +47,7 @@ pub struct Directory {
 
 impl Directory {
     pub fn read(root: &Path) -> Result<Self> {
-        root.read_dir()
-            .with_context(|| format!("reading {}", root.display()))?;
+        let folder = Folder::open(root)?;
         let mut directory = Self {
             root: root.to_owned(),
             stage: Stage::Manifests,
@@ -73,7 +60,7 @@ impl Directory {
             .iter()
             .any(|file| file.path == CLUSTER_CONFIG)
         {
-            directory.look_further()?;
+            directory.find_manifests(&folder)?;
         }
         if directory.recorded_release.is_none() {
             directory.recorded_release = logged_release(root);
@@ -82,20 +69,19 @@ impl Directory {
     }
 
     /// For a directory whose `manifests/` is not the installer's.
-    fn look_further(&mut self) -> Result<()> {
+    fn find_manifests(&mut self, folder: &Folder) -> Result<()> {
         for name in IGNITION_FILES {
-            if let Some(config) = self.document(name)? {
+            if let Some(config) = folder.document(name)? {
                 return self.consumed(name, &config);
             }
         }
-        let state = self.document(state::NAME)?.unwrap_or_default();
+        let state = folder.document(state::NAME)?.unwrap_or_default();
         if let Some(config) = state::bootstrap_config(&state) {
             return self.consumed(state::NAME, config);
         }
-        let has = |name: &str| self.root.join(name).exists();
-        if has("agent-config.yaml") || has("cluster-manifests") || state::is_agent(&state) {
+        if folder.is_agent(&state) {
             self.stage = Stage::Agent;
-            self.recorded_release = self.agent_release(&state)?;
+            self.recorded_release = agent_release(folder, &state)?;
             if !self
                 .files
                 .iter()
@@ -104,7 +90,7 @@ impl Directory {
                 self.files.extend(state::extra_manifests(&state));
             }
         } else if self.files.is_empty() {
-            if !has("install-config.yaml") && state.is_null() {
+            if !folder.has("install-config.yaml") && state.is_null() {
                 bail!(
                     "{} is not an install directory: it has no install-config.yaml, manifests/, openshift/ or bootstrap.ign",
                     self.root.display()
@@ -116,43 +102,35 @@ impl Directory {
     }
 
     fn consumed(&mut self, name: &'static str, config: &Value) -> Result<()> {
-        let inside = manifests_in(config);
         let path = self.root.join(name);
-        let inside = inside.with_context(|| format!("reading {}", path.display()))?;
-        ensure!(!inside.is_empty(), "{} holds no manifests", path.display());
+        let inside = manifests_in(config).with_context(|| reading(&path))?;
+        ensure!(
+            !inside.is_empty(),
+            "{} contains no manifests",
+            path.display()
+        );
         self.left_behind = std::mem::replace(&mut self.files, inside);
         self.left_behind.retain(|file| !self.files.contains(file));
         self.stage = Stage::Consumed(name);
         Ok(())
     }
-
-    /// The installer names the agent's ClusterImageSet after its own version.
-    fn agent_release(&self, state: &Value) -> Result<Option<(Release, &'static str)>> {
-        const IMAGE_SET: &str = "cluster-manifests/cluster-image-set.yaml";
-        let of = |set: &Value| {
-            let tag = set.text("spec.releaseImage").rsplit(':').next();
-            let name = set.name().trim_start_matches("openshift-");
-            tag.and_then(Release::parse).or(Release::parse(name))
-        };
-        Ok(match self.document(IMAGE_SET)? {
-            Some(set) => of(&set).map(|release| (release, IMAGE_SET)),
-            None => of(state::image_set(state)).map(|release| (release, state::NAME)),
-        })
-    }
-
-    fn document(&self, name: &str) -> Result<Option<Value>> {
-        let path = self.root.join(name);
-        if !path.is_file() {
-            return Ok(None);
-        }
-        let first = document::first(&document::decode(&bytes_of(&path)?));
-        Ok(Some(
-            first.with_context(|| format!("reading {}", path.display()))?,
-        ))
-    }
 }
 
-/// The install directory's two folders, as a bootstrap config has them.
+/// The installer names the agent's ClusterImageSet after its own version.
+fn agent_release(folder: &Folder, state: &Value) -> Result<Option<(Release, &'static str)>> {
+    const IMAGE_SET: &str = "cluster-manifests/cluster-image-set.yaml";
+    let of = |set: &Value| {
+        let tag = set.text("spec.releaseImage").rsplit(':').next();
+        let name = set.name().trim_start_matches("openshift-");
+        tag.and_then(Release::parse).or(Release::parse(name))
+    };
+    Ok(match folder.document(IMAGE_SET)? {
+        Some(set) => of(&set).map(|release| (release, IMAGE_SET)),
+        None => of(state::image_set(state)).map(|release| (release, state::NAME)),
+    })
+}
+
+/// The files of the two manifest folders that a bootstrap config contains.
 fn manifests_in(config: &Value) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for file in config.list("storage.files") {
@@ -188,15 +166,15 @@ fn on_disk(root: &Path) -> Result<Vec<File>> {
             .into_iter()
             .filter_entry(|entry| !is_git(entry))
         {
-            let entry = entry.with_context(|| format!("reading {}", folder.display()))?;
+            let entry = entry.with_context(|| reading(folder))?;
             if !entry.path().is_file() {
                 continue;
             }
-            let bytes = bytes_of(entry.path())?;
+            let bytes = read_file(entry.path(), limits::FILE_BYTES)?;
             total += bytes.len();
             ensure!(
                 total <= limits::FILE_BYTES,
-                "the manifests of {} are past the limit of {} MiB",
+                "the manifests of {} are larger than the limit of {} MiB",
                 root.display(),
                 limits::FILE_BYTES / limits::MIB
             );
@@ -211,28 +189,11 @@ fn on_disk(root: &Path) -> Result<Vec<File>> {
     Ok(files)
 }
 
-fn is_git(entry: &walkdir::DirEntry) -> bool {
-    entry.file_name() == ".git"
-}
-
-fn bytes_of(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        let most = limits::FILE_BYTES;
-        ensure!(
-            path.metadata()?.len() <= most as u64,
-            "it is past the limit of {} MiB",
-            most / limits::MIB
-        );
-        Ok(std::fs::read(path)?)
-    };
-    read().with_context(|| format!("reading {}", path.display()))
-}
-
 /// Each run of the installer starts its log with its version. The log is a last resort, so a bad one is no error.
 fn logged_release(root: &Path) -> Option<(Release, &'static str)> {
     const LOG: &str = ".openshift_install.log";
     let path = Some(root.join(LOG)).filter(|path| path.is_file())?;
-    let bytes = bytes_of(&path).ok()?;
+    let bytes = read_file(&path, limits::FILE_BYTES).ok()?;
     let log = document::decode(&bytes);
     let last_run = regex!(r#"OpenShift Installer ([^\s"]+)"#)
         .captures_iter(&log)

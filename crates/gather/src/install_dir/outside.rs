@@ -1,16 +1,18 @@
-//! What lies in an install directory beside its two folders of manifests.
+//! The files of an install directory outside its two folders of manifests.
 
 use std::path::Path;
 
 use regex::regex;
 use walkdir::{DirEntry, WalkDir};
 
+use super::folder::read_file;
 use super::{FOLDERS, File, is_git};
 use common::limits;
 
-/// The directory may be someone's home, and the installer reads none of this, so the look is a short one.
-const MOST_DEPTH: usize = 4;
-const MOST_ENTRIES: usize = 10_000;
+/// The directory may be someone's home, and the installer reads none of these files, so the search is short.
+const MAX_DEPTH: usize = 4;
+const MAX_ENTRIES: usize = 10_000;
+const MAX_BUTANE_BYTES: usize = 2 * limits::MIB;
 
 #[derive(Default)]
 pub struct Outside {
@@ -26,15 +28,15 @@ impl Outside {
             let name = entry.file_name().to_string_lossy();
             !(entry.depth() == 1 && FOLDERS.contains(&&*name) || is_git(entry))
         };
-        let walk = WalkDir::new(root).min_depth(1).max_depth(MOST_DEPTH);
+        let walk = WalkDir::new(root).min_depth(1).max_depth(MAX_DEPTH);
         let entries = walk.sort_by_file_name().into_iter().filter_entry(is_wanted);
         let mut outside = Self::default();
-        let mut room = limits::FILE_BYTES;
-        for entry in entries.flatten().take(MOST_ENTRIES) {
+        let mut bytes_left = limits::FILE_BYTES;
+        for entry in entries.flatten().take(MAX_ENTRIES) {
             let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
             let path = path.to_string_lossy().into_owned();
-            if let Some(bytes) = butane(entry.path()).filter(|bytes| bytes.len() <= room) {
-                room -= bytes.len();
+            if let Some(bytes) = butane(entry.path()).filter(|bytes| bytes.len() <= bytes_left) {
+                bytes_left -= bytes.len();
                 outside.butane.push(File { path, bytes });
             } else if entry.depth() == 1 {
                 let slash = if entry.path().is_dir() { "/" } else { "" };
@@ -47,13 +49,11 @@ impl Outside {
 
 fn butane(path: &Path) -> Option<Vec<u8>> {
     let ending = path.extension()?.to_ascii_lowercase();
-    let is_named_so = ending == "bu" || ending == "butane";
-    let is_small = |it: std::fs::Metadata| it.is_file() && it.len() <= 2 * limits::MIB as u64;
-    if !(is_named_so || ending == "yaml" || ending == "yml") || !path.metadata().is_ok_and(is_small)
-    {
+    let has_butane_ending = ending == "bu" || ending == "butane";
+    if !(has_butane_ending || ending == "yaml" || ending == "yml") || !path.is_file() {
         return None;
     }
-    let bytes = std::fs::read(path).ok()?;
+    let bytes = read_file(path, MAX_BUTANE_BYTES).ok()?;
     let variant = regex!(r#"(?m)^variant: *["']?(openshift|rhcos)"#);
-    (is_named_so || variant.is_match(&mco::document::decode(&bytes))).then_some(bytes)
+    (has_butane_ending || variant.is_match(&mco::document::decode(&bytes))).then_some(bytes)
 }
