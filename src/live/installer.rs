@@ -53,10 +53,7 @@ fn manifests(folder: &Path) -> Result<(Evidence, Vec<Item>)> {
         path: format!("{SOURCE}{ON_BOOTSTRAP}{}", file.path),
         source: SOURCE.into(),
         managed: false,
-        content: Content::File {
-            bytes: file.bytes,
-            mode: None,
-        },
+        content: Content::of_bytes(file.bytes),
     });
     Ok(sifted(items.collect(), SOURCE))
 }
@@ -83,7 +80,7 @@ pub fn unpack_log_bundles(bundle: &mut Bundle) {
 fn sifted(items: Vec<Item>, source: &str) -> (Evidence, Vec<Item>) {
     let bundle = Bundle {
         items,
-        ..gather::nothing()
+        ..Bundle::empty()
     };
     let (evidence, kept) = intake::read_with(&[], Some(&bundle), true).unwrap_or_default();
     let root = format!("/{}/", bundle.name());

@@ -66,7 +66,7 @@ impl Keeper {
     pub fn reserve(destination: Destination) -> Result<Self> {
         // A limit on the size of files is to fail the write, and not end the process.
         signal_hook::flag::register(SIGXFSZ, Arc::default()).context("listening for signals")?;
-        let by_time = gather::nothing().name();
+        let by_time = Bundle::empty().name();
         let path = destination
             .path
             .unwrap_or_else(|| format!("{by_time}.tar.gz").into());

@@ -71,7 +71,7 @@ pub fn read_cluster(kubeconfig: &Path) -> Result<Bundle> {
     let plan = Plan {
         profile,
         kubeconfig: Some(Kubeconfig::own(&[kubeconfig.to_owned()])?),
-        patience: PATIENCE,
+        host_timeout: PATIENCE,
         ..Plan::default()
     };
     let stop = Stop::after(Duration::from_secs(TIMEOUT_SECONDS.into()));

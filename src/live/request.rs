@@ -80,7 +80,7 @@ impl Request {
             pointer: dir.pointer.as_ref().and_then(Pointer::of),
             local: self.local.clone(),
             hosted: self.hosted.clone(),
-            patience: self.patience.unwrap_or(PATIENCE.min(timeout / 2)),
+            host_timeout: self.patience.unwrap_or(PATIENCE.min(timeout / 2)),
             ..Plan::default()
         }
     }

@@ -46,10 +46,7 @@ pub fn redact_bundle(
         *text = redactor.text(text);
     }
     let evidence = Arc::new(redactor).evidence(evidence);
-    let content = Content::File {
-        bytes: serde_json::to_vec_pretty(&intake::settled(&evidence))?,
-        mode: None,
-    };
+    let content = Content::of_bytes(serde_json::to_vec_pretty(&intake::settled(&evidence))?);
     bundle.items.push(Item {
         path: bundle::SETTLED.into(),
         source: "bootdrift".into(),

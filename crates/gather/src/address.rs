@@ -24,13 +24,13 @@ const ADDRESS_TYPES: [&str; 5] = [
 /// `[USER@]HOST[:PORT]`. An IPv6 address needs brackets only before a port.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Address {
-    pub user: Option<String>,
-    pub host: String,
-    pub port: Option<u16>,
+    pub(crate) user: Option<String>,
+    pub(crate) host: String,
+    pub(crate) port: Option<u16>,
 }
 
 impl Address {
-    pub const SSH_PORT: u16 = 22;
+    pub(crate) const SSH_PORT: u16 = 22;
 
     /// The best address of a Machine or a Node.
     pub(crate) fn of_object(object: &Value) -> Option<Self> {
@@ -50,8 +50,8 @@ impl Address {
         ADDRESS_TYPES.into_iter().find_map(of_type)
     }
 
-    /// The port, unless it is SSH's own.
-    pub fn unusual_port(&self) -> Option<u16> {
+    /// The port, unless it is 22.
+    pub(crate) fn unusual_port(&self) -> Option<u16> {
         self.port.filter(|port| *port != Self::SSH_PORT)
     }
 
@@ -64,7 +64,7 @@ impl Address {
     }
 }
 
-/// A URL's host, as a socket takes it.
+/// A URL's host without the brackets of an IPv6 address.
 pub fn without_brackets(host: &str) -> &str {
     host.trim_matches(['[', ']'])
 }
@@ -73,18 +73,18 @@ impl FromStr for Address {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (user, place) = match text.rsplit_once('@') {
-            Some((user, place)) => (Some(user.to_owned()), place),
+        let (user, host_and_port) = match text.rsplit_once('@') {
+            Some((user, host_and_port)) => (Some(user.to_owned()), host_and_port),
             None => (None, text),
         };
-        if place.parse::<Ipv6Addr>().is_ok() {
+        if host_and_port.parse::<Ipv6Addr>().is_ok() {
             return Ok(Self {
                 user,
-                host: place.to_owned(),
+                host: host_and_port.to_owned(),
                 port: None,
             });
         }
-        let authority: Authority = place.parse().ok().context(FORMS)?;
+        let authority: Authority = host_and_port.parse().ok().context(FORMS)?;
         let host = without_brackets(authority.host());
         ensure!(
             host.starts_with(|first: char| first.is_ascii_alphanumeric() || "_:".contains(first)),
@@ -92,7 +92,7 @@ impl FromStr for Address {
         );
         let port = authority.port_u16().and_then(NonZeroU16::new);
         ensure!(
-            port.is_some() || authority.host() == place,
+            port.is_some() || authority.host() == host_and_port,
             "a port is a number from 1 to 65535"
         );
         Ok(Self {

@@ -1,7 +1,7 @@
-//! The machine config server, which hands bootstrap's whole rendered config to whoever asks.
+//! The machine config server, which serves bootstrap's complete rendered config to any client.
 //!
-//! It follows `pkg/server` of the operator. Of its answer only the rendered config is kept: the rest holds the
-//! kubelet's credentials.
+//! It follows `pkg/server` of the operator. Only the rendered config is kept from its response, because the rest
+//! contains the kubelet's credentials.
 
 use std::rc::Rc;
 
@@ -11,10 +11,10 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::address::without_brackets;
-use super::api::{Api, Kubeconfig, Refusal};
-use super::ledger::Source;
-use super::patience::Patience;
+use super::api::{Api, HttpError, Kubeconfig};
+use super::collector::SourceWriter;
 use super::ssh::Connection;
+use super::timeout::Timeout;
 use crate::bundle::Content;
 use common::json::Json;
 use mco::api::Resource;
@@ -24,8 +24,8 @@ use mco::view::{self, Body};
 
 const PORT: u16 = 22623;
 const PATH: &str = "/config/master";
-/// A server answers in its newest spec up to the one asked for, or refuses. Asked for less than 3.3, it moves kernel
-/// arguments within the rendered config, whose checksum then fails.
+/// A server answers in its newest spec up to the requested one, or refuses. For specs 3.0 to 3.2 it moves kernel
+/// arguments within the rendered config, and then the checksum fails.
 fn specs_to_ask_for() -> Vec<Spec> {
     let rendered = Release::known().rev().map(|release| release.row().renders);
     let keeps_checksum = |spec: &Spec| !(Spec(3, 0)..Spec(3, 3)).contains(spec);
@@ -35,11 +35,11 @@ fn specs_to_ask_for() -> Vec<Spec> {
 /// Where the server on the bootstrap host reads what it serves.
 const FOLDER: &str = "etc/mcs/bootstrap/machine-configs";
 
-/// What a pointer config says of the server.
+/// What a pointer config says about the server.
 #[derive(Clone)]
 pub struct Pointer {
     url: Uri,
-    /// PEM, or nothing.
+    /// PEM. It may be empty.
     authorities: Vec<u8>,
 }
 
@@ -62,9 +62,9 @@ impl Pointer {
         Some(Self { url, authorities })
     }
 
-    /// The internal load balancer, or whatever else the machines ask.
-    pub(super) fn place(&self) -> Place<'_> {
-        Place {
+    /// The server that the machines use, which is usually the internal load balancer.
+    pub(super) fn server(&self) -> ConfigServer<'_> {
+        ConfigServer {
             host: self.host().to_owned(),
             port: self.url.port_u16().unwrap_or(443),
             pointer: Some(self),
@@ -76,21 +76,21 @@ impl Pointer {
     }
 }
 
-/// Somewhere that the server may be.
-pub struct Place<'a> {
+/// An address at which the server may run.
+pub struct ConfigServer<'a> {
     host: String,
     port: u16,
-    /// It says which certificate the server has to show.
+    /// It says which certificate the server must have.
     pointer: Option<&'a Pointer>,
 }
 
-pub struct Served {
+pub struct ServedConfig {
     route: String,
     name: String,
     config: Vec<u8>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> ConfigServer<'a> {
     pub fn on_host(host: String, pointer: Option<&'a Pointer>) -> Self {
         Self {
             host,
@@ -103,34 +103,35 @@ impl<'a> Place<'a> {
     pub async fn ask(
         &self,
         tunnel: Option<&Rc<Connection>>,
-        patience: &Patience,
-    ) -> Result<Served> {
-        let trust = self
+        timeout: &Timeout,
+    ) -> Result<ServedConfig> {
+        let certificate = self
             .pointer
             .filter(|pointer| !pointer.authorities.is_empty())
             .map(|pointer| (pointer.host(), pointer.authorities.as_slice()));
-        let kubeconfig = Kubeconfig::anonymous(&self.host, self.port, trust)?;
-        let server = Api::prepare(kubeconfig, tunnel, patience).await?;
+        let kubeconfig = Kubeconfig::anonymous(&self.host, self.port, certificate)?;
+        let server = Api::prepare(kubeconfig, tunnel, timeout).await?;
         let (name, config) = ignition_from(&server)
             .await
-            .and_then(|answer| bootstraps_config(&answer))
-            .with_context(|| format!("asking {}", server.place))?;
-        let caveat = if trust.is_some() { "" } else { ", unverified" };
-        Ok(Served {
-            route: format!("HTTPS to {}{caveat}", server.place),
+            .and_then(|answer| rendered_config_in(&answer))
+            .with_context(|| format!("connecting to {}", server.endpoint))?;
+        let unverified = if certificate.is_some() {
+            ""
+        } else {
+            ", unverified"
+        };
+        Ok(ServedConfig {
+            route: format!("HTTPS to {}{unverified}", server.endpoint),
             name,
             config,
         })
     }
 }
 
-impl Served {
-    pub fn add_to(self, source: &Source) {
+impl ServedConfig {
+    pub fn add_to(self, source: &SourceWriter) {
         source.reached(&self.route, None);
-        let content = Content::File {
-            bytes: self.config,
-            mode: None,
-        };
+        let content = Content::of_bytes(self.config);
         source.add(&format!("{FOLDER}/{}.json", self.name), content);
     }
 }
@@ -140,7 +141,7 @@ async fn ignition_from(server: &Api) -> Result<Vec<u8>> {
     for spec in &specs {
         let accept = format!("application/vnd.coreos.ignition+json;version={spec}");
         match server.get_as(PATH, &accept).await {
-            Err(error) if Refusal::status_of(&error) == Some(StatusCode::BAD_REQUEST) => {}
+            Err(error) if HttpError::status_of(&error) == Some(StatusCode::BAD_REQUEST) => {}
             answer => return answer,
         }
     }
@@ -151,11 +152,11 @@ async fn ignition_from(server: &Api) -> Result<Vec<u8>> {
 }
 
 /// The name and the bytes of the rendered config inside a server's answer.
-fn bootstraps_config(answer: &[u8]) -> Result<(String, Vec<u8>)> {
+fn rendered_config_in(answer: &[u8]) -> Result<(String, Vec<u8>)> {
     let ignition: Value = serde_json::from_slice(answer).unwrap_or_default();
     ensure!(
         ignition.at("ignition.version").is_string(),
-        "its answer is not an Ignition config"
+        "its response is not an Ignition config"
     );
     let file = ignition
         .list("storage.files")
@@ -163,7 +164,7 @@ fn bootstraps_config(answer: &[u8]) -> Result<(String, Vec<u8>)> {
         .rfind(|file| file["path"] == mco::SERVED_CONFIG);
     let Some(Body::Bytes(bytes)) = file.map(|file| view::contents(&file["contents"])) else {
         bail!(
-            "its answer lacks the whole rendered config, as it does {}",
+            "its response does not include the rendered config, which is normal {}",
             fact::SERVES_WHOLE_CONFIG.earlier()
         );
     };
@@ -171,12 +172,12 @@ fn bootstraps_config(answer: &[u8]) -> Result<(String, Vec<u8>)> {
     let name = config.name();
     ensure!(
         name::pool_of(name).is_some(),
-        "its answer holds no rendered config"
+        "its response contains no rendered config"
     );
     // Only an API server gives an object a UID.
     ensure!(
         config.uid().is_empty(),
-        "the cluster answers there now, and what it serves is not bootstrap's side"
+        "the cluster answers there now, so the config that it serves is not bootstrap's"
     );
     Ok((name.to_owned(), bytes))
 }
@@ -209,7 +210,7 @@ mod tests {
     #[test]
     fn only_the_rendered_config_is_kept() {
         let metadata = json!({"name": NAME, "creationTimestamp": null});
-        let (name, bytes) = bootstraps_config(&answer(metadata.clone())).unwrap();
+        let (name, bytes) = rendered_config_in(&answer(metadata.clone())).unwrap();
         assert_eq!(name, NAME);
         assert_eq!(bytes, json!({"metadata": metadata}).to_string().as_bytes());
     }
@@ -222,7 +223,7 @@ mod tests {
             (br#"{"ignition": {"version": "2.2.0"}}"#.to_vec(), "4.4"),
             (b"<html>".to_vec(), "not an Ignition config"),
         ] {
-            let error = bootstraps_config(&answer).unwrap_err().to_string();
+            let error = rendered_config_in(&answer).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }
@@ -235,8 +236,8 @@ mod tests {
                 {"source": "https://[2001:db8::5]:22623/config/master"},
             ]);
             let pointer = Pointer::of(&json!({"ignition": {"config": {list: sources}}})).unwrap();
-            let place = pointer.place();
-            assert_eq!((place.host.as_str(), place.port), ("2001:db8::5", PORT));
+            let server = pointer.server();
+            assert_eq!((server.host.as_str(), server.port), ("2001:db8::5", PORT));
         }
     }
 }

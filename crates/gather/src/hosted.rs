@@ -7,12 +7,12 @@ use regex::regex;
 
 #[derive(Clone)]
 pub struct HostedCluster {
-    pub namespace: String,
-    pub name: String,
+    pub(crate) namespace: String,
+    pub(crate) name: String,
 }
 
 impl HostedCluster {
-    pub fn control_plane(&self) -> String {
+    pub(crate) fn control_plane(&self) -> String {
         mco::control_plane_namespace(&self.namespace, &self.name)
     }
 }

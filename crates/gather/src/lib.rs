@@ -1,7 +1,7 @@
 //! Runs a profile over SSH, the API and the local disk. The only code that is async or touches a network.
 //!
-//! All sources run at once on one thread, and write what arrives into a `Ledger`. The calling thread only waits for
-//! the end, a signal or the deadline, so that nothing a source does can keep the bundle from being written.
+//! All sources run at once on one thread, and write into a `Collector`. The calling thread only waits for the end, a
+//! signal or the deadline. So no source can prevent the bundle from being written.
 //!
 //! Each of these uses only those before it: `ssh`, `api`, `host` and `config_server`, `plan`, `routes`, `sources`.
 //!
@@ -10,13 +10,12 @@
 mod address;
 mod api;
 pub mod bundle;
+mod collector;
 mod config_server;
 mod host;
 mod hosted;
 pub mod install_dir;
-mod ledger;
 mod output;
-mod patience;
 mod plan;
 mod profile;
 mod progress;
@@ -25,6 +24,7 @@ mod script;
 mod sources;
 mod ssh;
 mod stop;
+mod timeout;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -45,52 +45,46 @@ pub use ssh::{Keys, KnownHosts, Ssh, SshConfig};
 pub use stop::Stop;
 
 use crate::bundle::Bundle;
-use ledger::Ledger;
-use patience::Patience;
+use collector::Collector;
+use timeout::Timeout;
 
-/// How long sources get to put down what they hold, once stopped.
+/// How long stopped sources get to save what they have.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// All that the plan's sources gave until they were done or had to stop, with its secrets still in it.
+/// Everything that the plan's sources sent before they finished or were stopped. It is not redacted.
 pub fn run(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
-    let mut bundle = nothing();
+    let mut bundle = Bundle::empty();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
         .context("starting to gather")?;
     let (tell_to_stop, told_to_stop) = watch::channel(None);
-    let patience = Patience {
-        limit: plan.patience,
+    let timeout = Timeout {
+        limit: plan.host_timeout,
         stop: told_to_stop,
     };
-    let ledger = Ledger::new(progress);
+    let collector = Collector::new(progress);
     let (done, finished) = mpsc::channel();
-    let shared = ledger.clone();
+    let shared = collector.clone();
     std::thread::spawn(move || {
         tokio::task::LocalSet::new().block_on(&runtime, async {
-            sources::all(&plan, &patience, &shared).await;
+            sources::all(&plan, &timeout, &shared).await;
             done.send(())
         })
     });
     while finished.recv_timeout(stop::TICK) == Err(RecvTimeoutError::Timeout) {
         if let Some(reason) = stop.reason() {
             tell_to_stop.send_replace(Some(reason));
-            // A source that does not stop in time is left behind, and the ledger says so.
+            // A source that does not stop in time is recorded as unfinished.
             let _ = finished.recv_timeout(GRACE);
             break;
         }
     }
-    (bundle.sources, bundle.items) = ledger.close();
+    (bundle.sources, bundle.items) = collector.close();
     Ok(bundle)
 }
 
-/// A bundle of this moment, with nothing in it yet.
+/// The same as `Bundle::empty`.
 pub fn nothing() -> Bundle {
-    Bundle {
-        created: jiff::Timestamp::now(),
-        redacted: false,
-        sources: Vec::new(),
-        items: Vec::new(),
-        converted: None,
-    }
+    Bundle::empty()
 }

@@ -1,4 +1,4 @@
-//! What a script printed, and the frame that tells it from what a login shell prints around it.
+//! The output of a script, and the marks that separate it from what a login shell prints.
 
 use std::borrow::Cow;
 
@@ -6,16 +6,16 @@ use anyhow::{Result, ensure};
 use memchr::memmem;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::patience::Patience;
+use super::timeout::Timeout;
 use common::limits;
 use common::words::brief;
 
 const START: &str = "\n-- start of bootdrift output: \n";
-/// The exit status follows it. No transport tells reliably whether a stream was whole.
+/// The exit status follows it. No transport reports reliably whether a stream was complete.
 const END: &str = "\n-- end of bootdrift output: ";
 
-/// `script`, with a mark on both streams before and after it. The marks do not stand in the result as they will be
-/// printed, because a login shell may echo its command.
+/// `script`, with a mark on both streams before and after it. The command does not contain the marks literally,
+/// because a login shell may echo its command.
 pub fn framed(script: &str) -> String {
     let mark = r#"printf '\n-- %s of bootdrift output: %s\n' "$1" "$2""#;
     format!(
@@ -24,12 +24,12 @@ pub fn framed(script: &str) -> String {
 }
 
 #[derive(Default)]
-pub struct Output {
+pub struct ScriptOutput {
     pub stdout: Vec<u8>,
     stderr: Vec<u8>,
 }
 
-impl Output {
+impl ScriptOutput {
     pub fn push_stdout(&mut self, bytes: &[u8]) -> Result<()> {
         self.stdout.extend(bytes);
         self.within_limit()
@@ -50,25 +50,25 @@ impl Output {
         Ok(())
     }
 
-    pub fn complaints(&self) -> Cow<'_, str> {
+    pub fn stderr_text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.stderr)
     }
 
-    pub fn last_complaint(&self) -> String {
-        let complaints = self.complaints();
-        let last = complaints.trim().lines().last();
+    pub fn last_error(&self) -> String {
+        let stderr_text = self.stderr_text();
+        let last = stderr_text.trim().lines().last();
         brief(last.unwrap_or("no reason given"), 300)
     }
 
-    /// What sudo said, among whatever the login shell did.
-    pub fn complaint_of_sudo(&self) -> String {
+    /// The error of sudo. The login shell may have printed other lines.
+    pub fn sudo_error(&self) -> String {
         match self
-            .complaints()
+            .stderr_text()
             .lines()
             .rfind(|line| line.contains("sudo"))
         {
             Some(line) => brief(line.trim(), 300),
-            None => self.last_complaint(),
+            None => self.last_error(),
         }
     }
 
@@ -77,26 +77,23 @@ impl Output {
         &mut self,
         mut out: impl AsyncRead + Unpin,
         mut err: impl AsyncRead + Unpin,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<()> {
-        enum Read {
-            Out(usize),
-            Err(usize),
-        }
         let (mut from_out, mut from_err) = (vec![0; 64 << 10], vec![0; 4 << 10]);
         let (mut out_is_open, mut err_is_open) = (true, true);
         while out_is_open || err_is_open {
             let next = async {
                 tokio::select! {
-                    read = out.read(&mut from_out), if out_is_open => read.map(Read::Out),
-                    read = err.read(&mut from_err), if err_is_open => read.map(Read::Err),
+                    read = out.read(&mut from_out), if out_is_open => (true, read),
+                    read = err.read(&mut from_err), if err_is_open => (false, read),
                 }
             };
-            match patience.wait(next).await?? {
-                Read::Out(0) => out_is_open = false,
-                Read::Err(0) => err_is_open = false,
-                Read::Out(read) => self.push_stdout(&from_out[..read])?,
-                Read::Err(read) => self.push_stderr(&from_err[..read])?,
+            let (is_stdout, read) = timeout.wait(next).await?;
+            match (is_stdout, read?) {
+                (true, 0) => out_is_open = false,
+                (false, 0) => err_is_open = false,
+                (true, read) => self.push_stdout(&from_out[..read])?,
+                (false, read) => self.push_stderr(&from_err[..read])?,
             }
         }
         Ok(())
@@ -106,7 +103,7 @@ impl Output {
         memmem::find(&self.stdout, START.as_bytes()).is_some()
     }
 
-    /// Leaves only the script's own output. Gives its exit status, if all of that arrived.
+    /// Leaves only the script's own output. Returns its exit status, if the output is complete.
     pub fn unframe(&mut self) -> Option<u8> {
         if !self.has_started() {
             self.stdout.clear();
@@ -131,13 +128,13 @@ mod tests {
     use super::*;
 
     /// As a login shell that echoes its command, and prints before and after it on both streams, would run it.
-    fn run_among_noise(script: &str) -> Output {
+    fn run_among_noise(script: &str) -> ScriptOutput {
         let login = r#"talk() { printf '%s\377' "$1"; printf %s "$1" >&2; }; talk "$0"; sh -c "$0"; talk Bye"#;
         let ran = std::process::Command::new("sh")
             .args(["-c", login, &framed(script)])
             .output()
             .unwrap();
-        Output {
+        ScriptOutput {
             stdout: ran.stdout,
             stderr: ran.stderr,
         }
@@ -148,18 +145,18 @@ mod tests {
         let mut output = run_among_noise("printf body; echo trouble >&2; exit 12");
         assert_eq!(output.unframe(), Some(12));
         assert_eq!(output.stdout, b"body");
-        assert_eq!(output.complaints(), "trouble\n");
+        assert_eq!(output.stderr_text(), "trouble\n");
     }
 
     #[test]
-    fn only_a_whole_stream_has_a_status() {
-        let whole = format!("Welcome!\n{START}body{END}12\n");
-        for cut in 0..=whole.len() {
-            let mut output = Output {
-                stdout: whole[..cut].into(),
+    fn only_a_complete_stream_has_a_status() {
+        let complete = format!("Welcome!\n{START}body{END}12\n");
+        for cut in 0..=complete.len() {
+            let mut output = ScriptOutput {
+                stdout: complete[..cut].into(),
                 stderr: Vec::new(),
             };
-            assert_eq!(output.unframe(), (cut == whole.len()).then_some(12));
+            assert_eq!(output.unframe(), (cut == complete.len()).then_some(12));
         }
     }
 }

@@ -24,8 +24,8 @@ pub struct Plan {
     pub kubeconfig: Option<Kubeconfig>,
     pub hosted: Option<HostedCluster>,
     pub ssh: Ssh,
-    /// How long one host or request may be silent.
-    pub patience: Duration,
+    /// How long to wait for an answer from one host or request.
+    pub host_timeout: Duration,
 }
 
 impl Plan {

@@ -14,7 +14,7 @@ pub enum Progress {
     Shown(MultiProgress),
 }
 
-pub(super) enum Line {
+pub(super) enum ProgressLine {
     Silent,
     Plain { name: String },
     Spinner(ProgressBar),
@@ -25,35 +25,35 @@ impl Progress {
         Self::Shown(MultiProgress::new())
     }
 
-    pub(super) fn line(&self, name: &str) -> Line {
+    pub(super) fn line(&self, name: &str) -> ProgressLine {
         let name = visible(name).into_owned();
         match self {
-            Self::Silent => Line::Silent,
-            Self::Shown(bars) if bars.is_hidden() => Line::Plain { name },
+            Self::Silent => ProgressLine::Silent,
+            Self::Shown(bars) if bars.is_hidden() => ProgressLine::Plain { name },
             Self::Shown(bars) => {
                 let style = ProgressStyle::with_template("{spinner} {prefix:24} {wide_msg}")
                     .expect("a built-in template");
                 let spinner = ProgressBar::new_spinner().with_style(style);
                 let spinner = bars.add(spinner.with_prefix(name));
                 spinner.enable_steady_tick(Duration::from_millis(120));
-                Line::Spinner(spinner)
+                ProgressLine::Spinner(spinner)
             }
         }
     }
 
     pub(super) fn clear(&self) {
         if let Self::Shown(bars) = self {
-            // The terminal is about to get the summary, whether or not it could be cleared.
+            // The summary is printed next, even if the lines could not be cleared.
             let _ = bars.clear();
         }
     }
 }
 
-impl Line {
-    /// What is said here is ours. An error may quote a host, and is shown only once it has been redacted.
-    pub fn say(&self, status: &str) {
+impl ProgressLine {
+    /// Only for our own text. An error may quote a host, so it is shown only after redaction.
+    pub fn show(&self, status: &str) {
         if let Self::Plain { name } = self {
-            // Progress is not worth failing for.
+            // A failure to print progress is not an error.
             let _ = writeln!(std::io::stderr(), "{name}: {}", visible(status));
         }
         self.redraw(status);

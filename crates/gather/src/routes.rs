@@ -1,22 +1,25 @@
-//! The ways to a host, the API and the config server: directly, through the jump host, or through the bootstrap host.
+//! The routes to a host, the API and the config server: direct, through the jump host, or through the bootstrap host.
 
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use futures_util::FutureExt;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use itertools::Itertools;
 use tokio::sync::OnceCell;
 
 use super::address::Address;
 use super::api::{Api, Cluster, Kubeconfig};
-use super::config_server::{Place, Served};
+use super::config_server::{ConfigServer, ServedConfig};
 use super::host::Shell;
-use super::patience::{Attempt, Patience, first_of};
 use super::plan::Plan;
 use super::ssh::{Connection, Gateway};
+use super::timeout::Timeout;
 
-/// How long a direct login has before a tunnel is tried beside it.
+/// How long a direct login runs before a tunnel is tried in parallel.
 const HEAD_START: Duration = Duration::from_millis(250);
 /// The first goes through the load balancer. The second works until the bootstrap host's own API server is stopped.
 const HOST_KUBECONFIGS: [&str; 2] = [
@@ -34,28 +37,48 @@ async fn once<T>(cell: &Once<T>, make: impl Future<Output = Result<T>>) -> Resul
     made.as_ref().map_err(|reason| anyhow!(reason.clone()))
 }
 
-fn attempt<'a, T>(way: &'static str, work: impl Future<Output = Result<T>> + 'a) -> Attempt<'a, T> {
+type Attempt<'a, T> = LocalBoxFuture<'a, Result<T>>;
+
+/// The first attempt to succeed. Each starts when the one before has failed, or has had its head start.
+async fn first_of<T>(attempts: Vec<Attempt<'_, T>>, head_start: Duration) -> Result<T> {
+    let (mut waiting, mut running, mut failures) =
+        (attempts.into_iter(), FuturesUnordered::new(), Vec::new());
+    loop {
+        running.extend(waiting.next());
+        match tokio::time::timeout(head_start, running.next()).await {
+            Ok(Some(Ok(success))) => return Ok(success),
+            Ok(Some(Err(failure))) => failures.push(format!("{failure:#}")),
+            Ok(None) => bail!(failures.iter().unique().join("; ")),
+            Err(_) => {}
+        }
+    }
+}
+
+fn attempt<'a, T>(
+    way: &'static str,
+    work: impl Future<Output = Result<T>> + 'a,
+) -> Attempt<'a, T> {
     work.map(move |result| result.context(way)).boxed_local()
 }
 
 /// Why a gateway failed is recorded once, under its own source.
-fn if_in_reach(gateway: Result<&Rc<Gateway>>) -> Result<&Rc<Gateway>> {
-    gateway.map_err(|_| anyhow!("it is out of reach"))
+fn if_reachable(gateway: Result<&Rc<Gateway>>) -> Result<&Rc<Gateway>> {
+    gateway.map_err(|_| anyhow!("it is unreachable"))
 }
 
 pub struct Routes<'a> {
     plan: &'a Plan,
-    patience: &'a Patience,
+    timeout: &'a Timeout,
     jump: Once<Rc<Gateway>>,
     bootstrap: Once<Rc<Gateway>>,
     cluster: Once<Cluster>,
 }
 
 impl<'a> Routes<'a> {
-    pub fn new(plan: &'a Plan, patience: &'a Patience) -> Self {
+    pub fn new(plan: &'a Plan, timeout: &'a Timeout) -> Self {
         Self {
             plan,
-            patience,
+            timeout,
             jump: Once::new(),
             bootstrap: Once::new(),
             cluster: Once::new(),
@@ -64,8 +87,8 @@ impl<'a> Routes<'a> {
 
     pub async fn jump(&self) -> Result<&Rc<Gateway>> {
         let login = async {
-            let address = self.plan.jump.as_ref().context("no jump host was named")?;
-            self.plan.ssh.login(address, None, self.patience).await
+            let address = self.plan.jump.as_ref().context("no jump host was given")?;
+            self.plan.ssh.login(address, None, self.timeout).await
         };
         once(&self.jump, login).await
     }
@@ -76,7 +99,7 @@ impl<'a> Routes<'a> {
                 .plan
                 .bootstrap
                 .as_ref()
-                .context("no bootstrap host was named")?;
+                .context("no bootstrap host was given")?;
             self.login(address, false).await
         };
         once(&self.bootstrap, login.boxed_local()).await
@@ -88,39 +111,39 @@ impl<'a> Routes<'a> {
     }
 
     async fn login(&self, address: &Address, through_bootstrap: bool) -> Result<Rc<Gateway>> {
-        let login = |gateway| self.plan.ssh.login(address, gateway, self.patience);
+        let login = |gateway| self.plan.ssh.login(address, gateway, self.timeout);
         let mut attempts = vec![login(None).boxed_local()];
         if self.plan.jump.is_some() {
             attempts.push(attempt("through the jump host", async {
-                login(Some(if_in_reach(self.jump().await)?)).await
+                login(Some(if_reachable(self.jump().await)?)).await
             }));
         }
         if through_bootstrap {
             attempts.push(attempt("through the bootstrap host", async {
-                login(Some(if_in_reach(self.bootstrap().await)?)).await
+                login(Some(if_reachable(self.bootstrap().await)?)).await
             }));
         }
         first_of(attempts, HEAD_START).await
     }
 
     async fn tunnel(&self, gateway: Result<&Rc<Gateway>>) -> Result<Rc<Connection>> {
-        let gateway = if_in_reach(gateway)?;
-        self.plan.ssh.for_tunnel(gateway, self.patience).await
+        let gateway = if_reachable(gateway)?;
+        self.plan.ssh.for_tunnel(gateway, self.timeout).await
     }
 
-    /// On the bootstrap host, or else where the machines ask. SSH has had its time, so this gets less.
-    pub async fn config_server(&self) -> Result<Served> {
-        let patience = &Patience {
-            limit: self.patience.limit / 3,
-            stop: self.patience.stop.clone(),
+    /// On the bootstrap host, or else at the address in the pointer config. SSH has already timed out, so this waits less.
+    pub async fn config_server(&self) -> Result<ServedConfig> {
+        let timeout = &Timeout {
+            limit: self.timeout.limit / 3,
+            stop: self.timeout.stop.clone(),
         };
         let pointer = self.plan.pointer.as_ref();
-        let ask = async |place: Place<'_>, hop: Option<Rc<Connection>>| {
-            let mut ways = vec![place.ask(hop.as_ref(), patience).boxed_local()];
+        let ask = async |server: ConfigServer<'_>, hop: Option<Rc<Connection>>| {
+            let mut ways = vec![server.ask(hop.as_ref(), timeout).boxed_local()];
             if self.plan.jump.is_some() {
                 ways.push(attempt("through the jump host", async {
                     let tunnel = self.tunnel(self.jump().await).await?;
-                    place.ask(Some(&tunnel), patience).await
+                    server.ask(Some(&tunnel), timeout).await
                 }));
             }
             first_of(ways, HEAD_START).await
@@ -129,13 +152,13 @@ impl<'a> Routes<'a> {
         let mut attempts = Vec::new();
         if let Some(address) = &self.plan.bootstrap {
             let on_host = async move {
-                let (host, hop) = self.plan.ssh.way_to(address, patience).await?;
-                ask(Place::on_host(host, pointer), hop).await
+                let (host, hop) = self.plan.ssh.route_to(address, timeout).await?;
+                ask(ConfigServer::on_host(host, pointer), hop).await
             };
             attempts.push(on_host.boxed_local());
         }
         if let Some(pointer) = pointer {
-            attempts.push(ask(pointer.place(), None).boxed_local());
+            attempts.push(ask(pointer.server(), None).boxed_local());
         }
         first_of(attempts, HEAD_START).await
     }
@@ -154,7 +177,7 @@ impl<'a> Routes<'a> {
             || self.local_bootstrap().is_some()
     }
 
-    /// The user's own kubeconfig has a third of a timeout to itself before the bootstrap host's is used.
+    /// The user's kubeconfig is tried first. The bootstrap host's is tried after a third of the timeout.
     pub async fn cluster(&self) -> Result<&Cluster> {
         let connect = async {
             ensure!(self.may_reach_api(), "no kubeconfig was given");
@@ -164,35 +187,35 @@ impl<'a> Routes<'a> {
             }
             if self.plan.bootstrap.is_some() || self.local_bootstrap().is_some() {
                 let ways =
-                    HOST_KUBECONFIGS.map(|path| self.api_by_hosts_kubeconfig(path).boxed_local());
+                    HOST_KUBECONFIGS.map(|path| self.api_by_host_kubeconfig(path).boxed_local());
                 let first = first_of(ways.into(), HEAD_START);
                 attempts.push(attempt("from the bootstrap host", first));
             }
-            let api = first_of(attempts, self.patience.limit / 3).await?;
+            let api = first_of(attempts, self.timeout.limit / 3).await?;
             Ok(Cluster::new(api))
         };
         once(&self.cluster, connect).await
     }
 
     async fn api_by_own_kubeconfig(&self, own: &Kubeconfig) -> Result<Api> {
-        let mut ways = vec![Api::connect(own.clone(), None, self.patience).boxed_local()];
+        let mut ways = vec![Api::connect(own.clone(), None, self.timeout).boxed_local()];
         if self.plan.jump.is_some() {
             ways.push(attempt("through the jump host", async {
                 let tunnel = self.tunnel(self.jump().await).await?;
-                Api::connect(own.clone(), Some(&tunnel), self.patience).await
+                Api::connect(own.clone(), Some(&tunnel), self.timeout).await
             }));
         }
         first_of(ways, HEAD_START).await
     }
 
-    async fn api_by_hosts_kubeconfig(&self, path: &str) -> Result<Api> {
+    async fn api_by_host_kubeconfig(&self, path: &str) -> Result<Api> {
         if let Some(root) = self.local_bootstrap() {
-            let found = Shell::local(root, self.patience).read(path).await?;
-            return Api::connect(Kubeconfig::foreign(&found)?, None, self.patience).await;
+            let found = Shell::local(root, self.timeout).read(path).await?;
+            return Api::connect(Kubeconfig::foreign(&found)?, None, self.timeout).await;
         }
         // The file is read over the tunnel's own connection, because sshd may allow each only one session.
         let tunnel = self.tunnel(self.bootstrap().await).await?;
-        let found = Shell::ssh(&tunnel, self.patience).read(path).await?;
-        Api::connect(Kubeconfig::foreign(&found)?, Some(&tunnel), self.patience).await
+        let found = Shell::ssh(&tunnel, self.timeout).read(path).await?;
+        Api::connect(Kubeconfig::foreign(&found)?, Some(&tunnel), self.timeout).await
     }
 }

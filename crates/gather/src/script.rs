@@ -1,4 +1,4 @@
-//! A profile as a plain shell script, for a host where no binary can be brought.
+//! A profile as a plain shell script, for a host to which no binary can be copied.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::host::{exclude_flags, path_word, quoted};
 use super::profile::Profile;
 
-/// Nothing redacts this tarball, so whatever is only ever a key or a credential stays behind.
+/// This tarball is not redacted, so files that contain only a key or a credential are left out.
 const KEY_FILES: [&str; 7] = [
     "*.key",
     "*kubeconfig*",

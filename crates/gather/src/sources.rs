@@ -1,4 +1,4 @@
-//! The sources of one gathering, all at once, each with its fallback.
+//! Reads all sources at once, each with its fallback.
 
 use std::path::Path;
 
@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use super::address::Address;
 use super::api::{self, Api, Cluster};
+use super::collector::{Collector, SourceWriter};
 use super::host::{self, Shell};
-use super::ledger::{Ledger, Source};
-use super::patience::Patience;
 use super::plan::Plan;
 use super::routes::Routes;
+use super::timeout::Timeout;
 use common::json::Json;
 use mco::api::Resource;
 
@@ -25,17 +25,17 @@ pub const NODES: &str = "nodes/";
 
 struct Sources<'a> {
     plan: &'a Plan,
-    patience: &'a Patience,
-    ledger: &'a Ledger,
+    timeout: &'a Timeout,
+    collector: &'a Collector,
     routes: Routes<'a>,
 }
 
-pub async fn all(plan: &Plan, patience: &Patience, ledger: &Ledger) {
+pub async fn all(plan: &Plan, timeout: &Timeout, collector: &Collector) {
     let all = Sources {
         plan,
-        patience,
-        ledger,
-        routes: Routes::new(plan, patience),
+        timeout,
+        collector,
+        routes: Routes::new(plan, timeout),
     };
     tokio::join!(
         all.jump(),
@@ -48,10 +48,14 @@ pub async fn all(plan: &Plan, patience: &Patience, ledger: &Ledger) {
 }
 
 impl Sources<'_> {
-    /// Gives whether the source was read to its end.
-    async fn source(&self, name: &str, read: impl AsyncFnOnce(&Source) -> Result<()>) -> bool {
-        let source = self.ledger.open(name);
-        source.say("connecting");
+    /// Returns whether the source was read completely.
+    async fn source(
+        &self,
+        name: &str,
+        read: impl AsyncFnOnce(&SourceWriter) -> Result<()>,
+    ) -> bool {
+        let source = self.collector.open(name);
+        source.show("connecting");
         let result = read(&source).await;
         let was_read = result.is_ok();
         source.finish(result);
@@ -59,12 +63,12 @@ impl Sources<'_> {
     }
 
     fn is_stopped(&self) -> bool {
-        self.patience.stop.borrow().is_some()
+        self.timeout.stop.borrow().is_some()
     }
 
     /// Nothing is read from it, but its key is recorded like any other host's.
     async fn jump(&self) {
-        let read = async |source: &Source| {
+        let read = async |source: &SourceWriter| {
             let connection = &self.routes.jump().await?.connection;
             source.reached(&connection.route, Some(&connection.host_key));
             Ok(())
@@ -79,14 +83,14 @@ impl Sources<'_> {
         if plan.profile.bootstrap.is_empty() || plan.local.is_some() {
             return;
         }
-        let by_ssh = async |source: &Source| {
-            let shell = Shell::ssh(&self.routes.bootstrap().await?.connection, self.patience);
+        let by_ssh = async |source: &SourceWriter| {
+            let shell = Shell::ssh(&self.routes.bootstrap().await?.connection, self.timeout);
             host::collect(&shell, &plan.profile.bootstrap, source).await
         };
         if plan.bootstrap.is_some() && self.source(BOOTSTRAP, by_ssh).await {
             return;
         }
-        let by_https = async |source: &Source| {
+        let by_https = async |source: &SourceWriter| {
             self.routes.config_server().await?.add_to(source);
             Ok(())
         };
@@ -97,7 +101,7 @@ impl Sources<'_> {
 
     async fn local(&self) {
         let Some(root) = &self.plan.local else { return };
-        let (shell, profile) = (Shell::local(root, self.patience), &self.plan.profile);
+        let (shell, profile) = (Shell::local(root, self.timeout), &self.plan.profile);
         let has = |paths: &[&str]| paths.iter().any(|path| root.join(path).exists());
         let is_bootstrap = has(&[
             "etc/mcc",
@@ -143,7 +147,7 @@ impl Sources<'_> {
         join_all(wanted.iter().map(one)).await;
     }
 
-    /// The control plane's Nodes by name, each with its address. If the API is out of reach, its own source says so.
+    /// The control plane's Nodes by name, each with its address. If the API is unreachable, its own source reports that.
     async fn listed_control_plane(&self) -> Vec<(String, Option<Address>)> {
         let Ok(cluster) = self.routes.cluster().await else {
             return Vec::new();
@@ -159,14 +163,19 @@ impl Sources<'_> {
         listed
     }
 
-    async fn node(&self, name: &str, address: Option<&Address>, source: &Source) -> Result<()> {
+    async fn node(
+        &self,
+        name: &str,
+        address: Option<&Address>,
+        source: &SourceWriter,
+    ) -> Result<()> {
         let by_ssh = async {
             let connection = self
                 .routes
                 .node(address.context("its Node has no address")?)
                 .await?;
             host::collect(
-                &Shell::ssh(&connection, self.patience),
+                &Shell::ssh(&connection, self.timeout),
                 &self.plan.profile.node,
                 source,
             )
@@ -178,28 +187,28 @@ impl Sources<'_> {
         if !self.routes.may_reach_api() || self.is_stopped() {
             return Err(failure);
         }
-        source.say("SSH failed, trying its daemon's pod");
+        source.show("SSH failed, trying its daemon's pod");
         let host = address.map_or(name, |address| &address.host);
         self.node_by_pod([name, host], source)
             .await
             .map_err(|error| anyhow!("{failure:#}; through its daemon's pod: {error:#}"))
     }
 
-    async fn node_by_pod(&self, names: [&str; 2], source: &Source) -> Result<()> {
+    async fn node_by_pod(&self, names: [&str; 2], source: &SourceWriter) -> Result<()> {
         let cluster = self.routes.cluster().await;
-        let cluster = cluster.map_err(|_| anyhow!("the API is out of reach"))?;
+        let cluster = cluster.map_err(|_| anyhow!("the API is unreachable"))?;
         let nodes = cluster.nodes().await;
         let node = nodes
             .iter()
             .find(|node| names.iter().any(|name| is_named(node, name)))
             .context("no Node has this name or address")?;
         let pod = cluster.daemon_pod(node.name()).await?;
-        let shell = Shell::pod(&cluster.api, pod, self.patience);
+        let shell = Shell::pod(&cluster.api, pod, self.timeout);
         host::collect(&shell, &self.plan.profile.node, source).await
     }
 
     async fn cluster(&self) {
-        let read = async |source: &Source| {
+        let read = async |source: &SourceWriter| {
             let cluster = self.routes.cluster().await?;
             api::collect(cluster, &self.plan.profile.cluster, source).await;
             Ok(())
@@ -218,12 +227,12 @@ impl Sources<'_> {
         else {
             return;
         };
-        let read = async |source: &Source| {
+        let read = async |source: &SourceWriter| {
             let management = self.routes.cluster().await;
             let management =
-                management.map_err(|_| anyhow!("the management cluster is out of reach"))?;
+                management.map_err(|_| anyhow!("the management cluster is unreachable"))?;
             let kubeconfig = management.guest_kubeconfig(hosted).await?;
-            let guest = Cluster::new(Api::connect(kubeconfig, None, self.patience).await?);
+            let guest = Cluster::new(Api::connect(kubeconfig, None, self.timeout).await?);
             api::collect(&guest, &self.plan.profile.guest, source).await;
             Ok(())
         };
@@ -232,7 +241,7 @@ impl Sources<'_> {
 }
 
 fn is_named(node: &Value, name: &str) -> bool {
-    node["metadata"]["name"] == name
+    node.name() == name
         || node
             .list("status.addresses")
             .iter()

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use signal_hook::consts::SIGINT;
 
-/// How often a thread that waits looks whether it should stop.
+/// How often a waiting thread checks whether it should stop.
 pub(super) const TICK: Duration = Duration::from_millis(50);
 
-/// The deadline is on a clock that stands still while a laptop sleeps.
+/// Time during which a laptop sleeps does not count towards the deadline.
 #[derive(Clone)]
 pub struct Stop {
     deadline: Instant,

@@ -14,9 +14,9 @@ use tokio::time::Instant;
 
 use super::kubeconfig::Kubeconfig;
 use crate::address::without_brackets;
-use crate::output::Output;
-use crate::patience::Patience;
+use crate::output::ScriptOutput;
 use crate::ssh::Connection;
+use crate::timeout::Timeout;
 use common::json::Json;
 use common::limits;
 use common::words::brief;
@@ -26,30 +26,32 @@ use mco::OPERATOR_NAMESPACE;
 pub const DAEMON: &str = "machine-config-daemon";
 const AGENT: &str = concat!("bootdrift/", env!("CARGO_PKG_VERSION"));
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const MOST_TRIES: u32 = 5;
+const MAX_TRIES: u32 = 5;
 
 pub struct Api {
     client: kube::Client,
-    patience: Patience,
+    timeout: Timeout,
     /// Its address, and the tunnel that leads there.
-    pub place: String,
+    pub endpoint: String,
 }
 
-/// An answer other than success.
+/// A response whose status is not a success.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct HttpError {
     status: StatusCode,
     message: String,
     retry_after: Option<Duration>,
 }
 
-impl Refusal {
+impl HttpError {
     pub fn status_of(error: &anyhow::Error) -> Option<StatusCode> {
-        error.downcast_ref::<Self>().map(|refusal| refusal.status)
+        error
+            .downcast_ref::<Self>()
+            .map(|http_error| http_error.status)
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for HttpError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "the server answered {}", self.status)?;
         if !self.message.is_empty() {
@@ -59,41 +61,41 @@ impl fmt::Display for Refusal {
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for HttpError {}
 
 impl Api {
     /// A client that has had an answer from the API, directly or through `tunnel`.
     pub async fn connect(
         kubeconfig: Kubeconfig,
         tunnel: Option<&Rc<Connection>>,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<Self> {
-        let api = Self::prepare(kubeconfig, tunnel, patience).await?;
+        let api = Self::prepare(kubeconfig, tunnel, timeout).await?;
         let Err(error) = api.get_once("/api").await else {
             return Ok(api);
         };
-        // A server in trouble may still answer some requests. One that does not know us will answer none.
-        match Refusal::status_of(&error) {
+        // An unhealthy server may still answer some requests. One that rejects our credentials will answer none.
+        match HttpError::status_of(&error) {
             None | Some(StatusCode::UNAUTHORIZED) => {
-                Err(error.context(format!("asking {}", api.place)))
+                Err(error.context(format!("connecting to {}", api.endpoint)))
             }
             Some(_) => Ok(api),
         }
     }
 
-    /// A client that has not asked anything yet.
+    /// A client that has not sent a request yet.
     pub async fn prepare(
         kubeconfig: Kubeconfig,
         tunnel: Option<&Rc<Connection>>,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<Self> {
         let mut config = kubeconfig.current_context().await?;
-        // Its own retries would go on for an hour.
+        // The client's own retries would go on for an hour.
         config.default_retry = false;
         let url = config.cluster_url.clone();
-        let host = url.host().context("the kubeconfig names no server")?;
+        let host = url.host().context("the kubeconfig has no server")?;
         let port = url.port_u16().unwrap_or(443);
-        let mut place = format!("{host}:{port}");
+        let mut endpoint = format!("{host}:{port}");
         if let Some(connection) = tunnel {
             let host = without_brackets(host);
             let local = connection.forward(host, port).await?;
@@ -102,38 +104,41 @@ impl Api {
             config.cluster_url = Uri::from_parts(parts)?;
             config.tls_server_name.get_or_insert(host.to_owned());
             config.proxy_url = None;
-            place += &format!(" over {}", connection.route);
+            endpoint += &format!(" over {}", connection.route);
         }
         // Building a client may run a credential plugin, and wait for it.
         let building = tokio::task::spawn_blocking(|| kube::Client::try_from(config));
-        let built = async { patience.wait(building).await??.map_err(plainly) };
+        let built = async { timeout.wait(building).await??.map_err(root_cause) };
         Ok(Self {
-            client: built.await.with_context(|| format!("asking {place}"))?,
-            patience: patience.clone(),
-            place,
+            client: built
+                .await
+                .with_context(|| format!("connecting to {endpoint}"))?,
+            timeout: timeout.clone(),
+            endpoint,
         })
     }
 
-    /// Tries again after a 429, a 5xx or a cut connection, for as long as one request may be silent.
+    /// Tries again after a 429, a 5xx or a lost connection, until the timeout.
     pub async fn get(&self, url: &str) -> Result<Vec<u8>> {
-        let (deadline, mut tries) = (Instant::now() + self.patience.limit, 0);
+        let (deadline, mut tries) = (Instant::now() + self.timeout.limit, 0);
         loop {
             let error = match self.get_once(url).await {
                 Ok(body) => return Ok(body),
                 Err(error) => error,
             };
-            let refusal = error.downcast_ref::<Refusal>();
-            let passing = refusal.is_none_or(|refusal| {
-                refusal.status == StatusCode::TOO_MANY_REQUESTS || refusal.status.is_server_error()
+            let http_error = error.downcast_ref::<HttpError>();
+            let is_temporary = http_error.is_none_or(|http_error| {
+                http_error.status == StatusCode::TOO_MANY_REQUESTS
+                    || http_error.status.is_server_error()
             });
-            let pause = refusal
-                .and_then(|refusal| refusal.retry_after)
+            let pause = http_error
+                .and_then(|http_error| http_error.retry_after)
                 .unwrap_or(FIRST_PAUSE * 2u32.pow(tries));
             tries += 1;
-            if !passing || tries == MOST_TRIES || pause >= deadline - Instant::now() {
+            if !is_temporary || tries == MAX_TRIES || pause >= deadline - Instant::now() {
                 return Err(error);
             }
-            self.patience.wait(tokio::time::sleep(pause)).await?;
+            self.timeout.wait(tokio::time::sleep(pause)).await?;
         }
     }
 
@@ -147,22 +152,22 @@ impl Api {
             .header(USER_AGENT, AGENT)
             .body(kube::client::Body::from(Vec::new()))?;
         let (head, mut stream) = self
-            .patience
+            .timeout
             .wait(self.client.send(request))
             .await?
-            .map_err(plainly)?
+            .map_err(root_cause)?
             .into_parts();
         let mut body = Vec::new();
-        while let Some(frame) = self.patience.wait(stream.frame()).await? {
+        while let Some(frame) = self.timeout.wait(stream.frame()).await? {
             body.extend(
                 frame
-                    .map_err(plainly)?
+                    .map_err(root_cause)?
                     .data_ref()
                     .map_or(&[][..], |data| data),
             );
             ensure!(
                 body.len() <= limits::TRANSFER_BYTES,
-                "the answer is past the limit of {} MiB",
+                "the response is larger than the limit of {} MiB",
                 limits::TRANSFER_BYTES / limits::MIB
             );
         }
@@ -179,7 +184,7 @@ impl Api {
             .headers
             .get(RETRY_AFTER)
             .and_then(|value| value.to_str().ok()?.parse().ok());
-        Err(Refusal {
+        Err(HttpError {
             status: head.status,
             message,
             retry_after: seconds.map(Duration::from_secs),
@@ -192,27 +197,27 @@ impl Api {
         &self,
         pod: &str,
         script: &str,
-        output: &mut Output,
+        output: &mut ScriptOutput,
     ) -> Result<()> {
         let pods = kube::Api::<Pod>::namespaced(self.client.clone(), OPERATOR_NAMESPACE);
         let streams = AttachParams::default()
             .container(DAEMON)
             .max_stdout_buf_size(256 << 10);
         let started = self
-            .patience
+            .timeout
             .wait(pods.exec(pod, ["chroot", "/rootfs", "sh", "-c", script], &streams))
             .await?;
-        let mut process = started.map_err(plainly)?;
+        let mut process = started.map_err(root_cause)?;
         let (out, err) = process
             .stdout()
             .zip(process.stderr())
             .context("the pod gave no output")?;
-        output.drain(out, err, &self.patience).await
+        output.drain(out, err, &self.timeout).await
     }
 }
 
 /// The root cause only: kube repeats it at every level, and quotes a credential plugin's environment and output.
-fn plainly(error: kube::Error) -> anyhow::Error {
+fn root_cause(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Auth(_) => {
             anyhow!(

@@ -6,7 +6,7 @@ use tokio::sync::OnceCell;
 
 use super::client::{Api, DAEMON};
 use super::kubeconfig::Kubeconfig;
-use super::objects::{self, Cut, Renders};
+use super::objects::{self, FetchError, RenderedConfigs};
 use crate::hosted::HostedCluster;
 use crate::profile::Objects;
 use common::json::{Json, list_items};
@@ -16,8 +16,8 @@ use mco::{OPERATOR_NAMESPACE, data_url};
 
 pub struct Cluster {
     pub api: Api,
-    nodes: OnceCell<Result<Value, Cut>>,
-    operator_pods: OnceCell<Result<Value, Cut>>,
+    nodes: OnceCell<Result<Value, FetchError>>,
+    operator_pods: OnceCell<Result<Value, FetchError>>,
 }
 
 impl Cluster {
@@ -29,17 +29,17 @@ impl Cluster {
         }
     }
 
-    async fn fetch(&self, wanted: &Objects) -> Result<Value, Cut> {
-        self.fetch_apart(wanted, &mut Renders::new()).await
+    async fn fetch(&self, wanted: &Objects) -> Result<Value, FetchError> {
+        self.fetch_split(wanted, &mut RenderedConfigs::new()).await
     }
 
-    /// A long list of MachineConfigs leaves its rendered ones in `renders`.
-    pub(super) async fn fetch_apart(
+    /// The rendered configs of a long list of MachineConfigs are moved to `rendered`.
+    pub(super) async fn fetch_split(
         &self,
         wanted: &Objects,
-        renders: &mut Renders,
-    ) -> Result<Value, Cut> {
-        let fetch = objects::fetch(&self.api, wanted, renders);
+        rendered: &mut RenderedConfigs,
+    ) -> Result<Value, FetchError> {
+        let fetch = objects::fetch(&self.api, wanted, rendered);
         if wanted.is_all_of(&Objects::of(Kind::NODE)) {
             self.nodes.get_or_init(|| fetch).await.clone()
         } else if wanted.is_all_of(&Objects::pods(OPERATOR_NAMESPACE)) {
@@ -49,25 +49,25 @@ impl Cluster {
         }
     }
 
-    /// The Nodes, or none. The bundle's own copy of the list says why.
+    /// The Nodes. If the request fails there are none, and the bundle records why.
     pub async fn nodes(&self) -> Vec<Value> {
         let list = self.fetch(&Objects::of(Kind::NODE)).await;
         list.map(list_items).unwrap_or_default()
     }
 
-    pub(super) async fn pods(&self, namespace: &str) -> Result<Vec<Value>, Cut> {
+    pub(super) async fn pods(&self, namespace: &str) -> Result<Vec<Value>, FetchError> {
         self.fetch(&Objects::pods(namespace)).await.map(list_items)
     }
 
     pub async fn daemon_pod(&self, node: &str) -> Result<String> {
         let pods = self.pods(OPERATOR_NAMESPACE).await;
         let pod = pods
-            .map_err(|cut| anyhow!(cut.reason))?
+            .map_err(|error| anyhow!(error.reason))?
             .into_iter()
-            .filter(|pod| pod["metadata"]["labels"]["k8s-app"] == DAEMON)
+            .filter(|pod| pod.labels()["k8s-app"] == DAEMON)
             .filter(|pod| pod["spec"]["nodeName"] == node)
             .max_by_key(|pod| pod["status"]["phase"] == "Running")
-            .context("the node has none")?;
+            .context("the node has no daemon pod")?;
         Ok(pod.name().to_owned())
     }
 
@@ -80,7 +80,7 @@ impl Cluster {
                 ..Objects::of(kind)
             };
             let found = self.fetch(&wanted).await;
-            found.map_err(|cut| anyhow!("reading {}/{name}: {}", kind.plural, cut.reason))
+            found.map_err(|error| anyhow!("reading {}/{name}: {}", kind.plural, error.reason))
         };
         let cluster = get(Kind::HOSTED_CLUSTER, &hosted.name).await?;
         let name = cluster
@@ -95,7 +95,7 @@ impl Cluster {
 
 pub fn is_control_plane(node: &Value) -> bool {
     ["master", "control-plane", "arbiter"].iter().any(|role| {
-        node["metadata"]["labels"]
+        node.labels()
             .get(format!("node-role.kubernetes.io/{role}"))
             .is_some()
     })

@@ -1,4 +1,4 @@
-//! Kubeconfigs: the user's own, which may say anything, and those found on a host or in a cluster, which may not.
+//! Kubeconfigs. The user's own is trusted. One that is found on a host or in a cluster is not.
 
 use std::path::PathBuf;
 
@@ -26,8 +26,8 @@ impl Kubeconfig {
         ))
     }
 
-    /// Keeps only what stands in the text itself. It may not run a program here, or send one of our files away.
-    pub fn foreign(bytes: &[u8]) -> Result<Self> {
+    /// Keeps only the credentials in the text itself. It must not run a program here, or read one of our files.
+    pub(crate) fn foreign(bytes: &[u8]) -> Result<Self> {
         let mut found =
             config::Kubeconfig::from_yaml(&document::decode(bytes)).map_err(without_quotes)?;
         for user in found
@@ -59,8 +59,8 @@ impl Kubeconfig {
     }
 
     /// For a server that asks for no credential. `trust` is the name on its certificate, and the authorities as PEM.
-    /// Without it any certificate will do.
-    pub fn anonymous(host: &str, port: u16, trust: Option<(&str, &[u8])>) -> Result<Self> {
+    /// Without it any certificate is accepted.
+    pub(crate) fn anonymous(host: &str, port: u16, trust: Option<(&str, &[u8])>) -> Result<Self> {
         let mut cluster = match trust {
             Some((name, authorities)) => json!({
                 "tls-server-name": name,

@@ -5,15 +5,15 @@ use serde_json::Value;
 
 use super::client::{Api, DAEMON};
 use super::cluster::{Cluster, is_control_plane};
-use super::objects::Cut;
+use super::objects::FetchError;
 use crate::bundle::Content;
-use crate::ledger::Source;
+use crate::collector::SourceWriter;
 use crate::profile::Logs;
 use common::json::Json;
-use mco::api::Resource;
+use mco::api::{Node, NodeState, Resource};
 
 /// There is a daemon on every node. Those of the control plane and of degraded nodes come first.
-const MOST_PODS: usize = 24;
+const MAX_PODS: usize = 24;
 const BOUNDS: &str = "tailLines=5000&limitBytes=4000000";
 
 #[derive(Clone, Copy)]
@@ -21,27 +21,27 @@ struct Log<'a> {
     namespace: &'a str,
     pod: &'a str,
     container: &'a str,
-    /// Of the container's run before its last restart.
+    /// The log of the container's run before its last restart.
     previous: bool,
 }
 
-pub async fn collect(cluster: &Cluster, wanted: &Logs, source: &Source) {
+pub async fn collect(cluster: &Cluster, wanted: &Logs, source: &SourceWriter) {
     let namespace = &wanted.namespace;
     let (pods, nodes) = tokio::join!(cluster.pods(namespace), cluster.nodes());
     let mut pods = match pods {
         Ok(pods) => pods,
-        Err(cut) => return source.add(&format!("logs/{namespace}"), cut.as_content()),
+        Err(error) => return source.add(&format!("logs/{namespace}"), error.as_content()),
     };
     pods.retain(|pod| !logs_of(pod, wanted).is_empty());
     pods.sort_by_cached_key(|pod| rank(pod, &nodes));
-    for pod in pods.iter().skip(MOST_PODS) {
-        let reason = format!("only the logs of {MOST_PODS} pods are taken");
+    for pod in pods.iter().skip(MAX_PODS) {
+        let reason = format!("only the logs of {MAX_PODS} pods are collected");
         source.add(
             &format!("logs/{namespace}/{}", pod.name()),
             Content::NotThere(reason),
         );
     }
-    let taken = pods.iter().take(MOST_PODS);
+    let taken = pods.iter().take(MAX_PODS);
     let logs = taken.flat_map(|pod| logs_of(pod, wanted));
     join_all(logs.map(|log| log.save(&cluster.api, source))).await;
 }
@@ -50,12 +50,12 @@ pub async fn collect(cluster: &Cluster, wanted: &Logs, source: &Source) {
 fn rank(pod: &Value, nodes: &[Value]) -> (bool, bool, bool) {
     let node = nodes
         .iter()
-        .find(|node| node["metadata"]["name"] == pod["spec"]["nodeName"])
+        .find(|node| pod["spec"]["nodeName"] == node.name())
         .unwrap_or(&Value::Null);
     (
         pod.name().starts_with(DAEMON),
         !is_control_plane(node),
-        node["metadata"]["annotations"][format!("{}state", mco::PREFIX)] == "Done",
+        Node(node).state() == Some(NodeState::Done),
     )
 }
 
@@ -92,7 +92,7 @@ fn logs_of<'a>(pod: &'a Value, wanted: &'a Logs) -> Vec<Log<'a>> {
 }
 
 impl Log<'_> {
-    async fn save(self, api: &Api, source: &Source) {
+    async fn save(self, api: &Api, source: &SourceWriter) {
         let Self {
             namespace,
             pod,
@@ -102,10 +102,10 @@ impl Log<'_> {
         let url = format!(
             "/api/v1/namespaces/{namespace}/pods/{pod}/log?container={container}&previous={previous}&{BOUNDS}"
         );
-        // A node that is down fails slowly, and asking again would not bring it up.
+        // A request to a node that is down fails slowly, so it is not repeated.
         let content = match api.get_once(&url).await {
-            Ok(bytes) => Content::File { bytes, mode: None },
-            Err(error) => Cut::from(error).as_content(),
+            Ok(bytes) => Content::of_bytes(bytes),
+            Err(error) => FetchError::from(error).as_content(),
         };
         let ending = if previous { "previous.log" } else { "log" };
         source.add(

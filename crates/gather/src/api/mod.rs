@@ -9,21 +9,21 @@ mod objects;
 use futures_util::future::join_all;
 use serde_json::Value;
 
-pub use client::{Api, Refusal};
+pub use client::{Api, HttpError};
 pub use cluster::{Cluster, is_control_plane};
 pub use kubeconfig::Kubeconfig;
 
 use crate::bundle::Content;
-use crate::ledger::Source;
+use crate::collector::SourceWriter;
 use crate::profile::{InApi, Objects};
 use mco::kind::Kind;
 
 /// The kinds that name rendered configs.
 const NAMING: [Kind; 3] = [Kind::NODE, Kind::POOL, Kind::CLUSTER_OPERATOR];
 
-/// Every request stands alone: a kind that is lacking or forbidden is recorded, and the rest go on.
-pub async fn collect(cluster: &Cluster, wanted: &InApi, source: &Source) {
-    source.reached(&format!("the API at {}", cluster.api.place), None);
+/// Requests are independent: a kind that is missing or forbidden is recorded, and the others go on.
+pub async fn collect(cluster: &Cluster, wanted: &InApi, source: &SourceWriter) {
+    source.reached(&format!("the API at {}", cluster.api.endpoint), None);
     let (mut naming, mut configs, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for objects in &wanted.objects {
         let group = if NAMING.iter().any(|kind| objects.are(*kind)) {
@@ -35,7 +35,7 @@ pub async fn collect(cluster: &Cluster, wanted: &InApi, source: &Source) {
         };
         group.push(save(cluster, objects, source));
     }
-    // A name is absent only from a list that is not older than the name.
+    // Configs are listed last. Otherwise a config that was just rendered could seem to be missing.
     let names_then_configs = async {
         join_all(naming).await;
         join_all(configs).await;
@@ -45,15 +45,12 @@ pub async fn collect(cluster: &Cluster, wanted: &InApi, source: &Source) {
     tokio::join!(names_then_configs, join_all(others), join_all(logs));
 }
 
-async fn save(cluster: &Cluster, objects: &Objects, source: &Source) {
-    let file = |document: &Value| Content::File {
-        bytes: objects::as_saved(document),
-        mode: None,
-    };
+async fn save(cluster: &Cluster, objects: &Objects, source: &SourceWriter) {
+    let file = |document: &Value| Content::of_bytes(objects::as_saved(document));
     let path = objects.file();
-    let mut renders = objects::Renders::new();
-    let fetched = cluster.fetch_apart(objects, &mut renders).await;
-    for (name, render) in renders {
+    let mut rendered = objects::RenderedConfigs::new();
+    let fetched = cluster.fetch_split(objects, &mut rendered).await;
+    for (name, render) in rendered {
         let folder = path.trim_end_matches(".json");
         source.add(
             &format!("{folder}/{name}.json"),
@@ -62,9 +59,9 @@ async fn save(cluster: &Cluster, objects: &Objects, source: &Source) {
     }
     match fetched {
         Ok(document) => source.add(&path, file(&document)),
-        Err(cut) => {
-            source.add(&path, cut.as_content());
-            if let Some(list) = &cut.partial {
+        Err(error) => {
+            source.add(&path, error.as_content());
+            if let Some(list) = &error.partial {
                 source.add(&path.replace(".json", ".partial.json"), file(list));
             }
         }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use http::StatusCode;
 use serde_json::{Value, json};
 
-use super::client::{Api, Refusal};
+use super::client::{Api, HttpError};
 use crate::bundle::{Compressed, Content, IN_OWN_FILES};
 use crate::profile::Objects;
 use common::json::{Json, list_items, plain};
@@ -18,32 +18,32 @@ use mco::name;
 
 /// A rendered config can be a megabyte.
 const PAGE: usize = 100;
-/// A server that never stops handing out tokens must not keep us for ever.
-const MOST_PAGES: usize = 1000;
+/// A server may never stop sending continue tokens.
+const MAX_PAGES: usize = 1000;
 
-/// Why something is not at hand, or only in part.
+/// Why an object or a list is missing or incomplete.
 #[derive(Clone)]
-pub struct Cut {
+pub struct FetchError {
     pub reason: String,
-    /// The cluster does not have it, which is no fault.
-    pub is_lacking: bool,
-    /// The list as far as it came. It has `metadata.continue` set, which marks it as incomplete.
+    /// The cluster does not have it, which is not an error.
+    pub is_not_found: bool,
+    /// The pages that arrived. `metadata.continue` is set, which marks the list as incomplete.
     pub partial: Option<Value>,
 }
 
-impl From<anyhow::Error> for Cut {
+impl From<anyhow::Error> for FetchError {
     fn from(error: anyhow::Error) -> Self {
         Self {
             reason: format!("{error:#}"),
-            is_lacking: Refusal::status_of(&error) == Some(StatusCode::NOT_FOUND),
+            is_not_found: HttpError::status_of(&error) == Some(StatusCode::NOT_FOUND),
             partial: None,
         }
     }
 }
 
-impl Cut {
+impl FetchError {
     pub fn as_content(&self) -> Content {
-        if self.is_lacking {
+        if self.is_not_found {
             Content::NotThere("this cluster does not have it".into())
         } else {
             Content::Failed(self.reason.clone())
@@ -52,7 +52,7 @@ impl Cut {
 }
 
 /// The rendered configs that were taken out of a long list, by name. They are most of what a cluster sends.
-pub type Renders = BTreeMap<String, Compressed>;
+pub type RenderedConfigs = BTreeMap<String, Compressed>;
 
 /// An object or a list as it is saved.
 pub fn as_saved(document: &Value) -> Vec<u8> {
@@ -60,48 +60,52 @@ pub fn as_saved(document: &Value) -> Vec<u8> {
 }
 
 /// One object, or a list in which each item states its kind, from the newest version that the cluster has.
-pub async fn fetch(api: &Api, wanted: &Objects, renders: &mut Renders) -> Result<Value, Cut> {
-    let mut result = Err(anyhow!("no version was named").into());
+pub async fn fetch(
+    api: &Api,
+    wanted: &Objects,
+    rendered: &mut RenderedConfigs,
+) -> Result<Value, FetchError> {
+    let mut result = Err(anyhow!("no API version was given").into());
     for url in wanted.urls() {
         result = match wanted.name {
             Some(_) => page(api, &url)
                 .await
                 .map(|(object, _)| object)
-                .map_err(Cut::from),
-            None => pages(api, &url, wanted, renders).await,
+                .map_err(FetchError::from),
+            None => pages(api, &url, wanted, rendered).await,
         };
-        if !result.as_ref().is_err_and(|cut| cut.is_lacking) {
+        if !result.as_ref().is_err_and(|error| error.is_not_found) {
             break;
         }
     }
     result
 }
 
-/// With its size.
+/// The response, and its size in bytes.
 async fn page(api: &Api, url: &str) -> Result<(Value, usize)> {
     let body = api.get(url).await?;
     let answer = serde_json::from_slice::<Value>(&body).ok();
     let answer = answer.filter(|answer| answer["kind"].is_string());
     Ok((
-        answer.context("the answer is not a Kubernetes object")?,
+        answer.context("the response is not a Kubernetes object")?,
         body.len(),
     ))
 }
 
-fn list(items: Vec<Value>, metadata: Value, renders: &Renders) -> Value {
+fn list(items: Vec<Value>, metadata: Value, rendered: &RenderedConfigs) -> Value {
     let mut list = json!({"apiVersion": "v1", "kind": "List", "metadata": metadata});
     list["items"] = Value::Array(items);
-    if !renders.is_empty() {
-        list[IN_OWN_FILES] = renders.keys().map(String::as_str).collect();
+    if !rendered.is_empty() {
+        list[IN_OWN_FILES] = rendered.keys().map(String::as_str).collect();
     }
     list
 }
 
-fn take_renders(items: &mut Vec<Value>, renders: &mut Renders) {
+fn take_rendered(items: &mut Vec<Value>, rendered: &mut RenderedConfigs) {
     let is_render = |item: &mut Value| name::pool_of(item.name()).is_some();
     for render in items.extract_if(.., is_render) {
         let name = render.name().to_owned();
-        renders.insert(name, Compressed::of(&as_saved(&render)));
+        rendered.insert(name, Compressed::of(&as_saved(&render)));
     }
 }
 
@@ -109,13 +113,13 @@ async fn pages(
     api: &Api,
     url: &str,
     wanted: &Objects,
-    renders: &mut Renders,
-) -> Result<Value, Cut> {
+    rendered: &mut RenderedConfigs,
+) -> Result<Value, FetchError> {
     let (mut items, mut token, mut restarted) = (Vec::new(), String::new(), false);
     let mut received = 0;
-    let mut error = anyhow!("the list has more than {MOST_PAGES} pages");
+    let mut error = anyhow!("the list has more than {MAX_PAGES} pages");
     let labels = escape(wanted.labels.as_deref().unwrap_or_default().as_bytes());
-    for _ in 0..MOST_PAGES {
+    for _ in 0..MAX_PAGES {
         let from = escape(token.as_bytes());
         let request = format!("{url}?limit={PAGE}&labelSelector={labels}&continue={from}");
         match page(api, &request).await {
@@ -128,16 +132,16 @@ async fn pages(
                 );
                 received += size;
                 if received > limits::CONFIG_LIST_BYTES && wanted.are(Kind::MACHINE_CONFIG) {
-                    take_renders(&mut items, renders);
+                    take_rendered(&mut items, rendered);
                 }
                 if token.is_empty() {
-                    return Ok(list(items, json!({}), renders));
+                    return Ok(list(items, json!({}), rendered));
                 }
             }
             // The token has expired.
-            Err(gone) if Refusal::status_of(&gone) == Some(StatusCode::GONE) && !restarted => {
+            Err(gone) if HttpError::status_of(&gone) == Some(StatusCode::GONE) && !restarted => {
                 (items, token, received, restarted) = (Vec::new(), String::new(), 0, true);
-                renders.clear();
+                rendered.clear();
             }
             Err(failure) => {
                 error = failure;
@@ -145,10 +149,10 @@ async fn pages(
             }
         }
     }
-    Err(Cut {
+    Err(FetchError {
         partial: (!items.is_empty())
-            .then(|| list(items, json!({"continue": "cut short"}), renders)),
-        ..Cut::from(error)
+            .then(|| list(items, json!({"continue": "cut short"}), rendered)),
+        ..FetchError::from(error)
     })
 }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Compressed {
     stored: Arc<[u8]>,
-    pub size: usize,
-    pub sha256: String,
+    pub(crate) size: usize,
+    pub(crate) sha256: String,
 }
 
 impl Compressed {

@@ -22,7 +22,7 @@ pub struct Manifest {
     pub items: Vec<Entry>,
 }
 
-/// What a bundle made from other inputs, rather than gathered, has to remember of them.
+/// For a bundle that was converted from other inputs: what it records about them.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Converted {
     /// The earliest and the latest time at which they may have been gathered.
@@ -63,37 +63,23 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn of(item: &Item) -> Self {
-        let entry = Self {
+    pub(crate) fn of(item: &Item) -> Self {
+        let mut entry = Self {
             path: item.path.clone(),
             source: item.source.clone(),
+            size: item.content.size().map(|size| size as u64),
+            failed: matches!(item.content, Content::Failed(_)),
             ..Self::default()
         };
         match &item.content {
-            Content::File { bytes, .. } => Self {
-                size: Some(bytes.len() as u64),
-                sha256: Some(super::sha256(bytes)),
-                ..entry
-            },
-            Content::Compressed(file) => Self {
-                size: Some(file.size as u64),
-                sha256: Some(file.sha256.clone()),
-                ..entry
-            },
-            Content::Link(target) => Self {
-                link: Some(target.clone()),
-                ..entry
-            },
-            Content::NotThere(reason) => Self {
-                absent: Some(reason.clone()),
-                ..entry
-            },
-            Content::Failed(reason) => Self {
-                absent: Some(reason.clone()),
-                failed: true,
-                ..entry
-            },
+            Content::File { bytes, .. } => entry.sha256 = Some(super::sha256(bytes)),
+            Content::Compressed(file) => entry.sha256 = Some(file.sha256.clone()),
+            Content::Link(target) => entry.link = Some(target.clone()),
+            Content::NotThere(reason) | Content::Failed(reason) => {
+                entry.absent = Some(reason.clone())
+            }
         }
+        entry
     }
 }
 

@@ -17,18 +17,18 @@ pub use manifest::{
 };
 
 pub const MANIFEST: &str = "manifest.json";
-/// What was worked out from clear bytes before they were redacted.
+/// Results that were computed before redaction, because they need the secrets.
 pub const SETTLED: &str = "settled.json";
 /// How a node's disk compares with its config, in the node's folder.
 pub const SURVEY: &str = "disk-survey.json";
 
-/// The key under which a List names the rendered configs that belong to it, and stand in files of their own.
+/// The key under which a List names its rendered configs that are saved in separate files.
 pub const IN_OWN_FILES: &str = "inOwnFiles";
 
-/// One thing that was asked for, whether or not it arrived.
+/// One thing that the profile asked for, whether or not it was collected.
 #[derive(Clone, Debug)]
 pub struct Item {
-    /// Its place in the bundle.
+    /// Its path in the bundle.
     pub path: String,
     /// Where it came from: `bootstrap`, `nodes/<name>`, `cluster`, `guest`, or an input's name.
     pub source: String,
@@ -47,14 +47,19 @@ pub enum Content {
     Compressed(Compressed),
     /// A symbolic link is recorded in the manifest only, so that unpacking a bundle never follows one.
     Link(String),
-    /// There is no such thing, which is no fault: an old path, a kind that this cluster lacks.
+    /// It does not exist, which is not an error: an old path, or a kind that this cluster does not have.
     NotThere(String),
     /// It may exist, but could not be read.
     Failed(String),
 }
 
 impl Content {
-    /// A file's contents and mode, however it is held.
+    /// A file that has no mode, such as an API response.
+    pub fn of_bytes(bytes: Vec<u8>) -> Self {
+        Self::File { bytes, mode: None }
+    }
+
+    /// A file's contents and mode, compressed or not.
     pub fn file(&self) -> Option<(Cow<'_, [u8]>, Option<u32>)> {
         match self {
             Self::File { bytes, mode } => Some((bytes.into(), *mode)),
@@ -63,7 +68,7 @@ impl Content {
         }
     }
 
-    /// A file's size, however it is held.
+    /// A file's size before compression.
     pub fn size(&self) -> Option<usize> {
         match self {
             Self::Compressed(file) => Some(file.size),
@@ -71,7 +76,7 @@ impl Content {
         }
     }
 
-    /// Those of a file that is not compressed.
+    /// The contents of a file that is not compressed.
     pub fn bytes(&self) -> Option<&[u8]> {
         if let Self::File { bytes, .. } = self {
             Some(bytes)
@@ -95,6 +100,17 @@ pub fn sha256(bytes: &[u8]) -> String {
 }
 
 impl Bundle {
+    /// An empty bundle with the current time.
+    pub fn empty() -> Self {
+        Self {
+            created: Timestamp::now(),
+            redacted: false,
+            sources: Vec::new(),
+            items: Vec::new(),
+            converted: None,
+        }
+    }
+
     /// The name of the bundle's top folder, and of its file by default.
     pub fn name(&self) -> String {
         format!("bootdrift-{}", self.created.strftime("%Y%m%dT%H%M%SZ"))

@@ -8,10 +8,10 @@ use regex::regex;
 
 use super::shell::{Shell, exact_path, quoted};
 use crate::bundle::{self, Content};
-use crate::ledger::Source;
+use crate::collector::SourceWriter;
 use crate::profile::OnHost;
 
-pub enum Request<'a> {
+pub enum FileSet<'a> {
     Profile(&'a OnHost),
     /// Files that a config manages, by their exact paths.
     Managed(&'a [&'a str]),
@@ -37,13 +37,13 @@ pub fn exclude_flags<'a>(patterns: impl Iterator<Item = &'a str>) -> String {
         .join(" ")
 }
 
-pub async fn fetch(shell: &Shell<'_>, request: &Request<'_>, source: &Source) -> Result<()> {
-    let (words, excludes): (Vec<_>, &[String]) = match request {
-        Request::Profile(wanted) => (
+pub async fn fetch(shell: &Shell<'_>, files: &FileSet<'_>, source: &SourceWriter) -> Result<()> {
+    let (words, excludes): (Vec<_>, &[String]) = match files {
+        FileSet::Profile(wanted) => (
             wanted.files.iter().map(|path| path_word(path)).collect(),
             &wanted.exclude,
         ),
-        Request::Managed(paths) => (paths.iter().map(|path| exact_path(path)).collect(), &[]),
+        FileSet::Managed(paths) => (paths.iter().map(|path| exact_path(path)).collect(), &[]),
     };
     if words.is_empty() {
         return Ok(());
@@ -57,20 +57,20 @@ pub async fn fetch(shell: &Shell<'_>, request: &Request<'_>, source: &Source) ->
         .await;
     for (path, content) in members(&output.stdout)
         .into_iter()
-        .chain(absences(&output.complaints()))
+        .chain(unreadable_paths(&output.stderr_text()))
     {
-        source.add_as(&path, matches!(request, Request::Managed(_)), content);
+        source.add_as(&path, matches!(files, FileSet::Managed(_)), content);
     }
     // 1 and 2 say that some files changed or could not be read, which the lines above have recorded.
     ensure!(
         status? <= 2 && !output.stdout.is_empty(),
         "tar failed: {}",
-        output.last_complaint()
+        output.last_error()
     );
     Ok(())
 }
 
-/// The members of a tar stream, as far as it goes. Half a file is worse than none, as it may hold half a secret.
+/// The complete members of a tar stream. A partial file is dropped, as it may contain part of a secret.
 fn members(stream: &[u8]) -> Vec<(String, Content)> {
     let mut archive = tar::Archive::new(stream);
     let read = |mut entry: tar::Entry<_>| {
@@ -86,7 +86,7 @@ fn members(stream: &[u8]) -> Vec<(String, Content)> {
                         bytes,
                         mode: entry.header().mode().ok(),
                     },
-                    _ => Content::Failed("it was cut short on the way".into()),
+                    _ => Content::Failed("the transfer ended before the file was complete".into()),
                 }
             }
             _ => return None,
@@ -103,9 +103,9 @@ fn members(stream: &[u8]) -> Vec<(String, Content)> {
 }
 
 /// The paths that GNU tar says it could not read.
-fn absences(complaints: &str) -> Vec<(String, Content)> {
+fn unreadable_paths(stderr_text: &str) -> Vec<(String, Content)> {
     let found = regex!(r"(?m)^tar: \./(.*): Cannot \w+: (.*)$")
-        .captures_iter(complaints)
+        .captures_iter(stderr_text)
         .map(|found| {
             let content = match &found[2] {
                 "No such file or directory" | "Not a directory" => {

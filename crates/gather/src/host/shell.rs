@@ -8,9 +8,9 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::api::Api;
-use crate::output::{Output, framed};
-use crate::patience::Patience;
+use crate::output::{ScriptOutput, framed};
 use crate::ssh::Connection;
+use crate::timeout::Timeout;
 
 /// `text` as one word for `sh`.
 pub fn quoted(text: &str) -> String {
@@ -30,30 +30,30 @@ enum Transport<'a> {
 
 pub struct Shell<'a> {
     transport: Transport<'a>,
-    pub patience: &'a Patience,
+    pub timeout: &'a Timeout,
     /// Why sudo did not work. Scripts then run as the login's own user.
-    pub sudo_refusal: RefCell<Option<String>>,
+    pub sudo_error: RefCell<Option<String>>,
 }
 
 impl<'a> Shell<'a> {
-    fn new(transport: Transport<'a>, patience: &'a Patience) -> Self {
+    fn new(transport: Transport<'a>, timeout: &'a Timeout) -> Self {
         Self {
             transport,
-            patience,
-            sudo_refusal: RefCell::default(),
+            timeout,
+            sudo_error: RefCell::default(),
         }
     }
 
-    pub fn ssh(connection: &'a Rc<Connection>, patience: &'a Patience) -> Self {
-        Self::new(Transport::Ssh(connection), patience)
+    pub fn ssh(connection: &'a Rc<Connection>, timeout: &'a Timeout) -> Self {
+        Self::new(Transport::Ssh(connection), timeout)
     }
 
-    pub fn pod(api: &'a Api, pod: String, patience: &'a Patience) -> Self {
-        Self::new(Transport::Pod(api, pod), patience)
+    pub fn pod(api: &'a Api, pod: String, timeout: &'a Timeout) -> Self {
+        Self::new(Transport::Pod(api, pod), timeout)
     }
 
-    pub fn local(root: &'a Path, patience: &'a Patience) -> Self {
-        Self::new(Transport::Local(root), patience)
+    pub fn local(root: &'a Path, timeout: &'a Timeout) -> Self {
+        Self::new(Transport::Local(root), timeout)
     }
 
     /// How the host is reached, and its host key.
@@ -65,33 +65,33 @@ impl<'a> Shell<'a> {
         }
     }
 
-    /// Under another root, a command would speak of this machine and not of that disk's.
+    /// With `--root`, a command would describe this machine and not the one that the disk belongs to.
     pub fn runs_commands(&self) -> bool {
         !matches!(self.transport, Transport::Local(root) if root != Path::new("/"))
     }
 
-    /// Runs `script` in the host's root folder. Gives what arrived, and the exit status if all of it did.
-    pub async fn run(&self, script: &str) -> (Output, Result<u8>) {
+    /// Runs `script` in the host's root folder. Returns the output, and the exit status if the output is complete.
+    pub async fn run(&self, script: &str) -> (ScriptOutput, Result<u8>) {
         let framed = framed(script);
         loop {
-            let (mut output, sudo) = (Output::default(), self.sudo_refusal.borrow().is_none());
+            let (mut output, sudo) = (ScriptOutput::default(), self.sudo_error.borrow().is_none());
             let transferred = self.transfer(&framed, sudo, &mut output).await;
             let never_started = transferred.is_ok() && !output.has_started();
             let is_ssh = matches!(self.transport, Transport::Ssh(_));
-            if never_started && is_ssh && sudo && !output.complaints().is_empty() {
-                self.sudo_refusal.replace(Some(output.complaint_of_sudo()));
+            if never_started && is_ssh && sudo && !output.stderr_text().is_empty() {
+                self.sudo_error.replace(Some(output.sudo_error()));
                 continue;
             }
             let status = output.unframe().ok_or_else(|| match transferred {
                 Err(error) => error,
-                Ok(()) if never_started => anyhow!("no shell started: {}", output.last_complaint()),
-                Ok(()) => anyhow!("the connection was cut"),
+                Ok(()) if never_started => anyhow!("no shell started: {}", output.last_error()),
+                Ok(()) => anyhow!("the connection was lost"),
             });
             return (output, status);
         }
     }
 
-    async fn transfer(&self, script: &str, sudo: bool, output: &mut Output) -> Result<()> {
+    async fn transfer(&self, script: &str, sudo: bool, output: &mut ScriptOutput) -> Result<()> {
         match &self.transport {
             Transport::Ssh(connection) => {
                 let command = format!(
@@ -99,7 +99,7 @@ impl<'a> Shell<'a> {
                     if sudo { "sudo -n " } else { "" },
                     quoted(script)
                 );
-                connection.execute(&command, output, self.patience).await
+                connection.execute(&command, output, self.timeout).await
             }
             Transport::Pod(api, pod) => api.execute_on_node(pod, script, output).await,
             Transport::Local(root) => {
@@ -116,7 +116,7 @@ impl<'a> Shell<'a> {
                     .take()
                     .zip(child.stderr.take())
                     .context("starting /bin/sh")?;
-                output.drain(out, err, self.patience).await
+                output.drain(out, err, self.timeout).await
             }
         }
     }
@@ -127,7 +127,7 @@ impl<'a> Shell<'a> {
         ensure!(
             status? == 0,
             "{}",
-            output.last_complaint().replace("cat: .", "")
+            output.last_error().replace("cat: .", "")
         );
         Ok(output.stdout)
     }

@@ -1,4 +1,4 @@
-//! A node's disk against its config. Files are hashed where they lie, and only those that differ are fetched.
+//! Compares a node's disk with its config. Files are hashed on the node, and only those that differ are fetched.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -6,11 +6,10 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::files::{self, Request};
+use super::files::{self, FileSet};
 use super::shell::{Shell, exact_path};
 use crate::bundle::{self, Content, Survey, SurveyedFile};
-use crate::ledger::Source;
-use common::json::Json;
+use crate::collector::SourceWriter;
 use common::limits;
 use mco::api::Resource;
 use mco::disk::{self, Expected};
@@ -19,11 +18,11 @@ use mco::view::Body;
 /// libssh2 cannot send a command of more than 32 kB.
 const PATHS_PER_COMMAND: usize = 100;
 
-pub async fn survey(shell: &Shell<'_>, source: &Source) -> Result<()> {
+pub async fn survey(shell: &Shell<'_>, source: &SourceWriter) -> Result<()> {
     let Some(config) = own_config(source) else {
         source.add(
             bundle::SURVEY,
-            Content::Failed("the node has no whole copy of its config to compare with".into()),
+            Content::Failed("the node has no complete copy of its config to compare with".into()),
         );
         return Ok(());
     };
@@ -33,7 +32,7 @@ pub async fn survey(shell: &Shell<'_>, source: &Source) -> Result<()> {
         .collect();
     let mut files = BTreeMap::new();
     for paths in expected.chunks(PATHS_PER_COMMAND) {
-        files.extend(look_at(shell, paths, source).await?);
+        files.extend(survey_paths(shell, paths, source).await?);
     }
     let survey = Survey {
         config: config.name().to_owned(),
@@ -41,33 +40,30 @@ pub async fn survey(shell: &Shell<'_>, source: &Source) -> Result<()> {
     };
     source.add(
         bundle::SURVEY,
-        Content::File {
-            bytes: serde_json::to_vec_pretty(&survey)?,
-            mode: None,
-        },
+        Content::of_bytes(serde_json::to_vec_pretty(&survey)?),
     );
     Ok(())
 }
 
-/// The config that the daemon last applied, or on a node that it never got to, the one that the node was served.
-fn own_config(source: &Source) -> Option<Value> {
+/// The config that the daemon last applied. If the daemon never ran, the one that the node was served.
+fn own_config(source: &SourceWriter) -> Option<Value> {
     let read = |path: &str| serde_json::from_slice::<Value>(&source.bytes(path)?).ok();
     let copies: Vec<_> = mco::CURRENT_CONFIG
         .into_iter()
         .chain([mco::SERVED_CONFIG])
         .filter_map(read)
         .collect();
-    let name = copies.first()?.at("metadata.name").clone();
+    let name = copies.first()?.name().to_owned();
     copies
         .into_iter()
-        .find(|copy| *copy.at("metadata.name") == name && !mco::is_stub(&copy["spec"]))
+        .find(|copy| copy.name() == name && !mco::is_stub(&copy["spec"]))
 }
 
-/// A path that could not be looked at is left out.
-async fn look_at(
+/// A path that could not be read is left out.
+async fn survey_paths(
     shell: &Shell<'_>,
     paths: &[(String, Expected)],
-    source: &Source,
+    source: &SourceWriter,
 ) -> Result<Vec<(String, SurveyedFile)>> {
     let words = paths.iter().map(|(path, _)| exact_path(path)).join(" ");
     let (listing, status) = shell
@@ -77,7 +73,7 @@ async fn look_at(
         .await;
     let only_absences = status? <= 1
         && listing
-            .complaints()
+            .stderr_text()
             .lines()
             .all(|line| !line.starts_with("find:") || line.ends_with("No such file or directory"));
     let (sums, status) = shell
@@ -109,24 +105,20 @@ async fn look_at(
             return only_absences.then(|| (path.clone(), SurveyedFile::Absent));
         };
         let mode = u32::from_str_radix(mode, 8).ok()?;
-        let file = match (*kind, expected) {
+        let body = match expected {
+            Expected::File { body, .. } => Some(body),
+            _ => None,
+        };
+        let file = match (*kind, body) {
             ("l", _) => SurveyedFile::Link {
                 target: target.to_string(),
             },
-            (
-                "f",
-                Expected::File {
-                    body: Body::Unknown(_),
-                    ..
-                },
-            ) => return None,
-            (
-                "f",
-                Expected::File {
-                    body: Body::Bytes(bytes),
-                    ..
-                },
-            ) if *sums.get(path.as_str())? == bundle::sha256(bytes) => SurveyedFile::Same { mode },
+            ("f", Some(Body::Unknown(_))) => return None,
+            ("f", Some(Body::Bytes(bytes)))
+                if *sums.get(path.as_str())? == bundle::sha256(bytes) =>
+            {
+                SurveyedFile::Same { mode }
+            }
             _ => {
                 let worth_fetching = *kind == "f"
                     && size
@@ -139,6 +131,6 @@ async fn look_at(
         Some((path.clone(), file))
     });
     let found = found.collect();
-    files::fetch(shell, &Request::Managed(&differing), source).await?;
+    files::fetch(shell, &FileSet::Managed(&differing), source).await?;
     Ok(found)
 }

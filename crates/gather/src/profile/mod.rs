@@ -1,4 +1,4 @@
-//! What to collect. `docs/profiles.md` describes the format.
+//! What to collect. `docs/gather.md` describes the format.
 
 mod objects;
 
@@ -21,7 +21,7 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("node-disk", include_str!("../../profiles/node-disk.toml")),
     ("hypershift", include_str!("../../profiles/hypershift.toml")),
 ];
-const MOST_EXTENSIONS: usize = 8;
+const MAX_EXTENSIONS: usize = 8;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -37,12 +37,12 @@ pub struct Profile {
 #[serde(default, deny_unknown_fields)]
 pub struct OnHost {
     /// Absolute paths of files and folders. `*` is a wildcard.
-    pub files: Vec<String>,
-    pub exclude: Vec<String>,
+    pub(crate) files: Vec<String>,
+    pub(crate) exclude: Vec<String>,
     /// Shell commands, by the name of the file that takes their output.
     pub commands: BTreeMap<String, String>,
     /// Compare the disk with the node's config.
-    pub survey: bool,
+    pub(crate) survey: bool,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -51,7 +51,7 @@ pub struct InApi {
     /// Every kind that feeds the render, except Secrets and ConfigMaps, which have to be named.
     render_inputs: bool,
     pub objects: Vec<Objects>,
-    pub logs: Vec<Logs>,
+    pub(crate) logs: Vec<Logs>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -79,8 +79,8 @@ impl Profile {
         depth: usize,
     ) -> Result<()> {
         ensure!(
-            depth <= MOST_EXTENSIONS,
-            "profiles extend each other in a circle, through {name}"
+            depth <= MAX_EXTENSIONS,
+            "profiles extend each other in a loop, through {name}"
         );
         let path = folder.join(name);
         let text = match BUILT_IN.iter().find(|(known, _)| *known == name) {
@@ -89,7 +89,7 @@ impl Profile {
                 let known = BUILT_IN.map(|(name, _)| name).join(", ");
                 let reading = || {
                     format!(
-                        "reading the profile {} (built in are {known})",
+                        "reading the profile {} (built-in profiles: {known})",
                         path.display()
                     )
                 };
@@ -154,14 +154,14 @@ impl Profile {
 }
 
 impl OnHost {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.files.is_empty() && self.commands.is_empty() && !self.survey
     }
 
     fn extend(&mut self, more: Self) {
         self.files = self.files.drain(..).chain(more.files).unique().collect();
         self.exclude.extend(more.exclude);
-        // An empty command takes an inherited one away.
+        // An empty command removes an inherited one.
         self.commands.extend(more.commands);
         self.commands.retain(|_, command| !command.is_empty());
         self.survey |= more.survey;
@@ -169,7 +169,7 @@ impl OnHost {
 }
 
 impl InApi {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.objects.is_empty() && self.logs.is_empty()
     }
 
@@ -241,9 +241,9 @@ mod tests {
                 "etc is not a plain absolute path",
             ),
             ("[node.commands]\n'../x' = 'true'", "cannot be named ../x"),
-            ("extends = ['own.toml']", "in a circle"),
+            ("extends = ['own.toml']", "in a loop"),
             ("extends = ['hypershift']", "needs --hosted-cluster"),
-            ("extends = ['defualt']", "built in are default"),
+            ("extends = ['defualt']", "built-in profiles: default"),
         ] {
             let error = format!("{:#}", load(text).err().unwrap());
             assert!(error.contains(cause), "{error}");

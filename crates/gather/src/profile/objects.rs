@@ -13,18 +13,18 @@ use mco::kind::Kind;
 #[serde(deny_unknown_fields)]
 pub struct Objects {
     /// `GROUP/VERSION`, or `v1`.
-    pub api: String,
-    /// Versions to try where the cluster lacks that one.
+    pub(crate) api: String,
+    /// Versions to try if the cluster does not have that one.
     #[serde(default)]
-    pub older: Vec<String>,
-    pub plural: String,
-    pub namespace: Option<String>,
-    pub name: Option<String>,
+    pub(crate) older: Vec<String>,
+    pub(crate) plural: String,
+    pub(crate) namespace: Option<String>,
+    pub(crate) name: Option<String>,
     /// A label selector.
-    pub labels: Option<String>,
-    /// Dotted paths, each with what has to stand there for an object to be kept.
+    pub(crate) labels: Option<String>,
+    /// Dotted paths, each with a pattern. An object is kept only if all of them match.
     #[serde(default)]
-    pub only: BTreeMap<String, Pattern>,
+    pub(crate) only: BTreeMap<String, Pattern>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -53,7 +53,7 @@ impl Objects {
         }
     }
 
-    pub fn pods(namespace: &str) -> Self {
+    pub(crate) fn pods(namespace: &str) -> Self {
         Self {
             api: "v1".into(),
             plural: "pods".into(),
@@ -62,12 +62,12 @@ impl Objects {
         }
     }
 
-    pub fn are(&self, kind: Kind) -> bool {
+    pub(crate) fn are(&self, kind: Kind) -> bool {
         self.plural == kind.plural && self.group().unwrap_or_default() == kind.group
     }
 
     /// Whether these are the objects of `list`, with none left out.
-    pub fn is_all_of(&self, list: &Self) -> bool {
+    pub(crate) fn is_all_of(&self, list: &Self) -> bool {
         self.file() == list.file() && self.labels.is_none() && self.only.is_empty()
     }
 
@@ -95,7 +95,7 @@ impl Objects {
     }
 
     /// The paths to ask for, newest version first.
-    pub fn urls(&self) -> Vec<String> {
+    pub(crate) fn urls(&self) -> Vec<String> {
         let newest = self.api.rsplit('/').next().unwrap_or_default();
         let root = self
             .group()

@@ -12,20 +12,20 @@ use mco::document;
 
 /// The login of every CoreOS host.
 const CORE: &str = "core";
-const MOST_HOPS: usize = 8;
+const MAX_HOPS: usize = 8;
 
 #[derive(Default)]
 pub struct SshConfig(ssh2_config::SshConfig);
 
-/// A host, with all that the command line and the config say of it.
+/// A host, with its settings from the command line and the config.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct ResolvedHost {
     pub address: Address,
     /// The logins to try, in order.
     pub users: Vec<String>,
     pub identity_files: Vec<PathBuf>,
     /// The last hop of its `ProxyJump`.
-    pub proxy: Option<Box<Target>>,
+    pub proxy: Option<Box<ResolvedHost>>,
 }
 
 impl SshConfig {
@@ -38,7 +38,7 @@ impl SshConfig {
         read().with_context(|| format!("reading {}", path.display()))
     }
 
-    /// The parser is shown only the lines that we follow: it refuses values of others that `ssh` takes.
+    /// The parser gets only the lines that we use. In other lines it refuses values that `ssh` accepts.
     fn parse(text: &str) -> Result<Self> {
         let followed =
             regex!(r"(?i)\A\s*(host|hostname|user|port|identityfile|proxyjump|include)[\s=]");
@@ -64,17 +64,22 @@ impl SshConfig {
     }
 
     /// `user` is that of `--user`.
-    pub(super) fn target(&self, address: &Address, user: Option<&str>) -> Result<Target> {
+    pub(super) fn target(&self, address: &Address, user: Option<&str>) -> Result<ResolvedHost> {
         let mut address = address.clone();
         address.user = address.user.or(user.map(str::to_owned));
         self.resolve(&address, None, 0)
     }
 
     /// `after` is the hop before this one in a `ProxyJump` of several.
-    fn resolve(&self, named: &Address, after: Option<Target>, depth: usize) -> Result<Target> {
+    fn resolve(
+        &self,
+        named: &Address,
+        after: Option<ResolvedHost>,
+        depth: usize,
+    ) -> Result<ResolvedHost> {
         ensure!(
-            depth <= MOST_HOPS,
-            "ProxyJump leads in a circle, through {named}"
+            depth <= MAX_HOPS,
+            "ProxyJump goes in a loop, through {named}"
         );
         let params = self.params_of(&named.host);
         let host = match &params.host_name {
@@ -102,14 +107,14 @@ impl SshConfig {
                     .trim_start_matches("ssh://")
                     .parse()
                     .with_context(|| format!("reading the ProxyJump of {named}"))?;
-                // Under `Host *`, a jump host is its own.
+                // Under `Host *`, a jump host would be its own jump host.
                 if address.host == named.host {
                     break;
                 }
                 proxy = Some(self.resolve(&address, proxy, depth + 1)?);
             }
         }
-        Ok(Target {
+        Ok(ResolvedHost {
             address: Address {
                 user: None,
                 host,
@@ -134,7 +139,7 @@ impl SshConfig {
     }
 }
 
-impl Target {
+impl ResolvedHost {
     /// Its own identity files, and those of the hops before it.
     pub(super) fn all_identity_files(&self) -> Vec<PathBuf> {
         std::iter::successors(Some(self), |target| target.proxy.as_deref())
@@ -166,12 +171,12 @@ mod tests {
         Host one\n  ProxyJump none\n\
         Host *\n  ProxyJump gate\n  User alice\n";
 
-    fn target(host: &str, user: Option<&str>) -> Target {
+    fn target(host: &str, user: Option<&str>) -> ResolvedHost {
         let config = SshConfig::parse(CONFIG).unwrap();
         config.target(&host.parse().unwrap(), user).unwrap()
     }
 
-    fn hops(target: &Target) -> Vec<String> {
+    fn hops(target: &ResolvedHost) -> Vec<String> {
         std::iter::successors(Some(target), |target| target.proxy.as_deref())
             .map(|target| format!("{}@{}", target.users[0], target.address))
             .collect()
@@ -200,6 +205,6 @@ mod tests {
         assert_eq!(hops(&target("other", None)), ["alice@other", "alice@gate"]);
         let circle = SshConfig::parse("Host a\nProxyJump b\nHost b\nProxyJump a").unwrap();
         let error = circle.target(&"a".parse().unwrap(), None).unwrap_err();
-        assert!(error.to_string().contains("in a circle"));
+        assert!(error.to_string().contains("in a loop"));
     }
 }

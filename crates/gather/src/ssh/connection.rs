@@ -11,12 +11,12 @@ use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::sync::{Mutex, Notify};
 
-use super::known_hosts::Known;
+use super::known_hosts::HostEntries;
 use crate::address::Address;
-use crate::output::Output;
-use crate::patience::Patience;
+use crate::output::ScriptOutput;
+use crate::timeout::Timeout;
 
-/// libssh2 may hold data that the socket no longer shows. No wait is longer than this before it is asked again.
+/// libssh2 may have buffered data that the socket no longer shows. So it is polled at least this often.
 const POLL: Duration = Duration::from_millis(50);
 /// How often a session is asked for, each time after a longer pause.
 const SESSION_TRIES: u32 = 6;
@@ -28,7 +28,7 @@ pub struct Connection {
     activity: Notify,
     /// Held while a request waits for its reply. libssh2 keeps the state of opening a channel in the session, and a
     /// channel that is waiting for its own reply fails when it reads another's.
-    asking: Mutex<()>,
+    request_lock: Mutex<()>,
     pub(super) address: Address,
     pub route: String,
     pub host_key: String,
@@ -41,7 +41,7 @@ fn would_block(error: &ssh2::Error) -> bool {
 impl Connection {
     pub(super) async fn handshake(
         socket: OwnedFd,
-        known: &Known<'_>,
+        known: &HostEntries<'_>,
         address: &Address,
         route: String,
     ) -> Result<Self> {
@@ -54,7 +54,7 @@ impl Connection {
             // SAFETY: an `OwnedFd` is open, and the same, for as long as it lives.
             socket: unsafe { AsyncFd::register(socket) }.map_err(io::Error::from)?,
             activity: Notify::new(),
-            asking: Mutex::new(()),
+            request_lock: Mutex::new(()),
             address: address.clone(),
             route,
             host_key: String::new(),
@@ -62,15 +62,15 @@ impl Connection {
         connection
             .call(|| session.handshake())
             .await
-            .map_err(plainly)?;
-        let (key, _) = session.host_key().context("it showed no host key")?;
+            .map_err(without_code)?;
+        let (key, _) = session.host_key().context("it sent no host key")?;
         Ok(Self {
             host_key: known.check(key)?,
             ..connection
         })
     }
 
-    /// Until the session may have something new.
+    /// Waits until the session may have new data.
     pub(super) async fn idle(&self) {
         let sending = matches!(
             self.session.block_directions(),
@@ -104,25 +104,25 @@ impl Connection {
         }
     }
 
-    /// Every request that has a reply goes through here, one at a time. It goes on even if the caller gives up, or
-    /// the next caller would be handed its reply.
-    pub(super) async fn ask<T: 'static>(
+    /// Every request that has a reply goes through here, one at a time. It goes on even if the caller gives up.
+    /// Otherwise the next caller would get its reply.
+    pub(super) async fn request<T: 'static>(
         self: &Rc<Self>,
         mut request: impl FnMut(&Session) -> Result<T, ssh2::Error> + 'static,
     ) -> Result<T> {
         let this = self.clone();
         let reply = tokio::task::spawn_local(async move {
-            let _turn = this.asking.lock().await;
+            let _permit = this.request_lock.lock().await;
             this.call(|| request(&this.session)).await
         });
-        reply.await?.map_err(plainly)
+        reply.await?.map_err(without_code)
     }
 
-    /// What one of a channel's streams holds now, which may be nothing.
+    /// Reads what one of a channel's streams has now, which may be nothing.
     pub(super) fn take(&self, channel: &Channel, stream: i32, buffer: &mut [u8]) -> Result<usize> {
         match channel.stream(stream).read(buffer) {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(0),
-            Err(_) => Err(anyhow!("the connection was cut")),
+            Err(_) => Err(anyhow!("the connection was lost")),
             Ok(read) => {
                 if read > 0 {
                     self.activity.notify_waiters();
@@ -135,49 +135,49 @@ impl Connection {
     /// Under `MaxSessions 1`, sshd refuses a session until it has cleared away the last one, which takes it a moment.
     async fn open_session(self: &Rc<Self>) -> Result<Channel> {
         for tries in 1..SESSION_TRIES {
-            if let Ok(channel) = self.ask(Session::channel_session).await {
+            if let Ok(channel) = self.request(Session::channel_session).await {
                 return Ok(channel);
             }
             tokio::time::sleep(POLL * tries).await;
         }
-        self.ask(Session::channel_session).await
+        self.request(Session::channel_session).await
     }
 
     /// Runs a command without a terminal. Both streams share one window, so both are drained.
     pub async fn execute(
         self: &Rc<Self>,
         command: &str,
-        output: &mut Output,
-        patience: &Patience,
+        output: &mut ScriptOutput,
+        timeout: &Timeout,
     ) -> Result<()> {
-        let channel = patience.wait(self.open_session()).await??;
+        let channel = timeout.wait(self.open_session()).await??;
         let (mut starting, command) = (channel.clone(), command.to_owned());
-        patience
-            .wait(self.ask(move |_| starting.exec(&command)))
+        timeout
+            .wait(self.request(move |_| starting.exec(&command)))
             .await??;
         let mut buffer = vec![0; 128 << 10];
-        let mut more = async |output: &mut Output| loop {
+        let mut more = async |output: &mut ScriptOutput| loop {
             let read = self.take(&channel, 0, &mut buffer)?;
             output.push_stdout(&buffer[..read])?;
-            let complained = self.take(&channel, ssh2::EXTENDED_DATA_STDERR, &mut buffer)?;
-            output.push_stderr(&buffer[..complained])?;
-            if read + complained > 0 || channel.eof() {
+            let read_stderr = self.take(&channel, ssh2::EXTENDED_DATA_STDERR, &mut buffer)?;
+            output.push_stderr(&buffer[..read_stderr])?;
+            if read + read_stderr > 0 || channel.eof() {
                 return anyhow::Ok(!channel.eof());
             }
             self.idle().await;
         };
-        while patience.wait(more(output)).await?? {
+        while timeout.wait(more(output)).await?? {
             tokio::task::yield_now().await;
         }
-        // An open channel counts against `MaxSessions`. The output is whole, whether or not it closes.
+        // An open channel counts against `MaxSessions`. The output is complete even if closing fails.
         let mut closing = channel.clone();
-        let _ = patience.wait(self.ask(move |_| closing.close())).await;
+        let _ = timeout.wait(self.request(move |_| closing.close())).await;
         Ok(())
     }
 }
 
 /// An error without libssh2's number.
-pub(super) fn plainly(error: ssh2::Error) -> anyhow::Error {
+pub(super) fn without_code(error: ssh2::Error) -> anyhow::Error {
     anyhow!("{}", error.message())
 }
 
@@ -199,13 +199,13 @@ mod tests {
             ..Ssh::default()
         };
         let (_running, stop) = tokio::sync::watch::channel(None);
-        let patience = Patience {
+        let timeout = Timeout {
             limit: Duration::from_secs(60),
             stop,
         };
         let rounds = async {
             let connection = ssh
-                .login(&"192.0.2.10".parse().unwrap(), None, &patience)
+                .login(&"192.0.2.10".parse().unwrap(), None, &timeout)
                 .await
                 .unwrap()
                 .connection
@@ -218,9 +218,9 @@ mod tests {
                 }
             });
             let echo = async |word: &str| {
-                let mut output = Output::default();
+                let mut output = ScriptOutput::default();
                 connection
-                    .execute(&format!("printf {word}"), &mut output, &patience)
+                    .execute(&format!("printf {word}"), &mut output, &timeout)
                     .await
                     .unwrap();
                 assert_eq!(output.stdout, word.as_bytes());

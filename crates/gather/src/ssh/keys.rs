@@ -19,16 +19,16 @@ const PASSPHRASE_VARIABLE: &str = "BOOTDRIFT_KEY_PASSPHRASE";
 
 /// Where a key comes from, in the order in which keys are offered.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Provenance {
+enum KeyOrigin {
     Named,
-    /// An `IdentityFile`, which only its own hosts are offered.
+    /// An `IdentityFile`. It is offered only to the hosts that it is configured for.
     Configured,
     Installer,
     Agent,
     Usual,
 }
 
-enum Secret {
+enum KeyData {
     Pem {
         pem: String,
         passphrase: Option<String>,
@@ -41,15 +41,15 @@ enum Secret {
 struct Key {
     /// It may end up in a bundle, so it has no folder in it.
     name: String,
-    provenance: Provenance,
+    origin: KeyOrigin,
     path: Option<PathBuf>,
-    secret: Secret,
+    data: KeyData,
 }
 
 #[derive(Clone, Default)]
 pub struct Keys {
     keys: Vec<Arc<Key>>,
-    /// One more than the index of the key that last let us in, or 0.
+    /// One more than the index of the key that was last accepted, or 0.
     best: Arc<AtomicUsize>,
     /// Keys that were left out, each with the cause.
     pub warnings: Vec<String>,
@@ -61,7 +61,7 @@ impl Keys {
     pub fn load(named: &[PathBuf], config: &SshConfig, needed: Option<&[PathBuf]>) -> Result<Self> {
         let mut keys = Self::default();
         for path in named {
-            keys.add_file(path, Provenance::Named, true)?;
+            keys.add_file(path, KeyOrigin::Named, true)?;
         }
         keys.add_agents();
         let ask = needed.is_some() && keys.keys.is_empty() && named.is_empty();
@@ -76,13 +76,13 @@ impl Keys {
             if is_public || !path.exists() || named.contains(path) {
                 continue;
             }
-            let (provenance, matters) = if usual.contains(path) {
-                (Provenance::Usual, true)
+            let (origin, matters) = if usual.contains(path) {
+                (KeyOrigin::Usual, true)
             } else {
                 let matters = needed.is_some_and(|needed| needed.contains(path));
-                (Provenance::Configured, matters)
+                (KeyOrigin::Configured, matters)
             };
-            if let Err(error) = keys.add_file(path, provenance, ask && matters)
+            if let Err(error) = keys.add_file(path, origin, ask && matters)
                 && matters
             {
                 keys.warnings.push(format!("{error:#}"));
@@ -96,9 +96,9 @@ impl Keys {
         let Some(pem) = pem else { return };
         self.keys.push(Arc::new(Key {
             name: "the installer's key".into(),
-            provenance: Provenance::Installer,
+            origin: KeyOrigin::Installer,
             path: None,
-            secret: Secret::Pem {
+            data: KeyData::Pem {
                 pem,
                 passphrase: None,
             },
@@ -110,22 +110,22 @@ impl Keys {
         for identity in identities.unwrap_or_default() {
             self.keys.push(Arc::new(Key {
                 name: format!("the agent's {}", identity.comment()),
-                provenance: Provenance::Agent,
+                origin: KeyOrigin::Agent,
                 path: None,
-                secret: Secret::InAgent {
+                data: KeyData::InAgent {
                     public: identity.blob().to_vec(),
                 },
             }));
         }
     }
 
-    fn add_file(&mut self, path: &Path, provenance: Provenance, ask: bool) -> Result<()> {
+    fn add_file(&mut self, path: &Path, origin: KeyOrigin, ask: bool) -> Result<()> {
         let pem = read_pem(path).with_context(|| format!("reading the key {}", path.display()))?;
         let mut passphrase = None;
         if is_encrypted(&pem) {
             passphrase = std::env::var(PASSPHRASE_VARIABLE).ok();
             if passphrase.is_none() && ask {
-                passphrase = self.ask_passphrase(path);
+                passphrase = self.prompt_passphrase(path);
             }
             if passphrase.is_none() {
                 return Ok(());
@@ -134,14 +134,14 @@ impl Keys {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         self.keys.push(Arc::new(Key {
             name: name.into_owned(),
-            provenance,
+            origin,
             path: Some(path.to_owned()),
-            secret: Secret::Pem { pem, passphrase },
+            data: KeyData::Pem { pem, passphrase },
         }));
         Ok(())
     }
 
-    fn ask_passphrase(&mut self, path: &Path) -> Option<String> {
+    fn prompt_passphrase(&mut self, path: &Path) -> Option<String> {
         let shown = path.to_string_lossy();
         let answer = rpassword::prompt_password(format!("Passphrase for {}: ", visible(&shown)));
         let answer = answer.ok().filter(|answer| !answer.is_empty());
@@ -159,33 +159,33 @@ impl Keys {
         let mut ranked = Vec::new();
         for (at, key) in self.keys.iter().enumerate() {
             let path = key.path.as_ref();
-            let provenance = if path.is_some_and(|path| identity_files.contains(path)) {
-                key.provenance.min(Provenance::Configured)
-            } else if key.provenance == Provenance::Configured {
+            let origin = if path.is_some_and(|path| identity_files.contains(path)) {
+                key.origin.min(KeyOrigin::Configured)
+            } else if key.origin == KeyOrigin::Configured {
                 continue;
             } else {
-                key.provenance
+                key.origin
             };
-            ranked.push((at + 1 != best, provenance, at));
+            ranked.push((at + 1 != best, origin, at));
         }
         ranked.into_iter().sorted().map(|(.., at)| at).collect()
     }
 
     pub(super) async fn offer(&self, at: usize, user: &str, connection: &Connection) -> Result<()> {
         let (key, session) = (&self.keys[at], &connection.session);
-        let answer = match &key.secret {
-            Secret::Pem { pem, passphrase } => {
+        let answer = match &key.data {
+            KeyData::Pem { pem, passphrase } => {
                 let offer =
                     || session.userauth_pubkey_memory(user, None, pem, passphrase.as_deref());
                 connection.call(offer).await
             }
-            Secret::InAgent { public } => {
+            KeyData::InAgent { public } => {
                 let agent = agent_of(session)?;
                 let identity = agent
                     .identities()?
                     .into_iter()
                     .find(|identity| identity.blob() == public)
-                    .context("a key has left the agent")?;
+                    .context("the key is no longer in the agent")?;
                 connection.call(|| agent.userauth(user, &identity)).await
             }
         };
@@ -205,11 +205,11 @@ impl Key {
         if refusals.map(ErrorCode::Session).contains(&error.code()) {
             return anyhow!("{name} was refused");
         }
-        match self.secret {
-            Secret::Pem {
+        match self.data {
+            KeyData::Pem {
                 passphrase: Some(_),
                 ..
-            } => anyhow!("{name} did not open; is its passphrase right?"),
+            } => anyhow!("{name} could not be decrypted; is its passphrase right?"),
             _ => anyhow!("{name}: {}", error.message()),
         }
     }
@@ -237,7 +237,7 @@ fn agent_of(session: &Session) -> Result<Agent, ssh2::Error> {
     Ok(agent)
 }
 
-/// Formats other than OpenSSH's own say so in their armour.
+/// Formats other than OpenSSH's own say so in their PEM header.
 fn is_encrypted(pem: &str) -> bool {
     match ssh_key::PrivateKey::from_openssh(pem) {
         Ok(key) => key.is_encrypted(),

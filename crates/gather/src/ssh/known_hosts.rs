@@ -1,4 +1,4 @@
-//! Host keys. An unknown one is accepted, as these hosts are minutes old. One that contradicts `known_hosts` is not.
+//! Host keys. An unknown key is accepted, as these hosts are minutes old. A key that differs from `known_hosts` is not.
 
 use std::path::PathBuf;
 
@@ -20,18 +20,18 @@ const ALGORITHMS: [(&str, &str); 5] = [
     ("ssh-rsa", "rsa-sha2-512,rsa-sha2-256"),
 ];
 
-struct Line {
+struct KnownHost {
     entry: Entry,
-    place: String,
+    location: String,
 }
 
 #[derive(Default)]
-pub struct KnownHosts(Vec<Line>);
+pub struct KnownHosts(Vec<KnownHost>);
 
-/// The lines that bear on one host.
-pub struct Known<'a> {
-    recorded: Vec<&'a Line>,
-    revoked: Vec<&'a Line>,
+/// The lines that apply to one host.
+pub struct HostEntries<'a> {
+    recorded: Vec<&'a KnownHost>,
+    revoked: Vec<&'a KnownHost>,
 }
 
 impl KnownHosts {
@@ -54,17 +54,17 @@ impl KnownHosts {
         Ok(known)
     }
 
-    /// A line that holds no key is passed over, as `ssh` does.
+    /// A line without a key is skipped, as in `ssh`.
     fn add(&mut self, file: &str, text: &str) {
         for (line, number) in text.lines().zip(1..) {
             if let Some(Ok(entry)) = ssh_key::KnownHosts::new(line).next() {
-                let place = format!("line {number} of {file}");
-                self.0.push(Line { entry, place });
+                let location = format!("line {number} of {file}");
+                self.0.push(KnownHost { entry, location });
             }
         }
     }
 
-    pub(super) fn of(&self, address: &Address) -> Result<Known<'_>> {
+    pub(super) fn of(&self, address: &Address) -> Result<HostEntries<'_>> {
         let host = address.host.to_lowercase();
         let name = match address.unusual_port() {
             None => host,
@@ -75,38 +75,40 @@ impl KnownHosts {
             let lines = self.0.iter();
             lines.filter(move |line| line.entry.marker() == marker.as_ref())
         };
-        Ok(Known {
+        Ok(HostEntries {
             recorded: marked(None)
-                .filter(|line| line.names(&name, &session))
+                .filter(|line| line.matches(&name, &session))
                 .collect(),
             revoked: marked(Some(Marker::Revoked)).collect(),
         })
     }
 }
 
-impl Line {
-    fn names(&self, name: &str, session: &Session) -> bool {
+impl KnownHost {
+    fn matches(&self, name: &str, session: &Session) -> bool {
         let HostPatterns::Patterns(patterns) = self.entry.host_patterns() else {
-            return self.hashes(name, session).unwrap_or(false);
+            return self.matches_hash(name, session).unwrap_or(false);
         };
         let mut excluded = patterns.iter().filter_map(|each| each.strip_prefix('!'));
-        patterns.iter().any(|pattern| fits(pattern, name))
-            && !excluded.any(|pattern| fits(pattern, name))
+        patterns
+            .iter()
+            .any(|pattern| matches_pattern(pattern, name))
+            && !excluded.any(|pattern| matches_pattern(pattern, name))
     }
 
-    /// libssh2 knows how names are hashed. Asked about a key that no host has, it tells whether the name is there.
-    fn hashes(&self, name: &str, session: &Session) -> Result<bool> {
+    /// libssh2 compares hashed names. For a key that no host has, it reports a mismatch only if the name matches.
+    fn matches_hash(&self, name: &str, session: &Session) -> Result<bool> {
         let mut hosts = session.known_hosts()?;
         hosts.read_str(&self.entry.to_string(), KnownHostFileKind::OpenSSH)?;
         Ok(matches!(hosts.check(name, b"none"), CheckResult::Mismatch))
     }
 
-    fn holds(&self, key: &PublicKey) -> bool {
+    fn has_key(&self, key: &PublicKey) -> bool {
         self.entry.public_key().key_data() == key.key_data()
     }
 }
 
-fn fits(pattern: &str, name: &str) -> bool {
+fn matches_pattern(pattern: &str, name: &str) -> bool {
     if !pattern.contains(['*', '?']) {
         return pattern.eq_ignore_ascii_case(name);
     }
@@ -114,8 +116,8 @@ fn fits(pattern: &str, name: &str) -> bool {
         .is_ok_and(|glob| glob.compile_matcher().is_match(name))
 }
 
-impl Known<'_> {
-    /// The types on record come first, or the host would show another of its keys and seem to have changed.
+impl HostEntries<'_> {
+    /// The recorded key types come first. Otherwise the host could send another of its keys and seem to have changed.
     pub fn algorithms(&self) -> String {
         let is_recorded = |kind: &str| {
             let mut keys = self.recorded.iter().map(|line| line.entry.public_key());
@@ -128,17 +130,17 @@ impl Known<'_> {
             .join(",")
     }
 
-    /// Gives the fingerprint of a key that may be trusted.
+    /// Returns the fingerprint, if the key is accepted.
     pub fn check(&self, key: &[u8]) -> Result<String> {
         let key = PublicKey::from_bytes(key).context("reading its host key")?;
         let fingerprint = key.fingerprint(HashAlg::Sha256);
-        if let Some(line) = self.revoked.iter().find(|line| line.holds(&key)) {
-            bail!("its host key {fingerprint} is revoked by {}", line.place);
+        if let Some(line) = self.revoked.iter().find(|line| line.has_key(&key)) {
+            bail!("its host key {fingerprint} is revoked by {}", line.location);
         }
         ensure!(
-            self.recorded.is_empty() || self.recorded.iter().any(|line| line.holds(&key)),
-            "its host key {fingerprint} contradicts {}; if an earlier install had this address, pass --ignore-known-hosts",
-            self.recorded[0].place
+            self.recorded.is_empty() || self.recorded.iter().any(|line| line.has_key(&key)),
+            "its host key {fingerprint} does not match {}; if an earlier install had this address, pass --ignore-known-hosts",
+            self.recorded[0].location
         );
         Ok(fingerprint.to_string())
     }
@@ -154,7 +156,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_contradiction_is_refused() {
+    fn only_a_changed_or_revoked_key_is_refused() {
         let [recorded, other, revoked] = [1, 2, 3].map(key);
         let written = |key: &[u8]| PublicKey::from_bytes(key).unwrap().to_openssh().unwrap();
         let (ours, bad) = (written(&recorded), written(&revoked));

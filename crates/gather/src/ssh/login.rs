@@ -1,4 +1,4 @@
-//! From an address to a connection that has let us in.
+//! Connects to a host and logs in.
 
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
@@ -11,16 +11,16 @@ use itertools::Itertools;
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
 
-use super::config::{SshConfig, Target};
+use super::config::{ResolvedHost, SshConfig};
 use super::connection::Connection;
 use super::keys::Keys;
 use super::known_hosts::KnownHosts;
 use super::tunnel;
 use crate::address::Address;
-use crate::patience::Patience;
+use crate::timeout::Timeout;
 use common::words::some_of;
 
-/// sshd hangs up after six refused keys, so more take another connection.
+/// sshd disconnects after six refused keys, so more keys need another connection.
 const KEYS_PER_CONNECTION: usize = 5;
 /// sshd starts to drop connections when ten have not logged in yet.
 const LOGINS_AT_ONCE: usize = 6;
@@ -33,25 +33,25 @@ pub struct Ssh {
     pub known_hosts: Arc<KnownHosts>,
     pub config: Arc<SshConfig>,
     /// For logins to the first hop of any `ProxyJump`.
-    pub first_hops: Arc<Turns>,
+    pub first_hops: Arc<LoginLimit>,
 }
 
-/// Keeps the logins to one host few.
-pub struct Turns(Semaphore);
+/// Limits how many logins to one host run at once.
+pub struct LoginLimit(Semaphore);
 
-impl Default for Turns {
+impl Default for LoginLimit {
     fn default() -> Self {
         Self(Semaphore::new(LOGINS_AT_ONCE))
     }
 }
 
-/// A host that has let us in, and through which others may be reached.
+/// A host to which we are logged in, and through which others may be reached.
 pub struct Gateway {
     pub connection: Rc<Connection>,
     /// How to log in there again.
-    target: Target,
+    target: ResolvedHost,
     via: Option<Rc<Gateway>>,
-    turns: Turns,
+    login_limit: LoginLimit,
 }
 
 impl Ssh {
@@ -63,69 +63,69 @@ impl Ssh {
             .collect()
     }
 
-    fn target(&self, address: &Address) -> Result<Target> {
+    fn target(&self, address: &Address) -> Result<ResolvedHost> {
         self.config.target(address, self.user.as_deref())
     }
 
     /// Where the config says that a host is, and a new connection to the last hop before it, if it has one.
-    pub async fn way_to(
+    pub(crate) async fn route_to(
         &self,
         address: &Address,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<(String, Option<Rc<Connection>>)> {
         let target = self.target(address)?;
-        let hop = self.hop_before(&target, None, patience).await?;
+        let hop = self.hop_before(&target, None, timeout).await?;
         Ok((target.address.host, hop))
     }
 
-    /// A gateway takes the place of the host's `ProxyJump`.
-    pub async fn login(
+    /// A gateway replaces the host's `ProxyJump`.
+    pub(crate) async fn login(
         &self,
         address: &Address,
         via: Option<&Rc<Gateway>>,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<Rc<Gateway>> {
         let mut target = self.target(address)?;
-        let (connection, user) = self.enter(&target, via, patience).await?;
+        let (connection, user) = self.enter(&target, via, timeout).await?;
         target.users = vec![user];
         Ok(Rc::new(Gateway {
             connection,
             target,
             via: via.cloned(),
-            turns: Turns::default(),
+            login_limit: LoginLimit::default(),
         }))
     }
 
     /// A connection opens one channel at a time, and a dead target would hold up the rest. So each target has its own.
-    pub async fn for_tunnel(
+    pub(crate) async fn for_tunnel(
         &self,
         gateway: &Gateway,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<Rc<Connection>> {
-        let _turn = gateway.turns.0.acquire().await?;
-        let again = self.enter(&gateway.target, gateway.via.as_ref(), patience);
+        let _permit = gateway.login_limit.0.acquire().await?;
+        let again = self.enter(&gateway.target, gateway.via.as_ref(), timeout);
         Ok(again.boxed_local().await?.0)
     }
 
-    /// Gives the connection, and the login that worked.
+    /// Returns the connection, and the user name that worked.
     async fn enter(
         &self,
-        target: &Target,
+        target: &ResolvedHost,
         via: Option<&Rc<Gateway>>,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<(Rc<Connection>, String)> {
         let keys = self.keys.in_order(&target.identity_files);
         ensure!(
             !keys.is_empty(),
-            "no SSH key is at hand: pass --key, or start an agent"
+            "no SSH key was found: pass --key, or start an SSH agent"
         );
         let mut refusals = Vec::new();
         for user in &target.users {
             for batch in keys.chunks(KEYS_PER_CONNECTION) {
-                let connection = self.connect(target, user, via, patience).await?;
+                let connection = self.connect(target, user, via, timeout).await?;
                 for key in batch {
                     let offer = self.keys.offer(*key, user, &connection);
-                    match patience.wait(offer).await.context("logging in")? {
+                    match timeout.wait(offer).await.context("logging in")? {
                         Ok(()) => return Ok((Rc::new(connection), user.clone())),
                         Err(refusal) => refusals.push(format!("{refusal:#}")),
                     }
@@ -134,7 +134,7 @@ impl Ssh {
         }
         let refusals: Vec<_> = refusals.into_iter().unique().collect();
         bail!(
-            "{}@{} took no key: {} (a FIPS host refuses Ed25519)",
+            "{}@{} accepted no key: {} (a FIPS host refuses Ed25519)",
             target.users.join(" or "),
             target.address,
             some_of(&refusals, 5)
@@ -143,54 +143,54 @@ impl Ssh {
 
     async fn hop_before(
         &self,
-        target: &Target,
+        target: &ResolvedHost,
         via: Option<&Rc<Gateway>>,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<Option<Rc<Connection>>> {
         if let Some(gateway) = via {
-            return self.for_tunnel(gateway, patience).await.map(Some);
+            return self.for_tunnel(gateway, timeout).await.map(Some);
         }
         let Some(proxy) = &target.proxy else {
             return Ok(None);
         };
-        let _turn = match proxy.proxy {
+        let _permit = match proxy.proxy {
             None => Some(self.first_hops.0.acquire().await?),
             Some(_) => None,
         };
-        let entered = self.enter(proxy, None, patience).boxed_local().await;
+        let entered = self.enter(proxy, None, timeout).boxed_local().await;
         Ok(Some(entered.context("following its ProxyJump")?.0))
     }
 
     async fn connect(
         &self,
-        target: &Target,
+        target: &ResolvedHost,
         user: &str,
         via: Option<&Rc<Gateway>>,
-        patience: &Patience,
+        timeout: &Timeout,
     ) -> Result<Connection> {
         let address = &target.address;
         let (host, port) = (&address.host, address.port.unwrap_or(Address::SSH_PORT));
         let mut route = format!("SSH to {user}@{address}");
-        let socket = match self.hop_before(target, via, patience).await? {
-            None => dial(host, port, patience).await,
+        let socket = match self.hop_before(target, via, timeout).await? {
+            None => dial(host, port, timeout).await,
             Some(hop) => {
                 route += &format!(" through {}", hop.address);
-                tunnel::to_socket(&hop, host, port, patience).await
+                tunnel::to_socket(&hop, host, port, timeout).await
             }
         };
         let socket = socket.with_context(|| format!("connecting to {address}"))?;
         let known = self.known_hosts.of(address)?;
         let handshake = Connection::handshake(socket, &known, address, route);
-        patience
+        timeout
             .wait(handshake)
             .await
             .flatten()
-            .with_context(|| format!("greeting {address}"))
+            .with_context(|| format!("starting an SSH session with {address}"))
     }
 }
 
-async fn dial(host: &str, port: u16, patience: &Patience) -> Result<OwnedFd> {
-    let stream = patience.wait(TcpStream::connect((host, port))).await??;
+async fn dial(host: &str, port: u16, timeout: &Timeout) -> Result<OwnedFd> {
+    let stream = timeout.wait(TcpStream::connect((host, port))).await??;
     stream.set_nodelay(true)?;
     Ok(stream.into_std()?.into())
 }

@@ -1,4 +1,4 @@
-//! A TCP connection made by a host, brought to this machine as a socket.
+//! Port forwarding: a TCP connection that a host makes for us, as a local socket.
 
 use std::io::{ErrorKind, Write};
 use std::net::SocketAddr;
@@ -12,12 +12,12 @@ use tokio::net::{TcpListener, UnixStream};
 use tokio::task::spawn_local;
 
 use super::connection::Connection;
-use crate::patience::Patience;
+use crate::timeout::Timeout;
 
 async fn open(connection: &Rc<Connection>, host: &str, port: u16) -> Result<Channel> {
     let host = host.to_owned();
     connection
-        .ask(move |session| session.channel_direct_tcpip(&host, port, None))
+        .request(move |session| session.channel_direct_tcpip(&host, port, None))
         .await
 }
 
@@ -26,9 +26,9 @@ pub(super) async fn to_socket(
     connection: &Rc<Connection>,
     host: &str,
     port: u16,
-    patience: &Patience,
+    timeout: &Timeout,
 ) -> Result<OwnedFd> {
-    let channel = patience.wait(open(connection, host, port)).await??;
+    let channel = timeout.wait(open(connection, host, port)).await??;
     let ((ours, theirs), connection) = (UnixStream::pair()?, connection.clone());
     spawn_local(async move { pump(&connection, channel, ours).await });
     Ok(theirs.into_std()?.into())
