@@ -1,6 +1,6 @@
 - id: preflight
   name: bootdrift preflight
-  description: Says how an OpenShift install from this directory will end. Name the directory in `args`.
+  description: Predicts whether an OpenShift install from a directory will work. Put the directory in `args`.
   language: rust
   entry: bootdrift preflight
   args: [.]
@@ -8,7 +8,7 @@
   always_run: true
 - id: preflight-installed
   name: bootdrift preflight
-  description: The same, with the bootdrift that is on the PATH.
+  description: Like preflight, but uses the bootdrift on your PATH.
   language: system
   entry: bootdrift preflight
   args: [.]

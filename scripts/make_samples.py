@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes testdata/drifted, testdata/healthy and testdata/hosted anew."""
+"""Writes testdata/drifted, testdata/healthy and testdata/hosted again."""
 
 import shutil
 import tempfile

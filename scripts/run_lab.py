@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs a command in namespaces of its own, with no way out. Needs root."""
+"""Runs a command in its own namespaces, with no outside network. Needs root."""
 
 import argparse
 import os

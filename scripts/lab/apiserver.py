@@ -33,7 +33,7 @@ GROUPS = {
 }
 CUSTOM_GROUPS = {api.split("/")[0] for api in GROUPS}
 WITHOUT_STATUS = {"MachineConfig"}
-# Where etcd has the built-in kinds that an install brings.
+# The etcd paths of the built-in kinds that an install has.
 BUILT_IN_FOLDERS = ["minions", "pods", "secrets", "configmaps", "deployments"]
 NAMESPACES = ["openshift-config", "openshift-config-managed", "openshift-machine-api", OPERATOR]
 OWN_AGENT = "lab"
@@ -140,7 +140,7 @@ class ApiServer:
             return False
 
     def requests(self) -> list[Request]:
-        """What others than the lab itself have asked since `forget_requests`, which `Lab.load` calls."""
+        """The requests since `forget_requests`, except the lab's own. `Lab.load` calls `forget_requests`."""
         with self.audit_log.open("rb") as log:
             log.seek(self.audit_start)
             events = [json.loads(line) for line in log]
@@ -151,7 +151,7 @@ class ApiServer:
         self.audit_start = self.audit_log.stat().st_size
 
     def put(self, *objects: Object) -> None:
-        """Straight into etcd and all at once, so that each keeps its UID, its creation time and its status."""
+        """Writes the objects directly to etcd, so that each keeps its UID, creation time and status."""
         values = dict(map(self._stored, objects))
         _transact({"request_put": _fields(key=key, value=value)} for key, value in values.items())
 
@@ -188,7 +188,7 @@ class ApiServer:
 
 def start_etcd(folder: Path) -> None:
     flags = [f"--data-dir={folder / 'etcd'}", f"--listen-client-urls={ETCD}", f"--advertise-client-urls={ETCD}"]
-    # A whole install goes in as one transaction, and nothing has to outlive a crash.
+    # A whole install goes in as one transaction, and no data has to survive a crash.
     speed = ["--unsafe-no-fsync", "--max-txn-ops=10000", f"--max-request-bytes={64 << 20}"]
     _start(folder / "etcd.log", tool("etcd"), *flags, *speed)
 

@@ -1,4 +1,4 @@
-"""Stands in for the machine config server, as `pkg/server` of the operator's 4.16 answers.
+"""A fake machine config server. It answers like `pkg/server` in release 4.16 of the operator.
 
 Usage: python3 -m lab.config_server RENDERED_CONFIG CERTIFICATE KEY
 """

@@ -16,7 +16,7 @@ KbdInteractiveAuthentication no
 StrictModes no
 PidFile none
 """
-# /lab/bin comes first, so that a test can put a failing tool in the way.
+# /lab/bin comes first, so that a test can replace a tool with one that fails.
 PATH = "/lab/bin:/usr/sbin:/usr/bin"
 SYSTEM_FILES = {
     "etc/passwd": "root:x:0:0::/:/bin/sh\ncore:x:1000:1000::/:/bin/bash\nsshd:x:74:74::/:/bin/false\n",
@@ -53,7 +53,7 @@ class Host:
             (root / folder).mkdir(parents=True)
         for link in ["bin", "sbin", "lib", "lib64"]:
             (root / link).symlink_to(f"usr/{link}")
-        # Where a daemon's pod has its node's disk.
+        # The daemon's pod mounts its node's disk here.
         (root / "rootfs").symlink_to(".")
 
     def write(self, path: str, text: str, mode: int = 0o644) -> None:
@@ -81,7 +81,7 @@ class Host:
                 place.chmod(0o700 if place.is_dir() else 0o600)
 
     def start(self, settings: str = "") -> None:
-        """Starts sshd, unless it runs with these settings already."""
+        """Starts sshd, unless it is already running with these settings."""
         config = self.root / "lab/sshd_config"
         if self.sshd and config.read_text() == settings + SSHD_CONFIG:
             return
@@ -99,7 +99,7 @@ class Host:
         self.sshd = None
 
     def drop_connections(self) -> None:
-        """Stops sshd, and with it every login."""
+        """Stops sshd and all its sessions."""
         if self.sshd:
             subprocess.run(["pkill", "-KILL", "--ns", str(self.sshd.pid), "--nslist", "net", "^sshd"], check=True)
         self.stop()

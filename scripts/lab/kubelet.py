@@ -1,4 +1,4 @@
-"""Stands in for a node's kubelet, which needs a container runtime. It serves pods' logs and `exec`.
+"""A fake kubelet that serves pod logs and `exec`. A real one would need a container runtime.
 
 Usage: python3 -m lab.kubelet ROOT CERTIFICATE KEY
 """

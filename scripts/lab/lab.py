@@ -51,7 +51,7 @@ class Lab:
             "-n bootstrap link add back type bridge",
             "-n bootstrap address add 192.0.2.17/28 dev back",
             "-n bootstrap link set back up",
-            # Packets for this address vanish, as they do at a firewall.
+            # Packets for this address are dropped, as by a firewall.
             "-n bootstrap neighbour add 192.0.2.30 lladdr 02:00:00:00:00:01 dev back",
             "netns exec bootstrap sysctl -q net.ipv4.ip_forward=0",
             "route add 192.0.2.16/28 via 192.0.2.10",
@@ -92,9 +92,9 @@ class Lab:
         self.config_server = None
 
     def load(self, install: Path) -> None:
-        """Takes on a folder with `bootstrap/`, `nodes/NAME[.tar.gz]` and `cluster/*.json`, each optional.
+        """Loads a folder with `bootstrap/`, `nodes/NAME[.tar.gz]` and `cluster/*.json`, each optional.
 
-        A node that the folder has no disk for gets a copy of the first.
+        A node without a disk in the folder gets a copy of the first disk.
         """
         self._stop_config_server()
         disks = sorted(install.glob("nodes/*"))

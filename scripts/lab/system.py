@@ -17,7 +17,7 @@ def is_isolated() -> bool:
 
 
 def run_isolated(command: list[str]) -> NoReturn:
-    """Replaces this process with `command`, in a network with no way out. All that it starts ends with it."""
+    """Replaces this process with `command`, in an isolated network. Its child processes end with it."""
     if os.geteuid() != 0:
         raise SystemExit("the lab needs root, to make namespaces")
     inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}

@@ -1,5 +1,5 @@
 #!/bin/bash
-# A post step for OpenShift CI. It keeps to a time budget, and never fails the job.
+# A post step for OpenShift CI. It has a time limit, and never fails the job.
 trap 'exit 0' EXIT
 # ci-operator puts `set -eu` above every step.
 set +eu
@@ -16,7 +16,7 @@ flags+=(--timeout "$budget" --artifacts "${ARTIFACT_DIR:-artifacts}" --force --i
 if [[ -s $shared/proxy-conf.sh ]]; then
   # shellcheck source=/dev/null
   source "$shared/proxy-conf.sh"
-  # It may have set them again.
+  # That file may have run `set -eu` again.
   set +eu
 fi
 [[ ! -s $shared/kubeconfig ]] || flags+=(--kubeconfig "$shared/kubeconfig")
@@ -31,7 +31,7 @@ if [[ ! -s $shared/kubeconfig && -z $BOOTDRIFT_BOOTSTRAP$BOOTDRIFT_FLAGS ]]; the
   exit 0
 fi
 
-# gather stops by itself at the budget, and then needs a moment to write. This is for when it does not.
+# gather stops at its own time limit, and then needs a moment to write. `timeout` stops it if it hangs.
 # For drift or an error it prints the signature on a line that begins with "error:", which Prow highlights.
 timeout --kill-after=10 $((budget + 30)) "${BOOTDRIFT:-bootdrift}" gather "${flags[@]}"
 status=$?

@@ -1,4 +1,4 @@
-"""Clusters and logs of the size of real ones, for the benchmark. They are the same on every run."""
+"""Clusters and logs of realistic size, for the benchmark. They are the same on every run."""
 
 import random
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ def must_gather(objects: list[Object]) -> dict[str, bytes]:
 
 
 def logs(total: int) -> Iterator[tuple[str, bytes]]:
-    """Pods' logs of 2 MiB each, which gzip shrinks about tenfold, with a manifest each. Six are daemons'."""
+    """Pod logs of 2 MiB, each with a manifest. gzip shrinks them about ten times. Six are daemon logs."""
     rng = random.Random(1)
     messages = [f"{rng.choice(WORDS)}.go:{rng.randrange(900)}] {' '.join(rng.choices(WORDS, k=18))}" for _ in range(60)]
     lines = (

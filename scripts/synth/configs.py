@@ -1,4 +1,4 @@
-"""MachineConfigs. The merge and the name are worked out here without bootdrift, for configs that never overlap."""
+"""MachineConfigs. The merge and the name are computed here without bootdrift, for configs that never overlap."""
 
 import hashlib
 from typing import Any
@@ -103,7 +103,7 @@ def node(name: str, role: str, address: str, config: str, stuck: bool = False) -
 
 
 def served(made: Object) -> Object:
-    """The object as an API server would hand it out."""
+    """The object as an API server would return it."""
     digest = hashlib.md5(f"{made['kind']}/{made['metadata']['name']}".encode()).hexdigest()
     uid = "-".join([digest[:8], digest[8:12], digest[12:16], digest[16:20], digest[20:]])
     return made | {"metadata": {"uid": uid, "creationTimestamp": "2026-01-15T10:00:00Z"} | made["metadata"]}

@@ -1,4 +1,4 @@
-"""A HyperShift cluster in the middle of a rollout, as its management cluster and its guest show it."""
+"""A HyperShift cluster in the middle of a rollout, with its management and guest objects."""
 
 import base64
 import gzip
