@@ -1,15 +1,19 @@
-//! A stand-in for the operator's templates, which an install directory does not have.
+//! Sample templates. An install directory does not have the operator's real ones.
 //!
-//! It holds just what the generators start from. Both views are rendered on it, so whether they come out alike is
-//! what the real templates would show; the bytes, and so the rendered names, are not the real ones.
+//! They hold only what the generators start from. Both views are rendered on them, so the two results differ exactly
+//! when the real ones do. The bytes and the rendered names are not the real ones.
 
 use serde_json::{Value, json};
 
 use common::json::Json;
+use mco::api::ROLE_LABEL;
+use mco::data_url;
 use mco::kind::Kind;
-use mco::release::{Release, fact};
+use mco::release::Release;
 use mco::render::Objects;
-use mco::{PREFIX, data_url};
+
+/// The folder of the files that exist only to make a change of order visible.
+pub const FILLER_FOLDER: &str = "/etc/sample-templates/";
 
 const KUBELET: &str = "\
 kind: KubeletConfiguration
@@ -34,11 +38,11 @@ const REGISTRIES: &str = "unqualified-search-registries = ['registry.test']\n";
 const POLICY: &str = r#"{"default": [{"type": "insecureAcceptAnything"}], "transports": {"docker-daemon": {"": [{"type": "insecureAcceptAnything"}]}}}"#;
 const STORAGE: &str = "[storage]\ndriver = \"overlay\"\n[storage.options]\nsize = \"\"\n";
 
-/// The template sources of a role. Each has more files than the ones that matter, as the real ones do, so that a
-/// change of order shows.
+/// The template sources of a role. Like the real ones, each has more files than the generators read.
 pub fn templates(role: &str, release: Release) -> Vec<Value> {
+    let version = release.row().renders.to_string();
     let source = |name: String, files: &[(&str, &str)]| {
-        let filler = format!("/etc/stand-in/{name}");
+        let filler = format!("{FILLER_FOLDER}{name}");
         let file = |(path, text): &(&str, &str)| {
             let source = format!("data:,{}", data_url::escape(text.as_bytes()));
             json!({"path": path, "mode": 420, "overwrite": true, "contents": {"source": source}})
@@ -49,12 +53,8 @@ pub fn templates(role: &str, release: Release) -> Vec<Value> {
             .map(file)
             .collect();
         json!({
-            "metadata": {
-                "name": name,
-                "labels": {format!("{PREFIX}role"): role},
-                "annotations": {format!("{PREFIX}generated-by-controller-version"): ""},
-            },
-            "spec": {"config": {"ignition": {"version": ignition_version(release)}, "storage": {"files": files}}},
+            "metadata": {"name": name, "labels": {ROLE_LABEL: role}},
+            "spec": {"config": {"ignition": {"version": version}, "storage": {"files": files}}},
         })
     };
     vec![
@@ -76,8 +76,8 @@ pub fn templates(role: &str, release: Release) -> Vec<Value> {
     ]
 }
 
-/// A ClusterVersion that names the release's image, which the registries controller never blocks. A mirrored
-/// install's payload is among the sources of its mirrors, and any other's is where OpenShift publishes it.
+/// A ClusterVersion that names the release's image, which the registries controller never blocks. In a mirrored
+/// install, that image is one of the mirrors' sources. Otherwise it is where OpenShift publishes it.
 pub fn cluster_version(objects: &Objects) -> Value {
     const PUBLISHED: &str = "quay.io/openshift-release-dev/ocp-release";
     let lists = [
@@ -97,25 +97,4 @@ pub fn cluster_version(objects: &Objects) -> Value {
         .min_by_key(|source| *source != PUBLISHED)
         .unwrap_or(PUBLISHED);
     json!({"metadata": {"name": "version"}, "status": {"desired": {"image": format!("{repository}@sha256:0")}}})
-}
-
-/// A rendered spec with every field, for the merge to take its shape from.
-pub fn shape(release: Release) -> Value {
-    json!({
-        "config": {"ignition": {"version": ignition_version(release)}},
-        "baseOSExtensionsContainerImage": "",
-        "extensions": [],
-        "fips": false,
-        "kernelArguments": [],
-        "kernelType": "",
-        "osImageURL": "",
-    })
-}
-
-fn ignition_version(release: Release) -> &'static str {
-    if !release.has(fact::IGNITION_3) {
-        "2.2.0"
-    } else {
-        "3.2.0"
-    }
 }

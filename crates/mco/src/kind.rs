@@ -1,6 +1,4 @@
 //! Kinds of Kubernetes object, and references to objects.
-//!
-//! A kind that feeds the render is declared in its own file under `render/inputs/`. The others stand here.
 
 use std::fmt;
 
@@ -24,65 +22,64 @@ pub struct Kind {
     pub versions: &'static [&'static str],
 }
 
-impl Kind {
-    pub const MACHINE_CONFIG: Kind = Kind::new(MCO_GROUP, "MachineConfig", "machineconfigs");
-    pub const POOL: Kind = Kind::new(MCO_GROUP, "MachineConfigPool", "machineconfigpools");
-    pub const MACHINE_CONFIGURATION: Kind = Kind::new(
-        OPERATOR_GROUP,
-        "MachineConfiguration",
-        "machineconfigurations",
-    );
-    pub const NODE: Kind = Kind::new("", "Node", "nodes");
-    pub const CLUSTER_OPERATOR: Kind =
-        Kind::new(CONFIG_GROUP, "ClusterOperator", "clusteroperators");
-    pub const CLUSTER_VERSION: Kind = Kind::new(CONFIG_GROUP, "ClusterVersion", "clusterversions");
-    pub const MACHINE_SET: Kind =
-        Kind::new("machine.openshift.io", "MachineSet", "machinesets").served_as(&["v1beta1"]);
-    /// A release payload's list of images, which is a file of this name.
-    pub const IMAGE_STREAM: Kind =
-        Kind::new("image.openshift.io", "ImageStream", "image-references");
-    pub const DEPLOYMENT: Kind = Kind::new("apps", "Deployment", "deployments");
-    pub const HOSTED_CLUSTER: Kind = Kind::hosted("HostedCluster", "hostedclusters");
-    pub const HOSTED_CONTROL_PLANE: Kind =
-        Kind::hosted("HostedControlPlane", "hostedcontrolplanes");
-    pub const NODE_POOL: Kind = Kind::hosted("NodePool", "nodepools");
+/// Declares each kind by its group, name, plural and versions.
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $id:ident = $group:expr, $name:literal, $plural:literal, $versions:expr;)*) => {
+        impl Kind {
+            $(
+                $(#[$doc])*
+                pub const $id: Kind = Kind { name: $name, group: $group, plural: $plural, versions: &$versions };
+            )*
 
-    const NOT_INPUTS: [Kind; 12] = [
-        Kind::MACHINE_CONFIG,
-        Kind::POOL,
-        Kind::MACHINE_CONFIGURATION,
-        Kind::NODE,
-        Kind::CLUSTER_OPERATOR,
-        Kind::CLUSTER_VERSION,
-        Kind::MACHINE_SET,
-        Kind::IMAGE_STREAM,
-        Kind::DEPLOYMENT,
-        Kind::HOSTED_CLUSTER,
-        Kind::HOSTED_CONTROL_PLANE,
-        Kind::NODE_POOL,
-    ];
-
-    pub const fn new(group: &'static str, name: &'static str, plural: &'static str) -> Self {
-        Self {
-            name,
-            group,
-            plural,
-            versions: &["v1"],
+            const ALL: &[Kind] = &[$(Kind::$id),*];
         }
-    }
+    };
+}
 
-    pub const fn served_as(self, versions: &'static [&'static str]) -> Self {
-        Self { versions, ..self }
-    }
+kinds! {
+    MACHINE_CONFIG = MCO_GROUP, "MachineConfig", "machineconfigs", ["v1"];
+    POOL = MCO_GROUP, "MachineConfigPool", "machineconfigpools", ["v1"];
+    MACHINE_CONFIGURATION = OPERATOR_GROUP, "MachineConfiguration", "machineconfigurations", ["v1"];
+    NODE = "", "Node", "nodes", ["v1"];
+    CLUSTER_OPERATOR = CONFIG_GROUP, "ClusterOperator", "clusteroperators", ["v1"];
+    CLUSTER_VERSION = CONFIG_GROUP, "ClusterVersion", "clusterversions", ["v1"];
+    MACHINE_SET = "machine.openshift.io", "MachineSet", "machinesets", ["v1beta1"];
+    /// A release payload's list of images, which is a file of this name.
+    IMAGE_STREAM = "image.openshift.io", "ImageStream", "image-references", ["v1"];
+    DEPLOYMENT = "apps", "Deployment", "deployments", ["v1"];
+    HOSTED_CLUSTER = HYPERSHIFT_GROUP, "HostedCluster", "hostedclusters", ["v1beta1", "v1alpha1"];
+    HOSTED_CONTROL_PLANE = HYPERSHIFT_GROUP, "HostedControlPlane", "hostedcontrolplanes", ["v1beta1", "v1alpha1"];
+    NODE_POOL = HYPERSHIFT_GROUP, "NodePool", "nodepools", ["v1beta1", "v1alpha1"];
 
-    const fn hosted(name: &'static str, plural: &'static str) -> Self {
-        Self::new(HYPERSHIFT_GROUP, name, plural).served_as(&["v1beta1", "v1alpha1"])
-    }
+    // The inputs of the render. Each has a file in `render/inputs/`.
+    KUBELET_CONFIG = MCO_GROUP, "KubeletConfig", "kubeletconfigs", ["v1"];
+    CONTAINER_RUNTIME_CONFIG = MCO_GROUP, "ContainerRuntimeConfig", "containerruntimeconfigs", ["v1"];
+    FEATURE_GATE = CONFIG_GROUP, "FeatureGate", "featuregates", ["v1"];
+    NODE_CONFIG = CONFIG_GROUP, "Node", "nodes", ["v1"];
+    API_SERVER = CONFIG_GROUP, "APIServer", "apiservers", ["v1"];
+    IMAGE = CONFIG_GROUP, "Image", "images", ["v1"];
+    IMAGE_CONTENT_SOURCE_POLICY = OPERATOR_GROUP, "ImageContentSourcePolicy", "imagecontentsourcepolicies", ["v1alpha1"];
+    IMAGE_DIGEST_MIRROR_SET = CONFIG_GROUP, "ImageDigestMirrorSet", "imagedigestmirrorsets", ["v1"];
+    IMAGE_TAG_MIRROR_SET = CONFIG_GROUP, "ImageTagMirrorSet", "imagetagmirrorsets", ["v1"];
+    CLUSTER_IMAGE_POLICY = CONFIG_GROUP, "ClusterImagePolicy", "clusterimagepolicies", ["v1", "v1alpha1"];
+    IMAGE_POLICY = CONFIG_GROUP, "ImagePolicy", "imagepolicies", ["v1", "v1alpha1"];
+    OS_IMAGE_STREAM = MCO_GROUP, "OSImageStream", "osimagestreams", ["v1", "v1alpha1"];
+    INTERNAL_RELEASE_IMAGE = MCO_GROUP, "InternalReleaseImage", "internalreleaseimages", ["v1", "v1alpha1"];
+    CRIO_CREDENTIAL_PROVIDER_CONFIG = CONFIG_GROUP, "CRIOCredentialProviderConfig", "criocredentialproviderconfigs", ["v1", "v1alpha1"];
+    MACHINE_OS_CONFIG = MCO_GROUP, "MachineOSConfig", "machineosconfigs", ["v1", "v1alpha1"];
+    CONTROLLER_CONFIG = MCO_GROUP, "ControllerConfig", "controllerconfigs", ["v1"];
+    PROXY = CONFIG_GROUP, "Proxy", "proxies", ["v1"];
+    INFRASTRUCTURE = CONFIG_GROUP, "Infrastructure", "infrastructures", ["v1"];
+    DNS = CONFIG_GROUP, "DNS", "dnses", ["v1"];
+    NETWORK = CONFIG_GROUP, "Network", "networks", ["v1"];
+    CONFIG_MAP = "", "ConfigMap", "configmaps", ["v1"];
+    SECRET = "", "Secret", "secrets", ["v1"];
+}
 
+impl Kind {
     /// Every kind that bootdrift reads.
     pub fn all() -> impl Iterator<Item = Kind> {
-        let inputs = super::render::INPUTS.iter().map(|input| input.kind);
-        Self::NOT_INPUTS.into_iter().chain(inputs)
+        Self::ALL.iter().copied()
     }
 
     /// An object without `apiVersion` is taken by its kind alone.
@@ -119,7 +116,7 @@ impl fmt::Display for Kind {
     }
 }
 
-/// One object. It is shown as `Kind/name`, and never read back from that.
+/// One object. It is shown as `Kind/name`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectRef {
     pub kind: Kind,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::goyaml::{self, Folding};
+use crate::release::{Release, fact};
 use common::json::is_blank;
 
 const SALT: [u8; 80] = [
@@ -43,6 +44,15 @@ pub fn hash(spec: &Value, folding: Folding) -> String {
     let mut hasher = Md5::new_with_prefix(SALT);
     goyaml::emit_in_pieces(spec, folding, &mut |piece| hasher.update(piece));
     hex::encode(hasher.finalize())
+}
+
+/// The folding that most builds of a release use.
+pub fn usual_folding(release: Release) -> Folding {
+    if release.has(fact::NAME_FROM_UNFOLDED_YAML) {
+        Folding::Never
+    } else {
+        Folding::At80
+    }
 }
 
 /// The folding under which `spec` has this name, if there is one.

@@ -8,11 +8,10 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use super::kind::Kind;
-use super::render::Objects;
-use super::validate;
-use crate::document;
+use crate::kind::Kind;
+use crate::objects::Objects;
 use crate::release::{Release, fact};
+use crate::{document, repository};
 use common::json::Json;
 
 const EVERYTHING: &str = "*";
@@ -143,7 +142,7 @@ pub fn refusal(spec: &Value) -> Option<String> {
 fn is_valid(entry: &str) -> bool {
     let domain = entry.strip_prefix('.').unwrap_or(entry);
     let domain = domain.strip_suffix('.').unwrap_or(domain);
-    validate::is_subdomain(domain)
+    repository::is_subdomain(domain)
         || entry.parse::<IpAddr>().is_ok()
         || entry.parse::<IpNet>().is_ok()
 }

@@ -20,6 +20,12 @@ pub fn is_host(text: &str) -> bool {
     })
 }
 
+/// Whether `name` is a DNS subdomain, as Kubernetes defines it.
+pub fn is_subdomain(name: &str) -> bool {
+    let label = regex::regex!(r"\A[a-z0-9]([-a-z0-9]*[a-z0-9])?\z");
+    name.len() <= 253 && name.split('.').all(|part| label.is_match(part))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::half::Half;
 use crate::diagnosis::{Cause, Confidence, Pool, Remedy, Standing, State};
@@ -13,8 +13,8 @@ use common::json::Json;
 use mco::entries::Id;
 use mco::goyaml::{self, Folding};
 use mco::kind::{Kind, ObjectRef};
-use mco::merge::{Era, Renderer, Source};
-use mco::render::{Objects, pools};
+use mco::release::{Release, Spec};
+use mco::render::{Objects, Side, pools, render_pools};
 use mco::view::{Body, View};
 
 /// The ignition server renders every NodePool as the worker pool.
@@ -33,14 +33,15 @@ pub fn explain_versions(pool: &mut Pool, node_pool: &Object, running: &Token, ta
     });
     super::explain(pool, POOL, &first, &second);
     if !has_payloads {
-        // Both specs were merged here from these very manifests, so undoing one could not fail to give the other.
+        // bootdrift merged both specs from these manifests. So undoing a change always gives the other spec.
         for cause in pool
             .causes
             .iter_mut()
             .filter(|cause| cause.confidence == Confidence::Proven)
         {
             cause.confidence = Confidence::Likely;
-            cause.summary += " That is not proven: what the nodes are served is not at hand.";
+            cause.summary +=
+                " This is not proven: the input does not include the config that the nodes get.";
         }
     }
 
@@ -60,22 +61,17 @@ fn objects(token: &Token, with_inputs: bool) -> Objects {
         .collect()
 }
 
+/// The merge of a version's MachineConfigs, without templates. Both versions use the rules of one release, so only
+/// their own configs can differ.
 fn merged(token: &Token) -> Value {
-    let shape = json!({
-        "config": {"ignition": {"version": "3.2.0"}},
-        "kernelArguments": [], "extensions": [], "fips": false, "kernelType": "", "osImageURL": "",
-    });
-    let era = Era::candidates(&shape, None)[0];
-    let objects = objects(token, false);
-    let configs = pools::sources(objects.all(Kind::MACHINE_CONFIG), &pools::usual(POOL));
-    let sources = configs
-        .into_iter()
-        .map(|config| Source::new(config, era))
-        .collect_vec();
-    Renderer::like(&shape, era).render(&sources.iter().collect_vec())
+    let release = Release::assumed(Some(Spec(3, 2)), false);
+    let mut objects = objects(token, false);
+    objects.push(Kind::POOL, pools::usual(POOL));
+    let rendered = render_pools(&objects, &[], Side::Bootstrap, release);
+    rendered.pools[POOL].spec.clone()
 }
 
-/// An input whose rendered result is not at hand.
+/// An input that bootdrift does not render.
 struct Unrendered {
     text: String,
     object: ObjectRef,
@@ -155,12 +151,14 @@ fn explain_unrendered(pool: &mut Pool, name: &str, versions: [Option<&Unrendered
         values: super::contrast::of_texts(texts.map(str::trim_end)).map(Some),
         field: input.field.map(str::to_owned),
         confidence: Confidence::Likely,
-        summary: "It differs between the two versions. What it renders to is not at hand.".into(),
+        summary:
+            "It differs between the two versions. The input does not include its rendered result."
+                .into(),
         through: Vec::new(),
         explains: vec![change.id.to_string()],
         remedy: Remedy {
             next_install: format!(
-                "If the change to {} was not meant, take it back.",
+                "If the change to {} was a mistake, revert it.",
                 input.object
             ),
             this_cluster: String::new(),

@@ -13,7 +13,8 @@ use crate::release::{Fact, Release, Spec, fact};
 use common::json::Json;
 use layers::Layers;
 
-const IMAGES: [&str; 2] = ["osImageURL", "baseOSExtensionsContainerImage"];
+const EXTENSIONS_IMAGE: &str = "baseOSExtensionsContainerImage";
+const IMAGES: [&str; 2] = ["osImageURL", EXTENSIONS_IMAGE];
 
 /// The rules of a range of releases, named after the fact of the release table that is new in them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +72,7 @@ impl Era {
 /// The release that a rendered spec's shape suggests, for where nothing states one.
 pub fn likely_release(spec: &Value) -> Release {
     let version = Spec::parse(spec.text("config.ignition.version"));
-    Release::assumed(version, spec.get(IMAGES[1]).is_some())
+    Release::assumed(version, spec.get(EXTENSIONS_IMAGE).is_some())
 }
 
 /// A source MachineConfig, parsed and ready to merge.
@@ -113,6 +114,24 @@ pub struct Renderer {
 }
 
 impl Renderer {
+    /// The renderer of a release. Without a ControllerConfig, the default OS images are empty.
+    pub fn of(release: Release, controller_config: Option<&Value>) -> Self {
+        let image = |field| controller_config.map_or("", |config| config["spec"].text(field));
+        let mut shape = json!({
+            "config": {"ignition": {"version": release.row().renders.to_string()}},
+            "extensions": [],
+            "fips": false,
+            "kernelArguments": [],
+            "kernelType": "",
+            "osImageURL": image("osImageURL"),
+        });
+        if release.has(fact::OS_IMAGES_IN_SOURCES) {
+            shape["osImageURL"] = image("baseOSContainerImage").into();
+            shape[EXTENSIONS_IMAGE] = image(EXTENSIONS_IMAGE).into();
+        }
+        Self::like(&shape, Era::candidates(&shape, Some(release))[0])
+    }
+
     /// A renderer whose results have the shape of `rendered`.
     pub fn like(rendered: &Value, era: Era) -> Self {
         let mut blank =

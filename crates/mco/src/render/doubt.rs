@@ -34,15 +34,21 @@ pub enum Why {
 }
 
 impl Doubt {
+    /// The change of this input is missing from the result.
+    pub(super) fn unknown(input: Kind, reason: String) -> Self {
+        Self {
+            why: Why::Unknown,
+            inputs: vec![input],
+            reason,
+        }
+    }
+
     /// The doubt about a change of an input that is known by name only.
     pub(super) fn of_unmodelled(input: &Input) -> Option<Self> {
         let modelled =
             !input.generators.is_empty() || input.refill.is_some() || input.supplies.is_some();
-        (!modelled).then(|| Self {
-            why: Why::Unknown,
-            inputs: vec![input.kind],
-            reason: format!("bootdrift has no generator for {}", input.kind),
-        })
+        let reason = format!("bootdrift has no generator for {}", input.kind);
+        (!modelled).then(|| Self::unknown(input.kind, reason))
     }
 
     /// Whether it could make a difference to this entry.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::generator::Generator;
-use super::values::Supplied;
+use super::supplied::Supplied;
 use super::{Objects, Side};
 use crate::api::Resource;
 use crate::entries::Id;
@@ -72,13 +72,6 @@ impl Input {
             change: Change::Directly,
             remedy: "",
         }
-    }
-
-    pub fn find(kind: Kind) -> Option<&'static Input> {
-        super::INPUTS
-            .iter()
-            .copied()
-            .find(|input| input.kind == kind)
     }
 
     pub fn is_read_by(&self, generator: &Generator) -> bool {

@@ -1,36 +1,44 @@
-//! The render, run forwards: `inputs → sources → rendered config`. No I/O.
+//! The render: `inputs → sources → rendered config`.
 //!
-//! The operator's templates are not carried here. A cluster's own `00-*` and `01-*` sources are the base, and a
-//! generator is trusted for a cluster only where it reproduces that cluster's generated sources.
+//! bootdrift does not contain the operator's templates. There are two ways to render without them:
+//!
+//! - [`render_pools`] gets the template sources (`00-*` and `01-*`) from its caller and runs every generator, as an
+//!   install does.
+//! - [`Model`] starts from a cluster's own sources, and runs only the generators whose inputs changed.
 
 #![allow(
     clippy::result_large_err,
     reason = "a refusal names an object, and is made once in a render"
 )]
 
+mod all_pools;
 mod doubt;
-mod fill;
 mod fit_merge;
+mod fixed;
+mod generate;
 pub mod generator;
 pub mod generators;
-mod held_back;
 mod input;
 pub mod inputs;
 mod model;
-mod objects;
 pub mod pools;
-mod regenerate;
 mod rendering;
+mod rewrite;
+mod supplied;
+mod templates;
 pub mod values;
 
+pub use crate::objects::Objects;
+pub use all_pools::{RenderedPools, render_pools};
 pub use doubt::{Doubt, Refusal, Why};
-pub use fill::places;
 pub use fit_merge::fit_merge;
+pub use generate::generators;
 pub use input::{Change, Input};
-pub use inputs::INPUTS;
-pub use model::{Model, generators};
-pub use objects::Objects;
+pub use inputs::{INPUTS, read_by};
+pub use model::Model;
 pub use rendering::{Rendering, Sources};
+pub use rewrite::places;
+pub use templates::refill;
 
 /// Which of the two programs renders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

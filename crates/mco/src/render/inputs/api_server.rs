@@ -3,14 +3,10 @@
 use serde_json::{Value, json};
 
 use super::variants::with_each;
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::{kubelet, tls};
-
-impl Kind {
-    pub const API_SERVER: Kind = Kind::new(CONFIG_GROUP, "APIServer", "apiservers");
-}
 
 pub static INPUT: Input = Input {
     about: "the cluster's TLS profile",

@@ -1,15 +1,9 @@
 //! ClusterImagePolicy: the signatures that images of some scopes need.
 
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
-
-impl Kind {
-    pub const CLUSTER_IMAGE_POLICY: Kind =
-        Kind::new(CONFIG_GROUP, "ClusterImagePolicy", "clusterimagepolicies")
-            .served_as(&["v1", "v1alpha1"]);
-}
 
 pub static INPUT: Input = Input {
     about: "the cluster's rules for image signatures",

@@ -4,13 +4,9 @@ use serde_json::Value;
 
 use crate::api::Resource;
 use crate::kind::Kind;
-use crate::render::values::Supplied;
+use crate::render::supplied::Supplied;
 use crate::render::{Input, Objects};
 use common::json::Json;
-
-impl Kind {
-    pub const CONFIG_MAP: Kind = Kind::new("", "ConfigMap", "configmaps");
-}
 
 pub static INPUT: Input = Input {
     about: "in the namespace openshift-config",

@@ -1,17 +1,9 @@
 //! ContainerRuntimeConfig: a pool's CRI-O drop-ins and the size of its containers' storage.
 
-use crate::kind::{Kind, MCO_GROUP};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::runtime;
-
-impl Kind {
-    pub const CONTAINER_RUNTIME_CONFIG: Kind = Kind::new(
-        MCO_GROUP,
-        "ContainerRuntimeConfig",
-        "containerruntimeconfigs",
-    );
-}
 
 pub static INPUT: Input = Input {
     about: "a pool's container runtime settings",

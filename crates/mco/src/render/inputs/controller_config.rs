@@ -1,14 +1,9 @@
 //! ControllerConfig: the values that the operator collects for its templates.
 
 use crate::data_url;
-use crate::kind::{Kind, MCO_GROUP};
-use crate::render::values::{Field, Supplied};
+use crate::kind::Kind;
+use crate::render::supplied::{Field, Supplied};
 use crate::render::{Change, Input, Objects};
-
-impl Kind {
-    pub const CONTROLLER_CONFIG: Kind =
-        Kind::new(MCO_GROUP, "ControllerConfig", "controllerconfigs");
-}
 
 pub static INPUT: Input = Input {
     about: "the operator's own collection of template values",

@@ -1,17 +1,8 @@
 //! CRIOCredentialProviderConfig. There is no generator for it here.
 
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
-
-impl Kind {
-    pub const CRIO_CREDENTIAL_PROVIDER_CONFIG: Kind = Kind::new(
-        CONFIG_GROUP,
-        "CRIOCredentialProviderConfig",
-        "criocredentialproviderconfigs",
-    )
-    .served_as(&["v1", "v1alpha1"]);
-}
 
 pub static INPUT: Input = Input {
     about: "the images for which CRI-O asks a credential provider",

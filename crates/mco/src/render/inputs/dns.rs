@@ -1,12 +1,8 @@
 //! DNS: the cluster's domain, for the on-premise static pods. ControllerConfig embeds it whole.
 
-use crate::kind::{CONFIG_GROUP, Kind};
-use crate::render::values::Supplied;
+use crate::kind::Kind;
+use crate::render::supplied::Supplied;
 use crate::render::{Change, Input, Objects};
-
-impl Kind {
-    pub const DNS: Kind = Kind::new(CONFIG_GROUP, "DNS", "dnses");
-}
 
 pub static INPUT: Input = Input {
     about: "the cluster's domain",

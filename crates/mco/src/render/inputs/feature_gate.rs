@@ -3,15 +3,11 @@
 use serde_json::Value;
 
 use super::variants::with_each;
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::generators::{gates, kubelet, registries};
 use crate::render::{Change, Input};
 use common::json::Json;
-
-impl Kind {
-    pub const FEATURE_GATE: Kind = Kind::new(CONFIG_GROUP, "FeatureGate", "featuregates");
-}
 
 pub static INPUT: Input = Input {
     about: "the cluster's feature gates",

@@ -1,13 +1,9 @@
 //! Image: the registries that are insecure, blocked, allowed or searched.
 
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
-
-impl Kind {
-    pub const IMAGE: Kind = Kind::new(CONFIG_GROUP, "Image", "images");
-}
 
 pub static INPUT: Input = Input {
     about: "the cluster's allowed, blocked and insecure registries",

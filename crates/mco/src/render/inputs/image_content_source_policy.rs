@@ -1,18 +1,9 @@
 //! ImageContentSourcePolicy: mirrors for pulls by digest, before ImageDigestMirrorSet.
 
-use crate::kind::{Kind, OPERATOR_GROUP};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
-
-impl Kind {
-    pub const IMAGE_CONTENT_SOURCE_POLICY: Kind = Kind::new(
-        OPERATOR_GROUP,
-        "ImageContentSourcePolicy",
-        "imagecontentsourcepolicies",
-    )
-    .served_as(&["v1alpha1"]);
-}
 
 pub static INPUT: Input = Input {
     about: "registry mirrors for pulls by digest, in the old form",

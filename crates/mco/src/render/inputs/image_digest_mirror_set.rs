@@ -1,17 +1,9 @@
 //! ImageDigestMirrorSet: mirrors for pulls by digest.
 
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
-
-impl Kind {
-    pub const IMAGE_DIGEST_MIRROR_SET: Kind = Kind::new(
-        CONFIG_GROUP,
-        "ImageDigestMirrorSet",
-        "imagedigestmirrorsets",
-    );
-}
 
 pub static INPUT: Input = Input {
     about: "registry mirrors for pulls by digest",

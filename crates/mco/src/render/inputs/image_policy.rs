@@ -1,14 +1,9 @@
 //! ImagePolicy: the signatures that one namespace's images need.
 
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
-
-impl Kind {
-    pub const IMAGE_POLICY: Kind =
-        Kind::new(CONFIG_GROUP, "ImagePolicy", "imagepolicies").served_as(&["v1", "v1alpha1"]);
-}
 
 pub static INPUT: Input = Input {
     about: "a namespace's rules for image signatures",

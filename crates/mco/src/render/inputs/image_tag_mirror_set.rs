@@ -1,14 +1,9 @@
 //! ImageTagMirrorSet: mirrors for pulls by tag.
 
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::registries;
-
-impl Kind {
-    pub const IMAGE_TAG_MIRROR_SET: Kind =
-        Kind::new(CONFIG_GROUP, "ImageTagMirrorSet", "imagetagmirrorsets");
-}
 
 pub static INPUT: Input = Input {
     about: "registry mirrors for pulls by tag",

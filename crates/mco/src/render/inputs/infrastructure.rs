@@ -1,12 +1,8 @@
 //! Infrastructure: the platform, its addresses and the API's names. ControllerConfig embeds it whole.
 
-use crate::kind::{CONFIG_GROUP, Kind};
-use crate::render::values::Supplied;
+use crate::kind::Kind;
+use crate::render::supplied::Supplied;
 use crate::render::{Change, Input, Objects};
-
-impl Kind {
-    pub const INFRASTRUCTURE: Kind = Kind::new(CONFIG_GROUP, "Infrastructure", "infrastructures");
-}
 
 pub static INPUT: Input = Input {
     about: "the platform and its addresses",

@@ -1,14 +1,8 @@
 //! InternalReleaseImage. It becomes `02-<role>-internalreleaseimage`, from templates that are not carried here.
 
-use crate::kind::{Kind, MCO_GROUP};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::{Change, Input};
-
-impl Kind {
-    pub const INTERNAL_RELEASE_IMAGE: Kind =
-        Kind::new(MCO_GROUP, "InternalReleaseImage", "internalreleaseimages")
-            .served_as(&["v1", "v1alpha1"]);
-}
 
 pub static INPUT: Input = Input {
     about: "the registry that the control plane runs for the release's images",

@@ -1,13 +1,9 @@
 //! KubeletConfig: a pool's kubelet settings, laid over the template's.
 
-use crate::kind::{Kind, MCO_GROUP};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::kubelet;
-
-impl Kind {
-    pub const KUBELET_CONFIG: Kind = Kind::new(MCO_GROUP, "KubeletConfig", "kubeletconfigs");
-}
 
 pub static INPUT: Input = Input {
     about: "a pool's kubelet settings",

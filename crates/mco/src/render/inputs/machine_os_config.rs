@@ -1,13 +1,8 @@
 //! MachineOSConfig. A pre-built image in its annotation becomes `10-prebuiltimage-osimageurl-<pool>`.
 
-use crate::kind::{Kind, MCO_GROUP};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
-
-impl Kind {
-    pub const MACHINE_OS_CONFIG: Kind =
-        Kind::new(MCO_GROUP, "MachineOSConfig", "machineosconfigs").served_as(&["v1", "v1alpha1"]);
-}
 
 pub static INPUT: Input = Input {
     about: "a pool's layered OS image",

@@ -1,14 +1,18 @@
-//! The registry of inputs. Intake, gather, causes and the manual take their kinds from it.
+//! The list of the render's inputs. A new input needs a file here, a line in the list, and a line in `kind.rs`.
 
 #[cfg(test)]
 mod tests;
 mod variants;
 
+use super::{Input, Objects, Side};
+use crate::kind::Kind;
+use crate::release::Release;
+
 /// rustfmt does not look into a macro for modules, so `.ci/run` names this folder's files to it.
 macro_rules! registry {
     ($($file:ident,)*) => {
         $(pub mod $file;)*
-        pub static INPUTS: &[&super::Input] = &[$(&$file::INPUT),*];
+        pub static INPUTS: &[&Input] = &[$(&$file::INPUT),*];
     };
 }
 
@@ -35,4 +39,19 @@ registry! {
     network,
     config_map,
     secret,
+}
+
+impl Input {
+    pub fn find(kind: Kind) -> Option<&'static Input> {
+        INPUTS.iter().copied().find(|input| input.kind == kind)
+    }
+}
+
+/// `objects` without the inputs that this side does not read in this release.
+pub fn read_by(objects: &Objects, side: Side, release: Release) -> Objects {
+    let mut read = objects.clone();
+    read.retain(|reference, object| {
+        Input::find(reference.kind).is_none_or(|input| input.is_read(object, side, release))
+    });
+    read
 }

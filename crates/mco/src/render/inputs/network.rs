@@ -4,14 +4,10 @@ use std::net::IpAddr;
 
 use ipnet::{IpAdd, IpNet};
 
-use crate::kind::{CONFIG_GROUP, Kind, ObjectRef};
-use crate::render::values::{Field, Supplied};
+use crate::kind::{Kind, ObjectRef};
+use crate::render::supplied::{Field, Supplied};
 use crate::render::{Change, Input, Objects};
 use common::json::Json;
-
-impl Kind {
-    pub const NETWORK: Kind = Kind::new(CONFIG_GROUP, "Network", "networks");
-}
 
 pub static INPUT: Input = Input {
     about: "the cluster-wide network settings",

@@ -3,14 +3,10 @@
 use serde_json::Value;
 
 use super::variants::with_each;
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::Input;
 use crate::render::generators::kubelet;
-
-impl Kind {
-    pub const NODE_CONFIG: Kind = Kind::new(CONFIG_GROUP, "Node", "nodes");
-}
 
 pub static INPUT: Input = Input {
     about: "the cluster-wide node settings",

@@ -1,13 +1,8 @@
 //! OSImageStream. The render takes the OS images from the stream that it names. There is no generator for it here.
 
-use crate::kind::{Kind, MCO_GROUP};
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::{Change, Input};
-
-impl Kind {
-    pub const OS_IMAGE_STREAM: Kind =
-        Kind::new(MCO_GROUP, "OSImageStream", "osimagestreams").served_as(&["v1", "v1alpha1"]);
-}
 
 pub static INPUT: Input = Input {
     about: "the choice among the release's operating systems",

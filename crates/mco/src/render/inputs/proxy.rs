@@ -6,18 +6,14 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::entries::{Entries, Id};
-use crate::kind::{CONFIG_GROUP, Kind};
+use crate::kind::Kind;
 use crate::no_proxy;
 use crate::release::Release;
-use crate::render::fill::{SHORTEST, replace_words, rewrite};
-use crate::render::values::{Changed, Field, Supplied};
+use crate::render::rewrite::{SHORTEST, replace_words, rewrite};
+use crate::render::supplied::{Changed, Field, Supplied};
 use crate::render::{Change, Input, Objects};
 use crate::view::View;
 use common::json::Json;
-
-impl Kind {
-    pub const PROXY: Kind = Kind::new(CONFIG_GROUP, "Proxy", "proxies");
-}
 
 pub static INPUT: Input = Input {
     about: "the cluster-wide proxy",

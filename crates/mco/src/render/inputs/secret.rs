@@ -3,13 +3,9 @@
 use serde_json::Value;
 
 use crate::kind::Kind;
-use crate::render::values::Supplied;
+use crate::render::supplied::Supplied;
 use crate::render::{Input, Objects};
 use common::json::Json;
-
-impl Kind {
-    pub const SECRET: Kind = Kind::new("", "Secret", "secrets");
-}
 
 pub static INPUT: Input = Input {
     about: "the pull secret, in the namespace openshift-config",

@@ -1,15 +1,16 @@
 //! The render of one pool of one cluster, ready to be run on other inputs.
 
+mod fill;
+mod regenerate;
 mod sources;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use itertools::Itertools;
 use serde_json::Value;
 
 use super::generator::{Context, Fit, Generator};
-use super::{INPUTS, Input, Objects, Refusal, Rendering, Side, fit_merge, pools};
+use super::{Objects, Refusal, Rendering, Side, fit_merge, pools, read_by, templates};
 use crate::api::Resource;
 use crate::kind::Kind;
 use crate::merge::{self, Era, Renderer, Source};
@@ -91,12 +92,11 @@ impl Model {
     pub fn fit_of(&self, generator: &'static Generator, role: &str) -> Fit {
         let mut fits = self.fits.lock().unwrap_or_else(PoisonError::into_inner);
         let check = || {
-            let (base, observed) = parted(&self.made, role);
             let context = Context {
                 objects: &self.cluster,
                 pool: &pools::definition(&self.cluster, role),
-                base: &base,
-                observed: &observed,
+                base: &templates::of_pool(&self.made, role),
+                observed: &generated_for(&self.made, role),
                 release: self.release,
                 rules: self.release,
                 side: Side::Cluster,
@@ -116,35 +116,8 @@ impl Model {
     }
 }
 
-/// Every generator, once.
-pub fn generators() -> impl Iterator<Item = &'static Generator> {
-    let all = INPUTS
-        .iter()
-        .flat_map(|input| input.generators.iter().copied());
-    all.unique_by(|generator| generator.name)
-}
-
-/// The templates that a role is generated from, and what was generated for it.
-fn parted(made: &[Value], role: &str) -> (Vec<Value>, Vec<Value>) {
-    let (templates, generated): (Vec<_>, Vec<_>) =
-        made.iter().partition(|config| pools::is_template(config));
-    let of_role = |configs: Vec<&Value>, role: &str| {
-        configs
-            .into_iter()
-            .filter(|config| pools::role(config) == role)
-            .cloned()
-            .collect()
-    };
-    (
-        of_role(templates, pools::template_role(role)),
-        of_role(generated, role),
-    )
-}
-
-fn read_by(objects: &Objects, side: Side, release: Release) -> Objects {
-    let mut read = objects.clone();
-    read.retain(|reference, object| {
-        Input::find(reference.kind).is_none_or(|input| input.is_read(object, side, release))
-    });
-    read
+/// What the generators made for a pool.
+fn generated_for(made: &[Value], pool: &str) -> Vec<Value> {
+    let is_the_pools = |config: &&Value| !pools::is_template(config) && pools::role(config) == pool;
+    made.iter().filter(is_the_pools).cloned().collect()
 }

@@ -5,14 +5,13 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Model, generators, parted, read_by};
+use super::regenerate::Run;
+use super::{Model, fill, generated_for};
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
 use crate::render::generator::Context;
-use crate::render::regenerate::Run;
-use crate::render::{
-    Doubt, INPUTS, Input, Objects, Refusal, Side, Sources, Why, fill, pools, values,
-};
+use crate::render::{Doubt, INPUTS, Input, Objects, Refusal, Side, Sources};
+use crate::render::{generators, pools, read_by, templates, values};
 use common::json::Json;
 
 /// What the controllers made, with the new template values in it and before anything else was done to it.
@@ -53,11 +52,8 @@ impl Model {
 
         let stream = |pool: &Value| pool.at("spec.osImageStream").clone();
         if stream(&definition) != stream(&pools::definition(&self.cluster, &self.pool)) {
-            doubts.push(Doubt {
-                why: Why::Unknown,
-                inputs: vec![Kind::OS_IMAGE_STREAM],
-                reason: "the pool takes its OS images from another stream".into(),
-            });
+            let reason = "the pool takes its OS images from another stream".into();
+            doubts.push(Doubt::unknown(Kind::OS_IMAGE_STREAM, reason));
         }
 
         let mut renderer = self.renderer.clone();
@@ -81,7 +77,18 @@ impl Model {
         if !made.iter().all(stays) {
             made.to_mut().retain(stays);
         }
-        let refilled = self.refill(&mut made, &changed, &objects, &mut doubts);
+        let mut refilled = false;
+        if changed.iter().any(|input| input.refill.is_some()) {
+            let before = made.clone();
+            let sources = made.to_mut().iter_mut().filter(|it| pools::is_template(it));
+            doubts.extend(templates::refill(
+                sources,
+                &self.cluster,
+                &objects,
+                self.release,
+            ));
+            refilled = made != before;
+        }
 
         let base = Base {
             filled: &filled,
@@ -97,24 +104,14 @@ impl Model {
             doubts.extend(self.regenerate(&mut made, &base, &wanted)?);
         }
 
-        let is_users = |config: &&Value| {
-            let same_name = |own: &Value| own.at("metadata.name") == config.at("metadata.name");
-            let is_the_models = pools::is_generated(config) && self.made.iter().any(same_name);
-            // In a cluster a controller overwrites a user's config that has the name of one of its own.
-            let overwritten = side == Side::Cluster && made.iter().any(same_name);
-            !is_the_models && !overwritten
+        let is_the_models = |config: &Value| {
+            pools::is_generated(config) && self.made.iter().any(|own| own.name() == config.name())
         };
-        let all = objects
-            .all(Kind::MACHINE_CONFIG)
-            .filter(is_users)
-            .chain(made.iter());
-        let sources = pools::sources(all, &definition).into_iter();
-        let sources = sources.map(|config| self.source(config)).collect();
-        Ok(Sources {
-            sources,
-            renderer,
-            doubts,
-        })
+        let configs = objects.all(Kind::MACHINE_CONFIG);
+        let users = configs.filter(|config| !is_the_models(config));
+        let all = pools::all_sources(users, &made, side);
+        let sources = Sources::select_with(all, &definition, renderer, |it| self.source(it));
+        Ok(Sources { doubts, ..sources })
     }
 
     /// Runs, for one pool, the generators that would give something else than they gave the cluster.
@@ -143,13 +140,11 @@ impl Model {
                 continue;
             }
             let fit = self.fit_of(generator, if is_new { "worker" } else { role });
-            let (base_before, observed) = parted(base.filled, role);
-            let (base_after, _) = parted(made, role);
             let cluster = Context {
                 objects: &self.cluster,
                 pool: before.unwrap_or(wanted.pool),
-                base: &base_before,
-                observed: &observed,
+                base: &templates::of_pool(base.filled, role),
+                observed: &generated_for(base.filled, role),
                 release: self.release,
                 rules: fit.rules(),
                 side: Side::Cluster,
@@ -157,7 +152,7 @@ impl Model {
             let after = Context {
                 objects: wanted.objects,
                 pool: wanted.pool,
-                base: &base_after,
+                base: &templates::of_pool(made, role),
                 side: wanted.side,
                 ..cluster
             };
@@ -200,37 +195,5 @@ impl Model {
                 objects.push(Kind::MACHINE_CONFIG, config.clone());
             }
         }
-    }
-
-    /// Lets the inputs that templates read rewrite the base. Says whether it changed.
-    fn refill(
-        &self,
-        made: &mut Cow<[Value]>,
-        changed: &[&Input],
-        objects: &Objects,
-        doubts: &mut Vec<Doubt>,
-    ) -> bool {
-        let mut refilled = false;
-        for (input, refill) in changed
-            .iter()
-            .filter_map(|input| Some((input, input.refill?)))
-        {
-            let templates = made
-                .to_mut()
-                .iter_mut()
-                .filter(|config| pools::is_template(config));
-            for spec in templates.filter_map(|config| config.get_mut("spec")) {
-                let before = spec.clone();
-                if let Err(reason) = refill(spec, &self.cluster, objects, self.release) {
-                    doubts.push(Doubt {
-                        why: Why::Unknown,
-                        inputs: vec![input.kind],
-                        reason,
-                    });
-                }
-                refilled |= *spec != before;
-            }
-        }
-        refilled
     }
 }

@@ -5,11 +5,11 @@
 
 use serde_json::Value;
 
-use super::generator::{Context, Failure, Fit, Generated, Generator};
-use super::{Doubt, Refusal, Why};
-use crate::PREFIX;
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
+use crate::render::generate::generate;
+use crate::render::generator::{Context, Failure, Fit, Generated, Generator};
+use crate::render::{Doubt, Refusal, Why, pools};
 
 pub struct Run<'a> {
     pub generator: &'static Generator,
@@ -21,14 +21,10 @@ pub struct Run<'a> {
     pub after: Context<'a>,
 }
 
-fn name(config: &Value) -> &str {
-    config.name()
-}
-
 impl Run<'_> {
     /// Brings `made`, the sources that controllers made, up to date.
     pub fn replace_in(&self, made: &mut Vec<Value>) -> Result<Option<Doubt>, Refusal> {
-        let generate = self.generator.generate;
+        let generate = |context| generate(self.generator, context);
         let before = self.before.as_ref().map_or(Ok(Vec::new()), generate);
         let after = match (generate(&self.after), &before) {
             (Ok(after), _) => after,
@@ -46,24 +42,23 @@ impl Run<'_> {
             Err(_) => self.observed(made),
         };
         let find = |run: &'_ [Generated], wanted: &str| {
-            run.iter().position(|source| name(&source.config) == wanted)
+            run.iter().position(|source| source.config.name() == wanted)
         };
         made.retain(|config| {
-            find(&before, name(config)).is_none() || find(&after, name(config)).is_some()
+            find(&before, config.name()).is_none() || find(&after, config.name()).is_some()
         });
         let mut replaced = false;
         for source in &after {
-            let unchanged = find(&before, name(&source.config))
+            let unchanged = find(&before, source.config.name())
                 .is_some_and(|at| before[at].config["spec"] == source.config["spec"]);
             // A pool that was created after the inputs last changed gets its sources now.
             let is_due = !self.inputs.is_empty()
-                && made.iter().all(|other| name(other) != name(&source.config));
+                && made
+                    .iter()
+                    .all(|other| other.name() != source.config.name());
             if !unchanged || is_due {
-                let mut config = source.config.clone();
-                config["metadata"]["annotations"]
-                    [format!("{PREFIX}generated-by-controller-version")] = "".into();
-                made.retain(|other| name(other) != name(&config));
-                made.push(config);
+                made.retain(|other| other.name() != source.config.name());
+                made.push(source.config.clone());
                 replaced = true;
             }
         }
@@ -74,7 +69,7 @@ impl Run<'_> {
     fn observed(&self, made: &[Value]) -> Vec<Generated> {
         let own = made
             .iter()
-            .filter(|config| (self.generator.owns)(name(config), name(self.after.pool)));
+            .filter(|config| (self.generator.owns)(config.name(), self.after.pool.name()));
         own.map(|config| Generated {
             config: config.clone(),
             owner: None,
@@ -121,7 +116,7 @@ impl Run<'_> {
         let only_owners_went = self.inputs.iter().all(|kind| {
             let kept =
                 |object: &Value| before.objects.get(&ObjectRef::to(*kind, object)) == Some(object);
-            super::pools::OWNERS.contains(kind) && self.after.objects.all(*kind).all(kept)
+            pools::OWNERS.contains(kind) && self.after.objects.all(*kind).all(kept)
         });
         (self.inputs.is_empty() || !only_owners_went).then_some(unknown)
     }

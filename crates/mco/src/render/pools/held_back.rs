@@ -4,10 +4,10 @@
 
 use serde_json::Value;
 
-use super::{Objects, pools};
 use crate::api::Resource;
 use crate::kind::ObjectRef;
 use crate::release::{Release, fact};
+use crate::render::{Objects, pools};
 use crate::selector;
 use common::json::{Json, is_blank};
 

@@ -1,15 +1,12 @@
-//! Puts other values into what the templates gave, without the templates.
+//! Puts new template values into a cluster's sources, without running the templates.
 
 use serde_json::Value;
 
-use super::inputs::{controller_config, proxy};
-use super::values::Changed;
-use super::{Doubt, Why};
-use crate::data_url::DataUrl;
 use crate::ignition;
-
-/// Shorter values stand in files for too many other reasons to be replaced.
-pub(super) const SHORTEST: usize = 6;
+use crate::render::inputs::{controller_config, proxy};
+use crate::render::rewrite::{SHORTEST, replace_words, rewrite};
+use crate::render::supplied::Changed;
+use crate::render::{Doubt, Why};
 
 pub fn fill(mut specs: Vec<&mut Value>, values: &[Changed]) -> Vec<Doubt> {
     let mut doubts = Vec::new();
@@ -93,79 +90,5 @@ fn whole_file(specs: &mut [&mut Value], path: &str, value: &Changed) -> Option<D
         ))
     } else {
         None
-    }
-}
-
-/// Passes every string of a spec, and the text of every data URL, through `edit`.
-pub(super) fn rewrite(value: &mut Value, edit: &mut dyn FnMut(&str) -> String) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, edit)),
-        Value::Object(map) => map.values_mut().for_each(|inner| rewrite(inner, edit)),
-        Value::String(text) => {
-            let Some(url) = DataUrl::parse(text) else {
-                return *text = edit(text);
-            };
-            let Some(old) = url
-                .bytes()
-                .ok()
-                .and_then(|bytes| String::from_utf8(bytes).ok())
-            else {
-                return;
-            };
-            let new = edit(&old);
-            if new != old {
-                *text = url.with(new.as_bytes());
-            }
-        }
-        _ => {}
-    }
-}
-
-/// Where `value` stands in `text` as a whole, not as part of a longer word or number.
-pub fn places<'a>(text: &'a str, value: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let joined = |a: Option<char>, b: Option<char>| {
-        a.zip(b)
-            .is_some_and(|(a, b)| a.is_alphanumeric() && b.is_alphanumeric())
-    };
-    let is_whole = move |at: &usize| {
-        !joined(text[..*at].chars().next_back(), value.chars().next())
-            && !joined(
-                value.chars().next_back(),
-                text[at + value.len()..].chars().next(),
-            )
-    };
-    text.match_indices(value)
-        .map(|(at, _)| at)
-        .filter(move |at| !value.is_empty() && is_whole(at))
-}
-
-/// `text` with each old word replaced by its new one, all at once. Where two overlap, the longer wins.
-pub(super) fn replace_words(text: &str, words: &[(&str, &str)]) -> String {
-    let mut found: Vec<_> = words
-        .iter()
-        .flat_map(|(old, new)| places(text, old).map(move |at| (at, *old, *new)))
-        .collect();
-    found.sort_by_key(|(at, old, _)| (*at, std::cmp::Reverse(old.len())));
-    let (mut result, mut done) = (String::new(), 0);
-    for (at, old, new) in found {
-        if at >= done {
-            result.extend([&text[done..at], new]);
-            done = at + old.len();
-        }
-    }
-    result + &text[done..]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn replaces_whole_values_at_once() {
-        let words = [("10.0.0.1", "10.0.0.2"), ("10.0.0.2", "10.0.0.1")];
-        assert_eq!(
-            replace_words("10.0.0.1 10.0.0.10 10.0.0.2", &words),
-            "10.0.0.2 10.0.0.10 10.0.0.1"
-        );
     }
 }

@@ -1,9 +1,12 @@
 //! Which sources a pool takes, and who makes them.
 
+mod held_back;
+
 use serde_json::{Value, json};
 
-use super::Objects;
-pub use super::held_back::{Failed, can_be_held_back, held_back};
+pub use held_back::{Failed, can_be_held_back, held_back};
+
+use super::{Objects, Side};
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
 use crate::{PREFIX, selector};
@@ -67,6 +70,18 @@ pub fn selects(pool: &Value, config: &Value) -> bool {
 
 pub fn sources<'a>(configs: impl Iterator<Item = &'a Value>, pool: &Value) -> Vec<&'a Value> {
     configs.filter(|config| selects(pool, config)).collect()
+}
+
+/// The users' configs and the generated ones. In a cluster, a generated config overwrites a user's of the same name.
+pub(super) fn all_sources<'a>(
+    users: impl Iterator<Item = &'a Value>,
+    generated: &'a [Value],
+    side: Side,
+) -> impl Iterator<Item = &'a Value> {
+    let is_kept = move |config: &&Value| {
+        side == Side::Bootstrap || generated.iter().all(|other| other.name() != config.name())
+    };
+    users.filter(is_kept).chain(generated)
 }
 
 /// The pools whose generated sources `pool` selects: itself, and for a custom pool the workers'.
