@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use crate::diff::{Change, Labels, Line, LineKind, State, Uncompared};
+use crate::evidence::Config;
 pub use crate::evidence::{Input, Origin, Search};
 pub use crate::finding::{Finding, Severity};
 pub use mco::effect::Effect;
@@ -154,6 +155,16 @@ pub struct Rendered {
 }
 
 impl Rendered {
+    #[allow(dead_code)]
+    pub fn of(config: &Config) -> Self {
+        Self {
+            name: Some(config.name.clone()),
+            origin: config.origin,
+            checksum: config.checksum,
+            file: (config.origin != Origin::Recovered).then(|| config.file.clone()),
+        }
+    }
+
     pub fn absent(name: Option<&str>) -> Self {
         Self {
             name: name.map(str::to_owned),
