@@ -53,6 +53,10 @@ impl<'a> ConfigSpec<'a> {
         self.0.text("osImageURL")
     }
 
+    pub fn kernel_arguments(self) -> &'a [Value] {
+        self.0.list("kernelArguments")
+    }
+
     pub fn kernel_type(self) -> &'a str {
         self.0.text("kernelType")
     }

@@ -1,5 +1,6 @@
 //! A Node, and what its daemon says in its annotations.
 
+use common::json::Json;
 use serde_json::Value;
 
 use super::annotation::Annotation;
@@ -49,6 +50,23 @@ impl<'a> Node<'a> {
             self.state(),
             Some(NodeState::Degraded | NodeState::Unreconcilable)
         )
+    }
+
+    pub fn is_cordoned(self) -> bool {
+        self.0.at("spec.unschedulable") == true
+    }
+
+    /// Its host names and IP addresses, each as `{type, address}`.
+    pub fn addresses(self) -> &'a [Value] {
+        self.0.list("status.addresses")
+    }
+
+    /// Whether it has a role of the control plane.
+    pub fn is_control_plane(self) -> bool {
+        let label = |role| format!("node-role.kubernetes.io/{role}");
+        ["master", "control-plane", "arbiter"]
+            .into_iter()
+            .any(|role| self.0.labels().get(label(role)).is_some())
     }
 
     /// A Windows node is in no pool, whatever its role.

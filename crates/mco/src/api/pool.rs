@@ -37,6 +37,15 @@ impl<'a> Pool<'a> {
         self.0.at("status.machineCount").as_u64()
     }
 
+    pub fn degraded_machine_count(self) -> Option<u64> {
+        self.0.at("status.degradedMachineCount").as_u64()
+    }
+
+    /// A number or a percentage. Null means one node.
+    pub fn max_unavailable(self) -> &'a Value {
+        self.0.at("spec.maxUnavailable")
+    }
+
     pub fn is_render_degraded(self) -> bool {
         self.0.has_condition("RenderDegraded")
     }
