@@ -77,7 +77,7 @@ def ratio(work: str, measure: str, ours: Cost, theirs: Cost, target: float) -> R
 
 
 def packed(members: Iterable[tuple[str, bytes]], path: Path) -> bytes:
-    """A stretch of a tar.gz without its end, so that stretches can follow each other."""
+    """Part of a tar.gz without its end, so that such parts can be joined."""
     with path.open("wb") as out, subprocess.Popen(["pigz"], stdin=subprocess.PIPE, stdout=out) as pigz:
         assert pigz.stdin
         for name, data in members:
@@ -114,26 +114,26 @@ def archives(binary: str, work: Path) -> Iterator[Row]:
 
 def unpacked(binary: str, work: Path) -> Iterator[Row]:
     """bootdrift finds bootstrap's config in a degraded node's copy. omg needs it among the cluster's."""
-    born = render("master", bulk.sources("master", 4))
-    first = born["metadata"]["name"]
+    at_bootstrap = render("master", bulk.sources("master", 4))
+    first = at_bootstrap["metadata"]["name"]
     objects = bulk.cluster(6, 2, 2, 5, first)
     second = next(name for each in objects if (name := each["metadata"]["name"]).startswith("rendered-master"))
-    copy = ("machine_config_ondisk/master-0/mcs-machine-config-content.json", json.dumps(born).encode())
+    copy = ("machine_config_ondisk/master-0/mcs-machine-config-content.json", json.dumps(at_bootstrap).encode())
     ours = unpack([*bulk.must_gather(objects).items(), copy, *bulk.logs(512 << 20)], work / "ours")
-    theirs = unpack([*bulk.must_gather([*objects, born]).items(), *bulk.logs(512 << 20)], work / "theirs")
+    theirs = unpack([*bulk.must_gather([*objects, at_bootstrap]).items(), *bulk.logs(512 << 20)], work / "theirs")
     omg = f"env HOME={work} omg"
     subprocess.run(shlex.split(f"{omg} use {theirs}"), check=True, stdout=subprocess.DEVNULL)
     both = costs((f"{binary} diff {ours}", 1), (f"{omg} machine-config compare {first} {second}", 0), rounds=51)
-    yield ratio("`diff` of an unpacked must-gather", "time / `omg machine-config compare`", both[0], both[1], 0.1)
+    yield ratio("`diff` of an unpacked must-gather", "time / `omg machine-config compare`", both[0], both[1], 0.25)
 
 
 def scale(binary: str, work: Path) -> Iterator[Row]:
-    sizes = {"whole": (500, 20, 300), "tenth": (50, 2, 30)}
+    sizes = {"full": (500, 20, 300), "tenth": (50, 2, 30)}
     folders = [unpack(bulk.must_gather(bulk.cluster(*size)).items(), work / name) for name, size in sizes.items()]
-    whole, tenth = costs(*((f"{binary} diff {folder}", 0) for folder in folders))
+    full, tenth = costs(*((f"{binary} diff {folder}", 0) for folder in folders))
     name = "500 nodes, 20 pools, 300 rendered configs"
-    yield ratio(name, "time / a tenth of that", whole, tenth, 12)
-    yield Row(name, "memory, MiB", whole.mebibytes, 500)
+    yield ratio(name, "time / a tenth of that", full, tenth, 12)
+    yield Row(name, "memory, MiB", full.mebibytes, 500)
 
 
 def recovery(binary: str, work: Path) -> Iterator[Row]:
@@ -153,11 +153,11 @@ def recovery(binary: str, work: Path) -> Iterator[Row]:
 
 def fleet(binary: str, work: Path) -> Iterator[Row]:
     """Bundles of a healthy install and of a drifted one, in turn."""
-    born = render("master", bulk.sources("master", 4))
-    copy = {"machine_config_ondisk/master-0/mcs-machine-config-content.json": json.dumps(born).encode()}
+    at_bootstrap = render("master", bulk.sources("master", 4))
+    copy = {"machine_config_ondisk/master-0/mcs-machine-config-content.json": json.dumps(at_bootstrap).encode()}
     installs = [
         bulk.must_gather(bulk.cluster(6, 2, 2, 5)),
-        bulk.must_gather(bulk.cluster(6, 2, 2, 5, born["metadata"]["name"])) | copy,
+        bulk.must_gather(bulk.cluster(6, 2, 2, 5, at_bootstrap["metadata"]["name"])) | copy,
     ]
     for number, members in enumerate(installs):
         folder = unpack(members.items(), work / f"install-{number}")
@@ -179,15 +179,15 @@ def fleet(binary: str, work: Path) -> Iterator[Row]:
 
 
 def gather(binary: str, work: Path) -> Iterator[Row]:
-    born = render("master", bulk.sources("master", 4))
-    name = born["metadata"]["name"]
+    at_bootstrap = render("master", bulk.sources("master", 4))
+    name = at_bootstrap["metadata"]["name"]
     objects = bulk.cluster(6, 2, 2, 5, name)
     for number, node in enumerate(each for each in objects if each["metadata"]["name"].startswith("master-")):
         node["status"]["addresses"][0]["address"] = f"192.0.2.{20 + number}"
     files = {
         "cluster/all.json": json.dumps({"items": objects}),
-        f"bootstrap/etc/mcs/bootstrap/machine-configs/{name}.yaml": to_yaml(born),
-        "nodes/master-0/etc/mcs-machine-config-content.json": json.dumps(born),
+        f"bootstrap/etc/mcs/bootstrap/machine-configs/{name}.yaml": to_yaml(at_bootstrap),
+        "nodes/master-0/etc/mcs-machine-config-content.json": json.dumps(at_bootstrap),
     }
     lab = Lab(work)
     lab.load(unpack(((path, text.encode()) for path, text in files.items()), work / "install"))

@@ -2,14 +2,14 @@
 
 use crate::diagnose;
 use crate::intake;
-use crate::intake::install_dir::File;
 use crate::preflight;
 use crate::redact::{Redactor, Secrecy};
 use crate::report::{self, Format};
 use gather::bundle::{Bundle, Content, Item};
+use gather::install_dir::File;
 use mco::release::Release;
 
-/// Takes `data` as files, each a line with its path and then its bytes, parted by lines of `====`.
+/// Reads `data` as files, separated by lines of `====`. Each has its path on one line, and then its bytes.
 pub fn diff(data: &[u8]) {
     let item = |file: &[u8]| {
         let (path, bytes) = file.split_at(memchr::memchr(b'\n', file)?);

@@ -1,57 +1,21 @@
-use std::alloc::{GlobalAlloc, Layout, System};
+use mimalloc::sys::{mi_option_arena_max_object_size, mi_option_arena_reserve};
 
-use mimalloc::MiMalloc;
-
+/// Parsing makes very many small allocations on several threads, and mimalloc is the fastest at that.
 #[global_allocator]
-static ALLOCATOR: BySize = BySize;
-
-/// Parsing makes very many small allocations on several threads, at which mimalloc is quickest. But it keeps what it
-/// has mapped, and copies to grow. The system's allocator does neither, so whole files go to it.
-struct BySize;
-
-fn is_large(size: usize) -> bool {
-    size >= 2 << 20
-}
-
-fn allocator_for(size: usize) -> &'static dyn GlobalAlloc {
-    if is_large(size) { &System } else { &MiMalloc }
-}
-
-// SAFETY: a block's size never changes but by `realloc`, so it is always freed by the allocator that made it.
-unsafe impl GlobalAlloc for BySize {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        unsafe { allocator_for(layout.size()).alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { allocator_for(layout.size()).dealloc(block, layout) }
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        unsafe {
-            if is_large(layout.size()) == is_large(size) {
-                return allocator_for(size).realloc(block, layout, size);
-            }
-            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
-            if !moved.is_null() {
-                moved.copy_from_nonoverlapping(block, size.min(layout.size()));
-                self.dealloc(block, layout);
-            }
-            moved
-        }
-    }
-}
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    // A limit on data counts an arena whole, used or not. This is in KiB.
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, 32 << 10);
+    // A memory limit counts all of an arena, used or not. So arenas are small, and large files stay outside them.
+    // Both sizes are in KiB.
+    mimalloc::option_set(mi_option_arena_reserve, 32 << 10);
+    mimalloc::option_set(mi_option_arena_max_object_size, 4 << 10);
     limit_threads();
     #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
     use_built_in_resolvers();
     bootdrift::run()
 }
 
-/// Each thread has a stack and a file in hand, so memory would otherwise grow with the machine.
+/// Each thread has a stack and holds a file, so memory would otherwise grow with the number of cores.
 fn limit_threads() {
     const MOST: usize = 8;
     let has_more = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > MOST);

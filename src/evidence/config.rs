@@ -1,4 +1,4 @@
-//! A rendered config, and what is known about it that needed clear bytes.
+//! A rendered config, and the results that could be computed only before redaction.
 
 use std::time::Duration;
 
@@ -6,8 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use common::json::Json;
-use mco::api::Resource;
+use mco::api::{Annotation, Resource};
 use mco::name::{self, Checksum};
 
 /// Where a rendered config was found.
@@ -28,7 +27,7 @@ pub struct Config {
     pub origin: Origin,
     pub file: String,
     pub checksum: Checksum,
-    /// Its secrets are stand-ins.
+    /// Its secrets are redaction markers.
     pub redacted: bool,
     pub object: Value,
 }
@@ -68,8 +67,7 @@ impl Config {
 
     /// The release that rendered it, or "". Early releases do not say.
     pub fn release_version(&self) -> &str {
-        let key = format!("{}release-image-version", mco::PREFIX);
-        self.object["metadata"]["annotations"][key].text("")
+        self.object.annotation(Annotation::ReleaseVersion)
     }
 
     /// Orders copies of one config, best first.
@@ -92,16 +90,16 @@ pub struct Search {
     pub account: String,
 }
 
-/// Why a search has to end before it has tried all that it could.
+/// Why a search must end before it has tried everything.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SearchEnd {
     /// By the user, or by the `--timeout` of a gathering.
     Stopped,
-    /// It has had all the time that a search gets.
+    /// It reached its time limit.
     OutOfTime(Duration),
 }
 
-/// A bundle's record of what was worked out before redaction.
+/// A bundle's record of the results that were computed before redaction.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Settled {
     pub checksums: Vec<Verified>,
@@ -113,7 +111,8 @@ pub struct Settled {
 #[derive(Serialize, Deserialize)]
 pub struct Verified {
     pub name: String,
-    /// Of the redacted spec as compact JSON with sorted keys, so that the result is not applied to an edited one.
+    /// The checksum of the redacted spec as compact JSON with sorted keys, so that the result is not applied to an
+    /// edited spec.
     pub spec_sha256: String,
     pub checksum: Checksum,
 }

@@ -1,4 +1,4 @@
-//! What is at hand of one node's disk.
+//! The parts of one node's disk that are in the input.
 
 use std::collections::BTreeMap;
 
@@ -7,13 +7,13 @@ use mco::CURRENT_CONFIG;
 
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
-    /// The name of the folder that held it: usually the node's name or address.
+    /// The name of its folder: usually the node's name or address.
     pub name: String,
-    /// What the running host called itself.
+    /// The hostname of the running host.
     pub hostname: Option<String>,
     /// The rendered name that the node was served at first boot.
     pub born: Option<String>,
-    /// The name in the daemon's `currentconfig`, and whether that holds the whole config rather than a stub.
+    /// The name in the daemon's `currentconfig`, and whether that file has the complete config and not a stub.
     pub current: Option<(String, bool)>,
     /// The daemon's folder was copied, so a `currentconfig` that is not here does not exist.
     pub has_daemon_folder: bool,
@@ -27,7 +27,7 @@ pub struct Disk {
     pub survey: Option<Survey>,
     /// Its collector picks files and edits them, as sosreport does.
     pub selective: bool,
-    /// The paths that could not be read, of files or of folders. "" is the whole disk.
+    /// The files and folders that could not be read. "" is the entire disk.
     pub unread: Vec<String>,
 }
 
@@ -52,12 +52,12 @@ impl Disk {
             .map(String::as_str)
     }
 
-    /// Whether the copy would have this file if the node did, as far as damage goes.
+    /// False if this file may be missing from the copy because of damage.
     pub fn reaches(&self, path: &str) -> bool {
         !self.unread.iter().any(|unread| path.starts_with(unread))
     }
 
-    /// The config that the disk itself says it runs. One that was never updated runs what it was born with.
+    /// The config that the node runs, according to its disk. A node that was never updated runs its first config.
     pub fn stated(&self) -> Option<&str> {
         let never_updated =
             self.has_daemon_folder && CURRENT_CONFIG.iter().all(|path| self.reaches(path));
@@ -65,9 +65,10 @@ impl Disk {
             .filter(|_| self.current.is_some() || never_updated)
     }
 
-    /// The config that is whole on the disk. Only a daemon that found a config in the cluster writes all of it.
+    /// The config that is stored completely on the disk. A daemon writes it only after it found the config in the
+    /// cluster.
     pub fn applied(&self) -> Option<&str> {
-        let (name, whole) = self.current.as_ref()?;
-        whole.then_some(name)
+        let (name, is_complete) = self.current.as_ref()?;
+        is_complete.then_some(name)
     }
 }

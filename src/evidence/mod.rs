@@ -1,10 +1,10 @@
-//! What the inputs hold: typed objects that remember their side and the file that they came from.
+//! The contents of the inputs: typed objects, each with its side and the file that it came from.
 
 mod config;
+mod coverage;
 mod disk;
 mod object;
 mod parts;
-mod reach;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,9 +14,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use config::{Config, Origin, Search, SearchEnd, Settled, Verified};
+pub use coverage::{CompleteList, Damage, Held};
 pub use disk::{Disk, DiskFile};
 pub use object::{Object, Provenance};
-pub use reach::{Damage, Held, WholeList};
 
 pub use mco::render::Side;
 
@@ -46,7 +46,8 @@ pub struct Evidence {
     pub objects: BTreeMap<(Kind, Side), ByName>,
     /// Rendered configs. Stubs are left out.
     pub configs: Vec<Config>,
-    /// The names of those of which a node's copy was served with a layered image, and whose own image is not known.
+    /// The rendered configs whose copy on a node was served with a layered image, and whose original image is not
+    /// known.
     pub layered: BTreeSet<String>,
     /// Bare Ignition configs, by file.
     pub ignitions: Vec<(String, Value)>,
@@ -62,7 +63,7 @@ pub struct Evidence {
     pub said: Vec<FoundMessage>,
     /// Pasted tables of the cluster's MachineConfigs.
     pub listings: Vec<Listing>,
-    pub lists: Vec<WholeList>,
+    pub lists: Vec<CompleteList>,
     pub damage: Vec<Damage>,
     pub searches: Vec<Search>,
     /// Values that name a cluster, each with the first file that had it.
@@ -126,7 +127,7 @@ impl Evidence {
     pub fn named(&self, side: Side, kind: Kind, name: &str) -> Option<&Object> {
         let objects = self.objects.get(&(kind, side))?;
         if masks::has_marker(name) {
-            // Objects are filed under the names that they had before redaction.
+            // The keys are the names that the objects had before redaction.
             return objects.values().find(|object| object.name() == name);
         }
         // Every namespace sorts after this one, and "" before it.
@@ -138,11 +139,15 @@ impl Evidence {
             .find(|object| object.name() == name)
     }
 
-    /// The cluster's copy of a kind that has one object, or else bootstrap's.
-    pub fn either(&self, kind: Kind) -> Option<&Object> {
+    /// The cluster's objects of a kind, and then bootstrap's.
+    pub fn on_both_sides(&self, kind: Kind) -> impl Iterator<Item = &Object> {
         self.all(Side::Cluster, kind)
             .chain(self.all(Side::Bootstrap, kind))
-            .next()
+    }
+
+    /// The cluster's copy of a kind that has one object, or else bootstrap's.
+    pub fn either(&self, kind: Kind) -> Option<&Object> {
+        self.on_both_sides(kind).next()
     }
 
     /// The most trustworthy copy of a rendered config.
@@ -153,7 +158,7 @@ impl Evidence {
             .min_by_key(|config| config.rank())
     }
 
-    /// Whether there is a copy of a rendered config that is, as far as can be told, as it was rendered.
+    /// Whether some copy of a rendered config appears to be unchanged since it was rendered.
     pub fn has_as_rendered(&self, name: &str) -> bool {
         self.config(name)
             .is_some_and(|config| match config.checksum {
@@ -163,7 +168,7 @@ impl Evidence {
             })
     }
 
-    /// The inputs as the arguments of a command that reads them again. Only files can be.
+    /// The inputs as the arguments of a command that reads them again. None unless all are files or folders.
     pub fn arguments(&self) -> Option<String> {
         let words: Option<Vec<_>> = self.inputs.iter().map(Input::argument).collect();
         Some(words?.join(" "))
@@ -171,24 +176,25 @@ impl Evidence {
 
     /// The cluster's version in full, from the first object that states one.
     pub fn version(&self) -> Option<&str> {
-        let on_either_side = |kind| {
-            self.all(Side::Cluster, kind)
-                .chain(self.all(Side::Bootstrap, kind))
-        };
-        let desired = on_either_side(Kind::CLUSTER_VERSION)
+        let desired = self
+            .on_both_sides(Kind::CLUSTER_VERSION)
             .map(|version| version.value.text("status.desired.version"));
-        let updates = on_either_side(Kind::CLUSTER_VERSION)
+        let updates = self
+            .on_both_sides(Kind::CLUSTER_VERSION)
             .flat_map(|version| version.value.list("status.history"))
             .map(|update| update.text("version"));
-        let of_controller = on_either_side(Kind::CONTROLLER_CONFIG).flat_map(|config| {
-            [Annotation::ReleaseVersion, Annotation::OperatorVersion]
-                .map(|key| config.annotation(key))
-        });
-        let of_operator = on_either_side(Kind::CLUSTER_OPERATOR)
+        let of_controller = self
+            .on_both_sides(Kind::CONTROLLER_CONFIG)
+            .flat_map(|config| {
+                [Annotation::ReleaseVersion, Annotation::OperatorVersion]
+                    .map(|key| config.annotation(key))
+            });
+        let of_operator = self
+            .on_both_sides(Kind::CLUSTER_OPERATOR)
             .flat_map(|operator| operator.value.list("status.versions"))
             .filter(|version| version["name"] == "operator")
             .map(|version| version.text("version"));
-        // Of rendered configs the newest was made by the release that runs now.
+        // The newest rendered config was made by the release that runs now.
         let mut configs: Vec<_> = self.configs.iter().collect();
         configs.sort_by_key(|config| std::cmp::Reverse(config.created()));
         let of_configs = configs.into_iter().map(Config::release_version);

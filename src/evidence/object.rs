@@ -10,7 +10,7 @@ use mco::kind::{Kind, ObjectRef};
 /// How close a copy of an object is to what a render really read, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Provenance {
-    /// Read off a table or a description. A field that it lacks was not shown.
+    /// Read from a table or a description. A missing field was just not shown.
     Pasted,
     /// From an install directory, the installer's log bundle, or anywhere else.
     Manifest,
@@ -26,7 +26,7 @@ pub struct Object {
     pub side: Side,
     pub provenance: Provenance,
     pub file: String,
-    /// What a Node, a pool or the ClusterOperator says of configs. Messages with free text are left out.
+    /// The messages about configs in a Node, a pool or the ClusterOperator. Messages with free text are left out.
     pub said: Vec<FoundMessage>,
     /// The keys that the last `oc apply` set, as nested maps without values; null if there was none.
     pub applied_keys: Value,

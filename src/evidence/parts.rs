@@ -1,4 +1,4 @@
-//! Every part of the evidence that can hold a secret, for the redactor.
+//! Every part of the evidence that can contain a secret, for the redactor.
 
 use serde_json::Value;
 
@@ -7,11 +7,11 @@ use crate::messages::FoundMessage;
 
 pub struct Parts<'a> {
     pub documents: Vec<&'a mut Value>,
-    pub files: Vec<HostFile<'a>>,
+    pub files: Vec<DiskContents<'a>>,
     pub texts: Vec<&'a mut String>,
 }
 
-pub struct HostFile<'a> {
+pub struct DiskContents<'a> {
     pub path: &'a str,
     pub mode: Option<u32>,
     pub bytes: &'a mut Vec<u8>,
@@ -19,7 +19,7 @@ pub struct HostFile<'a> {
 
 impl Evidence {
     pub fn parts_mut(&mut self) -> Parts<'_> {
-        // No `..`: a new field does not compile until it is decided whether it can hold a secret.
+        // No `..`: for each new field, someone must decide here whether it can contain a secret.
         let Evidence {
             inputs,
             objects,
@@ -57,7 +57,7 @@ impl Evidence {
         }
         let mut files: Vec<_> = bootstrap_files
             .iter_mut()
-            .map(|(path, bytes)| HostFile {
+            .map(|(path, bytes)| DiskContents {
                 path,
                 mode: None,
                 bytes,
@@ -74,7 +74,7 @@ impl Evidence {
             texts.extend(&mut disk.cmdline);
             for (path, file) in &mut disk.files {
                 if let DiskFile::File { bytes, mode } = file {
-                    files.push(HostFile {
+                    files.push(DiskContents {
                         path,
                         mode: *mode,
                         bytes,

@@ -5,8 +5,8 @@ use std::collections::btree_map::Entry;
 
 use jiff::Timestamp;
 
-use super::damage::Wounds;
-use super::facts::{Fact, Parsed};
+use super::damage::DamagedPaths;
+use super::facts::{FileFact, ParsedFile};
 use super::layouts::{self, Role};
 use super::walk::Member;
 use super::{bundles, copies, disks, identity, layered, lists, objects};
@@ -23,48 +23,48 @@ pub struct Assembly {
     settled: Vec<Settled>,
     /// When collectors say that they ran.
     stated_times: Vec<Timestamp>,
-    /// The files that came in a bundle, as they are shown.
+    /// The files that came in a bundle, by their shown paths.
     bundled: BTreeSet<String>,
     /// The input that is being added is one file, which a bundle keeps under its plain name.
     is_lone_file: bool,
-    /// The layered images that nodes were born with.
+    /// The layered images that nodes got at first boot.
     layered_images: BTreeSet<String>,
     kept: Vec<Item>,
 }
 
 impl Assembly {
-    pub fn add(&mut self, path: String, is_folder: bool, mut parsed: Vec<Parsed>) {
+    pub fn add(&mut self, path: String, is_folder: bool, mut parsed: Vec<ParsedFile>) {
         self.is_lone_file =
             matches!(parsed.as_slice(), [only] if layouts::folder_of(&only.member.path).is_empty());
         lists::join_own_files(&mut parsed);
-        let audit = bundles::audit(&parsed);
-        let mut wounds = audit.wounds;
+        let check = bundles::check(&parsed);
+        let mut damaged = check.damaged;
         let mut input = Input {
             path,
             is_folder,
-            layouts: audit.layouts,
-            warnings: audit.warnings,
+            layouts: check.layouts,
+            warnings: check.warnings,
             ..Input::default()
         };
-        self.evidence.not_collected.extend(audit.not_collected);
-        parsed.extend(audit.links.into_iter().map(|member| Parsed {
+        self.evidence.not_collected.extend(check.not_collected);
+        parsed.extend(check.links.into_iter().map(|member| ParsedFile {
             member,
             sha256: None,
             facts: Vec::new(),
             warning: None,
         }));
-        let on_disks = disks::collect(&mut parsed, &mut wounds, &mut input, &mut self.evidence);
+        let on_disks = disks::collect(&mut parsed, &mut damaged, &mut input, &mut self.evidence);
         self.evidence
             .lists
-            .extend(lists::in_input(&parsed, &wounds));
-        self.note_wounds(&wounds, &input);
+            .extend(lists::in_input(&parsed, &damaged));
+        self.note_damage(&damaged, &input);
 
         let mut facts = parsed.iter().flat_map(|parsed| &parsed.facts);
-        let obfuscated = facts.any(|fact| matches!(fact, Fact::Obfuscated));
+        let obfuscated = facts.any(|fact| matches!(fact, FileFact::Obfuscated));
         if obfuscated {
             input.layouts.push("obfuscated by must-gather-clean".into());
         }
-        for Parsed {
+        for ParsedFile {
             member,
             facts,
             warning,
@@ -77,12 +77,13 @@ impl Assembly {
             if !facts.is_empty() {
                 input.layouts.extend(member.claim.layout.map(str::to_owned));
             }
-            if audit.roots.iter().any(|root| member.path.starts_with(root)) {
+            if check.roots.iter().any(|root| member.path.starts_with(root)) {
                 self.bundled.insert(member.shown.clone());
             }
-            let is_evidence = |fact: &Fact| !matches!(fact, Fact::Manifest(_) | Fact::Settled(_));
+            let is_evidence =
+                |fact: &FileFact| !matches!(fact, FileFact::Manifest(_) | FileFact::Settled(_));
             let is_managed = on_disks.contains(&member.path);
-            let mattered = is_managed || facts.iter().any(is_evidence);
+            let was_used = is_managed || facts.iter().any(is_evidence);
             for fact in facts {
                 // A node's files are counted together, as its disk.
                 if !matches!(member.claim.role, Role::Host { .. }) {
@@ -93,7 +94,7 @@ impl Assembly {
                 }
                 self.fact(fact, &member.shown);
             }
-            if mattered {
+            if was_used {
                 self.keep(member, is_managed, &input);
             }
         }
@@ -102,12 +103,12 @@ impl Assembly {
         self.evidence.inputs.push(input);
     }
 
-    /// A bundle gets each wound as an item that failed, so that its lists reach as far as its inputs' did.
-    fn note_wounds(&mut self, wounds: &Wounds, input: &Input) {
-        for wound in wounds.iter() {
-            self.evidence.damage.push(wound.damage());
+    /// A bundle records each damaged path as a failed item, so that an incomplete list is still known to be incomplete.
+    fn note_damage(&mut self, damaged: &DamagedPaths, input: &Input) {
+        for it in damaged.iter() {
+            self.evidence.damage.push(it.damage());
             let content = Content::Failed("it could not be read to its end".into());
-            self.keep_item(&wound.path, content, false, input);
+            self.keep_item(&it.path, content, false, input);
         }
     }
 
@@ -115,7 +116,7 @@ impl Assembly {
         if !matches!(member.content, Content::File { .. } | Content::Link(_)) {
             return;
         }
-        // In the bundle nobody names the file, so its path has to give it the role that it had.
+        // Nobody names a file inside a bundle, so its path must give it the same role as before.
         let changes_role = layouts::claim(&member.path, false).role != member.claim.role;
         let path = if member.named && changes_role {
             "/saved.txt".to_owned()
@@ -140,25 +141,28 @@ impl Assembly {
         });
     }
 
-    fn fact(&mut self, fact: Fact, file: &str) {
+    fn fact(&mut self, fact: FileFact, file: &str) {
         let evidence = &mut self.evidence;
         match fact {
-            Fact::Object(object) => self.object(object),
-            Fact::Config(config) => evidence.configs.push(config),
-            Fact::Token(token) => evidence.tokens.push(token),
-            Fact::Ignition(config) => evidence.ignitions.push((file.to_owned(), config)),
-            Fact::Pointer(config) => evidence.pointers.push((file.to_owned(), config)),
-            Fact::Pasted(paste) => self.pasted(paste, file),
-            Fact::Settled(settled) => self.settled.push(settled),
-            Fact::Gathered(time) => self.stated_times.push(time),
-            Fact::Manifest(manifest) => self.stated_times.extend(times_of(manifest)),
-            Fact::LayeredImage(image) => drop(self.layered_images.insert(image)),
-            Fact::List(_) | Fact::InOwnFiles(_) | Fact::Node(_) | Fact::Obfuscated => {}
+            FileFact::Object(object) => self.object(object),
+            FileFact::Config(config) => evidence.configs.push(config),
+            FileFact::Token(token) => evidence.tokens.push(token),
+            FileFact::Ignition(config) => evidence.ignitions.push((file.to_owned(), config)),
+            FileFact::Pointer(config) => evidence.pointers.push((file.to_owned(), config)),
+            FileFact::Pasted(paste) => self.pasted(paste, file),
+            FileFact::Settled(settled) => self.settled.push(settled),
+            FileFact::Gathered(time) => self.stated_times.push(time),
+            FileFact::Manifest(manifest) => self.stated_times.extend(times_of(manifest)),
+            FileFact::LayeredImage(image) => drop(self.layered_images.insert(image)),
+            FileFact::List(_)
+            | FileFact::InOwnFiles(_)
+            | FileFact::Node(_)
+            | FileFact::Obfuscated => {}
         }
     }
 
     fn pasted(&mut self, paste: Paste, file: &str) {
-        self.evidence.said.extend(paste.said);
+        self.evidence.said.extend(paste.messages);
         self.evidence.listings.extend(paste.listings);
         for value in paste.objects {
             if let Some(object) = objects::pasted(value, file) {
@@ -167,7 +171,7 @@ impl Assembly {
         }
     }
 
-    fn identify(&mut self, fact: &Fact, member: &Member) {
+    fn identify(&mut self, fact: &FileFact, member: &Member) {
         for (what, value) in identity::of(fact, &member.claim.role) {
             let values = self.evidence.identities.entry(what).or_default();
             values
@@ -180,16 +184,16 @@ impl Assembly {
         let key = (object.namespace().to_owned(), object.name().to_owned());
         let of_kind = self.evidence.objects.entry((object.kind, object.side));
         match of_kind.or_default().entry(key) {
-            Entry::Vacant(place) => {
-                place.insert(object);
+            Entry::Vacant(entry) => {
+                entry.insert(object);
             }
-            Entry::Occupied(place) => copies::keep_best(place.into_mut(), object, &self.bundled),
+            Entry::Occupied(entry) => copies::keep_best(entry.into_mut(), object, &self.bundled),
         }
     }
 
     pub fn finish(mut self) -> (Evidence, Vec<Item>) {
         let evidence = &mut self.evidence;
-        // What the render read settles what it read: other copies of the manifests may have changed since.
+        // Trust the files that the render read: other copies of the manifests may have changed since.
         if evidence
             .all(Side::Bootstrap, Kind::MACHINE_CONFIG)
             .any(|source| source.provenance == Provenance::Read)
@@ -242,7 +246,7 @@ fn times_of(manifest: Manifest) -> impl Iterator<Item = Timestamp> {
 }
 
 /// Adds a fact to what the report says was found in an input.
-fn count(fact: &Fact, input: &mut Input) {
+fn count(fact: &FileFact, input: &mut Input) {
     let side = |is_cluster| if is_cluster { "cluster" } else { "bootstrap" };
     let mut add = |what: &str, number: usize| {
         if number > 0 {
@@ -250,7 +254,7 @@ fn count(fact: &Fact, input: &mut Input) {
         }
     };
     match fact {
-        Fact::Object(object) => {
+        FileFact::Object(object) => {
             let side = side(object.side == Side::Cluster);
             // Two kinds are called Node.
             let kind = match object.kind {
@@ -259,21 +263,24 @@ fn count(fact: &Fact, input: &mut Input) {
             };
             add(&format!("{kind} ({side})"), 1);
         }
-        Fact::Config(config) => {
+        FileFact::Config(config) => {
             let side = side(config.origin == Origin::Cluster);
             add(&format!("rendered config ({side})"), 1);
         }
-        Fact::Token(_) => add("NodePool config", 1),
-        Fact::Ignition(_) => add("Ignition config", 1),
-        Fact::Pointer(_) => add("pointer config", 1),
-        Fact::Pasted(paste) => {
-            let said = paste.said.iter().filter_map(|said| said.message.config());
+        FileFact::Token(_) => add("NodePool config", 1),
+        FileFact::Ignition(_) => add("Ignition config", 1),
+        FileFact::Pointer(_) => add("pointer config", 1),
+        FileFact::Pasted(paste) => {
+            let in_messages = paste
+                .messages
+                .iter()
+                .filter_map(|found| found.message.config());
             let rows = paste.listings.iter().flat_map(|table| &table.configs);
-            let names = said.chain(rows.map(|row| row.name.as_str()));
+            let names = in_messages.chain(rows.map(|row| row.name.as_str()));
             let rendered: BTreeSet<_> =
                 names.filter(|name| name::pool_of(name).is_some()).collect();
             add("rendered name in text", rendered.len());
-            add("message in text", paste.said.len());
+            add("message in text", paste.messages.len());
             add("object in text", paste.objects.len());
             add("table of configs", paste.listings.len());
         }

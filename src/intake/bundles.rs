@@ -1,9 +1,9 @@
-//! bootdrift's own bundles: the manifest is checked, and what was settled before redaction is taken over.
+//! Checks a bundle against its manifest, and reads the results that were recorded before redaction.
 
 use std::collections::HashMap;
 
-use super::damage::Wounds;
-use super::facts::{Fact, Parsed};
+use super::damage::DamagedPaths;
+use super::facts::{FileFact, ParsedFile};
 use super::layouts::{self, Role};
 use super::walk::Member;
 use crate::evidence::{Config, Evidence, Origin, Settled, Verified};
@@ -13,37 +13,37 @@ use mco::name::Checksum;
 /// The folder under which a bundle that was made from other inputs keeps their files.
 pub const INPUTS: &str = "inputs/";
 
-/// What the manifests among an input's members say of it.
+/// The result of checking an input against the bundle manifests in it.
 #[derive(Default)]
-pub struct Audit {
+pub struct BundleCheck {
     /// The folders that are bundles.
     pub roots: Vec<String>,
     pub layouts: Vec<String>,
     pub warnings: Vec<String>,
-    pub wounds: Wounds,
+    pub damaged: DamagedPaths,
     pub not_collected: Vec<(String, String)>,
     /// A bundle records symbolic links in its manifest only.
     pub links: Vec<Member>,
 }
 
 /// Checks the members against every manifest among them.
-pub fn audit(parsed: &[Parsed]) -> Audit {
+pub fn check(parsed: &[ParsedFile]) -> BundleCheck {
     let digests: HashMap<_, _> = parsed
         .iter()
         .map(|parsed| (parsed.member.path.as_str(), parsed.sha256.as_deref()))
         .collect();
-    let mut audit = Audit::default();
-    for Parsed { member, facts, .. } in parsed {
+    let mut check = BundleCheck::default();
+    for ParsedFile { member, facts, .. } in parsed {
         for fact in facts {
-            if let Fact::Manifest(manifest) = fact {
-                audit.manifest(manifest, member);
+            if let FileFact::Manifest(manifest) = fact {
+                check.manifest(manifest, member);
                 for item in &manifest.items {
-                    audit.item(item, manifest, member, &digests);
+                    check.item(item, manifest, member, &digests);
                 }
             }
         }
     }
-    audit
+    check
 }
 
 /// The path and the shown path of something in the bundle whose manifest is `holder`.
@@ -58,7 +58,7 @@ fn beside(holder: &Member, item: &str) -> (String, String) {
     )
 }
 
-impl Audit {
+impl BundleCheck {
     fn manifest(&mut self, manifest: &Manifest, holder: &Member) {
         let (root, shown_root) = beside(holder, "");
         self.layouts.push(if manifest.redacted {
@@ -68,10 +68,10 @@ impl Audit {
         });
         if let Some(converted) = &manifest.converted {
             self.warnings.extend(converted.unreadable.iter().cloned());
-            // The first bundles say that files were unreadable, but not where they lay.
-            let says_where = |item: &Entry| item.failed && item.path.starts_with(INPUTS);
-            if !converted.unreadable.is_empty() && !manifest.items.iter().any(says_where) {
-                self.wounds.add(&root, &shown_root);
+            // Old bundles say that files were unreadable, but not where they were.
+            let has_path = |item: &Entry| item.failed && item.path.starts_with(INPUTS);
+            if !converted.unreadable.is_empty() && !manifest.items.iter().any(has_path) {
+                self.damaged.add(&root, &shown_root);
             }
         }
         self.roots.push(root);
@@ -91,7 +91,7 @@ impl Audit {
                 let (path, shown) = beside(holder, &source.name);
                 self.warnings
                     .push(format!("{shown}: it was read only in part"));
-                self.wounds.add(&path, &shown);
+                self.damaged.add(&path, &shown);
             }
         }
     }
@@ -107,20 +107,20 @@ impl Audit {
         let claim = layouts::claim(&path, false);
         let would_be_read = claim.role.is_expected()
             || (claim.role == Role::Unknown && layouts::is_manifest_name(&path));
-        let fault = match (item.sha256.as_deref(), digests.get(path.as_str())) {
+        let problem = match (item.sha256.as_deref(), digests.get(path.as_str())) {
             (Some(_), None) if would_be_read => Some("in the manifest, but not in the bundle"),
             (Some(stated), Some(Some(actual))) if stated != *actual => {
                 Some("changed since it was gathered")
             }
             _ => None,
         };
-        if let Some(fault) = fault {
-            self.warnings.push(format!("{shown}: {fault}"));
-            self.wounds.add(&path, &shown);
+        if let Some(problem) = problem {
+            self.warnings.push(format!("{shown}: {problem}"));
+            self.damaged.add(&path, &shown);
         }
 
         if item.failed && item.path.starts_with(INPUTS) {
-            self.wounds.add(&path, &shown);
+            self.damaged.add(&path, &shown);
         } else if item.failed {
             let mut sources = manifest.sources.iter();
             let with_its_source =
@@ -167,7 +167,7 @@ pub fn settled(evidence: &Evidence) -> Settled {
     }
 }
 
-/// Gives back the record of checksums.
+/// Adds a bundle's recorded results to the evidence. Returns its recorded checksums.
 pub fn apply(settled: Settled, evidence: &mut Evidence) -> Vec<Verified> {
     let recovered = settled
         .recovered

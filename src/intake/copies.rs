@@ -8,28 +8,28 @@ use serde_json::Value;
 use super::objects;
 use crate::evidence::{Object, Provenance};
 use common::json::Json;
-use mco::api::Resource;
+use mco::api::{Condition, Resource};
 use mco::masks;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Clarity {
+enum Redaction {
     /// Another tool removed values.
     Withheld,
-    /// Its secrets are stand-ins, which can still be compared.
-    StandIns,
+    /// Its secrets are redaction markers, which can still be compared.
+    Markers,
     Clear,
 }
 
-/// Prefers what the render read, then the newer, then the less redacted. Last comes a copy in one of the `bundled`
-/// files, whose stand-ins compare with the rest of its bundle.
+/// Prefers what the render read, then the newer copy, then the less redacted one. In a tie it prefers a copy in one of
+/// the `bundled` files, whose markers can be compared with the rest of that bundle.
 pub fn keep_best(kept: &mut Object, other: Object, bundled: &BTreeSet<String>) {
     if kept.provenance == Provenance::Pasted && other.provenance == Provenance::Pasted {
         fill_in(&mut kept.value, other.value);
-        kept.said = objects::said_by(kept.kind, kept.side, &kept.value);
+        kept.said = objects::messages_of(kept.kind, kept.side, &kept.value);
         return;
     }
     let rank = |object: &Object| (object.provenance, object.revision());
-    let usefulness = |object: &Object| (clarity(object), bundled.contains(&object.file));
+    let usefulness = |object: &Object| (redaction(object), bundled.contains(&object.file));
     let order = rank(&other).cmp(&rank(kept)).then_with(|| {
         if other.value == kept.value {
             Ordering::Equal
@@ -58,11 +58,11 @@ fn fill_in(kept: &mut Value, other: Value) {
 }
 
 fn has_messages(conditions: &Value) -> bool {
-    let mut conditions = conditions.list("").iter();
-    conditions.any(|condition| !condition.text("message").is_empty())
+    let mut conditions = conditions.list("").iter().map(Condition);
+    conditions.any(|condition| !condition.message().is_empty())
 }
 
-fn clarity(object: &Object) -> Clarity {
+fn redaction(object: &Object) -> Redaction {
     let text = object.value.to_string();
     let mut keys = object.value.members("data");
     let is_withheld = keys.any(|(key, _)| object.data_text(key).is_none())
@@ -70,10 +70,10 @@ fn clarity(object: &Object) -> Clarity {
         || text.contains("\"files\":null")
         || masks::has_foreign_mask(&text);
     if is_withheld {
-        Clarity::Withheld
+        Redaction::Withheld
     } else if masks::has_marker(&text) {
-        Clarity::StandIns
+        Redaction::Markers
     } else {
-        Clarity::Clear
+        Redaction::Clear
     }
 }

@@ -1,54 +1,54 @@
-//! Where one input could not be read, so that each fault weakens only what lay there.
+//! The paths in one input that could not be read. Each one affects only what was stored there.
 
 use super::layouts::{self, Role};
 use crate::evidence::{Damage, Held, Provenance, Side};
 
 /// A file, a folder or an archive that could not be read to its end.
-pub struct Wound {
-    /// As members' paths are.
+pub struct DamagedPath {
+    /// In the same form as `Member::path`.
     pub path: String,
     pub shown: String,
 }
 
 #[derive(Default)]
-pub struct Wounds(Vec<Wound>);
+pub struct DamagedPaths(Vec<DamagedPath>);
 
-impl Wounds {
+impl DamagedPaths {
     pub fn add(&mut self, path: &str, shown: &str) {
-        self.0.push(Wound {
+        self.0.push(DamagedPath {
             path: path.trim_end_matches('/').to_owned(),
             shown: shown.to_owned(),
         });
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Wound> {
+    pub fn iter(&self) -> impl Iterator<Item = &DamagedPath> {
         self.0.iter()
     }
 
     pub fn is_at(&self, path: &str) -> bool {
-        self.iter().any(|wound| wound.path == path)
+        self.iter().any(|it| it.path == path)
     }
 
-    /// Whether a folder may lack files: a wound is inside it, or it is inside a wounded archive.
-    pub fn touch(&self, folder: &str) -> bool {
+    /// Whether a folder may be missing files: it contains a damaged path, or is inside a damaged archive.
+    pub fn affect(&self, folder: &str) -> bool {
         !self.below(folder).is_empty()
     }
 
-    /// The wounded paths inside a folder, from that folder on. "" if the folder itself may be cut short.
+    /// The damaged paths inside a folder, relative to it. "" if the folder itself may be cut short.
     pub fn below(&self, folder: &str) -> Vec<String> {
         let mut paths = Vec::new();
-        for wound in self.iter() {
-            if inside(folder, &wound.path).is_some() {
+        for it in self.iter() {
+            if inside(folder, &it.path).is_some() {
                 paths.push(String::new());
-            } else if let Some(path) = inside(&wound.path, folder) {
+            } else if let Some(path) = inside(&it.path, folder) {
                 paths.push(path.to_owned());
             }
         }
         paths
     }
 
-    pub fn cost(&self, held: Held) -> bool {
-        self.iter().any(|wound| wound.held() == held)
+    pub fn include(&self, held: Held) -> bool {
+        self.iter().any(|it| it.held() == held)
     }
 }
 
@@ -58,7 +58,7 @@ fn inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     (rest.is_empty() || rest.starts_with('/')).then_some(rest)
 }
 
-impl Wound {
+impl DamagedPath {
     pub fn damage(&self) -> Damage {
         Damage {
             file: self.shown.clone(),

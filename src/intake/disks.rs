@@ -1,9 +1,9 @@
-//! Tells whose disk each host file is on. That is known only once the whole input has been seen.
+//! Finds the disk that each host file belongs to. That is known only after the complete input has been read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::damage::Wounds;
-use super::facts::{Fact, NodeFact, Parsed};
+use super::damage::DamagedPaths;
+use super::facts::{FileFact, NodeFact, ParsedFile};
 use super::layouts::{self, HostFile, Role};
 use crate::evidence::{Config, Disk, DiskFile, Evidence, Input};
 use gather::bundle::Content;
@@ -12,12 +12,12 @@ const HOSTNAME: &str = "/etc/hostname";
 
 type ByRoot = BTreeMap<String, Disk>;
 
-/// Adds the input's disks to `evidence`. Gives the paths of the members that were used.
+/// Adds the input's disks to `evidence`. Returns the paths of the members that were used.
 ///
-/// It also adds the members' wounds, because a fault in a file that merely lies on a host is none.
+/// It also records which members are damaged, because an error in an unrelated file on a host does not count.
 pub fn collect(
-    parsed: &mut [Parsed],
-    wounds: &mut Wounds,
+    parsed: &mut [ParsedFile],
+    damaged: &mut DamagedPaths,
     input: &mut Input,
     evidence: &mut Evidence,
 ) -> BTreeSet<String> {
@@ -29,10 +29,10 @@ pub fn collect(
 
     for parsed in parsed.iter_mut() {
         let member = &parsed.member;
-        let place = split_at_host(&member.path, |root| {
+        let on_host = split_at_host(&member.path, |root| {
             is_host(root) || node_roots.contains(root)
         });
-        let on_bootstrap_host = match (&member.claim.role, place) {
+        let on_bootstrap_host = match (&member.claim.role, on_host) {
             (
                 Role::Host {
                     file: HostFile::Bootstrap(path),
@@ -49,12 +49,12 @@ pub fn collect(
             evidence.bootstrap_files.insert(path.into(), bytes.into());
             used.insert(member.path.clone());
         }
-        if let Some((root, path)) = place {
+        if let Some((root, path)) = on_host {
             if let Some(disk) = disks.get_mut(root) {
                 disk.files
                     .insert(usual_path(path), file_of(&member.content));
             }
-            // A manifest that merely lies on a host is neither side's object.
+            // A manifest that only happens to be on a host belongs to neither side.
             let is_saved_there = path.starts_with("/home/") || path.ends_with("/image-references");
             if member.claim.role == Role::Unknown && !is_saved_there {
                 parsed.facts.clear();
@@ -62,21 +62,21 @@ pub fn collect(
             }
         }
         if parsed.warning.is_some() {
-            wounds.add(&member.path, &member.shown);
+            damaged.add(&member.path, &member.shown);
         }
     }
 
-    let may_lack_pods = |path: &String| {
+    let may_miss_pods = |path: &String| {
         let folder = layouts::folder_of(path);
         let pods = path.rfind("/manifests/").map_or(folder, |at| &path[..at]);
-        wounds.touch(pods)
+        damaged.affect(pods)
     };
-    evidence.bootstrap_files_damaged |= used.iter().any(may_lack_pods);
+    evidence.bootstrap_files_damaged |= used.iter().any(may_miss_pods);
 
     let mut finished = Vec::new();
     for (root, mut disk) in disks {
         disk.name = name_of(&disk, &root);
-        disk.unread = wounds.below(&root);
+        disk.unread = damaged.below(&root);
         if !disk.files.is_empty()
             && let Some(config) = config_of(&disk, parsed, evidence)
         {
@@ -93,10 +93,10 @@ pub fn collect(
     used
 }
 
-/// The folders that hold a daemon's files, each with what those files say.
-fn node_disks(parsed: &[Parsed]) -> ByRoot {
+/// The folders that contain a daemon's files, each with what those files say.
+fn node_disks(parsed: &[ParsedFile]) -> ByRoot {
     let mut disks = ByRoot::new();
-    for Parsed { member, facts, .. } in parsed {
+    for ParsedFile { member, facts, .. } in parsed {
         if let Role::Host { root, file } = &member.claim.role {
             let disk = disks.entry(root.clone()).or_default();
             disk.has_daemon_folder |= *file == HostFile::Annotations
@@ -108,8 +108,8 @@ fn node_disks(parsed: &[Parsed]) -> ByRoot {
     disks
 }
 
-fn bootstrap_roots(parsed: &[Parsed]) -> BTreeSet<String> {
-    let root_of = |parsed: &Parsed| {
+fn bootstrap_roots(parsed: &[ParsedFile]) -> BTreeSet<String> {
+    let root_of = |parsed: &ParsedFile| {
         let markers = ["/etc/mcc/bootstrap/", "/etc/mcs/bootstrap/"];
         let (root, _) = markers
             .iter()
@@ -119,7 +119,7 @@ fn bootstrap_roots(parsed: &[Parsed]) -> BTreeSet<String> {
     parsed.iter().filter_map(root_of).collect()
 }
 
-/// A member's path as the folder of a host and the path on that host.
+/// Splits a member's path into the folder of a host and the path on that host.
 fn split_at_host(path: &str, is_host: impl Fn(&str) -> bool) -> Option<(&str, &str)> {
     if !layouts::is_disk_path(path) {
         return None;
@@ -181,31 +181,35 @@ fn name_of(disk: &Disk, root: &str) -> String {
 }
 
 /// The config that a disk should match, from this input or an earlier one.
-fn config_of<'a>(disk: &Disk, parsed: &'a [Parsed], evidence: &'a Evidence) -> Option<&'a Config> {
+fn config_of<'a>(
+    disk: &Disk,
+    parsed: &'a [ParsedFile],
+    evidence: &'a Evidence,
+) -> Option<&'a Config> {
     let name = disk.config()?;
     let mut facts = parsed.iter().flat_map(|parsed| &parsed.facts);
     let here = facts.find_map(|fact| match fact {
-        Fact::Config(config) if config.name == name => Some(config),
+        FileFact::Config(config) if config.name == name => Some(config),
         _ => None,
     });
     here.or_else(|| evidence.config(name))
 }
 
-fn note(disk: &mut Disk, fact: &Fact) {
+fn note(disk: &mut Disk, fact: &FileFact) {
     match fact {
-        Fact::Node(NodeFact::Born(name)) => disk.born = Some(name.clone()),
-        // The newest convention's path sorts first.
-        Fact::Node(NodeFact::Current(name, whole)) => {
-            disk.current.get_or_insert((name.clone(), *whole));
+        FileFact::Node(NodeFact::FirstConfig(name)) => disk.born = Some(name.clone()),
+        // The path that newer releases use sorts first.
+        FileFact::Node(NodeFact::Current(name, complete)) => {
+            disk.current.get_or_insert((name.clone(), *complete));
         }
-        Fact::Node(NodeFact::Hostname(name)) => disk.hostname = Some(name.clone()),
-        Fact::Node(NodeFact::Forced) => disk.forced = true,
-        Fact::Node(NodeFact::Cmdline(line)) => disk.cmdline = Some(line.clone()),
-        Fact::Node(NodeFact::OsImage(image)) => {
+        FileFact::Node(NodeFact::Hostname(name)) => disk.hostname = Some(name.clone()),
+        FileFact::Node(NodeFact::Forced) => disk.forced = true,
+        FileFact::Node(NodeFact::Cmdline(line)) => disk.cmdline = Some(line.clone()),
+        FileFact::Node(NodeFact::OsImage(image)) => {
             disk.os_image = Some(image.clone()).filter(|image| !image.is_empty())
         }
-        Fact::Node(NodeFact::Survey(survey)) => disk.survey = Some(survey.clone()),
-        Fact::Node(NodeFact::Selective) => disk.selective = true,
+        FileFact::Node(NodeFact::Survey(survey)) => disk.survey = Some(survey.clone()),
+        FileFact::Node(NodeFact::Selective) => disk.selective = true,
         _ => {}
     }
 }

@@ -1,18 +1,18 @@
-//! What one member of an input can tell.
+//! The facts that can be read from one member of an input.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::walk::Member;
-use crate::evidence::{Config, Object, Settled, Token, WholeList};
+use crate::evidence::{CompleteList, Config, Object, Settled, Token};
 use crate::paste::Paste;
 use gather::bundle::{Manifest, Survey};
 
-pub enum Fact {
+pub enum FileFact {
     Object(Object),
     Config(Config),
-    /// The member holds a list, from its first item to its last.
-    List(WholeList),
+    /// The member contains a list, from its first item to its last.
+    List(CompleteList),
     /// These rendered configs belong to that list, and are in other members.
     InOwnFiles(Vec<String>),
     Token(Token),
@@ -30,8 +30,8 @@ pub enum Fact {
 }
 
 pub enum NodeFact {
-    Born(String),
-    /// The name, and whether the config is whole.
+    FirstConfig(String),
+    /// The name, and whether the config is complete.
     Current(String, bool),
     Forced,
     Cmdline(String),
@@ -41,12 +41,12 @@ pub enum NodeFact {
     Selective,
 }
 
-pub struct Parsed {
+pub struct ParsedFile {
     /// Its contents are emptied unless they are needed later.
     pub member: Member,
-    /// Of the contents as stored, for a bundle's manifest to be checked against.
+    /// The checksum of the contents as stored, to compare with a bundle's manifest.
     pub sha256: Option<String>,
-    /// Those found before a fault still count.
-    pub facts: Vec<Fact>,
+    /// Facts that were found before an error still count.
+    pub facts: Vec<FileFact>,
     pub warning: Option<String>,
 }

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::install_dir::{File, ON_BOOTSTRAP, state};
 use super::layouts::{self, Role};
 use super::walk::Member;
 use common::json::Json;
 use gather::bundle::Content;
+use gather::install_dir::{File, ON_BOOTSTRAP, state};
 use mco::view::{self, Body};
 
 pub fn is_config(document: &Value) -> bool {
@@ -30,7 +30,7 @@ pub fn is_bootstrap(config: &Value) -> bool {
 pub fn members(config: &Value, outer: &Member) -> Vec<Member> {
     let member = |file: &Value| {
         let content = || match view::contents(&file["contents"]) {
-            Body::Bytes(bytes) => Content::File { bytes, mode: None },
+            Body::Bytes(bytes) => Content::of_bytes(bytes),
             Body::Unknown(reason) => Content::Failed(reason),
         };
         inside(outer, file.text("path"), content)
@@ -45,7 +45,7 @@ pub fn members_of_state(state: &Value, outer: &Member) -> Vec<Member> {
         return members(config, outer);
     }
     let member = |File { path, bytes }| {
-        let content = || Content::File { bytes, mode: None };
+        let content = || Content::of_bytes(bytes);
         inside(outer, &format!("{ON_BOOTSTRAP}{path}"), content)
     };
     let files = state::extra_manifests(state);

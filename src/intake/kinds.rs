@@ -1,4 +1,4 @@
-//! Telling from a name or a text whether it is about a kind that bootdrift reads.
+//! Decides from a name or a text whether it is about a kind that bootdrift reads.
 
 use std::sync::LazyLock;
 
@@ -21,7 +21,11 @@ pub fn is_group(group: &str) -> bool {
     Kind::all().any(|kind| kind.group == group)
 }
 
-/// Whether the start of a long text is that of saved objects rather than of a log.
+pub fn is_platform_namespace(namespace: &str) -> bool {
+    namespace.starts_with("openshift") || namespace.starts_with("kube-")
+}
+
+/// Whether a long text starts like saved objects, and not like a log.
 pub fn opens_with_objects(start: &str) -> bool {
     start.lines().take(20).any(opens_objects)
 }

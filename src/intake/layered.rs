@@ -9,25 +9,25 @@ use serde_json::Value;
 use super::bundles::spec_digest;
 use crate::evidence::{Config, Evidence, Origin, Side, Verified};
 use common::json::Json;
-use mco::api::{Annotation, Resource};
+use mco::api::{Annotation, ConfigSpec, MachineConfig, Resource};
 use mco::kind::Kind;
 use mco::name::{self, Checksum};
 use mco::release::{Release, Spec, fact};
 
 const IMAGE: &str = "osImageURL";
 
-/// Gives each such copy its own image back, where that makes its checksum hold. Where none does, the copy's checksum
-/// is unknown, and it gets the image of the cluster's config so that the two do not differ in it.
+/// Puts the original image back into each such copy, if its checksum then matches. If no image matches, the checksum is
+/// unknown, and the copy gets the image of the cluster's config so that the image is not reported as a change.
 pub fn put_own_images_back(
     evidence: &mut Evidence,
     verified: &[Verified],
-    born_with: &BTreeSet<String>,
+    first_images: &BTreeSet<String>,
 ) {
-    let is_in_doubt =
+    let is_unverified =
         |config: &Config| config.origin == Origin::Node && config.checksum != Checksum::Ok;
     for at in 0..evidence.configs.len() {
         let served = &evidence.configs[at];
-        if !is_in_doubt(served) || !may_be_rewritten(evidence, served) {
+        if !is_unverified(served) || !may_be_rewritten(evidence, served) {
             continue;
         }
         let images = base_images(evidence, served);
@@ -38,14 +38,14 @@ pub fn put_own_images_back(
             evidence.configs[at] = as_rendered;
             continue;
         }
-        // With the config itself to compare, another image would have been found above.
+        // If the original config is in the input, a different image would have been found above.
         let differs_elsewhere = evidence
             .config(&served.name)
             .is_some_and(|best| best.checksum == Checksum::Ok && !served.redacted);
-        let image = served.spec().text(IMAGE);
+        let image = os_image(served);
         if !differs_elsewhere
             && !images.iter().any(|base| base == image)
-            && is_layered(evidence, served, born_with)
+            && is_layered(evidence, served, first_images)
         {
             let mut copy = images
                 .first()
@@ -62,14 +62,15 @@ fn may_be_rewritten(evidence: &Evidence, served: &Config) -> bool {
     match evidence.release() {
         Some(release) => release.has(fact::SERVES_LAYERED_IMAGE),
         None => {
-            let version = Spec::parse(served.spec().text("config.ignition.version"));
+            let version = Spec::parse(ConfigSpec(served.spec()).ignition_version());
             let mut possible = Release::rendering(version).into_iter();
             possible.any(|release| release.has(fact::SERVES_LAYERED_IMAGE))
         }
     }
 }
 
-/// The images that the config could have been rendered with. That of the pool's first config in the cluster comes first.
+/// The images that the config could have been rendered with. The image of the pool's first config in the cluster comes
+/// first.
 fn base_images(evidence: &Evidence, served: &Config) -> Vec<String> {
     let mut configs: Vec<_> = evidence.configs.iter().collect();
     configs.retain(|config| config.origin != Origin::Node || config.checksum == Checksum::Ok);
@@ -80,13 +81,10 @@ fn base_images(evidence: &Evidence, served: &Config) -> Vec<String> {
             config.created(),
         )
     });
-    let all = |kind| {
-        evidence
-            .all(Side::Cluster, kind)
-            .chain(evidence.all(Side::Bootstrap, kind))
-    };
-    let rendered = configs.into_iter().map(|config| config.spec().text(IMAGE));
-    let of_sources = all(Kind::MACHINE_CONFIG).map(|source| source.value["spec"].text(IMAGE));
+    let all = |kind| evidence.on_both_sides(kind);
+    let rendered = configs.into_iter().map(os_image);
+    let of_sources =
+        all(Kind::MACHINE_CONFIG).map(|source| MachineConfig(&source.value).spec().os_image());
     let of_release =
         all(Kind::CONTROLLER_CONFIG).map(|it| it.value.text("spec.baseOSContainerImage"));
     let images = rendered
@@ -96,13 +94,17 @@ fn base_images(evidence: &Evidence, served: &Config) -> Vec<String> {
     images.unique().map(str::to_owned).collect()
 }
 
+fn os_image(config: &Config) -> &str {
+    ConfigSpec(config.spec()).os_image()
+}
+
 fn with_image(served: &Config, image: &str) -> Config {
     let mut copy = served.clone();
     common::json::set(&mut copy.object, &["spec", IMAGE], Some(image.into()));
     copy
 }
 
-/// The copy with `image`, if its checksum then holds, or held before it was redacted.
+/// The copy with `image`, if its checksum then matches, or matched before it was redacted.
 fn confirmed(served: &Config, image: &str, verified: &[Verified]) -> Option<Config> {
     let copy = with_image(served, image);
     let holds = if copy.redacted {
@@ -121,8 +123,8 @@ fn confirmed(served: &Config, image: &str, verified: &[Verified]) -> Option<Conf
 }
 
 /// Whether the copy's image was built in the cluster, as far as the evidence shows.
-fn is_layered(evidence: &Evidence, served: &Config, born_with: &BTreeSet<String>) -> bool {
-    let image = served.spec().text(IMAGE);
+fn is_layered(evidence: &Evidence, served: &Config, first_images: &BTreeSet<String>) -> bool {
+    let image = os_image(served);
     let mut nodes = evidence.all(Side::Cluster, Kind::NODE);
     let runs_it = nodes.any(|node| {
         [Annotation::CurrentImage, Annotation::DesiredImage]
@@ -131,7 +133,7 @@ fn is_layered(evidence: &Evidence, served: &Config, born_with: &BTreeSet<String>
     });
     let mut builds = evidence.all(Side::Cluster, Kind::MACHINE_OS_CONFIG);
     let is_built = builds.any(|config| config.value.text("status.currentImagePullSpec") == image);
-    let is_stated = born_with.contains(image) || runs_it || is_built;
+    let is_stated = first_images.contains(image) || runs_it || is_built;
     !image.is_empty()
         && (is_stated || (evidence.release().is_some() && is_from_elsewhere(served.spec())))
 }

@@ -1,22 +1,22 @@
-//! Which lists of objects are whole: a `List` document, a must-gather's folder of one kind, bootstrap's manifests.
+//! Finds the complete lists of objects: a `List` document, a must-gather's folder of one kind, bootstrap's manifests.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::damage::Wounds;
-use super::facts::{Fact, Parsed};
+use super::damage::DamagedPaths;
+use super::facts::{FileFact, ParsedFile};
 use super::layouts::{self, Role};
 use super::objects;
 use super::walk::Member;
-use crate::evidence::{Held, Origin, Provenance, Side, WholeList};
+use crate::evidence::{CompleteList, Held, Origin, Provenance, Side};
 use common::words::count;
 use mco::api::Resource;
 use mco::kind::Kind;
 use mco::name::is_first_source;
 
 /// The cluster's lists in one document, which was read to its end.
-pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {
+pub fn in_document(document: &Value, member: &Member) -> Vec<CompleteList> {
     let Some(items) = document.as_array().or(document["items"].as_array()) else {
         return Vec::new();
     };
@@ -24,7 +24,7 @@ pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {
     let stated = stated.and_then(|name| Kind::find(document.api_version(), name));
     if items.is_empty() {
         let kind = stated.or_else(|| layouts::kind_named_by(&member.path));
-        return Vec::from_iter(kind.and_then(|kind| whole(kind, "", &[])));
+        return Vec::from_iter(kind.and_then(|kind| complete(kind, "", &[])));
     }
     let mut by_kind: BTreeMap<(Kind, &str), Vec<&Value>> = BTreeMap::new();
     for item in items {
@@ -38,74 +38,75 @@ pub fn in_document(document: &Value, member: &Member) -> Vec<WholeList> {
     }
     by_kind
         .into_iter()
-        .filter_map(|((kind, namespace), items)| whole(kind, namespace, &items))
+        .filter_map(|((kind, namespace), items)| complete(kind, namespace, &items))
         .collect()
 }
 
-/// A list is cut short if it names rendered configs in other files, and the input lacks one. Else it is as new as they.
-pub fn join_own_files(parsed: &mut [Parsed]) {
+/// A list can refer to rendered configs in other files. If one is missing, the list is cut short. Otherwise the list
+/// gets their newest revision.
+pub fn join_own_files(parsed: &mut [ParsedFile]) {
     let facts = parsed.iter().flat_map(|parsed| &parsed.facts);
     let revisions: BTreeMap<String, Option<u64>> = facts
         .filter_map(|fact| match fact {
-            Fact::Config(config) if config.origin == Origin::Cluster => {
+            FileFact::Config(config) if config.origin == Origin::Cluster => {
                 let revision = config.object.revision();
                 Some((config.name.clone(), revision))
             }
             _ => None,
         })
         .collect();
-    for Parsed { facts, warning, .. } in parsed {
-        let Some(Fact::InOwnFiles(names)) = facts.last() else {
+    for ParsedFile { facts, warning, .. } in parsed {
+        let Some(FileFact::InOwnFiles(names)) = facts.last() else {
             continue;
         };
-        let lacking = names
+        let missing = names
             .iter()
             .filter(|name| !revisions.contains_key(*name))
             .count();
-        if lacking > 0 {
-            let lacking = count(lacking, "rendered config");
+        if missing > 0 {
+            let missing = count(missing, "rendered config");
             *warning = Some(format!(
-                "the list is cut short: the folder of the same name lacks {lacking}"
+                "the list is cut short: the folder of the same name is missing {missing}"
             ));
         }
         let newest = names.iter().filter_map(|name| *revisions.get(name)?).max();
         for fact in facts {
-            if let Fact::List(list) = fact {
+            if let FileFact::List(list) = fact {
                 list.revision = list.revision.max(newest);
             }
         }
     }
 }
 
-/// Every whole list of one input.
-pub fn in_input(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
+/// Every complete list of one input.
+pub fn in_input(parsed: &[ParsedFile], damaged: &DamagedPaths) -> Vec<CompleteList> {
     let mut lists = Vec::new();
-    for Parsed { member, facts, .. } in parsed {
+    for ParsedFile { member, facts, .. } in parsed {
         for fact in facts {
-            if let Fact::List(list) = fact
-                && !wounds.is_at(&member.path)
+            if let FileFact::List(list) = fact
+                && !damaged.is_at(&member.path)
             {
                 lists.push(list.clone());
             }
         }
     }
-    lists.extend(in_folders(parsed, wounds));
-    lists.extend(of_bootstrap(parsed, wounds));
+    lists.extend(in_folders(parsed, damaged));
+    lists.extend(of_bootstrap(parsed, damaged));
     lists
 }
 
 /// must-gather's `cluster-scoped-resources/<group>/<plural>/`.
-fn in_folders(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
+fn in_folders(parsed: &[ParsedFile], damaged: &DamagedPaths) -> Vec<CompleteList> {
     let mut by_folder: BTreeMap<(&str, Kind), Vec<&Value>> = BTreeMap::new();
-    for Parsed { member, facts, .. } in parsed {
+    for ParsedFile { member, facts, .. } in parsed {
         let folder = layouts::folder_of(&member.path);
         if member.named || !folder.contains("/cluster-scoped-resources/") {
             continue;
         }
         for fact in facts {
             let (kind, value) = match fact {
-                Fact::Object(object) => (object.kind, &object.value),
-                Fact::Config(config) => (Kind::MACHINE_CONFIG, &config.object),
+                FileFact::Object(object) => (object.kind, &object.value),
+                FileFact::Config(config) => (Kind::MACHINE_CONFIG, &config.object),
                 _ => continue,
             };
             if layouts::file_name(folder) == kind.plural {
@@ -115,15 +116,15 @@ fn in_folders(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
     }
     by_folder
         .into_iter()
-        .filter(|((folder, _), _)| !wounds.touch(folder))
-        .filter_map(|((_, kind), items)| whole(kind, "", &items))
+        .filter(|((folder, _), _)| !damaged.affect(folder))
+        .filter_map(|((_, kind), items)| complete(kind, "", &items))
         .collect()
 }
 
-/// Bootstrap's folder of manifests holds every kind at once. It is known by an object that it always has.
-fn of_bootstrap(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
+/// Bootstrap's folder of manifests contains every kind. It is recognised by an object that it always has.
+fn of_bootstrap(parsed: &[ParsedFile], damaged: &DamagedPaths) -> Vec<CompleteList> {
     let mut best = None;
-    for Parsed { member, facts, .. } in parsed {
+    for ParsedFile { member, facts, .. } in parsed {
         let Role::Objects {
             side: Side::Bootstrap,
             provenance: provenance @ (Provenance::Read | Provenance::Manifest),
@@ -132,21 +133,21 @@ fn of_bootstrap(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
         else {
             continue;
         };
-        let is_landmark = |fact: &Fact| {
-            matches!(fact, Fact::Object(object)
+        let is_always_there = |fact: &FileFact| {
+            matches!(fact, FileFact::Object(object)
                 if [Kind::CONTROLLER_CONFIG, Kind::INFRASTRUCTURE].contains(&object.kind))
         };
-        if facts.iter().any(is_landmark) && !wounds.touch(layouts::folder_of(&member.path)) {
+        if facts.iter().any(is_always_there) && !damaged.affect(layouts::folder_of(&member.path)) {
             best = best.max(Some(provenance));
         }
     }
-    if best.is_none() || wounds.cost(Held::BootstrapManifests) {
+    if best.is_none() || damaged.include(Held::BootstrapManifests) {
         return Vec::new();
     }
     // The installer's log bundle leaves Secrets out.
     Kind::all()
         .filter(|kind| *kind != Kind::SECRET || best == Some(Provenance::Read))
-        .map(|kind| WholeList {
+        .map(|kind| CompleteList {
             side: Side::Bootstrap,
             kind,
             namespace: String::new(),
@@ -155,14 +156,14 @@ fn of_bootstrap(parsed: &[Parsed], wounds: &Wounds) -> Vec<WholeList> {
         .collect()
 }
 
-/// Nothing for MachineConfigs that were picked by name: all of them include the operator's own `00-<pool>`.
-fn whole(kind: Kind, namespace: &str, items: &[&Value]) -> Option<WholeList> {
+/// None for MachineConfigs that were picked by name: a complete list includes the operator's own `00-<pool>`.
+fn complete(kind: Kind, namespace: &str, items: &[&Value]) -> Option<CompleteList> {
     let is_first = |item: &&Value| is_first_source(item.name());
     if kind == Kind::MACHINE_CONFIG && !items.is_empty() && !items.iter().any(is_first) {
         return None;
     }
     let revisions = items.iter().filter_map(|item| item.revision());
-    Some(WholeList {
+    Some(CompleteList {
         side: Side::Cluster,
         kind,
         namespace: namespace.to_owned(),

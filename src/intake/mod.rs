@@ -1,11 +1,10 @@
 //! Recognises every input layout and builds `Evidence`.
 //!
-//! `walk` streams an input and picks members by name through `layouts`. `parse` turns each into facts, on all
-//! cores, while the walk goes on. `assemble` puts the facts together, with how far they reach: `lists` says
-//! which lists are whole, and `damage` where an input could not be read.
+//! `walk` streams an input and picks its files ("members") by name through `layouts`. `parse` turns each into facts, on
+//! all cores, while the walk goes on. `assemble` puts the facts together. `lists` says which lists are complete, and
+//! `damage` says where an input could not be read.
 
 mod assemble;
-mod bulk;
 mod bundles;
 mod copies;
 mod damage;
@@ -21,8 +20,9 @@ mod lists;
 mod mentions;
 mod node_files;
 mod objects;
+mod parallel;
 mod parse;
-mod room;
+mod slim;
 mod tokens;
 pub mod unpack;
 mod walk;
@@ -37,14 +37,14 @@ use crate::evidence::{Evidence, LIVE_CLUSTER, STANDARD_INPUT};
 use assemble::Assembly;
 use gather::bundle::{Bundle, Item};
 pub use gather::install_dir;
-use room::Room;
+use parallel::Parsers;
 
 #[cfg(test)]
 pub fn read(paths: &[PathBuf]) -> Result<Evidence> {
     Ok(read_keeping(paths, false)?.0)
 }
 
-/// Reads folders, archives and files; `-` is standard input. With `keep`, also gives the files that mattered, as they were.
+/// Reads folders, archives and files; `-` is standard input. With `keep`, also returns the files that were used.
 pub fn read_keeping(paths: &[PathBuf], keep: bool) -> Result<(Evidence, Vec<Item>)> {
     read_with(paths, None, keep)
 }
@@ -56,9 +56,9 @@ pub fn read_with(
     keep: bool,
 ) -> Result<(Evidence, Vec<Item>)> {
     let mut assembly = Assembly::default();
-    let room = Room::new(keep);
+    let parsers = Parsers::new(keep);
     if let Some(bundle) = live {
-        let members = room.parsed(|walker| walker.bundle(bundle))?;
+        let members = parsers.run(|walker| walker.bundle(bundle))?;
         assembly.add(LIVE_CLUSTER.into(), false, members);
     }
     for path in paths {
@@ -67,7 +67,7 @@ pub fn read_with(
         } else {
             path.display().to_string()
         };
-        let members = room.parsed(|walker| walker.input(path))?;
+        let members = parsers.run(|walker| walker.input(path))?;
         assembly.add(name, path.is_dir(), members);
     }
     let (evidence, kept) = assembly.finish();
@@ -77,7 +77,7 @@ pub fn read_with(
             .iter()
             .map(|input| match input.warnings.as_slice() {
                 [] => format!(
-                    "{}: holds no MachineConfig, pool, Node, node file, table or message of the operator",
+                    "{}: contains no MachineConfig, pool, Node, node file, table or operator message",
                     input.path
                 ),
                 warnings => common::words::some_of(warnings, 5),
@@ -96,7 +96,7 @@ pub fn read_bundle(bundle: &Bundle) -> Result<Evidence> {
     assembly.add(
         bundle.name(),
         false,
-        Room::unbounded().parsed(|walker| walker.bundle(bundle))?,
+        Parsers::unbounded().run(|walker| walker.bundle(bundle))?,
     );
     Ok(assembly.finish().0)
 }

@@ -4,17 +4,18 @@ use anyhow::{Context, Result, anyhow};
 use regex::regex;
 use serde_json::Value;
 
-use super::facts::{Fact, NodeFact};
+use super::facts::{FileFact, NodeFact};
 use super::layouts::HostFile;
 use crate::evidence::{Config, Origin};
 use common::json::Json;
+use mco::api::Annotation;
 use mco::document;
 use mco::name;
 
 /// The encapsulated config that the installer puts on the bootstrap host, only to switch FIPS on or off.
 const FIPS_STUB: &str = "bootstrap-fips";
 
-pub fn read(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) -> Result<()> {
+pub fn read(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<FileFact>) -> Result<()> {
     let fact = match file {
         HostFile::Bootstrap(_) => return Ok(()),
         HostFile::Served | HostFile::Current | HostFile::Encapsulated => {
@@ -30,42 +31,42 @@ pub fn read(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) -> 
         }
         HostFile::Annotations => {
             let annotations = document::first(text)?;
-            let image = annotations[format!("{}currentImage", mco::PREFIX)].as_str();
-            facts.extend(image.map(|image| Fact::LayeredImage(image.to_owned())));
-            let name = annotations[format!("{}currentConfig", mco::PREFIX)].as_str();
-            NodeFact::Born(name.context("names no config")?.to_owned())
+            let image = annotations[Annotation::CurrentImage.key()].as_str();
+            facts.extend(image.map(|image| FileFact::LayeredImage(image.to_owned())));
+            let name = annotations[Annotation::CurrentConfig.key()].as_str();
+            NodeFact::FirstConfig(name.context("does not name a config")?.to_owned())
         }
         HostFile::OsStatus => NodeFact::OsImage(booted_image(&document::first(text)?)?),
     };
-    facts.push(Fact::Node(fact));
+    facts.push(FileFact::Node(fact));
     Ok(())
 }
 
-fn config(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<Fact>) -> Result<()> {
+fn config(file: &HostFile, text: &str, shown: &str, facts: &mut Vec<FileFact>) -> Result<()> {
     let config = match document::first(text) {
         Ok(config) => config,
         Err(error) => {
-            // must-gather may cut the served config short, but the name stands at its top.
+            // must-gather may cut the served config short, but the name is at its top.
             if *file == HostFile::Served
                 && let Some(found) = regex!(r#""name": *"(rendered-[a-z0-9.-]+)""#).captures(text)
             {
-                facts.push(Fact::Node(NodeFact::Born(found[1].to_owned())));
+                facts.push(FileFact::Node(NodeFact::FirstConfig(found[1].to_owned())));
             }
             return Err(error);
         }
     };
     let name = config["metadata"]["name"].as_str();
-    let name = name.context("holds no MachineConfig")?.to_owned();
+    let name = name.context("contains no MachineConfig")?.to_owned();
     if name == FIPS_STUB {
         return Ok(());
     }
-    let is_whole = *file != HostFile::Encapsulated && !mco::is_stub(&config["spec"]);
-    if is_whole && name::pool_of(&name).is_some() {
-        facts.push(Fact::Config(Config::new(config, Origin::Node, shown)));
+    let is_complete = *file != HostFile::Encapsulated && !mco::is_stub(&config["spec"]);
+    if is_complete && name::pool_of(&name).is_some() {
+        facts.push(FileFact::Config(Config::new(config, Origin::Node, shown)));
     }
-    facts.push(Fact::Node(match file {
-        HostFile::Current => NodeFact::Current(name, is_whole),
-        _ => NodeFact::Born(name),
+    facts.push(FileFact::Node(match file {
+        HostFile::Current => NodeFact::Current(name, is_complete),
+        _ => NodeFact::FirstConfig(name),
     }));
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::kinds;
 use super::layouts::Role;
 use crate::evidence::{Object, Provenance, Side};
 use crate::messages::{self, FoundMessage};
-use common::json::{Json, list_items};
+use common::json::{self, Json, list_items};
 use mco::api::Resource;
 use mco::kind::Kind;
 
@@ -14,7 +14,7 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// The objects in `document`, which may be a list.
 pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> {
-    // `oc adm release info -o json` holds the payload's image-references.
+    // `oc adm release info -o json` contains the payload's image-references.
     if document.text("references.kind") == Kind::IMAGE_STREAM.name {
         document = document["references"].take();
     }
@@ -29,13 +29,13 @@ pub fn in_document(mut document: Value, role: &Role, file: &str) -> Vec<Object> 
         .collect()
 }
 
-/// Where a layout does not tell an object's side, its contents do: only an API server gives out a `uid`.
+/// If the layout does not give an object's side, its contents decide: only an API server assigns a `uid`.
 pub fn side_of(kind: Kind, value: &Value, role: &Role) -> Side {
     if let Role::Objects { side, .. } = role {
         return *side;
     }
-    let has = |field| !value["metadata"].text(field).is_empty();
-    if kind == Kind::NODE || has("uid") || has("resourceVersion") {
+    let has_revision = !value.text("metadata.resourceVersion").is_empty();
+    if kind == Kind::NODE || !value.uid().is_empty() || has_revision {
         Side::Cluster
     } else {
         Side::Bootstrap
@@ -71,13 +71,13 @@ fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
         side,
         provenance,
         file: file.to_owned(),
-        said: said_by(kind, side, &value),
+        said: messages_of(kind, side, &value),
         applied_keys,
         value,
     })
 }
 
-/// An object that was read off pasted text.
+/// An object that was read from pasted text.
 pub fn pasted(value: Value, file: &str) -> Option<Object> {
     let kind = Kind::of(&value)?;
     Some(Object {
@@ -85,20 +85,21 @@ pub fn pasted(value: Value, file: &str) -> Option<Object> {
         side: Side::Cluster,
         provenance: Provenance::Pasted,
         file: file.to_owned(),
-        said: said_by(kind, Side::Cluster, &value),
+        said: messages_of(kind, Side::Cluster, &value),
         applied_keys: Value::Null,
         value,
     })
 }
 
-/// Nodes, pools and the ClusterOperator are read for their messages once, so that the verdict deals in names.
-pub fn said_by(kind: Kind, side: Side, value: &Value) -> Vec<FoundMessage> {
+/// The messages of Nodes, pools and the ClusterOperator are parsed once, here. The verdict needs only the config names
+/// in them.
+pub fn messages_of(kind: Kind, side: Side, value: &Value) -> Vec<FoundMessage> {
     if side != Side::Cluster || ![Kind::NODE, Kind::POOL, Kind::CLUSTER_OPERATOR].contains(&kind) {
         return Vec::new();
     }
-    let mut said = messages::in_object(value);
-    said.retain_mut(|said| said.text_mut().is_none());
-    said
+    let mut found = messages::in_object(value);
+    found.retain_mut(|found| found.text_mut().is_none());
+    found
 }
 
 fn matters(kind: Kind, value: &Value) -> bool {
@@ -123,11 +124,7 @@ fn matters(kind: Kind, value: &Value) -> bool {
         Kind::CLUSTER_OPERATOR => name == "machine-config",
         Kind::FEATURE_GATE | Kind::NODE_CONFIG | Kind::API_SERVER => name == "cluster",
         Kind::IMAGE_STREAM => namespace.is_empty(),
-        Kind::DEPLOYMENT => {
-            !namespace.is_empty()
-                && !namespace.starts_with("openshift")
-                && !namespace.starts_with("kube-")
-        }
+        Kind::DEPLOYMENT => !namespace.is_empty() && !kinds::is_platform_namespace(namespace),
         _ => true,
     }
 }
@@ -141,28 +138,17 @@ fn applied_keys(object: &Value) -> Value {
                 .collect(),
         )
     }
-    let applied = object["metadata"]["annotations"][LAST_APPLIED].text("");
+    let applied = object.annotations()[LAST_APPLIED].text("");
     serde_json::from_str(applied).map_or(Value::Null, |applied| keys_of(&applied))
 }
 
-/// Drops the parts that are large and say nothing to a diagnosis.
+/// Drops the large parts that no diagnosis needs.
 fn drop_bulk(value: &mut Value) {
-    let mut remove = |pointer, key: &str| {
-        value
-            .pointer_mut(pointer)
-            .and_then(Value::as_object_mut)
-            .map(|map| map.remove(key))
-    };
-    remove("/status", "images");
-    remove("/metadata/annotations", LAST_APPLIED);
-    for manager in value
-        .pointer_mut("/metadata/managedFields")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
-    {
-        manager
-            .as_object_mut()
-            .map(|manager| manager.remove("fieldsV1"));
+    json::set(value, &["status", "images"], None);
+    json::set(value, &["metadata", "annotations", LAST_APPLIED], None);
+    if let Some(Value::Array(managers)) = value.pointer_mut("/metadata/managedFields") {
+        for manager in managers {
+            json::set(manager, &["fieldsV1"], None);
+        }
     }
 }

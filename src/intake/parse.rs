@@ -1,36 +1,35 @@
-//! One member in, its facts out.
+//! Reads the facts of one member.
 
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::documents::{self, Found};
-use super::facts::{Fact, Parsed};
-use super::install_dir::state;
-use super::layouts::{self, Claim, HostFile, Role};
+use super::documents::{self, FileContents};
+use super::facts::{FileFact, ParsedFile};
+use super::layouts::{self, HostFile, LayoutClaim, Role};
 use super::walk::Member;
-use super::{bulk, kinds, node_files};
+use super::{kinds, node_files, slim};
 use crate::evidence::Side;
 use crate::messages::records;
 use crate::paste;
 use common::json::Json;
 use common::limits;
 use gather::bundle::{self, Content};
+use gather::install_dir::state;
 use mco::document;
 
-/// How far down a file its objects may begin, for the text above them to be read.
+/// Text above a file's objects is read if the objects start within this many lines.
 const LINES_ABOVE: usize = 1000;
 
 /// The member's own facts, and then those of the members inside it. With `keep`, its contents stay for a bundle.
-pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
-    let sha256 = digest(&member);
-    if member.claim.layout == Some(layouts::MUST_GATHER)
-        && let Content::File { bytes, .. } = &mut member.content
-        && let Some(slim) = bulk::without(&member.path, bytes)
-    {
-        *bytes = slim;
-    }
-    let mut found = Found::default();
+pub fn member(mut member: Member, keep: bool) -> Vec<ParsedFile> {
+    // Only excerpts of a log are here, so its checksum cannot be checked.
+    let stored = member
+        .content
+        .bytes()
+        .filter(|_| member.claim.role != Role::Log);
+    let sha256 = stored.map(bundle::sha256);
+    let mut found = FileContents::default();
     let warning = match &member.content {
         Content::File { bytes, .. } => {
             let result = read(&member, bytes, &mut found);
@@ -40,7 +39,7 @@ pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
         Content::Compressed(_) | Content::Link(_) | Content::NotThere(_) => None,
     };
     trim_contents(&mut member, &found.facts, keep);
-    let mut parsed = vec![Parsed {
+    let mut parsed = vec![ParsedFile {
         member,
         sha256,
         facts: found.facts,
@@ -52,19 +51,13 @@ pub fn member(mut member: Member, keep: bool) -> Vec<Parsed> {
     parsed
 }
 
-/// Nothing for a log, of which only excerpts are here, or for a member that no bundle's manifest can list.
-fn digest(member: &Member) -> Option<String> {
-    let of_must_gather = member.claim.layout == Some(layouts::MUST_GATHER)
-        || member.path.contains("/machine_config_ondisk/");
-    let is_foreign = of_must_gather && !member.path.contains("/inputs/");
-    if is_foreign || member.claim.role == Role::Log {
-        return None;
-    }
-    member.content.bytes().map(bundle::sha256)
-}
-
-/// Frees the contents, unless a bundle is to hold them or a check reads them as a host's file.
-fn trim_contents(member: &mut Member, facts: &[Fact], keep: bool) {
+/// Frees the contents, unless a bundle needs them or a check reads them as a host's file.
+fn trim_contents(member: &mut Member, facts: &[FileFact], keep: bool) {
+    let replacement = match facts {
+        _ if !keep => None,
+        [FileFact::Pasted(paste)] => Some(paste.to_text()),
+        _ => slim::yaml(member, facts),
+    };
     let Content::File { bytes, .. } = &mut member.content else {
         return;
     };
@@ -77,22 +70,22 @@ fn trim_contents(member: &mut Member, facts: &[Fact], keep: bool) {
     );
     let is_host_file = (of_bootstrap_host || layouts::is_disk_path(&member.path))
         && bytes.len() <= limits::DISK_FILE_BYTES;
-    match facts {
-        [Fact::Pasted(paste)] if keep => *bytes = paste.to_text().into_bytes(),
-        [_, ..] if keep => {}
-        _ if is_host_file => {}
-        _ => member.content = Content::NotThere("not kept".into()),
+    let is_needed = is_host_file || (keep && !facts.is_empty());
+    if let Some(text) = replacement {
+        *bytes = text.into_bytes();
+    } else if !is_needed {
+        member.content = Content::NotThere("not kept".into());
     }
 }
 
-fn read(member: &Member, bytes: &[u8], found: &mut Found) -> Result<()> {
+fn read(member: &Member, bytes: &[u8], found: &mut FileContents) -> Result<()> {
     let text = || document::decode(bytes);
     match &member.claim.role {
         Role::Skip | Role::Disk => {}
         Role::Withheld => bail!("a sanitizer replaced the whole file"),
-        Role::Watermark => found.facts.push(Fact::Obfuscated),
+        Role::Watermark => found.facts.push(FileFact::Obfuscated),
         Role::Log => found.facts.extend(pasted(&text())),
-        Role::Timestamp => found.facts.extend(time_of(&text()).map(Fact::Gathered)),
+        Role::Timestamp => found.facts.extend(time_of(&text()).map(FileFact::Gathered)),
         Role::Host { file, .. } => {
             node_files::read(file, &text(), &member.shown, &mut found.facts)?;
         }
@@ -102,9 +95,9 @@ fn read(member: &Member, bytes: &[u8], found: &mut Found) -> Result<()> {
     Ok(())
 }
 
-fn pasted(text: &str) -> Option<Fact> {
+fn pasted(text: &str) -> Option<FileFact> {
     let paste = paste::read(text);
-    (!paste.is_empty()).then_some(Fact::Pasted(paste))
+    (!paste.is_empty()).then_some(FileFact::Pasted(paste))
 }
 
 /// From must-gather's `2026-01-15 10:00:00.123 +0000 UTC`.
@@ -113,7 +106,7 @@ fn time_of(text: &str) -> Option<Timestamp> {
     format!("{time}Z").parse().ok()
 }
 
-fn objects_or_pasted(member: &Member, text: &str, found: &mut Found) -> Result<()> {
+fn objects_or_pasted(member: &Member, text: &str, found: &mut FileContents) -> Result<()> {
     let result = objects(member, text, found);
     if layouts::is_installers_json(&member.path) {
         return result;
@@ -130,7 +123,8 @@ fn objects_or_pasted(member: &Member, text: &str, found: &mut Found) -> Result<(
         return result;
     };
     found.facts.push(fact);
-    // Pasted text is not YAML, and need not be. A broken list also shows messages, and its fault has to be told.
+    // Pasted text is not YAML, which is no error. But a broken list also contains messages, and its error must be
+    // reported.
     let is_broken_list = (document::is_json(text) && !records::is_logged(text.as_bytes()))
         || text.starts_with("apiVersion:");
     if is_broken_list { result } else { Ok(()) }
@@ -149,20 +143,17 @@ fn text_around(member: &Member, text: &str) -> Option<Member> {
     (!paste.is_empty()).then(|| Member {
         path: format!("{}.around.txt", member.path),
         shown: member.shown.clone(),
-        claim: Claim {
+        claim: LayoutClaim {
             layout: None,
             role: Role::Log,
         },
         named: false,
-        content: Content::File {
-            bytes: paste.to_text().into_bytes(),
-            mode: None,
-        },
+        content: Content::of_bytes(paste.to_text().into_bytes()),
     })
 }
 
-/// Reads the objects in a file. One that should hold some and shows none may be broken.
-fn objects(member: &Member, text: &str, found: &mut Found) -> Result<()> {
+/// Reads the objects in a file. It is an error if a file should contain some and has none.
+fn objects(member: &Member, text: &str, found: &mut FileContents) -> Result<()> {
     let stem = layouts::stem(&member.path);
     let of_cluster = matches!(
         member.claim.role,
@@ -173,18 +164,18 @@ fn objects(member: &Member, text: &str, found: &mut Found) -> Result<()> {
     );
     let is_config = stem.starts_with("rendered-") && !member.named;
     let is_list = kinds::is_plural(None, stem);
-    let is_promised = member.named || of_cluster || is_config || is_list;
+    let is_expected = member.named || of_cluster || is_config || is_list;
     let is_installers = layouts::is_installers_json(&member.path);
     // What `oc get … > FILE` leaves when it fails.
     let is_saved = member.claim.role == Role::Unknown && layouts::is_manifest_name(&member.path);
-    let may_be_empty = !(is_promised || is_installers || is_saved);
+    let may_be_empty = !(is_expected || is_installers || is_saved);
     ensure!(may_be_empty || !text.trim().is_empty(), "the file is empty");
 
     let looks_structured = layouts::is_manifest_name(&member.path) || document::is_json(text);
     let is_state = layouts::file_name(&member.path) == state::NAME;
     let is_cut_json =
         is_saved && text.starts_with(['{', '[']) && !text.trim_end().ends_with(['}', ']']);
-    let is_worth_parsing = (is_promised && looks_structured)
+    let is_worth_parsing = (is_expected && looks_structured)
         || is_installers
         || is_cut_json
         || kinds::mentioned_in(text);
@@ -194,7 +185,7 @@ fn objects(member: &Member, text: &str, found: &mut Found) -> Result<()> {
     let documents = document::parse_saved(text)?;
     ensure!(
         !is_state || documents.iter().any(has_assets),
-        "holds none of the installer's state"
+        "contains none of the installer's state"
     );
     ensure!(
         !is_installers || documents.iter().any(Value::is_object),
@@ -203,8 +194,8 @@ fn objects(member: &Member, text: &str, found: &mut Found) -> Result<()> {
     let has_object = documents.iter().any(is_kubernetes);
     documents::read(documents, member, document::is_json(text), found)?;
     if found.is_empty() {
-        ensure!(!is_config, "holds no whole MachineConfig");
-        ensure!(!is_promised || has_object, "holds no Kubernetes object");
+        ensure!(!is_config, "contains no complete MachineConfig");
+        ensure!(!is_expected || has_object, "contains no Kubernetes object");
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! HyperShift's `token-<nodepool>-<version>` Secrets, which hold a NodePool's manifests and perhaps their render.
+//! HyperShift's `token-<nodepool>-<version>` Secrets, which contain a NodePool's manifests and perhaps their render.
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ pub fn is_token(object: &Object) -> bool {
     object.kind == Kind::SECRET && object.name().starts_with("token-")
 }
 
-/// Nothing if a collector removed the Secret's values.
+/// None if a collector removed the Secret's values.
 pub fn read(secret: &Object) -> Result<Option<Token>> {
     let documents = |key: &str| -> Result<Option<Vec<Value>>> {
         let Some(packed) = secret.data(key).filter(|packed| {
@@ -69,18 +69,18 @@ pub fn read(secret: &Object) -> Result<Option<Token>> {
     }))
 }
 
-/// A served Ignition config carries the whole rendered config as one of its files.
+/// A served Ignition config contains the complete rendered config as one of its files.
 fn spec_of(served: Value) -> Value {
     let file = served
         .list("storage.files")
         .iter()
         .find(|file| file["path"] == mco::SERVED_CONFIG);
-    let whole = file.and_then(|file| match view::contents(&file["contents"]) {
+    let complete = file.and_then(|file| match view::contents(&file["contents"]) {
         Body::Bytes(bytes) => serde_json::from_slice::<Value>(&bytes)
             .ok()?
             .get("spec")
             .cloned(),
         Body::Unknown(_) => None,
     });
-    whole.unwrap_or_else(|| json!({"config": mco::without_served_files(served)}))
+    complete.unwrap_or_else(|| json!({"config": mco::without_served_files(served)}))
 }

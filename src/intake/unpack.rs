@@ -1,4 +1,4 @@
-//! Compression and archive formats, told by their first bytes.
+//! Compression and archive formats, recognised by their first bytes.
 
 use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -51,7 +51,7 @@ pub fn decompress<'a>(format: Format, reader: &'a mut dyn Read) -> io::Result<im
         }
         _ => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
     };
-    // Inflating into a small buffer spends its time copying the window.
+    // With a small buffer, most of the time would go into copying the window.
     Ok(BufReader::with_capacity(
         512 << 10,
         Decoder {
@@ -101,7 +101,7 @@ impl Drop for Window {
     }
 }
 
-/// A reader that fails once its allowance is spent. The tar reader holds long names in memory whatever their size.
+/// A reader that fails once its allowance is used up. The tar reader keeps long names in memory, whatever their size.
 pub struct Metered<'a> {
     pub inner: &'a mut dyn Read,
     pub allowance: &'a Cell<usize>,

@@ -1,7 +1,7 @@
-//! The manifests that the bootstrap host has not created yet, by the journal of `bootkube.service`.
+//! The manifests that the bootstrap host has not created yet, according to the journal of `bootkube.service`.
 //!
 //! The wording follows `pkg/assets/create` of library-go. It tries all manifests that are left, lists the failures
-//! under `[#N] failed to create some manifests:`, and starts again. Every install fails so for a while.
+//! under `[#N] failed to create some manifests:`, and starts again. Every install has such failures for a while.
 
 use std::collections::BTreeMap;
 
@@ -10,17 +10,17 @@ use regex::{Captures, regex};
 use super::records::Record;
 use super::{Fault, FoundMessage, LONGEST_TEXT, Message, details, unwrap};
 
-/// Manifests that are followed at a time.
+/// The most manifests that are tracked at a time.
 const MOST: usize = 300;
 /// It pauses for 200 ms after each round, so a round's number gives the least time that has passed.
 const ROUNDS_A_SECOND: u32 = 5;
 /// For how long a failure may be part of a healthy install, in seconds.
-const PATIENCE: u32 = 5 * 60;
+const GRACE_SECONDS: u32 = 5 * 60;
 /// The same for a manifest that waits for one of OpenShift's own operators, which needs a control-plane node.
-const PATIENCE_WITH_OPENSHIFT: u32 = 10 * 60;
+const OPENSHIFT_GRACE_SECONDS: u32 = 10 * 60;
 const DAY: u32 = 24 * 60 * 60;
 
-/// Reasons that no retry changes.
+/// Errors that a retry cannot fix.
 const REFUSALS: [&str; 8] = [
     " is invalid",
     "cannot be handled as",
@@ -35,13 +35,13 @@ const REFUSALS: [&str; 8] = [
 #[derive(Default)]
 pub struct Bootkube {
     /// By file name.
-    failing: BTreeMap<String, Failure>,
+    failing: BTreeMap<String, FailingManifest>,
     round: u32,
-    /// The last failure that the journal got past.
+    /// The last failure that was resolved.
     solved: Option<String>,
 }
 
-struct Failure {
+struct FailingManifest {
     text: String,
     /// The round that last listed it.
     round: u32,
@@ -56,7 +56,7 @@ impl Bootkube {
         !self.failing.is_empty()
     }
 
-    /// Reads a record. Gives the offset in the whole text from which it is about manifests, if it is.
+    /// Reads a record. If it is about manifests, returns the offset in the full text where that part starts.
     pub fn read(&mut self, record: &Record) -> Option<usize> {
         let lines = regex!(
             r#"(?x-u)
@@ -96,7 +96,7 @@ impl Bootkube {
         }
     }
 
-    /// What the round before did not list has been created. A journal can hold each line twice.
+    /// A manifest that the previous round did not list has been created. A journal can have each line twice.
     fn start_round(&mut self, round: u32) {
         if round != self.round {
             let ended = std::mem::replace(&mut self.round, round);
@@ -116,7 +116,7 @@ impl Bootkube {
             .flatten()
             .fold(self.round / ROUNDS_A_SECOND, u32::max);
         let reason = unwrap::quoted(reason, LONGEST_TEXT);
-        let failure = Failure {
+        let failure = FailingManifest {
             text: format!("\"{file}\": {}", details::without_manifest(&reason)),
             round: self.round,
             since,
@@ -127,27 +127,27 @@ impl Bootkube {
         }
     }
 
-    pub fn into_said(self) -> impl Iterator<Item = FoundMessage> {
-        let said = |fault, text| FoundMessage::new(Message::Failed { fault, text });
+    pub fn into_messages(self) -> impl Iterator<Item = FoundMessage> {
+        let found = |fault, text| FoundMessage::new(Message::Failed { fault, text });
         let solved = self.solved.map(|text| FoundMessage {
             outdated: true,
-            ..said(Fault::ManifestPending, text)
+            ..found(Fault::ManifestPending, text)
         });
         let failing = self.failing.into_values();
-        let failing = failing.map(move |failure| said(failure.fault(), failure.text));
+        let failing = failing.map(move |failure| found(failure.fault(), failure.text));
         solved.into_iter().chain(failing)
     }
 }
 
-impl Failure {
+impl FailingManifest {
     fn fault(&self) -> Fault {
-        let patience = if waits_for_openshift(&self.text) {
-            PATIENCE_WITH_OPENSHIFT
+        let grace = if waits_for_openshift(&self.text) {
+            OPENSHIFT_GRACE_SECONDS
         } else {
-            PATIENCE
+            GRACE_SECONDS
         };
         let is_refused = REFUSALS.iter().any(|words| self.text.contains(words));
-        if is_refused || self.lasted >= patience {
+        if is_refused || self.lasted >= grace {
             Fault::Manifest
         } else {
             Fault::ManifestPending
@@ -160,10 +160,10 @@ pub fn manifest(text: &str) -> Option<&str> {
     Some(text.strip_prefix('"')?.split_once('"')?.0)
 }
 
-/// Whether a manifest lacks a kind or a namespace that is named like one of OpenShift's own.
+/// Whether a manifest needs a kind or a namespace that is named like one of OpenShift's own.
 pub fn waits_for_openshift(text: &str) -> bool {
-    let lacks_a_kind = text
+    let needs_a_kind = text
         .split_once("no matches for kind")
         .is_some_and(|(_, kind)| kind.contains(".openshift.io/"));
-    lacks_a_kind || text.contains("namespaces \"openshift-")
+    needs_a_kind || text.contains("namespaces \"openshift-")
 }

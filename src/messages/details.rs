@@ -1,8 +1,8 @@
-//! The names that a failure's text holds. They are read after redaction, from the one string that it went over.
+//! Extracts names from a failure's text. This happens after redaction, so only that one string needs redacting.
 
 use super::names;
 
-/// The word after a phrase, or all that stands in quotes there.
+/// The word after a phrase, or the quoted string there.
 pub fn after<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(phrase)?;
     let rest = rest.trim_start_matches([' ', ':']);
@@ -50,7 +50,7 @@ pub fn drained_node(text: &str) -> Option<&str> {
     (!node.contains(' ')).then_some(node.trim_matches('"'))
 }
 
-/// The kernel arguments that a node lacks.
+/// The kernel arguments that are missing on a node.
 pub fn kernel_arguments(text: &str) -> Option<&str> {
     let (_, rest) = text.split_once("kernel arguments: [")?;
     Some(rest.split_once(']')?.0)
@@ -75,7 +75,7 @@ pub fn tools_error(text: &str) -> Option<&str> {
     Some(error.trim()).filter(|error| !error.is_empty())
 }
 
-/// Whether it only says what a failed try has left behind, or that the tries have run out.
+/// Whether it only reports a side effect of a failed try, or that the retries have run out.
 pub fn is_left_by_a_retry(text: &str) -> bool {
     [
         "Old and new refs are equal",
@@ -92,13 +92,13 @@ pub fn configs(text: &str) -> impl Iterator<Item = &str> {
         .filter_map(|(at, _)| names::leading(&text[at..]))
 }
 
-/// A parser's error without the manifest that it goes on to quote, which may be a Secret.
+/// A parser's error without the manifest that it quotes, which may be a Secret.
 pub fn without_manifest(text: &str) -> &str {
     let ends = [" in '{", ", error found in #"].map(|quoting| text.find(quoting));
     &text[..ends.into_iter().flatten().min().unwrap_or(text.len())]
 }
 
-/// A mismatch's message up to the file's path. Some releases go on with the file's contents.
+/// A mismatch's message up to the file's path. Some releases add the file's contents.
 pub fn without_contents(text: &str) -> &str {
     let Some(path) = path(text) else {
         return text

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-/// Errors wrap one another, so one message can show several of these. The first in this order tells most.
+/// Errors wrap one another, so one message can show several of these. The first in this order is the most specific.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
 )]
@@ -46,7 +46,7 @@ pub enum Fault {
     ManifestPending,
     /// A config is not found, and its name cannot be read or is all that is known.
     MissingConfig,
-    /// A daemon gave a reason that is none of the above, or none.
+    /// A daemon gave some other reason, or no reason.
     Unknown,
     /// The operator has given up waiting.
     Operator,
@@ -85,7 +85,7 @@ impl Fault {
         )
     }
 
-    /// Whether it only passes on that something else is wrong.
+    /// Whether it only reports that something else is wrong.
     pub fn is_an_echo(self) -> bool {
         self >= Self::Operator
     }

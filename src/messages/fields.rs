@@ -4,15 +4,16 @@ use serde_json::Value;
 
 use super::{Fault, FoundMessage, LONGEST_TEXT, Message, in_text, unwrap};
 use common::json::Json;
-use mco::api::{Annotation, Resource};
+use mco::api::{Annotation, Condition, Node, NodeState, Pool, Resource};
 use mco::kind::{Kind, ObjectRef};
 use mco::name::pool_of;
 use mco::render::pools::Failed;
 
-/// Of a field. A pool repeats one reason for each of its nodes, and the first of them are enough.
+/// The most bytes that are read from a field. A pool repeats one reason for each node, and the first ones are enough.
 const LONGEST_FIELD: usize = 256 << 10;
 
-/// What a Node, a pool, a NodePool, the ClusterOperator, a KubeletConfig or a ContainerRuntimeConfig says of itself now.
+/// The current messages of a Node, a pool, a NodePool, the ClusterOperator, a KubeletConfig or a
+/// ContainerRuntimeConfig.
 pub fn in_object(object: &Value) -> Vec<FoundMessage> {
     match object.kind_name() {
         "Node" => in_node(object),
@@ -28,102 +29,99 @@ pub fn in_object(object: &Value) -> Vec<FoundMessage> {
 }
 
 fn in_node(node: &Value) -> Vec<FoundMessage> {
-    let annotation = |key| node.annotation(key);
-    let reason = annotation(Annotation::Reason);
-    let mut said = match annotation(Annotation::State) {
-        "Done" => Vec::new(),
-        "Unreconcilable" => in_reason(reason, Fault::Unreconcilable),
-        "Degraded" => in_reason(reason, Fault::Unknown),
+    let reason = node.annotation(Annotation::Reason);
+    let node = Node(node);
+    let mut found = match node.state() {
+        Some(NodeState::Done) => Vec::new(),
+        Some(NodeState::Unreconcilable) => in_reason(reason, Fault::Unreconcilable),
+        Some(NodeState::Degraded) => in_reason(reason, Fault::Unknown),
         // A fragment may show the reason without the state.
-        "" if !reason.is_empty() => in_reason(reason, Fault::Unknown),
-        // A daemon that is at work again keeps its last reason until it is done.
+        None if !reason.is_empty() => in_reason(reason, Fault::Unknown),
+        // A daemon that is working again keeps its last reason until it is done.
         _ => {
-            let mut said = in_field(reason);
-            said.retain(|said| said.failure().is_none());
-            said
+            let mut found = in_field(reason);
+            found.retain(|found| found.failure().is_none());
+            found
         }
     };
-    let pool = pool_of(annotation(Annotation::DesiredConfig))
-        .or(pool_of(annotation(Annotation::CurrentConfig)));
-    for said in &mut said {
-        said.node = Some(node.name().to_owned());
-        said.pool = said.pool.take().or(pool.map(str::to_owned));
+    let pool = pool_of(node.desired_config()).or(pool_of(node.current_config()));
+    for found in &mut found {
+        found.node = Some(node.name().to_owned());
+        found.pool = found.pool.take().or(pool.map(str::to_owned));
     }
-    said
+    found
 }
 
 fn in_pool(pool: &Value) -> Vec<FoundMessage> {
     let mut all = Vec::new();
-    for condition in pool.list("status.conditions") {
-        if condition["status"] != "True" {
-            continue;
-        }
-        let message = condition.text("message");
-        let said = match condition.text("type") {
+    for condition in pool.conditions().filter(|it| it.is_true()) {
+        let message = condition.message();
+        let found = match condition.kind() {
             "NodeDegraded" | "Degraded" => in_reason(message, Fault::PoolDegraded),
             "RenderDegraded" => in_reason(message, Fault::Render),
             "ImageBuildDegraded" | "BuildFailed" => vec![failed(Fault::ImageBuild, message)],
             "PinnedImageSetsDegraded" => vec![failed(Fault::PinnedImages, message)],
             // Early releases put the sentence in the reason.
-            _ => [in_field(message), in_field(condition.text("reason"))].concat(),
+            _ => [in_field(message), in_field(condition.reason())].concat(),
         };
-        all.extend(dated(said, condition));
+        all.extend(dated(found, condition));
     }
-    if pool["status"]["machineCount"] == 0 {
-        all.retain(|said| !matches!(said.message, Message::Completed(_)));
+    if Pool(pool).machine_count() == Some(0) {
+        all.retain(|found| !matches!(found.message, Message::Completed(_)));
     }
-    for said in &mut all {
-        said.pool = Some(pool.name().to_owned());
+    for found in &mut all {
+        found.pool = Some(pool.name().to_owned());
     }
     all
 }
 
 fn in_operator(operator: &Value) -> Vec<FoundMessage> {
     let mut all = Vec::new();
-    for condition in operator.list("status.conditions") {
-        let message = condition.text("message");
-        let mut said = in_field(message);
-        let is_degraded = condition["type"] == "Degraded" && condition["status"] == "True";
-        let says_so = said
+    for condition in operator.conditions() {
+        let message = condition.message();
+        let mut found = in_field(message);
+        let is_degraded = condition.kind() == "Degraded" && condition.is_true();
+        let says_so = found
             .iter()
-            .any(|said| matches!(said.failure(), Some((Fault::Operator, _))));
+            .any(|found| matches!(found.failure(), Some((Fault::Operator, _))));
         if is_degraded && !says_so {
-            said.push(failed(Fault::Operator, message));
+            found.push(failed(Fault::Operator, message));
         }
-        all.extend(dated(said, condition));
+        all.extend(dated(found, condition));
     }
     // It has a line for each pool, and the last error of its sync.
     for (key, line) in operator.members("status.extension") {
-        for mut said in in_field(line.text("")) {
+        for mut found in in_field(line.text("")) {
             if key != "lastSyncError" {
-                said.pool.get_or_insert_with(|| key.clone());
+                found.pool.get_or_insert_with(|| key.clone());
             }
-            all.push(said);
+            all.push(found);
         }
     }
     all
 }
 
-/// The condition in which a HyperShift NodePool says that its rollout in place has failed. Its status is False.
+/// The condition in which a HyperShift NodePool says that its in-place rollout has failed. Its status is False.
 pub fn failed_rollout(node_pool: &Value) -> Option<&Value> {
-    let mut conditions = node_pool.list("status.conditions").iter();
-    conditions.find(|condition| condition["reason"] == "InplaceUpgradeFailed")
+    let mut conditions = node_pool.conditions();
+    Some(
+        conditions
+            .find(|it| it.reason() == "InplaceUpgradeFailed")?
+            .0,
+    )
 }
 
 fn in_node_pool(node_pool: &Value) -> Vec<FoundMessage> {
-    let Some(condition) = failed_rollout(node_pool) else {
+    let Some(condition) = failed_rollout(node_pool).map(Condition) else {
         return Vec::new();
     };
-    dated(
-        in_reason(condition.text("message"), Fault::Unknown),
-        condition,
-    )
+    dated(in_reason(condition.message(), Fault::Unknown), condition)
 }
 
 /// The controller appends a condition at each change, so the last one counts.
 fn in_input(input: &Value, kind: Kind, fault: Fault) -> Vec<FoundMessage> {
     let reference = ObjectRef::new(kind, input.name());
-    match Failed::of(&reference, input).zip(input.list("status.conditions").last()) {
+    match Failed::of(&reference, input).zip(input.conditions().next_back()) {
         Some((failure, last)) => dated(vec![failed(fault, &failure.message)], last),
         None => Vec::new(),
     }
@@ -131,9 +129,6 @@ fn in_input(input: &Value, kind: Kind, fault: Fault) -> Vec<FoundMessage> {
 
 /// A field is one message, however many lines it has.
 fn in_field(text: &str) -> Vec<FoundMessage> {
-    if text.is_empty() {
-        return Vec::new();
-    }
     in_text(&one_line(text))
 }
 
@@ -141,21 +136,21 @@ fn one_line(text: &str) -> String {
     text[..text.floor_char_boundary(LONGEST_FIELD)].replace('\n', " ")
 }
 
-/// A field that is known to report a failure, which is `at_least` if its words tell no more.
+/// A field that is known to report a failure. The class is `at_least`, unless the text shows a more specific one.
 fn in_reason(text: &str, at_least: Fault) -> Vec<FoundMessage> {
-    let mut said = in_text(&format!("Marking Degraded due to: {}", one_line(text)));
-    for said in &mut said {
-        if let Message::Failed { fault, .. } = &mut said.message
-            && said.node.is_none()
+    let mut found = in_text(&format!("Marking Degraded due to: {}", one_line(text)));
+    for found in &mut found {
+        if let Message::Failed { fault, .. } = &mut found.message
+            && found.node.is_none()
             && (*fault == Fault::Unknown || at_least < *fault)
         {
             *fault = at_least;
         }
     }
-    if !said.iter().any(|said| said.message.is_complaint()) {
-        said.push(failed(at_least, text));
+    if !found.iter().any(|found| found.message.is_problem()) {
+        found.push(failed(at_least, text));
     }
-    said
+    found
 }
 
 fn failed(fault: Fault, text: &str) -> FoundMessage {
@@ -163,8 +158,8 @@ fn failed(fault: Fault, text: &str) -> FoundMessage {
     FoundMessage::new(Message::Failed { fault, text })
 }
 
-fn dated(mut said: Vec<FoundMessage>, condition: &Value) -> Vec<FoundMessage> {
-    let time = condition.text("lastTransitionTime").parse().ok();
-    said.iter_mut().for_each(|said| said.time = time);
-    said
+fn dated(mut found: Vec<FoundMessage>, condition: Condition) -> Vec<FoundMessage> {
+    let time = condition.since().parse().ok();
+    found.iter_mut().for_each(|found| found.time = time);
+    found
 }

@@ -1,10 +1,10 @@
 //! Finds messages in text.
 
 use super::bootkube::Bootkube;
-use super::history::History;
+use super::history::MessageHistory;
 use super::passage::{self, Passage};
-use super::phrases::{self, Cue, Hit};
-use super::records::{self, Record, Shape};
+use super::phrases::{self, Hit, PhraseKind};
+use super::records::{self, Record, RecordKind};
 use super::squeezed::Squeezed;
 use super::{Fault, FoundMessage, Message, details, names};
 use mco::name::pool_of;
@@ -18,10 +18,10 @@ pub fn in_text(text: &str) -> Vec<FoundMessage> {
 /// Reads a text piece by piece, in bounded memory. Pieces end between records.
 #[derive(Default)]
 pub struct Finder {
-    history: History,
+    history: MessageHistory,
     bootkube: Bootkube,
     /// The node whose daemon's log is being read.
-    speaker: Option<String>,
+    daemon_node: Option<String>,
     /// That daemon has not yet finished its first sync.
     bootstrapping: bool,
 }
@@ -35,53 +35,53 @@ impl Finder {
             let own = rest.partition_point(|hit| squeezed.origin(hit.start) < record.end());
             let (mut own, later) = rest.split_at(own);
             rest = later;
-            if matches!(record.shape, Shape::Command(_) | Shape::Fence) {
+            if matches!(record.kind, RecordKind::Command(_) | RecordKind::Fence) {
                 self.start_log(None);
             }
-            let may_be_bootkube =
-                self.bootkube.has_failures() || own.iter().any(|hit| hit.cue == Cue::Bootkube);
+            let may_be_bootkube = self.bootkube.has_failures()
+                || own.iter().any(|hit| hit.kind == PhraseKind::Bootkube);
             if may_be_bootkube && let Some(start) = self.bootkube.read(&record) {
                 own = &own[..own.partition_point(|hit| squeezed.origin(hit.start) < start)];
             }
-            if own.iter().any(|hit| hit.cue != Cue::Bootkube) {
+            if own.iter().any(|hit| hit.kind != PhraseKind::Bootkube) {
                 self.read_record(text, &squeezed, &record, own);
             }
         }
     }
 
-    /// Takes in a message that was found elsewhere.
-    pub fn add(&mut self, said: FoundMessage) {
-        self.history.add(said, false);
+    /// Adds a message that was found elsewhere.
+    pub fn add(&mut self, found: FoundMessage) {
+        self.history.add(found, false);
     }
 
-    /// The text goes on to show this pool healthy.
+    /// The text now shows that this pool is healthy.
     pub fn pool_recovered(&mut self, pool: &str) {
         self.history
-            .outlive(|said| said.pool.as_deref() == Some(pool));
+            .mark_outdated(|found| found.pool.as_deref() == Some(pool));
     }
 
-    /// The text goes on to show every pool healthy.
+    /// The text now shows that every pool is healthy.
     pub fn all_recovered(&mut self) {
-        self.history.outlive(|_| true);
+        self.history.mark_outdated(|_| true);
     }
 
     pub fn finish(mut self) -> Vec<FoundMessage> {
-        for said in self.bootkube.into_said() {
-            self.history.add(said, false);
+        for found in self.bootkube.into_messages() {
+            self.history.add(found, false);
         }
-        self.history.into_said()
+        self.history.into_messages()
     }
 
-    fn start_log(&mut self, speaker: Option<&str>) {
+    fn start_log(&mut self, daemon_node: Option<&str>) {
         self.history.end_log();
-        self.speaker = speaker.map(str::to_owned);
+        self.daemon_node = daemon_node.map(str::to_owned);
         self.bootstrapping = false;
     }
 
     fn read_record(&mut self, text: &str, squeezed: &Squeezed, record: &Record, hits: &[Hit]) {
-        let logged = record.shape == Shape::Log;
+        let logged = record.kind == RecordKind::Log;
         let time = record.time().filter(|_| logged);
-        // What the operator says of a pool also holds for the nodes that it goes on to quote.
+        // The pool that the operator names also applies to the nodes that it quotes next.
         let mut pool = None;
         for passage in passage::split(record, hits, text, squeezed) {
             let named = || {
@@ -97,52 +97,54 @@ impl Finder {
             }
             messages.extend(failure(&passage, &messages, text, squeezed));
             for message in messages {
-                let mut said = FoundMessage::new(message);
-                said.time = time;
-                said.pool = said.pool.take().or_else(|| pool_in(&said, pool));
-                said.node = self.node_of(&said, &passage, record);
+                let mut found = FoundMessage::new(message);
+                found.time = time;
+                found.pool = found.pool.take().or_else(|| pool_in(&found, pool));
+                found.node = self.node_of(&found, &passage, record);
                 if logged {
-                    self.move_on(&said);
+                    self.note_progress(&found);
                 }
-                self.history.add(said, logged);
+                self.history.add(found, logged);
             }
         }
     }
 
-    /// Follows the log's story by one phrase, and gives the messages that the phrase is by itself.
+    /// Updates the state of the log for one phrase. Returns the messages that this phrase alone gives.
     fn follow(&mut self, hit: &Hit, record: &Record, squeezed: &Squeezed) -> Vec<Message> {
-        let fault = |said: &FoundMessage| said.failure().map(|(fault, _)| fault);
-        match hit.cue {
-            Cue::Name => return self.about_name(&squeezed.text, hit.start),
-            Cue::StatusEmpty | Cue::NothingToServe if pool_named(hit, squeezed).is_some() => {
+        let fault = |found: &FoundMessage| found.failure().map(|(fault, _)| fault);
+        match hit.kind {
+            PhraseKind::Name => return self.about_name(&squeezed.text, hit.start),
+            PhraseKind::StatusEmpty | PhraseKind::NothingToServe
+                if pool_named(hit, squeezed).is_some() =>
+            {
                 return vec![Message::NeverCompleted];
             }
-            Cue::Manages => {
+            PhraseKind::Manages => {
                 let after = squeezed.origin(hit.end - 1) + 1;
                 let rest = record.text.get(after - record.start..).unwrap_or_default();
                 let mut words = rest.split(|c: char| c.is_whitespace() || "\"'`\\,".contains(c));
                 let node = words.find(|word| !word.is_empty());
-                // A daemon that starts again says it again.
-                if self.speaker.is_some() && self.speaker.as_deref() != node {
+                // A daemon repeats this when it restarts.
+                if self.daemon_node.is_some() && self.daemon_node.as_deref() != node {
                     self.start_log(node);
                 }
-                self.speaker = node.map(str::to_owned);
+                self.daemon_node = node.map(str::to_owned);
             }
-            Cue::Bootstrapping => self.bootstrapping = true,
-            Cue::Validated => {
+            PhraseKind::Bootstrapping => self.bootstrapping = true,
+            PhraseKind::Validated => {
                 self.bootstrapping = false;
                 self.history
-                    .outlive_in_log(|said| fault(said).is_some_and(Fault::is_on_disk));
+                    .mark_outdated_in_log(|found| fault(found).is_some_and(Fault::is_on_disk));
             }
-            Cue::Drained => self
+            PhraseKind::Drained => self.history.mark_outdated_in_log(|found| {
+                matches!(fault(found), Some(Fault::Drain | Fault::Cordon))
+            }),
+            PhraseKind::Reboots => self
                 .history
-                .outlive_in_log(|said| matches!(fault(said), Some(Fault::Drain | Fault::Cordon))),
-            Cue::Reboots => self
-                .history
-                .outlive_in_log(|said| fault(said).is_some_and(Fault::stops_an_os_update)),
-            Cue::Updated if record.shape == Shape::Log => {
+                .mark_outdated_in_log(|found| fault(found).is_some_and(Fault::stops_an_os_update)),
+            PhraseKind::Updated if record.kind == RecordKind::Log => {
                 self.bootstrapping = false;
-                self.history.outlive_in_log(|_| true);
+                self.history.mark_outdated_in_log(|_| true);
             }
             _ => {}
         }
@@ -154,46 +156,50 @@ impl Finder {
             return Vec::new();
         };
         let mut messages = names::meanings(squeezed, at, name);
-        let is_lacking = messages.contains(&Message::NotFound(name.to_owned()));
+        let is_missing = messages.contains(&Message::NotFound(name.to_owned()));
         // Other nodes are served by the cluster.
-        if self.bootstrapping && is_lacking && pool_of(name) == Some("master") {
+        if self.bootstrapping && is_missing && pool_of(name) == Some("master") {
             messages.push(Message::Born(name.to_owned()));
         }
         messages
     }
 
-    fn node_of(&self, said: &FoundMessage, passage: &Passage, record: &Record) -> Option<String> {
-        let drained = said
+    fn node_of(&self, found: &FoundMessage, passage: &Passage, record: &Record) -> Option<String> {
+        let drained = found
             .failure()
             .and_then(|(_, text)| details::drained_node(text));
-        let speaker = self.speaker.as_deref().or_else(|| record.daemons_host());
-        let speaker = speaker.filter(|_| record.shape == Shape::Log);
-        passage.node.or(drained).or(speaker).map(str::to_owned)
+        let daemon_node = self
+            .daemon_node
+            .as_deref()
+            .or_else(|| record.daemons_host());
+        let daemon_node = daemon_node.filter(|_| record.kind == RecordKind::Log);
+        passage.node.or(drained).or(daemon_node).map(str::to_owned)
     }
 
-    /// Lets a log's good news outdate its earlier complaints.
-    fn move_on(&mut self, news: &FoundMessage) {
-        let stops_the_render = |said: &FoundMessage| {
-            let failure = said.failure();
-            said.node.is_none() && failure.is_some_and(|(fault, _)| fault.stops_the_render())
+    /// Marks a log's earlier errors as outdated, if this message shows that they are resolved.
+    fn note_progress(&mut self, progress: &FoundMessage) {
+        let stops_the_render = |found: &FoundMessage| {
+            let failure = found.failure();
+            found.node.is_none() && failure.is_some_and(|(fault, _)| fault.stops_the_render())
         };
         let may_share_the_pool =
-            |said: &FoundMessage| said.pool.is_none() || said.pool == news.pool;
-        // Nothing is rendered before the objects that the first render needs are there.
-        if matches!(news.message, Message::Found(_) | Message::Rendered(_)) {
-            self.history
-                .outlive_in_log(|said| matches!(said.failure(), Some((Fault::MissingObject, _))));
+            |found: &FoundMessage| found.pool.is_none() || found.pool == progress.pool;
+        // A render shows that the objects that it needs exist.
+        if matches!(progress.message, Message::Found(_) | Message::Rendered(_)) {
+            self.history.mark_outdated_in_log(|found| {
+                matches!(found.failure(), Some((Fault::MissingObject, _)))
+            });
         }
-        match &news.message {
+        match &progress.message {
             Message::Found(name) => self
                 .history
-                .outlive_in_log(|said| said.message.config() == Some(name)),
-            Message::Rendered(_) => self
-                .history
-                .outlive_in_log(|said| stops_the_render(said) && said.pool == news.pool),
-            Message::Completed(_) => self
-                .history
-                .outlive_in_log(|said| !stops_the_render(said) && may_share_the_pool(said)),
+                .mark_outdated_in_log(|found| found.message.config() == Some(name)),
+            Message::Rendered(_) => self.history.mark_outdated_in_log(|found| {
+                stops_the_render(found) && found.pool == progress.pool
+            }),
+            Message::Completed(_) => self.history.mark_outdated_in_log(|found| {
+                !stops_the_render(found) && may_share_the_pool(found)
+            }),
             _ => {}
         }
     }
@@ -207,19 +213,19 @@ fn failure(
     squeezed: &Squeezed,
 ) -> Option<Message> {
     let (fault, text) = passage.failure(text, squeezed)?;
-    let is_lacking = messages
+    let is_missing = messages
         .iter()
         .any(|message| matches!(message, Message::NotFound(_)));
     let repeats = matches!(
         fault,
         Fault::Unknown | Fault::MissingConfig | Fault::MissingObject | Fault::ConfigServer
     );
-    (!(is_lacking && repeats)).then_some(Message::Failed { fault, text })
+    (!(is_missing && repeats)).then_some(Message::Failed { fault, text })
 }
 
 /// The pool of a config that a failure names, or else the one that its record is about.
-fn pool_in(said: &FoundMessage, of_record: Option<&str>) -> Option<String> {
-    let config = said
+fn pool_in(found: &FoundMessage, of_record: Option<&str>) -> Option<String> {
+    let config = found
         .failure()
         .and_then(|(_, text)| details::configs(text).last());
     config.and_then(pool_of).or(of_record).map(str::to_owned)
@@ -230,8 +236,8 @@ fn pool_named<'a>(hit: &Hit, squeezed: &'a Squeezed) -> Option<&'a str> {
         name.bytes()
             .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"-.".contains(&b))
     };
-    match hit.cue {
-        Cue::PoolIs(_) => [
+    match hit.kind {
+        PhraseKind::PoolIs(_) => [
             "MachineConfigPool",
             "errorpool",
             "requiredpool",
@@ -241,9 +247,9 @@ fn pool_named<'a>(hit: &Hit, squeezed: &'a Squeezed) -> Option<&'a str> {
         .iter()
         .filter_map(|opener| Some(squeezed.since(opener, hit.start)?.1))
         .find(is_name),
-        Cue::StatusEmpty => squeezed.until(hit.end, "isempty").filter(is_name),
+        PhraseKind::StatusEmpty => squeezed.until(hit.end, "isempty").filter(is_name),
         // The request is printed as a Go structure: `{master 0xc0…}`, later `{machineConfigPool:master version:0xc0…}`.
-        Cue::NothingToServe => {
+        PhraseKind::NothingToServe => {
             let (_, request) = squeezed.since("req:{", hit.start)?;
             let request = request.trim_start_matches("machineConfigPool:");
             let ends = ["version:", "0xc", "<nil>", "}"]

@@ -1,7 +1,7 @@
 //! What the daemon, the controller, the operator, the config server and the bootstrap host say, from 4.3 on.
 //!
 //! A text is cut into `records`, and searched for `phrases` and `names` in a `squeezed` copy that has neither spaces
-//! nor quotes, so that no wrapping or escaping hides them. `history` keeps what is found, and notes what a log outlived.
+//! nor quotes, so that no wrapping or escaping hides them. `history` keeps what is found, and notes what is outdated.
 
 pub mod bootkube;
 pub mod details;
@@ -12,9 +12,9 @@ mod history;
 mod names;
 mod passage;
 mod phrases;
+mod prefilter;
 mod quotes;
 pub mod records;
-mod sieve;
 mod squeezed;
 #[cfg(test)]
 mod tests;
@@ -26,15 +26,15 @@ use serde::{Deserialize, Serialize};
 pub use fault::Fault;
 pub use fields::{failed_rollout, in_object};
 pub use find::{Finder, in_text};
-pub use sieve::may_matter;
+pub use prefilter::may_matter;
 
-/// Of a failure's text, in bytes. The daemon cuts its reason at 2,000 characters, and the cause stands last.
+/// The longest text of a failure, in bytes. The daemon cuts its reason at 2,000 characters, and the cause comes last.
 const LONGEST_TEXT: usize = 2100;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Message {
-    /// A daemon, the controller or the config server looked this rendered config up, and the cluster lacked it.
+    /// A daemon, the controller or the config server asked for this rendered config, and the cluster did not have it.
     NotFound(String),
     /// Bootstrap rendered this config: a daemon that has never finished its first sync names it.
     Born(String),
@@ -46,28 +46,28 @@ pub enum Message {
     Completed(String),
     /// The pool's `status.configuration` is empty: it has never completed a config.
     NeverCompleted,
-    /// Anything else that went wrong. `text` is free text, and can hold a secret.
+    /// Anything else that went wrong. `text` is free text, and can contain a secret.
     Failed { fault: Fault, text: String },
 }
 
-/// A message, with what its surroundings tell of it.
+/// A message, with its context.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FoundMessage {
     pub message: Message,
     pub node: Option<String>,
     pub pool: Option<String>,
-    /// A log's own stamps have no year, so this is known only from conditions and from logs with full times.
+    /// A log's own timestamps have no year, so this is known only from conditions and from logs with full times.
     pub time: Option<Timestamp>,
-    /// Further down, the same text shows that the daemon or the pool got past it.
+    /// Further down, the same text shows that the daemon or the pool recovered.
     pub outdated: bool,
-    /// Its log reported another failure first, of which this one may be only a result.
+    /// Its log reported another failure first, which may have caused this one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub follows_a_failure: bool,
 }
 
 impl Message {
-    /// Whether it says that something is wrong, which can cease to be so.
-    pub fn is_complaint(&self) -> bool {
+    /// Whether it reports a problem. Only such a message can become outdated.
+    pub fn is_problem(&self) -> bool {
         matches!(
             self,
             Self::NotFound(_) | Self::NeverCompleted | Self::Failed { .. }

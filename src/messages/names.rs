@@ -1,4 +1,4 @@
-//! What the words around a rendered config's name say of it.
+//! What the words around a rendered config's name say about it.
 
 use super::Message;
 use super::squeezed::{ends_with, starts_with};
@@ -60,7 +60,8 @@ pub fn leading(text: &str) -> Option<&str> {
     None
 }
 
-/// Whether the name after these squeezed words is not a MachineConfig's. An image build names its objects after one.
+/// Whether the name after these squeezed words belongs to another kind of object. An image build names its objects
+/// after a MachineConfig.
 pub fn names_another_object(before: &str) -> bool {
     let is_of_kind = |words: &str, kind: &str| words.trim_end_matches('s').ends_with(kind);
     if let Some(kind) = before.strip_suffix(".machineconfiguration.openshift.io") {
@@ -73,11 +74,11 @@ pub fn names_another_object(before: &str) -> bool {
     ends_a_longer_name || kinds.iter().any(|kind| is_of_kind(before, kind))
 }
 
-/// What a squeezed text says of the name that starts at `at`.
+/// The messages about the name that starts at `at` in a squeezed text.
 pub fn meanings(text: &str, at: usize, name: &str) -> Vec<Message> {
     let (before, after) = (&text[..at], &text[at + name.len()..]);
-    // That somebody asked `oc` for a config does not show that a node waits for it, and a pool without nodes
-    // completes every config at once.
+    // A failed `oc get` does not show that a node waits for the config. A pool without nodes completes every config at
+    // once.
     let asked = "(NotFound): machineconfigs.machineconfiguration.openshift.io";
     if ends_with(before, asked) || ends_with(before, "all 0 nodes are at latest configuration") {
         return Vec::new();

@@ -1,8 +1,8 @@
-//! One voice in a record: the operator quotes the pool, which quotes each of its nodes.
+//! The part of a record that comes from one component: the operator quotes the pool, which quotes each of its nodes.
 
 use std::ops::Range;
 
-use super::phrases::{Cue, Hit};
+use super::phrases::{Hit, PhraseKind};
 use super::quotes::Quotes;
 use super::records::Record;
 use super::squeezed::Squeezed;
@@ -11,12 +11,12 @@ use super::{Fault, LONGEST_TEXT, details, names, unwrap};
 pub struct Passage<'a> {
     pub node: Option<&'a str>,
     pub pool: Option<&'a str>,
-    /// The fault that it is, at the least, if it was introduced as a reason.
+    /// If it was introduced as a reason: its class, unless a phrase shows a more specific one.
     pub reason: Option<Fault>,
-    /// Its offsets in the whole text.
+    /// Its offsets in the full text.
     pub start: usize,
     pub end: usize,
-    /// What stands between the message of a structured log and its error, and belongs to neither.
+    /// The text between the message of a structured log and its error, which belongs to neither.
     other_fields: Option<Range<usize>>,
     pub hits: Vec<Hit>,
 }
@@ -40,15 +40,15 @@ pub fn split<'a>(
     };
     let mut passages = Vec::new();
     let mut open = starting_at(record.end() - record.body().len());
-    for hit in hits.iter().filter(|hit| hit.cue != Cue::Bootkube) {
+    for hit in hits.iter().filter(|hit| hit.kind != PhraseKind::Bootkube) {
         if squeezed.origin(hit.start) >= open.end {
             let rest = starting_at(open.end);
             passages.push(std::mem::replace(&mut open, rest));
         }
         let mut next = starting_at(squeezed.origin(hit.end - 1) + 1);
         let mut border = hit.start;
-        match hit.cue {
-            Cue::ReasonOf(opener) => {
+        match hit.kind {
+            PhraseKind::ReasonOf(opener) => {
                 let named = squeezed.since(opener, hit.start);
                 let Some((start, node)) = named.filter(|(_, node)| !node.contains([',', ':']))
                 else {
@@ -57,15 +57,15 @@ pub fn split<'a>(
                 (border, next.node, next.reason) = (start, Some(node), Some(Fault::Unknown));
             }
             // The annotation's entry in `managedFields`.
-            Cue::Reason(_) if squeezed.text[hit.end..].starts_with("{}") => {}
-            Cue::Reason(fault) => next.reason = Some(fault),
-            Cue::RenderFailed => {
+            PhraseKind::Reason(_) if squeezed.text[hit.end..].starts_with("{}") => {}
+            PhraseKind::Reason(fault) => next.reason = Some(fault),
+            PhraseKind::RenderFailed => {
                 next.pool = squeezed.until(hit.end, ":");
                 next.reason = Some(Fault::Render);
                 next.start = squeezed.origin(hit.start);
             }
-            Cue::End => {}
-            Cue::Past => break,
+            PhraseKind::End => {}
+            PhraseKind::Past => break,
             _ => {
                 open.hits.push(*hit);
                 continue;
@@ -85,7 +85,7 @@ pub fn split<'a>(
 }
 
 impl Passage<'_> {
-    /// A reason is a quoted string itself, or ends with the string that it stands in.
+    /// A reason is a quoted string itself, or ends with the string that contains it.
     fn end_the_reason(&mut self, quotes: &Quotes, text: &str) {
         // A single word in quotes is a name with which the reason starts.
         let own = quotes.opening_at(self.start, text);
@@ -102,13 +102,13 @@ impl Passage<'_> {
         else {
             return;
         };
-        let place = |hit: &Hit| squeezed.origin(hit.start)..squeezed.origin(hit.end - 1);
-        let Some(string) = quotes.around(place(first)) else {
+        let range = |hit: &Hit| squeezed.origin(hit.start)..squeezed.origin(hit.end - 1);
+        let Some(string) = quotes.around(range(first)) else {
             return;
         };
         let error = quotes.error_after(string.end, text);
         let end = error.as_ref().unwrap_or(&string).end;
-        if place(last).end <= end && end <= self.end && self.start <= string.end {
+        if range(last).end <= end && end <= self.end && self.start <= string.end {
             self.start = self.start.max(string.start);
             self.end_with(string.end, error);
         }
@@ -121,21 +121,25 @@ impl Passage<'_> {
 
     /// The failure that it reports, with its words.
     pub fn failure(&self, text: &str, squeezed: &Squeezed) -> Option<(Fault, String)> {
-        if self.hits.iter().any(|hit| hit.cue == Cue::Harmless) {
+        if self.hits.iter().any(|hit| hit.kind == PhraseKind::Harmless) {
             return None;
         }
         let is_of_an_os_update = self
             .hits
             .iter()
-            .any(|hit| hit.cue == Cue::Shows(Fault::OsUpdate));
-        let shown = self.hits.iter().filter_map(|hit| match hit.cue {
-            Cue::Shows(fault) | Cue::PoolIs(fault) => Some(fault),
-            Cue::InReason(fault) if self.reason.is_some() => Some(fault),
-            Cue::InReason(fault) if is_of_an_os_update && fault.stops_an_os_update() => Some(fault),
+            .any(|hit| hit.kind == PhraseKind::Shows(Fault::OsUpdate));
+        let shown = self.hits.iter().filter_map(|hit| match hit.kind {
+            PhraseKind::Shows(fault) | PhraseKind::PoolIs(fault) => Some(fault),
+            PhraseKind::InReason(fault) if self.reason.is_some() => Some(fault),
+            PhraseKind::InReason(fault) if is_of_an_os_update && fault.stops_an_os_update() => {
+                Some(fault)
+            }
             _ => None,
         });
         let mut fault = shown.chain(self.reason).min()?;
-        if fault == Fault::PoolDegraded && self.hits.iter().any(|hit| hit.cue == Cue::Retrying) {
+        if fault == Fault::PoolDegraded
+            && self.hits.iter().any(|hit| hit.kind == PhraseKind::Retrying)
+        {
             fault = Fault::PoolNotReady;
         }
         let mut start = self.start;
@@ -163,20 +167,20 @@ impl Passage<'_> {
     }
 }
 
-/// Tells a rendered config whose name cannot be read from any other object that is not found.
+/// Separates a missing rendered config whose name cannot be read from any other missing object.
 fn what_is_not_found(fault: Fault, words: &str) -> Option<Fault> {
     if !matches!(fault, Fault::Unknown | Fault::Render) {
         return None;
     }
     let squeezed = Squeezed::new(words).text;
     let (before, _) = squeezed.split_once("notfound")?;
-    let lacks_the_controller_config =
+    let needs_the_controller_config =
         before.ends_with("machine-config-controller") && before.contains("controllerconfig");
     let is_a_config = before
         .rsplit_once(names::PREFIX)
         .is_some_and(|(kind, name)| !name.contains(':') && !names::names_another_object(kind));
     match fault {
-        _ if lacks_the_controller_config => Some(Fault::MissingObject),
+        _ if needs_the_controller_config => Some(Fault::MissingObject),
         Fault::Render => None,
         _ if is_a_config => Some(Fault::MissingConfig),
         _ => details::missing_object(words).map(|_| Fault::MissingObject),

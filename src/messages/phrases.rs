@@ -3,21 +3,21 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::AhoCorasick;
 
 use super::{Fault, names, squeezed};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cue {
+pub enum PhraseKind {
     /// A rendered name may start here.
     Name,
-    /// A daemon's reason follows. The node's name stands between these words and the phrase.
+    /// A daemon's reason follows. The node's name is between these words and the phrase.
     ReasonOf(&'static str),
-    /// A daemon's reason follows. Without a phrase that tells more, it is this fault.
+    /// A daemon's reason follows. It has this class, unless a phrase shows a more specific one.
     Reason(Fault),
     /// A pool's name and the reason why it does not render follow.
     RenderFailed,
-    /// What stood before has ended.
+    /// The previous message ends here.
     End,
     /// The rest of the record is about the past.
     Past,
@@ -26,17 +26,17 @@ pub enum Cue {
     /// The operator logs this each second while it waits, in every install.
     Retrying,
     Shows(Fault),
-    /// Too common a phrase to show a fault, except in a reason.
+    /// A common phrase, which shows a failure only inside a reason.
     InReason(Fault),
-    /// The pool's name stands before it.
+    /// The pool's name comes before it.
     PoolIs(Fault),
     /// The pool's name follows.
     StatusEmpty,
-    /// The config server has no config to serve. The pool's name stands before it.
+    /// The config server has no config to serve. The pool's name comes before it.
     NothingToServe,
-    /// The name of the node whose log this is follows.
+    /// The name of this log's node follows.
     Manages,
-    /// The bootstrap host may speak of a manifest here.
+    /// The bootstrap host may mention a manifest here.
     Bootkube,
     Bootstrapping,
     Validated,
@@ -46,11 +46,11 @@ pub enum Cue {
     Updated,
 }
 
-use Cue::{InReason, PoolIs, Reason, ReasonOf, Shows};
+use PhraseKind::{InReason, PoolIs, Reason, ReasonOf, Shows};
 
 #[rustfmt::skip]
-pub const PHRASES: &[(Cue, &[&str])] = &[
-    (Cue::Name, &[names::PREFIX]),
+pub const PHRASES: &[(PhraseKind, &[&str])] = &[
+    (PhraseKind::Name, &[names::PREFIX]),
     (ReasonOf("Node"), &["is reporting:", "in nodepool degraded:", "upgrade failure."]),
     (ReasonOf("DegradedMachine:"), &["and Degraded Reason:"]),
     (ReasonOf(":node"), &[": changed annotation machineconfiguration.openshift.io/reason ="]),
@@ -60,9 +60,9 @@ pub const PHRASES: &[(Cue, &[&str])] = &[
         "machineconfiguration.openshift.io/reason:",
     ]),
     (Reason(Fault::Unreconcilable), &["Marking Unreconcilable due to:"]),
-    (Cue::RenderFailed, &["Failed to render configuration for pool"]),
-    (Cue::End, &["machineconfiguration.openshift.io/state", "machineconfiguration.openshift.io/ssh"]),
-    (Cue::Past, &["Transitioned from degraded/unreconcilable reason"]),
+    (PhraseKind::RenderFailed, &["Failed to render configuration for pool"]),
+    (PhraseKind::End, &["machineconfiguration.openshift.io/state", "machineconfiguration.openshift.io/ssh"]),
+    (PhraseKind::Past, &["Transitioned from degraded/unreconcilable reason"]),
     (Shows(Fault::ContentMismatch), &["content mismatch for file"]),
     (Shows(Fault::ModeMismatch), &["mode mismatch for file"]),
     (Shows(Fault::MissingFile), &["could not stat file"]),
@@ -198,18 +198,18 @@ pub const PHRASES: &[(Cue, &[&str])] = &[
     ]),
     (PoolIs(Fault::PoolNotReady), &["is not ready, retrying. Status:", "has not progressed to latest configuration"]),
     (Shows(Fault::PoolNotReady), &["operator machine-config is not available", "operator machine-config is still updating"]),
-    (Cue::Retrying, &["Error syncing Required MachineConfigPools"]),
-    (Cue::Harmless, &["refusing to serve bootstrap configuration to pool"]),
-    (Cue::StatusEmpty, &["configuration status for pool"]),
-    (Cue::NothingToServe, &["could not fetch config , err"]),
+    (PhraseKind::Retrying, &["Error syncing Required MachineConfigPools"]),
+    (PhraseKind::Harmless, &["refusing to serve bootstrap configuration to pool"]),
+    (PhraseKind::StatusEmpty, &["configuration status for pool"]),
+    (PhraseKind::NothingToServe, &["could not fetch config , err"]),
     (Shows(Fault::BootstrapRender), &["error running MCC[BOOTSTRAP]", "error rendering bootstrap manifests"]),
-    (Cue::Bootkube, &["some manifests", "Failed to create", "ml: failed to", "ml: unable to", "json: failed to", "json: unable to"]),
-    (Cue::Manages, &["Starting to manage node:"]),
-    (Cue::Bootstrapping, &["In bootstrap mode"]),
-    (Cue::Validated, &["Validated on-disk state"]),
-    (Cue::Drained, &["drain complete", "Successful drain took", "operation successful; applying completion annotation"]),
-    (Cue::Reboots, &["initiating reboot"]),
-    (Cue::Updated, &["In desired config", "Completing update to target", "Completing pending config", "Install complete!"]),
+    (PhraseKind::Bootkube, &["some manifests", "Failed to create", "ml: failed to", "ml: unable to", "json: failed to", "json: unable to"]),
+    (PhraseKind::Manages, &["Starting to manage node:"]),
+    (PhraseKind::Bootstrapping, &["In bootstrap mode"]),
+    (PhraseKind::Validated, &["Validated on-disk state"]),
+    (PhraseKind::Drained, &["drain complete", "Successful drain took", "operation successful; applying completion annotation"]),
+    (PhraseKind::Reboots, &["initiating reboot"]),
+    (PhraseKind::Updated, &["In desired config", "Completing update to target", "Completing pending config", "Install complete!"]),
 ];
 
 /// Whether some phrase has this word.
@@ -226,31 +226,29 @@ pub fn has_word(word: &str) -> bool {
 /// A phrase in a squeezed text.
 #[derive(Clone, Copy)]
 pub struct Hit {
-    pub cue: Cue,
+    pub kind: PhraseKind,
     pub start: usize,
     pub end: usize,
 }
 
 /// Every phrase in a squeezed text, in order.
 pub fn find(text: &str) -> Vec<Hit> {
-    static SEARCH: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
-        let (mut patterns, mut cues) = (Vec::new(), Vec::new());
-        for (cue, phrases) in PHRASES {
+    static SEARCH: LazyLock<(AhoCorasick, Vec<PhraseKind>)> = LazyLock::new(|| {
+        let (mut patterns, mut kinds) = (Vec::new(), Vec::new());
+        for (kind, phrases) in PHRASES {
             for phrase in *phrases {
                 patterns.push(squeezed::letters(phrase).collect::<Vec<u8>>());
-                cues.push(*cue);
+                kinds.push(*kind);
             }
         }
-        let search = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(patterns);
-        (search.expect("the phrases are few and short"), cues)
+        let search = AhoCorasick::new(patterns);
+        (search.expect("the phrases are few and short"), kinds)
     });
-    let (search, cues) = &*SEARCH;
+    let (search, kinds) = &*SEARCH;
     let mut hits: Vec<Hit> = search
         .find_overlapping_iter(text)
         .map(|found| Hit {
-            cue: cues[found.pattern().as_usize()],
+            kind: kinds[found.pattern().as_usize()],
             start: found.start(),
             end: found.end(),
         })

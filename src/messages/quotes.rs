@@ -1,16 +1,16 @@
 //! Where the quoted strings of a record start and end.
 //!
-//! Backslashes tell how deep a quote is, but a web page may have eaten them. So the characters beside a quote decide
-//! whether it opens or closes, and its backslashes only which string it closes.
+//! Backslashes show how deep a quote is nested, but a web page may have removed them. So the characters beside a quote
+//! decide whether it opens or closes a string. Its backslashes decide only which string it closes.
 
 use std::ops::Range;
 
 use super::records::Record;
 
-/// Of strings inside one another.
+/// The most strings inside one another.
 const DEEPEST: usize = 8;
 
-/// The inside of each string that is closed, as offsets in the whole text, in the order of their starts.
+/// The inside of each closed string, as offsets in the full text, sorted by start.
 pub struct Quotes(Vec<Range<usize>>);
 
 /// A quote or a backtick, with the number of backslashes before it.
@@ -59,7 +59,7 @@ impl Quotes {
         Self(strings)
     }
 
-    /// The innermost string that holds all of `part`.
+    /// The innermost string that contains all of `part`.
     pub fn around(&self, part: Range<usize>) -> Option<Range<usize>> {
         let begun = self.0.partition_point(|string| string.start <= part.start);
         let mut strings = self.0[..begun].iter().rev().take(NEAREST);
@@ -89,7 +89,7 @@ impl Quotes {
     }
 }
 
-/// So many strings are looked at on either side of a place, which keeps the time linear.
+/// How many strings are checked on either side of an offset. The limit keeps the time linear.
 const NEAREST: usize = 32;
 
 fn is_after_a_gap(bytes: &[u8], at: usize) -> bool {

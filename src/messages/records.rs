@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape<'a> {
+pub enum RecordKind<'a> {
     Log,
     /// A call of `oc`, from its first argument on.
     Command(&'a str),
@@ -20,14 +20,14 @@ pub enum Shape<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Record<'a> {
-    pub shape: Shape<'a>,
+    pub kind: RecordKind<'a>,
     pub start: usize,
     pub text: &'a str,
 }
 
 /// A shorter line was ended by its writer, not wrapped.
 const NARROWEST_WRAP: usize = 60;
-/// A log's header, or a prompt, ends within so many bytes.
+/// A log's header, or a prompt, ends within this many bytes.
 const LONGEST_HEADER: usize = 160;
 
 impl<'a> Record<'a> {
@@ -37,9 +37,9 @@ impl<'a> Record<'a> {
 
     /// Its text without a log's header or a field's key.
     pub fn body(&self) -> &'a str {
-        match self.shape {
-            Shape::Field { value, .. } => &self.text[value..],
-            Shape::Log => {
+        match self.kind {
+            RecordKind::Field { value, .. } => &self.text[value..],
+            RecordKind::Log => {
                 let header = head(self.text);
                 let after = |mark: &str| header.find(mark).map(|at| at + mark.len());
                 let start = ["msg=", "] ", "]: "].into_iter().find_map(after);
@@ -62,7 +62,7 @@ impl<'a> Record<'a> {
     /// The seconds since midnight at which it was logged.
     pub fn time_of_day(&self) -> Option<u32> {
         let header = head(self.text);
-        let colon = header.find(':').filter(|_| self.shape == Shape::Log)?;
+        let colon = header.find(':').filter(|_| self.kind == RecordKind::Log)?;
         let clock = header.get(colon.checked_sub(2)?..colon + 6)?;
         let time: jiff::civil::Time = clock.parse().ok()?;
         let since_midnight = time.duration_since(jiff::civil::Time::midnight());
@@ -80,62 +80,63 @@ impl<'a> Record<'a> {
 pub fn split(text: &str) -> Vec<Record<'_>> {
     let mut records: Vec<Record> = Vec::new();
     let (mut start, mut previous) = (0, "");
-    for whole_line in text.split_inclusive('\n') {
-        let line = whole_line.trim_end_matches('\n');
+    for full_line in text.split_inclusive('\n') {
+        let line = full_line.trim_end_matches('\n');
         if !line.trim().is_empty() {
-            let shape = shape_of(line);
+            let kind = kind_of(line);
             match records.last_mut() {
-                Some(open) if continues(open, previous, line, shape) => {
+                Some(open) if continues(open, previous, line, kind) => {
                     open.text = &text[open.start..start + line.len()];
                 }
                 _ => records.push(Record {
-                    shape,
+                    kind,
                     start,
                     text: line,
                 }),
             }
         }
-        start += whole_line.len();
+        start += full_line.len();
         previous = line;
     }
     records
 }
 
-fn continues(open: &Record, previous: &str, line: &str, shape: Shape) -> bool {
-    if previous.trim().is_empty() || matches!(open.shape, Shape::Command(_) | Shape::Fence) {
+fn continues(open: &Record, previous: &str, line: &str, kind: RecordKind) -> bool {
+    if previous.trim().is_empty() || matches!(open.kind, RecordKind::Command(_) | RecordKind::Fence)
+    {
         return false;
     }
-    let is_annotation = matches!(shape, Shape::Field { key, .. } if key.contains(".io/"));
-    if is_annotation || shape == Shape::Fence {
+    let is_annotation = matches!(kind, RecordKind::Field { key, .. } if key.contains(".io/"));
+    if is_annotation || kind == RecordKind::Fence {
         return false;
     }
     let indent = line.len() - line.trim_start().len();
-    if let Shape::Field { column, key, value } = open.shape {
+    if let RecordKind::Field { column, key, value } = open.kind {
         let opens_a_section = matches!(head(&open.text[value..]).trim(), "" | "{" | "[");
         if opens_a_section && !key.contains(".io/") {
-            return shape == Shape::Other && key.eq_ignore_ascii_case("message");
+            return kind == RecordKind::Other && key.eq_ignore_ascii_case("message");
         }
         // The first line of a paste often loses its indentation.
-        let is_sibling = matches!(shape, Shape::Field { key: next, .. } if is_of_a_condition(key) && is_of_a_condition(next));
+        let is_sibling = matches!(kind, RecordKind::Field { key: next, .. } if is_of_a_condition(key) && is_of_a_condition(next));
         if column == 0 && is_sibling {
             return false;
         }
         if indent > column {
             return true;
         }
-        if column == 0 && matches!(shape, Shape::Field { .. }) {
+        if column == 0 && matches!(kind, RecordKind::Field { .. }) {
             return false;
         }
     }
-    match shape {
+    match kind {
         // A terminal wraps anywhere, and so can leave the end of a word and its colon at the margin.
-        Shape::Field { column, key, .. } => {
+        RecordKind::Field { column, key, .. } => {
             column <= 1
                 && previous.len() >= NARROWEST_WRAP
                 && !key.starts_with(char::is_uppercase)
                 && !["apiVersion", "kind", "metadata", "spec", "status"].contains(&key)
         }
-        Shape::Other => !line.trim().contains("   ") && !is_gap(line),
+        RecordKind::Other => !line.trim().contains("   ") && !is_gap(line),
         _ => false,
     }
 }
@@ -151,7 +152,7 @@ fn is_of_a_condition(key: &str) -> bool {
     .contains(&key)
 }
 
-/// Whether these words stand for something that was left out.
+/// Whether these words mark something that was left out.
 pub fn is_gap(words: &str) -> bool {
     let words = words
         .trim()
@@ -164,19 +165,19 @@ fn head(text: &str) -> &str {
     &text[..text.floor_char_boundary(LONGEST_HEADER)]
 }
 
-fn shape_of(line: &str) -> Shape<'_> {
+fn kind_of(line: &str) -> RecordKind<'_> {
     let fences = ["```", "~~~", "{code", "{noformat", "<pre>", "</pre>"];
     if fences
         .iter()
         .any(|fence| line.trim_start().starts_with(fence))
     {
-        Shape::Fence
+        RecordKind::Fence
     } else if is_logged(line.as_bytes()) {
-        Shape::Log
+        RecordKind::Log
     } else {
         command(line)
             .or_else(|| field(line))
-            .unwrap_or(Shape::Other)
+            .unwrap_or(RecordKind::Other)
     }
 }
 
@@ -217,7 +218,7 @@ pub fn is_logged(line: &[u8]) -> bool {
     starts.iter().any(|start| fits(line, start)) || has_klog_header() || is_json_entry()
 }
 
-fn command(line: &str) -> Option<Shape<'_>> {
+fn command(line: &str) -> Option<RecordKind<'_>> {
     const VERBS: [&str; 9] = [
         "get", "describe", "logs", "patch", "annotate", "delete", "debug", "adm", "apply",
     ];
@@ -234,10 +235,10 @@ fn command(line: &str) -> Option<Shape<'_>> {
     let mut words = arguments.split_whitespace().take(6);
     words
         .any(|word| VERBS.contains(&word))
-        .then_some(Shape::Command(arguments))
+        .then_some(RecordKind::Command(arguments))
 }
 
-fn field(line: &str) -> Option<Shape<'_>> {
+fn field(line: &str) -> Option<RecordKind<'_>> {
     let item = line.trim_start_matches([' ', '-']);
     let column = line.len() - item.len();
     let (written, _) = head(item).split_once(':')?;
@@ -256,24 +257,24 @@ fn field(line: &str) -> Option<Shape<'_>> {
         .split(' ')
         .all(|word| is_word(word) && word.starts_with(char::is_uppercase));
     if key == "Annotations" || key == "Labels" {
-        // The first of them stands on the line of their heading.
-        if let Some(Shape::Field {
+        // The first of them is on the same line as the heading.
+        if let Some(RecordKind::Field {
             column,
             key,
             value: inner,
         }) = nested(&line[value..])
         {
-            return Some(Shape::Field {
+            return Some(RecordKind::Field {
                 column: value + column,
                 key,
                 value: value + inner,
             });
         }
     }
-    (is_word(key) || is_title).then_some(Shape::Field { column, key, value })
+    (is_word(key) || is_title).then_some(RecordKind::Field { column, key, value })
 }
 
-fn nested(rest: &str) -> Option<Shape<'_>> {
+fn nested(rest: &str) -> Option<RecordKind<'_>> {
     let (key, _) = head(rest).split_once(':')?;
     if key.contains('/') { field(rest) } else { None }
 }

@@ -1,9 +1,9 @@
 //! A text without the characters that wrapping, quoting and escaping add or take away.
 
-/// Holds only ASCII, so any offset is a character's.
+/// Contains only ASCII, so every offset is a character boundary.
 pub struct Squeezed {
     pub text: String,
-    /// Where each byte stood in the original.
+    /// The offset of each byte in the original.
     origins: Vec<usize>,
 }
 
@@ -23,12 +23,12 @@ impl Squeezed {
         Self { text, origins }
     }
 
-    /// Where the byte at this offset stood in the original.
+    /// The offset in the original of the byte at `at`.
     pub fn origin(&self, at: usize) -> usize {
         self.origins[at]
     }
 
-    /// What stands between the nearest `opener` and `end`, and where the opener starts.
+    /// Where the nearest `opener` before `end` starts, and the text between the two.
     pub fn since(&self, opener: &str, end: usize) -> Option<(usize, &str)> {
         let from = end.saturating_sub(LONGEST_NAME + opener.len());
         let start = from + self.text[from..end].rfind(opener)?;
@@ -36,7 +36,7 @@ impl Squeezed {
         (!name.is_empty()).then_some((start, name))
     }
 
-    /// What stands between `start` and the nearest `closer`.
+    /// The text between `start` and the nearest `closer`.
     pub fn until(&self, start: usize, closer: &str) -> Option<&str> {
         let end = self.text.len().min(start + LONGEST_NAME + closer.len());
         let (name, _) = self.text[start..end].split_once(closer)?;
@@ -44,7 +44,7 @@ impl Squeezed {
     }
 }
 
-/// Of a Kubernetes object.
+/// The longest name of a Kubernetes object.
 const LONGEST_NAME: usize = 253;
 
 /// Whether `text` starts with `phrase` as it would be squeezed.

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::phrases::{Cue, PHRASES};
+use super::phrases::{PHRASES, PhraseKind};
 use super::*;
 
 const A: &str = "rendered-master-0123456789abcdef0123456789abcdef";
@@ -12,11 +12,14 @@ fn not_found(name: &str) -> String {
 }
 
 fn messages(text: &str) -> Vec<Message> {
-    in_text(text).into_iter().map(|said| said.message).collect()
+    in_text(text)
+        .into_iter()
+        .map(|found| found.message)
+        .collect()
 }
 
-fn failures(said: &[FoundMessage]) -> Vec<(Fault, &str)> {
-    said.iter().filter_map(FoundMessage::failure).collect()
+fn failures(found: &[FoundMessage]) -> Vec<(Fault, &str)> {
+    found.iter().filter_map(FoundMessage::failure).collect()
 }
 
 fn wrapped(text: &str, width: usize) -> String {
@@ -50,19 +53,19 @@ fn a_missing_config_is_read_however_it_is_escaped() {
 fn a_missing_config_and_its_nodes_are_read_at_any_width() {
     let text = quoted_twice(&[("cp-0.example.com", &not_found(A)), ("cp-1", &not_found(A))]);
     for width in 60..200 {
-        let said = in_text(&wrapped(&text, width));
-        let waiting: Vec<_> = said
+        let found = in_text(&wrapped(&text, width));
+        let waiting: Vec<_> = found
             .iter()
-            .filter(|said| said.message == Message::NotFound(A.into()))
-            .map(|said| said.node.as_deref())
+            .filter(|found| found.message == Message::NotFound(A.into()))
+            .map(|found| found.node.as_deref())
             .collect();
         assert_eq!(waiting, [Some("cp-0.example.com"), Some("cp-1")], "{width}");
-        let never = said
+        let never = found
             .iter()
-            .find(|said| said.message == Message::NeverCompleted);
+            .find(|found| found.message == Message::NeverCompleted);
         assert_eq!(never.unwrap().pool.as_deref(), Some("master"), "{width}");
         assert!(
-            failures(&said).iter().all(|(fault, _)| fault.is_an_echo()),
+            failures(&found).iter().all(|(fault, _)| fault.is_an_echo()),
             "{width}"
         );
     }
@@ -122,7 +125,7 @@ fn the_words_around_a_name_say_what_it_is() {
 }
 
 #[test]
-fn each_reason_has_its_fault_and_keeps_its_words() {
+fn each_reason_has_its_class_and_keeps_its_words() {
     let invalid = format!("unexpected on-disk state validating against {A}");
     for (fault, reason) in [
         (Fault::ContentMismatch, format!("{invalid}: content mismatch for file \"/etc/a b.conf\"")),
@@ -148,10 +151,10 @@ fn each_reason_has_its_fault_and_keeps_its_words() {
         assert_eq!(failures(&alone), [(fault, reason.as_str())]);
         let quoted = in_text(&quoted_twice(&[("cp-0", &reason), ("cp-1", &reason)]));
         for node in ["cp-0", "cp-1"] {
-            let own = quoted.iter().filter(|said| said.node.as_deref() == Some(node));
+            let own = quoted.iter().filter(|found| found.node.as_deref() == Some(node));
             let own: Vec<_> = own.cloned().collect();
             assert_eq!(failures(&own), [(fault, reason.as_str())]);
-            assert!(own.iter().all(|said| said.pool.as_deref() == Some("master")));
+            assert!(own.iter().all(|found| found.pool.as_deref() == Some("master")));
         }
     }
 }
@@ -159,21 +162,21 @@ fn each_reason_has_its_fault_and_keeps_its_words() {
 #[test]
 fn a_files_contents_are_left_out() {
     for tail in [" (-want +got):\n  password=hunter2", ": password=hunter2"] {
-        let said = in_text(&format!("{LOG}content mismatch for file /etc/a.conf{tail}"));
+        let found = in_text(&format!("{LOG}content mismatch for file /etc/a.conf{tail}"));
         let expected = "content mismatch for file /etc/a.conf";
-        assert_eq!(failures(&said), [(Fault::ContentMismatch, expected)]);
+        assert_eq!(failures(&found), [(Fault::ContentMismatch, expected)]);
     }
 }
 
 #[test]
-fn a_word_that_was_wrapped_is_whole_again() {
+fn a_word_that_was_wrapped_is_joined_again() {
     let reason = "content mismatch for file \"/etc/motd\"";
     for at in (1..reason.len()).filter(|at| reason.as_bytes()[*at - 1] != b'"') {
         let (start, end) = reason.split_at(at);
-        let said = in_text(&format!(
+        let found = in_text(&format!(
             "{LOG}Marking Degraded due to: {start}\n{end} (-want +got): hunter2"
         ));
-        assert_eq!(failures(&said), [(Fault::ContentMismatch, reason)], "{at}");
+        assert_eq!(failures(&found), [(Fault::ContentMismatch, reason)], "{at}");
     }
 }
 
@@ -197,25 +200,28 @@ fn the_controller_and_the_config_server_name_the_pool() {
             None,
         ),
     ] {
-        let said = in_text(text).remove(0);
-        assert_eq!(said.pool.as_deref(), Some("infra"), "{text}");
+        let found = in_text(text).remove(0);
+        assert_eq!(found.pool.as_deref(), Some("infra"), "{text}");
         match message {
-            Some(fault) => assert_eq!(said.failure(), Some((fault, text))),
-            None => assert_eq!(said.message, Message::NeverCompleted),
+            Some(fault) => assert_eq!(found.failure(), Some((fault, text))),
+            None => assert_eq!(found.message, Message::NeverCompleted),
         }
     }
 }
 
 #[test]
-fn a_log_outlives_its_complaints() {
+fn later_progress_outdates_a_logs_errors() {
     let waiting = format!(
         "{LOG}Starting to manage node: cp-0\n{LOG}In bootstrap mode\n2026-03-02T10:00:01.5Z {LOG}Marking Degraded due to: {}\n",
         not_found(A)
     );
     let first = |text: &str| in_text(text).remove(0);
-    let said = first(&waiting);
-    assert_eq!((said.node.as_deref(), said.outdated), (Some("cp-0"), false));
-    assert_eq!(said.time, "2026-03-02T10:00:01.5Z".parse().ok());
+    let found = first(&waiting);
+    assert_eq!(
+        (found.node.as_deref(), found.outdated),
+        (Some("cp-0"), false)
+    );
+    assert_eq!(found.time, "2026-03-02T10:00:01.5Z".parse().ok());
     assert!(messages(&waiting).contains(&Message::Born(A.into())));
 
     let done = format!("{LOG}In desired config {A}\n");
@@ -223,7 +229,7 @@ fn a_log_outlives_its_complaints() {
     assert!(
         in_text(&format!("{waiting}{done}{waiting}"))
             .iter()
-            .all(|said| !said.outdated)
+            .all(|found| !found.outdated)
     );
     for other_log in [
         "$ oc logs other\n".to_owned(),
@@ -235,22 +241,22 @@ fn a_log_outlives_its_complaints() {
 
 #[test]
 fn a_valid_disk_does_not_outdate_a_failed_update() {
-    let said = in_text(&format!(
+    let found = in_text(&format!(
         "{LOG}could not stat file \"/etc/a\"\n{LOG}failed to update OS to x\n{LOG}Validated on-disk state\n\
          {LOG}Transitioned from degraded/unreconcilable reason content mismatch for file /etc/b -> \n"
     ));
     assert_eq!(
-        Vec::from_iter(said.iter().map(|said| said.outdated)),
+        Vec::from_iter(found.iter().map(|found| found.outdated)),
         [true, false]
     );
 }
 
 #[test]
 fn a_retry_that_works_outdates_the_failed_try() {
-    let said = in_text(&format!(
+    let found = in_text(&format!(
         "{LOG}Failed to update OS to x (will retry): odd\n{LOG}\"initiating reboot: Node will reboot\"\n"
     ));
-    assert!(said[0].outdated);
+    assert!(found[0].outdated);
 }
 
 #[test]
@@ -258,9 +264,9 @@ fn a_long_log_keeps_its_last_messages() {
     let log: String = (0..3000)
         .map(|n| format!("{LOG}could not stat file \"/etc/{n}\"\n"))
         .collect();
-    let said = in_text(&log);
-    assert_eq!(said.len(), 500);
-    assert_eq!(details::path(failures(&said)[499].1), Some("/etc/2999"));
+    let found = in_text(&log);
+    assert_eq!(found.len(), 500);
+    assert_eq!(details::path(failures(&found)[499].1), Some("/etc/2999"));
 }
 
 #[test]
@@ -308,10 +314,16 @@ fn an_input_counts_by_its_last_condition() {
 }
 
 #[test]
-fn the_sieve_lets_every_phrase_through() {
-    let counted = PHRASES
-        .iter()
-        .filter(|(cue, _)| !matches!(cue, Cue::InReason(_) | Cue::End | Cue::Bootkube));
+fn the_prefilter_lets_every_phrase_through() {
+    assert!(!may_matter(
+        b"I0105 sync.go:80] reconcile the config of a node, retry"
+    ));
+    let counted = PHRASES.iter().filter(|(kind, _)| {
+        !matches!(
+            kind,
+            PhraseKind::InReason(_) | PhraseKind::End | PhraseKind::Bootkube
+        )
+    });
     for phrase in counted.flat_map(|(_, phrases)| *phrases) {
         assert!(may_matter(format!(" {phrase} ").as_bytes()), "{phrase}");
     }
@@ -341,8 +353,8 @@ fn a_message_ends_at_its_closing_quote() {
         format!("Last Transition Time: x\n  Message: {reported}\n  Reason: one"),
         format!("Mar 02 10:00:00 cp-0 machine-config-daemon[7]: {reason}"),
     ] {
-        let said = in_text(&text);
-        assert_eq!(failures(&said), [(Fault::MissingFile, reason)], "{text}");
+        let found = in_text(&text);
+        assert_eq!(failures(&found), [(Fault::MissingFile, reason)], "{text}");
     }
 }
 
@@ -369,8 +381,8 @@ fn a_nodes_name_has_nothing_around_it() {
         ),
         "Mar 02 10:00:00 cp-0 machine-config-daemon[7]: ".into(),
     ] {
-        let said = in_text(&format!("{start}{LOG}Marking Degraded due to: odd"));
-        assert_eq!(said[0].node.as_deref(), Some("cp-0"), "{start}");
+        let found = in_text(&format!("{start}{LOG}Marking Degraded due to: odd"));
+        assert_eq!(found[0].node.as_deref(), Some("cp-0"), "{start}");
     }
 }
 
@@ -391,24 +403,24 @@ fn only_a_rendered_config_is_a_missing_config() {
         let logged = format!("{LOG}Marking Degraded due to: {text:?}");
         assert_eq!(messages(&logged), [Message::Failed { fault, text }]);
     }
-    let said = in_text(&format!(
+    let found = in_text(&format!(
         "{LOG}Failed to render configuration for pool master: {controller_config} not found\n{LOG}Generated machineconfig {A}"
     ));
     assert_eq!(
-        (failures(&said)[0].0, said[0].outdated),
+        (failures(&found)[0].0, found[0].outdated),
         (Fault::MissingObject, true)
     );
 }
 
-/// The failures that still hold after these lines of bootkube's journal, each logged at its minute.
+/// The failures that remain after these lines of bootkube's journal, each logged at its minute.
 fn bootkube(lines: &[(u32, &str)]) -> Vec<(Fault, String)> {
     let line = |(minute, line): &(u32, &str)| {
         format!("Mar 02 10:{minute:02}:00 boot bootkube.sh[9]: {line}\n")
     };
-    let mut said = in_text(&lines.iter().map(line).collect::<String>());
-    said.retain(|said| !said.outdated);
+    let mut found = in_text(&lines.iter().map(line).collect::<String>());
+    found.retain(|found| !found.outdated);
     let owned = |(fault, text): (Fault, &str)| (fault, text.to_owned());
-    failures(&said).into_iter().map(owned).collect()
+    failures(&found).into_iter().map(owned).collect()
 }
 
 #[test]

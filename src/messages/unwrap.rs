@@ -2,7 +2,8 @@
 
 use super::phrases;
 
-/// One line, without escapes, of at most `most` bytes. It is cut between words: the redactor might not know half a secret.
+/// One line, without escapes, of at most `most` bytes. It is cut between words: the redactor might miss a partial
+/// secret.
 pub fn plain(text: &str, most: usize) -> String {
     let unescaped = unescape(&join_lines(text));
     let mut line = String::new();
@@ -17,7 +18,7 @@ pub fn plain(text: &str, most: usize) -> String {
     line.trim_end().to_owned()
 }
 
-/// Like `plain`, without the quotes and brackets of the messages that it stood in.
+/// Like `plain`, without the quotes and brackets of the messages around it.
 pub fn quoted(text: &str, most: usize) -> String {
     let line = plain(text, most);
     let mut rest = line.trim_start_matches([' ', '"', '\'', '`', '|', '>', '-', ':']);

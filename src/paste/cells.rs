@@ -1,11 +1,12 @@
-//! The cells of `oc get`'s tables. Their look tells them apart: a paste often lacks the header, and the alignment.
+//! The cells of `oc get`'s tables. They are recognised by their text, because a paste often has no header and no
+//! alignment.
 
 use mco::name::pool_of;
 
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
     pub text: &'a str,
-    /// Its offset in the whole text.
+    /// Its offset in the full text.
     pub start: usize,
     pub starts_line: bool,
 }
@@ -30,7 +31,7 @@ pub fn words(text: &str) -> Vec<Word<'_>> {
     words
 }
 
-/// Whether it can be a Kubernetes object's name. What a user wrote in its place often cannot.
+/// Whether it can be a Kubernetes object's name. A placeholder that a user wrote often cannot.
 pub fn is_name(word: &str) -> bool {
     let is_allowed = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit() || b"-.".contains(&b);
     word.len() <= 253 && word.starts_with(char::is_alphanumeric) && word.bytes().all(is_allowed)

@@ -1,6 +1,7 @@
 //! What the command above some output asked for.
 
-use super::Reach;
+use serde::{Deserialize, Serialize};
+
 use super::cells::is_name;
 use mco::kind::Kind;
 
@@ -17,15 +18,27 @@ const TAKE_A_VALUE: [&str; 7] = [
 /// Programs that pass on every row.
 const KEEP_ROWS: [&str; 6] = ["sort", "cat", "column", "tee", "cut", "less"];
 
+/// Which rows of a list are shown.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Coverage {
+    #[serde(rename = "whole")]
+    Complete,
+    /// Every name that contains all of these words: the list went through `grep`.
+    Matching(Vec<String>),
+    /// Some rows. The text does not show how they were chosen.
+    Part,
+}
+
 #[derive(Clone)]
-pub struct Command<'a> {
+pub struct OcCommand<'a> {
     pub kind: Option<Kind>,
     /// The one object that it names.
     pub name: Option<&'a str>,
-    pub reach: Reach,
+    pub coverage: Coverage,
 }
 
-impl<'a> Command<'a> {
+impl<'a> OcCommand<'a> {
     /// None unless it is a `get` or a `describe`.
     pub fn parse(arguments: &'a str) -> Option<Self> {
         let arguments = arguments.split('`').next()?;
@@ -44,10 +57,10 @@ impl<'a> Command<'a> {
         let ["get" | "describe", resource, names @ ..] = plain.as_slice() else {
             return None;
         };
-        let reach = if selects || !names.is_empty() {
-            Reach::Part
+        let coverage = if selects || !names.is_empty() {
+            Coverage::Part
         } else {
-            stages.fold(Reach::Whole, narrow)
+            stages.fold(Coverage::Complete, narrow)
         };
         Some(Self {
             kind: kind_of(resource),
@@ -55,7 +68,7 @@ impl<'a> Command<'a> {
                 .first()
                 .copied()
                 .filter(|name| names.len() == 1 && !selects && is_name(name)),
-            reach,
+            coverage,
         })
     }
 }
@@ -71,23 +84,23 @@ fn kind_of(resource: &str) -> Option<Kind> {
     }
 }
 
-/// What is left of a list's reach after one more stage of a pipe.
-fn narrow(reach: Reach, stage: &str) -> Reach {
+/// What a list still covers after one more stage of a pipe.
+fn narrow(coverage: Coverage, stage: &str) -> Coverage {
     let words: Vec<&str> = stage
         .split_whitespace()
         .map(|word| word.trim_matches(['"', '\'']))
         .filter(|word| !["-i", "-e", "-E", "-F"].contains(word))
         .collect();
-    match (words.as_slice(), reach) {
-        ([program, ..], reach) if KEEP_ROWS.contains(program) => reach,
-        (["awk", "{print" | "{", ..], reach) if !stage.contains("if") => reach,
-        (["grep" | "egrep", word], Reach::Whole) if is_name(word) => {
-            Reach::Matching(vec![(*word).to_owned()])
+    match (words.as_slice(), coverage) {
+        ([program, ..], coverage) if KEEP_ROWS.contains(program) => coverage,
+        (["awk", "{print" | "{", ..], coverage) if !stage.contains("if") => coverage,
+        (["grep" | "egrep", word], Coverage::Complete) if is_name(word) => {
+            Coverage::Matching(vec![(*word).to_owned()])
         }
-        (["grep" | "egrep", word], Reach::Matching(mut all)) if is_name(word) => {
+        (["grep" | "egrep", word], Coverage::Matching(mut all)) if is_name(word) => {
             all.push((*word).to_owned());
-            Reach::Matching(all)
+            Coverage::Matching(all)
         }
-        _ => Reach::Part,
+        _ => Coverage::Part,
     }
 }

@@ -1,4 +1,4 @@
-//! What a bundle keeps of a log or a paste: its facts, a line each, and none of the text around them.
+//! What a bundle keeps of a log or a paste: one line for each fact, and none of the text around them.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -6,25 +6,26 @@ use serde_json::Value;
 use super::{Listing, Paste};
 use crate::messages::FoundMessage;
 
-/// Starts each line. It is a comment, so that nothing takes the file for objects saved from a cluster.
+/// Starts each line. It is a comment, so that the file is not mistaken for objects saved from a cluster.
 const MARK: &str = "# machine-config fact: ";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Fact {
+pub enum SavedLine {
     Object(Value),
     Listing(Listing),
-    Said(FoundMessage),
+    #[serde(rename = "said")]
+    Message(FoundMessage),
 }
 
 impl Paste {
-    /// Text in which `read` finds the same again.
+    /// Text from which `read` gets the same facts again.
     pub fn to_text(&self) -> String {
-        let objects = self.objects.iter().cloned().map(Fact::Object);
-        let listings = self.listings.iter().cloned().map(Fact::Listing);
-        let said = self.said.iter().cloned().map(Fact::Said);
+        let objects = self.objects.iter().cloned().map(SavedLine::Object);
+        let listings = self.listings.iter().cloned().map(SavedLine::Listing);
+        let found = self.messages.iter().cloned().map(SavedLine::Message);
         let mut text = String::new();
-        for fact in objects.chain(listings).chain(said) {
+        for fact in objects.chain(listings).chain(found) {
             let json = serde_json::to_string(&fact).expect("every key is a string");
             text += &format!("{MARK}{json}\n");
         }
@@ -33,6 +34,6 @@ impl Paste {
 }
 
 /// The fact in a line that `to_text` wrote.
-pub fn read(line: &str) -> Option<Fact> {
+pub fn read(line: &str) -> Option<SavedLine> {
     serde_json::from_str(line.strip_prefix(MARK)?).ok()
 }

@@ -3,52 +3,43 @@
 use serde::{Deserialize, Serialize};
 
 use super::cells::{self, Word};
-use super::command::Command;
+use super::command::{Coverage, OcCommand};
 use crate::messages::records::is_gap;
 use mco::kind::Kind;
 
 /// What `-o name` puts before a name.
 const RESOURCE: &str = "machineconfig.machineconfiguration.openshift.io/";
-/// In words.
+/// The longest header, in words.
 const LONGEST_HEADER: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Listing {
     /// Sources and rendered configs.
-    pub configs: Vec<Listed>,
-    pub reach: Reach,
+    pub configs: Vec<ListedConfig>,
+    #[serde(rename = "reach")]
+    pub coverage: Coverage,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Listed {
+pub struct ListedConfig {
     pub name: String,
-    /// In seconds, as coarse as the table has it.
+    /// In seconds, as rounded in the table.
     pub age: Option<u64>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reach {
-    Whole,
-    /// Every name that holds each of these words: the list went through `grep`.
-    Matching(Vec<String>),
-    /// Some rows, chosen in a way that the text does not tell.
-    Part,
 }
 
 impl Listing {
     /// Whether it would show this name, if the cluster had it.
     pub fn covers(&self, name: &str) -> bool {
-        match &self.reach {
-            Reach::Whole => true,
-            Reach::Matching(words) => words.iter().all(|word| name.contains(word)),
-            Reach::Part => false,
+        match &self.coverage {
+            Coverage::Complete => true,
+            Coverage::Matching(words) => words.iter().all(|word| name.contains(word)),
+            Coverage::Part => false,
         }
     }
 }
 
 /// The listings among the words that follow a command, or that no command precedes.
-pub fn find(words: &[Word], command: Option<&Command>) -> Vec<Listing> {
+pub fn find(words: &[Word], command: Option<&OcCommand>) -> Vec<Listing> {
     let mut asked = command.filter(|command| command.kind == Some(Kind::MACHINE_CONFIG));
     let mut listings = Vec::new();
     let mut at = 0;
@@ -72,12 +63,12 @@ pub fn find(words: &[Word], command: Option<&Command>) -> Vec<Listing> {
             at += 1;
             continue;
         }
-        let reach = match asked.take() {
-            _ if has_gap => Reach::Part,
-            Some(command) => reach_as_asked(&configs, command),
-            None => reach_by_look(&configs),
+        let coverage = match asked.take() {
+            _ if has_gap => Coverage::Part,
+            Some(command) => coverage_by_command(&configs, command),
+            None => coverage_by_rows(&configs),
         };
-        listings.push(Listing { configs, reach });
+        listings.push(Listing { configs, coverage });
     }
     listings
 }
@@ -88,7 +79,7 @@ fn is_heading(word: &Word) -> bool {
 }
 
 /// The row with which these words start, and how many words it has.
-fn row(words: &[Word], in_a_listing: bool) -> Option<(Listed, usize)> {
+fn row(words: &[Word], in_a_listing: bool) -> Option<(ListedConfig, usize)> {
     let first = words[0];
     let name = first.text.strip_prefix(RESOURCE).unwrap_or(first.text);
     let is_source = name.split_once('-').is_some_and(|(rank, rest)| {
@@ -116,7 +107,7 @@ fn row(words: &[Word], in_a_listing: bool) -> Option<(Listed, usize)> {
     } else {
         fills_a_line
     };
-    let listed = Listed {
+    let listed = ListedConfig {
         name: name.to_owned(),
         age: cells.last().and_then(|cell| cells::age(cell)),
     };
@@ -142,20 +133,20 @@ fn is_ignition_version(word: &str) -> bool {
 }
 
 /// People cut what they paste, and leave the command as it was. Every cluster has `00-master`.
-fn reach_as_asked(configs: &[Listed], command: &Command) -> Reach {
+fn coverage_by_command(configs: &[ListedConfig], command: &OcCommand) -> Coverage {
     let has_the_first = configs.iter().any(|config| config.name == "00-master");
-    match &command.reach {
-        Reach::Whole if !has_the_first => Reach::Part,
-        reach => reach.clone(),
+    match &command.coverage {
+        Coverage::Complete if !has_the_first => Coverage::Part,
+        coverage => coverage.clone(),
     }
 }
 
-/// Names are sorted, so a list is whole if it has both of its ends.
-fn reach_by_look(configs: &[Listed]) -> Reach {
+/// Names are sorted, so a list is complete if it has both of its ends.
+fn coverage_by_rows(configs: &[ListedConfig]) -> Coverage {
     let has = |start: &str| configs.iter().any(|config| config.name.starts_with(start));
     if has("00-master") && has("rendered-worker-") {
-        Reach::Whole
+        Coverage::Complete
     } else {
-        Reach::Part
+        Coverage::Part
     }
 }

@@ -1,4 +1,4 @@
-//! Text as people paste it: tables, descriptions and logs, however they were mangled on the way. No I/O.
+//! Reads text as people paste it: tables, descriptions and logs, even if copying changed them. No I/O.
 
 mod cells;
 mod command;
@@ -15,32 +15,28 @@ mod tidy;
 use serde_json::Value;
 
 pub use cells::is_name;
-pub use listing::{Listing, Reach};
+pub use listing::Listing;
 pub use objects::is_healthy_pool;
-pub use reader::Reader;
+pub use reader::PasteReader;
 
 use crate::messages::FoundMessage;
 
 /// What a text shows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Paste {
-    /// Nodes, pools and the ClusterOperator, shaped as the API would show them, one for each kind and name. A field
-    /// that is absent was not shown. `metadata.age` holds a table's AGE, in seconds.
+    /// Nodes, pools and the ClusterOperator in the API's form, one for each kind and name. A field that is absent was
+    /// not shown. `metadata.age` is a table's AGE, in seconds.
     pub objects: Vec<Value>,
     pub listings: Vec<Listing>,
-    pub said: Vec<FoundMessage>,
+    pub messages: Vec<FoundMessage>,
 }
 
 impl Paste {
     pub fn is_empty(&self) -> bool {
-        self.objects.is_empty() && self.listings.is_empty() && self.said.is_empty()
+        self.objects.is_empty() && self.listings.is_empty() && self.messages.is_empty()
     }
 }
 
 pub fn read(text: &str) -> Paste {
-    let mut reader = Reader::default();
-    for piece in text.as_bytes().chunks(Reader::PIECE) {
-        reader.feed(piece);
-    }
-    reader.finish()
+    PasteReader::read_all(&mut text.as_bytes()).expect("reading from memory cannot fail")
 }

@@ -6,22 +6,29 @@ use serde_json::{Value, json};
 
 use crate::messages::FoundMessage;
 use common::json::Json;
-use mco::PREFIX;
-use mco::api::Resource;
+use mco::api::{Annotation, Condition, Pool, Resource};
 use mco::kind::Kind;
 
-/// Objects kept of one text.
+/// The most objects that are kept from one text.
 const MOST: usize = 2000;
 
 pub const KINDS: [Kind; 3] = [Kind::NODE, Kind::POOL, Kind::CLUSTER_OPERATOR];
 pub const OPERATOR: &str = "machine-config";
+/// A pool's counts of nodes. Its table has the first four, in this order.
+pub const COUNTS: [&str; 5] = [
+    "machineCount",
+    "readyMachineCount",
+    "updatedMachineCount",
+    "degradedMachineCount",
+    "unavailableMachineCount",
+];
 
 pub fn new(kind: Kind, name: &str) -> Value {
     json!({"apiVersion": kind.api_version(), "kind": kind.name, "metadata": {"name": name}})
 }
 
-pub fn annotate(node: &mut Value, key: &str, value: &str) {
-    node["metadata"]["annotations"][format!("{PREFIX}{key}")] = value.into();
+pub fn annotate(node: &mut Value, annotation: Annotation, value: &str) {
+    node["metadata"]["annotations"][annotation.key()] = value.into();
 }
 
 /// `roles` as `oc` prints them: `control-plane,master`.
@@ -35,18 +42,23 @@ pub fn give_roles(node: &mut Value, roles: &str) {
     }
 }
 
-/// Adds a condition, or brings the one of its type up to date. A table repeats a status without its message.
+pub fn set_status(object: &mut Value, kind: &str, status: &str) {
+    set_condition(object, json!({"type": kind, "status": status}));
+}
+
+/// Adds a condition, or updates the one of the same type. A table repeats a status without its message.
 pub fn set_condition(object: &mut Value, condition: Value) {
-    let mut conditions = object.list("status.conditions").to_vec();
-    if condition["type"] == "Degraded" && condition["status"] == "False" {
-        conditions
-            .retain(|old| !old.text("type").ends_with("Degraded") || old["status"] == "False");
-    }
+    let new = Condition(&condition);
+    let is_recovered = new.kind() == "Degraded" && new.is_false();
+    let is_over =
+        |old: &Condition| is_recovered && old.kind().ends_with("Degraded") && !old.is_false();
+    let kept = object.conditions().filter(|old| !is_over(old));
+    let mut conditions: Vec<Value> = kept.map(|old| old.0.clone()).collect();
     match conditions
         .iter_mut()
-        .find(|old| old["type"] == condition["type"])
+        .find(|old| Condition(old).kind() == new.kind())
     {
-        Some(old) if old["status"] == condition["status"] => merge(old, condition),
+        Some(old) if Condition(old).status() == new.status() => merge(old, condition),
         Some(old) => *old = condition,
         None => conditions.push(condition),
     }
@@ -55,26 +67,24 @@ pub fn set_condition(object: &mut Value, condition: Value) {
 
 /// Whether a pool has nodes, and all of them run its config.
 pub fn is_healthy_pool(object: &Value) -> bool {
-    let has = |kind: &str, status: &str| {
-        let mut conditions = object.list("status.conditions").iter();
-        conditions.any(|condition| condition["type"] == kind && condition["status"] == status)
-    };
     Kind::of(object) == Some(Kind::POOL)
-        && has("Updated", "True")
-        && has("Degraded", "False")
-        && object["status"]["machineCount"] != 0
+        && object.has_condition("Updated")
+        && object
+            .condition("Degraded")
+            .is_some_and(Condition::is_false)
+        && Pool(object).machine_count() != Some(0)
 }
 
-/// Takes back that a pool is healthy, if the text reports a failure further down.
-pub fn doubt_health(objects: &mut [Value], said: &[FoundMessage]) {
+/// Removes a healthy pool's conditions, if the text reports a failure further down.
+pub fn unmark_failing_pools(objects: &mut [Value], messages: &[FoundMessage]) {
     let mut pools = objects
         .iter()
         .filter(|object| Kind::of(object) == Some(Kind::POOL));
     let all_healthy = pools.all(is_healthy_pool);
-    let failures = said
+    let failures = messages
         .iter()
-        .filter(|said| !said.outdated && said.failure().is_some());
-    let failing: BTreeSet<Option<&str>> = failures.map(|said| said.pool.as_deref()).collect();
+        .filter(|found| !found.outdated && found.failure().is_some());
+    let failing: BTreeSet<Option<&str>> = failures.map(|found| found.pool.as_deref()).collect();
     for pool in objects.iter_mut().filter(|object| is_healthy_pool(object)) {
         let is_named = failing.contains(&Some(pool.name()));
         if is_named || (all_healthy && failing.contains(&None)) {
@@ -85,9 +95,9 @@ pub fn doubt_health(objects: &mut [Value], said: &[FoundMessage]) {
 
 /// What is shown later wins.
 #[derive(Default)]
-pub struct Objects(BTreeMap<(Kind, String), Value>);
+pub struct PastedObjects(BTreeMap<(Kind, String), Value>);
 
-impl Objects {
+impl PastedObjects {
     pub fn add(&mut self, mut object: Value) {
         let Some(kind) = Kind::of(&object).filter(|kind| KINDS.contains(kind)) else {
             return;

@@ -4,60 +4,52 @@ use std::io::{self, Read};
 
 use serde_json::Value;
 
-use super::command::Command;
-use super::kept::{self, Fact};
-use super::objects::{self, Objects};
+use super::command::OcCommand;
+use super::kept::{self, SavedLine};
+use super::objects::{self, PastedObjects};
 use super::{Listing, Paste, cells, listing, outline, tables, tidy};
-use crate::messages::records::{self, Record, Shape};
-use crate::messages::{self, Finder};
+use crate::messages::records::{self, Record, RecordKind};
+use crate::messages::{Finder, in_object, may_matter};
 use mco::api::Resource;
 use mco::kind::Kind;
 
-/// A text up to this size is read with all care. In a longer one, a log's entries are sifted first.
+/// A text up to this size is read in full. In a longer one, log entries are filtered first.
 const SHORT: usize = 64 << 10;
-/// What is left after sifting is read in batches of about this size.
+/// What is left after filtering is read in batches of about this size.
 const BATCH: usize = 1 << 20;
 /// A line longer than a batch is cut, and this much of it is read twice.
 const OVERLAP: usize = 4 << 10;
-/// Names of configs kept of one text.
+/// The most config names that are kept from one text.
 const MOST_LISTED: usize = 10_000;
 
 #[derive(Default)]
-pub struct Reader {
-    /// What has been fed and not yet sifted.
+pub struct PasteReader {
+    /// Bytes that are not filtered yet.
     unread: Vec<u8>,
     is_long: bool,
     batch: Vec<u8>,
     finder: Finder,
-    objects: Objects,
+    objects: PastedObjects,
     listings: Vec<Listing>,
     listed: usize,
 }
 
-impl Reader {
+impl PasteReader {
     /// The best size for a piece.
     pub const PIECE: usize = 256 << 10;
 
     pub fn read_all(text: &mut dyn Read) -> io::Result<Paste> {
         let mut reader = Self::default();
-        reader.unread.reserve(Self::PIECE + OVERLAP);
         loop {
-            match text
-                .take(Self::PIECE as u64)
-                .read_to_end(&mut reader.unread)?
-            {
+            let mut piece = text.take(Self::PIECE as u64);
+            match piece.read_to_end(&mut reader.unread)? {
                 0 => return Ok(reader.finish()),
                 length => reader.take_in(length),
             }
         }
     }
 
-    pub fn feed(&mut self, piece: &[u8]) {
-        self.unread.extend_from_slice(piece);
-        self.take_in(piece.len());
-    }
-
-    /// Deals with the piece of this length that has just arrived.
+    /// Handles a new piece of this length.
     fn take_in(&mut self, length: usize) {
         self.is_long |= self.unread.len() > SHORT;
         if self.unread.len() < Self::PIECE {
@@ -65,41 +57,41 @@ impl Reader {
         }
         let fresh = self.unread.len() - length;
         match memchr::memrchr(b'\n', &self.unread[fresh..]) {
-            Some(at) => self.sift(fresh + at + 1, 0),
-            None if self.unread.len() > BATCH => self.sift(self.unread.len(), OVERLAP),
+            Some(at) => self.filter(fresh + at + 1, 0),
+            None if self.unread.len() > BATCH => self.filter(self.unread.len(), OVERLAP),
             None => {}
         }
     }
 
-    pub fn finish(mut self) -> Paste {
+    fn finish(mut self) -> Paste {
         if self.is_long {
-            self.sift(self.unread.len(), 0);
+            self.filter(self.unread.len(), 0);
         } else {
             self.batch = std::mem::take(&mut self.unread);
         }
         self.read_batch(self.batch.len());
         let mut objects = self.objects.into_values();
-        for said in objects.iter().flat_map(messages::in_object) {
-            self.finder.add(said);
+        for found in objects.iter().flat_map(in_object) {
+            self.finder.add(found);
         }
-        let said = self.finder.finish();
-        objects::doubt_health(&mut objects, &said);
+        let messages = self.finder.finish();
+        objects::unmark_failing_pools(&mut objects, &messages);
         Paste {
             objects,
             listings: self.listings,
-            said,
+            messages,
         }
     }
 
-    /// Moves so many unread bytes to the batch, but for a log's entries that cannot matter.
-    fn sift(&mut self, length: usize, overlap: usize) {
+    /// Moves `length` unread bytes to the batch, except for log entries that cannot matter.
+    fn filter(&mut self, length: usize, overlap: usize) {
         let bytes = &self.unread[..length];
-        if messages::may_matter(bytes) {
+        if may_matter(bytes) {
             let mut lines = bytes.split_inclusive(|byte| *byte == b'\n').peekable();
             while let Some(line) = lines.next() {
-                let is_whole_entry = records::is_logged(line)
+                let is_one_entry = records::is_logged(line)
                     && lines.peek().is_none_or(|next| records::is_logged(next));
-                if !is_whole_entry || messages::may_matter(line) {
+                if !is_one_entry || may_matter(line) {
                     self.batch.extend_from_slice(line);
                 }
             }
@@ -117,15 +109,15 @@ impl Reader {
         let mut text = String::new();
         for line in String::from_utf8_lossy(&bytes).split_inclusive('\n') {
             match kept::read(line) {
-                Some(Fact::Object(object)) => self.objects.add(object),
-                Some(Fact::Listing(listing)) => self.add_listing(listing),
-                Some(Fact::Said(said)) => self.finder.add(said),
+                Some(SavedLine::Object(object)) => self.objects.add(object),
+                Some(SavedLine::Listing(listing)) => self.add_listing(listing),
+                Some(SavedLine::Message(found)) => self.finder.add(found),
                 None => text += line,
             }
         }
         let text = tidy::tidy(&text);
         let records = records::split(&text);
-        for block in records.chunk_by(|_, next| !matches!(next.shape, Shape::Command(_))) {
+        for block in records.chunk_by(|_, next| !matches!(next.kind, RecordKind::Command(_))) {
             self.read_block(&text, block);
         }
     }
@@ -135,8 +127,8 @@ impl Reader {
         let (Some(first), Some(last)) = (block.first(), block.last()) else {
             return;
         };
-        let (command, output) = match first.shape {
-            Shape::Command(arguments) => (Command::parse(arguments), first.end()),
+        let (command, output) = match first.kind {
+            RecordKind::Command(arguments) => (OcCommand::parse(arguments), first.end()),
             _ => (None, first.start),
         };
         let output_text = &text[output..last.end()];
@@ -150,11 +142,11 @@ impl Reader {
             .map(|(at, row)| (output + at, row))
             .collect();
 
-        // An object's messages are read from the object, which knows whose they are and whether they still hold.
+        // An object's messages are read from the object, which shows whose they are and whether they still apply.
         let mut rest = text.as_bytes()[first.start..last.end()].to_vec();
         for outlined in outline::find(block, command.as_ref()) {
-            for place in outlined.messages {
-                rest[place.start - first.start..place.end - first.start].fill(b' ');
+            for range in outlined.messages {
+                rest[range.start - first.start..range.end - first.start].fill(b' ');
             }
             shown.push((outlined.start, outlined.object));
         }

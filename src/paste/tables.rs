@@ -3,23 +3,18 @@
 use serde_json::{Value, json};
 
 use super::cells::{self, Word, is_daemon_state, is_name, is_rendered, is_status};
-use super::command::Command;
-use super::objects::{self, OPERATOR};
+use super::command::OcCommand;
+use super::objects::{self, COUNTS, OPERATOR};
 use crate::messages::unwrap;
+use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
 use mco::name::pool_of;
 
-const COUNTS: [&str; 4] = [
-    "machineCount",
-    "readyMachineCount",
-    "updatedMachineCount",
-    "degradedMachineCount",
-];
-/// Of a message in a table, in bytes.
+/// The longest message in a table, in bytes.
 const LONGEST_CELL: usize = 4000;
 
 /// The objects in the rows among these words of `text`, each with its offset.
-pub fn find(text: &str, words: &[Word], command: Option<&Command>) -> Vec<(usize, Value)> {
+pub fn find(text: &str, words: &[Word], command: Option<&OcCommand>) -> Vec<(usize, Value)> {
     let mut found = Vec::new();
     let mut header: Vec<&str> = Vec::new();
     let asked = command.and_then(|command| command.kind);
@@ -97,7 +92,7 @@ fn pool(words: &[Word], header: &[&str]) -> Option<Value> {
         return None;
     }
     let mut pool = objects::new(Kind::POOL, name);
-    // Only the usual columns tell an empty CONFIG from one that was not asked for.
+    // Only with the usual columns is an empty CONFIG different from one that was not asked for.
     let shows_config =
         header.contains(&"CONFIG") || (counts.len() == 4 && !header.contains(&"UPDATED"));
     match config {
@@ -111,7 +106,7 @@ fn pool(words: &[Word], header: &[&str]) -> Option<Value> {
         .into_iter()
         .zip(statuses)
     {
-        objects::set_condition(&mut pool, json!({"type": kind, "status": status}));
+        objects::set_status(&mut pool, kind, status);
     }
     for (field, count) in COUNTS.iter().zip(&counts) {
         pool["status"][field] = (*count).into();
@@ -140,7 +135,7 @@ fn operator(text: &str, words: &[Word]) -> Option<Value> {
         ("Progressing", progressing),
         ("Degraded", degraded),
     ] {
-        objects::set_condition(&mut operator, json!({"type": kind, "status": status}));
+        objects::set_status(&mut operator, kind, status);
     }
     if let Some(message) = rest
         .get(4)
@@ -150,7 +145,7 @@ fn operator(text: &str, words: &[Word]) -> Option<Value> {
         let line = line[..line.floor_char_boundary(LONGEST_CELL + 1)]
             .lines()
             .next()?;
-        // The whole message is read with the rest of the text. This is for a reason that nothing there knows.
+        // The full message is read with the rest of the text. This covers a reason that matches no known phrase.
         let message = unwrap::plain(line, LONGEST_CELL);
         if message.contains("because") || message.contains("Unable to apply") {
             objects::set_condition(
@@ -177,11 +172,11 @@ fn node(line: &[Word]) -> Option<Value> {
     node["metadata"]["age"] = age.into();
     node["spec"]["unschedulable"] = status.ends_with("SchedulingDisabled").into();
     objects::give_roles(&mut node, roles);
-    objects::set_condition(&mut node, json!({"type": "Ready", "status": ready}));
+    objects::set_status(&mut node, "Ready", ready);
     Some(node)
 }
 
-/// A row of the user's own columns, which is known by its rendered names or its daemon's state.
+/// A row of custom columns. It is recognised by its rendered config names or its daemon's state.
 fn custom_columns(line: &[Word], header: &[&str], asked: Option<Kind>) -> Option<Value> {
     let (name, rest) = line.split_first()?;
     let name = name.text.trim_end_matches(':');
@@ -232,7 +227,7 @@ fn custom_columns(line: &[Word], header: &[&str], asked: Option<Kind>) -> Option
         }
         let degraded = headed(&["DEGRADED"]).filter(|status| is_status(status));
         if let Some(status) = degraded {
-            objects::set_condition(&mut pool, json!({"type": "Degraded", "status": status}));
+            objects::set_status(&mut pool, "Degraded", status);
         }
         return current.or(desired).or(degraded).map(|_| pool);
     }
@@ -241,18 +236,21 @@ fn custom_columns(line: &[Word], header: &[&str], asked: Option<Kind>) -> Option
         return None;
     }
     let mut node = objects::new(Kind::NODE, name);
-    // Without a header, two names tell which is which only when they are the same.
+    // Without a header, two names can be used only if they are the same.
     let both = configs
         .first()
         .copied()
         .filter(|first| configs.len() == 2 && configs[1] == *first);
-    for (key, config) in [("currentConfig", current), ("desiredConfig", desired)] {
+    for (key, config) in [
+        (Annotation::CurrentConfig, current),
+        (Annotation::DesiredConfig, desired),
+    ] {
         if let Some(config) = config.filter(|config| is_rendered(config)).or(both) {
             objects::annotate(&mut node, key, config);
         }
     }
     if let Some(state) = state {
-        objects::annotate(&mut node, "state", state);
+        objects::annotate(&mut node, Annotation::State, state);
         let reason: Vec<&str> = rest[skipped + cells.len()..]
             .iter()
             .map(|word| word.text)
@@ -260,13 +258,10 @@ fn custom_columns(line: &[Word], header: &[&str], asked: Option<Kind>) -> Option
         if !reason.is_empty() && header.last() == Some(&"REASON") {
             objects::annotate(
                 &mut node,
-                "reason",
+                Annotation::Reason,
                 &unwrap::plain(&reason.join(" "), LONGEST_CELL),
             );
         }
     }
-    node["metadata"]
-        .get("annotations")
-        .is_some()
-        .then_some(node)
+    node.annotations().is_object().then_some(node)
 }

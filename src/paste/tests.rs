@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use serde_json::json;
 
+use super::command::Coverage;
 use super::*;
 use crate::messages::{Fault, Message};
 use common::json::Json;
@@ -148,7 +149,7 @@ machine-config   4.18.2    True    False   True    2h   Failed to resync 4.18.2 
         Fault::Operator,
         "Failed to resync 4.18.2 because: the sky fell",
     );
-    assert_eq!(paste.said[0].failure(), Some(expected));
+    assert_eq!(paste.messages[0].failure(), Some(expected));
 }
 
 #[test]
@@ -188,7 +189,7 @@ fn a_listing_has_names_and_ages() {
 }
 
 #[test]
-fn a_listing_reaches_only_as_far_as_it_shows() {
+fn a_listing_covers_only_what_it_shows() {
     let (whole, row) = (configs(), format!("{B}   {COMMIT}   3.4.0   119m\n"));
     let cut = whole.split(W).next().unwrap();
     for (text, covers) in [
@@ -251,14 +252,14 @@ fn a_name_in_other_text_is_no_listing() {
 fn a_described_node_owns_its_reason() {
     let paste = read(&described_node("Degraded"));
     assert_eq!(annotation(&paste.objects[0], "currentConfig"), A);
-    let [said] = paste.said.as_slice() else {
+    let [found] = paste.messages.as_slice() else {
         panic!("{paste:?}")
     };
     assert_eq!(
-        (&said.message, said.node.as_deref()),
+        (&found.message, found.node.as_deref()),
         (&Message::NotFound(A.into()), Some("cp-0"))
     );
-    assert_eq!(read(&described_node("Done")).said, []);
+    assert_eq!(read(&described_node("Done")).messages, []);
 }
 
 #[test]
@@ -271,15 +272,15 @@ fn a_described_pool_is_read_with_or_without_indentation() {
     );
     assert_eq!(pool["status"]["configuration"], json!({"name": ""}));
     assert_eq!(pool["status"]["machineCount"], 3);
-    let [said] = paste.said.as_slice() else {
+    let [found] = paste.messages.as_slice() else {
         panic!("{paste:?}")
     };
     assert_eq!(
-        said.failure(),
+        found.failure(),
         Some((Fault::MissingFile, "could not stat file \"/etc/a\""))
     );
     assert_eq!(
-        (said.node.as_deref(), said.time),
+        (found.node.as_deref(), found.time),
         (Some("cp-1"), "2026-03-02T10:02:00Z".parse().ok())
     );
     let flat: String = described_pool()
@@ -307,7 +308,7 @@ fn a_fragment_of_yaml_is_named_by_its_command() {
     assert_eq!(paste.objects[0].name(), "infra");
     assert_eq!(paste.objects[0]["status"].get("configuration"), None);
     assert!(
-        paste.said[0]
+        paste.messages[0]
             .failure()
             .unwrap()
             .1
@@ -324,10 +325,10 @@ fn fragments_of_two_objects_are_told_apart() {
         format!("{from_its_sources}{node}"),
         format!("{node}\nand the pool says\n{from_its_sources}"),
     ] {
-        let said = read(&text).said;
-        let mut faults: Vec<_> = said
+        let found = read(&text).messages;
+        let mut faults: Vec<_> = found
             .iter()
-            .filter_map(|said| Some(said.failure()?.0))
+            .filter_map(|found| Some(found.failure()?.0))
             .collect();
         faults.retain(|fault| !fault.is_an_echo());
         faults.sort();
@@ -346,12 +347,13 @@ fn grepped_annotations_are_a_node_each() {
 }
 
 #[test]
-fn a_healthy_pool_outdates_only_what_stands_before_it() {
+fn a_healthy_pool_outdates_only_what_comes_before_it() {
     let complaint = format!("unexpected on-disk state validating against {W}\n\n");
     let is_outdated = |text: String| {
-        let said = read(&text).said;
-        said.iter()
-            .find(|said| said.failure().is_some())
+        let found = read(&text).messages;
+        found
+            .iter()
+            .find(|found| found.failure().is_some())
             .unwrap()
             .outdated
     };
@@ -362,14 +364,14 @@ fn a_healthy_pool_outdates_only_what_stands_before_it() {
 }
 
 #[test]
-fn the_way_a_text_travelled_changes_nothing() {
+fn mail_and_web_formatting_change_nothing() {
     let text = everything();
     let expected = read(&text);
     assert_eq!(
         (
             expected.objects.len(),
             expected.listings.len(),
-            expected.said.len()
+            expected.messages.len()
         ),
         (3, 1, 2)
     );
@@ -401,23 +403,23 @@ fn a_long_log_hides_nothing() {
         read(&format!("{noise}{}{noise}", everything())),
         read(&everything())
     );
-    for length in [Reader::PIECE - 30, 5 * Reader::PIECE - 30] {
+    for length in [PasteReader::PIECE - 30, 5 * PasteReader::PIECE - 30] {
         let line = format!(
             "{} missing MachineConfig {A} {}",
             "x".repeat(length),
             "x".repeat(length)
         );
-        assert_eq!(read(&line).said[0].message, Message::NotFound(A.into()));
+        assert_eq!(read(&line).messages[0].message, Message::NotFound(A.into()));
     }
 }
 
 #[test]
 fn the_excerpts_of_the_first_bundles_are_read() {
     let paste = read(&format!("missing MachineConfig {A}\n{B} 3.0.0 exists\n"));
-    assert_eq!(paste.said[0].message, Message::NotFound(A.into()));
+    assert_eq!(paste.messages[0].message, Message::NotFound(A.into()));
     assert_eq!(
-        (names(&paste.listings[0]), &paste.listings[0].reach),
-        (vec![B], &Reach::Part)
+        (names(&paste.listings[0]), &paste.listings[0].coverage),
+        (vec![B], &Coverage::Part)
     );
 }
 

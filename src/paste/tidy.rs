@@ -79,7 +79,7 @@ fn plain_characters(line: &str) -> String {
     plain
 }
 
-/// A line without the marks of a quotation in a mail.
+/// A line without the `>` marks of a quoted mail.
 fn unquoted(mut line: &str) -> &str {
     while let Some(rest) = line.trim_start_matches(' ').strip_prefix('>') {
         line = rest.strip_prefix(' ').unwrap_or(rest);

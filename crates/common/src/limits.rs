@@ -1,8 +1,8 @@
-//! The bounds on evidence. `docs/inputs.md` states them for users.
+//! The limits on input. The manual lists them for users.
 
 pub const MIB: usize = 1 << 20;
 
-/// One YAML or JSON file, after decompression. Logs are scanned as streams and have no bound.
+/// One YAML or JSON file, after decompression. Logs are scanned as streams and have no limit.
 pub const FILE_BYTES: usize = 128 * MIB;
 /// A zip that is not a file on disk has to be held in memory, because its index is at its end.
 pub const NESTED_ZIP_BYTES: usize = 128 * MIB;
@@ -12,29 +12,31 @@ pub const WINDOW_BYTES: usize = 128 * MIB;
 pub const INNER_WINDOW_BYTES: usize = 16 * MIB;
 /// Archives, compression layers and Ignition configs inside each other. A `.tar.gz` is two layers.
 pub const ARCHIVE_DEPTH: usize = 10;
-/// Maps and lists inside each other.
+/// Maps and lists inside each other, in YAML.
 pub const DOCUMENT_DEPTH: usize = 100;
+/// The same in JSON. It is below serde_json's own limit, which is reported as a syntax error.
+pub const JSON_DEPTH: usize = 127;
 /// The memory that one file's values take once they are parsed. A map takes at least 640 bytes.
 pub const DOCUMENT_BYTES: usize = 160 * MIB;
-/// The same for one object. An API server takes none of more than a few MiB.
+/// The same for one object. An API server accepts only a few MiB.
 pub const OBJECT_BYTES: usize = 48 * MIB;
 /// The same for what is kept of all inputs.
 pub const EVIDENCE_BYTES: usize = 256 * MIB;
-/// The same, and the files themselves, where they are to be redacted into a bundle.
+/// The same, including the files themselves, when they are redacted into a bundle.
 pub const SEALED_BYTES: usize = 208 * MIB;
 /// Keys, scalars, maps and lists in one YAML file.
 pub const YAML_NODES: usize = 2_000_000;
-/// A larger file is worked on alone.
+/// A larger file is parsed alone.
 pub const PARALLEL_BYTES: usize = 2 * MIB;
 /// Parser events that YAML aliases may replay in one file.
 pub const ALIAS_EVENTS: usize = 100_000;
 /// One gzip-compressed data URL, inflated.
 pub const INFLATED_BYTES: usize = 16 * MIB;
-/// All those of one config.
+/// All data URLs of one config, inflated.
 pub const CONFIG_INFLATED_BYTES: usize = 32 * MIB;
-/// The secrets that redaction looks for where nothing marks them.
+/// The known secrets that redaction also searches for in other text.
 pub const LEARNED_BYTES: usize = MIB;
-/// The results that redaction keeps for strings that come again.
+/// The results that redaction caches for repeated strings.
 pub const MEMO_BYTES: usize = 16 * MIB;
 /// One file of a node's disk.
 pub const DISK_FILE_BYTES: usize = 2 * MIB;
@@ -44,7 +46,7 @@ pub const DISK_BYTES: usize = 96 * MIB;
 pub const RECOVERY_CANDIDATES: usize = 25_000;
 /// How long the searches of one run may take together.
 pub const SEARCH_SECONDS: u32 = 45;
-/// Sets another time for them.
+/// The environment variable that changes that time.
 pub const SEARCH_SECONDS_VARIABLE: &str = "BOOTDRIFT_SEARCH_SECONDS";
 /// From this size on, the API's list of MachineConfigs is saved without its rendered configs, which get a file each.
 pub const CONFIG_LIST_BYTES: usize = 16 * MIB;

@@ -54,10 +54,7 @@ async fn first_of<T>(attempts: Vec<Attempt<'_, T>>, head_start: Duration) -> Res
     }
 }
 
-fn attempt<'a, T>(
-    way: &'static str,
-    work: impl Future<Output = Result<T>> + 'a,
-) -> Attempt<'a, T> {
+fn attempt<'a, T>(way: &'static str, work: impl Future<Output = Result<T>> + 'a) -> Attempt<'a, T> {
     work.map(move |result| result.context(way)).boxed_local()
 }
 

@@ -1,8 +1,8 @@
-//! OpenShift CI's `gather-extra`, and the like-named lists in the installer's log bundle.
+//! OpenShift CI's `gather-extra`, and the lists with the same names in the installer's log bundle.
 
-use super::{Claim, Role, claimed, file_name};
+use super::{LayoutClaim, Role, claimed, file_name};
 
-pub fn claim(path: &str) -> Option<Claim> {
+pub fn claim(path: &str) -> Option<LayoutClaim> {
     let (folder, _) = path.rsplit_once('/')?;
     let lists = [
         "machineconfigs.json",

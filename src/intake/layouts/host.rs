@@ -1,14 +1,14 @@
-//! A host's disk, whole or in part: the bootstrap host's, a node's, a sosreport, must-gather's `machine_config_ondisk`.
+//! All or part of a host's disk: the bootstrap host's, a node's, a sosreport, must-gather's `machine_config_ondisk`.
 
 use std::path::Path;
 
-use super::{Claim, Role, after, claimed, file_name};
+use super::{LayoutClaim, Role, after, claimed, file_name};
 use crate::evidence::{Provenance, Side};
 use gather::bundle;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum HostFile {
-    /// The whole config as served at first boot.
+    /// The complete config as served at first boot.
     Served,
     Current,
     /// The served config with its Ignition part emptied.
@@ -25,39 +25,16 @@ pub enum HostFile {
     Bootstrap(String),
 }
 
-/// Each file's name, and the folders where a whole disk, a bundle or the installer's log bundle has it.
+/// Each file's name, and its folders on a disk, in a bundle or in the installer's log bundle.
+#[rustfmt::skip]
 const NODE_FILES: [(&str, &[&str], HostFile); 12] = [
-    (
-        "mcs-machine-config-content.json",
-        &["/etc", "/mcs"],
-        HostFile::Served,
-    ),
-    (
-        "currentconfig",
-        &["/etc/machine-config-daemon", "/var/machine-config-daemon"],
-        HostFile::Current,
-    ),
+    ("mcs-machine-config-content.json", &["/etc", "/mcs"], HostFile::Served),
+    ("currentconfig", &["/etc/machine-config-daemon", "/var/machine-config-daemon"], HostFile::Current),
     ("mcd-currentconfig.json", &["/etc"], HostFile::Current),
-    (
-        "ignition-machine-config-encapsulated.json",
-        &["/etc"],
-        HostFile::Encapsulated,
-    ),
-    (
-        "ignition-machine-config-encapsulated.json.bak",
-        &["/etc"],
-        HostFile::Encapsulated,
-    ),
-    (
-        "node-annotations.json",
-        &["/etc/machine-config-daemon"],
-        HostFile::Annotations,
-    ),
-    (
-        "node-annotation.json.bak",
-        &["/etc/machine-config-daemon"],
-        HostFile::Annotations,
-    ),
+    ("ignition-machine-config-encapsulated.json", &["/etc"], HostFile::Encapsulated),
+    ("ignition-machine-config-encapsulated.json.bak", &["/etc"], HostFile::Encapsulated),
+    ("node-annotations.json", &["/etc/machine-config-daemon"], HostFile::Annotations),
+    ("node-annotation.json.bak", &["/etc/machine-config-daemon"], HostFile::Annotations),
     ("machine-config-daemon-force", &["/run"], HostFile::Force),
     ("cmdline", &["/proc", "/commands"], HostFile::Cmdline),
     ("hostname", &["/commands"], HostFile::Hostname),
@@ -65,25 +42,12 @@ const NODE_FILES: [(&str, &[&str], HostFile); 12] = [
     (bundle::SURVEY, &[], HostFile::Survey),
 ];
 
-pub fn claim(path: &str) -> Option<Claim> {
-    let bootstrap = |provenance| {
-        claimed(
-            "bootstrap host",
-            Role::Objects {
-                side: Side::Bootstrap,
-                provenance,
-                kind: None,
-            },
-        )
-    };
+pub fn claim(path: &str) -> Option<LayoutClaim> {
+    let bootstrap =
+        |provenance| claimed("bootstrap host", Role::objects(Side::Bootstrap, provenance));
     let host = |layout, root: &str, file| {
-        claimed(
-            layout,
-            Role::Host {
-                root: root.to_owned(),
-                file,
-            },
-        )
+        let root = root.to_owned();
+        claimed(layout, Role::Host { root, file })
     };
     if let Some(name) = after(path, "/etc/mcc/bootstrap/") {
         // The render skips subfolders.
@@ -123,7 +87,7 @@ pub fn claim(path: &str) -> Option<Claim> {
     host("node files", root, file.clone())
 }
 
-/// Whether a path lies where configs put files, and so is worth keeping until it is known whose disk it is on.
+/// Whether configs put files under this path. Such a file is kept until its disk is known.
 pub fn is_disk_path(path: &str) -> bool {
     mco::disk::is_usual_place(path) && !skips_folder(path)
 }

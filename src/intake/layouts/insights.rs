@@ -1,10 +1,10 @@
-//! An Insights archive. Its objects may lack `kind` and `uid`.
+//! An Insights archive. Its objects may have no `kind` and no `uid`.
 
-use super::{Claim, Role, claimed};
+use super::{LayoutClaim, Role, claimed};
 use crate::evidence::{Provenance, Side};
 use mco::kind::Kind;
 
-pub fn claim(path: &str) -> Option<Claim> {
+pub fn claim(path: &str) -> Option<LayoutClaim> {
     let (folder, _) = path.strip_suffix(".json")?.rsplit_once('/')?;
     let kinds = [
         ("/config/machineconfigs", Kind::MACHINE_CONFIG),

@@ -1,10 +1,10 @@
 //! The installer's log bundle, its install directory, and their copy under `/opt/openshift`.
 
-use super::{Claim, HostFile, Role, after, claimed, file_name, is_manifest_name};
+use super::{HostFile, LayoutClaim, Role, after, claimed, file_name, is_manifest_name, unclaimed};
 use crate::evidence::{Provenance, Side};
-use crate::intake::install_dir::state;
+use gather::install_dir::state;
 
-pub fn claim(path: &str) -> Option<Claim> {
+pub fn claim(path: &str) -> Option<LayoutClaim> {
     let layout = if path.contains("/rendered-assets/") {
         "installer log bundle"
     } else {
@@ -23,11 +23,7 @@ pub fn claim(path: &str) -> Option<Claim> {
             | ["mco-bootstrap", "bootstrap", "manifests", _]
                 if is_manifest_name(path) =>
             {
-                Role::Objects {
-                    side: Side::Bootstrap,
-                    provenance: Provenance::Manifest,
-                    kind: None,
-                }
+                Role::objects(Side::Bootstrap, Provenance::Manifest)
             }
             ["mco-bootstrap", _, below @ ..]
                 if matches!(below, ["manifests" | "static-pod-resources", _, ..]) =>
@@ -50,11 +46,8 @@ pub fn claim(path: &str) -> Option<Claim> {
     if file_name(path) == state::NAME {
         return claimed(layout, Role::Unknown);
     }
-    // Cluster API's objects repeat the manifests among every key of the install.
+    // Cluster API's objects repeat the manifests, and contain every key of the install.
     let folders = ["/.clusterapi_output/", "/cluster-api/"];
     let private = folders.iter().any(|folder| path.contains(folder));
-    private.then_some(Claim {
-        layout: None,
-        role: Role::Skip,
-    })
+    private.then(|| unclaimed(Role::Skip))
 }

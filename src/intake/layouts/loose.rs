@@ -1,6 +1,6 @@
-//! Files that no layout claims: anything that may hold objects or the daemon's error is read.
+//! Files that match no layout. Anything that may contain objects or the daemon's error is read.
 
-use super::{Claim, Role, file_name, is_disk_path};
+use super::{LayoutClaim, Role, file_name, is_disk_path};
 use crate::intake::kinds;
 
 /// Collectors' folders that are large and never matter.
@@ -20,7 +20,7 @@ const BULK_FOLDERS: [&str; 14] = [
     "sos_strings",
     "static-pods",
 ];
-/// Lists that are large, and name our kinds only in passing.
+/// Lists that are large, and only mention our kinds.
 const BULK_LISTS: [&str; 12] = [
     "apirequestcounts",
     "clusterrolebindings",
@@ -37,7 +37,7 @@ const BULK_LISTS: [&str; 12] = [
 ];
 
 /// `uncompressed` is `path` without a compression's extension.
-pub fn claim(path: &str, uncompressed: &str) -> Claim {
+pub fn claim(path: &str, uncompressed: &str) -> LayoutClaim {
     let name = file_name(uncompressed);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let in_bulk = || {
@@ -66,7 +66,7 @@ pub fn claim(path: &str, uncompressed: &str) -> Claim {
         }
         _ => Role::Skip,
     };
-    Claim { layout: None, role }
+    LayoutClaim { layout: None, role }
 }
 
 /// Logs in a collector's folder of containers or journals are read only if they are the operator's, or bootkube's.

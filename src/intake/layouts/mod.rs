@@ -1,4 +1,4 @@
-//! What a file is, told from the last components of its path, because roots move. One file per producer.
+//! Recognises a file by the end of its path, because the root folder can have any name. One file for each tool.
 
 mod ci;
 mod host;
@@ -22,7 +22,7 @@ pub enum Role {
         provenance: Provenance,
         kind: Option<Kind>,
     },
-    /// Objects, an Ignition config, a bundle's own records or pasted text: the contents will tell.
+    /// Objects, an Ignition config, a bundle's own records or pasted text. The contents decide.
     Unknown,
     Log,
     /// A file that says something about the host whose folder is `root`.
@@ -34,20 +34,25 @@ pub enum Role {
     Disk,
     /// When the collector ran.
     Timestamp,
-    /// A file that a sanitizer replaced altogether.
+    /// A file that a sanitizer replaced completely.
     Withheld,
-    /// Its presence tells that addresses and domains were replaced.
+    /// If it exists, addresses and domains were replaced.
     Watermark,
 }
 
 impl Role {
-    const CLUSTER: Role = Role::Objects {
-        side: Side::Cluster,
-        provenance: Provenance::Read,
-        kind: None,
-    };
+    const CLUSTER: Role = Role::objects(Side::Cluster, Provenance::Read);
 
-    /// Whether the name alone promises something readable.
+    const fn objects(side: Side, provenance: Provenance) -> Self {
+        let kind = None;
+        Role::Objects {
+            side,
+            provenance,
+            kind,
+        }
+    }
+
+    /// Whether a file with this name should be readable.
     pub fn is_expected(&self) -> bool {
         matches!(self, Role::Objects { .. } | Role::Host { .. })
     }
@@ -58,21 +63,21 @@ impl Role {
 }
 
 #[derive(Clone, Debug)]
-pub struct Claim {
-    /// The producer whose layout the path fits.
+pub struct LayoutClaim {
+    /// The tool whose layout the path matches.
     pub layout: Option<&'static str>,
     pub role: Role,
 }
 
-fn claimed(layout: &'static str, role: Role) -> Option<Claim> {
-    Some(Claim {
+fn claimed(layout: &'static str, role: Role) -> Option<LayoutClaim> {
+    Some(LayoutClaim {
         layout: Some(layout),
         role,
     })
 }
 
-/// The first layout that claims a path has it.
-const LAYOUTS: [fn(&str) -> Option<Claim>; 5] = [
+/// The first layout that matches a path wins.
+const LAYOUTS: [fn(&str) -> Option<LayoutClaim>; 5] = [
     host::claim,
     must_gather::claim,
     installer::claim,
@@ -80,8 +85,8 @@ const LAYOUTS: [fn(&str) -> Option<Claim>; 5] = [
     ci::claim,
 ];
 
-/// `path` starts with a slash. Of a file that the user `named`, the contents tell what it is, unless it is a host's.
-pub fn claim(path: &str, named: bool) -> Claim {
+/// `path` starts with a slash. A file that the user `named` is recognised by its contents, unless it is a host's file.
+pub fn claim(path: &str, named: bool) -> LayoutClaim {
     let claim = by_path(path);
     let is_placed = match claim.role {
         Role::Host { .. } => true,
@@ -94,14 +99,11 @@ pub fn claim(path: &str, named: bool) -> Claim {
     claim
 }
 
-fn by_path(path: &str) -> Claim {
+fn by_path(path: &str) -> LayoutClaim {
     if file_name(path).starts_with("._") || path.contains("/__MACOSX/") {
         return unclaimed(Role::Skip);
     }
-    let uncompressed = [".gz", ".xz", ".zst"]
-        .iter()
-        .find_map(|suffix| path.strip_suffix(suffix))
-        .unwrap_or(path);
+    let uncompressed = without_compression(path);
     if let Some(original) = uncompressed.strip_suffix(".redacted")
         && by_path(original).role != Role::Skip
     {
@@ -113,8 +115,15 @@ fn by_path(path: &str) -> Claim {
         .unwrap_or_else(|| loose::claim(path, uncompressed))
 }
 
-fn unclaimed(role: Role) -> Claim {
-    Claim { layout: None, role }
+fn without_compression(path: &str) -> &str {
+    let mut suffixes = [".gz", ".xz", ".zst"].iter();
+    suffixes
+        .find_map(|it| path.strip_suffix(it))
+        .unwrap_or(path)
+}
+
+fn unclaimed(role: Role) -> LayoutClaim {
+    LayoutClaim { layout: None, role }
 }
 
 /// Whether nothing under a folder can matter. `path` starts and ends with a slash.
@@ -122,12 +131,12 @@ pub fn skips_folder(path: &str) -> bool {
     must_gather::skips_folder(path) || host::skips_folder(path) || path.ends_with("/.git/")
 }
 
-/// Stands before the name that the user gave an input, so that no layout takes that name for one of its folders.
+/// Put before the name of an input, so that no layout mistakes that name for one of its folders.
 const GIVEN: char = '@';
 
-/// The end of an input's own path that helps to recognise what is in it. That is only its name, as a label, unless
-/// the input lies inside a layout. `is_etc` says that the input is a copy of a host's `/etc`.
-pub fn telling_part(absolute: &str, is_etc: bool) -> String {
+/// The end of an input's own path that helps to recognise its contents. That is only its name, unless the input is
+/// inside a layout. `is_etc` says that the input is a copy of a host's `/etc`.
+pub fn identifying_part(absolute: &str, is_etc: bool) -> String {
     let anchors = [
         "/etc/mcc/",
         "/etc/mcs/",
@@ -162,7 +171,8 @@ pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// The kind whose plural a file or its folder is named after. Of two with one plural, the path may name the group.
+/// The kind whose plural a file or its folder is named after. If two kinds share a plural, the group in the path
+/// decides.
 pub fn kind_named_by(path: &str) -> Option<Kind> {
     let names = [stem(path), file_name(folder_of(path))];
     Kind::all()
@@ -181,7 +191,7 @@ fn after<'a>(path: &'a str, marker: &str) -> Option<&'a str> {
 
 /// The installer's state file, or an Ignition config. Either is one JSON object.
 pub fn is_installers_json(path: &str) -> bool {
-    file_name(path) == super::install_dir::state::NAME || path.ends_with(".ign")
+    file_name(path) == gather::install_dir::state::NAME || path.ends_with(".ign")
 }
 
 pub fn is_archive_name(path: &str) -> bool {
@@ -191,12 +201,9 @@ pub fn is_archive_name(path: &str) -> bool {
     extensions.iter().any(|extension| path.ends_with(extension))
 }
 
-/// Whether the name says what is in a file, so that one which holds something else is damaged.
-pub fn tells_its_format(path: &str) -> bool {
-    let inner = [".gz", ".xz", ".zst"]
-        .iter()
-        .find_map(|suffix| path.strip_suffix(suffix));
-    let inner = inner.unwrap_or(path);
+/// Whether the name states the format. If the file then contains something else, it is damaged.
+pub fn names_its_format(path: &str) -> bool {
+    let inner = without_compression(path);
     is_archive_name(path) || is_manifest_name(inner) || is_installers_json(inner)
 }
 

@@ -1,13 +1,13 @@
 //! `oc adm must-gather`, `oc adm inspect` and `hypershift dump`, which share one layout.
 
-use super::{Claim, Role, after, claimed, is_manifest_name, stem};
+use super::{LayoutClaim, Role, after, claimed, is_manifest_name, stem};
 use crate::intake::kinds;
 use mco::OPERATOR_NAMESPACE;
 use mco::kind::CONFIG_GROUP;
 
 pub const LAYOUT: &str = "must-gather";
 
-pub fn claim(path: &str) -> Option<Claim> {
+pub fn claim(path: &str) -> Option<LayoutClaim> {
     let guest = is_guests(path);
     let objects = |wanted: bool| {
         if wanted && is_manifest_name(path) {
@@ -17,7 +17,7 @@ pub fn claim(path: &str) -> Option<Claim> {
         }
     };
     if let Some(rest) = after(path, "/cluster-scoped-resources/") {
-        // A guest cluster's other objects would pass for the management cluster's.
+        // A guest cluster's other objects would be mistaken for the management cluster's.
         let wanted = match group_and_plural(rest) {
             (_, "clusteroperators") => {
                 !guest
@@ -48,7 +48,7 @@ pub fn claim(path: &str) -> Option<Claim> {
         (_, ("hypershift.openshift.io", plural)) => {
             return claimed("hypershift dump", objects(kinds::is_plural(None, plural)));
         }
-        (_, ("apps", "deployments")) => objects(!is_platform(namespace)),
+        (_, ("apps", "deployments")) => objects(!kinds::is_platform_namespace(namespace)),
         _ if rest.contains('/') => Role::Skip,
         _ => return None,
     };
@@ -76,7 +76,7 @@ pub fn skips_folder(path: &str) -> bool {
         (_, "pods") => true,
         ("openshift-config" | "openshift-machine-api", _) => false,
         (_, "core") if has_config_maps => false,
-        _ => is_platform(namespace),
+        _ => kinds::is_platform_namespace(namespace),
     }
 }
 
@@ -94,10 +94,6 @@ fn may_hold_a_config_map(namespace: &str, path: &str) -> bool {
     kinds::OTHER_CONFIG_MAPS
         .iter()
         .any(|(holder, name)| *holder == namespace && ["configmaps", name].contains(&stem(path)))
-}
-
-fn is_platform(namespace: &str) -> bool {
-    namespace.starts_with("openshift") || namespace.starts_with("kube-")
 }
 
 /// From `<group>/<plural>/<name>.yaml` or `<group>/<plural>.yaml`. The core group is "".

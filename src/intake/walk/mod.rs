@@ -1,8 +1,8 @@
 //! One streaming pass over an input. Members are chosen by name, and nothing is unpacked to disk.
 
 mod archives;
-mod job;
-mod place;
+mod location;
+mod queue;
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
@@ -12,42 +12,41 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::layouts::{self, Role};
-use super::room::Door;
 use super::unpack::{self, Format};
 use super::{kinds, mentions};
 use crate::evidence::STANDARD_INPUT;
 use common::{bounded, limits};
 use gather::bundle::{self, Bundle, Content};
-use job::{Log, failure};
+use location::Location;
 use mco::document;
-use place::Place;
+use queue::failure;
 
-pub use job::Job;
-pub use place::Member;
+pub use location::Member;
+pub use queue::{Job, Queue};
 
 pub struct Walker {
-    members: Door,
+    queue: Queue,
     disk_budget: usize,
 }
 
 impl Walker {
-    pub fn new(members: Door) -> Self {
+    pub fn new(queue: Queue) -> Self {
         Self {
-            members,
+            queue,
             disk_budget: limits::DISK_BYTES,
         }
     }
 
     pub fn input(&mut self, input: &Path) -> Result<()> {
         if input.as_os_str() == "-" {
-            let place = Place {
+            let location = Location {
                 path: "/stdin".into(),
                 shown: STANDARD_INPUT.into(),
                 named: true,
-                ..Place::default()
+                ..Location::default()
             };
-            self.file(&place, |walker| {
-                walker.stream(&place, &mut io::stdin().lock())
+            self.file(&location, |walker| {
+                walker.stream(&location, &mut io::stdin().lock())
             });
             return Ok(());
         }
@@ -58,70 +57,70 @@ impl Walker {
             .or_else(|_| std::path::absolute(input))
             .with_context(reading)?;
         let is_etc = layouts::is_etc(&absolute);
-        let path = layouts::telling_part(&absolute.to_string_lossy(), is_etc);
-        let place = Place {
+        let path = layouts::identifying_part(&absolute.to_string_lossy(), is_etc);
+        let location = Location {
             path,
             shown: input.display().to_string(),
             named: true,
-            ..Place::default()
+            ..Location::default()
         };
         if metadata.is_dir() {
-            self.folder(&place, input);
+            self.folder(&location, input);
         } else {
             let file = File::open(input).with_context(reading)?;
-            let place = Place {
+            let location = Location {
                 size: metadata.is_file().then_some(metadata.len()),
-                ..place
+                ..location
             };
-            self.file(&place, |walker| walker.opened(&place, file));
+            self.file(&location, |walker| walker.opened(&location, file));
         }
         Ok(())
     }
 
     pub fn bundle(&mut self, bundle: &Bundle) -> Result<()> {
-        let root = Place {
+        let root = Location {
             path: format!("/{}", bundle.name()),
             shown: bundle.name(),
-            ..Place::default()
+            ..Location::default()
         };
-        let manifest = Content::File {
-            bytes: serde_json::to_vec(&bundle.manifest())?,
-            mode: None,
-        };
+        let manifest = Content::of_bytes(serde_json::to_vec(&bundle.manifest())?);
         let items = bundle
             .items
             .iter()
             .map(|item| (item.path.as_str(), &item.content));
         for (path, content) in items.chain([(bundle::MANIFEST, &manifest)]) {
             if let Some((bytes, mode)) = content.file() {
-                let place = root.child(path, mode, Some(bytes.len() as u64));
-                self.file(&place, |walker| walker.stream(&place, &mut &*bytes));
+                let location = root.child(path, mode, Some(bytes.len() as u64));
+                self.file(&location, |walker| walker.stream(&location, &mut &*bytes));
             }
         }
         Ok(())
     }
 
-    fn send(&self, place: &Place, content: Content) {
-        self.members.send(Job::Read(place.member(content)));
+    fn send(&self, location: &Location, content: Content) {
+        self.queue.send(Job::Read(location.member(content)));
     }
 
-    /// Reads a file if its name says that it matters. A failure costs that file only.
-    fn file(&mut self, place: &Place, read: impl FnOnce(&mut Self) -> io::Result<()>) {
-        if place.claim().role == Role::Skip {
+    /// Reads a file if its name says that it matters. A failure affects only that file.
+    fn file(&mut self, location: &Location, read: impl FnOnce(&mut Self) -> io::Result<()>) {
+        if location.claim().role == Role::Skip {
             return;
         }
         if let Err(error) = read(self) {
-            self.send(place, failure(&error));
+            self.send(location, failure(&error));
         }
     }
 
-    fn link(&self, place: &Place, target: &Path) {
-        if layouts::is_disk_path(&place.path) {
-            self.send(place, Content::Link(target.to_string_lossy().into_owned()));
+    fn link(&self, location: &Location, target: &Path) {
+        if layouts::is_disk_path(&location.path) {
+            self.send(
+                location,
+                Content::Link(target.to_string_lossy().into_owned()),
+            );
         }
     }
 
-    fn folder(&mut self, root: &Place, folder: &Path) {
+    fn folder(&mut self, root: &Location, folder: &Path) {
         let relative = |path: &Path| {
             path.strip_prefix(folder)
                 .unwrap_or(path)
@@ -140,30 +139,30 @@ impl Walker {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    let place = match error.path().map(relative) {
+                    let location = match error.path().map(relative) {
                         Some(path) if !path.is_empty() => root.child(&path, None, None),
                         _ => root.clone(),
                     };
-                    self.send(&place, Content::Failed(error.to_string()));
+                    self.send(&location, Content::Failed(error.to_string()));
                     continue;
                 }
             };
-            let place = root.child(&relative(entry.path()), None, None);
-            let on_disk = layouts::is_disk_path(&place.path);
-            if entry.file_type().is_symlink() && on_disk && place.claim().role.is_disk_only() {
-                self.link(&place, &entry.path().read_link().unwrap_or_default());
+            let location = root.child(&relative(entry.path()), None, None);
+            let on_disk = layouts::is_disk_path(&location.path);
+            if entry.file_type().is_symlink() && on_disk && location.claim().role.is_disk_only() {
+                self.link(&location, &entry.path().read_link().unwrap_or_default());
             } else if !entry.file_type().is_dir() {
-                self.file(&place, |walker| match entry.path().metadata() {
+                self.file(&location, |walker| match entry.path().metadata() {
                     Ok(metadata) if metadata.is_file() => {
-                        let place = root.child(
+                        let location = root.child(
                             &relative(entry.path()),
                             Some(metadata.permissions().mode()),
                             Some(metadata.len()),
                         );
-                        walker.opened(&place, File::open(entry.path())?)
+                        walker.opened(&location, File::open(entry.path())?)
                     }
                     // A link whose file is gone.
-                    Err(error) if layouts::tells_its_format(&place.path) => Err(error),
+                    Err(error) if layouts::names_its_format(&location.path) => Err(error),
                     _ => Ok(()),
                 });
             }
@@ -171,55 +170,51 @@ impl Walker {
     }
 
     /// A file on disk. A zip is read in place.
-    fn opened(&mut self, place: &Place, mut file: File) -> io::Result<()> {
-        if place.size.is_none() {
-            return self.stream(place, &mut file);
+    fn opened(&mut self, location: &Location, mut file: File) -> io::Result<()> {
+        if location.size.is_none() {
+            return self.stream(location, &mut file);
         }
         let (format, _) = unpack::sniff(&file)?;
         file.rewind()?;
         match format {
-            Format::Zip => self.zip(place, io::BufReader::new(file)),
-            Format::Text if place.claim().role == Role::Log => {
-                let place = place.clone();
-                self.members.send(Job::Log(Log { place, file }));
+            Format::Zip => self.zip(location, io::BufReader::new(file)),
+            Format::Text if location.claim().role == Role::Log => {
+                self.queue.send(Job::Log(location.clone(), file));
                 Ok(())
             }
-            _ => self.stream(place, &mut file),
+            _ => self.stream(location, &mut file),
         }
     }
 
-    fn stream(&mut self, place: &Place, reader: &mut dyn Read) -> io::Result<()> {
-        let role = place.claim().role;
+    fn stream(&mut self, location: &Location, reader: &mut dyn Read) -> io::Result<()> {
+        let role = location.claim().role;
         if role == Role::Disk {
             let read = bounded::read_sized(
                 reader,
-                place.size,
+                location.size,
                 limits::DISK_FILE_BYTES.min(self.disk_budget),
             );
             self.disk_budget -= read.as_ref().map_or(0, Vec::len);
             let unread = |error: bounded::ReadError| Content::NotThere(error.to_string());
             self.send(
-                place,
-                read.map_or_else(unread, |bytes| Content::File {
-                    bytes,
-                    mode: place.mode,
-                }),
+                location,
+                read.map_or_else(unread, |bytes| location.file(bytes)),
             );
             return Ok(());
         }
         let (format, mut reader) = unpack::sniff(reader)?;
-        let inner = Place {
+        let inner = Location {
             size: None,
-            depth: place.depth + 1,
-            ..place.clone()
+            depth: location.depth + 1,
+            ..location.clone()
         };
-        let is_promised =
-            role.is_expected() || (role == Role::Unknown && layouts::tells_its_format(&place.path));
+        let is_expected = role.is_expected()
+            || (role == Role::Unknown && layouts::names_its_format(&location.path));
         let bytes = match format {
             Format::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
-            Format::Text if place.named => named_text(&mut reader, place.size)?,
-            Format::Text => bounded::read_sized(&mut reader, place.size, limits::FILE_BYTES)?,
-            Format::Binary if place.named || is_promised => {
+            Format::Text if location.named => named_text(&mut reader, location.size)?,
+            Format::Text => bounded::read_sized(&mut reader, location.size, limits::FILE_BYTES)?,
+            Format::Binary if location.named || is_expected => {
                 return Err(io::Error::other(
                     "neither text nor an archive that bootdrift reads",
                 ));
@@ -233,26 +228,14 @@ impl Walker {
             }
             Format::Tar => return self.tar(&inner, &mut reader),
             Format::Zip => {
-                return self.zip(
-                    &inner,
-                    Cursor::new(bounded::read_sized(
-                        &mut reader,
-                        place.size,
-                        limits::NESTED_ZIP_BYTES,
-                    )?),
-                );
+                let bytes = bounded::read_sized(reader, location.size, limits::NESTED_ZIP_BYTES)?;
+                return self.zip(&inner, Cursor::new(bytes));
             }
             Format::Gzip | Format::Xz | Format::Zstd => {
                 return self.stream(&inner, &mut unpack::decompress(format, &mut reader)?);
             }
         };
-        self.send(
-            place,
-            Content::File {
-                bytes,
-                mode: place.mode,
-            },
-        );
+        self.send(location, location.file(bytes));
         Ok(())
     }
 }
@@ -266,10 +249,10 @@ fn named_text(reader: &mut dyn Read, size: Option<u64>) -> io::Result<Vec<u8>> {
         return Ok(start);
     }
     let is_log = !kinds::opens_with_objects(&document::decode(&start));
-    let mut whole = start.as_slice().chain(reader);
+    let mut text = start.as_slice().chain(reader);
     if is_log {
-        mentions::excerpts(&mut whole)
+        mentions::excerpts(&mut text)
     } else {
-        Ok(bounded::read_sized(whole, size, limits::FILE_BYTES)?)
+        Ok(bounded::read_sized(text, size, limits::FILE_BYTES)?)
     }
 }

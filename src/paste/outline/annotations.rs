@@ -7,12 +7,12 @@ const WITHOUT_A_DAEMON: [&str; 3] = ["os=windows", "os: windows", "hypershift.op
 
 #[derive(Default)]
 pub struct Annotations {
-    seen: Seen,
+    seen: AnnotationsShown,
     needs_no_daemon: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Seen {
+enum AnnotationsShown {
     #[default]
     NotYet,
     Start,
@@ -22,24 +22,24 @@ enum Seen {
 }
 
 impl Annotations {
-    /// Takes in the object's next record. The time of creation follows the annotations in every format.
+    /// Reads the object's next record. In every format, the creation time follows the annotations.
     pub fn follow(&mut self, record: &Record) {
         let text = record.text;
         self.needs_no_daemon |= WITHOUT_A_DAEMON.iter().any(|label| text.contains(label));
         let has_key = |keys: [&str; 2]| keys.iter().any(|key| text.trim_start().starts_with(key));
-        if self.seen == Seen::NotYet && has_key(["Annotations:", "annotations:"]) {
-            self.seen = Seen::Start;
+        if self.seen == AnnotationsShown::NotYet && has_key(["Annotations:", "annotations:"]) {
+            self.seen = AnnotationsShown::Start;
         }
-        if self.seen == Seen::Start {
+        if self.seen == AnnotationsShown::Start {
             if text.lines().any(is_gap) || text.contains("/currentConfig") {
-                self.seen = Seen::NoUse;
+                self.seen = AnnotationsShown::NoUse;
             } else if has_key(["CreationTimestamp:", "creationTimestamp:"]) {
-                self.seen = Seen::All;
+                self.seen = AnnotationsShown::All;
             }
         }
     }
 
-    pub fn lack_the_daemons(&self) -> bool {
-        self.seen == Seen::All && !self.needs_no_daemon
+    pub fn are_missing_the_daemons(&self) -> bool {
+        self.seen == AnnotationsShown::All && !self.needs_no_daemon
     }
 }

@@ -1,27 +1,20 @@
-//! One object, as its fields come in.
+//! One object, built field by field.
 
 use std::ops::Range;
 
 use serde_json::{Value, json};
 
 use super::annotations::Annotations;
-use super::{Field, Outlined};
+use super::{Outlined, PastedField};
 use crate::messages::details;
-use crate::messages::records::{Record, Shape};
+use crate::messages::records::{Record, RecordKind};
 use crate::paste::cells::{is_name, is_rendered, is_status};
-use crate::paste::command::Command;
-use crate::paste::objects::{self, OPERATOR};
-use common::json::Json;
+use crate::paste::command::OcCommand;
+use crate::paste::objects::{self, COUNTS, OPERATOR};
+use mco::api::{Pool, Resource};
 use mco::kind::Kind;
 use mco::name::pool_of;
 
-const COUNTS: [&str; 5] = [
-    "machineCount",
-    "readyMachineCount",
-    "updatedMachineCount",
-    "degradedMachineCount",
-    "unavailableMachineCount",
-];
 const POOL_CONDITIONS: [&str; 6] = [
     "Updated",
     "Updating",
@@ -43,30 +36,28 @@ pub struct Draft {
     section: Option<&'static str>,
     in_configuration: bool,
     condition: Value,
-    condition_places: Vec<Range<usize>>,
+    condition_ranges: Vec<Range<usize>>,
     messages: Vec<Range<usize>>,
 }
 
 impl Draft {
-    pub fn is_ended_by(&self, field: &Field) -> bool {
-        let is_another_nodes = field.annotation().is_some()
-            && (self.section.is_some()
-                || self.object["metadata"]["annotations"]
-                    .get(field.key)
-                    .is_some());
+    pub fn is_ended_by(&self, field: &PastedField) -> bool {
+        let is_another_nodes = field
+            .annotation()
+            .is_some_and(|key| self.section.is_some() || self.object.has_annotation(key));
         is_another_nodes
             || (field.key == "apiVersion" && field.is_at_the_top() && self.section.is_some())
             || (field.key == "apiVersion" && field.parent == "items")
     }
 
-    pub fn take(&mut self, field: &Field, next: Option<&Record>) {
+    pub fn take(&mut self, field: &PastedField, next: Option<&Record>) {
         let value = field.value.as_str();
-        let place = field.record.start..field.record.end();
-        self.start.get_or_insert(place.start);
+        let range = field.record.start..field.record.end();
+        self.start.get_or_insert(range.start);
         self.annotations.follow(field.record);
         if let Some(key) = field.annotation() {
             objects::annotate(&mut self.object, key, value);
-            self.messages.push(place);
+            self.messages.push(range);
             return;
         }
         if let Some(role) = field.key.strip_prefix("node-role.kubernetes.io/") {
@@ -103,15 +94,15 @@ impl Draft {
             "configuration" if self.section.is_some() => self.configuration(""),
             "lasttransitiontime" => {
                 self.condition = json!({"lastTransitionTime": value});
-                self.condition_places.clear();
+                self.condition_ranges.clear();
             }
             "message" => {
                 self.condition["message"] = value.into();
-                self.condition_places.push(place);
+                self.condition_ranges.push(range);
             }
             "reason" => {
                 self.condition["reason"] = value.into();
-                self.condition_places.push(place);
+                self.condition_ranges.push(range);
             }
             "status" if is_status(value) => self.condition["status"] = value.into(),
             "type" => self.end_condition(value),
@@ -125,7 +116,7 @@ impl Draft {
         self.in_configuration = field.name == "configuration";
         // A fragment that stops at this key has not shown that the name is empty.
         if self.in_configuration
-            && next.is_none_or(|next| !matches!(next.shape, Shape::Field { .. }))
+            && next.is_none_or(|next| !matches!(next.kind, RecordKind::Field { .. }))
             && value != "{}"
         {
             self.forget_configuration();
@@ -153,31 +144,29 @@ impl Draft {
     /// Keys are sorted, so the type comes last.
     fn end_condition(&mut self, kind: &str) {
         let mut condition = self.condition.take();
-        let places = std::mem::take(&mut self.condition_places);
+        let ranges = std::mem::take(&mut self.condition_ranges);
         let is_read = POOL_CONDITIONS.contains(&kind) || OTHER_CONDITIONS.contains(&kind);
-        let is_a_node = self.object["metadata"].get("annotations").is_some();
+        let is_a_node = self.object.annotations().is_object();
         if is_read && !is_a_node && condition.get("status").is_some() {
             condition["type"] = kind.into();
             objects::set_condition(&mut self.object, condition);
-            self.messages.extend(places);
+            self.messages.extend(ranges);
         }
     }
 
-    fn kind(&self, command: Option<&Command>) -> Option<Kind> {
+    fn kind(&self, command: Option<&OcCommand>) -> Option<Kind> {
         if let Some(stated) = &self.kind {
             return objects::KINDS.into_iter().find(|kind| kind.name == stated);
         }
-        let conditions = self.object.list("status.conditions");
-        let has_pool_fields = self.object["status"].get("machineCount").is_some()
+        let conditions = || self.object.conditions();
+        let has_pool_fields = Pool(&self.object).machine_count().is_some()
             || self.object["status"].get("configuration").is_some()
-            || conditions
-                .iter()
-                .any(|condition| POOL_CONDITIONS.contains(&condition.text("type")));
-        if self.object["metadata"].get("annotations").is_some() {
+            || conditions().any(|it| POOL_CONDITIONS.contains(&it.kind()));
+        if self.object.annotations().is_object() {
             Some(Kind::NODE)
         } else if has_pool_fields {
             Some(Kind::POOL)
-        } else if conditions.is_empty() {
+        } else if conditions().next().is_none() {
             None
         } else if self.name.as_deref() == Some(OPERATOR) {
             Some(Kind::CLUSTER_OPERATOR)
@@ -190,19 +179,15 @@ impl Draft {
 
     /// The pool that its configs belong to.
     fn pool(&self) -> Option<&str> {
-        let configs = ["spec", "status"].map(|part| self.object[part].text("configuration.name"));
-        let messages = self
-            .object
-            .list("status.conditions")
-            .iter()
-            .map(|condition| condition.text("message"));
-        configs
+        let pool = Pool(&self.object);
+        let messages = self.object.conditions().map(|it| it.message());
+        [pool.target_config(), pool.completed_config()]
             .into_iter()
             .chain(messages.flat_map(details::configs))
             .find_map(pool_of)
     }
 
-    pub fn finish(self, command: Option<&Command>, unnamed: &mut usize) -> Option<Outlined> {
+    pub fn finish(self, command: Option<&OcCommand>, unnamed: &mut usize) -> Option<Outlined> {
         let kind = self.kind(command)?;
         let asked = command
             .filter(|command| command.kind == Some(kind))
@@ -220,7 +205,7 @@ impl Draft {
             return None;
         }
         let mut object = objects::new(kind, &name);
-        if kind == Kind::NODE && self.annotations.lack_the_daemons() {
+        if kind == Kind::NODE && self.annotations.are_missing_the_daemons() {
             object["metadata"]["annotations"] = json!({});
         }
         objects::merge(&mut object, self.object.is_object().then_some(self.object)?);

@@ -7,38 +7,38 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::command::Command;
-use crate::messages::records::{Record, Shape, is_gap};
+use super::command::OcCommand;
+use crate::messages::records::{Record, RecordKind, is_gap};
 use crate::messages::unwrap;
 use draft::Draft;
-use mco::PREFIX;
+use mco::api::Annotation;
 
-const ANNOTATIONS: [&str; 6] = [
-    "currentConfig",
-    "desiredConfig",
-    "state",
-    "reason",
-    "currentImage",
-    "desiredImage",
+const ANNOTATIONS: [Annotation; 6] = [
+    Annotation::CurrentConfig,
+    Annotation::DesiredConfig,
+    Annotation::State,
+    Annotation::Reason,
+    Annotation::CurrentImage,
+    Annotation::DesiredImage,
 ];
-/// Of a field's value, in bytes.
+/// The longest value of a field, in bytes.
 const LONGEST_VALUE: usize = 8000;
 
 pub struct Outlined {
     pub object: Value,
     /// Where it starts in the text.
     pub start: usize,
-    /// Where the messages stand that it now holds.
+    /// The ranges of the text whose messages are now in the object.
     pub messages: Vec<Range<usize>>,
 }
 
 /// The objects in the records that follow a command, or that no command precedes.
-pub fn find(records: &[Record], command: Option<&Command>) -> Vec<Outlined> {
+pub fn find(records: &[Record], command: Option<&OcCommand>) -> Vec<Outlined> {
     let mut drafts = vec![Draft::default()];
     // The keys above the present one, with their columns.
     let mut path: Vec<(usize, String)> = Vec::new();
     for (at, record) in records.iter().enumerate() {
-        let Shape::Field { column, key, .. } = record.shape else {
+        let RecordKind::Field { column, key, .. } = record.kind else {
             if ends_a_fragment(record) {
                 drafts.push(Draft::default());
                 path.clear();
@@ -50,7 +50,7 @@ pub fn find(records: &[Record], command: Option<&Command>) -> Vec<Outlined> {
         while path.last().is_some_and(|(above, _)| *above >= column) {
             path.pop();
         }
-        let field = Field {
+        let field = PastedField {
             key,
             name: normal(key),
             parent: path.last().map_or("", |(_, key)| key.as_str()),
@@ -79,15 +79,15 @@ pub fn find(records: &[Record], command: Option<&Command>) -> Vec<Outlined> {
 fn ends_a_fragment(record: &Record) -> bool {
     let at_the_margin = !record.text.starts_with([' ', '-']);
     let is_prose = at_the_margin && record.text.trim().contains(' ') && !is_gap(record.text);
-    record.shape != Shape::Other || is_prose
+    record.kind != RecordKind::Other || is_prose
 }
 
-/// `Last Transition Time` and `lastTransitionTime` alike.
+/// The same result for `Last Transition Time` and `lastTransitionTime`.
 fn normal(key: &str) -> String {
     key.replace(' ', "").to_ascii_lowercase()
 }
 
-struct Field<'a> {
+struct PastedField<'a> {
     key: &'a str,
     /// The key, in its normal form.
     name: String,
@@ -96,13 +96,13 @@ struct Field<'a> {
     record: &'a Record<'a>,
 }
 
-impl Field<'_> {
+impl PastedField<'_> {
     fn is_at_the_top(&self) -> bool {
         matches!(self.parent, "" | "items")
     }
 
     fn starts_a_description(&self, next: Option<&Record>) -> bool {
-        let Some(Shape::Field { key: next, .. }) = next.map(|next| next.shape) else {
+        let Some(RecordKind::Field { key: next, .. }) = next.map(|next| next.kind) else {
             return false;
         };
         let follows_a_name = ["Namespace", "Roles", "Labels", "Annotations", "Kind"]
@@ -111,9 +111,7 @@ impl Field<'_> {
         self.key == "Name" && follows_a_name && self.parent != "relatedobjects"
     }
 
-    fn annotation(&self) -> Option<&str> {
-        self.key
-            .strip_prefix(PREFIX)
-            .filter(|key| ANNOTATIONS.contains(key))
+    fn annotation(&self) -> Option<Annotation> {
+        ANNOTATIONS.into_iter().find(|it| it.key() == self.key)
     }
 }

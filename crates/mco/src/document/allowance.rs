@@ -8,23 +8,23 @@ use serde_json::Value;
 
 use common::limits;
 
-/// A node of a B-tree has room for eleven members. Nodes that have been split are about half full.
+/// A node of a B-tree has space for eleven members. Nodes that have been split are about half full.
 const MAP_NODE: usize = 640;
 pub(super) const LIST_ITEM: usize = size_of::<Value>();
-/// How much a parser draws from a shared allowance at once.
+/// How much a parser takes from a shared allowance at once.
 const SLICE: usize = 256 << 10;
 
-/// What several files, parsed on several threads, may take together.
+/// The memory that several files, parsed on several threads, may use together.
 pub struct Allowance {
     left: AtomicUsize,
     is_exceeded: AtomicBool,
 }
 
 thread_local! {
-    // The parsers offer no way to hand these down.
-    /// By the file that is being parsed.
+    // The parsers offer no way to pass these as arguments.
+    /// The bytes used by the file that is being parsed.
     static SPENT: Cell<usize> = const { Cell::new(0) };
-    /// From the shared allowance, for that file.
+    /// The bytes taken from the shared allowance for that file.
     static DRAWN: Cell<usize> = const { Cell::new(0) };
     static SHARED: RefCell<Option<Arc<Allowance>>> = const { RefCell::new(None) };
 }
@@ -37,7 +37,7 @@ impl Allowance {
         })
     }
 
-    /// Says whether that much was left.
+    /// Returns whether that much was left.
     pub fn take(&self, bytes: usize) -> bool {
         let is_taken = self
             .left
@@ -51,7 +51,7 @@ impl Allowance {
         self.is_exceeded.load(Relaxed)
     }
 
-    /// Runs `work`, whose parsers draw on this allowance. What they drew is given back: `take` what is kept.
+    /// Runs `work`, whose parsers use this allowance. Their memory is given back afterwards, so `take` what you keep.
     pub fn lend<T>(self: &Arc<Self>, work: impl FnOnce() -> T) -> T {
         let outer = (SHARED.replace(Some(self.clone())), DRAWN.replace(0));
         let result = work();
@@ -69,7 +69,7 @@ pub(super) fn spent() -> usize {
     SPENT.get()
 }
 
-/// Takes back what was spent since `spent()` gave this, on values that are gone or will be counted again.
+/// Resets the count to an earlier result of `spent()`, for values that are dropped or will be counted again.
 pub(super) fn go_back_to(spent: usize) {
     SPENT.set(spent);
 }

@@ -11,7 +11,7 @@ use crate::view;
 use common::limits;
 
 thread_local! {
-    /// How many maps and lists lie around the value that is being built.
+    /// How many maps and lists enclose the value that is being built.
     static DEPTH: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -37,7 +37,7 @@ fn spend<E: Error>(bytes: usize) -> Result<(), E> {
     allowance::spend(bytes).map_err(E::custom)
 }
 
-/// What lines that lie unusually deep cost when they are written out again, as a config is for its checksum.
+/// The extra bytes that deeply nested lines need when they are written out again, as a config is for its checksum.
 fn indentation(lines: usize) -> usize {
     4 * DEPTH.get().saturating_sub(10) * lines
 }
@@ -68,7 +68,7 @@ fn check_size<E: Error>(map: &Map<String, Value>, bytes: usize) -> Result<(), E>
     Ok(())
 }
 
-/// An Ignition config's files are small as they are written, and may not be so to whoever compares them.
+/// An Ignition config's files may be small when compressed, and very large when they are compared.
 fn check_files<E: Error>(files: &[Value]) -> Result<(), E> {
     if view::inflate_past(files, limits::CONFIG_INFLATED_BYTES) {
         return Err(E::custom(format!(
@@ -81,16 +81,22 @@ fn check_files<E: Error>(files: &[Value]) -> Result<(), E> {
 
 impl<'de> Deserialize<'de> for Counted {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // Its place in a list, or among the documents.
+        if DEPTH.get() >= limits::JSON_DEPTH {
+            let limit = limits::JSON_DEPTH;
+            return Err(D::Error::custom(format!(
+                "past the limit of {limit} levels of nesting"
+            )));
+        }
+        // Its slot in a list, or among the documents.
         spend(LIST_ITEM + indentation(1))?;
         DEPTH.set(DEPTH.get() + 1);
-        let value = deserializer.deserialize_any(Builder);
+        let value = deserializer.deserialize_any(ValueVisitor);
         DEPTH.set(DEPTH.get() - 1);
         value.map(Self)
     }
 }
 
-struct Builder;
+struct ValueVisitor;
 
 macro_rules! scalars {
     ($($method:ident: $type:ty),*) => {
@@ -100,7 +106,7 @@ macro_rules! scalars {
     };
 }
 
-impl<'de> Visitor<'de> for Builder {
+impl<'de> Visitor<'de> for ValueVisitor {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -122,9 +128,9 @@ impl<'de> Visitor<'de> for Builder {
 
     /// Go writes 420.0 as 420, so both give one rendered name and have to compare as equal.
     fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
-        let whole = number as i64;
-        Ok(if whole as f64 == number {
-            whole.into()
+        let integer = number as i64;
+        Ok(if integer as f64 == number {
+            integer.into()
         } else {
             number.into()
         })

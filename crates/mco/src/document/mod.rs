@@ -1,5 +1,6 @@
-//! Text in, YAML or JSON documents out, within the limits. This reader is for evidence: it is fast and forgiving.
-//! `manifest` is for what a user is about to hand to Kubernetes.
+//! Parses text into YAML or JSON documents, within the limits. This reader is for evidence. It also accepts text that
+//! go-yaml refuses, because a copy may be damaged and its secrets must still be found. `manifest` is for files that a
+//! user is about to give to Kubernetes.
 
 mod allowance;
 mod counted;
@@ -11,6 +12,9 @@ use std::ops::Range;
 use anyhow::{Context, Result, anyhow};
 use regex::regex;
 use serde_json::Value;
+use serde_json::error::Category;
+use serde_saphyr::granit_parser::ErrorKind;
+use serde_saphyr::{Error, ExternalMessageSource};
 
 pub use allowance::{Allowance, weight};
 
@@ -43,7 +47,7 @@ pub fn parse_saved(text: &str) -> Result<Vec<Value>> {
     parse(&text[saved_part(text)])
 }
 
-/// The document of a saved file that should hold one.
+/// The document of a saved file that should contain one.
 pub fn first(text: &str) -> Result<Value> {
     parse_saved(text)?
         .into_iter()
@@ -51,8 +55,8 @@ pub fn first(text: &str) -> Result<Value> {
         .context("the file is empty")
 }
 
-/// The part of `text` within the shell prompts, `oc` warnings and code fences that a copy from a terminal or a bug
-/// puts around it.
+/// `text` without the shell prompts, `oc` warnings and code fences that a copy from a terminal or a bug report has
+/// around it.
 pub fn saved_part(text: &str) -> Range<usize> {
     let mut line_starts = std::iter::once(0)
         .chain(memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|end| end + 1));
@@ -83,7 +87,6 @@ fn starts_document(text: &str) -> bool {
 
 fn is_prompt(line: &str) -> bool {
     !line.starts_with([' ', '{'])
-        && line.contains(['$', '%', '>', '#'])
         && regex!(r"\A([$%>]( |\z)|PS .*>|[A-Z]:\\.*>|\[?[A-Za-z0-9_.-]+@[A-Za-z0-9_.-]+[^$#]*[$#]( |\z)|(ba)?sh-[0-9.]+[$#])").is_match(line)
 }
 
@@ -93,10 +96,11 @@ fn json(text: &str) -> Result<Vec<Value>> {
             .into_iter()
             .collect()
     });
-    documents.map_err(|error: serde_json::Error| match error.is_eof() {
-        true => anyhow!("the JSON is cut short at line {}", error.line()),
-        false if error.to_string().contains("limit") => anyhow!("{error}"),
-        false => anyhow!("not valid JSON: {error}"),
+    documents.map_err(|error: serde_json::Error| match error.classify() {
+        Category::Eof => anyhow!("the JSON is cut short at line {}", error.line()),
+        // Any JSON fits in a `Value`, so this is one of our limits.
+        Category::Data => anyhow!("{error}"),
+        Category::Syntax | Category::Io => anyhow!("not valid JSON: {error}"),
     })
 }
 
@@ -120,12 +124,27 @@ fn yaml(text: &str) -> Result<Vec<Value>> {
             let message = error.to_string();
             let line = message.lines().next().unwrap_or_default();
             let unquoted = regex!(r#"`[^`]{3,}`|"[^"]{3,}""#).replace_all(line, "…");
-            match regex!("(?i)budget|limit").is_match(line) {
+            match is_past_a_limit(&error) {
                 true => anyhow!("past a limit on YAML nesting, aliases or size: {unquoted}"),
                 false => anyhow!("not valid YAML: {unquoted}"),
             }
         },
     )
+}
+
+fn is_past_a_limit(error: &Error) -> bool {
+    match error.original_error() {
+        // `Message` is how an error of `Counted` arrives.
+        Error::Message { .. }
+        | Error::Budget { .. }
+        | Error::AliasReplayLimitExceeded { .. }
+        | Error::AliasExpansionLimitExceeded { .. }
+        | Error::AliasReplayStackDepthExceeded { .. } => true,
+        Error::ExternalMessage { source, .. } => {
+            matches!(&**source, ExternalMessageSource::Parser(error) if *error.kind() == ErrorKind::RecursionLimitExceeded)
+        }
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -176,6 +195,28 @@ mod tests {
     fn a_blank_file_has_no_first_document() {
         for text in ["", " \t\r\n", "---\n", "# nothing\n"] {
             assert_eq!(first(text).unwrap_err().to_string(), "the file is empty");
+        }
+    }
+
+    #[test]
+    fn a_limit_is_told_apart_from_bad_syntax() {
+        let aliases = format!("a: &a [{}]\nb: [{}]", "1,".repeat(5000), "*a,".repeat(30));
+        let copies = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(999));
+        let nested = ["[", "- ", "{\"a\":"].map(|opener| opener.repeat(1000));
+        for text in nested.into_iter().chain([aliases, copies]) {
+            let error = parse(&text).unwrap_err().to_string();
+            assert!(error.starts_with("past "), "{error}");
+        }
+        for text in [
+            "a: [",
+            "a: *limit",
+            "a: !!int b",
+            "[a]: b",
+            "<<: 1",
+            "{\"a\" 1}",
+        ] {
+            let error = parse(text).unwrap_err().to_string();
+            assert!(error.starts_with("not valid"), "{error}");
         }
     }
 

@@ -1,7 +1,7 @@
 //! Manifests, read as Kubernetes' own programs read them: go-yaml v2 behind `sigs.k8s.io/yaml`, and the decoder that
 //! cuts a file into documents. What they refuse is refused here. Evidence has the forgiving reader, `document::parse`.
 
-mod dialect;
+mod adapted;
 mod scalar;
 mod yaml;
 
@@ -16,7 +16,7 @@ use super::counted::Counted;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
     pub cause: Cause,
-    /// From 1.
+    /// Counted from 1.
     line: usize,
     detail: String,
 }
@@ -28,7 +28,7 @@ pub enum Cause {
     Tab,
     ControlCharacter,
     Separator,
-    /// The limit is bootdrift's. The real programs may well go on.
+    /// The limit is bootdrift's. The real programs may accept the text.
     OurLimit,
 }
 
@@ -49,7 +49,7 @@ impl Refusal {
     pub fn remedy(&self) -> &'static str {
         match self.cause {
             Cause::Yaml | Cause::Json => {
-                "Fix the syntax. The file must hold the manifest and nothing else."
+                "Fix the syntax. The file must contain the manifest and nothing else."
             }
             Cause::Tab => "Replace the tab with spaces, even on a blank line or before a comment.",
             Cause::ControlCharacter => "Delete the character. `cat -v` shows it.",
@@ -74,7 +74,7 @@ impl fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-/// What `oc` and the bootstrap render make of a text.
+/// How `oc` and the bootstrap render read a text.
 #[derive(Default)]
 pub struct Stream {
     /// Empty ones too, as null.
@@ -94,8 +94,8 @@ pub fn as_oc_reads(bytes: &[u8]) -> Result<Vec<Value>, Refusal> {
     stream.refusal.map_or(Ok(stream.documents), Err)
 }
 
-/// What a program gets that hands a whole file to go-yaml, as cluster-bootstrap does: the first document, read as YAML
-/// even if it is JSON, and with no line break added at the end.
+/// Reads a file as cluster-bootstrap does, which passes all of it to go-yaml. The result is the first document, read as
+/// YAML even if it is JSON, and with no line break added at the end.
 pub fn first_as_yaml(text: &str) -> Result<Value, Refusal> {
     allowance::start_file();
     Ok(yaml::first_document(text)?.value)
@@ -113,7 +113,7 @@ impl Stream {
         stream
     }
 
-    /// If the first or second document is no JSON, Kubernetes tries the rest as YAML.
+    /// If the first or second document is not JSON, Kubernetes tries the rest as YAML.
     fn read_json(&mut self, text: &str) -> Result<(), Refusal> {
         let mut values = serde_json::Deserializer::from_str(text).into_iter::<Counted>();
         let (mut end, mut spent) = (0, 0);
@@ -154,7 +154,7 @@ impl Stream {
         for (line, number) in text.lines().zip(above + 1..) {
             if let Some(rest) = line.strip_prefix("---").map(str::trim) {
                 if !rest.is_empty() && !rest.starts_with('#') {
-                    let detail = "it starts with `---` and goes on";
+                    let detail = "there is more text after `---`";
                     return Err(Refusal::new(Cause::Separator, number, detail));
                 }
                 if !piece.is_empty() {

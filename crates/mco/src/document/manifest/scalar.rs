@@ -1,4 +1,4 @@
-//! What a scalar means to go-yaml v2, and what `sigs.k8s.io/yaml` makes of it in JSON.
+//! How go-yaml v2 reads a scalar, and how `sigs.k8s.io/yaml` converts it to JSON.
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
@@ -18,7 +18,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    /// `is_plain` is whether it has no quotes and is no block.
+    /// `is_plain` means that it has no quotes and is not a block.
     pub fn of(text: String, tag: Option<&str>, is_plain: bool) -> Result<Self, &'static str> {
         let Some(tag) = tag else {
             let guessed = is_plain.then(|| Self::guess(&text)).flatten();
@@ -30,8 +30,8 @@ impl Scalar {
             | ("bool", Some(it @ Self::Bool(_)))
             | ("int", Some(it @ Self::Integer(_)))
             | ("float", Some(it @ Self::Float(_))) => Ok(it),
-            ("float", Some(Self::Integer(whole))) if i64::try_from(whole).is_ok() => {
-                Ok(Self::Float(whole as f64))
+            ("float", Some(Self::Integer(integer))) if i64::try_from(integer).is_ok() => {
+                Ok(Self::Float(integer as f64))
             }
             ("timestamp", _) if is_timestamp(&text) => Ok(Self::Text(text)),
             ("null" | "bool" | "int" | "float" | "timestamp", _) => {
@@ -102,14 +102,15 @@ fn integer(text: &str) -> Option<Scalar> {
         [b'0', ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    // Only after a bare `0b` may a sign follow the prefix.
+    // A sign may follow the prefix only after a bare `0b`.
     if digits.starts_with(['+', '-']) && !text.starts_with("0b") {
         return None;
     }
     let size = i128::from_str_radix(digits, radix).ok()?;
-    let whole = if text.starts_with('-') { -size } else { size };
-    let fits = i64::try_from(whole).is_ok() || (u64::try_from(whole).is_ok() && text == unsigned);
-    fits.then_some(Scalar::Integer(whole))
+    let integer = if text.starts_with('-') { -size } else { size };
+    let fits =
+        i64::try_from(integer).is_ok() || (u64::try_from(integer).is_ok() && text == unsigned);
+    fits.then_some(Scalar::Integer(integer))
 }
 
 /// Rust's `inf` and `nan`, like a number that is too large, are text to Go.

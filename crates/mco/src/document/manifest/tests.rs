@@ -5,7 +5,7 @@ use super::{Cause, Stream, as_oc_reads, first_as_yaml};
 /// `tests/e2e/spellings.py` records them from the real `oc`.
 const ANSWERS: &str = include_str!("../../../../../testdata/spellings.jsonl");
 
-/// The objects that `oc label --local` prints. It fails at a document that is no object with a kind.
+/// The objects that `oc label --local` prints. It fails at a document that is not an object with a kind.
 fn objects(text: &str) -> Option<Vec<Value>> {
     let documents = as_oc_reads(text.as_bytes()).ok()?;
     let is_object = |it: &Value| it["kind"].is_string();

@@ -10,7 +10,7 @@ use regex::regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::dialect::Adapted;
+use super::adapted::Adapted;
 use super::scalar::{MERGE_TAG, Scalar};
 use super::{Cause, Refusal};
 use crate::document::allowance::{self, LIST_ITEM};
@@ -26,17 +26,17 @@ pub struct Document {
     pub has_kind_twice: bool,
 }
 
-/// Whatever follows the first document is passed over, as in Go.
+/// Whatever follows the first document is ignored, as in Go.
 pub fn first_document(text: &str) -> Result<Document, Refusal> {
-    let too_odd = || Refusal::new(Cause::OurLimit, 1, "too many private-use characters");
-    let adapted = Adapted::of(text).ok_or_else(too_odd)?;
+    let no_free_characters = || Refusal::new(Cause::OurLimit, 1, "too many private-use characters");
+    let adapted = Adapted::of(text).ok_or_else(no_free_characters)?;
     let mut parser = Parser::new();
     parser.set_encoding(libyaml_safer::Encoding::Utf8);
     parser.set_input(BufReader::with_capacity(
         READ_AHEAD,
         adapted.text.as_bytes(),
     ));
-    let builder = Builder {
+    let builder = DocumentBuilder {
         adapted: &adapted,
         parser,
         line: 1,
@@ -49,7 +49,7 @@ pub fn first_document(text: &str) -> Result<Document, Refusal> {
 }
 
 #[derive(Clone)]
-enum Node {
+enum YamlNode {
     Scalar(Scalar),
     Collection(Value),
 }
@@ -61,20 +61,20 @@ enum Anchor {
 }
 
 struct Anchored {
-    node: Node,
+    node: YamlNode,
     nodes: usize,
     depth: usize,
     bytes: usize,
 }
 
-/// Where a node lies.
+/// How a node is nested.
 #[derive(Clone, Copy, Default)]
-struct Within {
+struct Nesting {
     depth: usize,
     brackets: bool,
 }
 
-impl Within {
+impl Nesting {
     fn deeper(self, brackets: bool) -> Self {
         Self {
             depth: self.depth + 1,
@@ -83,19 +83,19 @@ impl Within {
     }
 }
 
-struct Builder<'a> {
+struct DocumentBuilder<'a> {
     adapted: &'a Adapted<'a>,
     parser: Parser<BufReader<&'a [u8]>>,
-    /// Of the last event.
+    /// The line of the last event.
     line: usize,
     anchors: HashMap<String, Anchor>,
-    /// With each alias counted as what it names.
+    /// Each alias counts as the nodes that it refers to.
     nodes: usize,
     aliased_nodes: usize,
     has_kind_twice: bool,
 }
 
-impl Builder<'_> {
+impl DocumentBuilder<'_> {
     fn document(mut self) -> Result<Document, Refusal> {
         let spent = allowance::spent();
         let _stream_start = self.next()?;
@@ -108,9 +108,9 @@ impl Builder<'_> {
             _ => {}
         }
         let first = self.next()?;
-        let value = self.value(first, Within::default())?;
+        let value = self.value(first, Nesting::default())?;
         let _document_end = self.next()?;
-        // The limits on whole objects and configs are those of any other document.
+        // Objects and configs have the same limits as in any other document.
         self.anchors.clear();
         allowance::go_back_to(spent);
         let counted = Counted::deserialize(value).map_err(|error| self.past_limit(error))?;
@@ -127,35 +127,35 @@ impl Builder<'_> {
         Ok(event)
     }
 
-    fn value(&mut self, event: Event, within: Within) -> Result<Value, Refusal> {
-        match self.node(event, within)? {
-            Node::Scalar(scalar) => scalar.into_value().map_err(|why| self.invalid(why)),
-            Node::Collection(value) => Ok(value),
+    fn value(&mut self, event: Event, nesting: Nesting) -> Result<Value, Refusal> {
+        match self.node(event, nesting)? {
+            YamlNode::Scalar(scalar) => scalar.into_value().map_err(|why| self.invalid(why)),
+            YamlNode::Collection(value) => Ok(value),
         }
     }
 
-    fn node(&mut self, mut event: Event, within: Within) -> Result<Node, Refusal> {
+    fn node(&mut self, mut event: Event, nesting: Nesting) -> Result<YamlNode, Refusal> {
         let anchor = match &mut event.data {
-            EventData::Alias { anchor } => return self.alias(anchor, within),
+            EventData::Alias { anchor } => return self.alias(anchor, nesting),
             EventData::Scalar { anchor, .. }
             | EventData::SequenceStart { anchor, .. }
             | EventData::MappingStart { anchor, .. } => anchor.take(),
             _ => None,
         };
         let Some(name) = anchor else {
-            return self.content(event, within);
+            return self.content(event, nesting);
         };
         let (start, nodes, spent) = (event.start_mark.index, self.nodes, allowance::spent());
         self.anchors.insert(name.clone(), Anchor::Open(start));
-        let node = self.content(event, within)?;
+        let node = self.content(event, nesting)?;
         // An anchor of the same name inside the node comes later, and wins.
         if matches!(self.anchors.get(&name), Some(Anchor::Open(at)) if *at == start) {
             let bytes = allowance::spent() - spent;
             self.spend(bytes + size_of::<Anchor>() + allowance::of_text(&name))?;
             let anchored = Anchored {
                 depth: match &node {
-                    Node::Scalar(_) => 0,
-                    Node::Collection(value) => depth(value),
+                    YamlNode::Scalar(_) => 0,
+                    YamlNode::Collection(value) => depth(value),
                 },
                 node: node.clone(),
                 nodes: self.nodes - nodes,
@@ -166,11 +166,15 @@ impl Builder<'_> {
         Ok(node)
     }
 
-    fn alias(&mut self, name: &str, within: Within) -> Result<Node, Refusal> {
+    fn alias(&mut self, name: &str, nesting: Nesting) -> Result<YamlNode, Refusal> {
         let anchored = match self.anchors.get(name) {
             Some(Anchor::Closed(anchored)) => anchored,
-            Some(Anchor::Open(_)) => return Err(self.invalid("an anchor's value holds itself")),
-            None => return Err(self.invalid("`*` names no anchor: put the value in quotes")),
+            Some(Anchor::Open(_)) => return Err(self.invalid("an anchor's value contains itself")),
+            None => {
+                return Err(
+                    self.invalid("`*` does not refer to an anchor: put the value in quotes")
+                );
+            }
         };
         self.nodes += anchored.nodes + 1;
         self.aliased_nodes += anchored.nodes;
@@ -180,42 +184,44 @@ impl Builder<'_> {
         if self.nodes > 1000 && self.aliased_nodes * 100 > self.nodes * 99 {
             return Err(self.invalid("aliases are past Go's limit of 99% of all values"));
         }
-        self.check_depth(within.depth + anchored.depth)?;
+        self.check_depth(nesting.depth + anchored.depth)?;
         self.spend(anchored.bytes)?;
         Ok(anchored.node.clone())
     }
 
-    fn content(&mut self, event: Event, within: Within) -> Result<Node, Refusal> {
+    fn content(&mut self, event: Event, nesting: Nesting) -> Result<YamlNode, Refusal> {
         self.nodes += 1;
         if self.nodes > limits::YAML_NODES {
             return Err(self.past_limit("too many values"));
         }
-        self.check_depth(within.depth)?;
+        self.check_depth(nesting.depth)?;
         self.spend(LIST_ITEM)?;
         match event.data {
             EventData::Scalar {
                 tag, value, style, ..
             } => {
                 let span = event.start_mark.index as usize..event.end_mark.index as usize;
-                let text = self.adapted.restore(value, style, span, within.brackets);
+                let text = self.adapted.restore(value, style, span, nesting.brackets);
                 let text = text.map_err(|(cause, why)| Refusal::new(cause, self.line, why))?;
                 self.spend(allowance::of_text(&text))?;
                 let scalar = Scalar::of(text, tag.as_deref(), style == ScalarStyle::Plain);
-                scalar.map(Node::Scalar).map_err(|why| self.invalid(why))
+                scalar
+                    .map(YamlNode::Scalar)
+                    .map_err(|why| self.invalid(why))
             }
             EventData::SequenceStart { style, .. } => {
-                let list = self.list(within.deeper(style == SequenceStyle::Flow))?;
-                Ok(Node::Collection(list.into()))
+                let list = self.list(nesting.deeper(style == SequenceStyle::Flow))?;
+                Ok(YamlNode::Collection(list.into()))
             }
             EventData::MappingStart { style, .. } => {
-                let map = self.map(within.deeper(style == MappingStyle::Flow))?;
-                Ok(Node::Collection(map.into()))
+                let map = self.map(nesting.deeper(style == MappingStyle::Flow))?;
+                Ok(YamlNode::Collection(map.into()))
             }
             _ => Err(self.invalid("a value is missing")),
         }
     }
 
-    fn list(&mut self, within: Within) -> Result<Vec<Value>, Refusal> {
+    fn list(&mut self, nesting: Nesting) -> Result<Vec<Value>, Refusal> {
         let mut list = Vec::new();
         loop {
             let event = self.next()?;
@@ -223,12 +229,12 @@ impl Builder<'_> {
                 list.shrink_to_fit();
                 return Ok(list);
             }
-            list.push(self.value(event, within)?);
+            list.push(self.value(event, nesting)?);
         }
     }
 
-    /// Of two equal keys the later wins, whether it is written out or merged in.
-    fn map(&mut self, within: Within) -> Result<Map<String, Value>, Refusal> {
+    /// If two keys are equal the later wins, whether it is written out or merged in.
+    fn map(&mut self, nesting: Nesting) -> Result<Map<String, Value>, Refusal> {
         let mut map = Map::new();
         loop {
             let event = self.next()?;
@@ -236,26 +242,29 @@ impl Builder<'_> {
                 return Ok(map);
             }
             let is_merge = is_merge_key(&event);
-            let key = match self.node(event, within)? {
-                Node::Scalar(scalar) => scalar.into_key(),
-                Node::Collection(_) => Err("a key is a map or a list, as in an unfilled `{{ }}`"),
+            let key = match self.node(event, nesting)? {
+                YamlNode::Scalar(scalar) => scalar.into_key(),
+                YamlNode::Collection(_) => {
+                    Err("a key is a map or a list, as in an unfilled `{{ }}`")
+                }
             };
             let key = key.map_err(|why| self.invalid(why))?;
             let event = self.next()?;
             if is_merge {
-                map.extend(self.merged(event, within)?);
+                map.extend(self.merged(event, nesting)?);
             } else {
-                self.has_kind_twice |= within.depth == 1 && key == "kind" && map.contains_key(&key);
+                self.has_kind_twice |=
+                    nesting.depth == 1 && key == "kind" && map.contains_key(&key);
                 self.spend(allowance::of_member("", map.len()))?;
-                map.insert(key, self.value(event, within)?);
+                map.insert(key, self.value(event, nesting)?);
             }
         }
     }
 
-    /// The members that `<<` brings. Of a list of maps, the first wins.
-    fn merged(&mut self, event: Event, within: Within) -> Result<Map<String, Value>, Refusal> {
+    /// The members that `<<` adds. In a list of maps, the first wins.
+    fn merged(&mut self, event: Event, nesting: Nesting) -> Result<Map<String, Value>, Refusal> {
         let is_alias = matches!(event.data, EventData::Alias { .. });
-        let maps = match self.value(event, within)? {
+        let maps = match self.value(event, nesting)? {
             Value::Array(maps) if !is_alias => maps,
             one => vec![one],
         };
@@ -305,7 +314,7 @@ fn depth(value: &Value) -> usize {
     }
 }
 
-/// libyaml's messages are fixed texts. Two causes that cannot be seen in an editor get words of their own.
+/// libyaml's messages are fixed texts. Tabs and control characters are invisible in an editor, so they get their own.
 fn refusal(error: &libyaml_safer::Error, text: &str) -> Refusal {
     let Some(mark) = error.problem_mark() else {
         let control = regex!(r"[\p{Cc}\u{fffe}\u{ffff}--\t\n\r\u{85}]").find(text);
@@ -316,7 +325,11 @@ fn refusal(error: &libyaml_safer::Error, text: &str) -> Refusal {
     let line = mark.line as usize + 1;
     let rest = text.get(mark.index as usize..).unwrap_or_default();
     if error.kind() == ErrorKind::Scanner && rest.starts_with('\t') {
-        return Refusal::new(Cause::Tab, line, "a tab stands where only spaces may");
+        return Refusal::new(
+            Cause::Tab,
+            line,
+            "it has a tab where only spaces are allowed",
+        );
     }
     let detail = match error.context().zip(error.context_mark()) {
         Some((context, start)) if start.line != mark.line => {

@@ -1,14 +1,14 @@
-//! How far the evidence reaches: which lists are whole, and what damaged files would have held.
+//! What the evidence covers: which lists are complete, and what damaged files would have contained.
 
 use super::{Evidence, Side};
 use mco::kind::Kind;
 
 /// Every object of one kind that one side had at some moment.
 #[derive(Clone, Debug, PartialEq)]
-pub struct WholeList {
+pub struct CompleteList {
     pub side: Side,
     pub kind: Kind,
-    /// "" for a kind without namespaces, or where the list does not tell.
+    /// "" for a kind without namespaces, or if the list does not say.
     pub namespace: String,
     /// The highest `resourceVersion` in it. It was read no earlier than that write.
     pub revision: Option<u64>,
@@ -21,7 +21,7 @@ pub struct Damage {
     pub held: Held,
 }
 
-/// What a file would have held, by its place and name.
+/// What a file would have contained, going by its path.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Held {
     ClusterObjects(Kind),
@@ -31,7 +31,7 @@ pub enum Held {
 }
 
 impl Evidence {
-    /// Whether a whole list of this kind is at hand, so that what is not in it does not exist.
+    /// Whether the input has a complete list of this kind. An object that is not in it does not exist.
     pub fn is_whole(&self, side: Side, kind: Kind) -> bool {
         self.whole_lists(side, kind).next().is_some()
     }
@@ -42,7 +42,7 @@ impl Evidence {
             .any(|list| list.namespace == namespace)
     }
 
-    pub fn whole_lists(&self, side: Side, kind: Kind) -> impl Iterator<Item = &WholeList> {
+    pub fn whole_lists(&self, side: Side, kind: Kind) -> impl Iterator<Item = &CompleteList> {
         self.lists
             .iter()
             .filter(move |list| list.side == side && list.kind == kind)

@@ -1,4 +1,4 @@
-//! Where go-yaml v2 scans differently from the libyaml that we link. It is a port of an older libyaml.
+//! Where go-yaml v2, a port of an older libyaml, scans differently from the libyaml that we link.
 //!
 //! A character that only go-yaml takes as plain text is swapped for an unused one before the scan, and swapped back in
 //! each scalar. What only libyaml takes is refused after the scan.
@@ -17,7 +17,7 @@ const BOM: char = '\u{feff}';
 /// A text that libyaml scans as go-yaml scans the original.
 pub struct Adapted<'a> {
     pub text: Cow<'a, str>,
-    /// For the backslash of `\'`, an escape that libyaml lacks.
+    /// For the backslash of `\'`, an escape that libyaml does not have.
     backslash: char,
     /// For the colon of `[data:,a]`, which libyaml refuses.
     colon: char,
@@ -25,7 +25,7 @@ pub struct Adapted<'a> {
     bang: char,
     /// For a byte-order mark inside the text, which libyaml skips at the start of a line.
     bom: char,
-    /// libyaml panics at a block or an escape that the end of the text cuts off, so the last line is ended for it.
+    /// libyaml panics if the text ends inside a block or an escape, so a final line break is added.
     has_added_break: bool,
 }
 
@@ -84,10 +84,13 @@ impl<'a> Adapted<'a> {
         let mut escapes = regex!(r"\\.").find_iter(source);
         match style {
             ScalarStyle::DoubleQuoted if escapes.any(|escape| escape.as_str() == r"\/") => {
-                return Err((Cause::Yaml, r"`\/` is no escape here: write `/`"));
+                return Err((Cause::Yaml, r"`\/` is not a valid escape here: write `/`"));
             }
             ScalarStyle::Plain if value.starts_with(self.bang) => {
-                return Err((Cause::OurLimit, "a tag runs into a comma or a bracket"));
+                return Err((
+                    Cause::OurLimit,
+                    "a tag is followed directly by a comma or a bracket",
+                ));
             }
             ScalarStyle::Plain if is_in_brackets && value.contains('?') => {
                 return Err((
@@ -115,7 +118,7 @@ impl<'a> Adapted<'a> {
     }
 }
 
-/// Four private-use characters that `text` holds neither as they are nor as an escape.
+/// Four private-use characters that `text` does not contain, directly or as an escape.
 fn unused_characters(text: &str) -> Option<[char; 4]> {
     let private = '\u{100000}'..='\u{10fffd}';
     let escaped = regex!(r"\\U0010[0-9A-Fa-f]{4}")

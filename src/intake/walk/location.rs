@@ -1,6 +1,6 @@
-//! Where a file stands in an input.
+//! Where a file is in an input.
 
-use crate::intake::layouts::{self, Claim};
+use crate::intake::layouts::{self, LayoutClaim};
 use gather::bundle::{self, Content};
 
 pub struct Member {
@@ -8,15 +8,15 @@ pub struct Member {
     pub path: String,
     /// The path as the user would write it.
     pub shown: String,
-    pub claim: Claim,
-    /// The user named this very file, so that whatever is wrong with it is worth saying.
+    pub claim: LayoutClaim,
+    /// The user named this file itself, so any problem with it is reported.
     pub named: bool,
     pub content: Content,
 }
 
 /// A file before it is opened.
 #[derive(Clone, Default)]
-pub struct Place {
+pub struct Location {
     pub path: String,
     pub shown: String,
     pub mode: Option<u32>,
@@ -25,7 +25,7 @@ pub struct Place {
     pub depth: usize,
 }
 
-impl Place {
+impl Location {
     pub fn child(&self, name: &str, mode: Option<u32>, size: Option<u64>) -> Self {
         let name = bundle::confined(name);
         let (path, shown) = (
@@ -42,8 +42,13 @@ impl Place {
         }
     }
 
-    pub fn claim(&self) -> Claim {
+    pub fn claim(&self) -> LayoutClaim {
         layouts::claim(&self.path, self.named)
+    }
+
+    pub fn file(&self, bytes: Vec<u8>) -> Content {
+        let mode = self.mode;
+        Content::File { bytes, mode }
     }
 
     pub fn member(&self, content: Content) -> Member {
