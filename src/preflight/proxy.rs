@@ -11,6 +11,7 @@ use common::words::some_of;
 use mco::kind::Kind;
 use mco::no_proxy;
 use mco::release::Release;
+use mco::render::Objects;
 
 const CHECK: &str = "proxy";
 
@@ -24,47 +25,49 @@ pub fn recompute(cluster: &mut View, release: Release, findings: &mut Findings) 
     let Some(proxy) = cluster.iter_mut().find(|seen| seen.id.kind == Kind::PROXY) else {
         return;
     };
-    let spec = proxy.object["spec"].clone();
-    let bundle = spec.text("trustedCA.name");
-    let is_whole = objects
+    let has_install_config = objects
         .named(Kind::CONFIG_MAP, "cluster-config-v1")
         .is_some();
-    if is_whole && !bundle.is_empty() && objects.named(Kind::CONFIG_MAP, bundle).is_none() {
-        let summary = format!(
-            "Proxy's `trustedCA` names the ConfigMap {bundle}, which no file creates in openshift-config."
-        );
-        let remedy = "Give the certificates as `additionalTrustBundle` in install-config.yaml, and make the manifests again.";
-        // The machine config operator can do without this one. The network operator cannot.
-        if bundle == "user-ca-bundle" {
-            findings.doubt(Fault::new(
-                CHECK,
-                &proxy.place,
-                format!("{summary} The network operator will be Degraded."),
-                remedy,
-            ));
-        } else {
-            findings.fail(
-                Outcome::Drifts,
-                Fault::new(
-                    CHECK,
-                    &proxy.place,
-                    format!("{summary} The cluster renders nothing without it."),
-                    remedy,
-                ),
-            );
+    if has_install_config {
+        check_trusted_ca(proxy, &objects, findings);
+    }
+    match no_proxy::status(&proxy.object["spec"], &Value::Null, &objects, release) {
+        Ok(status) if status.is_exact => proxy.edit()["status"] = status.value,
+        Ok(_) if !has_install_config => {}
+        Ok(_) => {
+            let summary = "bootdrift cannot compute the cluster's NO_PROXY from these Infrastructure, Network and cluster-config-v1 manifests.";
+            let remedy = "Restore those three as `openshift-install create manifests` wrote them.";
+            findings.doubt(Fault::new(CHECK, &proxy.place, summary, remedy));
+        }
+        Err(why) => {
+            let summary =
+                format!("The network operator refuses the Proxy, and will be Degraded: {why}.");
+            let remedy = "Fix it in both `spec` and `status`. For a domain and its subdomains, write .example.com.";
+            findings.doubt(Fault::new(CHECK, &proxy.place, summary, remedy));
         }
     }
-    if let Some(why) = no_proxy::refusal(&spec) {
-        let summary =
-            format!("The network operator refuses the Proxy, and will be Degraded: {why}.");
-        let remedy = "Fix it in `spec` and `status` alike. A domain with all below it is written .example.com.";
-        findings.doubt(Fault::new(CHECK, &proxy.place, summary, remedy));
-    } else if let Some(status) = no_proxy::status(&spec, &objects, release) {
-        proxy.edit()["status"] = status;
-    } else if is_whole {
-        let summary = "The cluster's NO_PROXY cannot be computed from Infrastructure, Network and cluster-config-v1 as they are here.";
-        let remedy = "Put those three back as `openshift-install create manifests` wrote them.";
-        findings.doubt(Fault::new(CHECK, &proxy.place, summary, remedy));
+}
+
+fn check_trusted_ca(proxy: &Seen, objects: &Objects, findings: &mut Findings) {
+    let bundle = proxy.object.text("spec.trustedCA.name");
+    if bundle.is_empty() || objects.named(Kind::CONFIG_MAP, bundle).is_some() {
+        return;
+    }
+    let fault = |result: &str| {
+        let summary = format!(
+            "Proxy's `trustedCA` names the ConfigMap {bundle}, which no file creates in openshift-config. {result}"
+        );
+        let remedy = "Give the certificates as `additionalTrustBundle` in install-config.yaml, and create the manifests again.";
+        Fault::new(CHECK, &proxy.place, summary, remedy)
+    };
+    // The Machine Config Operator does not need this one. The network operator does.
+    if bundle == "user-ca-bundle" {
+        findings.doubt(fault("The network operator will be Degraded."));
+    } else {
+        findings.fail(
+            Outcome::Drifts,
+            fault("The cluster renders nothing without it."),
+        );
     }
 }
 
@@ -119,12 +122,12 @@ fn list_difference(written: &Value, computed: &Value) -> String {
         }
     }
     if parts.is_empty() {
-        return "the cluster's is sorted, and has no entry twice".to_owned();
+        return "the cluster sorts the list and removes duplicates".to_owned();
     }
     parts.join("; ")
 }
 
-/// A few edits where they are enough, as a long list does not survive being copied from a wrapped report.
+/// Prefers a few edits to the complete list, because a long list is hard to copy from a wrapped report.
 fn list_remedy(written: &str, computed: &str) -> String {
     if computed.is_empty() {
         return "Remove `status.noProxy`.".to_owned();

@@ -3,9 +3,11 @@
 //! It follows `pkg/util/proxyconfig/no_proxy.go` and `pkg/controller/proxyconfig/` of cluster-network-operator.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::kind::Kind;
@@ -17,21 +19,68 @@ use common::json::Json;
 const EVERYTHING: &str = "*";
 const METADATA_SERVICE: &str = "169.254.169.254";
 
-/// The status for a Proxy with this `spec`. None if `objects` lack what it is computed from.
-pub fn status(spec: &Value, objects: &Objects, release: Release) -> Option<Value> {
-    let mut status = json!({});
-    for field in ["httpProxy", "httpsProxy", "noProxy"] {
-        if !spec.text(field).is_empty() {
-            status[field] = spec[field].clone();
+/// The fields of a Proxy's spec that are also in its status.
+pub const FIELDS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];
+
+#[derive(Debug, PartialEq)]
+pub struct ProxyStatus {
+    pub value: Value,
+    /// False if `noProxy` may be wrong, because an object that the operator reads is missing.
+    pub is_exact: bool,
+}
+
+/// Why the operator refuses a Proxy's spec. It then reports Degraded and keeps the old status.
+#[derive(Debug, PartialEq)]
+pub struct InvalidSpec {
+    pub reason: &'static str,
+    /// The `noProxy` entry that the reason is about.
+    pub entry: Option<String>,
+}
+
+impl fmt::Display for InvalidSpec {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.entry {
+            Some(entry) => write!(f, "the noProxy entry \"{entry}\" {}", self.reason),
+            None => f.write_str(self.reason),
         }
     }
-    if status == json!({}) || spec.text("noProxy") == EVERYTHING {
-        return Some(status);
+}
+
+/// The status for a Proxy with this `spec`.
+///
+/// `current` is the Proxy that the cluster has now, or null. Its status is the best evidence of the entries that the
+/// operator adds. Without it, they are computed from `objects`.
+pub fn status(
+    spec: &Value,
+    current: &Value,
+    objects: &Objects,
+    release: Release,
+) -> Result<ProxyStatus, InvalidSpec> {
+    validate(spec)?;
+    let set = FIELDS
+        .into_iter()
+        .filter(|field| !spec.text(field).is_empty());
+    let mut value = Value::from_iter(set.map(|field| (field, spec[field].clone())));
+    if value == json!({}) || spec.text("noProxy") == EVERYTHING {
+        return Ok(ProxyStatus {
+            value,
+            is_exact: true,
+        });
     }
-    let mut all = implied(objects, release)?;
-    all.extend(entries(spec.text("noProxy")).map(str::to_owned));
-    status["noProxy"] = Vec::from_iter(all).join(",").into();
-    Some(status)
+    let implied = implied(objects, release);
+    let wanted: BTreeSet<&str> = entries(spec.text("noProxy")).collect();
+    let mut list: BTreeSet<&str> = implied.iter().flatten().map(String::as_str).collect();
+    let mut is_exact = implied.is_some();
+    if !matches!(current.text("status.noProxy"), "" | EVERYTHING) {
+        let removed: BTreeSet<&str> = entries(current.text("spec.noProxy"))
+            .filter(|entry| !wanted.contains(entry) && !list.contains(entry))
+            .collect();
+        let before = entries(current.text("status.noProxy"));
+        list = before.filter(|entry| !removed.contains(entry)).collect();
+        is_exact |= removed.is_empty();
+    }
+    value["noProxy"] = list.union(&wanted).join(",").into();
+    Ok(ProxyStatus { value, is_exact })
 }
 
 /// The entries of a list. The operator does not trim them.
@@ -40,7 +89,7 @@ pub fn entries(list: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The entries that the operator adds to the user's own, from Infrastructure, Network and `cluster-config-v1`.
-pub fn implied(objects: &Objects, release: Release) -> Option<BTreeSet<String>> {
+fn implied(objects: &Objects, release: Release) -> Option<BTreeSet<String>> {
     let infrastructure = &objects.named(Kind::INFRASTRUCTURE, "cluster")?["status"];
     let network = objects.named(Kind::NETWORK, "cluster")?;
     let cluster_config = objects.named(Kind::CONFIG_MAP, "cluster-config-v1")?;
@@ -117,26 +166,28 @@ fn of_platform(platform: &Value, release: Release) -> Vec<String> {
     entries
 }
 
-/// Why the operator refuses a Proxy with this `spec`. It then reports Degraded and leaves the status as it is.
-pub fn refusal(spec: &Value) -> Option<String> {
-    let [http, https, list] = ["httpProxy", "httpsProxy", "noProxy"].map(|field| spec.text(field));
+fn validate(spec: &Value) -> Result<(), InvalidSpec> {
+    let [http, https, list] = FIELDS.map(|field| spec.text(field));
     let has_scheme = |url: &str, scheme: &str| url.to_ascii_lowercase().starts_with(scheme);
-    if http.is_empty() && https.is_empty() && !list.is_empty() {
-        return Some("noProxy needs httpProxy or httpsProxy beside it".to_owned());
-    }
-    if !http.is_empty() && !has_scheme(http, "http://") {
-        return Some("httpProxy must start with http://".to_owned());
-    }
-    if !https.is_empty() && !has_scheme(https, "http://") && !has_scheme(https, "https://") {
-        return Some("httpsProxy must start with http:// or https://".to_owned());
-    }
-    if list.is_empty() || list == EVERYTHING {
-        return None;
-    }
-    let wrong = list.split(',').map(str::trim).find(|e| !is_valid(e))?;
-    Some(format!(
-        "the noProxy entry \"{wrong}\" is not a domain, an address or a network"
-    ))
+    let invalid = list
+        .split(',')
+        .map(str::trim)
+        .find(|entry| !is_valid(entry));
+    let (reason, entry) = if http.is_empty() && https.is_empty() && !list.is_empty() {
+        ("noProxy also needs httpProxy or httpsProxy", None)
+    } else if !http.is_empty() && !has_scheme(http, "http://") {
+        ("httpProxy must start with http://", None)
+    } else if !https.is_empty() && !has_scheme(https, "http://") && !has_scheme(https, "https://") {
+        ("httpsProxy must start with http:// or https://", None)
+    } else if invalid.is_some() && !matches!(list, "" | EVERYTHING) {
+        (
+            "is not a domain, an address or a network",
+            invalid.map(str::to_owned),
+        )
+    } else {
+        return Ok(());
+    };
+    Err(InvalidSpec { reason, entry })
 }
 
 fn is_valid(entry: &str) -> bool {
@@ -182,7 +233,9 @@ mod tests {
         );
         let spec = json!({"httpProxy": "http://p.test", "noProxy": "z.test,localhost"});
         assert_eq!(
-            status(&spec, &objects, Release::v4(16)).unwrap(),
+            status(&spec, &Value::Null, &objects, Release::v4(16))
+                .unwrap()
+                .value,
             json!({"httpProxy": "http://p.test", "noProxy": ".cluster.local,.eu-west-1.compute.internal,.svc,\
                 10.0.0.0/16,10.1.0.0/16,10.2.0.0/16,127.0.0.1,169.254.169.254,api-int.a.test,localhost,z.test"})
         );
@@ -200,7 +253,10 @@ mod tests {
 
     #[test]
     fn a_star_and_no_proxy_at_all_need_no_other_object() {
-        let of = |spec| status(&spec, &Objects::default(), Release::v4(20));
+        let of = |spec| {
+            let status = status(&spec, &Value::Null, &Objects::default(), Release::v4(20)).unwrap();
+            status.is_exact.then_some(status.value)
+        };
         let star = json!({"httpProxy": "http://p.test", "noProxy": "*"});
         assert_eq!(of(star.clone()), Some(star));
         assert_eq!(of(json!({"trustedCA": {"name": ""}})), Some(json!({})));
@@ -208,9 +264,30 @@ mod tests {
     }
 
     #[test]
+    fn the_current_status_shows_what_the_operator_adds() {
+        let current = json!({"spec": {"noProxy": "b.test"}, "status": {"noProxy": ".svc,b.test"}});
+        for (list, expected, is_exact) in [
+            ("b.test,a.test", ".svc,a.test,b.test", true),
+            ("a.test", ".svc,a.test", false),
+        ] {
+            let spec = json!({"httpProxy": "http://p.test", "noProxy": list});
+            let status = status(&spec, &current, &Objects::default(), Release::v4(20)).unwrap();
+            assert_eq!(
+                (status.value.text("noProxy"), status.is_exact),
+                (expected, is_exact)
+            );
+        }
+    }
+
+    #[test]
     fn a_wildcard_domain_is_refused() {
-        let of = |list| refusal(&json!({"httpProxy": "http://p.test", "noProxy": list}));
+        let of = |list| validate(&json!({"httpProxy": "http://p.test", "noProxy": list})).err();
         assert_eq!(of(".a.test, 10.0.0.0/8,fd00::1,b.test."), None);
-        assert!(of("a.test,*.b.test").unwrap().contains("*.b.test"));
+        assert!(
+            of("a.test,*.b.test")
+                .unwrap()
+                .to_string()
+                .contains("*.b.test")
+        );
     }
 }

@@ -24,7 +24,7 @@ pub static INPUT: Input = Input {
     supplies: Some(supplies),
     variants,
     change: Change::Through(with_spec_for),
-    remedy: "Set the proxy in install-config.yaml only, with every noProxy entry that either side has, and leave Proxy alone until the install is done.",
+    remedy: "Set the proxy in install-config.yaml only, with every noProxy entry from both sides. Do not change Proxy until the install is done.",
     ..Input::of(Kind::PROXY)
 };
 
@@ -76,43 +76,21 @@ pub fn rendered(entries: &Entries, variable: &str) -> Option<String> {
 
 /// The Proxy with the spec from which the network operator computes the status of `wanted`.
 fn with_spec_for(cluster: &Objects, wanted: &Value, release: Release) -> Option<Value> {
-    let today = cluster.only(Kind::PROXY)?;
-    let set = |list: &'_ Value| {
-        no_proxy::entries(list.text("noProxy"))
-            .map(str::to_owned)
-            .collect::<BTreeSet<_>>()
-    };
-    let (own, status, needed) = (
-        set(&today["spec"]),
-        set(&today["status"]),
-        set(&wanted["status"]),
+    let current = cluster.only(Kind::PROXY)?;
+    let set = |proxy, field| BTreeSet::from_iter(no_proxy::entries(Value::text(proxy, field)));
+    let (listed, needed) = (
+        set(current, "status.noProxy"),
+        set(wanted, "status.noProxy"),
     );
-    // The status is the user's entries and the operator's, sorted. Only the user's can be taken out.
-    let is_computed = |list: &BTreeSet<String>, proxy: &Value| {
-        list.iter().join(",") == proxy.text("status.noProxy")
-    };
-    let implied = no_proxy::implied(cluster, release);
-    let can_go = |entry: &String| {
-        own.contains(entry)
-            && implied
-                .as_ref()
-                .is_some_and(|implied| !implied.contains(entry))
-    };
-    if !(is_computed(&status, today)
-        && is_computed(&needed, wanted)
-        && own.is_subset(&status)
-        && status.difference(&needed).all(can_go))
-    {
+    // Only the user's own entries can be removed.
+    if !(&listed - &needed).is_subset(&set(current, "spec.noProxy")) {
         return None;
     }
-    let kept =
-        no_proxy::entries(today.text("spec.noProxy")).filter(|entry| needed.contains(*entry));
-    let list = kept
-        .chain(needed.difference(&status).map(String::as_str))
-        .join(",");
-
+    let own = no_proxy::entries(current.text("spec.noProxy"));
+    let kept = own.filter(|entry| needed.contains(entry));
+    let list = kept.chain(needed.difference(&listed).copied()).join(",");
     let mut proxy = wanted.clone();
-    for (field, _) in VARIABLES {
+    for field in no_proxy::FIELDS {
         let value = if field == "noProxy" {
             &list
         } else {
@@ -120,10 +98,17 @@ fn with_spec_for(cluster: &Objects, wanted: &Value, release: Release) -> Option<
         };
         Field::Path(format!("spec.{field}")).set(&mut proxy, value);
     }
-    no_proxy::refusal(&proxy["spec"]).is_none().then_some(proxy)
+
+    let gives_its_status = |proxy: &Value| {
+        no_proxy::status(&proxy["spec"], current, cluster, release).is_ok_and(|status| {
+            (status.is_exact || listed.is_empty())
+                && status.value.text("noProxy") == proxy.text("status.noProxy")
+        })
+    };
+    (gives_its_status(current) && gives_its_status(&proxy)).then_some(proxy)
 }
 
-/// The value that a line gives a variable, as `NO_PROXY=…` does after `export` or `Environment=` or nothing.
+/// The value that a line gives a variable: `NO_PROXY=…`, alone or after `export` or `Environment=`.
 fn assigned<'a>(line: &'a str, variable: &str) -> Option<&'a str> {
     let (before, value) = line.split_once(variable)?;
     let is_assignment = matches!(
@@ -138,8 +123,12 @@ pub(in crate::render) fn fill(specs: &mut [&mut Value], values: &[&Changed]) -> 
     for value in values {
         let field = value.path.trim_start_matches("proxy.");
         let known = VARIABLES.iter().find(|(known, _)| *known == field);
-        let (_, variable) = known
-            .ok_or_else(|| format!("what the templates make of {} is not known", value.path))?;
+        let (_, variable) = known.ok_or_else(|| {
+            format!(
+                "bootdrift does not know how the templates use {}",
+                value.path
+            )
+        })?;
         // A script may use the value without naming the variable.
         let old = value.old.as_deref().filter(|old| old.len() >= SHORTEST);
         let elsewhere = Vec::from_iter(old.map(|old| (old, value.new.as_str())));
@@ -173,17 +162,13 @@ pub(in crate::render) fn fill(specs: &mut [&mut Value], values: &[&Changed]) -> 
         specs.iter_mut().for_each(|spec| rewrite(spec, &mut edit));
         if !found {
             return Err(format!(
-                "the cluster's templates do not show where {variable} goes"
+                "the cluster's configs do not show where the templates put {variable}"
             ));
         }
     }
-    let unset = |field: &str| {
-        values
-            .iter()
-            .any(|value| value.path.ends_with(field) && value.new.is_empty())
-    };
-    if unset("noProxy") {
-        return Err("several units are written differently without a proxy".into());
+    let is_unset = |value: &&Changed| value.path == "proxy.noProxy" && value.new.is_empty();
+    if values.iter().any(is_unset) {
+        return Err("the templates write several units differently when there is no proxy".into());
     }
     Ok(())
 }
