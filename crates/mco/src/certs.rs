@@ -43,7 +43,7 @@ impl Certificate {
         }
     }
 
-    /// Subject, expiry, and enough of the fingerprint to tell a reissued certificate from its predecessor.
+    /// Subject, expiry, and enough of the fingerprint to identify a reissued certificate.
     pub fn describe(&self) -> String {
         let fingerprint = hex::encode(&Sha256::digest(&self.der)[..6]);
         format!(

@@ -1,11 +1,13 @@
 //! The `data:` URLs that carry file contents in Ignition.
 
-use std::io::{Read, Write};
+use std::borrow::Cow;
+use std::io::Write;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
+use common::bounded::{self, ReadError};
 use common::limits;
 
 /// What the operator's encoder escapes: all but RFC 2396's unreserved characters.
@@ -19,6 +21,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'\'')
     .remove(b'(')
     .remove(b')');
+const INVALID_BASE64: &str = "its base64 is invalid";
 const UNREADABLE: &str = "data:;unreadable=";
 
 pub struct DataUrl<'a> {
@@ -42,12 +45,11 @@ impl<'a> DataUrl<'a> {
         if let Some(reason) = self.header.strip_prefix(&UNREADABLE["data:".len()..]) {
             return Err(percent_decode_str(reason).decode_utf8_lossy().into_owned());
         }
+        let bytes = Cow::from(percent_decode_str(self.payload));
         if !self.is_base64() {
-            return Ok(unescape(self.payload.as_bytes()));
+            return Ok(bytes.into_owned());
         }
-        let escaped = || from_base64(&unescape(self.payload.as_bytes()));
-        let decoded = STANDARD.decode(self.payload).ok().or_else(escaped);
-        decoded.ok_or_else(|| "its base64 does not decode".to_owned())
+        from_base64(&bytes).ok_or_else(|| INVALID_BASE64.to_owned())
     }
 
     /// A URL of the same form that carries other bytes.
@@ -68,11 +70,6 @@ pub fn unreadable(reason: &str, label: &str) -> String {
 
 pub fn escape(bytes: &[u8]) -> String {
     percent_encode(bytes, ESCAPED).to_string()
-}
-
-/// `percent_decode` takes twice as long over a config's files, as it gives one byte at a time.
-fn unescape(text: &[u8]) -> Vec<u8> {
-    urlencoding::decode_binary(text).into_owned()
 }
 
 pub fn to_base64(bytes: &[u8]) -> String {
@@ -97,22 +94,14 @@ pub fn is_gzip(bytes: &[u8]) -> bool {
 }
 
 pub fn inflate(bytes: &[u8]) -> Result<Vec<u8>, String> {
-    let mut plain = Vec::new();
-    let mut reader =
-        flate2::read::MultiGzDecoder::new(bytes).take(limits::INFLATED_BYTES as u64 + 1);
-    reader
-        .read_to_end(&mut plain)
-        .map_err(|_| "its gzip does not decode".to_owned())?;
-    match plain.len() > limits::INFLATED_BYTES {
-        true => Err(format!(
-            "it inflates past the limit of {} MiB",
-            limits::INFLATED_BYTES / limits::MIB
-        )),
-        false => Ok(plain),
-    }
+    let decoder = flate2::read::MultiGzDecoder::new(bytes);
+    bounded::read(decoder, limits::INFLATED_BYTES).map_err(|error| match error {
+        ReadError::TooLarge { .. } => format!("it is {error} when decompressed"),
+        ReadError::Io(_) => "its gzip data is invalid".to_owned(),
+    })
 }
 
-/// How much `inflate` would hold, at most. It fails on a stream that misstates its size.
+/// The most bytes that `inflate` would return. `inflate` fails on a stream that states a wrong size.
 pub fn inflated_size(gzip: &[u8]) -> usize {
     let is_one_stream = memchr::memmem::rfind(gzip, &[0x1f, 0x8b, 8]) == Some(0);
     match gzip.last_chunk() {
@@ -127,7 +116,7 @@ pub fn inflated_size(gzip: &[u8]) -> usize {
 pub fn unpack(packed: &[u8]) -> Result<Vec<u8>, String> {
     match is_gzip(packed) {
         true => inflate(packed),
-        false => inflate(&from_base64(packed).ok_or("its base64 does not decode")?),
+        false => inflate(&from_base64(packed).ok_or(INVALID_BASE64)?),
     }
 }
 

@@ -22,7 +22,7 @@ pub enum Expected {
     Masked,
 }
 
-/// Whether a path lies in one of the folders where configs put files. Only those are kept of a copied disk.
+/// Whether a path is in a folder where configs put files. Only those folders are read from a copied disk.
 pub fn is_usual_place(path: &str) -> bool {
     let places = [
         "/etc/",
@@ -37,7 +37,7 @@ pub fn is_usual_place(path: &str) -> bool {
     places.iter().any(|place| path.contains(place))
 }
 
-/// Where an entry lands on disk, if it is a file, a unit or a drop-in.
+/// The path of an entry on disk, if it is a file, a unit or a drop-in.
 pub fn path_of(id: &Id) -> Option<String> {
     match id {
         Id::File(path) => Some(path.clone()),

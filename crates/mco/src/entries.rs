@@ -1,4 +1,4 @@
-//! A spec taken apart into the things that it puts on a node, each with its raw JSON.
+//! The entries of a spec: its files, units, users and fields, each with its raw JSON.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
@@ -19,7 +19,7 @@ pub enum Id {
     User(String),
     Ignition(String),
     Order(Sequence),
-    /// An input of a hosted cluster's render, for which no rendered result is at hand.
+    /// An input of a hosted cluster's render, whose rendered result is not in the input.
     Input(String),
 }
 
@@ -55,7 +55,7 @@ impl serde::Serialize for Id {
 
 #[derive(Default)]
 pub struct Entries<'a> {
-    /// Spec 2 may list an entry several times. A unit stands here without its drop-ins.
+    /// Spec 2 may list an entry several times. A unit is stored without its drop-ins.
     raw: BTreeMap<Id, Vec<Cow<'a, Value>>>,
     /// Entries as the config lists them, each with its place in `raw`.
     listed: Vec<(Id, usize)>,
@@ -73,7 +73,7 @@ impl<'a> Entries<'a> {
         entries
     }
 
-    /// Those of an Ignition config alone.
+    /// The entries of an Ignition config.
     pub fn of_ignition(config: &'a Value) -> Self {
         let mut entries = Self::default();
         entries.walk("", config);

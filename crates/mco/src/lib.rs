@@ -35,7 +35,7 @@ pub const PREFIX: &str = "machineconfiguration.openshift.io/";
 
 pub const OPERATOR_NAMESPACE: &str = "openshift-machine-config-operator";
 
-/// Where a node keeps the whole config that it was served at first boot.
+/// Where a node keeps the complete config that it was served at first boot.
 pub const SERVED_CONFIG: &str = "/etc/mcs-machine-config-content.json";
 
 /// Where the daemon keeps the config that it last applied, newest convention first.

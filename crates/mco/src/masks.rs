@@ -1,4 +1,4 @@
-//! The marks that redaction leaves in a config, ours and other tools', and what they still allow to be said.
+//! What redaction leaves in a config: bootdrift's markers, and the masks of other tools.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ pub const SANITIZED: &str = "_REDACTED";
 const MARKER_START: &str = "REDACTED-";
 const MARKER_LENGTH: usize = 32;
 
-/// Our own stand-in is `REDACTED-<which key: 6 hex digits>-<keyed digest: 16>`.
+/// bootdrift's redaction marker is `REDACTED-<which key: 6 hex digits>-<keyed digest: 16>`.
 pub fn starts_with_marker(text: &[u8]) -> bool {
     let is_hex = |digits: &[u8]| {
         digits
@@ -27,7 +27,7 @@ pub fn is_marker(text: &str) -> bool {
     text.len() == MARKER_LENGTH && starts_with_marker(text.as_bytes())
 }
 
-/// Where the stand-ins are in `text`.
+/// Where the markers are in `text`.
 pub fn markers(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     memmem::find_iter(text, MARKER_START)
         .filter(|at| starts_with_marker(&text[*at..]))
@@ -50,7 +50,7 @@ fn foreign_masks(text: &str) -> Vec<Range<usize>> {
         for at in memmem::find_iter(bytes, start) {
             if at >= end {
                 end = run_end(at, &|byte| *byte == bytes[at]);
-                masks.extend((!is_authors_own(bytes, at..end)).then_some(at..end));
+                masks.extend((!is_ordinary_text(bytes, at..end)).then_some(at..end));
             }
         }
     }
@@ -72,7 +72,7 @@ fn foreign_masks(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Whether a run is a temporary file's template or a banner. The text may be JSON, or a data URL's payload.
-fn is_authors_own(text: &[u8], run: Range<usize>) -> bool {
+fn is_ordinary_text(text: &[u8], run: Range<usize>) -> bool {
     let plain = |bytes: &[u8]| {
         let decoded = percent_encoding::percent_decode(bytes).decode_utf8_lossy();
         decoded.replace("\\n", "\n").replace("data:,", "\n")
@@ -82,7 +82,7 @@ fn is_authors_own(text: &[u8], run: Range<usize>) -> bool {
     let line_before = before.rsplit('\n').next().unwrap_or_default();
     let line_after = after.lines().next().unwrap_or_default();
     let lead = line_before.trim_matches([' ', '\t', '"', '\'', '\\']);
-    let is_remark = matches!(
+    let is_comment = matches!(
         lead,
         "#" | "##" | "//" | "/" | ";" | "echo" | "echo -e" | "printf" | "logger"
     );
@@ -93,7 +93,7 @@ fn is_authors_own(text: &[u8], run: Range<usize>) -> bool {
             .unwrap_or_default();
         let is_temporary =
             word.to_ascii_lowercase().contains("tmp") && word.ends_with(['.', '-', '_', '/']);
-        return is_remark
+        return is_comment
             || is_temporary
             || ["mktemp", "mkstemp", "mkdtemp"]
                 .iter()
@@ -106,9 +106,9 @@ fn is_authors_own(text: &[u8], run: Range<usize>) -> bool {
     let closes_title = line_before.contains("**** ")
         && line_before.ends_with(' ')
         && !line_before.contains([':', '=']);
-    let ends_remark =
+    let ends_comment =
         line_before.trim_start().starts_with(['#', '*']) && line_before.contains("****");
-    is_remark || fills_line || opens_title || closes_title || ends_remark
+    is_comment || fills_line || opens_title || closes_title || ends_comment
 }
 
 pub fn has_foreign_mask(text: &str) -> bool {
@@ -126,13 +126,13 @@ pub fn is_placeholder(text: &str) -> bool {
     matches!(text, "REDACTED" | "<redacted>") || is_size || is_run(b'X', 8) || is_run(b'*', 4)
 }
 
-/// A run of X is valid base64, but of other bytes than were there. Text hardly ever encodes to one.
+/// A run of X is valid base64, but it decodes to wrong bytes. Real text almost never encodes to such a run.
 pub fn spoils_base64(payload: &str) -> bool {
     memmem::find(payload.as_bytes(), b"XXXXXXXX").is_some()
 }
 
 /// `text` with a NUL for each of `masks`, which are in order.
-fn blurred(text: &str, masks: impl IntoIterator<Item = Range<usize>>) -> String {
+fn blanked(text: &str, masks: impl IntoIterator<Item = Range<usize>>) -> String {
     let (mut result, mut done) = (String::new(), 0);
     for mask in masks {
         result += &text[done..mask.start.max(done)];
@@ -142,13 +142,13 @@ fn blurred(text: &str, masks: impl IntoIterator<Item = Range<usize>>) -> String 
     result + &text[done..]
 }
 
-/// `text` with a NUL for each stand-in, so that texts which differ only in secrets are equal.
+/// `text` with a NUL for each marker, so that texts which differ only in secrets are equal.
 pub fn without_markers(text: &str) -> String {
-    blurred(text, markers(text.as_bytes()))
+    blanked(text, markers(text.as_bytes()))
 }
 
 /// Whether two unequal texts could have been equal before redaction.
-/// Stand-ins made with one key are comparable. Other tools' masks count only if `foreign`.
+/// Markers made with one key are comparable. Other tools' masks count only if `foreign`.
 pub fn may_be_equal(a: &str, b: &str, foreign: bool) -> bool {
     let key = |text: &str| {
         markers(text.as_bytes())
@@ -156,24 +156,24 @@ pub fn may_be_equal(a: &str, b: &str, foreign: bool) -> bool {
             .map(|found| text[found][..15].to_owned())
     };
     let ours = key(a) != key(b);
-    let blur = |text: &str| {
-        let text = blurred(text, markers(text.as_bytes()).filter(|_| ours));
+    let blank = |text: &str| {
+        let text = blanked(text, markers(text.as_bytes()).filter(|_| ours));
         if foreign {
-            blurred(&text, foreign_masks(&text))
+            blanked(&text, foreign_masks(&text))
         } else {
             text
         }
     };
-    // A stand-in facing clear text is a secret that one side lacks, unless another tool masked the other side.
-    let (a_blurred, b_blurred) = (blur(a), blur(b));
+    // A marker opposite clear text means that only one side has the secret, unless another tool masked the other side.
+    let (a_blanked, b_blanked) = (blank(a), blank(b));
     let masked = |text: &str| foreign && has_foreign_mask(text);
-    (a_blurred.contains('\0') && a_blurred == b_blurred)
-        || (masked(a) && fits(&a_blurred, &b_blurred))
-        || (masked(b) && fits(&b_blurred, &a_blurred))
+    (a_blanked.contains('\0') && a_blanked == b_blanked)
+        || (masked(a) && matches(&a_blanked, &b_blanked))
+        || (masked(b) && matches(&b_blanked, &a_blanked))
 }
 
-/// Whether `text` matches `pattern`, in which each NUL stands for anything.
-fn fits(pattern: &str, text: &str) -> bool {
+/// Whether `text` matches `pattern`, in which each NUL matches any text.
+fn matches(pattern: &str, text: &str) -> bool {
     let parts: Vec<_> = pattern.split('\0').collect();
     let [first, middle @ .., last] = parts.as_slice() else {
         return pattern == text;
@@ -195,7 +195,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn stand_ins_compare_only_under_one_key() {
+    fn markers_compare_only_under_one_key() {
         let text = |key: &str, digit: &str| format!("password=REDACTED-{key}-{}", digit.repeat(16));
         assert!(!may_be_equal(
             &text("aaaaaa", "1"),

@@ -67,7 +67,7 @@ pub fn folding_of(name: &str, spec: &Value) -> Option<Folding> {
 }
 
 /// A later release that saves an old config again adds its own, empty fields, and a client may drop empty
-/// ones. These are the specs that the releases up to 4.3, 4.5, 4.11 and since would have written.
+/// ones. These are the specs as the releases up to 4.3, up to 4.5, up to 4.11, and later ones write them.
 fn as_first_written(spec: &Value) -> impl Iterator<Item = Value> {
     let fields = [
         ("osImageURL", json!("")),

@@ -7,13 +7,13 @@ use serde_json::Value;
 
 use crate::kind::{Kind, ObjectRef};
 
-type Entry = Arc<(ObjectRef, Value)>;
+type Slot = Arc<(ObjectRef, Value)>;
 
 /// Inputs, pools and source MachineConfigs, in the order in which they were read. It is cheap to clone and change.
 #[derive(Clone, Debug, Default)]
 pub struct Objects {
     /// An object that was removed leaves a gap, so that the others keep their places.
-    entries: Vec<Option<Entry>>,
+    entries: Vec<Option<Slot>>,
     places_by_name: Arc<HashMap<String, Vec<usize>>>,
 }
 
@@ -62,17 +62,17 @@ impl Objects {
         self.entry(wanted).map(|entry| &entry.1)
     }
 
-    fn entry(&self, wanted: &ObjectRef) -> Option<&Entry> {
+    fn entry(&self, wanted: &ObjectRef) -> Option<&Slot> {
         self.entries[self.place_of(wanted)?].as_ref()
     }
 
     fn place_of(&self, wanted: &ObjectRef) -> Option<usize> {
-        let mut namesakes = self.with_name(&wanted.name);
-        let (at, _) = namesakes.rfind(|(_, entry)| entry.0 == *wanted)?;
+        let mut same_name = self.with_name(&wanted.name);
+        let (at, _) = same_name.rfind(|(_, entry)| entry.0 == *wanted)?;
         Some(at)
     }
 
-    fn with_name(&self, name: &str) -> impl DoubleEndedIterator<Item = (usize, &Entry)> + use<'_> {
+    fn with_name(&self, name: &str) -> impl DoubleEndedIterator<Item = (usize, &Slot)> + use<'_> {
         let places = self.places_by_name.get(name).into_iter().flatten();
         places.filter_map(|at| Some((*at, self.entries[*at].as_ref()?)))
     }

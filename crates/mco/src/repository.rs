@@ -1,4 +1,4 @@
-//! The name of an image repository, which the mirror kinds' CRDs and the controller check alike.
+//! The syntax of image repositories and host names.
 
 use regex::regex;
 
@@ -22,7 +22,7 @@ pub fn is_host(text: &str) -> bool {
 
 /// Whether `name` is a DNS subdomain, as Kubernetes defines it.
 pub fn is_subdomain(name: &str) -> bool {
-    let label = regex::regex!(r"\A[a-z0-9]([-a-z0-9]*[a-z0-9])?\z");
+    let label = regex!(r"\A[a-z0-9]([-a-z0-9]*[a-z0-9])?\z");
     name.len() <= 253 && name.split('.').all(|part| label.is_match(part))
 }
 

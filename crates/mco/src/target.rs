@@ -20,7 +20,7 @@ const SHORT_NAMES: [(&str, Kind); 8] = [
 /// `KIND/NAME`, where the kind is written in any way that `oc` takes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
-    /// `node` and a few other names stand for two kinds. The one that has such an object is meant.
+    /// `node` and a few other names can mean two kinds. The kind that has an object of this name is used.
     pub kinds: Vec<Kind>,
     pub name: String,
     /// The kind as the user wrote it.
@@ -55,7 +55,9 @@ impl FromStr for Target {
         };
         let kinds: Vec<Kind> = Kind::all().filter(is_meant).collect();
         if kinds.is_empty() {
-            return Err(format!("{kind} is no kind that a pool is rendered from"));
+            return Err(format!(
+                "{kind} is not a kind from which a pool is rendered"
+            ));
         }
         Ok(Self {
             kinds,

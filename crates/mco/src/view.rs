@@ -1,4 +1,4 @@
-//! What a node gets from one entry, whichever Ignition spec and encoding say it.
+//! What a node gets from one entry, independent of the Ignition spec and the encoding.
 
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
@@ -21,7 +21,7 @@ pub enum Body {
 pub struct View {
     /// Mode, owner, switches and fields that we do not know. Defaults are spelled out or left out, never both.
     pub attributes: BTreeMap<String, String>,
-    /// A file's or unit's contents; for a user, the keys; for a list, a line an item.
+    /// A file's or unit's contents; for a user, the keys; for a list, one line for each item.
     pub body: Body,
 }
 
@@ -106,11 +106,11 @@ impl View {
             .members("")
             .filter(|(key, _)| !handled.contains(&key.as_str()))
         {
-            let said = leaves(key, value)
+            let set = leaves(key, value)
                 .into_iter()
                 .filter(|(_, leaf)| !is_blank(leaf) || key == "shouldExist");
             self.attributes
-                .extend(said.map(|(path, leaf)| (path, plain(leaf))));
+                .extend(set.map(|(path, leaf)| (path, plain(leaf))));
         }
     }
 
@@ -205,7 +205,7 @@ pub fn contents(resource: &Value) -> Body {
 
 /// Whether Ignition's `files` hold more than `limit` bytes in their compressed contents.
 pub fn inflate_past(files: &[Value], limit: usize) -> bool {
-    /// The most that deflate gains.
+    /// The highest compression ratio of deflate.
     const RATIO: usize = 1032;
     let resources = files
         .iter()

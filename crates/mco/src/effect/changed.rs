@@ -1,4 +1,4 @@
-//! Which entries the daemon takes for changed. It compares them as written, so another encoding is a change.
+//! Which entries the daemon sees as changed. It compares them as written, so another encoding is a change.
 //!
 //! Follows `newMachineConfigDiff` in `pkg/daemon/update.go` and `CalculateConfigFileDiffs` upstream.
 
@@ -11,11 +11,11 @@ use crate::masks;
 use crate::view::{Body, View};
 use common::json::{Json, is_blank, leaves};
 
-/// The fields beside the Ignition config that the daemon compares. It does not compare the extensions' image.
+/// The fields outside the Ignition config that the daemon compares. It does not compare the extensions' image.
 const FIELDS: [&str; 4] = ["osImageURL", "kernelArguments", "kernelType", "extensions"];
 
 /// A spec as the daemon holds it after parsing.
-pub struct Parsed<'a> {
+pub struct ParsedSpec<'a> {
     pub spec: &'a Value,
     pub config: &'a Value,
     entries: Entries<'a>,
@@ -23,7 +23,7 @@ pub struct Parsed<'a> {
     written: Entries<'a>,
 }
 
-impl<'a> Parsed<'a> {
+impl<'a> ParsedSpec<'a> {
     /// `config` is the spec's Ignition config after parsing.
     pub fn of(spec: &'a Value, config: &'a Value) -> Self {
         Self {
@@ -63,7 +63,7 @@ impl<'a> Parsed<'a> {
         View::of(id, self.written.get(id)).text()
     }
 
-    /// Whether another tool took out the whole of an entry's contents.
+    /// Whether another tool removed all of an entry's contents.
     fn is_emptied(&self, id: &Id) -> bool {
         self.written.get(id).iter().any(|raw| {
             raw["contents"].get(masks::SANITIZED).is_some()
@@ -73,15 +73,15 @@ impl<'a> Parsed<'a> {
     }
 }
 
-pub struct Changed {
+pub struct ChangedEntry {
     pub id: Id,
     /// False when redaction hides whether it changes.
     pub certain: bool,
 }
 
-pub fn between(old: &Parsed, new: &Parsed, foreign_masks: bool) -> Vec<Changed> {
+pub fn between(old: &ParsedSpec, new: &ParsedSpec, foreign_masks: bool) -> Vec<ChangedEntry> {
     let mut changed = Vec::new();
-    let mut add = |id: Id, certain: bool| changed.push(Changed { id, certain });
+    let mut add = |id: Id, certain: bool| changed.push(ChangedEntry { id, certain });
     for name in FIELDS {
         let [a, b] = [old, new].map(|side| side.field(name).cloned().unwrap_or_default());
         if a != b {
@@ -106,7 +106,7 @@ pub fn between(old: &Parsed, new: &Parsed, foreign_masks: bool) -> Vec<Changed> 
     }
     for name in units_with_dropins_reordered(old, new) {
         if !changed.iter().any(|it| unit_of(&it.id) == Some(name)) {
-            changed.push(Changed {
+            changed.push(ChangedEntry {
                 id: Id::Unit(name.to_owned()),
                 certain: true,
             });
@@ -114,7 +114,7 @@ pub fn between(old: &Parsed, new: &Parsed, foreign_masks: bool) -> Vec<Changed> 
     }
     let order = Id::Order(Sequence::Units);
     if !old.entries.agrees(&new.entries, &order) {
-        changed.push(Changed {
+        changed.push(ChangedEntry {
             id: order,
             certain: true,
         });
@@ -130,8 +130,8 @@ pub fn unit_of(id: &Id) -> Option<&str> {
     }
 }
 
-/// Nothing if the entry is the same on both sides; otherwise whether it surely differs.
-fn compare(id: &Id, old: &Parsed, new: &Parsed, foreign_masks: bool) -> Option<bool> {
+/// None if the entry is the same on both sides. Otherwise, whether it is certain that it differs.
+fn compare(id: &Id, old: &ParsedSpec, new: &ParsedSpec, foreign_masks: bool) -> Option<bool> {
     let (Some(a), Some(b)) = (old.entry(id), new.entry(id)) else {
         return Some(true);
     };
@@ -152,8 +152,8 @@ fn differ_only_in_masks(a: &str, b: &str, foreign_masks: bool) -> bool {
     a != b && masks::may_be_equal(a, b, foreign_masks)
 }
 
-/// The daemon compares a unit whole, and so the order of its drop-ins too.
-fn units_with_dropins_reordered<'a>(old: &Parsed, new: &'a Parsed) -> Vec<&'a str> {
+/// The daemon compares complete units, so the order of drop-ins matters.
+fn units_with_dropins_reordered<'a>(old: &ParsedSpec, new: &'a ParsedSpec) -> Vec<&'a str> {
     let names = |unit: &Value| -> Vec<String> {
         let dropins = unit.list("dropins").iter();
         dropins.map(|it| it.text("name").to_owned()).collect()

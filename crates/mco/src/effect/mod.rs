@@ -1,4 +1,4 @@
-//! What nodes go through on the way from one config to another, by the machine-config daemon's own rules.
+//! What nodes do to update from one config to another, by the rules of the Machine Config Daemon.
 //!
 //! Follows `pkg/daemon/update.go` upstream.
 
@@ -14,14 +14,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::changed::{Changed, Parsed};
+use self::changed::{ChangedEntry, ParsedSpec};
 use self::policy::{Action, Policies};
+use self::registries::DrainCheck;
 use super::entries::Id;
 use super::ignition;
+use crate::api::ConfigSpec;
 use crate::release::{Release, Spec, fact};
-use common::json::Json;
 
-/// The most that a node goes through, least first.
+/// The most disruptive thing that a node does. The least disruptive comes first.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
 )]
@@ -33,13 +34,13 @@ pub enum Effect {
     Reload,
     Drain,
     Reboot,
-    /// The evidence does not show it.
+    /// The input does not show it.
     Unknown,
-    /// The daemon or the controller refuses the step.
+    /// The daemon or the controller refuses the update.
     Refused,
 }
 
-/// What one step from a config to another costs the nodes.
+/// How disruptive an update from one config to another is.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Impact {
     pub effect: Effect,
@@ -47,14 +48,14 @@ pub struct Impact {
     pub reason: String,
     /// The id of the first entry that forces the effect.
     pub forced_by: Option<String>,
-    /// What the daemon does for each changed entry, costliest first.
+    /// What the daemon does for each changed entry, the most disruptive first.
     pub actions: Vec<EntryAction>,
-    /// A whole `spec.nodeDisruptionPolicy` for MachineConfiguration/cluster under which the step needs no reboot.
+    /// A complete `spec.nodeDisruptionPolicy` for MachineConfiguration/cluster with which the update needs no reboot.
     pub avoiding_policy: Option<Value>,
 }
 
 impl Impact {
-    /// An impact that no single entry accounts for.
+    /// An impact that is not caused by a single entry.
     pub fn of_whole(effect: Effect, reason: &str) -> Self {
         Self {
             effect,
@@ -84,7 +85,7 @@ pub struct EntryAction {
 pub struct Daemon<'a> {
     /// Without it, an effect is known only if every release that can have rendered the config agrees on it.
     pub release: Option<Release>,
-    /// MachineConfiguration/cluster. Without it, the release's default policies hold.
+    /// MachineConfiguration/cluster. Without it, the release's default policies apply.
     pub configuration: Option<&'a Value>,
     /// The only node of a cluster is never drained.
     pub single_node: bool,
@@ -101,7 +102,7 @@ impl<'a> Daemon<'a> {
         }
     }
 
-    /// The step between two rendered specs, clear or redacted.
+    /// The impact of an update between two rendered specs. They may be redacted.
     pub fn assess(&self, before: &Value, after: &Value) -> Impact {
         let releases = match self.release {
             Some(release) => vec![release],
@@ -114,8 +115,8 @@ impl<'a> Daemon<'a> {
                 |spec: &Value| ignition::parsed(&spec["config"], parses_into_spec2(&alike[0]));
             let configs = [parse(before), parse(after)];
             let specs = [
-                &Parsed::of(before, &configs[0]),
-                &Parsed::of(after, &configs[1]),
+                &ParsedSpec::of(before, &configs[0]),
+                &ParsedSpec::of(after, &configs[1]),
             ];
             let changed = changed::between(specs[0], specs[1], self.foreign_masks);
             impacts.extend(
@@ -131,22 +132,28 @@ impl<'a> Daemon<'a> {
         }
         Impact::of_whole(
             Effect::Unknown,
-            "the effect depends on the release, which the evidence does not give",
+            "the effect depends on the OpenShift release, and the input does not name it",
         )
     }
 
-    fn assess_in(&self, release: Release, [old, new]: [&Parsed; 2], changed: &[Changed]) -> Impact {
+    fn assess_in(
+        &self,
+        release: Release,
+        [old, new]: [&ParsedSpec; 2],
+        changed: &[ChangedEntry],
+    ) -> Impact {
         if changed.is_empty() && old.spec == new.spec {
             return Impact::of_whole(Effect::None, "the config stays the same");
         }
-        if let Some(refusal) = reconcile::refusal(old, new, release, self.configuration) {
+        if let Some((id, reason)) = reconcile::refusal(old, new, release, self.configuration) {
             return Impact {
-                forced_by: Some(refusal.id.to_string()),
-                ..Impact::of_whole(Effect::Refused, &refusal.reason)
+                forced_by: Some(id.to_string()),
+                ..Impact::of_whole(Effect::Refused, &reason)
             };
         }
         if !release.has(fact::UPDATES_WITHOUT_REBOOT) && changed.iter().all(|it| it.certain) {
-            let reason = format!("the nodes reboot, as for every new config in {release}");
+            let reason =
+                format!("the nodes reboot, because {release} reboots for every new config");
             return Impact::of_whole(Effect::Reboot, &reason);
         }
         let policies = Policies::of(release, self.configuration);
@@ -162,25 +169,31 @@ impl<'a> Daemon<'a> {
         impact
     }
 
-    fn action_for(&self, entry: &Changed, policies: &Policies, specs: [&Parsed; 2]) -> EntryAction {
+    fn action_for(
+        &self,
+        entry: &ChangedEntry,
+        policies: &Policies,
+        specs: [&ParsedSpec; 2],
+    ) -> EntryAction {
         let (mut steps, mut rule) = policies.for_entry(&entry.id);
         let mut effect = Effect::None;
         if steps.contains(&Action::Registries) {
-            steps = vec![Action::reload("crio.service")];
-            match registries::judge(specs, policies.release) {
-                registries::Verdict::Safe => {}
-                registries::Verdict::Unsafe(why) => {
+            steps = vec![policy::RELOAD_CRIO];
+            match registries::check(specs, policies.release) {
+                DrainCheck::Safe => {}
+                DrainCheck::Unsafe(why) => {
                     steps.insert(0, Action::Drain);
                     rule = why;
                 }
-                registries::Verdict::Hidden if self.single_node => {}
-                registries::Verdict::Hidden => {
+                DrainCheck::Hidden if self.single_node => {}
+                DrainCheck::Hidden => {
                     effect = Effect::Unknown;
-                    rule = "its contents are hidden, and they decide whether to drain".into();
+                    rule = "its contents are redacted, so it is unknown whether the nodes drain"
+                        .into();
                 }
-                registries::Verdict::Invalid => {
+                DrainCheck::Invalid => {
                     effect = Effect::Refused;
-                    rule = "the daemon cannot parse it as TOML, and degrades".into();
+                    rule = "it is not valid TOML, so the nodes become degraded".into();
                 }
             }
         }
@@ -198,9 +211,9 @@ impl<'a> Daemon<'a> {
     }
 }
 
-/// The effect of all entries together. `actions` are sorted, costliest first.
+/// The effect of all entries together. `actions` are sorted, the most disruptive first.
 fn conclude(actions: Vec<EntryAction>) -> Impact {
-    // Nothing that is hidden can cost more than a reboot.
+    // A redacted change cannot be more disruptive than a reboot.
     let is_sure_reboot = |action: &&EntryAction| action.certain && action.effect == Effect::Reboot;
     let forcing = match actions.first() {
         Some(first) if first.effect == Effect::Unknown => {
@@ -208,7 +221,7 @@ fn conclude(actions: Vec<EntryAction>) -> Impact {
         }
         Some(first) if first.effect != Effect::None => first,
         _ => {
-            let reason = "the nodes take the new config without a reload, a drain or a reboot";
+            let reason = "the nodes apply the new config without a reload, a drain or a reboot";
             return Impact {
                 actions,
                 ..Impact::of_whole(Effect::None, reason)
@@ -241,6 +254,6 @@ fn conclude(actions: Vec<EntryAction>) -> Impact {
 
 /// The releases that write a rendered config's version of Ignition, newest first.
 fn possible_releases(spec: &Value) -> impl Iterator<Item = Release> {
-    let version = Spec::parse(spec.text("config.ignition.version"));
+    let version = Spec::parse(ConfigSpec(spec).ignition_version());
     Release::rendering(version).into_iter().rev()
 }

@@ -2,6 +2,7 @@
 //!
 //! Follows `calculatePostConfigChangeAction` in `pkg/daemon/update.go` and `pkg/apihelpers/apihelpers.go` upstream.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -14,19 +15,51 @@ use crate::entries::Id;
 use crate::release::{Fact, Release, fact};
 use common::json::Json;
 
-const PULL_SECRET: &str = "/var/lib/kubelet/config.json";
-const GPG_KEYS: &str = "/etc/machine-config-daemon/no-reboot/containers-gpg.pub";
-const SIGNATURE_POLICY: &str = "/etc/containers/policy.json";
 const SIGSTORE_FOLDER: &str = "/etc/containers/registries.d";
 const NMSTATE_FOLDER: &str = "/etc/nmstate/openshift";
-const USER_CA_BUNDLE: &str = "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt";
-const UPDATE_TRUST: &str = "coreos-update-ca-trust.service";
 const IMAGE_REGISTRY: &str = "iri-registry.service";
+
+pub const RELOAD_CRIO: Action = Action::Reload(Cow::Borrowed("crio.service"));
+const RESTART_CRIO: Action = Action::Restart(Cow::Borrowed("crio.service"));
+const RESTART_KUBELET: Action = Action::Restart(Cow::Borrowed("kubelet.service"));
+const RESTART_REGISTRY: Action = Action::Restart(Cow::Borrowed(IMAGE_REGISTRY));
+const UPDATE_TRUST: Action = Action::Restart(Cow::Borrowed("coreos-update-ca-trust.service"));
+
+/// The releases that have the rule, a file or folder, and the actions for a change in it.
+type FileRule = (Fact, &'static str, &'static [Action]);
+
+/// The rules that are both built in and default policies.
+#[rustfmt::skip]
+const COMMON_RULES: &[FileRule] = &[
+    (fact::UPDATES_WITHOUT_REBOOT, "/var/lib/kubelet/config.json", &[]),
+    (fact::UPDATES_WITHOUT_REBOOT, REGISTRIES_CONF, &[Action::Registries]),
+    (fact::RELOADS_SIGNATURE_POLICY, "/etc/machine-config-daemon/no-reboot/containers-gpg.pub", &[RELOAD_CRIO]),
+    (fact::RELOADS_SIGNATURE_POLICY, "/etc/containers/policy.json", &[RELOAD_CRIO]),
+    (fact::RESTARTS_FOR_CA_BUNDLE, "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt", &[UPDATE_TRUST, RESTART_CRIO]),
+    (fact::RELOADS_SIGSTORE, SIGSTORE_FOLDER, &[RELOAD_CRIO]),
+    (fact::IGNORES_NMSTATE, NMSTATE_FOLDER, &[]),
+];
+
+#[rustfmt::skip]
+const BUILT_IN_RULES: &[FileRule] = &[
+    (fact::UPDATES_WITHOUT_REBOOT, "/etc/kubernetes/kubelet-ca.crt", &[]),
+    (fact::IGNORES_INTERNAL_PULL_SECRET, "/etc/mco/internal-registry-pull-secret.json", &[]),
+];
+
+#[rustfmt::skip]
+const DEFAULT_POLICIES: &[FileRule] = &[
+    (fact::RELOADS_NAMESPACE_POLICIES, "/etc/crio/policies", &[RELOAD_CRIO]),
+    (fact::RESTARTS_FOR_NEW_INPUTS, "/etc/kubernetes/credential-providers", &[RESTART_KUBELET]),
+    (fact::RESTARTS_FOR_NEW_INPUTS, "/etc/systemd/system/kubelet.service.d/40-kubelet-crio-image-credential-provider.conf", &[Action::DaemonReload, RESTART_KUBELET]),
+    (fact::RESTARTS_FOR_NEW_INPUTS, "/etc/iri-registry", &[RESTART_REGISTRY]),
+    (fact::RESTARTS_FOR_NEW_INPUTS, "/usr/local/bin/load-registry-image.sh", &[RESTART_REGISTRY]),
+    (fact::RESTARTS_FOR_NEW_INPUTS, "/etc/pki/ca-trust/source/anchors/iri-root-ca.crt", &[UPDATE_TRUST]),
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
-    Reload(String),
-    Restart(String),
+    Reload(Cow<'static, str>),
+    Restart(Cow<'static, str>),
     DaemonReload,
     Drain,
     Reboot,
@@ -37,20 +70,13 @@ pub enum Action {
 }
 
 impl Action {
-    pub fn reload(service: &str) -> Self {
-        Self::Reload(service.to_owned())
-    }
-
-    fn restart(service: &str) -> Self {
-        Self::Restart(service.to_owned())
-    }
-
     /// A policy's `actions`, without those of type `None`.
     fn list(policy: &Value) -> Vec<Self> {
+        let service = |action: &Value, field| action.text(field).to_owned().into();
         let parse = |action: &Value| match action.text("type") {
             "None" => None,
-            "Reload" => Some(Self::reload(action.text("reload.serviceName"))),
-            "Restart" => Some(Self::restart(action.text("restart.serviceName"))),
+            "Reload" => Some(Self::Reload(service(action, "reload.serviceName"))),
+            "Restart" => Some(Self::Restart(service(action, "restart.serviceName"))),
             "DaemonReload" => Some(Self::DaemonReload),
             "Drain" => Some(Self::Drain),
             "Reboot" => Some(Self::Reboot),
@@ -84,7 +110,7 @@ pub fn describe(actions: &[Action]) -> String {
         Action::Drain => "drain".to_owned(),
         Action::Reboot => "reboot".to_owned(),
         Action::Registries => "reload crio.service".to_owned(),
-        Action::Other(name) => format!("take the action {name}"),
+        Action::Other(name) => format!("run the action {name}"),
     };
     actions.iter().map(words).join(", then ")
 }
@@ -114,7 +140,7 @@ impl Policies {
             ssh_keys: Vec::new(),
         };
         if !configurable {
-            policies.add_built_in_rules();
+            policies.add_rules(BUILT_IN_RULES);
             return policies;
         }
         if is_merged {
@@ -140,83 +166,20 @@ impl Policies {
         }
     }
 
-    fn add_if(&mut self, fact: Fact, path: &str, actions: &[Action]) {
-        if self.release.has(fact) {
-            self.files.insert(path.to_owned(), actions.to_vec());
+    /// Adds the common rules and `more`, as far as the release has them.
+    fn add_rules(&mut self, more: &[FileRule]) {
+        for (fact, path, actions) in COMMON_RULES.iter().chain(more) {
+            if self.release.has(*fact) {
+                self.files.insert((*path).to_owned(), actions.to_vec());
+            }
         }
     }
 
-    /// What the built-in rules and the default policies have in common.
-    fn add_common(&mut self) {
-        let reload_crio = [Action::reload("crio.service")];
-        let new_trust = [UPDATE_TRUST, "crio.service"].map(Action::restart);
-        self.add_if(fact::UPDATES_WITHOUT_REBOOT, PULL_SECRET, &[]);
-        self.add_if(
-            fact::UPDATES_WITHOUT_REBOOT,
-            REGISTRIES_CONF,
-            &[Action::Registries],
-        );
-        self.add_if(fact::RELOADS_SIGNATURE_POLICY, GPG_KEYS, &reload_crio);
-        self.add_if(
-            fact::RELOADS_SIGNATURE_POLICY,
-            SIGNATURE_POLICY,
-            &reload_crio,
-        );
-        self.add_if(fact::RESTARTS_FOR_CA_BUNDLE, USER_CA_BUNDLE, &new_trust);
-        self.add_if(fact::RELOADS_SIGSTORE, SIGSTORE_FOLDER, &reload_crio);
-        self.add_if(fact::IGNORES_NMSTATE, NMSTATE_FOLDER, &[]);
-    }
-
-    fn add_built_in_rules(&mut self) {
-        self.add_common();
-        self.add_if(
-            fact::UPDATES_WITHOUT_REBOOT,
-            "/etc/kubernetes/kubelet-ca.crt",
-            &[],
-        );
-        self.add_if(
-            fact::IGNORES_INTERNAL_PULL_SECRET,
-            "/etc/mco/internal-registry-pull-secret.json",
-            &[],
-        );
-    }
-
     fn add_defaults(&mut self) {
-        self.add_common();
-        self.add_if(
-            fact::RELOADS_NAMESPACE_POLICIES,
-            "/etc/crio/policies",
-            &[Action::reload("crio.service")],
-        );
-        let kubelet = [Action::DaemonReload, Action::restart("kubelet.service")];
-        let registry = [Action::DaemonReload, Action::restart(IMAGE_REGISTRY)];
-        self.add_if(
-            fact::RESTARTS_FOR_NEW_INPUTS,
-            "/etc/kubernetes/credential-providers",
-            &kubelet[1..],
-        );
-        self.add_if(
-            fact::RESTARTS_FOR_NEW_INPUTS,
-            "/etc/systemd/system/kubelet.service.d/40-kubelet-crio-image-credential-provider.conf",
-            &kubelet,
-        );
-        self.add_if(
-            fact::RESTARTS_FOR_NEW_INPUTS,
-            "/etc/iri-registry",
-            &registry[1..],
-        );
-        self.add_if(
-            fact::RESTARTS_FOR_NEW_INPUTS,
-            "/usr/local/bin/load-registry-image.sh",
-            &registry[1..],
-        );
-        self.add_if(
-            fact::RESTARTS_FOR_NEW_INPUTS,
-            "/etc/pki/ca-trust/source/anchors/iri-root-ca.crt",
-            &[Action::restart(UPDATE_TRUST)],
-        );
+        self.add_rules(DEFAULT_POLICIES);
         if self.release.has(fact::RESTARTS_FOR_NEW_INPUTS) {
-            self.units.insert(IMAGE_REGISTRY.into(), registry.to_vec());
+            let actions = vec![Action::DaemonReload, RESTART_REGISTRY];
+            self.units.insert(IMAGE_REGISTRY.into(), actions);
         }
     }
 
@@ -236,7 +199,7 @@ impl Policies {
             Id::User(_) => Some(("SSH keys", &self.ssh_keys)),
             Id::Ignition(list) if list == "passwd.users" => Some(("SSH keys", &self.ssh_keys)),
             Id::Order(_) if self.configurable => {
-                return (Vec::new(), "the order of units does not count".to_owned());
+                return (Vec::new(), "the order of units does not matter".to_owned());
             }
             _ => None,
         };
@@ -246,7 +209,7 @@ impl Policies {
                 (actions.clone(), format!("built into {}", self.release))
             }
             (None, true) => reboot("no node disruption policy covers it"),
-            (None, false) => reboot(&format!("{} has no exception for it", self.release)),
+            (None, false) => reboot(&format!("{} always reboots for it", self.release)),
         }
     }
 

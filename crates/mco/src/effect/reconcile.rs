@@ -1,43 +1,39 @@
-//! The steps that cannot be taken on a running node. From 4.16 the controller refuses them, and before that each daemon.
+//! The updates that a running node cannot apply. From 4.16 the controller refuses them. Before, each daemon does.
 //!
 //! Follows `pkg/controller/common/reconcile.go` upstream, and `reconcilable` in `pkg/daemon/update.go` before it.
 
 use serde_json::Value;
 
-use super::changed::Parsed;
+use super::changed::ParsedSpec;
 use crate::entries::Id;
 use crate::release::{Release, fact};
 use common::json::{Json, is_blank};
 
 const FORCE_FILE: &str = "/run/machine-config-daemon-force";
 
-pub struct Refusal {
-    pub id: Id,
-    pub reason: String,
-}
-
+/// The entry for which the update is refused, and the reason.
 pub fn refusal(
-    old: &Parsed,
-    new: &Parsed,
+    old: &ParsedSpec,
+    new: &ParsedSpec,
     release: Release,
     configuration: Option<&Value>,
-) -> Option<Refusal> {
+) -> Option<(Id, String)> {
     let (id, why) = users(old, new, release)
         .or_else(|| sections(old, new, release, configuration))
         .or_else(|| files(new, release))
         .or_else(|| fips(old, new))?;
     let outcome = if release.has(fact::CONTROLLER_CHECKS_UPDATES) {
-        "the controller refuses the step (RenderDegraded)"
+        "the controller refuses the update (RenderDegraded)"
     } else {
-        "the daemon refuses the step (Unreconcilable)"
+        "the daemon refuses the update (Unreconcilable)"
     };
     let reason = format!("{outcome} for {id}: {why}");
-    Some(Refusal { id, reason })
+    Some((id, reason))
 }
 
-type Fault = Option<(Id, &'static str)>;
+type RefusedEntry = Option<(Id, &'static str)>;
 
-fn users(old: &Parsed, new: &Parsed, release: Release) -> Fault {
+fn users(old: &ParsedSpec, new: &ParsedSpec, release: Release) -> RefusedEntry {
     let [before, after] = [old, new].map(|side| side.config.list("passwd.users"));
     if before == after || old.withholds("passwd.users") || new.withholds("passwd.users") {
         return None;
@@ -52,7 +48,7 @@ fn users(old: &Parsed, new: &Parsed, release: Release) -> Fault {
     };
     if let Some(other) = after.iter().find(|user| user["name"] != "core") {
         let id = Id::User(other.text("name").to_owned());
-        return Some((id, "no user but core can be configured on a running node"));
+        return Some((id, "only the user core can be configured on a running node"));
     }
     let (allowed, why): (&[&str], _) = if release.has(fact::ALLOWS_PASSWORD_HASH) {
         let why = "core needs an SSH key or a password hash, and can have nothing else";
@@ -68,7 +64,12 @@ fn users(old: &Parsed, new: &Parsed, release: Release) -> Fault {
 }
 
 /// The parts of an Ignition config that only a first boot applies.
-fn sections(old: &Parsed, new: &Parsed, release: Release, configuration: Option<&Value>) -> Fault {
+fn sections(
+    old: &ParsedSpec,
+    new: &ParsedSpec,
+    release: Release,
+    configuration: Option<&Value>,
+) -> RefusedEntry {
     let overrides = configuration.map_or(&[][..], |it| {
         it.list("spec.irreconcilableValidationOverrides.storage")
     });
@@ -88,7 +89,7 @@ fn sections(old: &Parsed, new: &Parsed, release: Release, configuration: Option<
         ("storage.filesystems", is_checked("FileSystems")),
         ("storage.raid", is_checked("Raid")),
         ("storage.directories", true),
-        // All links may go at once.
+        // Removing all links at once is allowed.
         (
             "storage.links",
             !new.config.list("storage.links").is_empty(),
@@ -109,7 +110,7 @@ fn sections(old: &Parsed, new: &Parsed, release: Release, configuration: Option<
 }
 
 /// These are refused even where the old config had them too.
-fn files(new: &Parsed, release: Release) -> Fault {
+fn files(new: &ParsedSpec, release: Release) -> RefusedEntry {
     new.config.list("storage.files").iter().find_map(|file| {
         let path = file.text("path");
         let why = if !is_blank(&file["append"]) {
@@ -123,7 +124,7 @@ fn files(new: &Parsed, release: Release) -> Fault {
     })
 }
 
-fn fips(old: &Parsed, new: &Parsed) -> Fault {
+fn fips(old: &ParsedSpec, new: &ParsedSpec) -> RefusedEntry {
     let [before, after] = [old, new].map(|side| side.spec["fips"] == true);
     let why = "FIPS mode cannot change after the install";
     (before != after).then(|| (Id::Field("fips".to_owned()), why))

@@ -1,4 +1,4 @@
-//! Whether a change of `registries.conf` needs a drain: it does if a running pod's image might now resolve otherwise.
+//! Whether a change of `registries.conf` needs a drain: it does if a running pod's image might now come from another place.
 //!
 //! Follows `isSafeContainerRegistryConfChanges` in `pkg/daemon/drain.go` upstream.
 
@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::changed::Parsed;
+use super::changed::ParsedSpec;
 use crate::entries::Id;
 use crate::masks;
 use crate::release::{Release, fact};
@@ -14,7 +14,7 @@ use crate::view::Body;
 
 pub const REGISTRIES_CONF: &str = "/etc/containers/registries.conf";
 
-pub enum Verdict {
+pub enum DrainCheck {
     Safe,
     /// It needs a drain, for this reason.
     Unsafe(String),
@@ -24,58 +24,60 @@ pub enum Verdict {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-struct Conf {
+struct RegistriesConf {
     unqualified_search_registries: Vec<String>,
-    registry: Vec<Registry>,
+    registry: Vec<RegistryEntry>,
 }
 
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "kebab-case")]
-struct Registry {
+struct RegistryEntry {
     prefix: String,
     location: String,
     insecure: bool,
     blocked: bool,
     mirror_by_digest_only: bool,
-    mirror: Vec<Mirror>,
+    mirror: Vec<MirrorEntry>,
 }
 
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "kebab-case")]
-struct Mirror {
+struct MirrorEntry {
     location: String,
     insecure: bool,
     pull_from_mirror: String,
 }
 
-impl Mirror {
+impl MirrorEntry {
     fn is_digest_only(&self) -> bool {
         self.pull_from_mirror == "digest-only"
     }
 }
 
-impl Registry {
-    fn find(&self, mirror: &Mirror) -> Option<&Mirror> {
+impl RegistryEntry {
+    fn find(&self, mirror: &MirrorEntry) -> Option<&MirrorEntry> {
         self.mirror.iter().find(|it| it.location == mirror.location)
     }
 }
 
-pub fn judge(specs: [&Parsed; 2], release: Release) -> Verdict {
+pub fn check(specs: [&ParsedSpec; 2], release: Release) -> DrainCheck {
     if !release.has(fact::MIRRORS_WITHOUT_DRAIN) {
-        return Verdict::Unsafe(format!("every change of it drains in {release}"));
+        return DrainCheck::Unsafe(format!(
+            "every change of this file needs a drain in {release}"
+        ));
     }
     match specs.map(read) {
-        [Ok(old), Ok(new)] => match danger(&old, &new, release) {
-            Some(why) => Verdict::Unsafe(why),
-            None => Verdict::Safe,
+        [Ok(old), Ok(new)] => match drain_reason(&old, &new, release) {
+            Some(why) => DrainCheck::Unsafe(why),
+            None => DrainCheck::Safe,
         },
         [Err(verdict), _] | [_, Err(verdict)] => verdict,
     }
 }
 
-fn read(spec: &Parsed) -> Result<Conf, Verdict> {
+fn read(spec: &ParsedSpec) -> Result<RegistriesConf, DrainCheck> {
     let Body::Bytes(bytes) = spec.body(&Id::File(REGISTRIES_CONF.to_owned())) else {
-        return Err(Verdict::Hidden);
+        return Err(DrainCheck::Hidden);
     };
     let text = String::from_utf8_lossy(&bytes);
     toml::from_str(&text).map_err(|_| {
@@ -83,14 +85,14 @@ fn read(spec: &Parsed) -> Result<Conf, Verdict> {
             || masks::has_foreign_mask(&text)
             || masks::is_placeholder(&text);
         if is_masked {
-            Verdict::Hidden
+            DrainCheck::Hidden
         } else {
-            Verdict::Invalid
+            DrainCheck::Invalid
         }
     })
 }
 
-fn danger(old: &Conf, new: &Conf, release: Release) -> Option<String> {
+fn drain_reason(old: &RegistriesConf, new: &RegistriesConf, release: Release) -> Option<String> {
     let searched = &old.unqualified_search_registries;
     if !new.unqualified_search_registries.starts_with(searched) {
         return Some("search registries are removed or reordered".to_owned());
@@ -101,16 +103,16 @@ fn danger(old: &Conf, new: &Conf, release: Release) -> Option<String> {
     }
     after.iter().find_map(|(scope, registry)| {
         let why = match before.get(scope) {
-            Some(was) if was != registry => danger_of_edit(was, registry, release),
+            Some(was) if was != registry => reason_for_edit(was, registry, release),
             // Until 4.10 an entry that stays is judged as if it were new.
             Some(_) if release.has(fact::DRAIN_CHECK_SKIPS_UNCHANGED) => None,
-            _ => danger_of_new(registry, release),
+            _ => reason_for_new(registry, release),
         }?;
         Some(format!("{scope} {why}"))
     })
 }
 
-fn by_scope(conf: &Conf, release: Release) -> BTreeMap<&str, &Registry> {
+fn by_scope(conf: &RegistriesConf, release: Release) -> BTreeMap<&str, &RegistryEntry> {
     let mut scopes = BTreeMap::new();
     for registry in &conf.registry {
         let scope = if registry.prefix.is_empty() || !release.has(fact::DRAIN_CHECK_READS_PREFIX) {
@@ -123,11 +125,11 @@ fn by_scope(conf: &Conf, release: Release) -> BTreeMap<&str, &Registry> {
     scopes
 }
 
-fn danger_of_new(registry: &Registry, release: Release) -> Option<&'static str> {
+fn reason_for_new(registry: &RegistryEntry, release: Release) -> Option<&'static str> {
     let is_digest_only = if !release.has(fact::MIRROR_SETS) || registry.mirror.is_empty() {
         registry.mirror_by_digest_only
     } else {
-        registry.mirror.iter().all(Mirror::is_digest_only)
+        registry.mirror.iter().all(MirrorEntry::is_digest_only)
     };
     if is_digest_only {
         None
@@ -136,13 +138,17 @@ fn danger_of_new(registry: &Registry, release: Release) -> Option<&'static str> 
     } else if registry.blocked {
         Some("is blocked")
     } else {
-        Some("has an entry that is no digest-only mirror")
+        Some("has an entry that is not a digest-only mirror")
     }
 }
 
-fn danger_of_edit(old: &Registry, new: &Registry, release: Release) -> Option<&'static str> {
+fn reason_for_edit(
+    old: &RegistryEntry,
+    new: &RegistryEntry,
+    release: Release,
+) -> Option<&'static str> {
     if old.prefix != new.prefix || old.location != new.location {
-        return Some("moves");
+        return Some("gets another prefix or location");
     }
     if old.blocked != new.blocked {
         return Some("is blocked or unblocked");
@@ -156,11 +162,11 @@ fn danger_of_edit(old: &Registry, new: &Registry, release: Release) -> Option<&'
     if old.mirror.iter().any(|mirror| new.find(mirror).is_none()) {
         return Some("loses a mirror");
     }
-    let newly_serves_tags = |mirror: &Mirror| match old.find(mirror) {
+    let newly_serves_tags = |mirror: &MirrorEntry| match old.find(mirror) {
         _ if release.has(fact::MIRROR_SETS) && mirror.is_digest_only() => false,
         Some(was) => was.pull_from_mirror != mirror.pull_from_mirror,
         None => !new.mirror_by_digest_only,
     };
     let gains = new.mirror.iter().any(newly_serves_tags);
-    gains.then_some("gains a mirror that also serves tags")
+    gains.then_some("gets a mirror that also serves tags")
 }

@@ -1,4 +1,4 @@
-//! The node disruption policy under which a step would not reboot.
+//! The node disruption policy with which an update would not reboot.
 //!
 //! The operator does not check that a policy's actions make a change take effect, and neither can we: the actions
 //! here restart the service that is known to read a file, and do nothing for any other file.
@@ -7,12 +7,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::changed::{Parsed, unit_of};
+use super::changed::{ParsedSpec, unit_of};
 use super::{Effect, EntryAction};
 use crate::entries::Id;
 use common::json::Json;
 
-/// The API takes no more policies for files, and no more for units.
+/// The API's limit on the policies for files, and on those for units.
 const MOST_POLICIES: usize = 50;
 
 /// Files and folders, and the service that reads them when it starts.
@@ -27,10 +27,10 @@ const READERS: [(&str, &str); 8] = [
     ("/etc/systemd/journald.conf.d", "systemd-journald.service"),
 ];
 
-/// The cluster's own policies and one more for each entry that reboots. Nothing if some entry can have no policy.
+/// The cluster's own policies and one more for each entry that reboots. None if no policy can cover some entry.
 pub fn policy(
     actions: &[EntryAction],
-    new: &Parsed,
+    new: &ParsedSpec,
     configuration: Option<&Value>,
 ) -> Option<Value> {
     let existing = configuration.map(|it| it.at("spec.nodeDisruptionPolicy"));
@@ -81,7 +81,7 @@ fn for_file(path: &str) -> Value {
 }
 
 /// A restart fails, and degrades the node, for a unit that is gone, masked or a template.
-fn for_unit(name: &str, new: &Parsed) -> Value {
+fn for_unit(name: &str, new: &ParsedSpec) -> Value {
     let can_run = |unit: &Value| unit["mask"] != true && unit["enabled"] != false;
     if new.unit(name).is_some_and(can_run) && !name.contains("@.") {
         json!([{"type": "DaemonReload"}, restart(name)])

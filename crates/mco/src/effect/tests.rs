@@ -198,7 +198,7 @@ fn registries_drain_unless_only_digest_mirrors_or_searches_are_added() {
 }
 
 #[test]
-fn stand_ins_of_one_key_compare_and_what_is_hidden_is_unknown() {
+fn markers_of_one_key_compare_and_what_is_hidden_is_unknown() {
     let secret = |path, key: &str, digit: &str| {
         file(path, &format!("key=REDACTED-{key}-{}", digit.repeat(16)))
     };

@@ -1,4 +1,4 @@
-//! Ignition's merge: configs laid over each other. Each costs its own size, however many lie below it.
+//! Ignition's merge: each config overrides the earlier ones. The cost of adding a config depends only on its own size.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,9 +15,9 @@ const EXCLUSIVE: [&[&str]; 2] = [
     &["shouldExist", "shouldNotExist"],
 ];
 
-/// The merge so far. A value is taken apart only when another is laid over it.
+/// The merge so far. A value is split into its parts only when another value overrides it.
 pub enum Layers<'a> {
-    Whole(&'a Value),
+    Unsplit(&'a Value),
     Map(Members<'a>),
     List(Items<'a>),
 }
@@ -26,7 +26,7 @@ type Members<'a> = BTreeMap<&'a str, Layers<'a>>;
 
 #[derive(Default)]
 pub struct Items<'a> {
-    /// An item that was evicted leaves a gap.
+    /// An item that was removed leaves a gap.
     items: Vec<Option<Layers<'a>>>,
     places: HashMap<&'a Value, Vec<usize>>,
 }
@@ -38,22 +38,24 @@ impl Default for Layers<'_> {
 }
 
 impl<'a> Layers<'a> {
-    /// Lays `over` on top. `field` is the name under which both stand.
+    /// Merges `over` into it. `field` is the key of both values.
     pub fn add(&mut self, over: &'a Value, field: &str, era: Era) {
-        match (self.opened(), over) {
+        match (self.split(), over) {
             (Self::Map(members), Value::Object(over)) => add_members(members, over, field, era),
             (Self::List(list), Value::Array(over)) => list.add(over, field, era),
-            (below, _) => *below = Self::Whole(over),
+            (below, _) => *below = Self::Unsplit(over),
         }
     }
 
-    fn opened(&mut self) -> &mut Self {
+    fn split(&mut self) -> &mut Self {
         match *self {
-            Self::Whole(Value::Object(map)) => {
-                let members = map.iter().map(|(key, value)| (&**key, Self::Whole(value)));
+            Self::Unsplit(Value::Object(map)) => {
+                let members = map
+                    .iter()
+                    .map(|(key, value)| (&**key, Self::Unsplit(value)));
                 *self = Self::Map(members.collect());
             }
-            Self::Whole(Value::Array(items)) => {
+            Self::Unsplit(Value::Array(items)) => {
                 let mut list = Items::default();
                 items.iter().for_each(|item| list.push(item));
                 *self = Self::List(list);
@@ -65,7 +67,7 @@ impl<'a> Layers<'a> {
 
     pub fn into_value(self) -> Value {
         match self {
-            Self::Whole(value) => value.clone(),
+            Self::Unsplit(value) => value.clone(),
             Self::Map(members) => {
                 let members = members.into_iter();
                 members
@@ -84,18 +86,18 @@ impl<'a> Layers<'a> {
 
 fn add_members<'a>(members: &mut Members<'a>, over: &'a Map<String, Value>, field: &str, era: Era) {
     if era > Era::Ignition2 && matches!(field, "storage" | "kernelArguments") {
-        evict(members, over);
+        remove_replaced(members, over);
     }
     if era >= Era::OverrideDropsCompression
         && field == "files"
-        && let Some(Layers::Map(contents)) = members.get_mut("contents").map(Layers::opened)
+        && let Some(Layers::Map(contents)) = members.get_mut("contents").map(Layers::split)
     {
         contents.remove("compression");
     }
     for (key, value) in over {
         match members.get_mut(&**key) {
             Some(below) => below.add(value, key, era),
-            None => drop(members.insert(key, Layers::Whole(value))),
+            None => drop(members.insert(key, Layers::Unsplit(value))),
         }
     }
 }
@@ -109,7 +111,7 @@ impl<'a> Items<'a> {
             let places = self.places.get(key_of(item)).filter(|_| is_keyed);
             let place = places.and_then(|places| places.iter().rfind(|at| **at < below));
             match place.and_then(|at| self.items[*at].as_mut()) {
-                Some(twin) => twin.add(item, field, era),
+                Some(earlier) => earlier.add(item, field, era),
                 None => self.push(item),
             }
         }
@@ -118,7 +120,7 @@ impl<'a> Items<'a> {
     fn push(&mut self, item: &'a Value) {
         let places = self.places.entry(key_of(item)).or_default();
         places.push(self.items.len());
-        self.items.push(Some(Layers::Whole(item)));
+        self.items.push(Some(Layers::Unsplit(item)));
     }
 
     fn remove(&mut self, key: &Value) {
@@ -144,14 +146,14 @@ fn key_of(item: &Value) -> &Value {
 }
 
 /// Removes from the lists among `members` what `over` now puts in a sibling list.
-fn evict(members: &mut Members, over: &Map<String, Value>) {
+fn remove_replaced(members: &mut Members, over: &Map<String, Value>) {
     for (name, items) in over {
         let group = EXCLUSIVE
             .iter()
             .find(|group| group.contains(&name.as_str()));
         let siblings = group.into_iter().copied().flatten();
         for sibling in siblings.filter(|sibling| *sibling != name) {
-            let Some(Layers::List(list)) = members.get_mut(sibling).map(Layers::opened) else {
+            let Some(Layers::List(list)) = members.get_mut(sibling).map(Layers::split) else {
                 continue;
             };
             items

@@ -8,7 +8,7 @@ use std::ops::Deref;
 use serde_json::{Value, json};
 
 use super::ignition;
-use crate::api::Resource;
+use crate::api::{ConfigSpec, MachineConfig};
 use crate::release::{Fact, Release, Spec, fact};
 use common::json::Json;
 use layers::Layers;
@@ -31,24 +31,20 @@ pub enum Era {
 }
 
 impl Era {
+    #[rustfmt::skip]
     const ALL: [(Era, Fact); 7] = [
         (Era::Ignition3, fact::IGNITION_3),
         (Era::OsImagesInSources, fact::OS_IMAGES_IN_SOURCES),
-        (
-            Era::IgnitionKernelArguments,
-            fact::IGNITION_KERNEL_ARGUMENTS,
-        ),
-        (
-            Era::RepeatedKernelArguments,
-            fact::REPEATED_KERNEL_ARGUMENTS,
-        ),
+        (Era::IgnitionKernelArguments, fact::IGNITION_KERNEL_ARGUMENTS),
+        (Era::RepeatedKernelArguments, fact::REPEATED_KERNEL_ARGUMENTS),
         (Era::WorkerSourcesFirst, fact::WORKER_SOURCES_FIRST),
-        (
-            Era::OverrideDropsCompression,
-            fact::OVERRIDE_DROPS_COMPRESSION,
-        ),
+        (Era::OverrideDropsCompression, fact::OVERRIDE_DROPS_COMPRESSION),
         (Era::OsImagesOnlyFromUsers, fact::OS_IMAGES_ONLY_FROM_USERS),
     ];
+
+    fn drops_repeated_arguments(self) -> bool {
+        matches!(self, Era::OsImagesInSources | Era::IgnitionKernelArguments)
+    }
 
     /// The eras that could have rendered `spec`, likeliest first. Fixes are backported, so `release` only orders them.
     pub fn candidates(spec: &Value, release: Option<Release>) -> Vec<Era> {
@@ -69,9 +65,9 @@ impl Era {
     }
 }
 
-/// The release that a rendered spec's shape suggests, for where nothing states one.
+/// The release that a rendered spec's shape suggests. It is used when the input names none.
 pub fn likely_release(spec: &Value) -> Release {
-    let version = Spec::parse(spec.text("config.ignition.version"));
+    let version = Spec::parse(ConfigSpec(spec).ignition_version());
     Release::assumed(version, spec.get(EXTENSIONS_IMAGE).is_some())
 }
 
@@ -87,19 +83,18 @@ pub struct Source {
 
 impl Source {
     pub fn new(config: &Value, era: Era) -> Self {
-        let name = config.name();
+        let view = MachineConfig(config);
         let fields = config.members("spec").filter(|(name, _)| *name != "config");
         let mut spec = Value::from_iter(fields.map(|(name, value)| (name, value.clone())));
-        spec["config"] = ignition::parsed(config.at("spec.config"), era == Era::Ignition2);
+        spec["config"] = ignition::parsed(view.spec().ignition(), era == Era::Ignition2);
         if era >= Era::RepeatedKernelArguments && ignition::predates_special_bits(&spec["config"]) {
             ignition::drop_special_bits(&mut spec["config"]);
         }
-        let own = |section, key| &config["metadata"][section][format!("{}{key}", super::PREFIX)];
         Self {
-            name: name.to_owned(),
+            name: view.name().to_owned(),
             spec,
-            generated: own("annotations", "generated-by-controller-version").is_string(),
-            worker_role: own("labels", "role") == "worker",
+            generated: view.is_generated(),
+            worker_role: view.role() == Some("worker"),
         }
     }
 }
@@ -135,7 +130,7 @@ impl Renderer {
     /// A renderer whose results have the shape of `rendered`.
     pub fn like(rendered: &Value, era: Era) -> Self {
         let mut blank =
-            json!({"config": {"ignition": {"version": rendered.text("config.ignition.version")}}});
+            json!({"config": {"ignition": {"version": ConfigSpec(rendered).ignition_version()}}});
         let fields = [
             ("fips", json!(false)),
             ("kernelType", json!("default")),
@@ -179,10 +174,7 @@ impl Renderer {
         if self.era == Era::IgnitionKernelArguments {
             arguments.extend(all("config.kernelArguments.shouldExist"));
         }
-        if matches!(
-            self.era,
-            Era::OsImagesInSources | Era::IgnitionKernelArguments
-        ) {
+        if self.era.drops_repeated_arguments() {
             let mut seen = std::collections::HashSet::new();
             arguments.retain(|argument| seen.insert(argument.to_string()));
         }
@@ -193,7 +185,7 @@ impl Renderer {
             if source.spec["fips"] == true {
                 set("fips", json!(true));
             }
-            if let kernel @ ("realtime" | "64k-pages") = source.spec.text("kernelType") {
+            if let kernel @ ("realtime" | "64k-pages") = ConfigSpec(&source.spec).kernel_type() {
                 set("kernelType", json!(kernel));
             }
             let sets_images = self.era >= Era::OsImagesInSources

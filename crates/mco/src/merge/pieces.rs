@@ -1,5 +1,5 @@
-//! The merge of one path or one unit alone. What becomes of it depends only on the sources that name it, so the effect of
-//! changing a source can be had without merging all the others.
+//! The merge of one path or one unit alone. The result depends only on the sources that name it. So the effect of a
+//! changed source can be computed without merging all the others.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{Era, Renderer, Source};
+use super::{Renderer, Source};
 use crate::entries::Id;
 use common::json::{self, Json, is_blank};
 
@@ -23,7 +23,7 @@ pub enum Part {
 }
 
 impl Part {
-    /// Nothing for an order, which belongs to the whole.
+    /// None for an order, which belongs to the complete spec.
     pub fn of(id: &Id) -> Option<Self> {
         match id {
             Id::File(path) | Id::Directory(path) | Id::Link(path) => Some(Self::Path(path.clone())),
@@ -34,7 +34,7 @@ impl Part {
     }
 }
 
-/// More sources than this in one part are a crowd.
+/// A part with more sources than this is too slow to merge once for each source.
 pub const CROWD: usize = 32;
 
 const LISTS: [(&str, &str); 4] = [
@@ -44,7 +44,7 @@ const LISTS: [(&str, &str); 4] = [
     ("systemd", "units"),
 ];
 
-/// Sources cut into pieces. A piece is a source with only what it says about one part.
+/// Sources cut into pieces. A piece is a source that is reduced to one part.
 #[derive(Default)]
 pub struct Pieces {
     by_part: HashMap<Part, Vec<Source>>,
@@ -96,19 +96,19 @@ impl Pieces {
         self.by_part.get(part).map_or(&[], Vec::as_slice)
     }
 
-    /// What the sources of one name say about a part.
+    /// The pieces of one part from the sources of one name.
     pub fn named(&self, part: &Part, name: &str) -> impl Iterator<Item = &Source> + use<'_> {
         let (all, places) = (self.all(part), self.by_name.get(name));
         let places = places.and_then(|places| places.get(part));
         places.into_iter().flatten().map(|at| &all[*at])
     }
 
-    /// The name of the first source that says something about a part, if the sources were given in the order of merging.
+    /// The name of the first source that sets a part, if the sources were given in the order of merging.
     pub fn opener(&self, part: &Part) -> Option<&String> {
         self.all(part).first().map(|piece| &piece.name)
     }
 
-    /// The parts about which a swap says something else.
+    /// The parts that a swap changes.
     pub fn touched_by<'a>(&'a self, swap: &'a Swap) -> Vec<&'a Part> {
         let parts = [self, &swap.pieces].map(|pieces| pieces.by_name.get(&swap.name));
         let parts = parts
@@ -120,15 +120,11 @@ impl Pieces {
         parts.filter(differs).collect()
     }
 
-    /// The lists that a swap is sure to change, as they are only joined. It takes no merge to see that.
+    /// The concatenated lists that a swap changes. No merge is needed to find them.
     pub fn relisted_by(&self, swap: &Swap, renderer: &Renderer) -> Vec<Id> {
-        let drops_repeats = matches!(
-            renderer.era,
-            Era::OsImagesInSources | Era::IgnitionKernelArguments
-        );
         let joined = ["extensions"]
             .into_iter()
-            .chain((!drops_repeats).then_some("kernelArguments"));
+            .chain((!renderer.era.drops_repeated_arguments()).then_some("kernelArguments"));
         let differs = |field: &&str| {
             let before = self.named(&Part::Rest, &swap.name);
             let after = swap.pieces(&Part::Rest).iter();
@@ -142,7 +138,7 @@ impl Pieces {
             .collect()
     }
 
-    /// Whether so many sources have a say in a part that merging it once for each of them would take long.
+    /// Whether a part has too many sources to merge it once for each of them.
     pub fn is_crowded(&self, part: &Part) -> bool {
         self.all(part).len() > CROWD
     }
@@ -172,7 +168,7 @@ impl Pieces {
     }
 }
 
-/// A spec for each part that `spec` says something about.
+/// A spec for each part that `spec` sets.
 fn cut(spec: &Value) -> BTreeMap<Part, Value> {
     let mut specs = BTreeMap::new();
     let mut rest = spec.clone();
@@ -198,10 +194,10 @@ fn cut(spec: &Value) -> BTreeMap<Part, Value> {
     json::set(&mut rest, &["config", "ignition", "version"], None);
     crate::ignition::prune(&mut rest["config"], "", &|_, _, _| true);
     let has_config = rest.members("config").next().is_some();
-    let is_said = |(field, value): (&String, &Value)| {
+    let is_set = |(field, value): (&String, &Value)| {
         !is_blank(value) && (field != "kernelType" || value != "default")
     };
-    if has_config || rest.members("").any(is_said) {
+    if has_config || rest.members("").any(is_set) {
         specs.insert(Part::Rest, rest);
     }
     specs
@@ -213,6 +209,7 @@ mod tests {
 
     use super::*;
     use crate::entries::Entries;
+    use crate::merge::Era;
 
     /// Paths and names are few, so that sources override and evict each other.
     fn spec() -> impl Strategy<Value = Value> {

@@ -1,4 +1,4 @@
-//! What keeps a render from being exact, or from happening at all.
+//! Why a render fails, or why it may not be exact.
 
 use super::Input;
 use crate::entries::Id;
@@ -23,9 +23,9 @@ pub struct Doubt {
 /// The least doubtful first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Why {
-    /// The cluster gives no chance to check the generator, and it was not tested on this release.
+    /// The cluster has no output to check the generator with, and it was not tested on this release.
     Untested,
-    /// A value was replaced where it stands in the templates' output. They may also branch on it.
+    /// A value was replaced in the templates' output. The templates may also have conditions on it.
     Substituted,
     /// The generator does not reproduce the cluster's own source. The result is its best attempt.
     NotReproduced,
@@ -43,7 +43,7 @@ impl Doubt {
         }
     }
 
-    /// The doubt about a change of an input that is known by name only.
+    /// The doubt about a change of an input for which bootdrift has no rules.
     pub(super) fn of_unmodelled(input: &Input) -> Option<Self> {
         let modelled =
             !input.generators.is_empty() || input.refill.is_some() || input.supplies.is_some();

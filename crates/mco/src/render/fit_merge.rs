@@ -1,4 +1,4 @@
-//! Which release's rules of merging a cluster follows.
+//! Finds the merge rules that a cluster follows.
 
 use itertools::Itertools;
 use serde_json::Value;
@@ -7,7 +7,7 @@ use crate::merge::{Era, Renderer, Source};
 use crate::release::Release;
 use common::json::Json;
 
-/// The rules by which `configs` merge into `rendered`, or else the likeliest; and whether they do.
+/// The renderer that merges `configs` into `rendered`, and true. If there is none, the likeliest one, and false.
 pub fn fit_merge(
     configs: &[&Value],
     controller: Option<&Value>,

@@ -1,4 +1,4 @@
-//! All that is known of one kind of input.
+//! The description of one kind of input.
 
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use common::json::Json;
 
 pub struct Input {
     pub kind: Kind,
-    /// What it is, in words that cannot be taken for another kind: "the cluster-wide node settings".
+    /// What it is, in words that fit no other kind: "the cluster-wide node settings".
     pub about: &'static str,
     /// The operator's Go file that reads it.
     pub upstream: &'static str,
@@ -29,9 +29,9 @@ pub struct Input {
     pub generators: &'static [&'static Generator],
     /// The template values that the operator copies from it into ControllerConfig.
     pub supplies: Option<fn(&Objects) -> Vec<Supplied>>,
-    /// How it reaches the base, if templates are filled with it.
+    /// How to put it into the template sources, if templates are filled with it.
     pub refill: Option<Refill>,
-    /// What else the object may have been, besides its default and its lists without an item. Recovery tries these.
+    /// Other forms that the object may have had. Recovery tries them, as well as the default and shorter lists.
     pub variants: fn(&Value) -> Vec<Value>,
     /// How a user can change it in a running cluster.
     pub change: Change,
@@ -55,7 +55,7 @@ pub enum Change {
 }
 
 impl Input {
-    /// An input of which only the name is known. Each file under `inputs/` adds to this.
+    /// The defaults, which each file under `inputs/` overrides.
     pub const fn of(kind: Kind) -> Self {
         Self {
             kind,
@@ -93,7 +93,7 @@ impl Input {
         self.fields.iter().map(|field| object.at(field)).collect()
     }
 
-    /// Whether a render would read anything else of this kind in `a` than in `b`.
+    /// Whether a render reads different objects of this kind in `a` and `b`.
     pub fn differs(&self, a: &Objects, b: &Objects) -> bool {
         let read = |object| (Value::at(object, "metadata.name"), self.read(object));
         a.all(self.kind).map(read).ne(b.all(self.kind).map(read))
@@ -104,7 +104,7 @@ impl Input {
         let named = self.only_named.is_none_or(|name| object.name() == name);
         match side {
             Side::Cluster => named,
-            // Of Images bootstrap takes the last, whatever its name.
+            // Bootstrap takes the last Image, whatever its name.
             Side::Bootstrap => {
                 release.has(self.at_bootstrap) && (named || self.kind == Kind::IMAGE)
             }

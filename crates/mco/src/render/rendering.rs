@@ -1,4 +1,4 @@
-//! What a render gives: sources, and their merge.
+//! The render of one pool: its sources, and their merge.
 
 use std::sync::Arc;
 

@@ -60,7 +60,7 @@ impl Field {
             .as_str()
     }
 
-    /// Writes `value` there. An empty one is taken out.
+    /// Writes `value` there. An empty value removes the field.
     pub fn set(&self, object: &mut Value, value: &str) {
         let encoded = || data_url::to_base64(value.as_bytes());
         let (steps, stored): (Vec<&str>, String) = match self {
@@ -95,7 +95,7 @@ impl Supplied {
         leaves(part, &object[part]).into_iter().map(one).collect()
     }
 
-    /// One key of a ConfigMap or Secret, unless a collector replaced it.
+    /// One key of a ConfigMap or Secret, unless another tool redacted it.
     pub fn data(kind: Kind, object: &Value, key: &str, path: &str) -> Option<Self> {
         let stored = |section: &str| object[section][key].as_str();
         let value = match (stored("stringData"), stored("data")) {

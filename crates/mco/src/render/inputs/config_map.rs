@@ -19,7 +19,7 @@ pub static INPUT: Input = Input {
     ],
     supplies: Some(supplies),
     variants,
-    remedy: "Put every CA into additionalTrustBundle in install-config.yaml, leave the generated cloud config as it is, and make whatever changes the ConfigMap wait until the install is done.",
+    remedy: "Put every CA into additionalTrustBundle in install-config.yaml, and do not edit the generated cloud config. Do not let anything change the ConfigMap until the install is done.",
     ..Input::of(Kind::CONFIG_MAP)
 };
 
@@ -46,8 +46,9 @@ fn supplies(objects: &Objects) -> Vec<Supplied> {
         reference(Kind::INFRASTRUCTURE, "spec.cloudConfig.name").unwrap_or("cloud-provider-config");
     let cloud_key = reference(Kind::INFRASTRUCTURE, "spec.cloudConfig.key").unwrap_or("config");
     // The proxy's own bundle follows the user's.
-    let proxys = reference(Kind::PROXY, "spec.trustedCA.name").filter(|name| *name != USER_BUNDLE);
-    let bundles = [Some(USER_BUNDLE), proxys]
+    let of_proxy =
+        reference(Kind::PROXY, "spec.trustedCA.name").filter(|name| *name != USER_BUNDLE);
+    let bundles = [Some(USER_BUNDLE), of_proxy]
         .into_iter()
         .flatten()
         .filter_map(|name| key(name, BUNDLE_KEY, "additionalTrustBundle"));

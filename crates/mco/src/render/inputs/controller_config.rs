@@ -17,11 +17,11 @@ pub static INPUT: Input = Input {
     ],
     supplies: Some(supplies),
     change: Change::Never,
-    remedy: "Check that the installer and the release payload are of one build, and that no image is overridden.",
+    remedy: "Check that the installer and the release payload are from the same build, and that no image is overridden.",
     ..Input::of(Kind::CONTROLLER_CONFIG)
 };
 
-/// The values that are a whole file each.
+/// The values that each fill a file of their own.
 const FILES: [(&str, &str); 8] = [
     (super::secret::PULL_SECRET, "/var/lib/kubelet/config.json"),
     (
@@ -61,7 +61,7 @@ const IGNORED: [&str; 9] = [
     "dns.apiVersion",
 ];
 
-/// The file that is nothing but the value at `path`.
+/// The file that holds only the value at `path`.
 pub fn file_of(path: &str) -> Option<&'static str> {
     FILES
         .iter()

@@ -1,4 +1,4 @@
-//! DNS: the cluster's domain, for the on-premise static pods. ControllerConfig embeds it whole.
+//! DNS: the cluster's domain, for the on-premise static pods. ControllerConfig has a copy of it.
 
 use crate::kind::Kind;
 use crate::render::supplied::Supplied;
@@ -11,7 +11,7 @@ pub static INPUT: Input = Input {
     feeds: &["coredns", "keepalived", "haproxy", "resolv-prepender"],
     supplies: Some(supplies),
     change: Change::Never,
-    remedy: "Set the domain in install-config.yaml only, and leave DNS alone until the install is done.",
+    remedy: "Set the domain in install-config.yaml only. Do not change DNS until the install is done.",
     ..Input::of(Kind::DNS)
 };
 

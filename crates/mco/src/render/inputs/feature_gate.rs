@@ -25,9 +25,9 @@ pub static INPUT: Input = Input {
     generators: &[&kubelet::GENERATOR, &registries::GENERATOR],
     refill: Some(gates::refill),
     variants,
-    // A feature set cannot be taken back, and another operator writes the status.
+    // A feature set cannot be undone, and another operator writes the status.
     change: Change::Never,
-    remedy: "Set featureSet and featureGates in install-config.yaml only, and use an installer of the same build as the release payload.",
+    remedy: "Set featureSet and featureGates in install-config.yaml only, and use an installer from the same build as the release payload.",
     ..Input::of(Kind::FEATURE_GATE)
 };
 

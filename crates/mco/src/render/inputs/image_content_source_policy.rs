@@ -12,6 +12,6 @@ pub static INPUT: Input = Input {
     at_bootstrap: fact::BOOTSTRAP_READS_CONTENT_SOURCE_POLICY,
     feeds: registries::CONF_AND_POLICIES,
     generators: &[&registries::GENERATOR],
-    remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object a file, or create them after the install.",
+    remedy: "Put the mirrors in install-config.yaml or among the install's manifests, one object in each file, or create them after the install.",
     ..Input::of(Kind::IMAGE_CONTENT_SOURCE_POLICY)
 };

@@ -15,6 +15,6 @@ pub static INPUT: Input = Input {
         "file:/etc/containers/registries.d/",
     ],
     generators: &[&registries::GENERATOR],
-    remedy: "Put the mirrors among the install's manifests, one object a file, or create them after the install.",
+    remedy: "Put the mirrors among the install's manifests, one object in each file, or create them after the install.",
     ..Input::of(Kind::IMAGE_TAG_MIRROR_SET)
 };

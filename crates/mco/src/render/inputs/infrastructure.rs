@@ -1,4 +1,4 @@
-//! Infrastructure: the platform, its addresses and the API's names. ControllerConfig embeds it whole.
+//! Infrastructure: the platform, its addresses and the API's names. ControllerConfig has a copy of it.
 
 use crate::kind::Kind;
 use crate::render::supplied::Supplied;
@@ -12,7 +12,7 @@ pub static INPUT: Input = Input {
     feeds: &["file:", "unit:", "dropin:"],
     supplies: Some(supplies),
     change: Change::Never,
-    remedy: "Set addresses and the platform in install-config.yaml only, and leave Infrastructure alone until the install is done.",
+    remedy: "Set addresses and the platform in install-config.yaml only. Do not change Infrastructure until the install is done.",
     ..Input::of(Kind::INFRASTRUCTURE)
 };
 

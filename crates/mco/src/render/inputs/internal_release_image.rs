@@ -1,4 +1,4 @@
-//! InternalReleaseImage. It becomes `02-<role>-internalreleaseimage`, from templates that are not carried here.
+//! InternalReleaseImage. It becomes `02-<role>-internalreleaseimage`, from templates that bootdrift does not have.
 
 use crate::kind::Kind;
 use crate::release::fact;
@@ -16,6 +16,6 @@ pub static INPUT: Input = Input {
         "file:/var/lib/kubelet/config.json",
     ],
     change: Change::Never,
-    remedy: "Leave the InternalReleaseImage and its Secrets as the installer wrote them until the install is done.",
+    remedy: "Do not change the InternalReleaseImage or its Secrets until the install is done.",
     ..Input::of(Kind::INTERNAL_RELEASE_IMAGE)
 };

@@ -32,7 +32,7 @@ pub static INPUT: Input = Input {
     ],
     supplies: Some(supplies),
     change: Change::Never,
-    remedy: "Set the network in install-config.yaml only, and leave Network alone until the install is done.",
+    remedy: "Set the network in install-config.yaml only. Do not change Network until the install is done.",
     ..Input::of(Kind::NETWORK)
 };
 

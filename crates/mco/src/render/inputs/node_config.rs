@@ -1,4 +1,4 @@
-//! The Node of config.openshift.io, which is no machine: the cgroup mode and the workers' latency profile.
+//! The Node of config.openshift.io, which is not a machine. It sets the cgroup mode and the workers' latency profile.
 
 use serde_json::Value;
 

@@ -15,7 +15,7 @@ pub static INPUT: Input = Input {
     feeds: &["/var/lib/kubelet/config.json"],
     supplies: Some(supplies),
     variants,
-    remedy: "Put every registry into the install-config's pullSecret, and make whatever changes it wait until the install is done.",
+    remedy: "Put every registry into the install-config's pullSecret. Do not let anything change the pull secret until the install is done.",
     ..Input::of(Kind::SECRET)
 };
 
@@ -45,7 +45,7 @@ fn variants(secret: &Value) -> Vec<Value> {
     };
     let parsed: Value = serde_json::from_str(&supplied.value).unwrap_or_default();
     let without = |registry: &String| {
-        // The order of the other registries is part of the name, so the text is cut and not written anew.
+        // The order of the other registries is part of the name, so the text is cut and not serialized again.
         let start = supplied
             .value
             .find(&format!("{}:{{", Value::from(registry.as_str())))?;

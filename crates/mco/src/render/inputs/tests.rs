@@ -39,7 +39,7 @@ fn row(input: &Input) -> String {
 
 #[test]
 fn the_manual_lists_every_input() {
-    let manual = include_str!("../../../../../docs/generators.md");
+    let manual = include_str!("../../../../../docs/render.md");
     let table = manual
         .lines()
         .skip_while(|line| !line.starts_with("| kind |"))
@@ -48,12 +48,12 @@ fn the_manual_lists_every_input() {
     let expected = INPUTS.iter().map(|input| row(input)).join("\n");
     assert!(
         listed == expected,
-        "the table in docs/generators.md should be:\n{expected}"
+        "the table in docs/render.md should be:\n{expected}"
     );
 }
 
 #[test]
-fn every_input_says_what_it_feeds_and_how_to_mend_it() {
+fn every_input_has_entries_and_a_remedy() {
     for input in INPUTS {
         assert!(input.upstream.ends_with(".go"), "{}", input.kind);
         assert!(

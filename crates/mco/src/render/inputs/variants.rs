@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use common::json::{Json, is_blank};
 
-/// The object with a field of its spec set to each other of these values. An empty one removes the field.
+/// The object with a field of its spec set to each of these values, except its own. An empty one removes the field.
 pub fn with_each(object: &Value, key: &str, values: impl IntoIterator<Item = Value>) -> Vec<Value> {
     let present = &object["spec"][key];
     let is_other = |value: &Value| value != present && !(is_blank(value) && is_blank(present));

@@ -20,19 +20,22 @@ pub fn fill(mut specs: Vec<&mut Value>, values: &[Changed]) -> Vec<Doubt> {
     for value in others {
         let old = value.old.as_deref().unwrap_or_default();
         if let Some(path) = controller_config::file_of(&value.path) {
-            doubts.extend(whole_file(&mut specs, path, value));
+            doubts.extend(fill_file(&mut specs, path, value));
         } else if old.len() >= SHORTEST && value.new.len() >= SHORTEST {
             words.push((old, value.new.as_str()));
             doubts.push(doubt(
                 Why::Substituted,
                 value,
-                format!("the templates may also branch on {}", value.path),
+                format!("the templates may also have conditions on {}", value.path),
             ));
         } else {
             doubts.push(doubt(
                 Why::Unknown,
                 value,
-                format!("what the templates make of {} is not known", value.path),
+                format!(
+                    "bootdrift does not know how the templates use {}",
+                    value.path
+                ),
             ));
         }
     }
@@ -52,8 +55,8 @@ fn doubt(why: Why, value: &Changed, reason: String) -> Doubt {
     }
 }
 
-/// A file whose template is the value and nothing else. The cluster's file has to show that it is.
-fn whole_file(specs: &mut [&mut Value], path: &str, value: &Changed) -> Option<Doubt> {
+/// Fills a file that holds only the value. The cluster's file must match the old value.
+fn fill_file(specs: &mut [&mut Value], path: &str, value: &Changed) -> Option<Doubt> {
     let mut fits = true;
     let files = specs
         .iter_mut()
@@ -80,7 +83,7 @@ fn whole_file(specs: &mut [&mut Value], path: &str, value: &Changed) -> Option<D
         Some(doubt(
             Why::NotReproduced,
             value,
-            format!("the cluster's {path} is not its own {}", value.path),
+            format!("the cluster's {path} does not match its {}", value.path),
         ))
     } else if switched {
         Some(doubt(

@@ -1,4 +1,4 @@
-//! The render of one pool of one cluster, ready to be run on other inputs.
+//! A model of how one cluster renders one pool. It can render other inputs.
 
 mod fill;
 mod regenerate;
@@ -24,10 +24,10 @@ pub struct Model {
     cluster: Objects,
     /// The sources that those controllers made, for this pool and for the roles that it inherits.
     made: Vec<Value>,
-    /// The cluster's sources by name, as the merge of that era takes them. Most changes leave most of them alone.
+    /// The cluster's sources by name, parsed for that era. Most changes affect only a few of them.
     parsed: OnceLock<(Era, HashMap<String, Arc<Source>>)>,
     exact: bool,
-    /// Each generator's self-check by its name and role, from when it was first needed.
+    /// Each generator's self-check by its name and role, computed on first use.
     fits: Mutex<BTreeMap<(&'static str, String), Fit>>,
 }
 
@@ -88,7 +88,7 @@ impl Model {
         }
     }
 
-    /// How a generator fares on the cluster's own inputs, for the pool named `role`.
+    /// Whether a generator reproduces the cluster's own sources for the pool named `role`.
     pub fn fit_of(&self, generator: &'static Generator, role: &str) -> Fit {
         let mut fits = self.fits.lock().unwrap_or_else(PoisonError::into_inner);
         let check = || {

@@ -1,7 +1,7 @@
 //! One generator, run again on changed inputs.
 //!
-//! Only the sources on which the two runs disagree are replaced. The rest stay the cluster's own, so a generator
-//! that does not fit a cluster costs no more confidence than it has to.
+//! Only the sources on which the two runs disagree are replaced. The others stay as the cluster has them. So a
+//! generator that does not match a cluster affects as little of the result as possible.
 
 use serde_json::Value;
 
@@ -11,24 +11,24 @@ use crate::render::generate::generate;
 use crate::render::generator::{Context, Failure, Fit, Generated, Generator};
 use crate::render::{Doubt, Refusal, Why, pools};
 
-pub struct Run<'a> {
+pub struct GeneratorRun<'a> {
     pub generator: &'static Generator,
     pub fit: Fit,
-    /// Those of its inputs that changed.
+    /// Its inputs that changed.
     pub inputs: Vec<Kind>,
-    /// Nothing for a pool that the cluster does not have yet.
+    /// None for a pool that the cluster does not have yet.
     pub before: Option<Context<'a>>,
     pub after: Context<'a>,
 }
 
-impl Run<'_> {
+impl GeneratorRun<'_> {
     /// Brings `made`, the sources that controllers made, up to date.
     pub fn replace_in(&self, made: &mut Vec<Value>) -> Result<Option<Doubt>, Refusal> {
         let generate = |context| generate(self.generator, context);
         let before = self.before.as_ref().map_or(Ok(Vec::new()), generate);
         let after = match (generate(&self.after), &before) {
             (Ok(after), _) => after,
-            // An input that the controller refused all along is not what changed.
+            // The controller refused this input before too, so the change did not cause the refusal.
             (Err(Failure::Refused(object, reason)), Err(Failure::Refused(earlier, _)))
                 if object == *earlier =>
             {
@@ -85,12 +85,12 @@ impl Run<'_> {
             Fit::Untried(_) => (
                 Why::Untested,
                 format!(
-                    "bootdrift's copy of {generator} was not tested on {release}, and this cluster has no output of it"
+                    "bootdrift's copy of {generator} was not tested on {release}, and this cluster has no output to check it with"
                 ),
             ),
             Fit::Differs(_, fault) => (
                 Why::NotReproduced,
-                format!("bootdrift's copy of {generator} does not fit this cluster: {fault}"),
+                format!("bootdrift's copy of {generator} does not match this cluster: {fault}"),
             ),
         };
         Some(Doubt {
@@ -100,24 +100,24 @@ impl Run<'_> {
         })
     }
 
-    /// The doubt when there is no result. None is needed if inputs only went, each with its own source.
+    /// The doubt when there is no result. There is none if the only change deletes inputs that have their own sources.
     fn unknown(&self, reason: String) -> Option<Doubt> {
         let unknown = Doubt {
             why: Why::Unknown,
             inputs: self.inputs.clone(),
             reason: format!(
-                "bootdrift's copy of {} cannot tell: {reason}",
+                "bootdrift's copy of {} cannot compute the result: {reason}",
                 self.generator.name
             ),
         };
         let Some(before) = &self.before else {
             return Some(unknown);
         };
-        let only_owners_went = self.inputs.iter().all(|kind| {
+        let only_deletes_owners = self.inputs.iter().all(|kind| {
             let kept =
                 |object: &Value| before.objects.get(&ObjectRef::to(*kind, object)) == Some(object);
             pools::OWNERS.contains(kind) && self.after.objects.all(*kind).all(kept)
         });
-        (self.inputs.is_empty() || !only_owners_went).then_some(unknown)
+        (self.inputs.is_empty() || !only_deletes_owners).then_some(unknown)
     }
 }

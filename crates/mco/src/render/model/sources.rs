@@ -1,11 +1,11 @@
-//! From other inputs to the sources that they would give.
+//! The sources that a pool gets from changed inputs.
 
 use std::borrow::Cow;
 
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::regenerate::Run;
+use super::regenerate::GeneratorRun;
 use super::{Model, fill, generated_for};
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
@@ -14,7 +14,7 @@ use crate::render::{Doubt, INPUTS, Input, Objects, Refusal, Side, Sources};
 use crate::render::{generators, pools, read_by, templates, values};
 use common::json::Json;
 
-/// What the controllers made, with the new template values in it and before anything else was done to it.
+/// The controllers' sources with the new template values, before any other change.
 struct Base<'a> {
     filled: &'a [Value],
     /// An input has rewritten the templates since.
@@ -25,17 +25,17 @@ struct Base<'a> {
 struct Wanted<'a> {
     objects: &'a Objects,
     side: Side,
-    /// The inputs of which `objects` has something else than the cluster.
+    /// The inputs in which `objects` differs from the cluster.
     changed: &'a [&'a Input],
     pool: &'a Value,
 }
 
 impl Model {
-    /// The sources that `side` would merge, were these its objects. What the cluster's controllers made is the
-    /// model's own, whether or not `objects` has it.
+    /// The sources that `side` would merge for these objects. The generated sources come from the model, even if
+    /// `objects` has them too.
     pub fn sources(&self, objects: &Objects, side: Side) -> Result<Sources, Refusal> {
         let mut objects = read_by(objects, side, self.release);
-        self.add_what_follows(&mut objects, side);
+        self.add_operator_changes(&mut objects, side);
         let definition = objects
             .named(Kind::POOL, &self.pool)
             .cloned()
@@ -70,7 +70,7 @@ impl Model {
             ));
         }
         let mut made = Cow::from(&*filled);
-        // A source goes when the input that owns it goes.
+        // A source is deleted with the input that owns it.
         let is_gone =
             |owner: ObjectRef| self.cluster.get(&owner).is_some() && objects.get(&owner).is_none();
         let stays = |config: &Value| !pools::owner(config).is_some_and(is_gone);
@@ -114,7 +114,7 @@ impl Model {
         Ok(Sources { doubts, ..sources })
     }
 
-    /// Runs, for one pool, the generators that would give something else than they gave the cluster.
+    /// Runs, for one pool, the generators that may give another result than in the cluster.
     fn regenerate(
         &self,
         made: &mut Cow<[Value]>,
@@ -156,7 +156,7 @@ impl Model {
                 side: wanted.side,
                 ..cluster
             };
-            let run = Run {
+            let run = GeneratorRun {
                 generator,
                 fit,
                 inputs,
@@ -168,9 +168,9 @@ impl Model {
         Ok(doubts)
     }
 
-    /// What the programs do by themselves, beside reading the objects.
-    fn add_what_follows(&self, objects: &mut Objects, side: Side) {
-        // An edited KubeletConfig is generated anew, whatever its status said.
+    /// Makes the changes that the operator makes by itself.
+    fn add_operator_changes(&self, objects: &mut Objects, side: Side) {
+        // An edited KubeletConfig is generated again, whatever its status said.
         let is_edited = |config: &&Value| {
             let before = self.cluster.named(Kind::KUBELET_CONFIG, config.name());
             config.get("status").is_some()
@@ -185,7 +185,7 @@ impl Model {
             common::json::set(&mut config, &["status"], None);
             objects.put(Kind::KUBELET_CONFIG, config);
         }
-        // Bootstrap makes the operator's fixed sources too, which are no manifests.
+        // Bootstrap makes the operator's fixed sources too, which are not among the manifests.
         let fixed = self
             .cluster
             .all(Kind::MACHINE_CONFIG)

@@ -4,11 +4,10 @@
 
 use serde_json::Value;
 
-use crate::api::Resource;
+use crate::api::{Pool, Resource};
 use crate::kind::ObjectRef;
 use crate::release::{Release, fact};
 use crate::render::{Objects, pools};
-use crate::selector;
 use common::json::{Json, is_blank};
 
 /// Earlier releases render a pool without the failed object.
@@ -26,14 +25,13 @@ pub struct Failed {
 
 impl Failed {
     pub fn of(reference: &ObjectRef, object: &Value) -> Option<Self> {
-        let last = object.list("status.conditions").last()?;
+        let last = object.conditions().next_back()?;
         // From 5.0 a KubeletConfig has one type of condition, which is true or false.
-        let is_failure =
-            last["type"] == "Failure" || (last["type"] == "Accepted" && last["status"] == "False");
+        let is_failure = last.kind() == "Failure" || (last.kind() == "Accepted" && last.is_false());
         let has_failed = is_failure && pools::OWNERS.contains(&reference.kind);
         has_failed.then(|| Self {
             object: reference.clone(),
-            message: last.text("message").to_owned(),
+            message: last.message().to_owned(),
         })
     }
 }
@@ -45,11 +43,11 @@ pub fn held_back(objects: &Objects, pool: &Value, release: Release) -> Vec<Faile
     }
     let selects_pool = |object: &Value| {
         let stated = object.at("spec.machineConfigPoolSelector");
-        // Here alone the operator takes an empty selector for "all pools".
+        // Only here does the operator treat an empty selector as "all pools".
         let is_empty = stated.is_object()
             && stated.members("matchLabels").next().is_none()
             && is_blank(&stated["matchExpressions"]);
-        is_empty || selector::matches(stated, pool.labels())
+        is_empty || Pool(pool).is_selected_by(stated)
     };
     objects
         .iter()
