@@ -27,8 +27,6 @@ impl<'a> Inputs<'a> {
 
     /// As a diagnosis needs it: with the lost configs that could be recovered, and redacted.
     pub fn for_diagnosis(self, secrecy: Secrecy) -> Result<Redacted> {
-        // The threads idle until the first file is read.
-        rayon::spawn(redact::warm_up);
         let [evidence] = redact::hide([recovered(self.read()?)?], secrecy)?;
         Ok(evidence)
     }

@@ -1,6 +1,6 @@
 //! Whether a part of a file can be read as text, so that replacing words in it breaks nothing.
 
-/// A byte that no log holds. Terminals add bells, backspaces and escapes, and a crash leaves runs of NUL.
+/// A byte that no log contains. Terminals add bells, backspaces and escapes, and a crash leaves runs of NUL.
 fn is_control(byte: &u8) -> bool {
     matches!(byte, 1..=6 | 0x10..=0x1a | 0x1c..=0x1f)
 }
@@ -14,7 +14,7 @@ pub fn is_marked_utf16(part: &[u8]) -> bool {
     }
 }
 
-/// Whether a file that is not text holds code. Its strings, such as `password=%s`, are part of that code.
+/// Whether a binary file is a program. Its strings, such as `password=%s`, are part of its code.
 pub fn is_program(head: &[u8]) -> bool {
     const STARTS: [&[u8]; 9] = [
         b"#!",

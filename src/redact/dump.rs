@@ -16,7 +16,7 @@ const STARTS: [&str; 6] = [
     "[]uint8(",
     "[]uint8{",
 ];
-/// Lines of other programs that may stand between two lines of a dump, as they do in a journal.
+/// How many lines of other programs may come between two lines of a dump, as they do in a journal.
 const GAP: usize = 20;
 
 pub fn has_start(text: &[u8]) -> bool {
@@ -51,7 +51,7 @@ impl Redactor {
             .unwrap_or_else(|| text.into_owned())
     }
 
-    /// A log without the dumps in it, or nothing if it has none. For `open_lines` more lines, one may go on.
+    /// A log with its dumps redacted, or None if it has none. A dump may continue for `open_lines` more lines.
     pub(super) fn dumps_in_log(&self, text: &[u8], open_lines: &mut usize) -> Option<Vec<u8>> {
         if *open_lines == 0 && (!text.contains(&b'\t') || !has_start(text)) {
             return None;

@@ -1,42 +1,47 @@
-//! Whole files, and text that is itself a manifest. YAML and JSON are redacted by their structure, and keep their form.
+//! Complete files, and text that is a manifest. YAML and JSON are redacted by structure, and keep their formatting.
 
 use memchr::memmem;
 use regex::bytes::{Captures, regex};
 use serde_json::Value;
 
+use super::cache::Redaction;
 use super::find::Author;
-use super::memo::Outcome;
-use super::object::Walk;
-use super::text::{DEPTH, into_text};
-use super::{Redactor, dump, entry, respell};
+use super::object::ObjectWalk;
+use super::text::into_text;
+use super::{MAX_DEPTH, Redactor, dump, node_file, rewrite};
 use common::limits;
 use mco::document;
 
-/// A larger document is no one's own writing, and is written anew if it holds a secret.
-const RESPELLED_BYTES: usize = 4 * limits::MIB;
+/// A larger document was not written by hand. If it contains a secret, it is serialized again.
+const MAX_REWRITTEN_BYTES: usize = 4 * limits::MIB;
+/// YAML that has none of these is not parsed.
+const DOCUMENT_WORDS: [&str; 6] = [
+    "kind:",
+    "kind\"",
+    "spec:",
+    "ignition",
+    "storage:",
+    "apiVersion:",
+];
+/// An Ignition or Butane config has one of these.
+const IGNITION_WORDS: [&str; 4] = [
+    "\"ignition\":",
+    "ignition:\n",
+    "variant: openshift",
+    "variant: fcos",
+];
 
-fn holds_any(text: &[u8], parts: &[&str]) -> bool {
+fn contains_any(text: &[u8], parts: &[&str]) -> bool {
     parts
         .iter()
         .any(|part| memmem::find(text, part.as_bytes()).is_some())
 }
 
-pub fn may_be_documents(text: &[u8]) -> bool {
-    matches!(text.trim_ascii_start(), [b'{' | b'[', ..])
-        || holds_any(
-            text,
-            &[
-                "kind:",
-                "kind\"",
-                "spec:",
-                "ignition",
-                "storage:",
-                "apiVersion:",
-            ],
-        )
+fn may_be_documents(text: &[u8]) -> bool {
+    matches!(text.trim_ascii_start(), [b'{' | b'[', ..]) || contains_any(text, &DOCUMENT_WORDS)
 }
 
-/// Whether the first line is a whole JSON object, with more lines after it.
+/// Whether the first line is a complete JSON object, with more lines after it.
 pub fn is_json_lines(text: &[u8]) -> bool {
     let Some(end) = memchr::memchr(b'\n', text) else {
         return false;
@@ -49,10 +54,10 @@ pub fn is_json_lines(text: &[u8]) -> bool {
 pub fn is_structured(path: &str, text: &[u8]) -> bool {
     let is_json = document::is_json(&String::from_utf8_lossy(&text[..text.len().min(4096)]));
     let is_section = text.trim_ascii_start().starts_with(b"[") && !is_json;
-    (may_be_documents(text) && (!is_section || holds_any(text, &["kind:"])))
+    (may_be_documents(text) && (!is_section || contains_any(text, &["kind:"])))
         || dump::has_start(text)
         || path.ends_with("bootstrapconfigdiff")
-        || entry::is_whole_secret(path, text)
+        || node_file::is_whole_secret(path, text)
 }
 
 fn is_object(document: &Value) -> bool {
@@ -62,7 +67,7 @@ fn is_object(document: &Value) -> bool {
 }
 
 impl Redactor {
-    /// A gathered file without its secrets, or nothing if it has none.
+    /// A gathered file without its secrets, or None if it has none.
     pub fn file(&self, path: &str, clear: &[u8]) -> Option<Vec<u8>> {
         if matches!(clear, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
             return self.file(path, document::decode(clear).as_bytes());
@@ -71,8 +76,9 @@ impl Redactor {
             return Some(self.go_dump(clear));
         }
         // A manifest may be called `…-secret`.
-        let is_manifest = clear.len() < limits::MIB && holds_any(clear, &["apiVersion"]);
-        if entry::is_binary(clear) || (entry::is_whole_secret(path, clear) && !is_manifest) {
+        let is_manifest = clear.len() < limits::MIB && contains_any(clear, &["apiVersion"]);
+        if node_file::is_binary(clear) || (node_file::is_whole_secret(path, clear) && !is_manifest)
+        {
             return self.contents(path, None, clear);
         }
         self.saved_text(clear, 0)
@@ -84,13 +90,13 @@ impl Redactor {
             return self.json_lines(clear);
         }
         match self.saved_documents(clear, depth) {
-            Some(outcome) => outcome.into_change(),
+            Some(redaction) => redaction.into_change(),
             None => self.log(clear, &mut 0),
         }
     }
 
-    /// Nothing if the text does not parse.
-    pub(super) fn saved_documents(&self, clear: &[u8], depth: usize) -> Option<Outcome> {
+    /// None if the text does not parse.
+    pub(super) fn saved_documents(&self, clear: &[u8], depth: usize) -> Option<Redaction> {
         let text = std::str::from_utf8(clear)
             .ok()
             .filter(|_| may_be_documents(clear))?;
@@ -99,19 +105,17 @@ impl Redactor {
             .documents(&text[part.clone()], Author::Machine, depth)?
             .into_change();
         let (above, below) = (&clear[..part.start], &clear[part.end..]);
-        Some(Outcome::of(
-            match (self.log(above, &mut 0), body, self.log(below, &mut 0)) {
-                (None, body, None) if body.is_none() || part.len() == clear.len() => body,
-                (new_above, body, new_below) => Some(
-                    [
-                        new_above.as_deref().unwrap_or(above),
-                        body.as_deref().unwrap_or(&clear[part]),
-                        new_below.as_deref().unwrap_or(below),
-                    ]
-                    .concat(),
-                ),
-            },
-        ))
+        let (new_above, new_below) = (self.log(above, &mut 0), self.log(below, &mut 0));
+        let is_rest_unchanged = new_above.is_none() && new_below.is_none();
+        if is_rest_unchanged && (body.is_none() || part.len() == clear.len()) {
+            return Some(Redaction::of(body));
+        }
+        let parts = [
+            new_above.as_deref().unwrap_or(above),
+            body.as_deref().unwrap_or(&clear[part]),
+            new_below.as_deref().unwrap_or(below),
+        ];
+        Some(Redaction::Changed(parts.concat()))
     }
 
     /// `dump_lines` carries the state of `dumps_in_log` from one part of a log to the next.
@@ -132,7 +136,7 @@ impl Redactor {
                 .ok()
                 .filter(|text| text.starts_with('{'));
             let redacted = match text.and_then(|text| self.documents(text, Author::Machine, 0)) {
-                Some(outcome) => outcome.into_change(),
+                Some(redaction) => redaction.into_change(),
                 None => self.bytes(line, Author::Machine, 0),
             };
             result.extend_from_slice(redacted.as_deref().unwrap_or(line));
@@ -140,28 +144,18 @@ impl Redactor {
         (result != clear).then_some(result)
     }
 
-    /// Text that is a Secret, a MachineConfig or an Ignition config, as in the last-applied annotation. Nothing for any other.
+    /// Text that is a Secret, a MachineConfig or an Ignition config, as in the last-applied annotation. Otherwise None.
     pub(super) fn embedded_documents(
         &self,
         clear: &[u8],
         author: Author,
         depth: usize,
-    ) -> Option<Outcome> {
-        if clear.len() < 24 || author == Author::Nobody {
+    ) -> Option<Redaction> {
+        if clear.len() < 24 || author == Author::Binary {
             return None;
         }
         let has_secret = has_kind(clear, "Secret");
-        if !has_secret
-            && !has_kind(clear, "MachineConfig")
-            && !holds_any(
-                clear,
-                &[
-                    "\"ignition\":",
-                    "ignition:\n",
-                    "variant: openshift",
-                    "variant: fcos",
-                ],
-            )
+        if !has_secret && !has_kind(clear, "MachineConfig") && !contains_any(clear, &IGNITION_WORDS)
         {
             return None;
         }
@@ -173,51 +167,51 @@ impl Redactor {
         }
         let without_data = self.secrets_in_broken_text(clear);
         let redacted = self.scanned(&without_data, author, depth).into_change();
-        Some(Outcome::of(
+        Some(Redaction::of(
             redacted.or(Some(without_data).filter(|text| text != clear)),
         ))
     }
 
-    /// Nothing if `text` is neither JSON nor the YAML of objects.
-    fn documents(&self, text: &str, author: Author, depth: usize) -> Option<Outcome> {
-        if depth > DEPTH {
+    /// None if `text` is neither JSON nor the YAML of objects.
+    fn documents(&self, text: &str, author: Author, depth: usize) -> Option<Redaction> {
+        if depth > MAX_DEPTH {
             return None;
         }
         let mut documents = document::parse(text).ok()?;
         if !document::is_json(text) && !documents.iter().any(is_object) {
             return None;
         }
-        let is_small = text.len() <= RESPELLED_BYTES;
-        let mut walk = Walk::new(self, depth);
+        let is_small = text.len() <= MAX_REWRITTEN_BYTES;
+        let mut walk = ObjectWalk::new(self, depth);
         walk.replaced = (is_small && !self.is_surveying()).then(Vec::new);
         for document in &mut documents {
             walk.value(None, document);
         }
         if self.is_surveying() {
             let has_more = !document::is_json(text) && self.comments(text, author, depth) != text;
-            return Some(Outcome::of((has_more || walk.changes > 0).then(Vec::new)));
+            return Some(Redaction::of((has_more || walk.changes > 0).then(Vec::new)));
         }
         // Comments, and values whose key comes twice, are in the text and not in the documents.
         let scanned = |text: &str| self.scanned(text.as_bytes(), author, depth).into_change();
         if walk.changes == 0 && scanned(text).is_none() {
-            return Some(Outcome::Unchanged);
+            return Some(Redaction::Unchanged);
         }
-        if let Some(respelled) = walk
+        if let Some(rewritten) = walk
             .replaced
-            .and_then(|replaced| respell::in_text(text, replaced))
+            .and_then(|replaced| rewrite::in_text(text, replaced))
         {
-            let holds = |candidate: &String| {
+            let is_equivalent = |candidate: &String| {
                 document::parse(candidate).is_ok_and(|parsed| parsed == documents)
             };
-            let thorough = scanned(&respelled).map_or_else(|| respelled.to_string(), into_text);
+            let thorough = scanned(&rewritten).map_or_else(|| rewritten.to_string(), into_text);
             let kept_form = Some(thorough)
-                .filter(holds)
-                .or_else(|| Some(self.comments(&respelled, author, depth)).filter(holds));
+                .filter(is_equivalent)
+                .or_else(|| Some(self.comments(&rewritten, author, depth)).filter(is_equivalent));
             if let Some(result) = kept_form {
-                return Some(Outcome::of((result != text).then(|| result.into_bytes())));
+                return Some(Redaction::of((result != text).then(|| result.into_bytes())));
             }
         }
-        Some(Outcome::Changed(respell::anew(documents, text)))
+        Some(Redaction::Changed(rewrite::serialize(documents, text)))
     }
 
     /// YAML with only its comments redacted.
@@ -239,7 +233,7 @@ impl Redactor {
         result
     }
 
-    /// A Secret in a log line, a script or a file that is cut short: the values under `data` go.
+    /// Hides the values under `data` of a Secret in a log line, a script or a truncated file.
     fn secrets_in_broken_text(&self, text: &[u8]) -> Vec<u8> {
         let data = regex!(
             r#"(?-u)\b(?:data|stringData)"?:\x20*(?:\{[^}\n]*|\{(?:\s+"[^\n]*)+|(?:\r?\n[\x20\t]+[^\r\n]*)+)"#
@@ -248,7 +242,7 @@ impl Redactor {
         let hide_values = |block: &Captures| {
             let end = end_of_data(&block[0]);
             let hidden = member.replace_all(&block[0][..end], |member: &Captures| {
-                [&member[1], &self.stand_in(&member[2])].concat()
+                [&member[1], &self.marker(&member[2])].concat()
             });
             [&hidden, &block[0][end..]].concat()
         };
@@ -256,7 +250,7 @@ impl Redactor {
     }
 }
 
-/// Where the indented lines below `data:` give way to one that is indented less.
+/// Where the indented lines below `data:` end.
 fn end_of_data(block: &[u8]) -> usize {
     let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
     let lines: Vec<_> = block.split_inclusive(|byte| *byte == b'\n').collect();

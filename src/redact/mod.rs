@@ -1,21 +1,22 @@
-//! What is secret, and its stand-in.
+//! Finds secrets, and replaces each with a redaction marker.
 //!
-//! A stand-in is a digest under a random key that is never kept. Equal secrets get equal stand-ins and
-//! different ones different stand-ins, so a diagnosis of redacted evidence comes out as that of clear evidence.
+//! A marker is a digest under a random key that is never saved. Equal secrets get equal markers, and different
+//! secrets get different markers. So redacted evidence gives the same diagnosis as clear evidence.
 //!
-//! Everything is read twice. The survey changes nothing and learns what is secret anywhere. After it, what becomes of
-//! a file or a value depends on that file or value alone, so redacting and rendering can be done in either order.
+//! Everything is read twice. The first pass, the survey, changes nothing and learns the secrets. After it, the result
+//! for a file or a value depends on that file or value alone. So redacting and rendering can be done in either order.
 
 mod binary;
+mod cache;
+mod classify;
 mod dump;
-mod entry;
 mod evidence;
 mod file;
 mod find;
 mod ignition;
-mod memo;
+mod node_file;
 mod object;
-mod respell;
+mod rewrite;
 mod secret;
 mod stars;
 mod stream;
@@ -31,31 +32,33 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 pub use evidence::{Redacted, Secrecy, hide, hide_with};
-pub use find::warm_up;
 pub use stream::Purpose;
 
+use cache::Cache;
 use common::limits;
 use mco::{data_url, masks};
-use memo::Memo;
+
+/// How many nested encodings are opened. Anything deeper is replaced without reading it.
+const MAX_DEPTH: usize = 12;
 
 pub struct Redactor {
     secrecy: Secrecy,
     key: Hmac<Sha256>,
-    /// Tells this key's stand-ins from another's.
+    /// Distinguishes this key's markers from those of another key.
     key_id: String,
     learned: Mutex<Learned>,
-    /// The learned words, ready to be searched for. The survey has none.
+    /// A search for the learned words. None during the survey.
     known: Option<AhoCorasick>,
-    memo: Memo,
+    cache: Cache,
 }
 
 /// What the survey has found.
 #[derive(Default)]
 struct Learned {
-    /// Secrets that are distinctive enough to be looked for elsewhere.
+    /// Secrets that are distinctive enough to search for elsewhere.
     words: BTreeSet<Vec<u8>>,
     bytes: usize,
-    /// The digests of contents that are hidden whole, wherever they stand.
+    /// The digests of contents that are hidden completely, wherever they occur.
     files: HashSet<String>,
 }
 
@@ -64,8 +67,8 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Redactor {
-    /// A redactor that knows every secret which `survey` shows it. A password that is recognisable in one
-    /// place is then also removed where nothing marks it, such as a log line.
+    /// A redactor that knows every secret that `survey` shows it. A password that is recognised once is then also
+    /// removed where nothing marks it, such as in a log line.
     pub fn surveying(secrecy: Secrecy, survey: impl FnOnce(&Redactor)) -> Result<Self> {
         let mut key = [0; 35];
         getrandom::fill(&mut key).context("making a redaction key")?;
@@ -75,7 +78,7 @@ impl Redactor {
             key_id: hex::encode(&key[..3]),
             learned: Mutex::default(),
             known: None,
-            memo: Memo::default(),
+            cache: Cache::default(),
         };
         if secrecy != Secrecy::Waived {
             survey(&redactor);
@@ -107,8 +110,8 @@ impl Redactor {
         format!("REDACTED-{}-{}", self.key_id, hex::encode(&digest[..8]))
     }
 
-    /// What to write for `secret`. A stand-in or another tool's mask stays recognisable as that.
-    fn stand_in(&self, secret: &[u8]) -> Vec<u8> {
+    /// What to write in place of `secret`. An existing marker or another tool's mask stays recognisable.
+    fn marker(&self, secret: &[u8]) -> Vec<u8> {
         let text = std::str::from_utf8(secret).map_or("?", str::trim);
         if text.is_empty() || masks::is_placeholder(text) || masks::is_marker(text) {
             secret.to_vec()
@@ -143,7 +146,7 @@ impl Redactor {
         }
     }
 
-    /// Whether the word is new, and there was room for it.
+    /// Whether the word is new, and the memory limit allowed adding it.
     fn note(&self, word: &[u8]) -> bool {
         let mut learned = lock(&self.learned);
         let is_new = learned.bytes < limits::LEARNED_BYTES && learned.words.insert(word.to_vec());
@@ -154,7 +157,7 @@ impl Redactor {
     }
 }
 
-/// A text on its own, such as an error, without the secrets that it shows by itself.
+/// Redacts a single text, such as an error, without a survey.
 pub fn message(text: &str) -> String {
     match Redactor::knowing(&[], Secrecy::Usual) {
         Ok(redactor) => redactor.text(text),

@@ -2,16 +2,16 @@
 
 use serde_json::{Map, Value};
 
-use super::entry::Entry;
-use super::find::names::{self, Promise};
+use super::find::names::{self, NameHint};
 use super::find::{self, Author};
+use super::node_file::FileTraits;
 use super::text::into_text;
 use super::{Redactor, Secrecy};
 use common::json::plain;
-use mco::api::Resource;
+use mco::api::{MachineConfig, Resource};
 use mco::name;
 
-/// A string that was replaced, with the key that it stood under if it stood in a map.
+/// A string that was replaced, with its key if it was in a map.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Replaced {
     pub key: Option<String>,
@@ -19,7 +19,7 @@ pub struct Replaced {
     pub after: String,
 }
 
-pub struct Walk<'a> {
+pub struct ObjectWalk<'a> {
     pub redactor: &'a Redactor,
     pub depth: usize,
     /// In a survey these are only counted, and the value stays as it is.
@@ -27,27 +27,26 @@ pub struct Walk<'a> {
     /// The changes themselves, if they are wanted.
     pub replaced: Option<Vec<Replaced>>,
     /// The walk is inside a MachineConfig that a user wrote.
-    pub in_own_source: bool,
+    pub in_user_config: bool,
 }
 
 impl Redactor {
     /// Redacts any object, spec or Ignition config in place.
     pub fn value(&self, value: &mut Value) {
         if self.secrecy != Secrecy::Waived {
-            Walk::new(self, 0).value(None, value);
+            ObjectWalk::new(self, 0).value(None, value);
         }
     }
 }
 
 /// Whether a MachineConfig was written by a user, and not made by the operator.
-fn is_own_source(config: &Value) -> bool {
+fn is_user_config(config: &Value) -> bool {
     let name = config.name();
-    let annotation = format!("{}generated-by-controller-version", mco::PREFIX);
     let is_template = name.starts_with("00-") && name.matches('-').count() == 1
         || name.starts_with("01-")
             && (name.ends_with("-kubelet") || name.ends_with("-container-runtime"));
-    let is_generated = config["metadata"]["annotations"].get(annotation).is_some()
-        || config["metadata"].get("ownerReferences").is_some()
+    let is_generated = MachineConfig(config).is_generated()
+        || !config.owners().is_empty()
         || name.contains("-generated-");
     !(name.is_empty() || is_template || is_generated || name::pool_of(name).is_some())
 }
@@ -66,18 +65,18 @@ fn name_of_value(members: &Map<String, Value>) -> Option<String> {
         .filter(|(key, _)| find::is_name_label(key.as_bytes()));
     let names = labelled.filter_map(|(_, name)| name.as_str());
     names
-        .max_by_key(|name| names::promise_of_key(name).is_some())
+        .max_by_key(|name| names::hint_of_key(name).is_some())
         .map(str::to_owned)
 }
 
-impl<'a> Walk<'a> {
+impl<'a> ObjectWalk<'a> {
     pub fn new(redactor: &'a Redactor, depth: usize) -> Self {
         Self {
             redactor,
             depth,
             changes: 0,
             replaced: None,
-            in_own_source: false,
+            in_user_config: false,
         }
     }
 
@@ -107,9 +106,6 @@ impl<'a> Walk<'a> {
     pub fn value(&mut self, key: Option<&str>, value: &mut Value) {
         match value {
             Value::String(_) => self.string(key, value, Author::Machine),
-            Value::Array(items) if key == Some("files") && items.iter().all(Value::is_object) => {
-                self.files(items)
-            }
             Value::Array(items) => self.list(items),
             Value::Object(_) => self.object(value),
             _ => {}
@@ -153,18 +149,18 @@ impl<'a> Walk<'a> {
     }
 
     fn object(&mut self, object: &mut Value) {
-        let outer = self.in_own_source;
-        let kind = object["kind"].as_str().unwrap_or_default();
+        let outer = self.in_user_config;
+        let kind = object.kind_name();
         let (is_secret, is_secret_list) = (kind == "Secret", kind == "SecretList");
         if kind == "MachineConfig" {
-            self.in_own_source = is_own_source(object);
+            self.in_user_config = is_user_config(object);
         }
         if is_secret {
             self.secret(object);
         } else if let Value::Object(members) = object {
             self.members(members, is_secret_list);
         }
-        self.in_own_source = outer;
+        self.in_user_config = outer;
     }
 
     fn members(&mut self, members: &mut Map<String, Value>, is_secret_list: bool) {
@@ -181,14 +177,14 @@ impl<'a> Walk<'a> {
         for (key, value) in members.iter_mut() {
             match (key.as_str(), &path, &pair) {
                 ("contents" | "append", Some(path), _) => {
-                    let entry = Entry::new(path, mode, self.in_own_source);
-                    self.resources(key, value, entry);
+                    let traits = FileTraits::new(path, mode, self.in_user_config);
+                    self.resources(key, value, traits);
                 }
                 ("target", Some(_), _) if value.is_string() => {
                     self.string(Some(key), value, Author::User)
                 }
                 ("keyFile" | "key_file", ..) if value.is_object() => {
-                    self.resources(key, value, Entry::new("/luks.key", None, false))
+                    self.resources(key, value, FileTraits::new("/luks.key", None, false))
                 }
                 ("units", ..) if value.is_array() => self.units("/etc/systemd/system", value),
                 ("kernelArguments", ..) if value.is_array() => self.kernel_arguments(value),
@@ -233,9 +229,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// The value of something that is called `name`.
+    /// Redacts a value that has this `name`.
     pub fn named(&mut self, name: &str, key: Option<&str>, value: &mut Value) {
-        let is_sure = || names::promise_of_key(name) == Some(Promise::Sure);
+        let is_sure = || names::hint_of_key(name) == Some(NameHint::Sure);
         match value {
             Value::String(text) if names::is_secret_member(name, text) => self.hide(key, value),
             Value::String(text) if find::is_unexplained_hex(name.as_bytes(), text.as_bytes()) => {
@@ -280,7 +276,7 @@ impl<'a> Walk<'a> {
         self.replace(
             key,
             value,
-            Some([scheme, &self.redactor.stand_in(secret)].concat()),
+            Some([scheme, &self.redactor.marker(secret)].concat()),
         );
     }
 }

@@ -1,9 +1,9 @@
-//! A Secret's values go whole, but for the few parts that a diagnosis needs.
+//! A Secret's values are hidden completely, except for the few parts that a diagnosis needs.
 
 use serde_json::Value;
 
 use super::find::{Author, names};
-use super::object::Walk;
+use super::object::ObjectWalk;
 use common::json::plain;
 use mco::api::Resource;
 use mco::{data_url, masks};
@@ -19,7 +19,7 @@ const RENDER_FACTS: [&str; 7] = [
     "os-stream",
 ];
 
-impl Walk<'_> {
+impl ObjectWalk<'_> {
     pub fn secret(&mut self, secret: &mut Value) {
         let is_token = secret.name().starts_with("token-");
         let Value::Object(members) = secret else {
@@ -80,13 +80,13 @@ impl Walk<'_> {
         if self.redactor.is_surveying() {
             // The value may be a file, whose own passwords are worth knowing.
             self.redactor.bytes(clear, Author::Machine, self.depth + 1);
-            // Short values under other names are regions, user names and the like, which stand elsewhere for good reason.
+            // Short values under other names are regions, user names and the like, which must stay visible elsewhere.
             let is_one_line = !clear.trim_ascii().contains(&b'\n');
-            if is_one_line && (clear.len() >= 20 || names::promise_of_key(key).is_some()) {
+            if is_one_line && (clear.len() >= 20 || names::hint_of_key(key).is_some()) {
                 self.redactor.learn(clear);
             }
         }
-        self.redactor.stand_in(clear)
+        self.redactor.marker(clear)
     }
 
     /// HyperShift's packing: gzip, perhaps in base64 once more.

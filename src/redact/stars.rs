@@ -1,4 +1,4 @@
-//! A redacted text with the length of the clear one, for a file whose offsets must hold.
+//! A redacted text with the length of the clear text, for a file whose offsets must not change.
 
 use std::ops::Range;
 
@@ -32,17 +32,17 @@ fn lines(text: &[u8]) -> Vec<&[u8]> {
     text.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
-/// Keeps of `clear` only what stands around and between the stand-ins of `redacted`.
+/// Keeps only the parts of `clear` that are around and between the markers of `redacted`.
 fn starred(clear: &[u8], redacted: &[u8]) -> Vec<u8> {
     let markers: Vec<Range<usize>> = masks::markers(redacted).collect();
     let is_same = |(a, b): &(&u8, &u8)| a == b;
     let mut at = clear.iter().zip(redacted).take_while(is_same).count();
-    if let Some(cut) = markers.iter().find(|place| place.contains(&at)) {
+    if let Some(cut) = markers.iter().find(|span| span.contains(&at)) {
         at = cut.start;
     }
     let tails = clear[at..].iter().rev().zip(redacted[at..].iter().rev());
     let mut tail = tails.take_while(is_same).count();
-    if let Some(cut) = (markers.iter()).find(|place| place.contains(&(redacted.len() - tail))) {
+    if let Some(cut) = (markers.iter()).find(|span| span.contains(&(redacted.len() - tail))) {
         tail = redacted.len() - cut.end;
     }
     let (first, end) = (at, clear.len() - tail);

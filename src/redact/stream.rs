@@ -5,13 +5,13 @@ use std::io::{self, Read, Write};
 use memchr::memmem;
 
 use super::find::Author;
-use super::{Redactor, binary, entry, file, stars};
+use super::{Redactor, binary, classify, file, node_file, stars};
 use common::limits::{self, MIB};
 
 const PART: usize = MIB;
 /// A line that is longer is cut at a space or a comma.
 const LONGEST_LINE: usize = 16 * MIB;
-/// How far before a part's end a better place to cut is looked for.
+/// How far before a part's end a better cut is searched for.
 const SLACK: usize = 32 << 10;
 
 /// What a copy is for, which decides how freely it may differ from its file.
@@ -19,7 +19,7 @@ const SLACK: usize = 32 << 10;
 pub enum Purpose {
     /// It goes into a bundle.
     Bundle,
-    /// It takes the file's place. A program stays as it is.
+    /// It replaces the file. A program is not changed.
     Replacement,
     /// The same, but it is written over the file, so each secret becomes as many stars.
     Overwrite,
@@ -28,7 +28,7 @@ pub enum Purpose {
 #[derive(Default)]
 pub struct Copied {
     pub changed: bool,
-    /// Some or all of it is not text. In such data only the plainest secrets are found, and in a program none.
+    /// Some or all of it is not text. In such data only obvious secrets are found, and in a program none.
     pub has_unread: bool,
 }
 
@@ -48,7 +48,7 @@ fn starts_as_documents(head: &[u8]) -> bool {
     is_yaml || mco::document::is_json(head.trim_start_matches('\u{feff}'))
 }
 
-/// Where to cut so that no line, no PEM block and, if possible, no indented value is parted.
+/// Where to cut so that no line, no PEM block and, if possible, no indented value is split.
 fn cut(buffer: &[u8]) -> Option<usize> {
     let near = buffer.len().saturating_sub(SLACK);
     let end = memmem::rfind(&buffer[near..], b"-----BEGIN ").map_or(buffer.len(), |at| near + at);
@@ -80,7 +80,7 @@ impl Redactor {
             return self.stream_utf16(path, &buffer, reader, out, purpose);
         }
         let is_text = binary::is_text(&buffer);
-        let mut copy = Output {
+        let mut copy = CopyWriter {
             out,
             purpose,
             copied: Copied::default(),
@@ -91,21 +91,22 @@ impl Redactor {
             return Ok(copy.copied);
         }
         let is_json_lines = file::is_json_lines(&buffer);
-        let author = match Author::of_file(path, &buffer) {
+        let author = match classify::author_of(path, &buffer) {
             _ if purpose == Purpose::Bundle || !is_text => Author::Machine,
-            // No one writes so many settings.
+            // A file this large is not a settings file.
             Author::Host if has_more => Author::Machine,
             author => author,
         };
         let is_data = author == Author::Machine;
-        let is_plain = is_data && is_text && !entry::is_binary(&buffer);
+        let is_plain = is_data && is_text && !node_file::is_binary(&buffer);
         if has_more && is_plain && !is_json_lines && starts_as_documents(&buffer) {
             has_more = fill(&mut buffer, reader, limits::FILE_BYTES)?;
-            if !has_more && let Some(outcome) = self.saved_documents(&buffer, 0) {
-                copy.write(&buffer, outcome.into_change())?;
+            if !has_more && let Some(redaction) = self.saved_documents(&buffer, 0) {
+                copy.write(&buffer, redaction.into_change())?;
                 return Ok(copy.copied);
             }
-        } else if !has_more && (is_plain || (is_data && entry::is_whole_secret(path, &buffer))) {
+        } else if !has_more && (is_plain || (is_data && node_file::is_whole_secret(path, &buffer)))
+        {
             copy.write(&buffer, self.file(path, &buffer))?;
             return Ok(copy.copied);
         }
@@ -113,7 +114,7 @@ impl Redactor {
         in_parts(&mut buffer.as_slice().chain(reader), |part| {
             let redacted = if !is_text || !binary::is_text(part) {
                 copy.copied.has_unread = true;
-                self.bytes(part, Author::Nobody, 0)
+                self.bytes(part, Author::Binary, 0)
             } else if is_json_lines {
                 self.json_lines(part)
             } else if is_data {
@@ -138,7 +139,9 @@ impl Redactor {
         if purpose == Purpose::Overwrite {
             return Err(io::Error::other("it is UTF-16"));
         }
-        let mut wide = Utf16::new(out, head[0] == 0xfe)?;
+        let big_endian = head[0] == 0xfe;
+        let mut wide = Utf16 { out, big_endian };
+        wide.write_all("\u{feff}".as_bytes())?;
         let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
             .strip_bom(true)
             .build(head.chain(rest));
@@ -146,13 +149,13 @@ impl Redactor {
     }
 }
 
-struct Output<'a> {
+struct CopyWriter<'a> {
     out: &'a mut dyn Write,
     purpose: Purpose,
     copied: Copied,
 }
 
-impl Output<'_> {
+impl CopyWriter<'_> {
     fn write(&mut self, clear: &[u8], redacted: Option<Vec<u8>>) -> io::Result<()> {
         let Some(redacted) = redacted.filter(|redacted| redacted != clear) else {
             return self.out.write_all(clear);
@@ -190,14 +193,6 @@ fn in_parts(
 struct Utf16<'a> {
     out: &'a mut dyn Write,
     big_endian: bool,
-}
-
-impl<'a> Utf16<'a> {
-    fn new(out: &'a mut dyn Write, big_endian: bool) -> io::Result<Self> {
-        let mut wide = Self { out, big_endian };
-        wide.write_all("\u{feff}".as_bytes())?;
-        Ok(wide)
-    }
 }
 
 impl Write for Utf16<'_> {

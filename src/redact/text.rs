@@ -1,13 +1,11 @@
-//! Free text, and the encodings that hide inside it.
+//! Free text, and the encoded data inside it.
 
-use super::find::{self, Author, Finding};
-use super::memo::{Outcome, Place};
-use super::{Redactor, Secrecy};
+use super::cache::{Redaction, TextKind};
+use super::find::{self, Author, SpanKind};
+use super::{MAX_DEPTH, Redactor, Secrecy};
 use mco::data_url::{self, DataUrl};
 use mco::masks;
 
-/// Encodings inside each other that are opened. Anything deeper is replaced unread.
-pub const DEPTH: usize = 12;
 /// `-----BEGIN` in base64.
 const ENCODED_PEM: &str = "LS0tLS1CRUdJT";
 
@@ -28,7 +26,7 @@ impl Redactor {
         self.string(&text, Author::Machine, 0).unwrap_or(text)
     }
 
-    /// A string of an object without its secrets, or nothing if it has none.
+    /// A string of an object without its secrets, or None if it has none.
     pub(super) fn string(&self, text: &str, author: Author, depth: usize) -> Option<String> {
         if text.len() < 6 {
             return None;
@@ -36,7 +34,7 @@ impl Redactor {
         let redacted = if DataUrl::parse(text).is_some_and(|url| !url.header.contains(' ')) {
             self.loose_data_url(text, author, depth)
         } else if let Some(pem) = decoded_pem(text) {
-            // The operator decodes it into a file, which has to come out the same.
+            // The operator decodes it into a file, which must be redacted in the same way.
             let redacted = self.bytes(&pem, author, depth + 1);
             redacted.map(|pem| data_url::to_base64(&pem).into_bytes())
         } else {
@@ -45,18 +43,18 @@ impl Redactor {
         redacted.map(into_text)
     }
 
-    /// Like `string`, for a text that is read as if `lead` stood before it.
+    /// Like `string`, but the text is read as if it came after `lead`.
     pub(super) fn string_after(&self, lead: &str, text: &str, depth: usize) -> Option<Vec<u8>> {
         let line = self.string(&format!("{lead}{text}"), Author::Machine, depth)?;
         Some(line.strip_prefix(lead).unwrap_or(&line).into())
     }
 
-    /// `clear` without its secrets, or nothing if it has none.
+    /// `clear` without its secrets, or None if it has none.
     pub(super) fn bytes(&self, clear: &[u8], author: Author, depth: usize) -> Option<Vec<u8>> {
-        if depth > DEPTH {
+        if depth > MAX_DEPTH {
             return Some(self.digest(clear).into_bytes());
         }
-        self.remembered(Place::Text(author), clear, || {
+        self.cached(TextKind::Text(author), clear, || {
             self.embedded_documents(clear, author, depth)
                 .unwrap_or_else(|| self.scanned(clear, author, depth))
         })
@@ -66,46 +64,48 @@ impl Redactor {
         self.bytes(clear, author, depth).is_some()
     }
 
-    /// Text that is taken as nothing but text.
-    pub(super) fn scanned(&self, clear: &[u8], author: Author, depth: usize) -> Outcome {
-        let findings = find::secrets(self, clear, author, depth);
-        if findings.places.is_empty() && !findings.has_encodings {
-            return Outcome::Plain;
+    /// Scans text without parsing it.
+    pub(super) fn scanned(&self, clear: &[u8], author: Author, depth: usize) -> Redaction {
+        let scan = find::secrets(self, clear, author, depth);
+        if scan.spans.is_empty() && !scan.has_encodings {
+            return Redaction::Plain;
         }
         let (mut result, mut done) = (Vec::new(), 0);
-        for (place, finding) in findings.places {
-            let found = &clear[place.clone()];
-            let replacement = match finding {
-                // Offsets in binary data must hold.
-                Finding::Secret if author == Author::Nobody => Some(vec![b'*'; found.len()]),
-                Finding::Secret => Some(self.stand_in(found)),
-                Finding::DataUrl if author == Author::Nobody => {
+        for (span, kind) in scan.spans {
+            let found = &clear[span.clone()];
+            let replacement = match kind {
+                // Offsets in binary data must not change.
+                SpanKind::Secret if author == Author::Binary => Some(vec![b'*'; found.len()]),
+                SpanKind::Secret => Some(self.marker(found)),
+                SpanKind::DataUrl if author == Author::Binary => {
                     let holds_secret = self
                         .loose_data_url(&String::from_utf8_lossy(found), Author::Machine, depth)
                         .is_some();
                     holds_secret.then(|| vec![b'*'; found.len()])
                 }
-                Finding::DataUrl => {
+                SpanKind::DataUrl => {
                     self.loose_data_url(&String::from_utf8_lossy(found), author, depth)
                 }
             };
             if let Some(replacement) = replacement.filter(|replacement| replacement != found) {
-                result.extend_from_slice(&clear[done..place.start]);
+                result.extend_from_slice(&clear[done..span.start]);
                 result.extend(replacement);
-                done = place.end;
+                done = span.end;
             }
         }
         if done == 0 {
-            return Outcome::Unchanged;
+            return Redaction::Unchanged;
         }
         result.extend_from_slice(&clear[done..]);
-        Outcome::Changed(result)
+        Redaction::Changed(result)
     }
 
-    /// A data URL of which it is not known which file it holds.
+    /// A data URL whose file's path is not known.
     fn loose_data_url(&self, raw: &str, author: Author, depth: usize) -> Option<Vec<u8>> {
-        self.remembered(Place::DataUrl(author), raw.as_bytes(), || {
-            Outcome::of(self.data_url(raw, |bytes| self.bytes(bytes, author.of_data(), depth + 1)))
+        self.cached(TextKind::DataUrl(author), raw.as_bytes(), || {
+            Redaction::of(
+                self.data_url(raw, |bytes| self.bytes(bytes, author.of_data(), depth + 1)),
+            )
         })
     }
 
@@ -138,22 +138,17 @@ impl Redactor {
         if encode(&url, &clear) == raw {
             return Some(encode(&url, &redacted).into_bytes());
         }
-        // Our encoder spells it differently, so two spellings of one text would become equal. A digest keeps them apart.
+        // Our encoder writes it differently, so two encodings of one text would become equal. A digest keeps them apart.
         let (media_type, base64) = url
             .header
             .strip_suffix(";base64")
             .map_or((url.header, ""), |rest| (rest, ";base64"));
         let header = format!("{media_type};was={}{base64}", self.digest(raw.as_bytes()));
-        Some(
-            encode(
-                &DataUrl {
-                    header: &header,
-                    payload: "",
-                },
-                &redacted,
-            )
-            .into_bytes(),
-        )
+        let url = DataUrl {
+            header: &header,
+            payload: "",
+        };
+        Some(encode(&url, &redacted).into_bytes())
     }
 }
 
@@ -170,7 +165,7 @@ fn opened(url: &DataUrl) -> Result<(Vec<u8>, bool), String> {
     }
 }
 
-/// The text of a field such as `additionalTrustBundle`, which holds PEM in base64.
+/// The text of a field such as `additionalTrustBundle`, which is PEM in base64.
 fn decoded_pem(text: &str) -> Option<Vec<u8>> {
     // A bundle may start with a comment or a blank line.
     let may_be_pem =

@@ -30,7 +30,7 @@ pub(super) fn has_other_uses(name: &[u8]) -> bool {
             "token prevtoken nexttoken lasttoken cookie pass pw pwd auth",
         )
     };
-    let is_telling = |word: &&[u8]| {
+    let suggests_secret = |word: &&[u8]| {
         is_among(
             word,
             "api auth access bearer secret admin root db user proxy vault registry",
@@ -38,7 +38,9 @@ pub(super) fn has_other_uses(name: &[u8]) -> bool {
     };
     let is_constant = !name.iter().any(u8::is_ascii_lowercase) && !is_among(name, "auth pwd");
     match words.split_last() {
-        Some((last, before)) => is_common(last) && !is_constant && !before.iter().any(is_telling),
+        Some((last, before)) => {
+            is_common(last) && !is_constant && !before.iter().any(suggests_secret)
+        }
         None => false,
     }
 }
@@ -65,12 +67,12 @@ fn is_expression(value: &[u8]) -> bool {
         || (has_variable && !values::is_much_like_a_password(value))
 }
 
-/// `password` in `user:password@host`, `refresh_token` and `getent passwd` speak of a secret, and are none.
+/// `password` in `user:password@host`, `refresh_token` and `getent passwd` mention a secret, but are not secrets.
 fn is_about_a_secret(value: &[u8]) -> bool {
-    let telling = "password passwd pass pw pwd secret token key authorization";
+    let secret_words = "password passwd pass pw pwd secret token key authorization";
     names::words(value)
         .iter()
-        .any(|word| is_among(word, telling))
+        .any(|word| is_among(word, secret_words))
         && !value.iter().any(u8::is_ascii_digit)
 }
 
@@ -92,15 +94,15 @@ fn digits(value: &[u8]) -> usize {
     value.iter().filter(|byte| byte.is_ascii_digit()).count()
 }
 
-/// It can hardly be a word of a sentence, as `Set-Cookie2` and `RFC8628.` can.
-fn stands_out(value: &[u8]) -> bool {
+/// It is unlikely to be a word of a sentence. `Set-Cookie2` and `RFC8628.` are such words.
+fn is_unlike_prose(value: &[u8]) -> bool {
     let is_term = value.ends_with(b".") || (digits(value) < 2 && value.contains(&b'-'));
     values::is_uuid(value) || is_random(value) || (is_strong(value) && !is_term)
 }
 
-/// Where in a line of code something stands.
+/// Where something is in a line of code.
 #[derive(PartialEq)]
-enum Spot {
+enum CodeContext {
     /// It is all of a string.
     Literal,
     InString,
@@ -111,7 +113,7 @@ enum Spot {
 }
 
 impl Scan<'_> {
-    fn spot(&self, range: &Range<usize>) -> Spot {
+    fn context(&self, range: &Range<usize>) -> CodeContext {
         let mut quote = None;
         let before = self.line_before(range.start);
         for (at, &byte) in before.iter().enumerate() {
@@ -121,7 +123,7 @@ impl Scan<'_> {
                 Some(open) if open == byte => quote = None,
                 None if is_quote(byte) => quote = Some(byte),
                 None if starts_comment && (at == 0 || is_blank(before[at - 1])) => {
-                    return Spot::InComment;
+                    return CodeContext::InComment;
                 }
                 _ => {}
             }
@@ -133,13 +135,13 @@ impl Scan<'_> {
             [b'+' | b'.' | b',', b' ', ..]
         );
         if is_between_quotes && !joins_strings {
-            Spot::Literal
+            CodeContext::Literal
         } else if quote.is_some() {
-            Spot::InString
+            CodeContext::InString
         } else if self.triple_quotes.partition_point(|at| *at < range.start) % 2 == 1 {
-            Spot::InLongString
+            CodeContext::InLongString
         } else {
-            Spot::Bare
+            CodeContext::Bare
         }
     }
 
@@ -152,7 +154,7 @@ impl Scan<'_> {
         ) && !lead.ends_with(b"==")
     }
 
-    /// Whether what stands in a secret's place is a part of the program instead.
+    /// Whether the text where a secret could be is a part of the program instead.
     pub(super) fn is_code_in_place_of_a_secret(&self, range: &Range<usize>) -> bool {
         if !self.author.is_code() {
             return false;
@@ -160,24 +162,24 @@ impl Scan<'_> {
         let value = &self.text[range.clone()];
         let is_one_value =
             !is_expression(value) && !value.iter().any(|byte| b" \n\"'()\\".contains(byte));
-        let is_secret = match self.spot(range) {
-            Spot::Literal => self.is_secret_literal(range),
-            Spot::Bare if self.author == Author::Script && !is_one_value => {
+        let is_secret = match self.context(range) {
+            CodeContext::Literal => self.is_secret_literal(range),
+            CodeContext::Bare if self.author == Author::Script && !is_one_value => {
                 self.is_setting_in_script(range)
             }
             _ if !is_one_value => false,
-            Spot::InComment => stands_out(value),
-            Spot::Bare if self.author == Author::Script => {
+            CodeContext::InComment => is_unlike_prose(value),
+            CodeContext::Bare if self.author == Author::Script => {
                 !(is_about_a_secret(value) && self.follows_flag(range))
             }
-            Spot::Bare => {
+            CodeContext::Bare => {
                 !self.is_name_in_program(range)
                     && digits(value) >= 2
                     && (is_strong(value) || values::is_uuid(value))
             }
-            spot => {
-                stands_out(value)
-                    || (!is_about_a_secret(value) && self.is_set_in_string(range, spot))
+            context => {
+                is_unlike_prose(value)
+                    || (!is_about_a_secret(value) && self.is_set_in_string(range, context))
             }
         };
         !is_secret
@@ -218,7 +220,7 @@ impl Scan<'_> {
     }
 
     /// Whether a plain word in a string is the value of a setting, a flag, a header or a URL, and not a part of a message.
-    fn is_set_in_string(&self, range: &Range<usize>, spot: Spot) -> bool {
+    fn is_set_in_string(&self, range: &Range<usize>, context: CodeContext) -> bool {
         let lead = self.line_before(range.start).trim_ascii_end();
         let is_header =
             lead.ends_with(b":") && (contains(lead, " -H ") || contains(lead, "--header"));
@@ -230,7 +232,7 @@ impl Scan<'_> {
             || lead.ends_with(b"=")
             || is_header
             || is_login
-            || (spot == Spot::InString && self.follows_flag(range))
+            || (context == CodeContext::InString && self.follows_flag(range))
     }
 
     /// Whether `range` is the name of a variable or the like, though a secret elsewhere may be spelled the same.
@@ -241,7 +243,7 @@ impl Scan<'_> {
             && value
                 .iter()
                 .all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte))
-            && self.spot(range) == Spot::Bare
+            && self.context(range) == CodeContext::Bare
     }
 
     /// Whether what looks random is a name, a pattern or a list of flags.
@@ -252,13 +254,13 @@ impl Scan<'_> {
         let value = &self.text[range.clone()];
         let has_sigil = b"$%@&-:[<\\".contains(&self.byte_before(range.start));
         let is_long = self.author == Author::Script || value.len() >= 16;
-        let is_data = match self.spot(range) {
-            Spot::Literal => {
+        let is_data = match self.context(range) {
+            CodeContext::Literal => {
                 is_long
                     || self.is_assigned_literal(range.start)
                     || !value.iter().all(u8::is_ascii_alphanumeric)
             }
-            Spot::Bare if self.author == Author::Program => false,
+            CodeContext::Bare if self.author == Author::Program => false,
             _ => is_long && !has_sigil && !value.iter().any(|byte| b"$_".contains(byte)),
         };
         let is_format = ["getopt", "pack(", "unpack", "struct."]

@@ -14,15 +14,15 @@ enum Takes {
     WithUser(&'static str),
     /// Only joined to the flag, since the flag alone asks for the password.
     Joined(&'static str),
-    /// The last word, if one of these stands before it.
+    /// The last word, if one of these comes before it.
     Last(&'static str),
-    /// The word that stands so many places after one of these.
+    /// The word at this distance after one of these.
     Later(&'static str, usize),
-    /// The word at this place, from 1.
+    /// The word at this position, from 1.
     At(usize),
 }
 
-/// Programs by how their names start. `login` stands for `podman login`, `oc login` and the rest.
+/// Programs by how their names start. `login` covers `podman login`, `oc login` and the rest.
 const PROGRAMS: &[(&str, Takes)] = &[
     ("curl", Takes::WithUser("-u -U --user --proxy-user")),
     ("lftp", Takes::WithUser("-u")),
@@ -102,16 +102,16 @@ fn is_flag_among(word: &[u8], flags: &str) -> bool {
 }
 
 impl Scan<'_> {
-    pub(super) fn command(&mut self, cue: Range<usize>) {
-        let name_end = self.skip_within(cue.end, 24, is_name_byte);
-        if is_name_byte(self.byte_before(cue.start)) || !is_blank(self.byte(name_end)) {
+    pub(super) fn command(&mut self, keyword: Range<usize>) {
+        let name_end = self.skip_within(keyword.end, 24, is_name_byte);
+        if is_name_byte(self.byte_before(keyword.start)) || !is_blank(self.byte(name_end)) {
             return;
         }
         let words = self.arguments(name_end);
         for (name, takes) in PROGRAMS {
             if !name
                 .as_bytes()
-                .eq_ignore_ascii_case(&self.text[cue.clone()])
+                .eq_ignore_ascii_case(&self.text[keyword.clone()])
             {
                 continue;
             }
@@ -131,6 +131,9 @@ impl Scan<'_> {
     }
 
     fn taken(&self, takes: &Takes, words: &[Range<usize>]) -> Vec<Range<usize>> {
+        let one = |word: Option<&Range<usize>>| {
+            Vec::from_iter(word.map(|word| self.unquoted(word.clone())))
+        };
         match takes {
             Takes::After(flags) => self.values_of(flags, words, true),
             Takes::Joined(flags) => self.values_of(flags, words, false),
@@ -140,32 +143,22 @@ impl Scan<'_> {
                     .filter_map(|pair| self.after_user(pair, b":%,"))
                     .collect()
             }
-            Takes::Later(marks, places) => {
+            Takes::Later(marks, distance) => {
                 let mark = words
                     .iter()
                     .position(|word| is_flag_among(&self.text[word.clone()], marks));
-                let word = mark.and_then(|mark| words.get(mark + places));
-                word.map(|word| self.unquoted(word.clone()))
-                    .into_iter()
-                    .collect()
+                one(mark.and_then(|mark| words.get(mark + distance)))
             }
-            Takes::At(place) => words
-                .get(place - 1)
-                .map(|word| self.unquoted(word.clone()))
-                .into_iter()
-                .collect(),
+            Takes::At(position) => one(words.get(position - 1)),
             Takes::Last(flags) => {
                 let applies = flags.is_empty()
                     || words
                         .iter()
                         .any(|word| is_flag_among(&self.text[word.clone()], flags));
-                let last = words.last().filter(|last| {
+                one(words.last().filter(|last| {
                     let word = &self.text[(*last).clone()];
                     applies && !word.starts_with(b"-") && !is_among(word, flags)
-                });
-                last.map(|last| self.unquoted(last.clone()))
-                    .into_iter()
-                    .collect()
+                }))
             }
         }
     }
@@ -225,7 +218,7 @@ impl Scan<'_> {
         word
     }
 
-    /// The words of a command from `at` on, as a shell parts them, with their quotes.
+    /// The words of a command from `at` on, as a shell splits them, with their quotes.
     pub(super) fn arguments(&self, mut at: usize) -> Vec<Range<usize>> {
         let limit = self.text.len().min(at + LONGEST_COMMAND);
         let mut words = Vec::new();
@@ -271,7 +264,7 @@ impl Scan<'_> {
         limit
     }
 
-    /// `-p` and `-w` of any other program, if what follows can hardly be anything but a password.
+    /// `-p` and `-w` of any other program, if what follows is very likely a password.
     pub(super) fn short_flag(&mut self, at: usize) {
         let word = self.unquoted(at..self.word_end(at, self.text.len().min(at + 128)));
         let value = &self.text[word.clone()];

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Finding, Scan};
-use crate::redact::text::DEPTH;
+use super::{Scan, SpanKind};
+use crate::redact::MAX_DEPTH;
 
-/// The byte that the escape at the start of `text` stands for, and the escape's length.
+/// The byte that the escape at the start of `text` encodes, and the length of the escape.
 fn escape(text: &[u8]) -> Option<(u8, usize)> {
     let printable = |digits: [u8; 2], length| {
         let mut byte = [0];
@@ -64,28 +64,28 @@ impl Offsets<'_> {
 
 impl Scan<'_> {
     pub(super) fn escaped_line(&mut self, range: Range<usize>) {
-        if self.depth >= DEPTH {
+        if self.depth >= MAX_DEPTH {
             return self.hide(range);
         }
         let line = &self.text[range.clone()];
         let plain = unescape(line);
         let mut inner = Scan::new(self.redactor, &plain, self.author, self.depth + 1);
         inner.unescaped = true;
-        let findings = inner.run();
-        self.has_encodings |= findings.has_encodings;
+        let scan = inner.run();
+        self.has_encodings |= scan.has_encodings;
         let mut offsets = Offsets {
             line,
             written: 0,
             plain: 0,
         };
-        for (place, finding) in findings.places {
-            if finding == Finding::Secret
+        for (span, kind) in scan.spans {
+            if kind == SpanKind::Secret
                 || self
                     .redactor
-                    .holds_secret(&plain[place.clone()], self.author, self.depth + 1)
+                    .holds_secret(&plain[span.clone()], self.author, self.depth + 1)
             {
-                let start = range.start + offsets.written(place.start);
-                self.hide(start..range.start + offsets.written(place.end));
+                let start = range.start + offsets.written(span.start);
+                self.hide(start..range.start + offsets.written(span.end));
             }
         }
     }

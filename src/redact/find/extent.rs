@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::names::Promise;
-use super::settings::{GLANCE, Name};
+use super::names::NameHint;
+use super::settings::{Name, PEEK};
 use super::{Author, Scan, is_line_end, is_name_byte};
 
 impl Scan<'_> {
-    /// From the quote at `at` to its partner, or to the end of the line.
+    /// From the quote at `at` to its closing quote, or to the end of the line.
     pub(super) fn inside_quotes(&self, at: usize) -> Range<usize> {
         let quote = self.byte(at);
         let mut end = at + 1;
@@ -34,8 +34,8 @@ impl Scan<'_> {
             }
             return at..end;
         }
-        if name.promise == Promise::Maybe {
-            return self.bare_word(at, GLANCE);
+        if name.hint == NameHint::Maybe {
+            return self.bare_word(at, PEEK);
         }
         let is_assignment = self.author == Author::Script && self.byte_before(at) == b'=';
         if !name.starts_line || name.is_flag() || is_assignment {

@@ -59,7 +59,7 @@ impl Scan<'_> {
         }
     }
 
-    /// The fields below `name`, if it stands in the head of a table such as `host,user,password`.
+    /// The fields below `name`, if it is in the header of a table such as `host,user,password`.
     pub(super) fn column(&mut self, name: Range<usize>) {
         let Some(separator) = [self.byte_before(name.start), self.byte(name.end)]
             .into_iter()

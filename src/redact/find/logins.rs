@@ -1,10 +1,10 @@
-//! A password that only the user's name beside it gives away: `--user me:…`, and `-u me -p …`.
+//! A password that is recognised only by the user name next to it: `--user me:…`, and `-u me -p …`.
 
 use std::ops::Range;
 
 use super::{Scan, contains, is_among, is_blank, is_name_byte, is_quote, values};
 
-pub const CUES: [&str; 4] = ["user", "login", " -u ", " -a "];
+pub const KEYWORDS: [&str; 4] = ["user", "login", " -u ", " -a "];
 /// Programs for which `-u`, `-p` and `a:b` mean units, priorities, ports and groups.
 const OTHER_MEANINGS: [&str; 7] = [
     "journalctl",
@@ -23,13 +23,9 @@ impl Scan<'_> {
     }
 
     /// `--user me:…`, `login=me:…` and `user=me%…`.
-    pub(super) fn login(&mut self, cue: Range<usize>) {
-        let name_end = cue.end
-            + if self.rest(cue.end).starts_with(b"name") {
-                4
-            } else {
-                0
-            };
+    pub(super) fn login(&mut self, keyword: Range<usize>) {
+        let has_name = self.rest(keyword.end).starts_with(b"name");
+        let name_end = keyword.end + if has_name { 4 } else { 0 };
         let user = self.skip_within(name_end, 8, |byte| {
             is_blank(byte) || is_quote(byte) || b":=".contains(&byte)
         });

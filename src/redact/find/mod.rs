@@ -1,7 +1,7 @@
-//! Where the secrets in a text are. Each file here knows one way in which a secret shows itself.
+//! Finds the secrets in a text. Each file here has the rules for one kind of secret.
 //!
-//! One search for cue words wakes the rules that go by place, and one walk over the words judges them by look.
-//! Every rule reads a bounded stretch or consumes what it reads, so the time is linear in the text.
+//! One search for keywords starts the rules that depend on context. One pass over the words finds the random ones.
+//! Every rule reads a limited length or consumes what it reads, so the time is linear in the text.
 
 mod author;
 mod code;
@@ -10,12 +10,12 @@ mod escapes;
 mod extent;
 mod groups;
 mod logins;
-mod look;
 pub mod names;
 mod pairs;
 mod passwords;
 mod piped;
 mod public;
+mod random_words;
 mod randomness;
 mod sentences;
 mod settings;
@@ -30,28 +30,28 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 pub use author::Author;
-pub use look::is_unexplained_hex;
 pub use pairs::{is_name_label, is_value_label};
 pub use public::is_identifier_name;
+pub use random_words::is_unexplained_hex;
 
 use super::Redactor;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Finding {
+pub enum SpanKind {
     Secret,
     /// To be opened, and redacted inside.
     DataUrl,
 }
 
-pub struct Findings {
-    /// In order, and apart from each other.
-    pub places: Vec<(Range<usize>, Finding)>,
-    /// The text holds base64 or a data URL, so a plain search of it does not see everything.
+pub struct ScanResult {
+    /// Sorted, without overlaps.
+    pub spans: Vec<(Range<usize>, SpanKind)>,
+    /// The text contains base64 or a data URL, so a plain search does not see everything.
     pub has_encodings: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Cue {
+enum Keyword {
     Name,
     At,
     Dollar,
@@ -70,59 +70,57 @@ enum Cue {
     UnitInput,
 }
 
-static CUES: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
-    let mut cues = vec![
-        ("@", Cue::At),
-        ("$", Cue::Dollar),
-        ("-----BEGIN ", Cue::Armor),
-        ("data:", Cue::DataUrl),
-        (" -p ", Cue::ShortFlag),
-        (" -w ", Cue::ShortFlag),
-        ("admin:", Cue::Admin),
-        ("hook", Cue::Hook),
-        ("StandardInputText=", Cue::UnitInput),
+static KEYWORDS: LazyLock<(AhoCorasick, Vec<Keyword>)> = LazyLock::new(|| {
+    let mut keywords = vec![
+        ("@", Keyword::At),
+        ("$", Keyword::Dollar),
+        ("-----BEGIN ", Keyword::Armor),
+        ("data:", Keyword::DataUrl),
+        (" -p ", Keyword::ShortFlag),
+        (" -w ", Keyword::ShortFlag),
+        ("admin:", Keyword::Admin),
+        ("hook", Keyword::Hook),
+        ("StandardInputText=", Keyword::UnitInput),
     ];
-    cues.extend(names::CUES.map(|word| (word, Cue::Name)));
-    cues.extend(shapes::TOKEN_PREFIXES.map(|word| (word, Cue::TokenPrefix)));
-    cues.extend(commands::programs().map(|word| (word, Cue::Program)));
-    cues.extend(piped::READERS.map(|word| (word, Cue::Reader)));
-    cues.extend(tables::KEY_TYPES.map(|word| (word, Cue::KeyType)));
-    cues.extend(tables::DATABASE_PORTS.map(|word| (word, Cue::DatabasePort)));
-    cues.extend(tables::SERVER_PORTS.map(|word| (word, Cue::ServerPort)));
-    cues.extend(logins::CUES.map(|word| (word, Cue::User)));
+    keywords.extend(names::KEYWORDS.map(|word| (word, Keyword::Name)));
+    keywords.extend(shapes::TOKEN_PREFIXES.map(|word| (word, Keyword::TokenPrefix)));
+    keywords.extend(commands::programs().map(|word| (word, Keyword::Program)));
+    keywords.extend(piped::READERS.map(|word| (word, Keyword::Reader)));
+    keywords.extend(tables::KEY_TYPES.map(|word| (word, Keyword::KeyType)));
+    keywords.extend(tables::DATABASE_PORTS.map(|word| (word, Keyword::DatabasePort)));
+    keywords.extend(tables::SERVER_PORTS.map(|word| (word, Keyword::ServerPort)));
+    keywords.extend(logins::KEYWORDS.map(|word| (word, Keyword::User)));
     let search = AhoCorasick::builder()
         .ascii_case_insensitive(true)
         .kind(Some(AhoCorasickKind::DFA))
-        .build(cues.iter().map(|(word, _)| word))
+        .build(keywords.iter().map(|(word, _)| word))
         .expect("the built-in words are few");
-    (search, cues.into_iter().map(|(_, cue)| cue).collect())
+    (
+        search,
+        keywords.into_iter().map(|(_, keyword)| keyword).collect(),
+    )
 });
-
-/// Builds the search for cues. If that is left to the first scan, all other threads wait for it.
-pub fn warm_up() {
-    LazyLock::force(&CUES);
-}
 
 struct Scan<'a> {
     redactor: &'a Redactor,
     text: &'a [u8],
     author: Author,
-    /// How many encodings lie around this text.
+    /// How many encodings are around this text.
     depth: usize,
     /// The text is a line without its escapes, in which a quote may end the string that held it.
     unescaped: bool,
-    places: Vec<(Range<usize>, Finding)>,
-    /// How many of the first `places` the cues have found. These are in order.
-    cued: usize,
-    /// Data URLs and PEM blocks, in order. The other rules do not look into them.
+    spans: Vec<(Range<usize>, SpanKind)>,
+    /// How many of the first `spans` were found by keywords. These are sorted.
+    by_keyword: usize,
+    /// Data URLs and PEM blocks, sorted. The other rules skip them.
     blocks: Vec<Range<usize>>,
-    /// Cues before this offset lie in something that has been dealt with.
+    /// Keywords before this offset are inside something that is already handled.
     done: usize,
     triple_quotes: Vec<usize>,
     has_encodings: bool,
 }
 
-pub fn secrets(redactor: &Redactor, text: &[u8], author: Author, depth: usize) -> Findings {
+pub fn secrets(redactor: &Redactor, text: &[u8], author: Author, depth: usize) -> ScanResult {
     Scan::new(redactor, text, author, depth).run()
 }
 
@@ -134,8 +132,8 @@ impl<'a> Scan<'a> {
             author,
             depth,
             unescaped: false,
-            places: Vec::new(),
-            cued: 0,
+            spans: Vec::new(),
+            by_keyword: 0,
             blocks: Vec::new(),
             done: 0,
             triple_quotes: code::triple_quotes(text, author),
@@ -143,48 +141,48 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn run(mut self) -> Findings {
-        self.follow_cues();
-        self.places = merged(std::mem::take(&mut self.places));
-        self.cued = self.places.len();
+    fn run(mut self) -> ScanResult {
+        self.follow_keywords();
+        self.spans = merged(std::mem::take(&mut self.spans));
+        self.by_keyword = self.spans.len();
         let mut start = 0;
         let end = self.text.len()..self.text.len();
         for block in std::mem::take(&mut self.blocks).into_iter().chain([end]) {
             self.between_blocks(start..block.start);
             start = block.end;
         }
-        Findings {
-            places: merged(self.places),
+        ScanResult {
+            spans: merged(self.spans),
             has_encodings: self.has_encodings,
         }
     }
 
-    fn follow_cues(&mut self) {
-        let (search, cues) = &*CUES;
+    fn follow_keywords(&mut self) {
+        let (search, keywords) = &*KEYWORDS;
         let mut name_end = 0;
         for hit in search.find_overlapping_iter(self.text) {
             let at = hit.start();
             if at < self.done {
                 continue;
             }
-            match cues[hit.pattern()] {
-                Cue::Name if at < name_end => {}
-                Cue::Name => name_end = self.setting(at),
-                Cue::At => self.credentials_before(at),
-                Cue::Dollar => self.password_hash(at),
-                Cue::Armor => self.armor(hit.range()),
-                Cue::DataUrl => self.data_url(at),
-                Cue::TokenPrefix => self.prefixed_token(hit.range()),
-                Cue::Program => self.command(hit.range()),
-                Cue::ShortFlag => self.short_flag(hit.end()),
-                Cue::Reader => self.reader(hit.range()),
-                Cue::KeyType => self.numbered_key(hit.range()),
-                Cue::Admin => self.user_and_password(at),
-                Cue::Hook => self.webhook(at),
-                Cue::UnitInput => self.unit_input(hit.range()),
-                Cue::User => self.login(hit.range()),
-                Cue::ServerPort => self.server_login(hit.range()),
-                Cue::DatabasePort => self.database_login(hit.range()),
+            match keywords[hit.pattern()] {
+                Keyword::Name if at < name_end => {}
+                Keyword::Name => name_end = self.setting(at),
+                Keyword::At => self.credentials_before(at),
+                Keyword::Dollar => self.password_hash(at),
+                Keyword::Armor => self.armor(hit.range()),
+                Keyword::DataUrl => self.data_url(at),
+                Keyword::TokenPrefix => self.prefixed_token(hit.range()),
+                Keyword::Program => self.command(hit.range()),
+                Keyword::ShortFlag => self.short_flag(hit.end()),
+                Keyword::Reader => self.reader(hit.range()),
+                Keyword::KeyType => self.numbered_key(hit.range()),
+                Keyword::Admin => self.user_and_password(at),
+                Keyword::Hook => self.webhook(at),
+                Keyword::UnitInput => self.unit_input(hit.range()),
+                Keyword::User => self.login(hit.range()),
+                Keyword::ServerPort => self.server_login(hit.range()),
+                Keyword::DatabasePort => self.database_login(hit.range()),
             }
         }
     }
@@ -196,7 +194,7 @@ impl<'a> Scan<'a> {
                 self.hide(known);
             }
         }
-        if self.author == Author::Nobody {
+        if self.author == Author::Binary {
             return;
         }
         let mut start = range.start;
@@ -208,7 +206,7 @@ impl<'a> Scan<'a> {
         self.words(start..range.end);
     }
 
-    /// Something that its place or shape shows to be secret. It is then looked for everywhere else too.
+    /// Hides a secret that its context or shape identifies. It is then searched for everywhere else too.
     fn secret(&mut self, range: Range<usize>) {
         self.redactor.learn(&self.text[range.clone()]);
         self.hide(range);
@@ -227,16 +225,17 @@ impl<'a> Scan<'a> {
 
     fn hide(&mut self, range: Range<usize>) {
         if !range.is_empty() {
-            self.places.push((range, Finding::Secret));
+            self.spans.push((range, SpanKind::Secret));
         }
     }
 
-    /// Whether a cue has already shown which part of `range` is secret.
+    /// Whether a keyword has already shown which part of `range` is secret.
     fn is_explained(&self, range: Range<usize>) -> bool {
-        let cued = &self.places[..self.cued];
-        let next = cued.partition_point(|(place, _)| place.end <= range.start);
-        cued.get(next)
-            .is_some_and(|(place, _)| place.start < range.end)
+        let by_keyword = &self.spans[..self.by_keyword];
+        let next = by_keyword.partition_point(|(span, _)| span.end <= range.start);
+        by_keyword
+            .get(next)
+            .is_some_and(|(span, _)| span.start < range.end)
     }
 
     fn block(&mut self, range: Range<usize>) {
@@ -298,7 +297,7 @@ impl<'a> Scan<'a> {
         pieces
     }
 
-    /// What stands before `at` on its line, as far back as any rule cares.
+    /// The text before `at` on its line, up to 256 bytes.
     fn line_before(&self, at: usize) -> &'a [u8] {
         let near = &self.text[at.saturating_sub(256)..at];
         &near[memchr::memrchr2(b'\n', 0, near).map_or(0, |end| end + 1)..]
@@ -330,7 +329,7 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
-/// The rests of a list of words parted by spaces, from each word that starts with `first`.
+/// In a list of words separated by spaces: the rest of the list from each word that starts with `first`.
 fn words_from(list: &str, first: u8) -> impl Iterator<Item = &[u8]> {
     let list = list.as_bytes();
     let starts = memchr::memchr_iter(first, list).filter(|at| *at == 0 || list[at - 1] == b' ');
@@ -338,7 +337,7 @@ fn words_from(list: &str, first: u8) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Whether `word`, in any case, is in a list of lower-case words.
-fn is_among(word: &[u8], list: &str) -> bool {
+pub fn is_among(word: &[u8], list: &str) -> bool {
     let Some(first) = word.first() else {
         return false;
     };
@@ -359,17 +358,17 @@ fn contains(text: &[u8], part: &str) -> bool {
     memchr::memmem::find(text, part.as_bytes()).is_some()
 }
 
-/// Places that overlap become one secret.
-fn merged(mut places: Vec<(Range<usize>, Finding)>) -> Vec<(Range<usize>, Finding)> {
-    places.sort_by_key(|(range, _)| range.start);
-    let mut merged: Vec<(Range<usize>, Finding)> = Vec::new();
-    for (range, finding) in places {
+/// Spans that overlap become one secret.
+fn merged(mut spans: Vec<(Range<usize>, SpanKind)>) -> Vec<(Range<usize>, SpanKind)> {
+    spans.sort_by_key(|(range, _)| range.start);
+    let mut merged: Vec<(Range<usize>, SpanKind)> = Vec::new();
+    for (range, kind) in spans {
         match merged.last_mut() {
             Some((last, kind)) if range.start < last.end => {
                 last.end = last.end.max(range.end);
-                *kind = Finding::Secret;
+                *kind = SpanKind::Secret;
             }
-            _ => merged.push((range, finding)),
+            _ => merged.push((range, kind)),
         }
     }
     merged

@@ -1,9 +1,9 @@
-//! Which names of settings, variables and flags promise a secret.
+//! Which names of settings, variables and flags suggest a secret.
 
 use super::{is_among, values};
 
-/// Every such name holds one of these.
-pub const CUES: [&str; 24] = [
+/// Every such name contains one of these.
+pub const KEYWORDS: [&str; 24] = [
     "pass",
     "pw",
     "secret",
@@ -31,7 +31,7 @@ pub const CUES: [&str; 24] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Promise {
+pub enum NameHint {
     /// Any value is secret.
     Sure,
     /// The name has harmless uses too, so the value has to look like a password.
@@ -41,7 +41,7 @@ pub enum Promise {
 /// Last words that say only which secret it is, or how it is written.
 const QUALIFIERS: &str = "in out hash hashed data value raw base b enc encoded encrypted crypted string str \
     text plain plaintext clear hex new old default prod production dev test val word content contents primary secondary";
-/// After `password`, these make the name one of something else.
+/// After `password`, these words show that the value is something else.
 const ABOUT: &str = "file files filename path dir name names ref url uri length len min max age days \
     authentication auth type method mode policy prompt command cmd stdin fd env flags required enabled \
     algorithm encryption expiry expire expires timeout retries attempts field key secret provider \
@@ -104,25 +104,25 @@ fn is_password(word: &[u8]) -> bool {
 }
 
 /// `tlspskvalue` as `tlspsk` and `value`.
-fn parted(word: &[u8]) -> Option<[&[u8]; 2]> {
+fn split_joined(word: &[u8]) -> Option<[&[u8]; 2]> {
     (3..word.len().saturating_sub(1)).find_map(|at| {
         let (head, tail) = word.split_at(at);
-        let is_parted = STEMS.iter().any(|stem| ends_with_any(head, stem))
+        let is_joined = STEMS.iter().any(|stem| ends_with_any(head, stem))
             && (is_among(tail, QUALIFIERS) || is_among(tail, "id admin root user db"))
             && !is_among(tail, "in out word");
-        is_parted.then_some([head, tail])
+        is_joined.then_some([head, tail])
     })
 }
 
-pub fn promise(name: &[u8]) -> Option<Promise> {
+pub fn hint(name: &[u8]) -> Option<NameHint> {
     let mut words = words(name);
-    if let Some(parts) = words.last().and_then(|last| parted(last)) {
+    if let Some(parts) = words.last().and_then(|last| split_joined(last)) {
         words.pop();
         words.extend(parts);
     }
     if matches!(words[..], [.., key, string] if is_among(key, "key") && is_among(string, "string"))
     {
-        return Some(Promise::Sure);
+        return Some(NameHint::Sure);
     }
     while words.len() > 1 && words.last().is_some_and(|last| is_among(last, QUALIFIERS)) {
         words.pop();
@@ -150,7 +150,7 @@ pub fn promise(name: &[u8]) -> Option<Promise> {
         || (is_among(last, "community") && is_among(previous, "snmp trap read write"))
         || (before.is_empty() && is_among(last, "auth"))
     {
-        return Some(Promise::Sure);
+        return Some(NameHint::Sure);
     }
     if ends_with_any(last, "key") {
         let kind = match &last[..last.len() - 3] {
@@ -160,10 +160,10 @@ pub fn promise(name: &[u8]) -> Option<Promise> {
         if is_among(kind, KINDS_OF_KEY)
             || ends_with_any(kind, "api access secret shared auth private")
         {
-            return Some(Promise::Sure);
+            return Some(NameHint::Sure);
         }
         let public = is_among(kind, "public pub gpg host ssh authorized rekor");
-        return (!public).then_some(Promise::Maybe);
+        return (!public).then_some(NameHint::Maybe);
     }
     if is_among(last, "keys") && is_among(previous, "recv receive public pub gpg host authorized") {
         return None;
@@ -176,22 +176,22 @@ pub fn promise(name: &[u8]) -> Option<Promise> {
             "pin userpin sopin sig secrets tokens keys bearer license licence encrypt",
         )
     {
-        return Some(Promise::Maybe);
+        return Some(NameHint::Maybe);
     }
     if before.iter().any(|word| is_among(word, ABOUT)) || is_among(last, ABOUT) {
         return None;
     }
     if before.iter().any(|word| is_password(word)) {
-        return Some(Promise::Sure);
+        return Some(NameHint::Sure);
     }
-    let telling = before
+    let has_secret_word = before
         .iter()
         .any(|word| is_among(word, "pass pw secret token psk"));
-    telling.then_some(Promise::Maybe)
+    has_secret_word.then_some(NameHint::Maybe)
 }
 
 /// Whether a value is secret under a name that has harmless uses too.
-pub(super) fn keeps_promise(name: &[u8], value: &[u8]) -> bool {
+pub(super) fn is_secret_value(name: &[u8], value: &[u8]) -> bool {
     let is_pin =
         ends_with_any(name, "pin") && value.len() >= 4 && value.iter().all(u8::is_ascii_digit);
     let is_login = ends_with_any(name, "auth")
@@ -208,25 +208,25 @@ pub(super) fn keeps_promise(name: &[u8], value: &[u8]) -> bool {
 /// Whether a value is secret under this key of a map.
 pub fn is_secret_member(key: &str, value: &str) -> bool {
     let value = value.as_bytes();
-    let is_secret = match promise_of_key(key) {
-        Some(Promise::Sure) => !values::names_an_object(key.as_bytes(), value),
-        Some(Promise::Maybe) => keeps_promise(key.as_bytes(), value),
+    let is_secret = match hint_of_key(key) {
+        Some(NameHint::Sure) => !values::names_an_object(key.as_bytes(), value),
+        Some(NameHint::Maybe) => is_secret_value(key.as_bytes(), value),
         None => false,
     };
     is_secret && !values::is_harmless(value)
 }
 
-/// Like `promise`, and quick for the many keys that promise nothing.
-pub fn promise_of_key(key: &str) -> Option<Promise> {
-    let (search, _) = &*super::CUES;
+/// Like `hint`, but quick for the many keys that contain no keyword.
+pub fn hint_of_key(key: &str) -> Option<NameHint> {
+    let (search, _) = &*super::KEYWORDS;
     if search.is_match(key) {
-        promise(key.as_bytes())
+        hint(key.as_bytes())
     } else {
         None
     }
 }
 
-/// Whether a file's name or folder says that it is a key, if it holds one word.
+/// Whether a file's name or folder suggests a key. It counts only if the file is one word.
 pub fn hints_at_key(path: &str) -> bool {
     let hints = "key keys keyfile authfile connauthfile luks secret secrets token tokens password passwords passphrase credential credentials \
         credstore creds psk pin license licence";

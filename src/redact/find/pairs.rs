@@ -1,17 +1,17 @@
-//! A telling name that is itself a value, with the secret beside it: `--name db.password --value …`.
+//! A secret's name that is itself a value, with the secret next to it: `--name db.password --value …`.
 
 use std::ops::Range;
 
 use super::{Scan, is_among, is_blank, is_name_byte, is_quote, names};
 
-/// How far from its name a value may stand.
+/// How far from its name a value may be.
 const REACH: usize = 256;
 const LINES: usize = 4;
 /// How the word before such a name ends.
 const NAME_LABELS: &str =
     "name key header id field option param parameter property attribute variable var setting path";
 
-/// The word that says that a telling name is a name, such as `--name`.
+/// The word that introduces such a name, such as `--name`.
 struct Label<'a> {
     text: &'a [u8],
     start: usize,
@@ -112,7 +112,7 @@ impl<'a> Scan<'a> {
     }
 
     /// Whether the command, element, map or item of a list ends at `at`.
-    fn parts_items(&self, at: usize, is_command: bool) -> bool {
+    fn ends_item(&self, at: usize, is_command: bool) -> bool {
         match self.rest(at) {
             [b'\n', ..] if is_command => {
                 !matches!(self.text[..at], [.., b'\\'] | [.., b'\\', b'\r'])
@@ -140,7 +140,7 @@ impl<'a> Scan<'a> {
         let last_line = memchr::memchr_iter(b'\n', &self.text[from..limit]).nth(LINES);
         let limit = last_line.map_or(limit, |length| from + length);
         (from..limit)
-            .find(|at| self.parts_items(*at, is_command))
+            .find(|at| self.ends_item(*at, is_command))
             .unwrap_or(limit)
     }
 
@@ -149,7 +149,7 @@ impl<'a> Scan<'a> {
         let first_line = memchr::memrchr_iter(b'\n', &self.text[limit..from]).nth(LINES);
         let limit = first_line.map_or(limit, |length| limit + length);
         (limit..from)
-            .rfind(|at| self.parts_items(*at, is_command))
+            .rfind(|at| self.ends_item(*at, is_command))
             .unwrap_or(limit)
     }
 

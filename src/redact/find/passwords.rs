@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use super::look::{has_both_cases, is_hex};
-use super::randomness::{surprise, variety};
+use super::random_words::{has_both_cases, is_hex};
+use super::randomness::{bits_per_character, variety};
 use super::{Scan, is_among, is_name_byte, names, values};
 use mco::masks;
 
-/// Words that have a number after them for a good reason.
+/// Ordinary words that often have a number after them.
 const NUMBERED: &str = "ethernet windows server version release kernel python fedora ubuntu centos linux rhel \
     channel port vlan bond bridge team node host worker master rack zone site cluster disk volume stream edge gen \
     sha aes curve base level table route profile connection test";
 
 impl Scan<'_> {
-    /// `Winterfalcon42`, standing alone or after `=`.
+    /// `Winterfalcon42`, alone or after `=`.
     pub(super) fn word_with_number(&mut self, range: Range<usize>) {
         let word = &self.text[range.clone()];
         let start = memchr::memrchr2(b'=', b',', word).map_or(0, |sign| sign + 1);
@@ -32,7 +32,7 @@ impl Scan<'_> {
             && has_both_cases(name)
             && names::words(name).iter().all(is_word)
         {
-            self.suspect(range.start + start..range.start + start + value.len());
+            self.hide_unless_public(range.start + start..range.start + start + value.len());
         }
     }
 
@@ -69,7 +69,7 @@ impl Scan<'_> {
         }
     }
 
-    /// `Summer2024!` and `k9$Lm2#pQ7`, standing alone or after `=` or `user:`.
+    /// `Summer2024!` and `k9$Lm2#pQ7`, alone or after `=` or `user:`.
     pub(super) fn password_with_symbols(&mut self, range: Range<usize>) {
         let is_symbol =
             |byte: u8| matches!(byte, b'!' | b'#' | b'@' | b'$' | b'%' | b'^' | b'&' | b'*');
@@ -99,18 +99,18 @@ impl Scan<'_> {
             .all(|byte| byte.is_ascii_alphanumeric() || is_symbol(*byte));
         let is_long_noise = value.len() >= 12
             && has_both_cases(value)
-            && surprise(value) >= 5.4
-            && (is_jumble(value) || (is_plain && variety(value) >= 10));
+            && bits_per_character(value) >= 5.4
+            && (looks_generated(value) || (is_plain && variety(value) >= 10));
         let is_password =
             !is_code && values::is_much_like_a_password(value) && !values::is_harmless(value);
         if (is_password || is_long_noise) && !masks::has_marker(&String::from_utf8_lossy(value)) {
-            self.suspect(start..range.end);
+            self.hide_unless_public(start..range.end);
         }
     }
 }
 
 /// Letters, digits and many different signs in short runs, as a password generator makes them.
-fn is_jumble(word: &[u8]) -> bool {
+fn looks_generated(word: &[u8]) -> bool {
     let signs: Vec<u8> = word
         .iter()
         .copied()

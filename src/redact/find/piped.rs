@@ -28,20 +28,21 @@ pub const READERS: [&str; 17] = [
 const LONGEST_HERE_DOCUMENT: usize = 64;
 
 impl Scan<'_> {
-    pub(super) fn reader(&mut self, cue: Range<usize>) {
-        let word_start = self.skip_back(cue.start, 64, |byte| is_name_byte(byte) || byte == b'/');
-        let word = &self.text[word_start..cue.end];
+    pub(super) fn reader(&mut self, keyword: Range<usize>) {
+        let word_start =
+            self.skip_back(keyword.start, 64, |byte| is_name_byte(byte) || byte == b'/');
+        let word = &self.text[word_start..keyword.end];
         let is_file = word.contains(&b'/') && !contains(word, "bin/");
         if word.ends_with(b"base64") {
-            return self.encoded_login(cue.start);
+            return self.encoded_login(keyword.start);
         }
-        if word == b"chpasswd" && self.byte(cue.end) == b':' {
-            return self.listed_logins(cue.end);
+        if word == b"chpasswd" && self.byte(keyword.end) == b':' {
+            return self.listed_logins(keyword.end);
         }
         let is_sudo_shell = word == b"sudo -s";
-        if !is_file && !is_sudo_shell && !is_name_byte(self.byte(cue.end)) {
+        if !is_file && !is_sudo_shell && !is_name_byte(self.byte(keyword.end)) {
             let has_users = word.ends_with(b"chpasswd") || word.ends_with(b"newusers");
-            self.fed(cue.start, b'|', has_users);
+            self.fed(keyword.start, b'|', has_users);
         }
     }
 
@@ -58,14 +59,15 @@ impl Scan<'_> {
     }
 
     /// What systemd feeds to a unit that reads a password.
-    pub(super) fn unit_input(&mut self, cue: Range<usize>) {
-        let near = &self.text[cue.start.saturating_sub(512)..self.text.len().min(cue.end + 512)];
+    pub(super) fn unit_input(&mut self, keyword: Range<usize>) {
+        let near =
+            &self.text[keyword.start.saturating_sub(512)..self.text.len().min(keyword.end + 512)];
         if READERS
             .iter()
             .any(|reader| *reader != "base64" && contains(near, reader))
         {
-            let end = self.skip_within(cue.end, 256, |byte| !is_line_end(byte));
-            self.secret_unless_harmless(cue.end..end);
+            let end = self.skip_within(keyword.end, 256, |byte| !is_line_end(byte));
+            self.secret_unless_harmless(keyword.end..end);
         }
     }
 

@@ -1,24 +1,24 @@
 //! Values that look random, though their form or their name shows that they are no secret.
 //!
-//! This only overrules the look of a value. What a name, a command or a shape shows to be secret stays hidden.
+//! This overrules only the test for randomness. What a name, a command or a shape shows to be secret stays hidden.
 
 use std::ops::Range;
 
 use super::{Author, Scan, contains, is_among, is_blank, is_name_byte, is_quote, names};
 
-/// Any of these words in a name says that its value tells hardware or a public key from others.
+/// Any of these words in a name says that its value identifies hardware or a public key.
 const IDENTIFIERS: &str = "serial serials serialnumber serialno wwn wwns wwid wwids wwpn wwnn nqn hostnqn subnqn \
     eui nguid thumbprint thumbprints thp fingerprint fingerprints pubkey publickey pinnedpubkey";
-/// Last words that say the same in a user's file. In the operator's files a value must come out as in its input.
+/// Last words that say the same, but only in a user's file. The operator's files must be redacted like their inputs.
 const LABELS: &str = "model vendor uuid partuuid guid label partlabel checksum digest integrity etag bucket \
     interface ifname device devices disk disks volume datastore commit revision version";
 const HOST_LABELS: &str =
     "host hosts hostname nodename node fqdn domain domains search searches realm cluster";
-/// The IDs of these open nothing.
+/// The IDs of these give no access.
 const KINDS_OF_ID: &str = "zone tenant client subscription project cluster infra machine boot instance image \
     volume disk device vendor product provider request trace build";
 /// A licence has a serial number too.
-const TELLING: &str = "license licence activation secret token pass password pw psk private";
+const SECRET_WORDS: &str = "license licence activation secret token pass password pw psk private";
 const DISK_PATHS: [&str; 5] = [
     "disk/by-",
     "/dev/mapper/",
@@ -35,18 +35,18 @@ pub fn is_identifier_name(name: &[u8]) -> bool {
     let words = names::words(name);
     let is_identifier = words.iter().any(|word| is_among(word, IDENTIFIERS))
         || matches!(words[..], [.., kind, key] if is_among(kind, "public pub") && is_among(key, "key"));
-    is_identifier && !is_telling(name)
+    is_identifier && !suggests_secret(name)
 }
 
-fn is_telling(name: &[u8]) -> bool {
-    names::promise(name).is_some()
+fn suggests_secret(name: &[u8]) -> bool {
+    names::hint(name).is_some()
         || names::words(name)
             .iter()
-            .any(|word| is_among(word, TELLING))
+            .any(|word| is_among(word, SECRET_WORDS))
 }
 
 fn is_one_case(word: &[u8]) -> bool {
-    !super::look::has_both_cases(word)
+    !super::random_words::has_both_cases(word)
 }
 
 /// `85192780976896427E+58`
@@ -72,14 +72,14 @@ fn is_host_name(name: &[u8]) -> bool {
 }
 
 impl Scan<'_> {
-    /// Hides what only its look speaks against.
-    pub(super) fn suspect(&mut self, range: Range<usize>) {
-        if !self.is_plainly_public(&range) && !self.is_code_that_looks_random(&range) {
+    /// Hides a word that only looks random, unless it is known to be public.
+    pub(super) fn hide_unless_public(&mut self, range: Range<usize>) {
+        if !self.is_known_public(&range) && !self.is_code_that_looks_random(&range) {
             self.hide(range);
         }
     }
 
-    fn is_plainly_public(&self, range: &Range<usize>) -> bool {
+    fn is_known_public(&self, range: &Range<usize>) -> bool {
         let start = self.skip_back(range.start, 128, is_name_byte);
         let end = self.skip_within(range.end, 256, is_name_byte);
         let is_credential = self.byte(end) == b'@';
@@ -91,7 +91,7 @@ impl Scan<'_> {
                 || self.has_public_name(start..end))
     }
 
-    /// The path that `range` lies in, from its start to the end of `range`.
+    /// The path that contains `range`, from its start to the end of `range`.
     fn path_up_to(&self, range: &Range<usize>) -> &[u8] {
         let is_path_byte = |byte: u8| is_name_byte(byte) || b"/\\:+".contains(&byte);
         &self.text[self.skip_back(range.start, 256, is_path_byte)..range.end]
@@ -122,7 +122,7 @@ impl Scan<'_> {
             [.., last] => is_among(last, LABELS),
             [] => false,
         };
-        is_public && !is_telling(name)
+        is_public && !suggests_secret(name)
     }
 
     /// The name of the value at `at`, in `name = value`, `ENV{NAME}=="value"`, `--name value`, or above a YAML list.

@@ -1,13 +1,13 @@
-//! A telling name among other words, where what follows may be a password or the rest of a sentence.
+//! A secret's name among other words. What follows may be a password, or the rest of a sentence.
 
-use super::names::{self, Promise};
-use super::settings::{GLANCE, Name};
+use super::names::{self, NameHint};
+use super::settings::{Name, PEEK};
 use super::{Author, Scan, contains, is_among, is_blank, is_line_end, is_quote, values};
 
 impl Scan<'_> {
     /// `reading the password: permission denied` names no password.
     pub(super) fn in_sentence(&mut self, name: &Name, after_colon: usize) {
-        let start = self.after_scheme(self.skip_within(after_colon, GLANCE, is_blank));
+        let start = self.after_scheme(self.skip_within(after_colon, PEEK, is_blank));
         if is_quote(self.byte(start)) || is_line_end(self.byte(start)) {
             return self.assigned(name, after_colon);
         }
@@ -18,15 +18,14 @@ impl Scan<'_> {
             || (is_password && is_alone)
             || name.text == b"pass"
         {
-            self.judge(name, word);
+            self.hide_if_secret(name, word);
         }
     }
 
     /// `--password x`, `auth_pass x`, `login me password x`, `the password is x`.
     pub(super) fn after_space(&mut self, name: &Name, mut at: usize) {
-        let next_item = self.skip_within(at, GLANCE, |byte| {
-            byte.is_ascii_whitespace() || byte == b'\\'
-        });
+        let next_item =
+            self.skip_within(at, PEEK, |byte| byte.is_ascii_whitespace() || byte == b'\\');
         if name.is_flag() && self.rest(next_item).starts_with(b"- ") {
             at = next_item + 2;
         } else if self.byte(at) == b'\\' {
@@ -39,7 +38,7 @@ impl Scan<'_> {
         let mut is_plain_setting = name.starts_line && !name.line_before.contains(&b'#');
         let filler = &self.text[word.clone()];
         let is_prose = is_among(filler, "is was to");
-        let is_set = self.author.is_person() && filler == b"set" && name.promise == Promise::Sure;
+        let is_set = self.author.is_person() && filler == b"set" && name.hint == NameHint::Sure;
         if is_prose
             || is_set
             || is_among(
@@ -50,7 +49,7 @@ impl Scan<'_> {
             is_plain_setting = !is_prose
                 && !name.line_before.contains(&b'#')
                 && (is_set || self.author.is_person() || filler.starts_with(b"-"));
-            at = self.skip_within(word.end, GLANCE, is_blank);
+            at = self.skip_within(word.end, PEEK, is_blank);
             word = self.bare_word(at, 4096);
         }
         let mut earlier = name
@@ -85,7 +84,7 @@ impl Scan<'_> {
             return;
         }
         let value = &self.text[word.clone()];
-        let ends_line = is_line_end(self.byte(self.skip_within(word.end, GLANCE, |byte| {
+        let ends_line = is_line_end(self.byte(self.skip_within(word.end, PEEK, |byte| {
             is_blank(byte) || b";}".contains(&byte)
         })));
         let is_operator = matches!(value, [b'-' | b'|' | b'<' | b'>' | b'&' | b'(', ..]);
@@ -113,7 +112,7 @@ impl Scan<'_> {
             || values::is_password_like(value)
             || (values::is_uuid(value) && (self.author.is_person() || name.starts_line))
         {
-            self.judge(name, word);
+            self.hide_if_secret(name, word);
         }
     }
 
@@ -124,7 +123,7 @@ impl Scan<'_> {
             || is_among(name.text, "authorization requirepass password");
         let is_prose =
             !self.author.is_person() || name.line_before.iter().any(|byte| b"#\"'".contains(byte));
-        name.promise == Promise::Sure
+        name.hint == NameHint::Sure
             && is_compound
             && !is_prose
             && names::words(name.line_before)
@@ -136,7 +135,7 @@ impl Scan<'_> {
     pub(super) fn among_arguments(&mut self, name: &Name, at: usize) {
         // `oc create secret` goes on with names.
         let is_own = self.author.is_person() && !is_among(name.text, "secret token credentials");
-        if name.promise != Promise::Sure || name.is_flag() || self.done > at {
+        if name.hint != NameHint::Sure || name.is_flag() || self.done > at {
             return;
         }
         let words = self.arguments(at);

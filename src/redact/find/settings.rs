@@ -1,22 +1,22 @@
-//! The value after a telling name, in any syntax: INI, YAML, JSON, TOML, XML, shell, flags and headers.
+//! The value after a name that suggests a secret, in any syntax: INI, YAML, JSON, TOML, XML, shell, flags and headers.
 
 use std::ops::Range;
 
-use super::names::{self, Promise};
+use super::names::{self, NameHint};
 use super::{
     Author, Scan, code, contains, is_among, is_blank, is_line_end, is_name_byte, is_quote, values,
 };
 
 const LONGEST_NAME: usize = 96;
-/// How much of a value is read to tell whether it is a variable, a path or a structure.
-pub(super) const GLANCE: usize = 128;
+/// How much of a value is read to decide whether it is a variable, a path or a structure.
+pub(super) const PEEK: usize = 128;
 
 pub(super) struct Name<'a> {
     pub text: &'a [u8],
-    pub promise: Promise,
-    /// Only indentation, a list's dash or a keyword such as `export` stands before it.
+    pub hint: NameHint,
+    /// Only indentation, a list's dash or a word such as `export` comes before it.
     pub starts_line: bool,
-    /// The column at which it stands.
+    /// Its column.
     indent: usize,
     /// The quote that opened just before it and is still open, as in `Environment="TOKEN=a b"`.
     pub open_quote: Option<u8>,
@@ -30,18 +30,18 @@ impl Name<'_> {
 }
 
 impl<'a> Scan<'a> {
-    /// Looks at the name around the cue at `at`, and gives the name's end.
+    /// Checks the name around the keyword at `at`. Returns the end of the name.
     pub(super) fn setting(&mut self, at: usize) -> usize {
         let start = self.skip_back(at, LONGEST_NAME, is_name_byte);
         let end = self.skip_within(at, LONGEST_NAME, is_name_byte);
         self.written_to_key_file(start..end);
         self.in_call(end);
         self.name_with_spaces(start);
-        if let Some(promise) = names::promise(&self.text[start..end]) {
-            let name = self.name(start..end, promise);
+        if let Some(hint) = names::hint(&self.text[start..end]) {
+            let name = self.name(start..end, hint);
             self.after_name(name, start..end);
             self.group(start..end);
-            if promise == Promise::Sure {
+            if hint == NameHint::Sure {
                 self.column(start..end);
             }
         } else if is_among(&self.text[start..end], "key_file keyfile") {
@@ -61,25 +61,25 @@ impl<'a> Scan<'a> {
             regex::bytes::regex!(r"(?-u)\A[A-Z][A-Za-z]+(?: [A-Za-z]+){1,2} ?[:=]").find(near);
         let end = words.map_or(start, |words| start + words.end() - 1);
         if word < end
-            && let Some(promise) = names::promise(&self.text[start..end])
+            && let Some(hint) = names::hint(&self.text[start..end])
         {
-            self.assigned(&self.name(start..end, promise), end + 1);
+            self.assigned(&self.name(start..end, hint), end + 1);
         }
     }
 
     /// Butane's `key_file: {inline: …}`, in a text that is not read as a whole config.
     fn inline_key_file(&mut self, range: Range<usize>) {
         if let Some(value) = self.paired_value(range.clone()) {
-            self.assigned_apart(&self.name(range, Promise::Sure), value);
+            self.assigned_apart(&self.name(range, NameHint::Sure), value);
         }
     }
 
-    /// A value that stands under a word of its own, such as `value:`. What lies between it and `name` is still read.
+    /// A value under its own label, such as `value:`. The text between `name` and the value is still scanned.
     fn assigned_apart(&mut self, name: &Name, after_sign: usize) {
         let label_end = self.skip_back(after_sign, 4, |byte| !is_name_byte(byte));
         let label = self.name(
             self.skip_back(label_end, LONGEST_NAME, is_name_byte)..label_end,
-            name.promise,
+            name.hint,
         );
         let is_yaml = label.starts_line && self.byte_before(after_sign) == b':';
         let done = self.done;
@@ -95,13 +95,13 @@ impl<'a> Scan<'a> {
         self.done = done;
     }
 
-    fn name(&self, range: Range<usize>, promise: Promise) -> Name<'a> {
+    fn name(&self, range: Range<usize>, hint: NameHint) -> Name<'a> {
         let line_before = self.line_before(range.start);
         let lead = line_before.trim_ascii();
         let before = self.byte_before(range.start);
         Name {
             text: &self.text[range.clone()],
-            promise,
+            hint,
             starts_line: line_before.len() < 80
                 && (lead.iter().all(|byte| b"-#; \t\"'".contains(byte))
                     || is_among(lead, "export set env local readonly option")),
@@ -121,21 +121,20 @@ impl<'a> Scan<'a> {
             name.open_quote = None;
         }
         let closed = self.skip_within(range.end, 2, |byte| is_quote(byte) || byte == b']');
-        let at = self.skip_within(closed, GLANCE, is_blank);
+        let at = self.skip_within(closed, PEEK, is_blank);
         if let Some(answer) = self
             .answer_to_prompt(range.end)
             .or_else(|| self.replacement(&name, range.end))
         {
-            return self.judge(&name, answer);
+            return self.hide_if_secret(&name, answer);
         }
         if let Some(value) = self.paired_value(range.clone()) {
             self.assigned_apart(&name, value);
         }
         match self.rest(at) {
             [b':', b'-' | b'=', ..] if name.line_before.ends_with(b"${") => {
-                let end =
-                    self.skip_within(at + 2, GLANCE, |byte| byte != b'}' && !is_line_end(byte));
-                self.judge(&name, at + 2..end);
+                let end = self.skip_within(at + 2, PEEK, |byte| byte != b'}' && !is_line_end(byte));
+                self.hide_if_secret(&name, at + 2..end);
             }
             [b'=', b'=' | b'~', ..] | [b':', b':', ..] => {}
             [b'=', b'>', ..] | [b':' | b'?' | b'+', b'=', ..] => self.assigned(&name, at + 2),
@@ -156,7 +155,7 @@ impl<'a> Scan<'a> {
                 || name.line_before.ends_with(b"</") => {}
             [b'>', ..] if opens_tag || is_quoted => self.element_text(&name, at + 1),
             _ if opens_tag => {
-                let end = self.skip_within(at, GLANCE, |byte| byte != b'>' && !is_line_end(byte));
+                let end = self.skip_within(at, PEEK, |byte| byte != b'>' && !is_line_end(byte));
                 self.element_text(&name, end + 1);
             }
             [b':', ..] if is_quoted || name.starts_line || name.open_quote.is_some() => {
@@ -170,7 +169,7 @@ impl<'a> Scan<'a> {
                         || name.line_before.ends_with(b"(\"")
                         || name.line_before.ends_with(b"[[\"")) =>
             {
-                let value = self.skip_within(at + 1, GLANCE, |byte| byte.is_ascii_whitespace());
+                let value = self.skip_within(at + 1, PEEK, |byte| byte.is_ascii_whitespace());
                 let is_last = || {
                     !self.author.is_code() || self.byte(self.inside_quotes(value).end + 1) != b','
                 };
@@ -204,7 +203,7 @@ impl<'a> Scan<'a> {
         });
         let is_sent = self.rest(send).starts_with(b"send ");
         let start = self.skip_within(send + "send ".len(), 4, |byte| b"- \"".contains(&byte));
-        is_sent.then(|| start..self.skip_within(start, GLANCE, |byte| !b"\\\"\r\n".contains(&byte)))
+        is_sent.then(|| start..self.skip_within(start, PEEK, |byte| !b"\\\"\r\n".contains(&byte)))
     }
 
     /// `sed 's/@PASSWORD@/…/'`
@@ -215,7 +214,7 @@ impl<'a> Scan<'a> {
             return None;
         }
         let opening = memchr::memrchr(sign, name.line_before)?;
-        let end = self.skip_within(at + 1, GLANCE, |byte| byte != sign && !is_line_end(byte));
+        let end = self.skip_within(at + 1, PEEK, |byte| byte != sign && !is_line_end(byte));
         let is_command = matches!(
             name.line_before[..opening],
             [.., b' ' | b'"' | b'\'' | b';', b's']
@@ -225,7 +224,7 @@ impl<'a> Scan<'a> {
     }
 
     fn element_text(&mut self, name: &Name, at: usize) {
-        let mut start = self.skip_within(at, GLANCE, |byte| byte.is_ascii_whitespace());
+        let mut start = self.skip_within(at, PEEK, |byte| byte.is_ascii_whitespace());
         let mut closing: &[u8] = b"</";
         if self.rest(start).starts_with(b"<![CDATA[") {
             (start, closing) = (start + "<![CDATA[".len(), b"]]>");
@@ -233,7 +232,7 @@ impl<'a> Scan<'a> {
         let near = &self.text[start..self.text.len().min(start + 1024)];
         let text = memchr::memmem::find(near, closing).map(|end| near[..end].trim_ascii_end());
         if let Some(text) = text.filter(|text| closing != b"</" || !text.contains(&b'<')) {
-            self.judge(name, start..start + text.len());
+            self.hide_if_secret(name, start..start + text.len());
         }
     }
 
@@ -242,24 +241,24 @@ impl<'a> Scan<'a> {
         if self.byte_before(after_sign) == b'>' && self.byte_before(after_sign - 1) != b'=' {
             return self.element_text(name, after_sign);
         }
-        let at = self.after_scheme(self.skip_within(after_sign, GLANCE, is_blank));
+        let at = self.after_scheme(self.skip_within(after_sign, PEEK, is_blank));
         let at = self.after_type(at);
-        let glance = &self.text[at..self.skip_within(at, GLANCE, |byte| !is_line_end(byte))];
-        let opens_block = matches!(glance, [] | [b'#', b' ', ..])
-            || (matches!(glance, [b'|' | b'>', ..]) && glance.trim_ascii().len() <= 3);
+        let peek = &self.text[at..self.skip_within(at, PEEK, |byte| !is_line_end(byte))];
+        let opens_block = matches!(peek, [] | [b'#', b' ', ..])
+            || (matches!(peek, [b'|' | b'>', ..]) && peek.trim_ascii().len() <= 3);
         if opens_block {
             if self.byte_before(after_sign) == b':' || name.starts_line {
-                self.block_below(name, at + glance.len(), matches!(glance, [b'|' | b'>', ..]));
+                self.block_below(name, at + peek.len(), matches!(peek, [b'|' | b'>', ..]));
             }
-        } else if is_quote(glance[0]) {
+        } else if is_quote(peek[0]) {
             self.quoted(name, at);
-        } else if let [b'[', b'"' | b'\'', ..] = glance {
+        } else if let [b'[', b'"' | b'\'', ..] = peek {
             self.quoted_list(name, at + 1);
-        } else if !values::is_harmless(glance)
-            && !values::is_harmless(&self.text[self.bare_word(at, GLANCE)])
+        } else if !values::is_harmless(peek)
+            && !values::is_harmless(&self.text[self.bare_word(at, PEEK)])
         {
             let value = self.bare_value(name, at);
-            self.judge(name, value);
+            self.hide_if_secret(name, value);
         }
     }
 
@@ -274,7 +273,7 @@ impl<'a> Scan<'a> {
         // A password such as `b"x` has no second quote.
         let quote = at + lead.len();
         let rest =
-            &self.text[quote + 1..self.skip_within(quote + 1, GLANCE, |byte| !is_line_end(byte))];
+            &self.text[quote + 1..self.skip_within(quote + 1, PEEK, |byte| !is_line_end(byte))];
         if rest.contains(&self.byte(quote)) {
             quote
         } else {
@@ -298,10 +297,10 @@ impl<'a> Scan<'a> {
             let rest = self.rest(at + 3);
             let length = memchr::memmem::find(rest, &[quote; 3]);
             let end = length.map_or_else(|| self.line_end(at), |length| at + 3 + length);
-            return self.judge(name, at + 3..end);
+            return self.hide_if_secret(name, at + 3..end);
         }
         let inner = self.inside_quotes(at);
-        self.judge(
+        self.hide_if_secret(
             name,
             self.after_scheme(inner.start).min(inner.end)..inner.end,
         );
@@ -311,7 +310,7 @@ impl<'a> Scan<'a> {
         while is_quote(self.byte(at)) {
             let item = self.inside_quotes(at);
             at = self.skip(item.end + 1, |byte| byte == b',' || is_blank(byte));
-            self.judge(name, item);
+            self.hide_if_secret(name, item);
         }
     }
 
@@ -339,7 +338,7 @@ impl<'a> Scan<'a> {
                 break;
             }
             if is_item {
-                self.judge(name, start + 2..(start + line.len()).max(start + 2));
+                self.hide_if_secret(name, start + 2..(start + line.len()).max(start + 2));
             } else {
                 block = Some(block.map_or(start, |block| block.start)..start + line.len());
             }
@@ -348,12 +347,12 @@ impl<'a> Scan<'a> {
             Some(block) if !is_scalar && is_quote(self.byte(block.start)) => {
                 self.quoted(name, block.start)
             }
-            Some(block) => self.judge(name, block),
+            Some(block) => self.hide_if_secret(name, block),
             None => {}
         }
     }
 
-    pub(super) fn judge(&mut self, name: &Name, range: Range<usize>) {
+    pub(super) fn hide_if_secret(&mut self, name: &Name, range: Range<usize>) {
         if self.is_secret_under(name, &self.text[range.clone()]) && !self.is_harmless(&range) {
             self.done = self.done.max(range.end);
             self.secret(range);
@@ -365,11 +364,11 @@ impl<'a> Scan<'a> {
         let is_word = value
             .iter()
             .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-');
-        match name.promise {
-            Promise::Sure
+        match name.hint {
+            NameHint::Sure
                 if self.author.is_code() && !name.is_flag() && code::has_other_uses(name.text) =>
             {
-                let is_checksum = name.text == b"auth" && super::look::is_hex(value);
+                let is_checksum = name.text == b"auth" && super::random_words::is_hex(value);
                 let shortest = if self.author == Author::Script {
                     10
                 } else {
@@ -378,19 +377,21 @@ impl<'a> Scan<'a> {
                 !is_checksum
                     && (values::is_password_like(value) || (is_word && value.len() >= shortest))
             }
-            Promise::Sure if self.author.is_person() && !value.contains(&b'/') => true,
-            Promise::Sure => !values::names_an_object(name.text, value),
-            Promise::Maybe if self.author == Author::Program && (value.len() < 8 || !has_digit) => {
+            NameHint::Sure if self.author.is_person() && !value.contains(&b'/') => true,
+            NameHint::Sure => !values::names_an_object(name.text, value),
+            NameHint::Maybe
+                if self.author == Author::Program && (value.len() < 8 || !has_digit) =>
+            {
                 false
             }
-            Promise::Maybe => {
+            NameHint::Maybe => {
                 let is_own = matches!(self.author, Author::User | Author::Host);
                 let is_variable =
                     !name.text.iter().any(u8::is_ascii_lowercase) && self.author.is_person();
                 let is_setting = is_own
                     && !name.line_before.ends_with(b"- ")
                     && !name.line_before.ends_with(b"-F ");
-                names::keeps_promise(name.text, value)
+                names::is_secret_value(name.text, value)
                     || ((is_own || name.starts_line) && values::is_uuid(value))
                     || (is_word
                         && value.len() >= 10

@@ -1,8 +1,8 @@
-//! What announces itself: PEM blocks, data URLs, password hashes, and tokens with a well-known start.
+//! Secrets with a known shape: PEM blocks, data URLs, password hashes, and tokens with a well-known prefix.
 
 use std::ops::Range;
 
-use super::{Finding, Scan, contains, is_among, is_base64, is_blank, is_line_end, is_name_byte};
+use super::{Scan, SpanKind, contains, is_among, is_base64, is_blank, is_line_end, is_name_byte};
 
 pub const TOKEN_PREFIXES: [&str; 14] = [
     "eyJ",
@@ -22,20 +22,20 @@ pub const TOKEN_PREFIXES: [&str; 14] = [
 ];
 
 impl Scan<'_> {
-    pub(super) fn prefixed_token(&mut self, cue: Range<usize>) {
-        let prefix = &self.text[cue.clone()];
-        if self.byte_before(cue.start).is_ascii_alphanumeric()
+    pub(super) fn prefixed_token(&mut self, keyword: Range<usize>) {
+        let prefix = &self.text[keyword.clone()];
+        if self.byte_before(keyword.start).is_ascii_alphanumeric()
             || !TOKEN_PREFIXES
                 .iter()
                 .any(|known| known.as_bytes() == prefix)
         {
             return;
         }
-        let mut end = self.skip_within(cue.end, 16 << 10, is_name_byte);
+        let mut end = self.skip_within(keyword.end, 16 << 10, is_name_byte);
         if self.byte_before(end) == b'.' {
             end -= 1;
         }
-        let body = &self.text[cue.end..end];
+        let body = &self.text[keyword.end..end];
         let is_whole = match prefix {
             b"eyJ" => body.contains(&b'.'),
             b"AKIA" | b"ASIA" => body.len() == 16 && body.iter().all(u8::is_ascii_alphanumeric),
@@ -43,7 +43,7 @@ impl Scan<'_> {
         };
         if is_whole && body.len() >= 16 {
             self.done = end;
-            self.secret(cue.start..end);
+            self.secret(keyword.start..end);
         }
     }
 
@@ -92,7 +92,7 @@ impl Scan<'_> {
         if self.is_source_of_key_file(at) {
             self.hide(comma + 1..end);
         } else {
-            self.places.push((at..end, Finding::DataUrl));
+            self.spans.push((at..end, SpanKind::DataUrl));
         }
         self.block(at..end);
     }
@@ -105,15 +105,15 @@ impl Scan<'_> {
         lead.is_match(&self.text[url.saturating_sub(128)..url])
     }
 
-    /// A PEM or PGP block. A mere mention of its first line is none.
-    pub(super) fn armor(&mut self, cue: Range<usize>) {
-        let label_end = self.skip_within(cue.end, 48, |byte| {
+    /// A PEM or PGP block. Its first line alone is not a block.
+    pub(super) fn armor(&mut self, keyword: Range<usize>) {
+        let label_end = self.skip_within(keyword.end, 48, |byte| {
             byte.is_ascii_alphanumeric() || byte == b' '
         });
         if !self.rest(label_end).starts_with(b"-----") {
             return;
         }
-        let label = &self.text[cue.end..label_end];
+        let label = &self.text[keyword.end..label_end];
         let is_public = [
             "CERTIFICATE",
             "PUBLIC KEY",
@@ -129,13 +129,13 @@ impl Scan<'_> {
             return;
         }
         if !is_public {
-            self.hide(cue.start..end);
-            // A key is known again by its lines, however they are indented.
+            self.hide(keyword.start..end);
+            // Learn each line, so that the key is found again with any indentation.
             for line in self.text[body..end].split(u8::is_ascii_whitespace) {
                 self.redactor.learn(line);
             }
         }
-        self.block(cue.start..end);
+        self.block(keyword.start..end);
     }
 
     /// Past the closing line, or past the last line that belongs to a block that is cut short.
@@ -155,7 +155,7 @@ impl Scan<'_> {
             let on_new_line = !self.text[end..start].iter().all(|byte| is_blank(*byte));
             let is_header = is_among(word, "proc dek version comment")
                 && contains(&self.text[word_end..after], ": ");
-            // A damaged key is as secret as a whole one.
+            // A damaged key is as secret as a complete one.
             let is_odd_line = !is_public
                 && on_new_line
                 && self.text[start..after]

@@ -13,17 +13,17 @@ pub const SERVER_PORTS: [&str; 4] = [":1812", ":587", ":465", ":25"];
 
 impl Scan<'_> {
     /// `1 SHA256 HEX:…`, `2 MD5 …` and `3 ASCII:…`.
-    pub(super) fn numbered_key(&mut self, mut cue: Range<usize>) {
-        cue.start += usize::from(self.byte(cue.start) == b' ');
-        let number_end = self.skip_back(cue.start, 16, is_blank);
+    pub(super) fn numbered_key(&mut self, mut keyword: Range<usize>) {
+        keyword.start += usize::from(self.byte(keyword.start) == b' ');
+        let number_end = self.skip_back(keyword.start, 16, is_blank);
         let number = self.skip_back(number_end, 10, |byte| byte.is_ascii_digit());
-        if number_end == cue.start || number == number_end {
+        if number_end == keyword.start || number == number_end {
             return;
         }
         let lead = self.line_before(number).trim_ascii_end();
         // PTP names the key's length too.
         let has_length =
-            self.byte_before(cue.end) == b':' && lead.first().is_some_and(u8::is_ascii_digit);
+            self.byte_before(keyword.end) == b':' && lead.first().is_some_and(u8::is_ascii_digit);
         if !matches!(lead, [] | [.., b'"' | b'\'' | b'#'])
             && !has_length
             && !lead.ends_with(b"echo")
@@ -31,10 +31,10 @@ impl Scan<'_> {
         {
             return;
         }
-        let mut start = cue.start;
-        if self.byte_before(cue.end) != b':' {
-            let type_end = self.skip_within(cue.start, 16, is_name_byte);
-            let kind = &self.text[cue.start..type_end];
+        let mut start = keyword.start;
+        if self.byte_before(keyword.end) != b':' {
+            let type_end = self.skip_within(keyword.start, 16, is_name_byte);
+            let kind = &self.text[keyword.start..type_end];
             start = self.skip_within(type_end, 16, is_blank);
             // NTP's old name of MD5.
             let is_short = kind == b"M"
@@ -64,16 +64,16 @@ impl Scan<'_> {
     }
 
     /// RADIUS's `host:1812 …`, and Postfix's `[host]:587 user:…`.
-    pub(super) fn server_login(&mut self, cue: Range<usize>) {
-        if !self.author.is_person() || !is_blank(self.byte(cue.end)) {
+    pub(super) fn server_login(&mut self, keyword: Range<usize>) {
+        if !self.author.is_person() || !is_blank(self.byte(keyword.end)) {
             return;
         }
-        let host = self.skip_back(cue.start, 128, |byte| {
+        let host = self.skip_back(keyword.start, 128, |byte| {
             is_name_byte(byte) || b"[]".contains(&byte)
         });
-        let start = self.skip_within(cue.end, 32, is_blank);
+        let start = self.skip_within(keyword.end, 32, is_blank);
         let word = start..self.skip_within(start, 256, |byte| byte > b' ' && !is_quote(byte));
-        let is_radius = self.text[cue].ends_with(b"1812");
+        let is_radius = self.text[keyword].ends_with(b"1812");
         let password = if is_radius {
             Some(word)
         } else {
@@ -87,10 +87,10 @@ impl Scan<'_> {
     }
 
     /// `host:5432:database:user:…`
-    pub(super) fn database_login(&mut self, cue: Range<usize>) {
+    pub(super) fn database_login(&mut self, keyword: Range<usize>) {
         let is_field = |byte: u8| is_name_byte(byte) || byte == b'*';
-        let host = self.skip_back(cue.start, 128, is_field);
-        let database_end = self.skip_within(cue.end, 64, is_field);
+        let host = self.skip_back(keyword.start, 128, is_field);
+        let database_end = self.skip_within(keyword.end, 64, is_field);
         let user_end = self.skip_within(database_end + 1, 64, is_field);
         let end = self.skip_within(user_end + 1, 256, |byte| byte > b' ' && !is_quote(byte));
         let is_login = matches!(self.line_before(host).trim_ascii(), [] | [.., b'"' | b'\''])

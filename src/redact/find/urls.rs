@@ -60,7 +60,7 @@ fn split_at_colon(word: &[u8]) -> Option<(&[u8], &[u8])> {
     memchr::memchr(b':', word).map(|colon| (&word[..colon], &word[colon + 1..]))
 }
 
-/// The length of the secret at the end of what stands between `://` and `@`.
+/// The length of the secret at the end of the text between `://` and `@`.
 fn after_scheme(credentials: &[u8], is_web: bool) -> Option<usize> {
     let Some((user, password)) = split_at_colon(credentials) else {
         let is_token =

@@ -1,4 +1,4 @@
-//! What a value says about itself.
+//! Rules that need only the value.
 
 use super::{contains, is_among, is_name_byte, starts_with_any};
 use mco::masks;
@@ -9,8 +9,8 @@ const SWITCHES: &str = "true false yes no on off none null nil ~ enabled disable
 const NAME_SERVICES: &str = "files sss compat systemd altfiles db nis";
 const ROOTS: &str =
     "/etc/ /var/ /run/ /usr/ /opt/ /tmp/ /root/ /home/ /dev/ /mnt/ /srv/ /proc/ /sys/ ./ ../ ~/";
-/// `REDACTED-` in base64, as a Secret holds it.
-const ENCODED_STAND_IN: &[u8] = b"UkVEQUNURUQt";
+/// `REDACTED-` in base64, as it is in a Secret.
+const ENCODED_MARKER: &[u8] = b"UkVEQUNURUQt";
 
 /// Whether the value of a secret's name is something else: a switch, a variable, a path, a nested structure.
 pub fn is_harmless(value: &[u8]) -> bool {
@@ -41,7 +41,7 @@ pub fn is_harmless(value: &[u8]) -> bool {
                 || is_among(first_word, NAME_SERVICES)
                 || is_path(first_word)
                 || starts_with_any(value, "file: env: fd: http:// https:// data: -----BEGIN")
-                || value.starts_with(ENCODED_STAND_IN)
+                || value.starts_with(ENCODED_MARKER)
                 || masks::starts_with_marker(value)
         }
     }
@@ -55,9 +55,10 @@ pub(super) fn is_path(value: &[u8]) -> bool {
 fn is_variable(rest: &[u8]) -> bool {
     let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
     let (name, after) = rest.split_at(rest.iter().take_while(is_name).count());
-    let shouted = !name.iter().any(u8::is_ascii_lowercase);
+    let is_upper_case = !name.iter().any(u8::is_ascii_lowercase);
     let ends = matches!(after, [] | [b'/' | b' ' | b'"' | b'\'' | b':', ..]);
-    matches!(rest, [b'{' | b'(', ..]) || (ends && (shouted || !name.iter().any(u8::is_ascii_digit)))
+    matches!(rest, [b'{' | b'(', ..])
+        || (ends && (is_upper_case || !name.iter().any(u8::is_ascii_digit)))
 }
 
 /// Lower case with hyphens, dots or slashes, as hosts, files and Kubernetes objects are named.
@@ -126,7 +127,7 @@ pub fn is_password_like(value: &[u8]) -> bool {
             || is_cipher)
 }
 
-/// Like a password even where little else says so: both cases, and a digit.
+/// Very likely a password, even without context: both cases, and a digit.
 pub(super) fn is_much_like_a_password(value: &[u8]) -> bool {
     let classes = [
         u8::is_ascii_uppercase,

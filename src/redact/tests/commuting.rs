@@ -1,4 +1,4 @@
-//! An entry or a value comes out the same wherever it stands, so that redacted inputs render to redacted configs.
+//! A file or a value is redacted in the same way everywhere, so that redacted inputs render to redacted configs.
 
 use super::*;
 

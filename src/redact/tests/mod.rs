@@ -13,7 +13,7 @@ fn redactor() -> Redactor {
     Redactor::knowing(&[], Secrecy::Usual).unwrap()
 }
 
-/// `text` with each stand-in as `#`.
+/// `text` with each marker as `#`.
 fn shape(text: &str) -> String {
     masks::without_markers(text).replace('\0', "#")
 }
@@ -128,7 +128,7 @@ fn data_urls_are_opened_and_keep_their_form() {
 }
 
 #[test]
-fn key_files_and_hashes_go_whole() {
+fn key_files_and_hashes_are_hidden_completely() {
     let mut config = config_with("/etc/own/tls.key", "data:,anything");
     config["spec"]["config"]["passwd"] =
         json!({"users": [{"name": "core", "passwordHash": "short"}]});

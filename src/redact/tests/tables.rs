@@ -17,7 +17,7 @@ fn assert_none(wrong: Vec<String>) {
 }
 
 #[test]
-fn a_telling_place_hides_any_value_and_nothing_else() {
+fn a_secret_position_hides_any_value_and_nothing_else() {
     let mut wrong = Vec::new();
     for row in rows(include_str!("secrets.txt")) {
         for secret in [
@@ -36,7 +36,7 @@ fn a_telling_place_hides_any_value_and_nothing_else() {
 }
 
 #[test]
-fn a_uuid_is_secret_only_under_a_telling_name() {
+fn a_uuid_is_hidden_only_under_a_secret_name() {
     let places = [
         ("secret_id = \"§\"", true),
         ("Authorization: Splunk §", true),
@@ -57,7 +57,7 @@ fn a_uuid_is_secret_only_under_a_telling_name() {
 }
 
 #[test]
-fn a_public_form_never_overrules_a_telling_name() {
+fn a_public_form_never_overrules_a_secret_name() {
     for place in [
         "password=§",
         "serial_secret: §",
@@ -90,7 +90,7 @@ fn ordinary_configuration_stays() {
 }
 
 #[test]
-fn what_looks_random_needs_no_place() {
+fn a_random_word_is_hidden_anywhere() {
     let secrets = [
         "q7Xw2LmP9vRt",
         "x7k2p9qzv4mw8bn3",

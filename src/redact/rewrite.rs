@@ -1,4 +1,4 @@
-//! Puts what the walk of a document has replaced back into the document's text. The caller checks the result.
+//! Applies the replacements in a parsed document to its text, to keep the formatting. The caller checks the result.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -11,10 +11,10 @@ use common::limits;
 use mco::document;
 use mco::goyaml::{self, Folding};
 
-/// Each replacement is a search of the whole text. This bounds them all.
+/// Each replacement searches the complete text. This limits their total.
 const SEARCHED_BYTES: usize = 64 * limits::MIB;
 
-/// `text` with each string replaced where it stands. Nothing if one is spelled in a way that we cannot find.
+/// `text` with each string replaced in place. None if a string cannot be found.
 pub fn in_text(text: &str, mut replaced: Vec<Replaced>) -> Option<Cow<'_, str>> {
     if replaced.is_empty() {
         return Some(text.into());
@@ -28,29 +28,28 @@ pub fn in_text(text: &str, mut replaced: Vec<Replaced>) -> Option<Cow<'_, str>> 
     for replaced in &replaced {
         let found = edits.len();
         for (before, after) in spellings(text, replaced) {
-            let places =
+            let spans =
                 memchr::memmem::find_iter(text.as_bytes(), &before).map(|at| at..at + before.len());
-            let places =
-                places.filter(|place| is_whole_scalar(text, place, replaced.key.as_deref()));
-            edits.extend(places.map(|place| (place, after.clone())));
+            let spans = spans.filter(|span| is_whole_scalar(text, span, replaced.key.as_deref()));
+            edits.extend(spans.map(|span| (span, after.clone())));
         }
         if edits.len() == found {
             edits.extend(word_by_word(text, replaced)?);
         }
     }
-    edits.sort_by_key(|(place, _)| place.start);
+    edits.sort_by_key(|(span, _)| span.start);
     let (mut result, mut done) = (String::with_capacity(text.len()), 0);
-    for (place, after) in edits {
-        if place.start >= done {
-            result += &text[done..place.start];
+    for (span, after) in edits {
+        if span.start >= done {
+            result += &text[done..span.start];
             result += &after;
-            done = place.end;
+            done = span.end;
         }
     }
     Some((result + &text[done..]).into())
 }
 
-/// For a string that is folded over several lines, which parts no word.
+/// For a string that is folded over several lines. Folding never splits a word.
 fn word_by_word(text: &str, replaced: &Replaced) -> Option<Vec<(Range<usize>, String)>> {
     let words = |string| str::split(string, [' ', '\n', '"', '\'']).collect::<Vec<_>>();
     let (before, after) = (words(&replaced.before), words(&replaced.after));
@@ -75,7 +74,7 @@ fn word_by_word(text: &str, replaced: &Replaced) -> Option<Vec<(Range<usize>, St
     Some(edits)
 }
 
-/// The ways in which the string may be written, each with its replacement written alike.
+/// The ways in which the string may be written, each with its replacement written in the same way.
 fn spellings(text: &str, replaced: &Replaced) -> Vec<(String, String)> {
     let both = |spell: &dyn Fn(&str) -> String| (spell(&replaced.before), spell(&replaced.after));
     let escaped = |string: &str| {
@@ -106,7 +105,7 @@ fn spellings(text: &str, replaced: &Replaced) -> Vec<(String, String)> {
     spellings
 }
 
-/// How a block scalar with the first line of `string` is indented, wherever one stands.
+/// The indentation of each block scalar that starts with the first line of `string`.
 fn block_indents<'a>(text: &'a str, string: &str) -> Vec<&'a str> {
     let first = string
         .lines()
@@ -128,16 +127,16 @@ fn as_block(string: &str, indent: &str) -> String {
     })
 }
 
-fn is_whole_scalar(text: &str, place: &Range<usize>, key: Option<&str>) -> bool {
-    let before = text[..place.start].trim_end_matches(['"', '\'']).trim_end();
-    let ends = text[place.end..]
+fn is_whole_scalar(text: &str, span: &Range<usize>, key: Option<&str>) -> bool {
+    let before = text[..span.start].trim_end_matches(['"', '\'']).trim_end();
+    let ends = text[span.end..]
         .chars()
         .next()
         .is_none_or(|next| "\"'\r\n ,:}]".contains(next));
     let Some(key) = key else {
         return ends
             && (before.is_empty()
-                || before.len() < place.start
+                || before.len() < span.start
                 || before.ends_with(['[', '{', ',']));
     };
     let before = before.trim_end_matches(['|', '>', '-', '+']).trim_end();
@@ -146,8 +145,8 @@ fn is_whole_scalar(text: &str, place: &Range<usize>, key: Option<&str>) -> bool 
         .is_some_and(|name| name.trim_end().trim_end_matches(['"', '\'']).ends_with(key))
 }
 
-/// The documents in the language of `text`, and for JSON as compact as it.
-pub fn anew(documents: Vec<Value>, text: &str) -> Vec<u8> {
+/// The documents in the format of `text`: YAML, compact JSON or indented JSON.
+pub fn serialize(documents: Vec<Value>, text: &str) -> Vec<u8> {
     let is_json = document::is_json(text) && !text.contains("\n---");
     let is_compact = text.trim().lines().nth(documents.len()).is_none();
     let mut result = Vec::with_capacity(if is_json {

@@ -1,42 +1,32 @@
-//! The contents of a node's file or unit. They come out the same from a source, from a rendered config and from a disk.
+//! The contents of a node's file or unit. The result is the same for a MachineConfig, a rendered config and a disk.
 
 use std::sync::LazyLock;
 
 use super::find::{Author, names};
-use super::memo::Place;
 use super::{Redactor, Secrecy, lock};
 use mco::data_url;
 
 /// Every path that the operator of any release writes, sorted. A `*` ends a prefix.
 const OPERATOR_PATHS: &str = include_str!("operator_paths.txt");
 
-/// All that decides what becomes of an entry's contents.
-#[derive(Clone, Copy)]
-pub struct Entry {
+/// Everything that decides how the contents are redacted.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileTraits {
     is_operators: bool,
     has_key_name: bool,
     is_private: bool,
-    in_own_source: bool,
+    in_user_config: bool,
 }
 
-impl Entry {
-    /// In a copy of a disk, other folders may stand before `path`. `in_own_source` says that a user's MachineConfig holds it.
-    pub fn new(path: &str, mode: Option<u32>, in_own_source: bool) -> Self {
+impl FileTraits {
+    /// In a copy of a disk, `path` may start with other folders. `in_user_config`: a user's MachineConfig has the file.
+    pub fn new(path: &str, mode: Option<u32>, in_user_config: bool) -> Self {
         Self {
             is_operators: is_operators(path),
             has_key_name: names::is_key_file(path),
             is_private: mode.is_some_and(|mode| mode & 0o004 == 0) || names::hints_at_key(path),
-            in_own_source,
+            in_user_config,
         }
-    }
-
-    pub fn place(&self) -> Place {
-        Place::Entry([
-            self.is_operators,
-            self.has_key_name,
-            self.is_private,
-            self.in_own_source,
-        ])
     }
 }
 
@@ -58,7 +48,7 @@ pub fn is_operators(path: &str) -> bool {
         })
 }
 
-/// Text in any 8-bit encoding is not.
+/// Text in an 8-bit encoding is not binary.
 pub fn is_binary(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(4096)];
     let odd = head
@@ -79,7 +69,7 @@ fn is_one_word(bytes: &[u8]) -> bool {
             .any(|byte| byte.is_ascii_whitespace() || b"{}=".contains(byte))
 }
 
-/// A file with a key's name may hold a public one.
+/// A file that is named like a key may contain a public key.
 fn is_public_key(contents: &[u8]) -> bool {
     let starts = [
         "-----BEGIN PGP PUBLIC KEY",
@@ -92,7 +82,7 @@ fn is_public_key(contents: &[u8]) -> bool {
         .any(|start| contents.starts_with(start.as_bytes()))
 }
 
-/// The list of users and PAM's rules are called `passwd` too, wherever a copy of them lies.
+/// The list of users and PAM's rules are also called `passwd`.
 fn is_system_file(contents: &[u8]) -> bool {
     let rule = regex::bytes::regex!(
         r"(?-u)^(@include |[\w-]+:x:|.*\bpam_\w+\.so|\w+\s+(include|substack)\s)"
@@ -116,38 +106,43 @@ pub fn is_whole_secret(path: &str, contents: &[u8]) -> bool {
 impl Redactor {
     /// A file of a node's disk that a config manages.
     pub fn contents(&self, path: &str, mode: Option<u32>, clear: &[u8]) -> Option<Vec<u8>> {
-        let entry = Entry::new(path, mode, false);
+        let traits = FileTraits::new(path, mode, false);
         if !data_url::is_gzip(clear) {
-            return self.entry(entry, clear, 0);
+            return self.node_file(traits, clear, 0);
         }
         match data_url::inflate(clear) {
             Ok(inflated) => self
-                .entry(entry, &inflated, 0)
+                .node_file(traits, &inflated, 0)
                 .map(|redacted| data_url::deflate(&redacted)),
-            Err(_) => Some(self.stand_in(clear)),
+            Err(_) => Some(self.marker(clear)),
         }
     }
 
-    pub(super) fn entry(&self, entry: Entry, clear: &[u8], depth: usize) -> Option<Vec<u8>> {
-        let whole = || Some(self.stand_in(clear)).filter(|stand_in| stand_in != clear);
+    pub(super) fn node_file(
+        &self,
+        traits: FileTraits,
+        clear: &[u8],
+        depth: usize,
+    ) -> Option<Vec<u8>> {
+        let whole = || Some(self.marker(clear)).filter(|marker| marker != clear);
         if is_binary(clear) {
             return whole();
         }
-        let is_operators = entry.is_operators;
+        let is_operators = traits.is_operators;
         let is_strict = self.secrecy == Secrecy::Strict;
-        // One copy's mode, or the source that holds it, speaks for every copy.
-        let tells_here = (is_strict && is_operators && entry.in_own_source)
-            || (!is_operators && entry.is_private && is_one_word(clear));
-        let is_key = entry.has_key_name && !is_public_key(clear);
+        // If the mode or the MachineConfig of one copy shows that it is secret, every copy is hidden.
+        let is_secret_here = (is_strict && is_operators && traits.in_user_config)
+            || (!is_operators && traits.is_private && is_one_word(clear));
+        let is_key = traits.has_key_name && !is_public_key(clear);
         if self.is_surveying() {
-            if tells_here {
+            if is_secret_here {
                 lock(&self.learned).files.insert(self.digest(clear));
             }
-            if is_key || (tells_here && !is_operators) {
+            if is_key || (is_secret_here && !is_operators) {
                 self.learn(clear);
             }
         } else if is_key
-            || tells_here
+            || is_secret_here
             || (is_strict && !is_operators)
             || self.is_hidden_elsewhere(clear)
         {
@@ -159,7 +154,7 @@ impl Redactor {
             Author::User
         };
         self.bytes(clear, author, depth + 1)
-            .or_else(|| (is_key || tells_here).then(whole)?)
+            .or_else(|| (is_key || is_secret_here).then(whole)?)
     }
 
     fn is_hidden_elsewhere(&self, clear: &[u8]) -> bool {

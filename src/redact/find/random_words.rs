@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::randomness::{is_random, surprise, variety};
+use super::randomness::{bits_per_character, is_random, variety};
 use super::{
     Author, Scan, is_among, is_base64, is_blank, is_line_end, is_name_byte, is_quote, names,
     starts_with_any, values,
@@ -10,16 +10,8 @@ use super::{
 use mco::{data_url, masks};
 
 const SHORTEST: usize = 8;
-/// A shorter part of a word is never taken for random.
+/// A shorter part of a word never counts as random.
 const SHORTEST_PIECE: usize = 10;
-static ENDS_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < table.len() {
-        table[byte] = matches!(byte as u8, 0..=b' ' | b'"' | b'\'' | b'`' | 128..);
-        byte += 1;
-    }
-    table
-};
 /// Words which say that hexadecimal near them is a digest or an ID.
 const DIGEST_WORDS: &str = "sha md digest checksum sum shasum hash commit checkout rev revision version ref recv gpg \
     fingerprint thumbprint uuid guid uid id wwn wwid wwpn serial mac duid ostree mask cpus affinity config \
@@ -30,8 +22,8 @@ const NAME_PREFIXES: &str = "rendered- ami- i- sg- subnet- vpc- vol- eni- snap- 
 
 /// Whether `value` is hexadecimal, as long as a key, under a name that does not call it a digest or an ID.
 pub fn is_unexplained_hex(name: &[u8], value: &[u8]) -> bool {
-    // Container IDs and SHA-256 digests stand under every kind of name.
-    (20..64).contains(&value.len()) && name.len() >= 3 && is_hex(value) && !speaks_of_digests(name)
+    // Container IDs and SHA-256 digests occur under every kind of name.
+    (20..64).contains(&value.len()) && name.len() >= 3 && is_hex(value) && !mentions_digest(name)
 }
 
 pub(super) fn is_hex(word: &[u8]) -> bool {
@@ -45,7 +37,7 @@ pub(super) fn has_both_cases(word: &[u8]) -> bool {
     word.iter().any(u8::is_ascii_lowercase) && word.iter().any(u8::is_ascii_uppercase)
 }
 
-fn speaks_of_digests(text: &[u8]) -> bool {
+fn mentions_digest(text: &[u8]) -> bool {
     names::words(text)
         .iter()
         .any(|word| is_among(word, DIGEST_WORDS))
@@ -65,29 +57,26 @@ fn is_public_key(decoded: &[u8]) -> bool {
 }
 
 impl Scan<'_> {
-    /// Judges everything between spaces and quotes. This loop sees every byte of every log.
+    /// Checks every word between spaces and quotes.
     pub(super) fn words(&mut self, range: Range<usize>) {
-        let (text, mut at) = (self.text, range.start);
-        while let Some(next) = text[at.min(range.end)..range.end].first_chunk::<SHORTEST>() {
-            // Most words are too short to judge. A branch for each of them would be most of the time.
-            let gap = |gaps: u8, byte: &u8| gaps << 1 | u8::from(ENDS_WORD[usize::from(*byte)]);
-            let gaps = next.iter().fold(0, gap);
-            if gaps != 0 {
-                at += SHORTEST - gaps.trailing_zeros() as usize;
+        let is_word_byte = |byte| !matches!(byte, 0..=b' ' | b'"' | b'\'' | b'`' | 128..);
+        let mut at = range.start;
+        while at < range.end {
+            let end = self.skip_within(at, range.end - at, is_word_byte);
+            if end - at < SHORTEST {
+                at = end + 1;
                 continue;
             }
-            let end = self.skip_within(at, range.end - at, |byte| !ENDS_WORD[usize::from(byte)]);
             self.password_with_symbols(at..end);
             if self.author.is_person() {
                 self.password_after_user(at..end);
                 self.word_with_number(at..end);
             }
-            at = self.runs(at..end, range.end);
-            at += 1;
+            at = self.runs(at..end, range.end) + 1;
         }
     }
 
-    /// Judges each run of letters, digits and the signs that keys hold. Gives the end of what it has read.
+    /// Checks each run of letters, digits and the signs that keys contain. Returns the end of what it has read.
     fn runs(&mut self, word: Range<usize>, limit: usize) -> usize {
         let (text, mut at) = (self.text, word.start);
         while at < word.end {
@@ -111,7 +100,7 @@ impl Scan<'_> {
         word.end.max(at - 1)
     }
 
-    /// Deals with a run that is base64, and gives its end, which lies further on if it is wrapped.
+    /// Handles a run that is base64. Returns its end, which is on a later line if it is wrapped.
     fn base64(&mut self, run: Range<usize>, limit: usize) -> Option<usize> {
         let symbols = &self.text[run.clone()];
         if symbols.len() < 11
@@ -134,7 +123,7 @@ impl Scan<'_> {
             .skip_within(self.wrapped_end(run.clone()), 2, |byte| byte == b'=')
             .min(limit);
         let whole = run.start..end;
-        let is_noise = surprise(symbols) >= 5.9
+        let is_noise = bits_per_character(symbols) >= 5.9
             && variety(symbols) >= 7
             && !symbols.windows(5).any(values::is_path);
         let decoded = data_url::from_base64(&self.text[whole.clone()]).unwrap_or_default();
@@ -148,7 +137,7 @@ impl Scan<'_> {
         };
         let is_text = |text: &&str| {
             text.len() >= 8
-                && surprise(symbols) >= 5.0
+                && bits_per_character(symbols) >= 5.0
                 && !text.chars().any(|c| c.is_control() && !c.is_whitespace())
         };
         match std::str::from_utf8(&decoded)
@@ -164,10 +153,10 @@ impl Scan<'_> {
                 if (self.redactor).holds_secret(&decoded, self.author.of_data(), self.depth + 1) {
                     self.hide(whole);
                 } else if !(is_document || is_mask) {
-                    self.suspect(whole);
+                    self.hide_unless_public(whole);
                 }
             }
-            None if is_noise && symbols.len() >= 16 => self.suspect(whole),
+            None if is_noise && symbols.len() >= 16 => self.hide_unless_public(whole),
             None => return None,
         }
         Some(end)
@@ -194,11 +183,11 @@ impl Scan<'_> {
             let word = &self.text[part.clone()];
             if word.len() >= 20
                 && has_both_cases(word)
-                && surprise(word) >= 6.1
+                && bits_per_character(word) >= 6.1
                 && !ends_with_uuid(word)
                 && !self.is_public(part.clone())
             {
-                self.suspect(part);
+                self.hide_unless_public(part);
                 continue;
             }
             for word in self.pieces(part, SHORTEST_PIECE, |byte| byte == b'.') {
@@ -220,8 +209,8 @@ impl Scan<'_> {
             && variety(word) >= 7
             && match word.len() {
                 ..16 => false,
-                16..28 => surprise(word) >= 5.9,
-                _ => surprise(word) >= 5.6,
+                16..28 => bits_per_character(word) >= 5.9,
+                _ => bits_per_character(word) >= 5.6,
             };
         if (random.is_empty() && !is_random_whole && !is_licence_key(word))
             || self.is_public(range.clone())
@@ -230,12 +219,14 @@ impl Scan<'_> {
         }
         if is_name {
             // What is left of a name still says what it is, and where it sorts.
-            random.into_iter().for_each(|piece| self.suspect(piece));
+            random
+                .into_iter()
+                .for_each(|piece| self.hide_unless_public(piece));
         } else if is_licence_key(word) {
             // It may be called a serial number.
             self.hide(range);
         } else {
-            self.suspect(range);
+            self.hide_unless_public(range);
         }
     }
 
@@ -266,12 +257,12 @@ impl Scan<'_> {
             return true;
         }
         let before = self.line_before(word.start);
-        let speaks_of_keys = || {
+        let mentions_key = || {
             names::words(before)
                 .iter()
                 .any(|word| is_among(word, "key secret token psk"))
         };
-        if self.author != Author::User && !(self.author.is_person() && speaks_of_keys()) {
+        if self.author != Author::User && !(self.author.is_person() && mentions_key()) {
             let name_end = self.skip_back(word.start, 4, |byte| {
                 is_quote(byte) || is_blank(byte) || b":=".contains(&byte)
             });
@@ -287,7 +278,7 @@ impl Scan<'_> {
             &self.text[word.end..self.skip_within(word.end, 128, |byte| !is_line_end(byte))];
         let is_checked = super::contains(after, "sum -c") || super::contains(after, "sum --check");
         let near = &before[before.len().saturating_sub(32)..];
-        !(is_checksum_line || is_checked || speaks_of_digests(near))
+        !(is_checksum_line || is_checked || mentions_digest(near))
     }
 }
 
@@ -304,5 +295,5 @@ fn is_licence_key(word: &[u8]) -> bool {
         && groups().count() >= 4
         && groups().all(|other| other.len() == group)
         && !word.iter().any(u8::is_ascii_lowercase)
-        && surprise(word) >= 5.0
+        && bits_per_character(word) >= 5.0
 }
