@@ -5,39 +5,38 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Labels, notes};
+use super::{Labels, MAX_NOTES, lists};
 use common::json::{join_path, plain};
 use common::words::{brief, count};
 use mco::document;
 use mco::masks;
 
-pub const MOST_NOTES: usize = 12;
 /// A larger file is compared by line only.
-const MOST_BYTES: usize = 1 << 20;
-/// Characters shown of a value, and of what two long values share before they part.
+const MAX_BYTES: usize = 1 << 20;
+/// Characters shown of a value, and of the common start of two long values.
 const VALUE_WIDTH: usize = 60;
 const LEAD_IN: usize = 8;
-/// Keys that tell a list's maps apart.
+/// Keys that identify the maps in a list.
 const IDENTITIES: [&str; 5] = ["name", "location", "prefix", "path", "key"];
 
-/// A note for each key that differs, or nothing if either text is not a map in one of these forms.
+/// A note for each key that differs. None if either text is not a map in one of these formats.
 pub fn differences(a: &str, b: &str, labels: Labels) -> Option<Vec<String>> {
-    let mut walk = Walk {
+    let mut walk = KeyDiff {
         labels,
         notes: Vec::new(),
     };
     walk.compare("", Some(&parse(a)?), Some(&parse(b)?));
     let mut notes = walk.notes;
-    if notes.len() > MOST_NOTES {
-        let rest = notes.split_off(MOST_NOTES).len();
+    if notes.len() > MAX_NOTES {
+        let rest = notes.split_off(MAX_NOTES).len();
         notes.push(format!("and {}", count(rest, "more difference")));
     }
     Some(notes)
 }
 
-/// By its contents, for a node's `.conf` files are in all three forms.
+/// The contents decide the format, because a node's `.conf` files come in all three.
 fn parse(text: &str) -> Option<Value> {
-    if text.len() > MOST_BYTES {
+    if text.len() > MAX_BYTES {
         return None;
     }
     let document = match toml::from_str::<Value>(text) {
@@ -48,12 +47,12 @@ fn parse(text: &str) -> Option<Value> {
     has_keys.then_some(document)
 }
 
-struct Walk {
+struct KeyDiff {
     labels: Labels,
     notes: Vec<String>,
 }
 
-impl Walk {
+impl KeyDiff {
     fn compare(&mut self, path: &str, a: Option<&Value>, b: Option<&Value>) {
         let is_nested = |value: &Value| value.is_object() || value.is_array();
         match (a, b) {
@@ -100,8 +99,8 @@ impl Walk {
             [0, 1].map(|side| names[side].iter().zip(lists[side]).collect());
         let before = self.notes.len();
         for name in names.iter().flatten().unique() {
-            let place = format!("{path}[{name}]");
-            self.compare(&place, a.get(name).copied(), b.get(name).copied());
+            let path = format!("{path}[{name}]");
+            self.compare(&path, a.get(name).copied(), b.get(name).copied());
         }
         if self.notes.len() == before {
             self.notes
@@ -128,10 +127,10 @@ impl Walk {
 
     fn items(&mut self, path: &str, lists: [Vec<String>; 2]) {
         self.notes
-            .extend(notes::items(&format!("{path}: "), lists, self.labels));
+            .extend(lists::differences(&format!("{path}: "), lists, self.labels));
     }
 
-    /// Long values are shown from just before where they part.
+    /// Long values are shown from just before their first difference.
     fn values(&mut self, path: &str, values: [String; 2]) {
         let [a, b] = values.each_ref().map(|value| value.chars());
         let shared = a.zip(b).take_while(|(a, b)| a == b).count();

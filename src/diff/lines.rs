@@ -10,11 +10,11 @@ use super::marks;
 use mco::masks;
 
 /// Lines shown of one change.
-const MOST_LINES: usize = 400;
+const MAX_LINES: usize = 400;
 /// Unchanged lines shown around a change.
 const CONTEXT: usize = 3;
 const WINDOW: usize = 10_000;
-/// A larger text is told by its size and digest, which bounds the memory of a diff.
+/// A larger text is compared by its size and digest, which limits the memory of a diff.
 const LARGEST_BYTES: usize = 2 << 20;
 const LARGEST_LINES: usize = 100_000;
 /// For marking the words of one text's long lines. Which lines differ does not depend on it.
@@ -76,7 +76,7 @@ pub fn is_too_large(text: &str) -> bool {
     text.len() > LARGEST_BYTES || line_ends.nth(LARGEST_LINES).is_some()
 }
 
-/// One line that stands for all of `bytes`.
+/// One line that represents all of `bytes`.
 pub fn digest_line(bytes: &[u8]) -> String {
     match bytes.len() {
         0 => String::new(),
@@ -176,15 +176,15 @@ pub fn diff(a: &str, b: &str) -> Vec<Line> {
             let pairs = old
                 .iter()
                 .zip(new)
-                .take(MOST_LINES.saturating_sub(lines.len()));
-            let marked = pairs.map(|(old, new)| marks::facing(bare(old), bare(new), deadline));
+                .take(MAX_LINES.saturating_sub(lines.len()));
+            let marked = pairs.map(|(old, new)| marks::paired(bare(old), bare(new), deadline));
             let (removed, added) = marked.map(|[old, new]| (old, new)).unzip();
             push_run(&mut lines, LineKind::Removed, old, removed);
             push_run(&mut lines, LineKind::Added, new, added);
         }
-        if lines.len() > MOST_LINES {
-            lines.truncate(MOST_LINES);
-            lines.push(Line::remark(format!("… cut after {MOST_LINES} lines")));
+        if lines.len() > MAX_LINES {
+            lines.truncate(MAX_LINES);
+            lines.push(Line::remark(format!("… cut after {MAX_LINES} lines")));
             break;
         }
     }
@@ -195,11 +195,11 @@ fn bare(line: &str) -> &str {
     line.strip_suffix('\n').unwrap_or(line)
 }
 
-/// `marked` has the pieces of the first lines of `run`, which face a line on the other side.
+/// `marked` has the pieces of the first lines of `run`, which are paired with a line on the other side.
 fn push_run(lines: &mut Vec<Line>, kind: LineKind, run: &[&str], marked: Vec<marks::Pieces>) {
     let mut marked = marked.into_iter();
     for line in run {
-        if lines.len() > MOST_LINES {
+        if lines.len() > MAX_LINES {
             return;
         }
         let pieces = marked.next().unwrap_or_else(|| marks::alone(bare(line)));

@@ -9,23 +9,23 @@ const AROUND: usize = 36;
 /// Lines up to this long are never cut.
 const WIDTH: usize = 110;
 /// Pieces shown of a long line.
-const MOST_PIECES: usize = 40;
+const MAX_PIECES: usize = 40;
 /// Short lines that share less than this are two lines, and not one that changed.
-const LEAST_SHARED: f32 = 0.4;
+const MIN_SHARED: f32 = 0.4;
 
 pub type Pieces = Vec<(bool, String)>;
 
-/// A line that faces none on the other side.
+/// A line that has no counterpart on the other side.
 pub fn alone(line: &str) -> Pieces {
     shortened(line, vec![(false, line.to_owned())])
 }
 
-/// Two lines that face each other, each with the words marked that the other lacks. Past the deadline, marks are wider.
-pub fn facing(old: &str, new: &str, deadline: Instant) -> [Pieces; 2] {
+/// An old and a new line, with the words marked that only one has. After the deadline, the marks are less precise.
+pub fn paired(old: &str, new: &str, deadline: Instant) -> [Pieces; 2] {
     let is_short = old.len().max(new.len()) <= WIDTH;
     let mut options = InlineChangeOptions::new();
     options.mode(InlineChangeMode::UnicodeWords);
-    options.min_ratio(if is_short { LEAST_SHARED } else { 0.0 });
+    options.min_ratio(if is_short { MIN_SHARED } else { 0.0 });
     let diff = TextDiff::from_slices(&[old], &[new]);
     let deadline = (!is_short).then_some(deadline);
     let changes: Vec<_> = diff
@@ -82,8 +82,8 @@ fn shortened(line: &str, pieces: Pieces) -> Pieces {
 }
 
 fn cut(mut pieces: Pieces) -> Pieces {
-    if pieces.len() > MOST_PIECES {
-        pieces.truncate(MOST_PIECES);
+    if pieces.len() > MAX_PIECES {
+        pieces.truncate(MAX_PIECES);
         pieces.push((false, "…".into()));
     }
     let last = pieces.len() - 1;
@@ -120,11 +120,11 @@ mod tests {
     fn shown(old: &str, new: &str) -> [String; 2] {
         let show = |(marked, text): (bool, String)| if marked { format!("[{text}]") } else { text };
         let far = Instant::now() + Duration::from_secs(3600);
-        facing(old, new, far).map(|pieces| pieces.into_iter().map(show).collect())
+        paired(old, new, far).map(|pieces| pieces.into_iter().map(show).collect())
     }
 
     #[test]
-    fn marks_the_words_that_the_other_line_lacks() {
+    fn marks_the_words_that_only_one_line_has() {
         for (old, new, marked) in [
             (
                 "A=a.lan,b.lan,c",

@@ -4,6 +4,7 @@ mod edits;
 pub mod fill;
 mod keys;
 mod lines;
+mod lists;
 mod marks;
 mod notes;
 
@@ -19,6 +20,9 @@ use common::json::{Json, leaves};
 use mco::entries::{Entries, Id};
 use mco::masks;
 use mco::view::{Body, View};
+
+/// The most notes about the keys or the lists of one file.
+const MAX_NOTES: usize = 12;
 
 /// What the two sides are called: `["bootstrap", "cluster"]`.
 pub type Labels = [&'static str; 2];
@@ -40,7 +44,7 @@ pub struct Change {
     pub state: State,
     /// A node would end up with the same bytes on disk. The name changed all the same.
     pub cosmetic: bool,
-    /// The change in words, most telling first.
+    /// The change in words, most important first.
     pub notes: Vec<String>,
     /// A unified diff.
     #[serde(rename = "diff", serialize_with = "as_unified")]
@@ -64,7 +68,7 @@ pub struct Comparison {
 /// Whether something that looks like another tool's mask is one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trust {
-    /// The checksum holds, so every byte is the operator's.
+    /// The checksum matches, so every byte is the operator's.
     Verified,
     /// There is no checksum. A mask may account for a difference.
     Unverified,
@@ -121,7 +125,7 @@ pub fn compare(a: &Value, b: &Value, trust: Trust, labels: Labels) -> Comparison
     if result.changes.is_empty() && result.uncompared.is_empty() && a != b {
         result
             .changes
-            .push(spelling(a.get("config"), b.get("config"), ""));
+            .push(formatting_change(a.get("config"), b.get("config"), ""));
     }
     result
 }
@@ -158,7 +162,7 @@ fn entry(
                 .collect::<String>()
         };
         let notes = vec![notes::cosmetic(a, b)];
-        // An entry that one side lacks is a change on disk even when it is empty.
+        // An entry that only one side has is a change on disk, even when it is empty.
         let cosmetic = state == State::Differs || matches!(id, Id::Ignition(_));
         let notes = if cosmetic { notes } else { Vec::new() };
         change = Some(Change {
@@ -175,7 +179,7 @@ fn entry(
     }))
 }
 
-/// How two views differ, if they do. The error says why that cannot be told.
+/// How two views differ, if they do. The error says why they cannot be compared.
 pub fn views_differ(
     id: &Id,
     state: State,
@@ -225,7 +229,7 @@ pub fn views_differ(
         (Body::Unknown(_), _) if trust == Trust::Verified && views[0] == views[1] => {}
         (Body::Unknown(reason), _) | (_, Body::Unknown(reason)) => doubt = Some(reason.clone()),
     }
-    // An entry that one side lacks is a change, whatever is hidden of it.
+    // An entry that only one side has is a change, even if it is redacted.
     changed |= state != State::Differs && doubt.is_some();
     if !changed {
         return doubt.map_or(Ok(None), Err);
@@ -265,14 +269,14 @@ fn as_lines(bytes: &[u8]) -> Option<&str> {
 }
 
 /// The first place where two configs with equal entries are written differently: an empty map, a null.
-fn spelling(a: Option<&Value>, b: Option<&Value>, path: &str) -> Change {
+fn formatting_change(a: Option<&Value>, b: Option<&Value>, path: &str) -> Change {
     if let (Some(x @ Value::Object(_)), Some(y @ Value::Object(_))) = (a, b)
         && let Some((key, _)) = x
             .members("")
             .chain(y.members(""))
             .find(|(key, _)| x.get(key) != y.get(key))
     {
-        return spelling(x.get(key), y.get(key), &common::json::join_path(path, key));
+        return formatting_change(x.get(key), y.get(key), &common::json::join_path(path, key));
     }
     let state = match (a, b) {
         (None, Some(_)) => State::OnlyCluster,
@@ -286,7 +290,7 @@ fn spelling(a: Option<&Value>, b: Option<&Value>, path: &str) -> Change {
     };
     let empty = |value: Option<&Value>| value.is_none_or(|value| leaves("", value).is_empty());
     let note = if empty(a) && empty(b) {
-        "an empty value is spelled out"
+        "an empty value is written out"
     } else {
         "the same entries, written differently"
     };

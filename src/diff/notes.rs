@@ -7,9 +7,9 @@ use itertools::Itertools;
 use regex::regex;
 use serde_json::Value;
 
-use super::{Labels, State, changed_lines, keys};
+use super::{Labels, MAX_NOTES, State, changed_lines, keys, lists};
 use common::json::Json;
-use common::words::{brief, count, some_of};
+use common::words::count;
 use mco::entries::Id;
 use mco::view::View;
 use mco::{certs, masks};
@@ -62,10 +62,10 @@ pub fn contents(id: &Id, state: State, a: &str, b: &str, labels: Labels) -> Vec<
             .map(|c| format!("certificate {}", c.describe()))
             .collect()
     };
-    notes.extend(items("", [described(a), described(b)], labels));
+    notes.extend(lists::differences("", [described(a), described(b)], labels));
     if matches!(id, Id::Field(name) if name == "kernelArguments" || name == "extensions") {
         let lists = [a, b].map(|text| text.lines().map(str::to_owned).collect());
-        notes.extend(items("", lists, labels));
+        notes.extend(lists::differences("", lists, labels));
     }
     if notes.is_empty() {
         return by_line(a, b, labels);
@@ -78,7 +78,7 @@ fn by_line(a: &str, b: &str, labels: Labels) -> Vec<String> {
     let runs = changed_lines(a, b);
     let pairs = runs.iter().flat_map(|[old, new]| old.iter().zip(new));
     let lists = pairs.flat_map(|(old, new)| comma_list(old, new, labels));
-    let lists: Vec<_> = lists.unique().take(keys::MOST_NOTES).collect();
+    let lists: Vec<_> = lists.unique().take(MAX_NOTES).collect();
     if !lists.is_empty() {
         return lists;
     }
@@ -122,30 +122,6 @@ fn whitespace(a: &str, b: &str, labels: Labels) -> Vec<String> {
     notes
 }
 
-/// What only one of two lists has, or that only their order differs.
-pub fn items(prefix: &str, lists: [Vec<String>; 2], labels: Labels) -> Vec<String> {
-    let mut notes = Vec::new();
-    for side in [0, 1] {
-        let mut unpaired = lists[1 - side].iter().counts();
-        let mut own = Vec::new();
-        for item in &lists[side] {
-            match unpaired.get_mut(item) {
-                Some(left) if *left > 0 => *left -= 1,
-                _ => own.push(item),
-            }
-        }
-        if !own.is_empty() {
-            let shown: Vec<_> = own.iter().map(|item| brief(item, 200)).collect();
-            let label = labels[side];
-            notes.push(format!("{prefix}only {label} has {}", some_of(&shown, 8)));
-        }
-    }
-    if notes.is_empty() && lists[0] != lists[1] {
-        notes.push(format!("{prefix}the same items in another order"));
-    }
-    notes
-}
-
 /// Two versions of a line such as `NO_PROXY=a,b,c`.
 fn comma_list(a: &str, b: &str, labels: Labels) -> Vec<String> {
     let pattern = regex!(r#"(?:([A-Za-z0-9_-]+)=["']?)?([^\s,="']+,[^\s="']+)"#);
@@ -161,7 +137,7 @@ fn comma_list(a: &str, b: &str, labels: Labels) -> Vec<String> {
         .get(1)
         .map(|name| format!("{}: ", name.as_str()))
         .unwrap_or_default();
-    items(
+    lists::differences(
         &prefix,
         [&x[2], &y[2]].map(|list| list.split(',').map(str::to_owned).collect()),
         labels,

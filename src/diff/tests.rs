@@ -112,7 +112,7 @@ fn structured_files_are_compared_by_key() {
 }
 
 #[test]
-fn a_long_list_is_told_by_its_items() {
+fn a_long_list_is_described_by_its_items() {
     let list = |zone: &str| {
         let hosts = (0..30_000).map(|n| format!("{n}.{}", if n % 2 == 0 { "same" } else { zone }));
         format!("NO_PROXY={}\n", hosts.collect::<Vec<_>>().join(","))
@@ -124,7 +124,7 @@ fn a_long_list_is_told_by_its_items() {
 }
 
 #[test]
-fn a_huge_text_is_told_by_its_digest() {
+fn a_huge_text_is_described_by_its_digest() {
     let change = changes(&file("x\n"), &file(&"\n".repeat(200_000))).remove(0);
     assert_eq!(change.notes, ["too large to compare by line"]);
     assert!(
@@ -135,7 +135,7 @@ fn a_huge_text_is_told_by_its_digest() {
 }
 
 #[test]
-fn certificates_are_told_by_subject_and_expiry() {
+fn certificates_are_described_by_subject_and_expiry() {
     let certificate = include_str!("../../testdata/healthy/bootstrap/etc/ssl/mcs/tls.crt");
     let change = &changes(&file("# none\n"), &file(&format!("# none\n{certificate}")))[0];
     assert!(
@@ -233,7 +233,7 @@ fn anothers_redaction_is_neither_a_change_nor_the_same() {
         json!({"storage": {"files": [{"path": "/a", "contents": {"_REDACTED": "gone", "length": 9}}]}}),
     );
     let clear = file("http://me:hunter2222@192.0.2.1\n");
-    let stand_in = |key: &str| {
+    let marker = |key: &str| {
         file(&format!(
             "http://me:REDACTED-{key}-0123456789abcdef@192.0.2.1\n"
         ))
@@ -245,7 +245,7 @@ fn anothers_redaction_is_neither_a_change_nor_the_same() {
         (&clear, &file("http://me:****@192.0.2.1\n")),
         (&clear, &file("http://me:XXXXXXXXXX@192.0.2.1\n")),
         (&clear, &file("http://me:hunter2222@x-ipv4-0000000001-x\n")),
-        (&stand_in("aaaaaa"), &stand_in("bbbbbb")),
+        (&marker("aaaaaa"), &marker("bbbbbb")),
     ] {
         let comparison = compare(a, b, Trust::Altered, ["left", "right"]);
         assert_eq!(

@@ -1,4 +1,4 @@
-//! What a stand-in stands for, read off a clear text by the text around it.
+//! Finds the secret behind a redaction marker in a clear text, by the text around the marker.
 
 use std::ops::Range;
 
@@ -6,13 +6,13 @@ use memchr::memmem;
 
 use mco::masks::markers;
 
-/// How many bytes before and after a stand-in have to agree, best first.
+/// How many bytes before and after a marker must match, best first.
 pub const BEFORE: [usize; 5] = [96, 48, 24, 12, 6];
 const AFTER: [usize; 3] = [24, 4, 1];
-/// Places tried in one text for one stand-in.
-const MOST_PLACES: usize = 16;
+/// Matches tried in one text for one marker.
+const MAX_MATCHES: usize = 16;
 
-/// Each stand-in of `redacted` with what `clear` has in its place, if the two are otherwise the same.
+/// Each marker of `redacted` with the text that `clear` has there, if the two are otherwise the same.
 pub fn whole<'a>(redacted: &'a [u8], clear: &'a [u8]) -> Option<Vec<(&'a [u8], &'a [u8])>> {
     let holes: Vec<_> = markers(redacted).collect();
     let mut rest = clear
@@ -32,9 +32,9 @@ pub fn whole<'a>(redacted: &'a [u8], clear: &'a [u8]) -> Option<Vec<(&'a [u8], &
     Some(secrets)
 }
 
-/// A stand-in, with the text up to its neighbours.
+/// A marker, with the text up to the markers next to it.
 pub struct Hole<'a> {
-    pub stand_in: &'a [u8],
+    pub marker: &'a [u8],
     before: &'a [u8],
     after: &'a [u8],
     starts_the_text: bool,
@@ -47,7 +47,7 @@ pub fn holes(text: &[u8]) -> Vec<Hole<'_>> {
         let from = at.checked_sub(1).map_or(0, |last| ranges[last].end);
         let to = ranges.get(at + 1).map_or(text.len(), |next| next.start);
         Hole {
-            stand_in: &text[range.clone()],
+            marker: &text[range.clone()],
             before: &text[from..range.start],
             after: &text[range.end..to],
             starts_the_text: range.start == 0,
@@ -63,31 +63,31 @@ impl Hole<'_> {
         !self.before.is_empty()
     }
 
-    /// What `clear` has after the last `context` bytes before the stand-in, up to the bytes after it.
-    pub fn readings<'a>(&self, clear: &'a [u8], context: usize) -> Vec<&'a [u8]> {
+    /// What `clear` has between the last `context` bytes before the marker and the bytes after it.
+    pub fn candidates<'a>(&self, clear: &'a [u8], context: usize) -> Vec<&'a [u8]> {
         let before = &self.before[self.before.len().saturating_sub(context)..];
         let starts: Vec<_> = if self.starts_the_text {
             vec![0]
         } else {
-            let found = memmem::find_iter(clear, before).take(MOST_PLACES);
+            let found = memmem::find_iter(clear, before).take(MAX_MATCHES);
             found.map(|at| at + before.len()).collect()
         };
-        let mut readings = Vec::new();
+        let mut candidates = Vec::new();
         for rest in starts.into_iter().map(|start| &clear[start..]) {
             if self.ends_the_text {
-                readings.push(rest);
-                readings.extend(rest.split(|byte| *byte == b'\n').next());
+                candidates.push(rest);
+                candidates.extend(rest.split(|byte| *byte == b'\n').next());
                 continue;
             }
             for length in AFTER {
                 let after = &self.after[..length.min(self.after.len())];
-                readings.extend(memmem::find(rest, after).map(|end| &rest[..end]));
+                candidates.extend(memmem::find(rest, after).map(|end| &rest[..end]));
             }
         }
-        readings.retain(|reading| !reading.is_empty());
+        candidates.retain(|candidate| !candidate.is_empty());
         // The nearest end is the likeliest: a longer match may have run on into the next entry.
-        readings.sort_by_key(|reading| (reading.as_ptr(), reading.len()));
-        readings.dedup();
-        readings
+        candidates.sort_by_key(|candidate| (candidate.as_ptr(), candidate.len()));
+        candidates.dedup();
+        candidates
     }
 }

@@ -1,4 +1,4 @@
-//! The strings of an object, each with its place and the bytes that it encodes.
+//! The strings of an object, each with its path and the bytes that it encodes.
 
 use regex::bytes::regex;
 use serde_json::Value;
@@ -9,13 +9,13 @@ use mco::data_url::{self, DataUrl};
 use mco::kind::Kind;
 use mco::masks;
 
-/// Encodings inside each other that are searched for a stand-in.
+/// How many nested encodings are searched for a marker.
 const DEPTH: usize = 8;
 
 #[derive(Clone)]
 pub struct Leaf<'a> {
     /// The same in every config that has the entry: `spec.config.storage.files[/etc/motd].contents.source`.
-    pub place: String,
+    pub path: String,
     pub raw: &'a str,
     /// It is one of a Secret's values.
     is_base64: bool,
@@ -26,28 +26,28 @@ pub fn leaves(object: &Value) -> Vec<Leaf<'_>> {
     collect(String::new(), object, &mut found);
     if object.kind_name() == Kind::SECRET.name {
         for leaf in &mut found {
-            leaf.is_base64 = leaf.place.starts_with("data.");
+            leaf.is_base64 = leaf.path.starts_with("data.");
         }
     }
     found
 }
 
-fn collect<'a>(place: String, value: &'a Value, found: &mut Vec<Leaf<'a>>) {
+fn collect<'a>(path: String, value: &'a Value, found: &mut Vec<Leaf<'a>>) {
     match value {
         Value::String(raw) => found.push(Leaf {
-            place,
+            path,
             raw,
             is_base64: false,
         }),
         Value::Array(items) => {
             for item in items {
                 let key = item["path"].as_str().unwrap_or(item.text("name"));
-                collect(format!("{place}[{key}]"), item, found);
+                collect(format!("{path}[{key}]"), item, found);
             }
         }
         Value::Object(members) => {
             for (key, member) in members {
-                collect(join_path(&place, key), member, found);
+                collect(join_path(&path, key), member, found);
             }
         }
         _ => {}
@@ -94,21 +94,21 @@ impl Leaf<'_> {
     }
 
     pub fn is_redacted(&self) -> bool {
-        masks::has_marker(self.raw) || holds_stand_in(&self.text(), DEPTH)
+        masks::has_marker(self.raw) || contains_marker(&self.text(), DEPTH)
     }
 
-    /// Whether its secrets, put in place of its stand-ins, give back the very string.
-    /// They do not where redaction had to encode it in its own way, or reached into an inner encoding.
+    /// Whether replacing its markers with their secrets gives exactly the original string.
+    /// It does not if redaction encoded it differently, or changed an inner encoding.
     pub fn can_be_rebuilt(&self) -> bool {
-        let respelled = DataUrl::parse(self.raw)
+        let was_encoded_again = DataUrl::parse(self.raw)
             .is_some_and(|url| masks::has_marker(url.header) || url.bytes().is_err());
-        !respelled && !encodes_stand_in(&self.text(), DEPTH)
+        !was_encoded_again && !encodes_marker(&self.text(), DEPTH)
     }
 
-    /// Its entry's path or name, or else its place.
+    /// Its entry's path or name, or else its path in the object.
     pub fn shown(&self) -> &str {
-        let key = self.place.split(['[', ']']).nth(1);
-        key.filter(|key| !key.is_empty()).unwrap_or(&self.place)
+        let key = self.path.split(['[', ']']).nth(1);
+        key.filter(|key| !key.is_empty()).unwrap_or(&self.path)
     }
 }
 
@@ -119,16 +119,16 @@ fn inflated(bytes: Vec<u8>) -> Vec<u8> {
     data_url::inflate(&bytes).unwrap_or(bytes)
 }
 
-fn holds_stand_in(text: &[u8], depth: usize) -> bool {
-    masks::markers(text).next().is_some() || encodes_stand_in(text, depth)
+fn contains_marker(text: &[u8], depth: usize) -> bool {
+    masks::markers(text).next().is_some() || encodes_marker(text, depth)
 }
 
-/// Whether base64 in the middle of `text` holds one. A stand-in takes 43 symbols.
-fn encodes_stand_in(text: &[u8], depth: usize) -> bool {
+/// Whether base64 in the middle of `text` contains a marker, which takes 43 symbols.
+fn encodes_marker(text: &[u8], depth: usize) -> bool {
     let mut runs = regex!(r"(?-u)[A-Za-z0-9+/]{43,}").find_iter(text);
     depth > 0
         && runs.any(|run| {
             data_url::from_base64(run.as_bytes())
-                .is_some_and(|inner| holds_stand_in(&inflated(inner), depth - 1))
+                .is_some_and(|inner| contains_marker(&inflated(inner), depth - 1))
         })
 }

@@ -31,7 +31,7 @@ fn fills(filler: &Filler, redacted: &Value, clear: &Value) -> Result<(), Unfille
 }
 
 #[test]
-fn twins_settle_a_stand_in_in_another_text_and_encoding() {
+fn twins_resolve_a_marker_in_another_text_and_encoding() {
     let ours = |secret: &str| config(&[("/a", packed(&format!("key {secret}\nmore\n")))]);
     let theirs = |secret: &str| config(&[("/b", plain(&format!("{secret}!")))]);
     let mut filler = Filler::default();
@@ -46,7 +46,7 @@ fn twins_settle_a_stand_in_in_another_text_and_encoding() {
 }
 
 #[test]
-fn text_around_a_stand_in_gives_a_guess() {
+fn text_around_a_marker_gives_a_guess() {
     let pull = |entries: &[(&str, &str)]| config(&[("/pull", plain(&auths(entries)))]);
     let redacted = pull(&[("a.example", A), ("b.example", B)]);
     let clear = pull(&[("a.example", "one"), ("b.example", "two")]);
@@ -81,7 +81,7 @@ fn the_checksum_picks_among_guesses_and_refuses_them_all() {
 }
 
 #[test]
-fn a_string_that_redaction_respelled_needs_the_very_string() {
+fn a_string_that_redaction_encoded_again_needs_an_exact_copy() {
     let redacted = config(&[("/a", format!("data:;was={B},x={A}"))]);
     let clear = config(&[("/a", "data:,x=%73".into())]);
     assert_eq!(
@@ -96,13 +96,13 @@ fn a_string_that_redaction_respelled_needs_the_very_string() {
 }
 
 #[test]
-fn a_stand_in_is_found_inside_inner_encodings() {
+fn a_marker_is_found_inside_inner_encodings() {
     let nested = |text: &str| config(&[("/a", packed(&format!("source: {}\n", packed(text))))]);
     assert!(is_redacted(&nested(A)) && !is_redacted(&nested("clear")));
 }
 
 #[test]
-fn without_a_checksum_a_guess_must_be_unopposed() {
+fn without_a_checksum_a_guess_must_be_consistent() {
     let secret = |auth: &str| {
         let data = data_url::to_base64(auths(&[("a.example", auth)]).as_bytes());
         json!({"kind": "Secret", "data": {".dockerconfigjson": data}})
@@ -120,7 +120,7 @@ fn without_a_checksum_a_guess_must_be_unopposed() {
             .fill_unchecked(&redacted, Some(&theirs), &[&file(A)])
             .is_err()
     );
-    // Their secret has another stand-in.
+    // Their secret has another marker.
     filler.add_twins(&file(B), &file("theirs"));
     assert!(
         filler
