@@ -1,6 +1,6 @@
-//! What the installer leaves of bootstrap's side: in the install directory, and in a single node's log bundle.
+//! The bootstrap files in the install directory, and in a single node's log bundle.
 //!
-//! Both hold much else, keys above all. Only the files that a diagnosis reads go into a bundle.
+//! Both also contain keys. Only the files that a diagnosis reads go into a bundle.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ const SOURCE: &str = "install-dir";
 const IGNITION_CONFIGS: [&str; 3] = [BOOTSTRAP_CONFIG, "master.ign", "worker.ign"];
 
 const LOG_BUNDLE: &str = "/log-bundle-bootstrap.tar.gz";
-/// Where it has bootstrap's side. The rest is journals, and lists from before the cluster rendered anything.
+/// Its folders of bootstrap files. The rest is journals, and lists from before the cluster rendered anything.
 const IN_LOG_BUNDLE: [&str; 2] = ["/rendered-assets/", "/mcs/"];
 
 /// The directory's Ignition configs, and its manifests wherever the installer has put them by now.
@@ -55,29 +55,30 @@ fn manifests(folder: &Path) -> Result<(Evidence, Vec<Item>)> {
         managed: false,
         content: Content::of_bytes(file.bytes),
     });
-    Ok(sifted(items.collect(), SOURCE))
+    Ok(relevant(items.collect(), SOURCE))
 }
 
-/// Replaces each log bundle with the files in it that matter. One that gives none is left as it is.
+/// Replaces each log bundle with the files in it that a diagnosis reads. If there are none, it stays.
 pub fn unpack_log_bundles(bundle: &mut Bundle) {
     let mut unpacked = Vec::new();
     for archive in &mut bundle.items {
         if !archive.path.ends_with(LOG_BUNDLE) || archive.content.bytes().is_none() {
             continue;
         }
-        let (_, mut members) = sifted(vec![archive.clone()], &archive.source);
+        let (_, mut members) = relevant(vec![archive.clone()], &archive.source);
         members.retain(|member| IN_LOG_BUNDLE.iter().any(|part| member.path.contains(part)));
         for mut member in members {
             member.path = member.path.replacen(".tar.gz/", "/", 1);
             unpacked.push(member);
-            archive.content = Content::NotThere("bootstrap's side of it is unpacked here".into());
+            archive.content =
+                Content::NotThere("its bootstrap files are unpacked in this bundle".into());
         }
     }
     bundle.items.extend(unpacked);
 }
 
-/// Those of one source's items that a diagnosis reads, or the files inside them that it does. There may be none.
-fn sifted(items: Vec<Item>, source: &str) -> (Evidence, Vec<Item>) {
+/// The items of one source that a diagnosis reads, or the files inside them. There may be none.
+fn relevant(items: Vec<Item>, source: &str) -> (Evidence, Vec<Item>) {
     let bundle = Bundle {
         items,
         ..Bundle::empty()

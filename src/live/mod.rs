@@ -1,8 +1,8 @@
 //! From live hosts and a live API to a bundle.
 
 mod installer;
-mod keeper;
 mod request;
+mod writer;
 
 use std::path::Path;
 use std::time::Duration;
@@ -10,18 +10,18 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-pub use keeper::{Destination, Keeper, Sealed, spare_folders};
 pub use request::{Login, Request};
+pub use writer::{Destination, Keeper, Sealed, spare_folders};
 
 use gather::bundle::Bundle;
 use gather::{Kubeconfig, Plan, Profile, Progress, Stop};
 
 /// How long one gathering may take, unless the user says otherwise.
 pub const TIMEOUT_SECONDS: u32 = 300;
-/// How long one host or request may be silent, unless the user says otherwise.
-const PATIENCE: Duration = Duration::from_secs(15);
+/// How long to wait for one host or request, unless the user says otherwise.
+const HOST_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub const NO_PLACE: &str = "no place took the bundle, so what was gathered is NOT saved. Make room, or give -o a path on another disk";
+pub const NO_PLACE: &str = "the bundle could not be written anywhere, so what was gathered is NOT saved. Free some disk space, or give -o a path on another disk";
 
 /// Takes a line for standard error.
 pub type Warn<'a> = &'a dyn Fn(&str);
@@ -44,19 +44,19 @@ pub fn gather(
     );
     plan.ssh = request.login.prepare(&plan, plan.names_hosts(), warn)?;
     plan.ssh.keys.add_installers(dir.key);
-    let mut keeper = Keeper::reserve(destination)?;
+    let mut writer = Keeper::reserve(destination)?;
     let stop = Stop::after(timeout).or_on(&[SIGINT, SIGTERM, SIGHUP])?;
     let mut clear = look(plan, &stop, Progress::shown())?;
-    if !holds_anything(&clear) {
-        return keeper.seal(&clear);
+    if !has_files(&clear) {
+        return writer.seal(&clear);
     }
     clear.items.extend(request.installers_files(warn));
-    let sealed = keeper.save(&clear, warn)?;
-    ensure!(sealed.path.is_some(), "{NO_PLACE}");
-    keeper.improve(&clear, sealed, &stop, warn)
+    let redacted = writer.save(&clear, warn)?;
+    ensure!(redacted.path.is_some(), "{NO_PLACE}");
+    writer.improve(&clear, redacted, &stop, warn)
 }
 
-/// What the plan's sources hold now, with its secrets still in it.
+/// Reads the plan's sources once. The result is not redacted.
 pub fn look(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
     let mut bundle = gather::run(plan, stop, progress)?;
     installer::unpack_log_bundles(&mut bundle);
@@ -71,7 +71,7 @@ pub fn read_cluster(kubeconfig: &Path) -> Result<Bundle> {
     let plan = Plan {
         profile,
         kubeconfig: Some(Kubeconfig::own(&[kubeconfig.to_owned()])?),
-        host_timeout: PATIENCE,
+        host_timeout: HOST_TIMEOUT,
         ..Plan::default()
     };
     let stop = Stop::after(Duration::from_secs(TIMEOUT_SECONDS.into()));
@@ -82,7 +82,7 @@ pub fn read_cluster(kubeconfig: &Path) -> Result<Bundle> {
     Ok(bundle)
 }
 
-fn holds_anything(bundle: &Bundle) -> bool {
+fn has_files(bundle: &Bundle) -> bool {
     let mut contents = bundle.items.iter().map(|item| &item.content);
     contents.any(|content| content.bytes().is_some())
 }

@@ -1,4 +1,4 @@
-//! What the user asked to gather, and the plan that it comes to.
+//! What the user asked to gather, and the plan for it.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{PATIENCE, Warn, installer};
+use super::{HOST_TIMEOUT, Warn, installer};
 use gather::bundle::Item;
 use gather::install_dir::ClusterAccess;
 use gather::{
@@ -28,7 +28,7 @@ pub struct Request {
     pub login: Login,
 }
 
-/// How to get into hosts.
+/// How to log in to hosts.
 pub struct Login {
     pub user: Option<String>,
     pub keys: Vec<PathBuf>,
@@ -53,7 +53,7 @@ impl Request {
         let has_hosts = plan.names_hosts() || self.local.is_some();
         match self.kubeconfig(dir, has_hosts) {
             Ok(kubeconfig) => plan.kubeconfig = kubeconfig,
-            // One that nobody asked for must not keep the hosts from being read.
+            // A bad kubeconfig that the user did not name must not prevent reading the hosts.
             Err(error) if self.kubeconfig.is_none() && has_hosts => warn(&format!("{error:#}")),
             Err(error) => return Err(error),
         }
@@ -80,7 +80,7 @@ impl Request {
             pointer: dir.pointer.as_ref().and_then(Pointer::of),
             local: self.local.clone(),
             hosted: self.hosted.clone(),
-            host_timeout: self.patience.unwrap_or(PATIENCE.min(timeout / 2)),
+            host_timeout: self.patience.unwrap_or(HOST_TIMEOUT.min(timeout / 2)),
             ..Plan::default()
         }
     }
@@ -106,7 +106,7 @@ impl Request {
         Kubeconfig::own(&paths).map(Some)
     }
 
-    /// The install directory's part of the bootstrap side.
+    /// The bootstrap files of the install directory.
     pub fn installers_files(&self, warn: Warn) -> Vec<Item> {
         match &self.dir {
             Some(folder) => installer::files_in(folder, warn),
@@ -148,7 +148,7 @@ impl Login {
             return Ok(SshConfig::default());
         };
         Ok(SshConfig::read(&usual).unwrap_or_else(|error| {
-            warn(&format!("{error:#}; going on without it"));
+            warn(&format!("{error:#}; continuing without it"));
             SshConfig::default()
         }))
     }

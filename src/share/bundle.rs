@@ -14,7 +14,7 @@ use crate::redact::{Redacted, Redactor, Secrecy};
 use common::limits;
 use gather::bundle::{self, Bundle, Compressed, Content, Converted, Item};
 
-/// Redacts every item, and records what was settled from clear bytes. `evidence` is what the items hold.
+/// Redacts every item, and records the results that needed the secrets. `evidence` was read from the items.
 pub fn redact_bundle(
     bundle: &mut Bundle,
     evidence: Evidence,
@@ -77,7 +77,7 @@ fn is_packed(item: &Item) -> bool {
             .is_some_and(|bytes| !in_place::is_plain(bytes))
 }
 
-/// The item's new content, or nothing for a file without secrets.
+/// The item's new content, or None for a file without secrets.
 fn redacted(redactor: &Redactor, item: &Item) -> Option<Content> {
     Some(match &item.content {
         Content::File { bytes, mode } if is_packed(item) => {
@@ -133,14 +133,12 @@ pub fn convert(inputs: &[PathBuf], secrecy: Secrecy) -> Result<(Bundle, Redacted
         .flat_map(|input| input.warnings.clone())
         .collect();
     let mut bundle = Bundle {
-        created: jiff::Timestamp::now(),
-        redacted: false,
-        sources: Vec::new(),
         items,
         converted: Some(Converted {
             gathered: [evidence.gathered.0, evidence.gathered.1].map(|time| time.to_string()),
             unreadable,
         }),
+        ..Bundle::empty()
     };
     recovery::for_lost_configs(&mut evidence, &|| false)?;
     let evidence = redact_bundle(&mut bundle, evidence, secrecy)?;

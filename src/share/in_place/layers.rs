@@ -10,7 +10,7 @@ use crate::intake::unpack::{self, Format, Metered};
 use crate::redact::{Purpose, Redactor};
 use common::limits;
 
-/// Formats in which a secret would pass unseen.
+/// Formats that are not opened, so a secret in them would be missed.
 const UNOPENED: [(&[u8], &str); 4] = [
     (b"BZh", "bzip2"),
     (b"7z\xbc\xaf", "7-Zip"),
@@ -21,10 +21,10 @@ const UNOPENED: [(&[u8], &str); 4] = [
 /// Without it the file is only read, which is much quicker than packing it again.
 type Out<'a> = Option<&'a mut dyn Write>;
 
-pub struct Outcome {
+pub struct CopyReport {
     pub changed: bool,
     pub cut_short: bool,
-    /// What is not text, each by the members that lead to it. The file itself has none.
+    /// Each file that is not text, as the names of the archive members that lead to it. Empty for the file itself.
     pub unread: Vec<Vec<String>>,
 }
 
@@ -43,13 +43,6 @@ pub fn is_plain(file: impl Read) -> bool {
     matches!(unpack::sniff(file), Ok((Format::Text | Format::Binary, _)))
 }
 
-fn is_cut(error: &io::Error) -> bool {
-    let words = error.to_string();
-    error.kind() == io::ErrorKind::UnexpectedEof
-        || words.contains("unexpected EOF")
-        || words.contains("entire block")
-}
-
 impl<'a> Copier<'a> {
     pub fn new(redactor: &'a Redactor, scratch: &'a Path, purpose: Purpose) -> Self {
         Self {
@@ -62,8 +55,8 @@ impl<'a> Copier<'a> {
         }
     }
 
-    pub fn outcome(self, changed: bool) -> Outcome {
-        Outcome {
+    pub fn report(self, changed: bool) -> CopyReport {
+        CopyReport {
             changed,
             cut_short: self.cut_short.get(),
             unread: self.unread.into_inner(),
@@ -78,7 +71,7 @@ impl<'a> Copier<'a> {
         copied.map_err(|error| io::Error::other(format!("{member}: {error}")))
     }
 
-    /// Says whether the file held a secret.
+    /// Returns whether the file had a secret.
     pub fn copy(
         &self,
         name: &str,
@@ -93,7 +86,7 @@ impl<'a> Copier<'a> {
                 Err(io::Error::other("it is compressed or an archive"))
             }
             _ if depth >= limits::ARCHIVE_DEPTH => Err(io::Error::other(format!(
-                "past the limit of {} layers of archives and compression",
+                "more than the limit of {} layers of archives and compression",
                 limits::ARCHIVE_DEPTH
             ))),
             Format::Tar => self.tar(&mut reader, out, depth + 1),
@@ -174,8 +167,13 @@ impl<'a> Copier<'a> {
 
     fn tar(&self, reader: &mut dyn Read, out: Out, depth: usize) -> io::Result<bool> {
         let allowance = Cell::new(limits::MIB);
-        let mut archive = tar::Archive::new(Metered {
+        let at_end = Cell::new(false);
+        let mut watched = WatchEnd {
             inner: reader,
+            at_end: &at_end,
+        };
+        let mut archive = tar::Archive::new(Metered {
+            inner: &mut watched,
             allowance: &allowance,
         });
         // Archives may have been joined end to end.
@@ -184,7 +182,7 @@ impl<'a> Copier<'a> {
         let mut changed = false;
         for entry in archive.entries()? {
             let mut entry = match entry {
-                Err(error) if is_cut(&error) => {
+                Err(error) if at_end.get() || error.kind() == io::ErrorKind::UnexpectedEof => {
                     self.cut_short.set(true);
                     break;
                 }
@@ -298,7 +296,21 @@ fn pax_records(entry: &mut tar::Entry<impl Read>) -> io::Result<Vec<(String, Vec
     Ok(records)
 }
 
-/// A decoder that ends, rather than fails, where its input is cut short.
+/// Records that a stream has ended. The errors of `tar` have no kind that says so.
+struct WatchEnd<'a, R> {
+    inner: R,
+    at_end: &'a Cell<bool>,
+}
+
+impl<R: Read> Read for WatchEnd<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.inner.read(buffer)?;
+        self.at_end.set(read == 0 && !buffer.is_empty());
+        Ok(read)
+    }
+}
+
+/// A decoder that ends without an error if its input is truncated.
 struct UntilCut<'a, R> {
     inner: R,
     cut_short: &'a Cell<bool>,
@@ -311,7 +323,7 @@ impl<R: Read> Read for UntilCut<'_, R> {
             return Ok(0);
         }
         match self.inner.read(buffer) {
-            Err(error) if is_cut(&error) => {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 self.has_ended = true;
                 self.cut_short.set(true);
                 Ok(0)

@@ -1,7 +1,7 @@
-//! `redact --in-place`: every file of a collector's output that has to be shared whole.
+//! `redact --in-place`: redacts every file of a folder or an archive that must be shared complete.
 
+mod input_file;
 mod layers;
-mod target;
 mod writers;
 
 use std::fs::File;
@@ -16,10 +16,10 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::redact::{Purpose, Redactor, Secrecy};
 use gather::Stop;
+pub use input_file::Writer;
+use input_file::{InputFile, Rewritten};
 use layers::Copier;
 pub use layers::is_plain;
-pub use target::Writer;
-use target::{Rewritten, Target};
 
 /// Only a signal stops the work.
 const NO_TIME_LIMIT: Duration = Duration::from_secs(u32::MAX as u64);
@@ -27,26 +27,26 @@ const NO_TIME_LIMIT: Duration = Duration::from_secs(u32::MAX as u64);
 #[derive(Default)]
 pub struct Scrubbed {
     pub changed: usize,
-    /// Files that were cut short, of which all that could be read is kept.
+    /// Truncated files. All that could be read of them is kept.
     pub cut_short: Vec<PathBuf>,
     /// Files that another program is writing.
     pub in_use: Vec<(PathBuf, Writer)>,
     /// Files and members of archives that are not text, and so may still hold secrets.
     pub unread: Vec<String>,
-    /// Why each of the files that are left as they were could not be finished.
+    /// For each file that could not be redacted and is unchanged: why.
     pub failures: Vec<String>,
     /// Why the work ended early, and how many files were not finished.
     pub stopped: Option<(&'static str, usize)>,
 }
 
 impl Scrubbed {
-    fn add(&mut self, path: &Path, Rewritten { outcome, writer }: Rewritten) {
-        self.changed += usize::from(outcome.changed);
+    fn add(&mut self, path: &Path, Rewritten { report, writer }: Rewritten) {
+        self.changed += usize::from(report.changed);
         self.cut_short
-            .extend(outcome.cut_short.then(|| path.to_owned()));
+            .extend(report.cut_short.then(|| path.to_owned()));
         self.in_use
             .extend(writer.map(|writer| (path.to_owned(), writer)));
-        for members in outcome.unread {
+        for members in report.unread {
             let file = [path.display().to_string()];
             self.unread.push(file.iter().chain(&members).join(": "));
         }
@@ -57,19 +57,19 @@ impl Scrubbed {
 pub fn scrub(inputs: &[PathBuf], secrecy: Secrecy) -> Result<Scrubbed> {
     let stop = Stop::after(NO_TIME_LIMIT).or_on(&[SIGINT, SIGTERM, SIGHUP])?;
     let mut scrubbed = Scrubbed::default();
-    let mut targets = Vec::new();
+    let mut files = Vec::new();
     for input in inputs {
-        targets.extend(list(input, &stop, &mut scrubbed.failures)?);
+        files.extend(list(input, &stop, &mut scrubbed.failures)?);
     }
-    let (folders, files): (Vec<_>, Vec<_>) = targets
+    let (folders, files): (Vec<_>, Vec<_>) = files
         .into_iter()
         // Inputs may overlap, and a file that was just replaced would seem to be in use.
-        .unique_by(|target| target.path.canonicalize().unwrap_or(target.path.clone()))
-        .partition(|target| target.metadata.is_dir());
+        .unique_by(|file| file.path.canonicalize().unwrap_or(file.path.clone()))
+        .partition(|file| file.metadata.is_dir());
     let mut surveyed = Vec::new();
     let redactor = Redactor::surveying(secrecy, |redactor| {
         surveyed = each(&files, |_, file| {
-            file.survey(redactor).is_ok_and(|outcome| outcome.changed)
+            file.survey(redactor).is_ok_and(|report| report.changed)
         });
     })?;
     let results = each(&files, |index, file| {
@@ -92,7 +92,7 @@ pub fn scrub(inputs: &[PathBuf], secrecy: Secrecy) -> Result<Scrubbed> {
     Ok(scrubbed)
 }
 
-/// A gathered file that is compressed or an archive, without its secrets. Nothing if it has none.
+/// A gathered file that is compressed or an archive, without its secrets. None if it has none.
 pub fn packed(
     redactor: &Redactor,
     name: &str,
@@ -105,7 +105,7 @@ pub fn packed(
     Ok(changed.then_some(copy))
 }
 
-fn list(input: &Path, stop: &Stop, failures: &mut Vec<String>) -> Result<Vec<Target>> {
+fn list(input: &Path, stop: &Stop, failures: &mut Vec<String>) -> Result<Vec<InputFile>> {
     let reading = || format!("reading {}", input.display());
     let root = if input.is_symlink() {
         input.canonicalize().with_context(reading)?
@@ -123,7 +123,7 @@ fn list(input: &Path, stop: &Stop, failures: &mut Vec<String>) -> Result<Vec<Tar
     } else {
         root.parent()
     };
-    let mut targets = Vec::new();
+    let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(&root).sort_by_file_name() {
         if let Some(reason) = stop.reason() {
             bail!("{reason}; nothing was redacted");
@@ -140,7 +140,7 @@ fn list(input: &Path, stop: &Stop, failures: &mut Vec<String>) -> Result<Vec<Tar
                 let name = base
                     .and_then(|base| path.strip_prefix(base).ok())
                     .unwrap_or(&path);
-                targets.push(Target {
+                files.push(InputFile {
                     name: format!("/{}", name.display()),
                     path,
                     metadata,
@@ -151,12 +151,12 @@ fn list(input: &Path, stop: &Stop, failures: &mut Vec<String>) -> Result<Vec<Tar
             Err(error) => failures.push(format!("{error:#}")),
         }
     }
-    Ok(targets)
+    Ok(files)
 }
 
 /// Small plain files on all cores, and the others one by one, so that memory stays bounded.
-fn each<T: Send>(files: &[Target], work: impl Fn(usize, &Target) -> T + Sync) -> Vec<T> {
-    let small = |(index, file): (usize, &Target)| file.is_small().then(|| work(index, file));
+fn each<T: Send>(files: &[InputFile], work: impl Fn(usize, &InputFile) -> T + Sync) -> Vec<T> {
+    let small = |(index, file): (usize, &InputFile)| file.is_small().then(|| work(index, file));
     let done: Vec<_> = files.par_iter().enumerate().map(small).collect();
     let rest =
         |(index, result): (usize, Option<T>)| result.unwrap_or_else(|| work(index, &files[index]));

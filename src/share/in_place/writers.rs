@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
-/// Whether any process has `file` open for writing. False where the kernel does not tell.
+/// Whether any process has `file` open for writing. False if the kernel does not report it.
 #[cfg(target_os = "linux")]
 pub fn has_writer(file: &File) -> bool {
     use std::ffi::c_int;

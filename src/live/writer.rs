@@ -1,5 +1,5 @@
-//! The bundle's file. It is written as soon as there is something to keep, and replaced whole when there is more.
-//! If its place takes no file, another does: what was gathered may be gone from the hosts by now.
+//! Writes the bundle as soon as there is something to save, and replaces it when there is more.
+//! If its path cannot be written, another is used, because what was gathered may be gone from the hosts by now.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,7 +24,7 @@ pub struct Destination {
     pub path: Option<PathBuf>,
     /// Whether a file that is there already may be replaced.
     pub force: bool,
-    /// Of the file. What is printed is redacted even where the file is not.
+    /// Applies to the file. What is printed is redacted even if the file is not.
     pub secrecy: Secrecy,
 }
 
@@ -32,11 +32,11 @@ pub struct Keeper {
     /// Where the user wants it.
     path: PathBuf,
     force: bool,
-    /// For the first writing.
+    /// For the first write.
     reserved: Option<NewFile>,
     secrecy: Secrecy,
-    /// Its name in any other place.
-    spare_name: String,
+    /// Its name in a fallback folder.
+    fallback_name: String,
     /// Where it was last written.
     written: Option<PathBuf>,
 }
@@ -49,7 +49,7 @@ pub struct Sealed {
     pub path: Option<PathBuf>,
 }
 
-/// Where a bundle goes if its own place does not take it, in order.
+/// The folders to try if the path of a bundle cannot be written, in order.
 pub fn spare_folders() -> Vec<PathBuf> {
     let folders = [
         std::env::current_dir().ok(),
@@ -64,7 +64,7 @@ pub fn spare_folders() -> Vec<PathBuf> {
 impl Keeper {
     /// Fails now, before any work is done, if the file could not be written later.
     pub fn reserve(destination: Destination) -> Result<Self> {
-        // A limit on the size of files is to fail the write, and not end the process.
+        // A limit on file sizes must fail the write, and not end the process.
         signal_hook::flag::register(SIGXFSZ, Arc::default()).context("listening for signals")?;
         let by_time = Bundle::empty().name();
         let path = destination
@@ -75,17 +75,17 @@ impl Keeper {
             path,
             force: destination.force,
             secrecy: destination.secrecy,
-            spare_name: format!("{by_time}-{}.tar.gz", std::process::id()),
+            fallback_name: format!("{by_time}-{}.tar.gz", std::process::id()),
             written: None,
         })
     }
 
     /// Redacts a copy of `clear`, and writes nothing.
     pub fn seal(&self, clear: &Bundle) -> Result<Sealed> {
-        self.seal_with(clear, read(clear, &self.path)?)
+        self.redact_with(clear, read(clear, &self.path)?)
     }
 
-    fn seal_with(&self, clear: &Bundle, evidence: Evidence) -> Result<Sealed> {
+    fn redact_with(&self, clear: &Bundle, evidence: Evidence) -> Result<Sealed> {
         let secrecy = match self.secrecy {
             Secrecy::Waived => Secrecy::Usual,
             other => other,
@@ -99,7 +99,7 @@ impl Keeper {
         })
     }
 
-    /// Redacts a copy of `clear` and writes it, without searching for lost configs. It has no path if no place took it.
+    /// Redacts a copy of `clear` and writes it, without searching for lost configs. If every write fails, it has no path.
     pub fn save(&mut self, clear: &Bundle, warn: Warn) -> Result<Sealed> {
         self.save_with(clear, &|_| (), warn)
     }
@@ -110,27 +110,27 @@ impl Keeper {
         enrich: &dyn Fn(&mut Evidence),
         warn: Warn,
     ) -> Result<Sealed> {
-        for place in self.places() {
-            let file = match self.open(&place) {
+        for candidate in self.candidate_paths() {
+            let file = match self.open(&candidate) {
                 Ok(file) => file,
                 Err(error) => {
                     warn(&format!("{error:#}"));
                     continue;
                 }
             };
-            // The report's commands name the file, so each place needs evidence of its own.
-            let mut evidence = read(clear, &place)?;
+            // The report's commands name the file, so each path needs its own evidence.
+            let mut evidence = read(clear, &candidate)?;
             enrich(&mut evidence);
-            let mut sealed = self.seal_with(clear, evidence)?;
+            let mut redacted = self.redact_with(clear, evidence)?;
             let bundle = match self.secrecy {
                 Secrecy::Waived => clear,
-                _ => &sealed.bundle,
+                _ => &redacted.bundle,
             };
             match file.finish(|out| bundle.write(out)) {
                 Ok(path) => {
                     self.note_written(&path, warn);
-                    sealed.path = Some(path);
-                    return Ok(sealed);
+                    redacted.path = Some(path);
+                    return Ok(redacted);
                 }
                 Err(error) => warn(&format!("{error:#}")),
             }
@@ -138,18 +138,21 @@ impl Keeper {
         self.seal(clear)
     }
 
-    /// The user's, and then those that may be on another disk.
-    fn places(&self) -> Vec<PathBuf> {
+    /// The user's path, and then paths that may be on another disk.
+    fn candidate_paths(&self) -> Vec<PathBuf> {
         let folders = spare_folders().into_iter();
-        let spares = folders.map(|folder| folder.join(&self.spare_name));
-        std::iter::once(self.path.clone()).chain(spares).collect()
+        let fallbacks = folders.map(|folder| folder.join(&self.fallback_name));
+        std::iter::once(self.path.clone())
+            .chain(fallbacks)
+            .collect()
     }
 
-    fn open(&mut self, place: &Path) -> Result<NewFile> {
-        let is_ours = self.written.as_deref() == Some(place) || (place == self.path && self.force);
+    fn open(&mut self, candidate: &Path) -> Result<NewFile> {
+        let is_ours =
+            self.written.as_deref() == Some(candidate) || (candidate == self.path && self.force);
         match self.reserved.take() {
             Some(file) => Ok(file),
-            None => NewFile::create(place, is_ours),
+            None => NewFile::create(candidate, is_ours),
         }
     }
 
@@ -160,7 +163,7 @@ impl Keeper {
         } else {
             let (path, wanted) = (path.display(), self.path.display());
             let stale = if self.path.is_file() {
-                ". The file that is there is not this bundle"
+                ". The file at that path is not this bundle"
             } else {
                 ""
             };
@@ -169,9 +172,9 @@ impl Keeper {
             ));
         }
         let before = self.written.replace(path.to_owned());
-        if let Some(spare) = before.filter(|before| before != path && *before != self.path) {
+        if let Some(fallback) = before.filter(|before| before != path && *before != self.path) {
             // It is an older copy, and does no harm if it stays.
-            let _ = std::fs::remove_file(spare);
+            let _ = std::fs::remove_file(fallback);
         }
     }
 
@@ -198,18 +201,18 @@ impl Keeper {
         else {
             return Ok(written);
         };
-        // There is room for the evidence of a large cluster only once.
+        // The evidence of a large cluster fits in memory only once.
         drop(written);
         match self.search(clear, &path, stop, warn) {
-            Ok(sealed) => Ok(sealed),
+            Ok(redacted) => Ok(redacted),
             Err(error) => {
                 warn(&format!(
-                    "{error:#}; the bundle lacks the search for lost configs"
+                    "{error:#}; the bundle does not include the search for lost configs"
                 ));
-                let sealed = self.seal_with(clear, read(clear, &path)?)?;
+                let redacted = self.redact_with(clear, read(clear, &path)?)?;
                 Ok(Sealed {
                     path: Some(path),
-                    ..sealed
+                    ..redacted
                 })
             }
         }
@@ -229,11 +232,11 @@ impl Keeper {
             evidence.configs.extend_from_slice(&found);
             evidence.searches.clone_from(&searches);
         };
-        let sealed = self.save_with(clear, &add_results, warn)?;
-        if sealed.path.is_none() {
-            bail!("no place took the bundle again");
+        let redacted = self.save_with(clear, &add_results, warn)?;
+        if redacted.path.is_none() {
+            bail!("the bundle could not be written again");
         }
-        Ok(sealed)
+        Ok(redacted)
     }
 }
 

@@ -1,4 +1,4 @@
-//! One file of `redact --in-place`: reading it, and putting its redacted form in its place.
+//! One file of `redact --in-place`: reads it, and replaces it with its redacted copy.
 
 use std::fs::{self, File, FileTimes, Metadata};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::layers::{self, Copier, Outcome};
+use super::layers::{self, Copier, CopyReport};
 use super::writers::{Overwriter, has_writer};
 use crate::redact::{Purpose, Redactor};
 use common::limits;
@@ -17,9 +17,9 @@ use gather::Stop;
 /// How long a writer that opened a file just as it was replaced may take to close it.
 const LATE_WRITER: Duration = Duration::from_secs(2);
 
-pub struct Target {
+pub struct InputFile {
     pub path: PathBuf,
-    /// From the input on, so that the input's own place does not count.
+    /// Relative to the input, so that the input's own path does not affect redaction.
     pub name: String,
     /// As it was before anything read it.
     pub metadata: Metadata,
@@ -27,14 +27,14 @@ pub struct Target {
 }
 
 pub struct Rewritten {
-    pub outcome: Outcome,
+    pub report: CopyReport,
     pub writer: Option<Writer>,
 }
 
 /// Another program that has the file open.
 #[derive(Clone, Copy)]
 pub enum Writer {
-    /// It was seen in time, so the secrets were overwritten where they stand.
+    /// It was noticed in time, so the secrets were overwritten in place.
     Undisturbed,
     /// It opened the file just as that was replaced, and still writes to the old one.
     CutOff,
@@ -55,7 +55,7 @@ impl<R: Read> Read for UntilStop<'_, R> {
     }
 }
 
-impl Target {
+impl InputFile {
     pub fn is_small(&self) -> bool {
         self.metadata.len() <= limits::PARALLEL_BYTES as u64
             && File::open(&self.path).is_ok_and(layers::is_plain)
@@ -76,7 +76,7 @@ impl Target {
     }
 
     /// Reads the file, and changes nothing.
-    pub fn survey(&self, redactor: &Redactor) -> Result<Outcome> {
+    pub fn survey(&self, redactor: &Redactor) -> Result<CopyReport> {
         self.read(
             &File::open(&self.path)?,
             redactor,
@@ -92,7 +92,7 @@ impl Target {
         redactor: &Redactor,
         purpose: Purpose,
         out: Option<&mut dyn Write>,
-    ) -> Result<Outcome> {
+    ) -> Result<CopyReport> {
         file.rewind()?;
         let mut reader = UntilStop {
             inner: file.take(file.metadata()?.len()),
@@ -100,29 +100,29 @@ impl Target {
         };
         let copier = Copier::new(redactor, self.folder(), purpose);
         let changed = copier.copy(&self.name, &mut reader, out, 0)?;
-        Ok(copier.outcome(changed))
+        Ok(copier.report(changed))
     }
 
     /// The file is touched only if it holds a secret. `has_secret` says that the survey has seen one.
     pub fn rewrite(&self, redactor: &Redactor, has_secret: bool) -> Result<Rewritten> {
         let file = File::open(&self.path)?;
         if !has_secret {
-            let outcome = self.read(&file, redactor, Purpose::Replacement, None)?;
-            if !outcome.changed {
+            let report = self.read(&file, redactor, Purpose::Replacement, None)?;
+            if !report.changed {
                 return Ok(Rewritten {
-                    outcome,
+                    report,
                     writer: None,
                 });
             }
         }
-        if let Some(outcome) = self.replace(&file, redactor)? {
-            let is_cut_off = outcome.changed && has_writer(&file);
+        if let Some(report) = self.replace(&file, redactor)? {
+            let is_cut_off = report.changed && has_writer(&file);
             let writer = is_cut_off.then_some(Writer::CutOff);
-            return Ok(Rewritten { outcome, writer });
+            return Ok(Rewritten { report, writer });
         }
         let overwritten = self.overwrite(redactor);
         Ok(Rewritten {
-            outcome: overwritten.context("another program is writing it")?,
+            report: overwritten.context("another program is writing it")?,
             writer: Some(Writer::Undisturbed),
         })
     }
@@ -132,8 +132,8 @@ impl Target {
         Ok(has_writer(file) || state(&self.path.metadata()?) != state(&self.metadata))
     }
 
-    /// Puts a complete copy in the file's place. Nothing if the file is in use: its writer would go on with the old one.
-    fn replace(&self, file: &File, redactor: &Redactor) -> Result<Option<Outcome>> {
+    /// Replaces the file with a complete copy. None if the file is in use, as its writer would keep writing the old one.
+    fn replace(&self, file: &File, redactor: &Redactor) -> Result<Option<CopyReport>> {
         if self.is_in_use(file)? {
             return Ok(None);
         }
@@ -142,11 +142,11 @@ impl Target {
             .tempfile_in(self.folder())
             .context("creating its redacted copy")?;
         let mut out = BufWriter::new(copy.as_file());
-        let outcome = self.read(file, redactor, Purpose::Replacement, Some(&mut out))?;
+        let report = self.read(file, redactor, Purpose::Replacement, Some(&mut out))?;
         out.flush().context("writing its redacted copy")?;
         drop(out);
-        if !outcome.changed {
-            return Ok(Some(outcome));
+        if !report.changed {
+            return Ok(Some(report));
         }
         self.give_attributes(copy.as_file())?;
         if self.is_in_use(file)? {
@@ -154,10 +154,10 @@ impl Target {
         }
         fs::rename(copy.path(), &self.path).context("replacing it")?;
         self.carry_over(file, redactor)?;
-        Ok(Some(outcome))
+        Ok(Some(report))
     }
 
-    /// Appends what a writer added to the `old` file between the last look at it and its replacement.
+    /// Appends what a writer added to the `old` file between the last check and the replacement.
     fn carry_over(&self, mut old: &File, redactor: &Redactor) -> Result<()> {
         let wait = self.stop.within(LATE_WRITER);
         while has_writer(old) && !wait.is_due() {
@@ -172,12 +172,12 @@ impl Target {
     }
 
     /// No byte moves and the file stays the same file, so whoever writes it loses nothing.
-    fn overwrite(&self, redactor: &Redactor) -> Result<Outcome> {
+    fn overwrite(&self, redactor: &Redactor) -> Result<CopyReport> {
         let file = File::options().read(true).write(true).open(&self.path)?;
         let mut out = Overwriter::new(&file);
-        let outcome = self.read(&file, redactor, Purpose::Overwrite, Some(&mut out))?;
+        let report = self.read(&file, redactor, Purpose::Overwrite, Some(&mut out))?;
         out.flush()?;
-        Ok(outcome)
+        Ok(report)
     }
 
     fn give_attributes(&self, copy: &File) -> Result<()> {
