@@ -33,7 +33,7 @@ use anyhow::{Context, Result};
 use tokio::sync::watch;
 
 pub use address::Address;
-pub use api::{Kubeconfig, is_control_plane};
+pub use api::Kubeconfig;
 pub use config_server::Pointer;
 pub use hosted::HostedCluster;
 pub use plan::Plan;
@@ -87,4 +87,8 @@ pub fn run(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
 /// The same as `Bundle::empty`.
 pub fn nothing() -> Bundle {
     Bundle::empty()
+}
+
+pub fn is_control_plane(node: &serde_json::Value) -> bool {
+    mco::api::Node(node).is_control_plane()
 }

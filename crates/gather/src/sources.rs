@@ -13,8 +13,7 @@ use super::host::{self, Shell};
 use super::plan::Plan;
 use super::routes::Routes;
 use super::timeout::Timeout;
-use common::json::Json;
-use mco::api::Resource;
+use mco::api::{Node, Resource};
 
 // The sources' names, which are also their folders in a bundle.
 pub const BOOTSTRAP: &str = "bootstrap";
@@ -156,7 +155,7 @@ impl Sources<'_> {
         let mut listed = Vec::new();
         for node in cluster.nodes().await {
             let name = node.name();
-            if api::is_control_plane(&node) && Some(name) != local.as_deref() {
+            if Node(&node).is_control_plane() && Some(name) != local.as_deref() {
                 listed.push((name.to_owned(), Address::of_object(&node)));
             }
         }
@@ -242,8 +241,8 @@ impl Sources<'_> {
 
 fn is_named(node: &Value, name: &str) -> bool {
     node.name() == name
-        || node
-            .list("status.addresses")
+        || Node(node)
+            .addresses()
             .iter()
             .any(|known| known["address"] == name)
 }

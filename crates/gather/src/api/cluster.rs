@@ -92,11 +92,3 @@ impl Cluster {
         Kubeconfig::foreign(&text.unwrap_or_default())
     }
 }
-
-pub fn is_control_plane(node: &Value) -> bool {
-    ["master", "control-plane", "arbiter"].iter().any(|role| {
-        node.labels()
-            .get(format!("node-role.kubernetes.io/{role}"))
-            .is_some()
-    })
-}

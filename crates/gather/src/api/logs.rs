@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::client::{Api, DAEMON};
-use super::cluster::{Cluster, is_control_plane};
+use super::cluster::Cluster;
 use super::objects::FetchError;
 use crate::bundle::Content;
 use crate::collector::SourceWriter;
@@ -54,7 +54,7 @@ fn rank(pod: &Value, nodes: &[Value]) -> (bool, bool, bool) {
         .unwrap_or(&Value::Null);
     (
         pod.name().starts_with(DAEMON),
-        !is_control_plane(node),
+        !Node(node).is_control_plane(),
         Node(node).state() == Some(NodeState::Done),
     )
 }

@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 use serde_json::Value;
 
 pub use client::{Api, HttpError};
-pub use cluster::{Cluster, is_control_plane};
+pub use cluster::Cluster;
 pub use kubeconfig::Kubeconfig;
 
 use crate::bundle::Content;
