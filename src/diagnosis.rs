@@ -1,4 +1,4 @@
-//! The result of a diagnosis. Every report is a function of it, and the JSON report is this type as it stands.
+//! The result of a diagnosis. Every report is a function of it, and the JSON report is this type, serialized.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,11 +19,11 @@ pub struct Diagnosis {
     pub cluster: Cluster,
     pub verdict: Verdict,
     pub summary: String,
-    /// The kind of failure in one line, with nothing in it that belongs to one install.
+    /// The kind of failure in one line, with nothing that is specific to one install.
     pub signature: String,
     pub pools: Vec<Pool>,
     pub findings: Vec<Finding>,
-    /// Evidence that would say more, and how to get it.
+    /// Inputs that would help, and how to get them.
     pub missing: Vec<Missing>,
     pub checks: Vec<CheckRun>,
     pub inputs: Vec<Input>,
@@ -32,10 +32,13 @@ pub struct Diagnosis {
 impl Diagnosis {
     pub const SCHEMA: u32 = 1;
 
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        let findings = self.findings.iter();
+        findings.filter(|finding| finding.severity == Severity::Error)
+    }
+
     pub fn has_error(&self) -> bool {
-        self.findings
-            .iter()
-            .any(|finding| finding.severity == Severity::Error)
+        self.errors().next().is_some()
     }
 }
 
@@ -50,7 +53,7 @@ pub enum Verdict {
     Drift,
 }
 
-/// Each field is null where the evidence does not say.
+/// A field is null if the input does not show it.
 #[derive(Clone, Default, Serialize, JsonSchema)]
 pub struct Cluster {
     pub name: Option<String>,
@@ -59,7 +62,7 @@ pub struct Cluster {
     pub platform: Option<String>,
 }
 
-/// What two configs are to each other.
+/// Which two configs are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     /// Bootstrap's render and the cluster's.
@@ -90,7 +93,7 @@ pub struct Pool {
     /// Whether the pool's verdict counts towards the overall one. It does not when no node boots from the pool.
     pub decisive: bool,
     pub summary: String,
-    /// What `bootstrap` and `cluster` stand for here: those two, "first" and "second", or "running" and "target".
+    /// What `bootstrap` and `cluster` mean here: "bootstrap" and "cluster", "first" and "second", or "running" and "target".
     pub sides: Labels,
     #[serde(skip)]
     pub mode: Mode,
@@ -108,7 +111,7 @@ pub struct Pool {
     pub unexplained: Vec<String>,
     /// Best first.
     pub repairs: Vec<Repair>,
-    /// The search for bootstrap's config, when only its name was at hand.
+    /// The search for bootstrap's config, if the input had only its name.
     pub search: Option<Search>,
     pub nodes: Vec<Node>,
 }
@@ -175,7 +178,7 @@ impl Rendered {
     }
 }
 
-/// The sources that supply one changed entry on each side, in the order of merging: the last overrides the rest.
+/// The sources that supply one changed entry on each side, in merge order: the last overrides the others.
 #[derive(Serialize, JsonSchema)]
 pub struct Suppliers {
     pub id: String,
@@ -194,7 +197,7 @@ pub enum Confidence {
     Likely,
 }
 
-/// How a cause's object stands between the two sides.
+/// How a cause's object differs between the two sides.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
 )]
@@ -206,11 +209,11 @@ pub enum Standing {
     OnlySecond,
     /// Both sides have it, and the first did not render it.
     Ignored,
-    /// One side's copy is not at hand.
+    /// The input does not include one side's copy.
     Uncompared,
-    /// It takes another place in the order of merging.
+    /// It has a different position in the merge order.
     Reordered,
-    /// The operator's templates differ, as no input does.
+    /// No input differs, so the operator's templates do.
     Templates,
     /// The second side has it, and rendered without it.
     LeftOut,
@@ -224,22 +227,32 @@ pub struct Cause {
     #[serde(serialize_with = "as_title")]
     #[schemars(with = "String")]
     pub object: ObjectRef,
-    /// What the object is, where its kind alone could be misread; otherwise "".
+    /// What the object is, if its kind alone could be misunderstood; otherwise "".
     pub about: &'static str,
     pub standing: Standing,
-    /// What each side has in `field`, in short. Null where that is not at hand, or there is no such field.
+    /// What each side has in `field`, shortened. Null if the input does not show it, or there is no such field.
     pub values: [Option<String>; 2],
-    /// The dotted path inside the object, or null for the whole object.
+    /// The dotted path inside the object, or null for the object itself.
     pub field: Option<String>,
     pub confidence: Confidence,
     /// What is different about it.
     pub summary: String,
-    /// The source configs through which it reaches the changes.
+    /// The MachineConfigs through which it causes the changes.
     pub through: Vec<String>,
     pub explains: Vec<String>,
     #[serde(serialize_with = "as_text")]
     #[schemars(with = "String")]
     pub remedy: Remedy,
+}
+
+impl Cause {
+    /// "Proxy/cluster status.noProxy".
+    pub fn title(&self) -> String {
+        match &self.field {
+            Some(field) => format!("{} {field}", self.object),
+            None => self.object.to_string(),
+        }
+    }
 }
 
 pub struct Remedy {
@@ -265,7 +278,7 @@ fn as_text<S: serde::Serializer>(remedy: &Remedy, serializer: S) -> Result<S::Ok
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Way {
-    /// Changes the cluster's inputs until it renders bootstrap's name, and then puts the change back.
+    /// Changes the cluster's inputs until it renders bootstrap's name, and then applies the change again.
     Converge,
     /// Creates the missing rendered config.
     Restore,
@@ -276,7 +289,7 @@ pub enum Way {
 #[derive(Serialize, JsonSchema)]
 pub struct Repair {
     pub way: Way,
-    /// It was checked here, by rendering or by checksum.
+    /// bootdrift checked it, by rendering or by checksum.
     pub verified: bool,
     pub effect: Effect,
     pub summary: String,
@@ -291,14 +304,14 @@ pub struct Node {
     pub born: Option<String>,
     pub current: Option<String>,
     pub desired: Option<String>,
-    /// The config that the daemon's files on its disk name.
+    /// The config that is named in the daemon's files on the node's disk.
     pub on_disk: Option<String>,
     pub state: Option<String>,
-    /// It waits for a config that the cluster lacks; in a hosted cluster, it lags behind the target.
+    /// It waits for a config that the cluster does not have. In a hosted cluster: it does not run the target yet.
     pub stuck: bool,
 }
 
-#[derive(PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Missing {
     pub what: String,
     pub how: String,

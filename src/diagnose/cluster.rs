@@ -1,4 +1,4 @@
-//! Which cluster the evidence is about.
+//! Facts about the cluster that the input comes from.
 
 use crate::diagnosis::{Checksum, Cluster};
 use crate::diff::Trust;
@@ -10,13 +10,10 @@ use mco::kind::Kind;
 
 pub fn describe(evidence: &Evidence) -> Cluster {
     let stated = |places: &[(Kind, &str)]| {
-        let values = places
+        let mut values = places
             .iter()
             .filter_map(|(kind, path)| Some(evidence.either(*kind)?.value.text(path)));
-        values
-            .into_iter()
-            .find(|value| !value.is_empty())
-            .map(str::to_owned)
+        values.find(|value| !value.is_empty()).map(str::to_owned)
     };
     Cluster {
         name: stated(&[
@@ -59,13 +56,20 @@ pub fn topology(evidence: &Evidence) -> Option<&str> {
         .find_map(|(kind, path)| evidence.either(kind)?.value.at(path).as_str())
 }
 
-/// The daemons of the cluster that the evidence is about.
+/// The settings that decide what this cluster's daemons do with a change.
 pub fn daemon_of(evidence: &Evidence) -> Daemon<'_> {
     let configuration = evidence.named(Side::Cluster, Kind::MACHINE_CONFIGURATION, "cluster");
     Daemon {
         single_node: topology(evidence) == Some("SingleReplica"),
         ..Daemon::new(evidence.release(), configuration.map(|it| &it.value))
     }
+}
+
+/// Whether the install, or a later upgrade, is complete.
+pub fn has_completed_a_version(evidence: &Evidence) -> bool {
+    let versions = evidence.all(Side::Cluster, Kind::CLUSTER_VERSION);
+    let mut history = versions.flat_map(|version| version.value.list("status.history"));
+    history.any(|entry| entry["state"] == "Completed")
 }
 
 /// The namespace of the hosted control plane that a NodePool or HostedCluster belongs to.

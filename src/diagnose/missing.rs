@@ -1,6 +1,8 @@
-//! Which evidence would say more, and where to get it.
+//! Which inputs are missing, and how to get them.
 
 use std::collections::BTreeMap;
+
+use itertools::Itertools;
 
 use crate::diagnosis::{Confidence, Missing, Origin, Pool, Verdict};
 use crate::evidence::{Evidence, Held, Side};
@@ -10,9 +12,9 @@ use mco::kind::Kind;
 use mco::release::fact;
 
 const CLUSTER: &str = "Run `bootdrift gather --kubeconfig FILE`, or save `oc get machineconfigs,machineconfigpools,controllerconfigs,nodes -o json`.";
-const HOST: &str = "Run `bootdrift gather --bootstrap HOST` while that host lives, or add the installer's log bundle or the install directory.";
+const HOST: &str = "Run `bootdrift gather --bootstrap HOST` while that host still exists, or add the installer's log bundle or the install directory.";
 
-/// With `chosen`, the user asked about these pools, and no other matters.
+/// `chosen` is true if the user picked these pools with `--pool`.
 pub fn for_pools(evidence: &Evidence, pools: &[Pool], chosen: bool) -> Vec<Missing> {
     let mut all = Vec::new();
     for pool in pools {
@@ -29,13 +31,7 @@ pub fn for_pools(evidence: &Evidence, pools: &[Pool], chosen: bool) -> Vec<Missi
     }
     all.extend(not_collected(evidence));
 
-    let mut distinct = Vec::new();
-    for item in all {
-        if !distinct.contains(&item) {
-            distinct.push(item);
-        }
-    }
-    distinct
+    all.into_iter().unique().collect()
 }
 
 fn missing(what: impl Into<String>, how: impl Into<String>) -> Missing {
@@ -60,12 +56,12 @@ fn of_pool(evidence: &Evidence, pool: &Pool) -> Vec<Missing> {
     }
     let mut confidences = pool.causes.iter().map(|cause| cause.confidence);
     let in_doubt = !pool.unexplained.is_empty() || confidences.any(|it| it == Confidence::Likely);
-    let lacks_inputs = |side| evidence.all(side, Kind::CONTROLLER_CONFIG).next().is_none();
-    if in_doubt && lacks_inputs(Side::Bootstrap) {
+    let has_no_inputs = |side| evidence.all(side, Kind::CONTROLLER_CONFIG).next().is_none();
+    if in_doubt && has_no_inputs(Side::Bootstrap) {
         let what = "the inputs of bootstrap's render (/etc/mcc/bootstrap)";
         all.push(missing(what, HOST));
     }
-    if in_doubt && lacks_inputs(Side::Cluster) {
+    if in_doubt && has_no_inputs(Side::Cluster) {
         all.push(missing("the inputs of the cluster's render", CLUSTER));
     }
     all
@@ -88,7 +84,7 @@ fn bootstrap_config(evidence: &Evidence, pool: &Pool) -> Missing {
     )
 }
 
-/// What was saved whole and still settles nothing was saved too early.
+/// If complete lists give no verdict, they were saved too early.
 fn cluster_state(evidence: &Evidence) -> Missing {
     let what = "the cluster's MachineConfigs, pools and Nodes";
     let is_whole = |kind| evidence.is_whole(Side::Cluster, kind);
@@ -99,7 +95,7 @@ fn cluster_state(evidence: &Evidence) -> Missing {
     }
 }
 
-/// The damaged files that would have had a say in the verdict or the cause.
+/// The damaged files that could have changed the verdict or the cause.
 fn lost_to_damage(evidence: &Evidence) -> Vec<Missing> {
     let mut files: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for damage in &evidence.damage {
@@ -116,7 +112,7 @@ fn lost_to_damage(evidence: &Evidence) -> Vec<Missing> {
         let files = some_of(&files, 3);
         missing(
             what,
-            format!("Fetch again what could not be read: {files}."),
+            format!("These files could not be read. Fetch them again: {files}."),
         )
     };
     files.into_iter().map(item).collect()

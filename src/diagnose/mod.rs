@@ -19,7 +19,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 pub use cause::{Chosen, compare, recover, step, suppliers_of};
-pub use checks::mixes_clusters;
+pub use checks::{is_recovering, mixes_clusters};
 pub use pools::lacking;
 
 use crate::diagnosis::{Cluster, Diagnosis, Pool, Verdict};
@@ -27,7 +27,7 @@ use crate::redact::Redacted;
 
 pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosis> {
     if mixes_clusters(evidence) {
-        return Ok(refusal_to_blend(evidence));
+        return Ok(for_mixed_inputs(evidence));
     }
     let facts = pools::all(evidence);
     let is_wanted = |name: &str| only_pool.is_none_or(|only| only == name);
@@ -73,8 +73,8 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
     }))
 }
 
-/// Pools, causes and checks would all mix the clusters' objects, so there are none.
-fn refusal_to_blend(evidence: &Redacted) -> Diagnosis {
+/// Has no pools or causes, because they would mix objects of different clusters.
+fn for_mixed_inputs(evidence: &Redacted) -> Diagnosis {
     let (findings, checks) = checks::run_on_mixed(evidence);
     signature::signed(Diagnosis {
         schema: Diagnosis::SCHEMA,

@@ -1,25 +1,25 @@
 //! One line that names a kind of failure, for CI to search for and count.
 //!
-//! It is made of fixed words, kinds, API fields and the names of checks. Nothing in it comes from one install, and
-//! what releases spell differently is spelled one way.
+//! It is made of fixed words, kinds, API fields and the names of checks. Nothing in it is specific to one install or
+//! one release. Users search for these strings, so do not reword them.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::diagnosis::{Cause, Diagnosis, Finding, Mode, Pool, Severity, Standing, Verdict};
+use crate::diagnosis::{Cause, Diagnosis, Finding, Mode, Pool, Standing, Verdict};
 use mco::entries::Id;
 use mco::kind::Kind;
 use mco::render::{Input, pools};
 
-/// Later releases replaced the first by the other two.
+/// Later releases replaced the first kind with the other two.
 const MIRRORS: [Kind; 3] = [
     Kind::IMAGE_CONTENT_SOURCE_POLICY,
     Kind::IMAGE_DIGEST_MIRROR_SET,
     Kind::IMAGE_TAG_MIRROR_SET,
 ];
 
-/// The kinds whose fields drift for unrelated reasons.
+/// Different fields of these kinds drift for different reasons, so the signature names the field.
 const BY_FIELD: [Kind; 4] = [
     Kind::PROXY,
     Kind::CONTROLLER_CONFIG,
@@ -37,7 +37,7 @@ pub fn signed(diagnosis: Diagnosis) -> Diagnosis {
 fn signature(diagnosis: &Diagnosis) -> String {
     let has_drifted = |pool: &&Pool| pool.decisive && pool.verdict == Verdict::Drift;
     let drifted = diagnosis.pools.iter().filter(has_drifted).collect_vec();
-    // Drift degrades nodes and pools, and how much of that shows depends on what was gathered.
+    // Drift degrades nodes and pools. Those errors depend on what was gathered, so they are left out.
     if let Some(first) = drifted.first()
         && diagnosis.verdict == Verdict::Drift
     {
@@ -49,9 +49,7 @@ fn signature(diagnosis: &Diagnosis) -> String {
         let reasons: BTreeSet<_> = drifted.into_iter().flat_map(reasons).collect();
         return format!("{what}: {}", reasons.iter().join("; "));
     }
-    let findings = diagnosis.findings.iter();
-    let errors = findings.filter(|finding| finding.severity == Severity::Error);
-    let faults: BTreeSet<_> = errors.map(fault).collect();
+    let faults: BTreeSet<_> = diagnosis.errors().map(fault).collect();
     let faults = faults.iter().join("; ");
     match diagnosis.verdict {
         verdict if faults.is_empty() => verdict.to_string(),
@@ -82,7 +80,7 @@ fn reason(cause: &Cause, pool: &Pool) -> String {
     let kind = cause.object.kind;
     let subject = subject(cause);
     let [first, second] = pool.sides;
-    // Of the other inputs there is one, and a side that lacks it has its defaults.
+    // A cluster has one object of each other kind. A side without it uses its defaults.
     let is_one_of_many = kind == Kind::MACHINE_CONFIG
         || pools::OWNERS.contains(&kind)
         || Input::find(kind).is_none();

@@ -1,63 +1,66 @@
-//! A pool's verdict in one sentence or two.
+//! A pool's verdict in one or two sentences.
 
 use super::pools::PoolFacts;
-use super::verdict::{Name, Progress, Row};
+use super::verdict::{BootstrapName, Rollout, VerdictRow};
 use common::words::count;
 
 pub fn of(pool: &PoolFacts) -> String {
     let name = &pool.name;
     let nodes_wait = who_waits(pool);
+    let is_absent = pool.facts.name == BootstrapName::Absent;
     match pool.row {
-        Row::NameExists => {
-            let has_moved = pool.target().is_some() && pool.target() != pool.bootstrap;
+        VerdictRow::NameExists => {
             let is_listed = pool.bootstrap.is_some_and(|it| pool.exists.contains(it));
-            let has = if is_listed { "has" } else { "has had" };
-            let moved = if has_moved {
-                " The pool has moved on since."
-            } else {
-                ""
-            };
-            format!("The cluster {has} the {name} config that bootstrap rendered.{moved}")
+            let has = if is_listed { "has" } else { "had" };
+            let mut summary =
+                format!("The cluster {has} the {name} config that bootstrap rendered.");
+            if pool.target().is_some() && pool.target() != pool.bootstrap {
+                summary += " The pool has moved on to a newer config.";
+            }
+            summary
         }
-        Row::LaterConfigDeleted => format!(
-            "The {name} pool did not drift, but nodes wait for a config that was deleted later."
+        VerdictRow::LaterConfigDeleted => format!(
+            "The {name} pool did not drift, but nodes wait for a rendered config that was deleted later."
         ),
-        Row::Completed if pool.facts.name == Name::Absent => format!(
-            "The {name} pool has completed a config, though the cluster no longer has the one that bootstrap rendered."
+        VerdictRow::Completed if is_absent => format!(
+            "The {name} pool has finished a rollout. The cluster no longer has the config that bootstrap rendered."
         ),
-        Row::Completed => {
+        VerdictRow::Completed => {
             let annotated = pool.nodes.iter().filter(|node| node.object.is_some());
             let nodes = match annotated.count() {
                 0 => String::new(),
                 some => format!(" ({})", count(some, "node")),
             };
-            format!("The {name} pool{nodes} has completed a config, so it is not stuck on drift.")
+            format!("The {name} pool{nodes} has finished a rollout, so drift does not block it.")
         }
-        Row::NodesWaitInVain => {
+        VerdictRow::NodesStuckOnDrift => {
             format!("{nodes_wait} for a {name} config that the cluster never rendered.")
         }
-        Row::UnbootedPoolDiffers | Row::NeverRendered if !pool.is_decisive() => format!(
-            "The cluster renders the {name} pool differently, but no node boots from bootstrap's render of it."
-        ),
-        Row::UnbootedPoolDiffers | Row::NeverRendered => {
-            format!("The cluster never rendered the {name} config that bootstrap did.")
+        VerdictRow::UnbootedPoolDiffers | VerdictRow::NeverRendered if !pool.is_decisive() => {
+            format!(
+                "The cluster and bootstrap rendered different {name} configs, but no node boots from bootstrap's."
+            )
         }
-        Row::StillInstalling if pool.was_heard_incomplete() => format!(
-            "{nodes_wait} for a {name} config, and the pool has never completed one. Nothing in the input names what \
-             the cluster rendered: this is drift, unless the cluster is still installing."
+        VerdictRow::UnbootedPoolDiffers | VerdictRow::NeverRendered => {
+            format!("The cluster never rendered the {name} config that bootstrap rendered.")
+        }
+        VerdictRow::StillInstalling if pool.reported_never_completed() => format!(
+            "{nodes_wait} for a {name} config, and the pool has never finished a rollout. The input does not show \
+             what the cluster rendered. This is drift, unless the cluster is still installing."
         ),
-        Row::StillInstalling => format!(
-            "{nodes_wait} for a {name} config, and nothing shows that the cluster has rendered the pool yet. \
-             It may be still installing: every install passes through this for a few minutes."
+        VerdictRow::StillInstalling => format!(
+            "{nodes_wait} for a {name} config, and the input shows no rendered config for the pool yet. \
+             The cluster may be still installing: this is normal for a few minutes in every install."
         ),
-        Row::MayHaveMovedOn if pool.facts.nodes_wait => format!(
-            "{nodes_wait} for a {name} config, but the pool shows signs of having got further. \
-             Nothing in the input tells drift from a config that was deleted later."
+        VerdictRow::MayHaveMovedOn if pool.facts.nodes_wait => format!(
+            "{nodes_wait} for a {name} config, but the pool seems to have worked before. \
+             The input does not show whether this is drift, or the config was deleted later."
         ),
-        Row::MayHaveMovedOn if pool.facts.name == Name::Absent => format!(
-            "The cluster lacks bootstrap's {name} config, but the pool seems to have moved on. It may have been pruned."
+        VerdictRow::MayHaveMovedOn if is_absent => format!(
+            "The cluster does not have bootstrap's {name} config, but the pool seems to have moved on to a newer one. \
+             The config may have been pruned."
         ),
-        Row::MayHaveMovedOn | Row::Unsettled => unsettled(pool),
+        VerdictRow::MayHaveMovedOn | VerdictRow::Unknown => first_unknown(pool),
     }
 }
 
@@ -74,27 +77,29 @@ fn who_waits(pool: &PoolFacts) -> String {
     }
 }
 
-/// Names the first thing that is not known.
-fn unsettled(pool: &PoolFacts) -> String {
+/// Names the first thing that the input does not show.
+fn first_unknown(pool: &PoolFacts) -> String {
     let name = &pool.name;
     if pool.exists.is_empty() {
-        let never = if pool.facts.progress == Progress::Never {
-            " The pool has never completed a config, and may be still installing."
-        } else {
-            ""
-        };
-        format!("The input does not show what the cluster rendered for the {name} pool.{never}")
+        let mut summary =
+            format!("The input does not show what the cluster rendered for the {name} pool.");
+        if pool.facts.progress == Rollout::Never {
+            summary +=
+                " The pool has never finished a rollout. The cluster may be still installing.";
+        }
+        summary
     } else if pool.bootstrap.is_none() {
         format!(
-            "The input does not show which {name} config bootstrap rendered, or that the nodes found it."
+            "The input does not show which {name} config bootstrap rendered, or whether the nodes found it."
         )
-    } else if pool.facts.name == Name::Absent {
+    } else if pool.facts.name == BootstrapName::Absent {
         format!(
-            "The cluster lacks bootstrap's {name} config, and the input does not show whether it was pruned."
+            "The cluster does not have bootstrap's {name} config. The input does not show whether it was pruned."
         )
     } else {
         format!(
-            "Bootstrap's {name} config is not in the input, but no list of the cluster's is whole and recent."
+            "The input does not show whether the cluster has bootstrap's {name} config. \
+             It has no complete and recent list of the cluster's MachineConfigs."
         )
     }
 }

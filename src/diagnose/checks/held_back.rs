@@ -2,16 +2,17 @@
 
 use itertools::Itertools;
 
-use super::{Outcome, PoolFacts, finding, needs};
+use super::{CheckResult, PoolFacts, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Object, Side};
-use common::json::Json;
 use common::words::some_of;
-use mco::api::Resource;
+use mco::api::{Pool, Resource};
 use mco::kind::Kind;
 use mco::render::pools::{self, Failed};
 
-pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
+pub const ID: &str = "held-back";
+
+pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     needs(
         evidence.release().is_some() && pools.iter().any(|pool| pool.object.is_some()),
         "the input does not include the cluster's pools and its release",
@@ -51,14 +52,19 @@ fn of_pool(evidence: &Evidence, pool: &PoolFacts) -> Option<Finding> {
     if !waiting.is_empty() {
         summary += &format!(" These MachineConfigs wait: {}.", some_of(&waiting, 5));
     }
-    let remedy = "Fix or delete the failed object. All changes that waited then roll out at once, and nodes may reboot.";
-    let subject = format!("pool {}", pool.name);
-    Some(finding(Severity::Warning, subject, summary, remedy))
+    let remedy = "Fix or delete the failed object. All waiting changes then roll out together, and nodes may reboot.";
+    Some(Finding::new(
+        Severity::Warning,
+        ID,
+        pool.title(),
+        summary,
+        remedy,
+    ))
 }
 
-/// The sources that the pool selects and that its last render did not have.
+/// The MachineConfigs that the pool selects, but that are not in its last rendered config.
 fn unrendered_sources<'a>(evidence: &'a Evidence, pool: &Object) -> Vec<&'a str> {
-    let rendered = pool.value.list("spec.configuration.source");
+    let rendered = Pool(&pool.value).target_sources();
     if rendered.is_empty() {
         return Vec::new();
     }

@@ -1,4 +1,4 @@
-//! The images that bootstrap used, and a hosted control plane's, against the cluster's and the payload's.
+//! Compares the images of bootstrap and of hosted control planes with those of the cluster and the release payload.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,7 @@ use regex::regex;
 use serde_json::Value;
 
 use super::pods::{self, same_image};
-use super::{Outcome, PoolFacts, finding, needs};
+use super::{CheckResult, PoolFacts, needs};
 use crate::diagnose::cluster::control_plane_namespace;
 use crate::diagnosis::{Finding, Origin, Severity};
 use crate::evidence::{Config, Evidence, Object, Side};
@@ -15,29 +15,30 @@ use mco::api::Resource;
 use mco::kind::Kind;
 use mco::masks;
 
-const REMEDY: &str = "Check that the installer and the release payload are of one build, and that no image is overridden.";
-/// It runs from the release image itself, which no payload lists and which is often named by its tag.
+pub const ID: &str = "image-references";
+const REMEDY: &str = "Check that the installer and the release payload come from the same build, and that no image is overridden.";
+/// It runs the release image itself. No payload lists that image, and it is often named by tag.
 const VERSION_OPERATOR: &str = "cluster-version-operator";
 
 /// An image and where it is used.
-struct Use {
+struct ImageUse {
     /// What the image is for, as a release payload would name it.
     component: String,
     place: String,
     image: String,
     /// What the cluster has in the same place.
     cluster: Option<String>,
-    /// It has to be one that the payload lists. A user's own static pod need not be, nor the release image.
+    /// The payload must list it. This is false for a user's own static pod, and for the release image.
     from_payload: bool,
 }
 
-pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
+pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     let mut uses = in_controller_config(evidence);
     uses.extend(in_static_pods(evidence, pools));
     let mut hosted = in_hosted_deployments(evidence);
     needs(
         !uses.is_empty() || !hosted.is_empty(),
-        "no ControllerConfig, static pod or hosted Deployment is at hand",
+        "the input has no ControllerConfig, static pod or hosted Deployment",
     )?;
     let releases = release_images(evidence);
     for found in uses.iter_mut().chain(&mut hosted) {
@@ -48,7 +49,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let tags = stream.iter().flat_map(|it| it.value.list("spec.tags"));
     let payload: Vec<_> = tags.map(|tag| tag.text("from.name")).collect();
     let mut findings = Vec::new();
-    // One wrong image reaches many places. Its first is the most upstream.
+    // One wrong image is used in many places. Report the first, from which the others get it.
     let mut seen = BTreeSet::new();
     for found in &uses {
         if let Some(finding) = judge(found, &payload)
@@ -102,8 +103,8 @@ fn controller_images(evidence: &Evidence, side: Side) -> BTreeMap<&str, &str> {
         .collect()
 }
 
-/// Bootstrap's images beside the cluster's, or the cluster's alone.
-fn in_controller_config(evidence: &Evidence) -> Vec<Use> {
+/// Bootstrap's images, each with the cluster's. Without bootstrap's, only the cluster's.
+fn in_controller_config(evidence: &Evidence) -> Vec<ImageUse> {
     let mut own = controller_images(evidence, Side::Bootstrap);
     let mut others = controller_images(evidence, Side::Cluster);
     if own.is_empty() {
@@ -116,7 +117,7 @@ fn in_controller_config(evidence: &Evidence) -> Vec<Use> {
         let cluster = others.get(key).copied();
         // ControllerConfig has fields for images that a release does not use.
         if !image.is_empty() || cluster.is_some_and(|image| !image.is_empty()) {
-            uses.push(Use {
+            uses.push(ImageUse {
                 component: component(key),
                 place: format!("ControllerConfig's {key}"),
                 image: image.to_owned(),
@@ -128,12 +129,12 @@ fn in_controller_config(evidence: &Evidence) -> Vec<Use> {
     uses
 }
 
-fn in_static_pods(evidence: &Evidence, pools: &[PoolFacts]) -> Vec<Use> {
+fn in_static_pods(evidence: &Evidence, pools: &[PoolFacts]) -> Vec<ImageUse> {
     let pods_of = |config: &Config| pods::in_files(&pods::files_of(config));
     let master = pools.iter().find(|pool| pool.name == "master");
-    let born = master.and_then(|pool| evidence.config(pool.bootstrap?));
-    let born = born.filter(|config| config.origin != Origin::Cluster);
-    let rendered = born.map(pods_of).unwrap_or_default();
+    let bootstrap = master.and_then(|pool| evidence.config(pool.bootstrap?));
+    let bootstrap = bootstrap.filter(|config| config.origin != Origin::Cluster);
+    let rendered = bootstrap.map(pods_of).unwrap_or_default();
     let on_host = pods::in_files(&evidence.bootstrap_files);
     if rendered.is_empty() && on_host.is_empty() {
         return Vec::new();
@@ -142,22 +143,22 @@ fn in_static_pods(evidence: &Evidence, pools: &[PoolFacts]) -> Vec<Use> {
     let in_cluster = first.map(pods_of).unwrap_or_default();
 
     let mut uses = Vec::new();
-    for (all, whose, is_payloads) in [
+    for (all, whose, from_payload) in [
         (&rendered, "rendered", false),
         (&on_host, "bootstrap host's", true),
     ] {
         for (name, pod) in all {
             for container in pods::containers(&pod["spec"]) {
                 let own_name = container.text("name");
-                let twins = in_cluster.get(name).into_iter();
-                let mut twins = twins.flat_map(|pod| pods::containers(&pod["spec"]));
-                let twin = twins.find(|twin| twin["name"] == own_name);
-                uses.push(Use {
+                let other = in_cluster
+                    .get(name)
+                    .and_then(|pod| pods::container(pod, own_name));
+                uses.push(ImageUse {
                     component: name.clone(),
                     place: format!("container {own_name} of the {whose} pod {name}"),
                     image: container.text("image").to_owned(),
-                    cluster: twin.map(|twin| twin.text("image").to_owned()),
-                    from_payload: is_payloads && own_name != VERSION_OPERATOR,
+                    cluster: other.map(|it| it.text("image").to_owned()),
+                    from_payload: from_payload && own_name != VERSION_OPERATOR,
                 });
             }
         }
@@ -166,7 +167,7 @@ fn in_static_pods(evidence: &Evidence, pools: &[PoolFacts]) -> Vec<Use> {
 }
 
 /// The containers and `*_IMAGE` variables of hosted control planes' Deployments.
-fn in_hosted_deployments(evidence: &Evidence) -> Vec<Use> {
+fn in_hosted_deployments(evidence: &Evidence) -> Vec<ImageUse> {
     let owners = [Kind::HOSTED_CLUSTER, Kind::NODE_POOL]
         .into_iter()
         .flat_map(|kind| evidence.all(Side::Cluster, kind));
@@ -181,10 +182,10 @@ fn in_hosted_deployments(evidence: &Evidence) -> Vec<Use> {
         .collect()
 }
 
-fn in_deployment(deployment: &Object) -> Vec<Use> {
+fn in_deployment(deployment: &Object) -> Vec<ImageUse> {
     let mut uses = Vec::new();
     let mut add = |component: String, what: String, image: &str, is_release: bool| {
-        uses.push(Use {
+        uses.push(ImageUse {
             component,
             place: format!("{what} of {}", deployment.title()),
             image: image.to_owned(),
@@ -214,23 +215,25 @@ fn in_deployment(deployment: &Object) -> Vec<Use> {
     uses
 }
 
-fn judge(found: &Use, payload: &[&str]) -> Option<Finding> {
+fn judge(found: &ImageUse, payload: &[&str]) -> Option<Finding> {
     let theirs = found.cluster.as_deref();
     let theirs = theirs.filter(|theirs| !same_image(&found.image, theirs));
-    let (class, severity, fault) = fault(found, theirs.is_some(), payload)?;
-    let mut summary = format!("The image in {} {fault}.", found.place);
+    let (class, severity, problem) = problem(found, theirs.is_some(), payload)?;
+    let mut summary = format!("The image in {} {problem}.", found.place);
     match theirs {
         Some("") => summary += " The cluster has none.",
         Some(theirs) => summary += &format!(" The cluster has {theirs}."),
         None => {}
     }
-    Some(Finding {
-        class,
-        ..finding(severity, &found.component, summary, REMEDY)
-    })
+    Some(Finding::new(severity, ID, &found.component, summary, REMEDY).with_class(class))
 }
 
-fn fault(found: &Use, differs: bool, payload: &[&str]) -> Option<(&'static str, Severity, String)> {
+/// The class, the severity, and the end of the sentence "The image in X …".
+fn problem(
+    found: &ImageUse,
+    differs: bool,
+    payload: &[&str],
+) -> Option<(&'static str, Severity, String)> {
     let image = found.image.as_str();
     if image.is_empty() {
         return Some(("empty", Severity::Error, "is empty".to_owned()));
@@ -243,23 +246,23 @@ fn fault(found: &Use, differs: bool, payload: &[&str]) -> Option<(&'static str, 
         || image.contains("<no value>")
         || image.contains("{{");
     if is_unfilled || (is_judged && !image.contains(['/', '@'])) {
-        let fault = format!("is the placeholder {image}");
-        return Some(("placeholder", Severity::Error, fault));
+        let problem = format!("is the placeholder {image}");
+        return Some(("placeholder", Severity::Error, problem));
     }
     if !is_judged {
         return None;
     }
     let is_listed = payload.iter().any(|known| same_image(image, known));
-    let (class, fault) = if !is_listed && !image.contains('@') {
-        let fault = format!("is {image}, a tag from outside the release payload");
-        ("tag", fault)
+    let (class, problem) = if !is_listed && !image.contains('@') {
+        let problem = format!("is {image}, a tag from outside the release payload");
+        ("tag", problem)
     } else if !is_listed && !payload.is_empty() {
-        let fault = format!("is {image}, which the release payload does not have");
-        ("not-in-payload", fault)
+        let problem = format!("is {image}, which the release payload does not have");
+        ("not-in-payload", problem)
     } else if differs {
         ("differs", format!("is {image}"))
     } else {
         return None;
     };
-    Some((class, Severity::Warning, fault))
+    Some((class, Severity::Warning, problem))
 }

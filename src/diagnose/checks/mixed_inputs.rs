@@ -1,54 +1,43 @@
-//! Inputs that belong to different clusters, or to different attempts at one.
+//! Inputs that belong to different clusters, or to different attempts to install one.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
-use super::{Outcome, PoolFacts, finding, needs};
+use super::{CheckResult, PoolFacts, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::Evidence;
 use common::words::some_of;
 
-/// Each thing that should have one value and has several, with the file behind each.
-fn conflicts(evidence: &Evidence) -> Vec<(String, Vec<String>)> {
-    let conflicting = evidence
-        .identities
-        .iter()
-        .filter(|(_, values)| values.len() > 1);
-    let described = |(what, values): (&String, &BTreeMap<String, String>)| {
-        let places = values
-            .iter()
-            .map(|(value, file)| format!("{value} in {file}"));
-        (what.clone(), places.collect())
-    };
-    conflicting.map(described).collect()
-}
+pub const ID: &str = "mixed-inputs";
 
+/// Whether something that has one value in a cluster, such as its ID, has several in the input.
 pub fn mixes_clusters(evidence: &Evidence) -> bool {
-    !conflicts(evidence).is_empty()
+    evidence.identities.values().any(|values| values.len() > 1)
 }
 
-pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> Outcome {
-    let conflicts = conflicts(evidence);
+pub fn check(evidence: &Evidence, _: &[PoolFacts]) -> CheckResult {
     needs(
         !evidence.identities.is_empty(),
-        "nothing at hand names its cluster",
+        "the input does not name its cluster",
     )?;
-    let remedy = "Give `diff` the files of one install. `bootdrift triage` diagnoses each input by itself and groups \
-                  them by cause; `bootdrift compare` sets two installs side by side.";
-    let mut commands = Vec::from_iter(triage_command(evidence));
-    let report = |(what, values): (String, Vec<String>)| {
+    let remedy = "Run `diff` on the files of one install. For many installs, `bootdrift triage` diagnoses each one \
+                  and groups them by cause. For two installs, use `bootdrift compare`.";
+    let mut command = triage_command(evidence);
+    let mut findings = Vec::new();
+    for (what, values) in evidence.identities.iter().filter(|(_, it)| it.len() > 1) {
+        let values = values
+            .iter()
+            .map(|(value, file)| format!("{value} in {file}"));
         let summary = format!(
             "The inputs seem to come from different clusters, or one was edited: {}.",
-            some_of(&values, 4)
+            some_of(&values.collect_vec(), 4)
         );
-        Finding {
-            commands: std::mem::take(&mut commands),
-            ..finding(Severity::Warning, what, summary, remedy)
-        }
-    };
-    Ok(conflicts.into_iter().map(report).collect())
+        let finding = Finding::new(Severity::Warning, ID, what, summary, remedy);
+        findings.push(finding.with_commands(Vec::from_iter(command.take())));
+    }
+    Ok(findings)
 }
 
-/// `triage` takes one install an argument, so a single folder has to be opened up.
+/// Each argument of `triage` is one install. So for a single folder, the command passes what is in the folder.
 fn triage_command(evidence: &Evidence) -> Option<String> {
     let arguments = evidence.arguments()?;
     match evidence.inputs.as_slice() {

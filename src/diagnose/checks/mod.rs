@@ -1,4 +1,4 @@
-//! Everything besides drift that makes a node boot with the wrong config. One file a check.
+//! The checks for problems other than drift. Each is one file, with its `ID` and its `check` function.
 
 mod checksum;
 mod degraded;
@@ -17,36 +17,35 @@ use itertools::Itertools;
 
 pub use held_back::failed_for;
 pub use mixed_inputs::mixes_clusters;
+pub use repair::is_recovering;
 
 use super::pools::PoolFacts;
 use crate::diagnosis::{CheckRun, Finding, Severity};
 use crate::evidence::Evidence;
 
 /// A check's findings, or why it could not run.
-type Outcome = Result<Vec<Finding>, &'static str>;
-type Check = fn(&Evidence, &[PoolFacts]) -> Outcome;
-
-const MIXED_INPUTS: &str = "mixed-inputs";
+type CheckResult = Result<Vec<Finding>, &'static str>;
+type Check = fn(&Evidence, &[PoolFacts]) -> CheckResult;
 
 const CHECKS: [(&str, Check); 11] = [
-    (MIXED_INPUTS, mixed_inputs::check),
-    ("checksum", checksum::check),
-    ("deleted-config", deleted_config::check),
-    ("repair", repair::check),
-    ("degraded", degraded::check),
-    ("held-back", held_back::check),
-    ("node-state", node_state::check),
-    ("on-disk", on_disk::check),
-    ("pointer-config", pointer_config::check),
-    ("image-references", image_references::check),
-    ("static-pods", static_pods::check),
+    (mixed_inputs::ID, mixed_inputs::check),
+    (checksum::ID, checksum::check),
+    (deleted_config::ID, deleted_config::check),
+    (repair::ID, repair::check),
+    (degraded::ID, degraded::check),
+    (held_back::ID, held_back::check),
+    (node_state::ID, node_state::check),
+    (on_disk::ID, on_disk::check),
+    (pointer_config::ID, pointer_config::check),
+    (image_references::ID, image_references::check),
+    (static_pods::ID, static_pods::check),
 ];
 
 pub fn run(evidence: &Evidence, pools: &[PoolFacts]) -> (Vec<Finding>, Vec<CheckRun>) {
-    collect(|_, run| run(evidence, pools))
+    collect(|_, check| check(evidence, pools))
 }
 
-/// The nodes of a pool whose daemons would not validate their disks.
+/// The nodes of a pool whose disks would fail the daemon's validation.
 pub fn nodes_with_wrong_disks(evidence: &Evidence, pool: &PoolFacts) -> Vec<String> {
     let pools = std::slice::from_ref(pool);
     [node_state::check, on_disk::check]
@@ -63,52 +62,27 @@ pub fn nodes_with_wrong_disks(evidence: &Evidence, pool: &PoolFacts) -> Vec<Stri
         .collect()
 }
 
-/// Runs only the check that tells clusters apart.
+/// For inputs from several clusters: runs `mixed-inputs`, and skips the other checks.
 pub fn run_on_mixed(evidence: &Evidence) -> (Vec<Finding>, Vec<CheckRun>) {
-    collect(|check, run| {
-        needs(
-            check == MIXED_INPUTS,
-            "the inputs come from different clusters",
-        )?;
-        run(evidence, &[])
+    collect(|id, check| match id {
+        mixed_inputs::ID => check(evidence, &[]),
+        _ => Err("the inputs come from different clusters"),
     })
 }
 
-fn collect(outcome_of: impl Fn(&str, Check) -> Outcome) -> (Vec<Finding>, Vec<CheckRun>) {
+fn collect(result_of: impl Fn(&str, Check) -> CheckResult) -> (Vec<Finding>, Vec<CheckRun>) {
     let (mut findings, mut runs) = (Vec::new(), Vec::new());
-    for (check, run) in CHECKS {
-        let outcome = outcome_of(check, run);
-        runs.push(CheckRun {
-            check,
-            skipped: outcome.as_ref().err().map(|reason| reason.to_string()),
-        });
-        findings.extend(
-            outcome
-                .into_iter()
-                .flatten()
-                .map(|finding| Finding { check, ..finding }),
-        );
+    for (id, check) in CHECKS {
+        let result = result_of(id, check);
+        let skipped = result.as_ref().err().map(|reason| reason.to_string());
+        runs.push(CheckRun { check: id, skipped });
+        findings.extend(result.unwrap_or_default());
     }
     findings.sort_by_key(|finding| finding.severity);
     (findings, runs)
 }
 
-/// A finding of the check that is running.
-fn finding(
-    severity: Severity,
-    subject: impl Into<String>,
-    summary: impl Into<String>,
-    remedy: impl Into<String>,
-) -> Finding {
-    Finding {
-        severity,
-        subject: subject.into(),
-        summary: summary.into(),
-        remedy: remedy.into(),
-        ..Finding::default()
-    }
-}
-
-fn needs(at_hand: bool, otherwise: &'static str) -> Result<(), &'static str> {
-    if at_hand { Ok(()) } else { Err(otherwise) }
+/// Skips the check, with this reason, unless the input has what it needs.
+fn needs(is_present: bool, reason: &'static str) -> Result<(), &'static str> {
+    if is_present { Ok(()) } else { Err(reason) }
 }

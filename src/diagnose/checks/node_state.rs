@@ -1,25 +1,27 @@
-//! Each node's own story: what it was born with, what its annotations say, and what it runs.
+//! Compares each node's first-boot config, its annotations, and what it really runs.
 
 use std::collections::BTreeMap;
 
 use super::pods::same_image;
-use super::{Outcome, PoolFacts, finding, needs};
+use super::{CheckResult, PoolFacts, needs};
 use crate::diagnose::pools::NodeFacts;
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Config, Disk, Evidence};
 use common::json::Json;
 use common::words::some_of;
-use mco::api::Annotation;
+use mco::api::{Annotation, ConfigSpec};
 use mco::masks;
 
-pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
+pub const ID: &str = "node-state";
+
+pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     needs(
         pools.iter().any(|pool| !pool.nodes.is_empty()),
-        "no Node and no node's files are at hand",
+        "the input has no Node and no files from a node",
     )?;
     let mut findings = Vec::new();
     for pool in pools {
-        findings.extend(births(pool));
+        findings.extend(first_boot_configs(pool));
         for node in &pool.nodes {
             findings.extend(annotations(node));
             findings.extend(forced(node));
@@ -29,18 +31,18 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     Ok(findings)
 }
 
-fn births(pool: &PoolFacts) -> Option<Finding> {
+fn first_boot_configs(pool: &PoolFacts) -> Option<Finding> {
     let mut by_config: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for node in &pool.nodes {
-        if let Some(born) = node.disk.and_then(|disk| disk.born.as_deref()) {
-            by_config.entry(born).or_default().push(node.name);
+        if let Some(config) = node.first_boot_config() {
+            by_config.entry(config).or_default().push(node.name);
         }
     }
     let groups: Vec<_> = by_config
         .iter()
         .map(|(config, nodes)| format!("{} from {config}", some_of(nodes, 3)))
         .collect();
-    // Nodes join at any time and get the config of the day, which the cluster then has.
+    // A node that joins later gets the pool's config of that time, which the cluster has.
     let all_known = by_config.keys().all(|config| pool.exists.contains(config));
     let severity = if pool.is_control_plane() && !(all_known && pool.completed().is_some()) {
         Severity::Warning
@@ -48,37 +50,39 @@ fn births(pool: &PoolFacts) -> Option<Finding> {
         Severity::Note
     };
     let summary = format!(
-        "Its nodes were born from different configs: {}.",
+        "The pool's nodes first booted from different configs: {}.",
         groups.join("; ")
     );
-    let remedy = "Nothing, if some joined later. Otherwise two config servers answered during the install: reprovision the odd nodes.";
-    (groups.len() > 1).then(|| finding(severity, format!("pool {}", pool.name), summary, remedy))
+    let remedy = "If some nodes joined later, no action is needed. Otherwise two config servers answered during the install. Then reprovision the nodes that differ.";
+    (groups.len() > 1).then(|| Finding::new(severity, ID, pool.title(), summary, remedy))
 }
 
 fn annotations(node: &NodeFacts) -> Option<Finding> {
     let summary = format!(
-        "Its currentConfig annotation says {}, but its disk says {}. The annotation was rewritten.",
-        node.annotation(Annotation::CurrentConfig)?,
+        "The node's currentConfig annotation says {}, but its disk says {}. The annotation was edited.",
+        node.current()?,
         node.contradicted_by?
     );
-    Some(finding(
+    let remedy = "Do not edit the annotations again: that does not change the disk. Use `bootdrift restore` to create the config that the disk names.";
+    Some(Finding::new(
         Severity::Error,
+        ID,
         node.name,
         summary,
-        "Change the annotations no further: the disk stays as it was. Create the config that the disk names with `bootdrift restore`.",
+        remedy,
     ))
 }
 
 fn forced(node: &NodeFacts) -> Option<Finding> {
     let summary =
         "/run/machine-config-daemon-force exists, so the daemon does not validate the disk.";
-    let remedy = "Remove the file, unless you mean to force an update, one node at a time. It does not help while a config is missing. \
-                  Once the config exists, every node that has the file drains and reboots at the same time.";
-    let found = || finding(Severity::Warning, node.name, summary, remedy);
+    let remedy = "Remove the file, unless you want to force an update on one node at a time. It does not help while a config is missing. \
+                  When the config exists, every node that has the file drains and reboots at the same time.";
+    let found = || Finding::new(Severity::Warning, ID, node.name, summary, remedy);
     node.disk?.forced.then(found)
 }
 
-/// The OS image and the kernel arguments that it runs, against its config's.
+/// Compares the OS image and the kernel arguments that the node runs with those of its config.
 fn booted(evidence: &Evidence, node: &NodeFacts) -> Vec<Finding> {
     let Some(disk) = node.disk.filter(|_| !node.is_updating()) else {
         return Vec::new();
@@ -86,29 +90,26 @@ fn booted(evidence: &Evidence, node: &NodeFacts) -> Vec<Finding> {
     let Some(config) = disk.config().and_then(|name| evidence.config(name)) else {
         return Vec::new();
     };
-    let faults = [
+    let problems = [
         ("os-image", other_image(node, disk, config)),
-        ("kernel-arguments", absent_arguments(disk, config)),
+        ("kernel-arguments", missing_arguments(disk, config)),
     ];
     let remedy = "Look for a change made with rpm-ostree, or a failed update in `journalctl -u ostree-finalize-staged -b -1`.";
     let report = |(class, summary): (&'static str, Option<String>)| {
-        Some(Finding {
-            class,
-            ..finding(Severity::Error, node.name, summary?, remedy)
-        })
+        Some(Finding::new(Severity::Error, ID, node.name, summary?, remedy).with_class(class))
     };
-    faults.into_iter().filter_map(report).collect()
+    problems.into_iter().filter_map(report).collect()
 }
 
-/// With on-cluster layering a node runs an image built on its config's, and only its annotations name that.
+/// With on-cluster layering a node runs an image that is built on its config's image. Only its annotations name it.
 fn other_image(node: &NodeFacts, disk: &Disk, config: &Config) -> Option<String> {
     let booted = disk.os_image.as_deref()?;
-    let of_config = Some(config.spec().text("osImageURL")).filter(|image| !image.is_empty());
+    let of_config = Some(ConfigSpec(config.spec()).os_image()).filter(|image| !image.is_empty());
     let (current, desired) = (
         node.annotation(Annotation::CurrentImage),
         node.annotation(Annotation::DesiredImage),
     );
-    // Between the reboot and the daemon's next word, it runs the image that it is going to.
+    // After the reboot, it runs the desired image before the daemon updates the annotations.
     let allowed = [current.or(of_config), desired.or(of_config)];
     if allowed
         .iter()
@@ -119,20 +120,20 @@ fn other_image(node: &NodeFacts, disk: &Disk, config: &Config) -> Option<String>
     }
     if let Some(current) = current {
         return Some(format!(
-            "It runs the OS image {booted}, but its currentImage annotation says {current}."
+            "The node runs the OS image {booted}, but its currentImage annotation says {current}."
         ));
     }
     let wanted = of_config?;
-    // A layered image is pushed to a repository of its own. Without the Node, nothing says whether this is one.
+    // A layered image has its own repository. Only the Node shows whether this is a layered image.
     if node.object.is_none() && repository(booted) != repository(wanted) {
         return None;
     }
-    // A node runs an image that was named by its tag under whichever digest the tag had.
+    // If the config names the image by tag, the node shows the digest that the tag had.
     if !wanted.contains('@') && repository(booted) == repository(wanted) && booted.contains('@') {
         return None;
     }
     Some(format!(
-        "It runs the OS image {booted}, but {} has {wanted}.",
+        "The node runs the OS image {booted}, but {} has {wanted}.",
         config.name
     ))
 }
@@ -146,7 +147,7 @@ fn repository(image: &str) -> &str {
     }
 }
 
-fn absent_arguments(disk: &Disk, config: &Config) -> Option<String> {
+fn missing_arguments(disk: &Disk, config: &Config) -> Option<String> {
     let cmdline = disk.cmdline.as_ref()?.replace('"', "");
     let is_present = |argument: &str| {
         let mut words = cmdline.split_whitespace();
@@ -161,7 +162,7 @@ fn absent_arguments(disk: &Disk, config: &Config) -> Option<String> {
         return None;
     }
     Some(format!(
-        "It booted without these kernel arguments of {}: {}.",
+        "The node booted without these kernel arguments of {}: {}.",
         config.name,
         some_of(&absent, 8)
     ))

@@ -1,8 +1,9 @@
-//! Every file, unit and drop-in on a node against its config, by the daemon's rules. The daemon stops at the first.
+//! Compares every file, unit and drop-in on a node with its config, by the daemon's rules.
+//! The daemon itself reports only the first difference.
 
 use std::collections::BTreeMap;
 
-use super::{Outcome, PoolFacts, finding, needs};
+use super::{CheckResult, PoolFacts, needs};
 use crate::diagnose::cluster;
 use crate::diagnosis::{Checksum, Finding, Line, Severity, State};
 use crate::diff::{self, Trust};
@@ -13,49 +14,49 @@ use mco::disk::{self, Expected};
 use mco::entries::Id;
 use mco::view::{Body, View};
 
-const NO_STAND_INS: &str =
-    "Do not copy it from a report or a redacted bundle, which have stand-ins for secrets.";
+pub const ID: &str = "on-disk";
+const NO_MARKERS: &str = "Do not copy it from a report or a redacted bundle: they have redaction markers in place of secrets.";
 
 /// What is known of one path on the disk.
-enum Found<'a> {
+enum OnDisk<'a> {
     Absent,
     Unknown,
     Link(&'a str),
     File {
         mode: Option<u32>,
-        contents: Contents<'a>,
+        contents: DiskContents<'a>,
     },
 }
 
-enum Contents<'a> {
+enum DiskContents<'a> {
     Same,
     Different,
     Read(&'a [u8]),
 }
 
 /// A path that the config names.
-struct Place<'a> {
+struct ManagedFile<'a> {
     path: String,
     expected: Expected,
-    found: Found<'a>,
+    found: OnDisk<'a>,
 }
 
-/// What a copy of a disk can be taken at its word for.
-struct Fidelity {
-    /// A file that it lacks is not on the node. A few files copied off a node are not a disk with the rest missing.
+/// Which parts of a copy of a disk can be trusted.
+struct CopyTrust {
+    /// A file that is not in the copy is not on the node. False if only a few files were copied.
     absences: bool,
-    /// Modes and links are the node's. Copying rarely keeps them.
+    /// Modes and links are as on the node. Copying rarely keeps them.
     modes: bool,
     contents: Trust,
 }
 
 struct Mismatch {
     class: &'static str,
-    faults: Vec<String>,
+    problems: Vec<String>,
     lines: Vec<Line>,
 }
 
-pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
+pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     let mut findings = Vec::new();
     let mut has_run = false;
     for pool in pools {
@@ -68,22 +69,22 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
             let Some(config) = config_of(evidence, disk) else {
                 continue;
             };
-            let places = places(disk, config);
-            let Some(fidelity) = fidelity(disk, config, &places) else {
+            let managed = managed_files(disk, config);
+            let Some(trusted) = copy_trust(disk, config, &managed) else {
                 continue;
             };
             has_run = true;
-            for place in &places {
-                if let Some(mismatch) = mismatch(place, &fidelity) {
-                    let source = clear_source(evidence, pool, config);
-                    findings.push(report(node.name, config, place, mismatch, source));
+            for file in &managed {
+                if let Some(mismatch) = mismatch(file, &trusted) {
+                    let source = unredacted_source(evidence, pool, config);
+                    findings.push(report(node.name, config, file, mismatch, source));
                 }
             }
         }
     }
     needs(
         has_run,
-        "no node's disk is at hand with its config; gather with --profile node-disk",
+        "the input has no node's disk together with its config; gather with --profile node-disk",
     )?;
     Ok(findings)
 }
@@ -93,73 +94,73 @@ fn config_of<'a>(evidence: &'a Evidence, disk: &Disk) -> Option<&'a Config> {
     evidence.config(surveyed.or(disk.config())?)
 }
 
-fn places<'a>(disk: &'a Disk, config: &Config) -> Vec<Place<'a>> {
-    let place = |(path, expected): (String, Expected)| {
+fn managed_files<'a>(disk: &'a Disk, config: &Config) -> Vec<ManagedFile<'a>> {
+    let file = |(path, expected): (String, Expected)| {
         let found = match &disk.survey {
             Some(survey) => in_survey(survey.files.get(&path), disk.files.get(&path)),
             None => in_copy(disk, &path),
         };
-        Place {
+        ManagedFile {
             path,
             expected,
             found,
         }
     };
     let expected = disk::expected(config.spec());
-    expected.into_iter().map(place).collect()
+    expected.into_iter().map(file).collect()
 }
 
 /// `gather` compares on the node, and fetches only the files that differ.
-fn in_survey<'a>(surveyed: Option<&'a SurveyedFile>, fetched: Option<&'a DiskFile>) -> Found<'a> {
+fn in_survey<'a>(surveyed: Option<&'a SurveyedFile>, fetched: Option<&'a DiskFile>) -> OnDisk<'a> {
     let (mode, contents) = match (surveyed, fetched) {
-        (None, _) => return Found::Unknown,
-        (Some(SurveyedFile::Absent), _) => return Found::Absent,
-        (Some(SurveyedFile::Link { target }), _) => return Found::Link(target),
-        (Some(SurveyedFile::Same { mode }), _) => (mode, Contents::Same),
+        (None, _) => return OnDisk::Unknown,
+        (Some(SurveyedFile::Absent), _) => return OnDisk::Absent,
+        (Some(SurveyedFile::Link { target }), _) => return OnDisk::Link(target),
+        (Some(SurveyedFile::Same { mode }), _) => (mode, DiskContents::Same),
         (Some(SurveyedFile::Differs { mode }), Some(DiskFile::File { bytes, .. })) => {
-            (mode, Contents::Read(bytes))
+            (mode, DiskContents::Read(bytes))
         }
-        (Some(SurveyedFile::Differs { mode }), _) => (mode, Contents::Different),
+        (Some(SurveyedFile::Differs { mode }), _) => (mode, DiskContents::Different),
     };
-    Found::File {
+    OnDisk::File {
         mode: Some(*mode),
         contents,
     }
 }
 
-fn in_copy<'a>(disk: &'a Disk, path: &str) -> Found<'a> {
+fn in_copy<'a>(disk: &'a Disk, path: &str) -> OnDisk<'a> {
     match disk.files.get(path) {
-        Some(DiskFile::File { bytes, mode }) => Found::File {
+        Some(DiskFile::File { bytes, mode }) => OnDisk::File {
             mode: *mode,
-            contents: Contents::Read(bytes),
+            contents: DiskContents::Read(bytes),
         },
-        Some(DiskFile::Link(target)) => Found::Link(target),
-        None if disk::is_usual_place(path) && disk.reaches(path) => Found::Absent,
-        Some(DiskFile::Unread) | None => Found::Unknown,
+        Some(DiskFile::Link(target)) => OnDisk::Link(target),
+        None if disk::is_usual_place(path) && disk.reaches(path) => OnDisk::Absent,
+        Some(DiskFile::Unread) | None => OnDisk::Unknown,
     }
 }
 
-/// Nothing if none of the config's files is at hand.
-fn fidelity(disk: &Disk, config: &Config, places: &[Place]) -> Option<Fidelity> {
+/// None if the copy has none of the config's files.
+fn copy_trust(disk: &Disk, config: &Config, managed: &[ManagedFile]) -> Option<CopyTrust> {
     let contents = if disk.selective {
         Trust::Unverified
     } else {
         cluster::trust(config)
     };
     if disk.survey.is_some() {
-        return Some(Fidelity {
+        return Some(CopyTrust {
             absences: true,
             modes: true,
             contents,
         });
     }
-    let modes: Vec<_> = places.iter().filter_map(modes_of).collect();
+    let modes: Vec<_> = managed.iter().filter_map(modes_of).collect();
     if modes.is_empty() {
         return None;
     }
-    let lacking = places.iter().filter(|place| is_lacking(place)).count();
-    let absences = !disk.selective && modes.len() >= 3 * lacking;
-    Some(Fidelity {
+    let missing = managed.iter().filter(|file| is_missing(file)).count();
+    let absences = !disk.selective && modes.len() >= 3 * missing;
+    Some(CopyTrust {
         absences,
         modes: absences && keeps_modes(&modes),
         contents,
@@ -167,14 +168,14 @@ fn fidelity(disk: &Disk, config: &Config, places: &[Place]) -> Option<Fidelity> 
 }
 
 /// The mode that a file has, if the copy says, and the one that it should have.
-fn modes_of(place: &Place) -> Option<(Option<u32>, u32)> {
-    match (&place.found, &place.expected) {
-        (Found::File { mode, .. }, Expected::File { mode: wanted, .. }) => Some((*mode, *wanted)),
+fn modes_of(file: &ManagedFile) -> Option<(Option<u32>, u32)> {
+    match (&file.found, &file.expected) {
+        (OnDisk::File { mode, .. }, Expected::File { mode: wanted, .. }) => Some((*mode, *wanted)),
         _ => None,
     }
 }
 
-/// Most modes are right, and so are about half of those that a plain copy would not get right by chance.
+/// Whether most modes are right, and about half of those other than 0644, which any copy gets right by chance.
 fn keeps_modes(modes: &[(Option<u32>, u32)]) -> bool {
     let is_right = |(mode, wanted): &&(Option<u32>, u32)| *mode == Some(*wanted);
     let unusual: Vec<_> = modes
@@ -186,53 +187,51 @@ fn keeps_modes(modes: &[(Option<u32>, u32)]) -> bool {
     2 * right > modes.len() && 2 * unusual_right + 1 >= unusual.len()
 }
 
-fn is_lacking(place: &Place) -> bool {
+fn is_missing(file: &ManagedFile) -> bool {
     let is_required =
-        matches!(place.expected, Expected::File { may_be_absent, .. } if !may_be_absent);
-    is_required && matches!(place.found, Found::Absent)
+        matches!(file.expected, Expected::File { may_be_absent, .. } if !may_be_absent);
+    is_required && matches!(file.found, OnDisk::Absent)
 }
 
-fn mismatch(place: &Place, fidelity: &Fidelity) -> Option<Mismatch> {
-    let only = |class, fault: String| Mismatch {
+fn mismatch(file: &ManagedFile, trusted: &CopyTrust) -> Option<Mismatch> {
+    let only = |class, problem: String| Mismatch {
         class,
-        faults: vec![fault],
+        problems: vec![problem],
         lines: Vec::new(),
     };
-    match (&place.expected, &place.found) {
-        (_, Found::Unknown) | (Expected::Masked, Found::Link("/dev/null")) => None,
+    match (&file.expected, &file.found) {
+        (_, OnDisk::Unknown) | (Expected::Masked, OnDisk::Link("/dev/null")) => None,
         (Expected::Masked, _) => {
-            let fault = "it should be masked, as a link to /dev/null";
-            fidelity.modes.then(|| only("not-masked", fault.into()))
+            let problem = "it should be masked, as a link to /dev/null";
+            trusted.modes.then(|| only("not-masked", problem.into()))
         }
-        (Expected::File { .. }, Found::Absent) => {
-            let is_missing = fidelity.absences && is_lacking(place);
-            is_missing.then(|| only("missing-file", "it is missing".into()))
-        }
-        (Expected::File { .. }, Found::Link(target)) => {
+        (Expected::File { .. }, OnDisk::Absent) => (trusted.absences && is_missing(file))
+            .then(|| only("missing-file", "it is missing".into())),
+        (Expected::File { .. }, OnDisk::Link(target)) => {
             Some(only("link", format!("it is a link to {target}")))
         }
-        (Expected::File { body, .. }, Found::File { contents, .. }) => {
-            let mut mismatch = compare(&place.path, body, contents, fidelity.contents);
-            if let Some((Some(mode), wanted)) = modes_of(place)
-                && fidelity.modes
+        (Expected::File { body, .. }, OnDisk::File { contents, .. }) => {
+            let mut mismatch = compare(&file.path, body, contents, trusted.contents);
+            if let Some((Some(mode), wanted)) = modes_of(file)
+                && trusted.modes
                 && mode != wanted
             {
-                if mismatch.faults.is_empty() {
+                if mismatch.problems.is_empty() {
                     mismatch.class = "mode-mismatch";
                 }
-                let fault = format!("its mode is {mode:04o}, not {wanted:04o}");
-                mismatch.faults.push(fault);
+                let problem = format!("its mode is {mode:04o}, not {wanted:04o}");
+                mismatch.problems.push(problem);
             }
-            Some(mismatch).filter(|mismatch| !mismatch.faults.is_empty())
+            Some(mismatch).filter(|mismatch| !mismatch.problems.is_empty())
         }
     }
 }
 
-fn compare(path: &str, wanted: &Body, contents: &Contents, trust: Trust) -> Mismatch {
-    let (faults, lines) = match contents {
-        Contents::Same => Default::default(),
-        Contents::Different => (vec!["its contents differ".into()], Vec::new()),
-        Contents::Read(bytes) => {
+fn compare(path: &str, wanted: &Body, contents: &DiskContents, trust: Trust) -> Mismatch {
+    let (problems, lines) = match contents {
+        DiskContents::Same => Default::default(),
+        DiskContents::Different => (vec!["its contents differ".into()], Vec::new()),
+        DiskContents::Read(bytes) => {
             let views = [wanted.clone(), Body::Bytes(bytes.to_vec())].map(|body| View {
                 attributes: BTreeMap::new(),
                 body,
@@ -246,34 +245,34 @@ fn compare(path: &str, wanted: &Body, contents: &Contents, trust: Trust) -> Mism
     };
     Mismatch {
         class: "content-mismatch",
-        faults,
+        problems,
         lines,
     }
 }
 
-/// The start of a `show` command that has the config with its real secrets. A report and a bundle have stand-ins.
-fn clear_source(evidence: &Evidence, pool: &PoolFacts, config: &Config) -> Option<String> {
+/// The start of a `show` command that reads the config with its real secrets.
+fn unredacted_source(evidence: &Evidence, pool: &PoolFacts, config: &Config) -> Option<String> {
     if pool.exists.contains(config.name.as_str()) {
         let name = shell_word(&config.name);
         return Some(format!(
             "oc get machineconfig {name} -o json | bootdrift show -"
         ));
     }
-    let is_clear = !config.redacted && config.checksum == Checksum::Ok;
-    let inputs = evidence.arguments().filter(|_| is_clear)?;
+    let is_unredacted = !config.redacted && config.checksum == Checksum::Ok;
+    let inputs = evidence.arguments().filter(|_| is_unredacted)?;
     Some(format!("bootdrift show {inputs}"))
 }
 
 fn report(
     node: &str,
     config: &Config,
-    place: &Place,
+    file: &ManagedFile,
     mismatch: Mismatch,
     source: Option<String>,
 ) -> Finding {
-    let path = &place.path;
+    let path = &file.path;
     let mut commands = Vec::new();
-    let mend = match (&place.expected, source) {
+    let fix = match (&file.expected, source) {
         (Expected::Masked, _) => "Mask the unit again on the node, with `systemctl mask`.".into(),
         (Expected::File { mode, .. }, _) if mismatch.class == "mode-mismatch" => {
             format!("Run `chmod {mode:04o}` on the node's file.")
@@ -287,23 +286,24 @@ fn report(
                 shell_word(&copy)
             ));
             format!(
-                "The command saves the config's version as {copy}: put that on the node, with mode {mode:04o}. {NO_STAND_INS}"
+                "The command saves the config's version as {copy}. Put that file on the node, with mode {mode:04o}. {NO_MARKERS}"
             )
         }
-        (Expected::File { .. }, None) => format!(
-            "Put back the version that is in the cluster's copy of the config. {NO_STAND_INS}"
-        ),
+        (Expected::File { .. }, None) => {
+            format!("Restore the file from the cluster's copy of the config. {NO_MARKERS}")
+        }
     };
-    let faults = mismatch.faults.join("; ");
-    Finding {
-        class: mismatch.class,
-        lines: mismatch.lines,
-        commands,
-        ..finding(
-            Severity::Error,
-            format!("{node}:{path}"),
-            format!("It does not match {}: {faults}.", config.name),
-            format!("{mend} To keep the change, make it with a MachineConfig afterwards."),
-        )
-    }
+    let problems = mismatch.problems.join("; ");
+    let summary = format!("The file does not match {}: {problems}.", config.name);
+    let remedy = format!("{fix} To keep the change, make it with a MachineConfig afterwards.");
+    Finding::new(
+        Severity::Error,
+        ID,
+        format!("{node}:{path}"),
+        summary,
+        remedy,
+    )
+    .with_class(mismatch.class)
+    .with_diff(mismatch.lines)
+    .with_commands(commands)
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::PoolFacts;
 use crate::evidence::{Config, Evidence};
 use common::json::Json;
+use mco::api::ConfigSpec;
 use mco::document;
 use mco::kind::Kind;
 use mco::masks;
@@ -17,11 +18,10 @@ pub const MANIFESTS: &str = "/etc/kubernetes/manifests/";
 /// Files by their path on a host.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
-/// The readable files that a config puts under `/etc/kubernetes`, and the paths of the others with no contents.
+/// The files that a config puts under `/etc/kubernetes`. A file that cannot be decoded is empty.
 pub fn files_of(config: &Config) -> Files {
-    let files = config
-        .spec()
-        .list("config.storage.files")
+    let files = ConfigSpec(config.spec())
+        .files()
         .iter()
         .filter(|file| file.text("path").starts_with("/etc/kubernetes/"));
     let bytes = |file: &Value| {
@@ -36,7 +36,7 @@ pub fn files_of(config: &Config) -> Files {
         .collect()
 }
 
-/// The control plane's first config in the cluster, which is the one made from the same payload as bootstrap's.
+/// The cluster's first rendered master config. It comes from the same release payload as bootstrap's.
 pub fn first_render<'a>(pools: &[PoolFacts<'a>]) -> Option<&'a Config> {
     pools
         .iter()
@@ -46,7 +46,7 @@ pub fn first_render<'a>(pools: &[PoolFacts<'a>]) -> Option<&'a Config> {
         .copied()
 }
 
-/// Whether the cluster has been upgraded, after which its images are another release's.
+/// Whether the cluster was upgraded. Its images then come from another release.
 pub fn upgraded(evidence: &Evidence) -> bool {
     evidence
         .either(Kind::CLUSTER_VERSION)
@@ -58,6 +58,10 @@ pub fn containers(spec: &Value) -> impl Iterator<Item = &Value> {
     spec.list("initContainers")
         .iter()
         .chain(spec.list("containers"))
+}
+
+pub fn container<'a>(pod: &'a Value, name: &str) -> Option<&'a Value> {
+    containers(&pod["spec"]).find(|container| container["name"] == name)
 }
 
 /// The static pods among `files`, by the name of their file without its extension.

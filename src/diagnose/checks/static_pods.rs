@@ -1,5 +1,5 @@
-//! On-premise platforms: the bootstrap host's keepalived and coredns against the nodes'.
-//! The two are different manifests by design, so only what they have to agree on is compared.
+//! On-premise platforms: compares keepalived and coredns on the bootstrap host with those on the nodes.
+//! The manifests differ by design, so only the values that must agree are compared.
 
 use std::collections::BTreeSet;
 
@@ -8,16 +8,18 @@ use regex::regex;
 use serde_json::Value;
 
 use super::pods::{self, Files};
-use super::{Outcome, PoolFacts, finding, needs};
+use super::{CheckResult, PoolFacts, needs};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Side};
 use common::json::Json;
+use mco::api::ConfigSpec;
 use mco::kind::Kind;
 use mco::masks;
 
+pub const ID: &str = "static-pods";
 const PODS: [&str; 2] = ["keepalived", "coredns"];
 const COREFILE: &str = "/etc/kubernetes/static-pod-resources/coredns/Corefile.tmpl";
-const REMEDY: &str = "Set addresses and the domain in install-config.yaml only, and leave Infrastructure and DNS alone until the install is done.";
+const REMEDY: &str = "Set addresses and the domain only in install-config.yaml. Do not change Infrastructure or DNS until the install is complete.";
 /// Each virtual address: its name, the pods' flag and Infrastructure's field.
 const ADDRESSES: [(&str, &str, &str); 2] = [
     ("API", "--api-vip", "apiServerInternalIP"),
@@ -26,14 +28,14 @@ const ADDRESSES: [(&str, &str, &str); 2] = [
 
 type Values = BTreeSet<String>;
 
-pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
+pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     let host = &evidence.bootstrap_files;
     needs(
         host.keys().any(|path| path.starts_with("/etc/kubernetes/")),
-        "the bootstrap host's static pods are not at hand",
+        "the input does not include the bootstrap host's static pods",
     )?;
-    let render = pods::first_render(pools)
-        .filter(|config| !config.spec().list("config.storage.files").is_empty());
+    let render =
+        pods::first_render(pools).filter(|config| !ConfigSpec(config.spec()).files().is_empty());
     let nodes = render.map(pods::files_of).unwrap_or_default();
     needs(
         PODS.iter().any(|pod| has(host, pod) || has(&nodes, pod)),
@@ -42,7 +44,7 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> Outcome {
     let infrastructure = evidence.all(Side::Cluster, Kind::INFRASTRUCTURE).next();
     needs(
         render.is_some() || infrastructure.is_some(),
-        "neither the cluster's rendered config nor its Infrastructure is at hand",
+        "the input does not include the cluster's rendered config or its Infrastructure",
     )?;
 
     let infrastructure = infrastructure.map_or(&Value::Null, |object| &object.value);
@@ -91,7 +93,7 @@ fn domain(evidence: &Evidence, nodes: &Files) -> Option<Finding> {
     disagreement("domain", "coredns", "cluster's domain", &ours, others)
 }
 
-/// Where a side states no value, it does not disagree.
+/// A side that has no value does not disagree.
 fn disagreement(
     class: &'static str,
     pod: &str,
@@ -112,10 +114,7 @@ fn disagreement(
     }
     let said = said.join(" and ");
     let summary = format!("The {what} is {ours} on the bootstrap host, but {said}.");
-    Some(Finding {
-        class,
-        ..finding(Severity::Error, pod, summary, REMEDY)
-    })
+    Some(Finding::new(Severity::Error, ID, pod, summary, REMEDY).with_class(class))
 }
 
 fn on_one_side(name: &str, on_host: bool, on_nodes: bool) -> Option<Finding> {
@@ -125,26 +124,20 @@ fn on_one_side(name: &str, on_host: bool, on_nodes: bool) -> Option<Finding> {
         _ => return None,
     };
     let remedy = "Check that Infrastructure's platform, load balancer type and addresses are the same on both sides.";
-    Some(Finding {
-        class: "one-side",
-        ..finding(Severity::Warning, name, summary, remedy)
-    })
+    Some(Finding::new(Severity::Warning, ID, name, summary, remedy).with_class("one-side"))
 }
 
 fn images(name: &str, ours: &Value, theirs: &Value) -> Vec<Finding> {
     let of_one = |container: &Value| {
-        let mut twins = pods::containers(&theirs["spec"]);
-        let twin = twins.find(|twin| twin["name"] == container["name"])?;
-        let (image, other) = (container.text("image"), twin.text("image"));
+        let other = pods::container(theirs, container.text("name"))?.text("image");
+        let image = container.text("image");
         let summary = format!(
             "Container {} runs {image} on the bootstrap host, but {other} on the nodes.",
             container.text("name")
         );
-        let remedy = "Check that the installer and the release payload are of one build.";
-        (!pods::same_image(image, other)).then(|| Finding {
-            class: "image",
-            ..finding(Severity::Warning, name, summary, remedy)
-        })
+        let remedy = "Check that the installer and the release payload come from the same build.";
+        let finding = Finding::new(Severity::Warning, ID, name, summary, remedy);
+        (!pods::same_image(image, other)).then_some(finding.with_class("image"))
     };
     pods::containers(&ours["spec"]).filter_map(of_one).collect()
 }

@@ -1,7 +1,7 @@
-//! What the evidence says about each pool, stated as the facts that `verdict`'s table reads.
+//! What the input says about each pool: the facts for the table in `verdict`.
 //!
-//! Each fact has a file, which weighs the reach and the age of what it rests on: `renders` for what the cluster
-//! rendered, `waiting` for who waits for what, `progress` for whether the pool ever completed.
+//! `renders` finds what the cluster rendered, `waiting` which nodes wait for which config, and `progress` whether the
+//! pool ever finished a rollout. Each considers how complete and how old its evidence is.
 
 mod nodes;
 mod progress;
@@ -14,15 +14,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-pub use nodes::{NODE_POOL_LABEL, NodeFacts};
-pub use renders::Oldest;
+pub use nodes::{NODE_POOL_LABEL, NodeFacts, is_managed};
+pub use renders::OldestRender;
 
-use super::verdict::{self, Facts, Name, Progress, Row};
+use super::verdict::{self, BootstrapName, Rollout, VerdictFacts, VerdictRow};
 use crate::diagnosis::Verdict;
 use crate::evidence::{Config, Evidence, Object, Origin, Side};
 use crate::messages::{FoundMessage, Message};
-use common::json::Json;
-use mco::api::Resource;
+use mco::api::{Pool, Resource};
 use mco::kind::Kind;
 use mco::name::pool_of;
 
@@ -32,30 +31,35 @@ pub struct PoolFacts<'a> {
     /// The cluster's MachineConfigPool.
     pub object: Option<&'a Object>,
     pub nodes: Vec<NodeFacts<'a>>,
-    /// What logs, pasted text and the ClusterOperator say of it. They lag behind the pool and its Nodes.
-    pub hearsay: Vec<&'a FoundMessage>,
+    /// What logs, pasted text and the ClusterOperator say about it. This may be older than the pool and its Nodes.
+    pub log_messages: Vec<&'a FoundMessage>,
     /// The cluster's rendered configs, oldest first.
     pub rendered: Vec<&'a Config>,
-    /// The names that the cluster is known to have, whether or not the configs are at hand.
+    /// The names that the cluster is known to have, even if the configs are not in the input.
     pub exists: BTreeSet<&'a str>,
     /// Whether the oldest of those is the pool's first.
-    pub oldest: Oldest,
-    /// The name that the bootstrap host rendered, by its own files or a node's.
-    pub born: Option<&'a str>,
-    /// The names that nodes wait for and the cluster lacks, most wanted first.
+    pub oldest: OldestRender,
+    /// The name that the bootstrap host rendered, from its own files or from a node's.
+    pub served: Option<&'a str>,
+    /// The names that nodes wait for and the cluster does not have. The one with most nodes is first.
     pub awaited: Vec<&'a str>,
-    /// The names that nodes still call "not found", though the cluster has them.
+    /// The names that nodes still report as "not found", although the cluster has them.
     pub arrived: Vec<&'a str>,
-    /// Only hearsay tells of `awaited` and `arrived`.
-    pub by_hearsay: bool,
-    /// Bootstrap's name as far as it is known: `born`, or what the nodes of a pool that never completed ask for.
+    /// `awaited` and `arrived` come only from `log_messages`.
+    pub only_from_logs: bool,
+    /// Bootstrap's name: `served`, or what the nodes wait for if the pool never finished a rollout.
     pub bootstrap: Option<&'a str>,
-    pub facts: Facts,
-    /// The row of the table that holds.
-    pub row: Row,
+    pub facts: VerdictFacts,
+    /// The row of the table that matches.
+    pub row: VerdictRow,
 }
 
 impl<'a> PoolFacts<'a> {
+    /// The subject of a finding about it.
+    pub fn title(&self) -> String {
+        format!("pool {}", self.name)
+    }
+
     /// Whether its nodes boot from the bootstrap host's render.
     pub fn is_control_plane(&self) -> bool {
         matches!(self.name.as_str(), "master" | "arbiter")
@@ -63,67 +67,72 @@ impl<'a> PoolFacts<'a> {
 
     /// Whether its verdict counts towards the overall one.
     pub fn is_decisive(&self) -> bool {
-        let is_unused = self.name != "master" && self.count("machineCount") == Some(0);
+        let is_unused = self.name != "master" && self.machine_count() == Some(0);
         (self.is_control_plane() && !is_unused) || !self.awaited.is_empty()
     }
 
-    /// The config that all its nodes once reached. It stays empty as long as an install is stuck on drift.
+    /// The config of its last finished rollout. It stays empty as long as an install is stuck on drift.
     pub fn completed(&self) -> Option<&'a str> {
-        self.field("status.configuration.name")
+        Some(self.view()?.completed_config()).filter(|name| !name.is_empty())
     }
 
     /// The config that the cluster renders now.
     pub fn target(&self) -> Option<&'a str> {
-        self.field("spec.configuration.name")
+        Some(self.view()?.target_config()).filter(|name| !name.is_empty())
     }
 
-    fn field(&self, path: &str) -> Option<&'a str> {
-        Some(self.object?.value.text(path)).filter(|value| !value.is_empty())
+    fn view(&self) -> Option<Pool<'a>> {
+        self.object.map(|object| Pool(&object.value))
     }
 
-    fn count(&self, field: &str) -> Option<u64> {
-        self.object?.value["status"][field].as_u64()
+    fn machine_count(&self) -> Option<u64> {
+        self.view()?.machine_count()
     }
 
-    /// Whether the pool or a Node at hand says that a node is degraded.
+    fn degraded_count(&self) -> Option<u64> {
+        self.object?.value["status"]["degradedMachineCount"].as_u64()
+    }
+
+    /// Whether the pool or a Node says that a node is degraded.
     pub fn has_degraded_nodes(&self) -> bool {
-        self.count("degradedMachineCount").unwrap_or(0) > 0
-            || self.nodes.iter().any(NodeFacts::is_degraded)
+        self.degraded_count().unwrap_or(0) > 0 || self.nodes.iter().any(NodeFacts::is_degraded)
     }
 
-    /// Whether the operator has said that the pool has a render and has never completed one.
-    pub fn was_heard_incomplete(&self) -> bool {
-        let mut messages = self.hearsay.iter().map(|said| &said.message);
+    /// Whether the operator reported that the pool has a rendered config, but never finished a rollout.
+    pub fn reported_never_completed(&self) -> bool {
+        let mut messages = self.log_messages.iter().map(|said| &said.message);
         messages.any(|message| *message == Message::NeverCompleted)
     }
 
-    /// Whether a list of the cluster's configs that is whole and recent lacks `name`.
-    pub fn list_lacks(&self, evidence: &Evidence, name: &str) -> bool {
-        renders::list_lacks(evidence, self, name)
+    /// Whether `name` is missing from a complete and recent list of the cluster's configs.
+    pub fn is_unlisted(&self, evidence: &Evidence, name: &str) -> bool {
+        renders::is_unlisted(evidence, self, name)
     }
 
-    /// Whether the verdict, or the check `deleted-config` or `repair`, speaks for the daemons' "not found".
+    /// Whether the verdict, or the check `deleted-config` or `repair`, already explains the daemons' "not found".
     pub fn explains_not_found(&self) -> bool {
-        !self.awaited.is_empty() || !self.arrived.is_empty() || self.row == Row::NeverRendered
+        !self.awaited.is_empty()
+            || !self.arrived.is_empty()
+            || self.row == VerdictRow::NeverRendered
     }
 }
 
-/// Every pool of which anything is known, by name.
+/// Every pool that the input mentions, sorted by name.
 pub fn all(evidence: &Evidence) -> Vec<PoolFacts<'_>> {
     let mut pools = collect(evidence);
     let mut pruning_seen = false;
-    // Whoever pruned the control plane's first config has probably pruned other pools' too.
+    // If the master pool's first config was pruned, those of other pools probably were too.
     for pool in pools.iter_mut().sorted_by_key(|pool| pool.name != "master") {
-        state_facts(evidence, pool, pruning_seen);
+        find_facts(evidence, pool, pruning_seen);
         pool.row = verdict::rule(&pool.facts);
         pruning_seen |= pool.name == "master"
             && pool.row.verdict() == Verdict::Clean
-            && pool.facts.name == Name::Absent;
+            && pool.facts.name == BootstrapName::Absent;
     }
     pools
 }
 
-/// The rendered names that the cluster needs and lacks, the control plane's first.
+/// The rendered names that the cluster needs and does not have. Those of the control plane come first.
 pub fn lacking(evidence: &Evidence) -> Vec<String> {
     let mut pools = all(evidence);
     pools.sort_by_key(|pool| !pool.is_control_plane());
@@ -137,21 +146,21 @@ pub fn lacking(evidence: &Evidence) -> Vec<String> {
     names.into_iter().unique().map(str::to_owned).collect()
 }
 
-/// Sorts the evidence by pool, and judges none of it.
+/// Groups the evidence by pool.
 fn collect(evidence: &Evidence) -> Vec<PoolFacts<'_>> {
     let mut pools: BTreeMap<&str, PoolFacts> = BTreeMap::new();
     for object in evidence.all(Side::Cluster, Kind::POOL) {
         pools.entry(object.name()).or_default().object = Some(object);
     }
     for object in evidence.all(Side::Bootstrap, Kind::POOL) {
-        let name = object.value.text("status.configuration.name");
-        pools.entry(object.name()).or_default().born = pool_of(name).and(Some(name));
+        let name = Pool(&object.value).completed_config();
+        pools.entry(object.name()).or_default().served = pool_of(name).and(Some(name));
     }
     for config in &evidence.configs {
         let pool = pools.entry(config.pool()).or_default();
         match config.origin {
             Origin::Cluster => pool.rendered.push(config),
-            Origin::BootstrapHost => pool.born = pool.born.or(Some(&config.name)),
+            Origin::BootstrapHost => pool.served = pool.served.or(Some(&config.name)),
             _ => {}
         }
     }
@@ -161,7 +170,7 @@ fn collect(evidence: &Evidence) -> Vec<PoolFacts<'_>> {
     for said in evidence.said.iter().chain(of_operator) {
         let is_fault = matches!(said.message, Message::Failed { .. });
         if let Some(pool) = said.pool.as_deref().filter(|_| !is_fault) {
-            pools.entry(pool).or_default().hearsay.push(said);
+            pools.entry(pool).or_default().log_messages.push(said);
         }
     }
     for listed in evidence.listings.iter().flat_map(|list| &list.configs) {
@@ -178,62 +187,62 @@ fn collect(evidence: &Evidence) -> Vec<PoolFacts<'_>> {
     pools.into_values().collect()
 }
 
-fn state_facts<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>, pruning_seen: bool) {
-    renders::settle(evidence, pool);
-    pool.born = pool.born.or_else(|| born_by_nodes(pool));
-    waiting::settle(evidence, pool);
+fn find_facts<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>, pruning_seen: bool) {
+    renders::fill_in(evidence, pool);
+    pool.served = pool.served.or_else(|| served_to_nodes(pool));
+    waiting::fill_in(evidence, pool);
     nodes::find_contradictions(pool);
     let progress = progress::of(evidence, pool);
     pool.bootstrap = bootstrap_name(pool, progress);
 
     let name = match pool.bootstrap {
-        Some(name) if pool.exists.contains(name) => Name::Exists,
-        Some(name) if progress::was_found(pool, name, progress) => Name::Exists,
-        Some(name) if pool.list_lacks(evidence, name) => Name::Absent,
-        _ => Name::Unsettled,
+        Some(name) if pool.exists.contains(name) => BootstrapName::Exists,
+        Some(name) if progress::was_found(pool, name, progress) => BootstrapName::Exists,
+        Some(name) if pool.is_unlisted(evidence, name) => BootstrapName::Absent,
+        _ => BootstrapName::Unknown,
     };
-    pool.facts = Facts {
+    pool.facts = VerdictFacts {
         control_plane: pool.is_control_plane(),
         name,
         other_name: renders::has_other_name(evidence, pool),
         nodes_wait: !pool.awaited.is_empty(),
         progress,
-        first_render_at_hand: pool.oldest == Oldest::First && !pruning_seen,
+        has_first_render: pool.oldest == OldestRender::First && !pruning_seen,
     };
 }
 
-/// A node that joined later was born from the cluster's render, so a name that the cluster lacks comes first.
-fn born_by_nodes<'a>(pool: &PoolFacts<'a>) -> Option<&'a str> {
+/// A node that joined later booted from the cluster's config. So a name that the cluster does not have is preferred.
+fn served_to_nodes<'a>(pool: &PoolFacts<'a>) -> Option<&'a str> {
     if !pool.is_control_plane() {
         return None;
     }
-    let on_disks = pool
-        .nodes
+    let on_disks = pool.nodes.iter().filter_map(NodeFacts::first_boot_config);
+    let in_logs = pool
+        .log_messages
         .iter()
-        .filter_map(|node| node.disk?.born.as_deref());
-    let in_logs = pool.hearsay.iter().filter_map(|said| match &said.message {
-        Message::Born(name) => Some(name.as_str()),
-        _ => None,
-    });
+        .filter_map(|said| match &said.message {
+            Message::Born(name) => Some(name.as_str()),
+            _ => None,
+        });
     by_frequency(on_disks.chain(in_logs))
         .into_iter()
         .filter(|name| pool_of(name) == Some(&pool.name))
         .min_by_key(|name| pool.exists.contains(name))
 }
 
-fn bootstrap_name<'a>(pool: &PoolFacts<'a>, progress: Progress) -> Option<&'a str> {
-    let born_exists = pool.born.is_some_and(|name| pool.exists.contains(name));
-    if born_exists || progress == Progress::Completed {
-        return pool.born;
+fn bootstrap_name<'a>(pool: &PoolFacts<'a>, progress: Rollout) -> Option<&'a str> {
+    let served_exists = pool.served.is_some_and(|name| pool.exists.contains(name));
+    if served_exists || progress == Rollout::Completed {
+        return pool.served;
     }
     let awaited = pool.awaited.first().copied();
     match progress {
-        Progress::Signs => pool.born.or(awaited).or(pool.arrived.first().copied()),
-        _ => awaited.or(pool.born).or(pool.arrived.first().copied()),
+        Rollout::Likely => pool.served.or(awaited).or(pool.arrived.first().copied()),
+        _ => awaited.or(pool.served).or(pool.arrived.first().copied()),
     }
 }
 
-/// The distinct names, commonest first.
+/// The distinct names, most frequent first.
 fn by_frequency<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let counts = names.into_iter().counts();
     let mut names: Vec<_> = counts.keys().copied().collect();

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::{Oldest, PoolFacts};
+use serde_json::{Value, json};
+
+use super::{OldestRender, PoolFacts};
 use crate::evidence::{Disk, Evidence, Object, Side};
 use common::json::Json;
-use mco::api::{Annotation, Resource};
+use mco::api::{Annotation, Node, NodeState, Pool, Resource};
 use mco::kind::Kind;
 use mco::name::pool_of;
-use mco::selector;
+use mco::placement::{Placement, place};
 
-/// The label by which HyperShift tells a guest Node's NodePool.
+/// The label that names the NodePool of a Node in a hosted cluster.
 pub const NODE_POOL_LABEL: &str = "hypershift.openshift.io/nodePool";
 
 #[derive(Default)]
@@ -18,7 +20,7 @@ pub struct NodeFacts<'a> {
     pub name: &'a str,
     pub object: Option<&'a Object>,
     pub disk: Option<&'a Disk>,
-    /// The config that it waits for and the cluster lacks.
+    /// The config that it waits for and the cluster does not have.
     pub awaits: Option<&'a str>,
     /// The config that its disk names, when its annotations name another.
     pub contradicted_by: Option<&'a str>,
@@ -37,31 +39,44 @@ impl<'a> NodeFacts<'a> {
         self.annotation(Annotation::DesiredConfig)
     }
 
-    /// A node is born Done, so this alone does not show that its daemon has found its config.
+    /// The config that it was served at first boot.
+    pub fn first_boot_config(&self) -> Option<&'a str> {
+        self.disk?.born.as_deref()
+    }
+
+    /// A new node starts as Done, so this alone does not show that its daemon found its config.
     pub fn is_done(&self) -> bool {
-        self.annotation(Annotation::State) == Some("Done")
+        self.view().and_then(Node::state) == Some(NodeState::Done)
     }
 
     pub fn is_updating(&self) -> bool {
-        self.annotation(Annotation::State) == Some("Working")
+        self.view().and_then(Node::state) == Some(NodeState::Working)
     }
 
     pub fn is_degraded(&self) -> bool {
-        matches!(
-            self.annotation(Annotation::State),
-            Some("Degraded" | "Unreconcilable")
-        )
+        self.view().is_some_and(Node::is_degraded)
+    }
+
+    fn view(&self) -> Option<Node<'a>> {
+        self.object.map(|object| Node(&object.value))
     }
 }
 
-/// Every node with its pool, and with its disk where both are at hand.
+/// Whether the Machine Config Operator manages the node. Windows nodes and nodes of hosted clusters are in no pool.
+pub fn is_managed(node: &Object) -> bool {
+    !Node(&node.value).is_windows() && node.labels().get(NODE_POOL_LABEL).is_none()
+}
+
+/// Every node with its pool, and with its disk if the input has both.
+///
+/// A node that runs a rendered config counts for that config's pool, because the input may not include every pool.
 pub fn all(evidence: &Evidence) -> Vec<(&str, NodeFacts<'_>)> {
     let mut disks = disks_by_name(evidence);
+    let pools = pools_with_selectors(evidence);
+    let pools: Vec<_> = pools.iter().collect();
     let mut nodes = Vec::new();
-    for object in evidence.all(Side::Cluster, Kind::NODE) {
-        if object.labels().get(NODE_POOL_LABEL).is_some() {
-            continue;
-        }
+    let objects = evidence.all(Side::Cluster, Kind::NODE);
+    for object in objects.filter(|node| is_managed(node)) {
         let copies = names_of(object).filter_map(|name| disks.remove(name));
         let node = NodeFacts {
             name: object.name(),
@@ -72,7 +87,13 @@ pub fn all(evidence: &Evidence) -> Vec<(&str, NodeFacts<'_>)> {
             ..NodeFacts::default()
         };
         let annotated = node.current().or(node.desired()).and_then(pool_of);
-        if let Some(pool) = annotated.or_else(|| selecting_pool(evidence, object)) {
+        let selecting = || match place(&object.value, &pools) {
+            Placement::Pool(name) => evidence
+                .named(Side::Cluster, Kind::POOL, name)
+                .map(Object::name),
+            Placement::Contested | Placement::Nowhere => None,
+        };
+        if let Some(pool) = annotated.or_else(selecting) {
             nodes.push((pool, node));
         }
     }
@@ -102,7 +123,7 @@ fn disks_by_name(evidence: &Evidence) -> BTreeMap<&str, Vec<&Disk>> {
     disks
 }
 
-/// What a copy of this Node's disk may be called.
+/// The names that a copy of this Node's disk may have.
 fn names_of(node: &Object) -> impl Iterator<Item = &str> {
     let short = node.name().split('.').next().unwrap_or_default();
     let addresses = node.value.list("status.addresses").iter();
@@ -111,21 +132,21 @@ fn names_of(node: &Object) -> impl Iterator<Item = &str> {
         .chain(addresses.map(|address| address.text("address")))
 }
 
-/// As in the controller, `master` wins over a custom pool, and a custom pool over `worker`.
-fn selecting_pool<'a>(evidence: &'a Evidence, node: &Object) -> Option<&'a str> {
-    let selects = |pool: &&Object| match pool.value.at("spec.nodeSelector") {
-        // A pasted pool does not show its selector.
-        serde_json::Value::Null => {
-            let role = format!("node-role.kubernetes.io/{}", pool.name());
-            node.labels().get(role).is_some()
+/// A pasted pool does not show its node selector, so it gets the usual one: the role with the pool's name.
+fn pools_with_selectors(evidence: &Evidence) -> Vec<Value> {
+    let with_selector = |object: &Object| {
+        let mut pool = object.value.clone();
+        if Pool(&pool).node_selector().is_null() {
+            let role = format!("node-role.kubernetes.io/{}", object.name());
+            let selector = json!({"matchExpressions": [{"key": role, "operator": "Exists"}]});
+            common::json::set(&mut pool, &["spec", "nodeSelector"], Some(selector));
         }
-        stated => selector::matches(stated, node.labels()),
+        pool
     };
     evidence
         .all(Side::Cluster, Kind::POOL)
-        .filter(selects)
-        .map(Object::name)
-        .min_by_key(|name| (*name != "master", *name == "worker"))
+        .map(with_selector)
+        .collect()
 }
 
 /// Marks the nodes whose disk names a config that their annotations do not.
@@ -140,10 +161,10 @@ pub fn find_contradictions(pool: &mut PoolFacts) {
         if on_disk == current || Some(on_disk) == node.desired() || node.is_updating() {
             continue;
         }
-        // If the cluster ever had the disk's config, the node may well have updated since the disk was copied.
+        // If the cluster ever had the disk's config, the node may have updated since the disk was copied.
         let could_update = pool.exists.contains(on_disk)
             || disk.applied().is_some()
-            || pool.oldest == Oldest::Later;
+            || pool.oldest == OldestRender::Later;
         if !(could_update && node.is_done()) {
             node.contradicted_by = Some(on_disk);
         }

@@ -1,20 +1,21 @@
-//! Whether a pool has ever completed a config. One that has cannot be stuck on drift.
+//! Whether a pool has ever finished a rollout. If it has, it is not stuck on drift.
 
-use super::{NodeFacts, Oldest, PoolFacts, renders};
-use crate::diagnose::verdict::Progress;
+use super::{NodeFacts, OldestRender, PoolFacts, renders};
+use crate::diagnose::cluster;
+use crate::diagnose::verdict::Rollout;
 use crate::evidence::{Evidence, Provenance, Side};
 use crate::messages::Message;
 use common::json::Json;
 use mco::api::Annotation;
 use mco::kind::Kind;
 
-/// The strongest word first.
-pub fn of(evidence: &Evidence, pool: &PoolFacts) -> Progress {
+/// The strongest evidence is tested first.
+pub fn of(evidence: &Evidence, pool: &PoolFacts) -> Rollout {
     if says_completed(pool) {
-        return if is_forged(evidence, pool) {
-            Progress::Never
+        return if is_status_false(evidence, pool) {
+            Rollout::Never
         } else {
-            Progress::Completed
+            Rollout::Completed
         };
     }
     if pool
@@ -22,70 +23,74 @@ pub fn of(evidence: &Evidence, pool: &PoolFacts) -> Progress {
         .iter()
         .any(|node| waits_for_an_update(pool, node))
     {
-        return Progress::Signs;
+        return Rollout::Likely;
     }
     if says_never(pool) {
-        return Progress::Never;
+        return Rollout::Never;
     }
     if all_nodes_are_done(evidence, pool) {
-        return Progress::Completed;
+        return Rollout::Completed;
     }
-    if shows_later_life(evidence, pool) {
-        return Progress::Signs;
+    if shows_later_activity(evidence, pool) {
+        return Rollout::Likely;
     }
-    if pool.was_heard_incomplete() {
-        return Progress::Never;
+    if pool.reported_never_completed() {
+        return Rollout::Never;
     }
-    // Nodes that wait for an unknown name beside several renders look the same after a deletion as after drift.
-    if pool.born.is_none() && pool.exists.len() > 1 && !renders::is_young(evidence) {
-        return Progress::Signs;
+    // With several rendered configs and no name from bootstrap, a deleted config looks the same as drift.
+    if pool.served.is_none() && pool.exists.len() > 1 && !renders::is_young(evidence) {
+        return Rollout::Likely;
     }
-    Progress::Unknown
+    Rollout::Unknown
 }
 
 /// Whether the cluster once had `name`, even if it has been deleted since.
-pub fn was_found(pool: &PoolFacts, name: &str, progress: Progress) -> bool {
-    // People who are stuck copy the served config over `currentconfig`, and patch the pool's status.
-    if progress == Progress::Never {
+pub fn was_found(pool: &PoolFacts, name: &str, progress: Rollout) -> bool {
+    // Users with a stuck install copy the served config over `currentconfig`, or patch the pool's status.
+    if progress == Rollout::Never {
         return false;
     }
     let mut disks = pool.nodes.iter().filter_map(|node| node.disk);
     let is_needed = pool.awaited.contains(&name);
     let applied = !is_needed && disks.any(|disk| disk.applied() == Some(name));
-    let said = heard(
+    let said = has_message(
         pool,
         |message| matches!(message, Message::Found(found) | Message::Completed(found) if found == name),
     );
     applied || said || pool.completed() == Some(name)
 }
 
-fn heard(pool: &PoolFacts, wanted: impl Fn(&Message) -> bool) -> bool {
-    pool.hearsay.iter().any(|said| wanted(&said.message))
+fn has_message(pool: &PoolFacts, wanted: impl Fn(&Message) -> bool) -> bool {
+    pool.log_messages.iter().any(|said| wanted(&said.message))
 }
 
 fn says_completed(pool: &PoolFacts) -> bool {
-    // A pool without nodes completes whatever is rendered.
-    if pool.is_control_plane() && pool.count("machineCount") == Some(0) {
+    // A pool without nodes finishes every rollout immediately.
+    if pool.is_control_plane() && pool.machine_count() == Some(0) {
         return false;
     }
-    pool.completed().is_some() || heard(pool, |message| matches!(message, Message::Completed(_)))
+    pool.completed().is_some()
+        || has_message(pool, |message| matches!(message, Message::Completed(_)))
 }
 
-/// Whether the pool completed only on paper: the cluster never had bootstrap's config, and nodes have not left it.
-fn is_forged(evidence: &Evidence, pool: &PoolFacts) -> bool {
-    let Some(born) = pool.born.filter(|born| Some(*born) != pool.completed()) else {
+/// Whether the pool's status is false: the cluster never had bootstrap's config, and nodes still run that config.
+fn is_status_false(evidence: &Evidence, pool: &PoolFacts) -> bool {
+    let Some(served) = pool.served.filter(|name| Some(*name) != pool.completed()) else {
         return false;
     };
     let never_left = |node: &NodeFacts| {
         let disk_has_no_config = node.disk.is_some_and(|disk| disk.applied().is_none());
-        node.contradicted_by == Some(born) && disk_has_no_config
+        node.contradicted_by == Some(served) && disk_has_no_config
     };
-    let all_wait = pool.nodes.iter().all(|node| node.awaits == Some(born));
-    let nodes_deny_it = pool.nodes.iter().any(never_left) || (all_wait && !pool.nodes.is_empty());
-    nodes_deny_it && pool.oldest == Oldest::First && renders::list_lacks(evidence, pool, born)
+    let all_wait = pool.nodes.iter().all(|node| node.awaits == Some(served));
+    let nodes_contradict_it =
+        pool.nodes.iter().any(never_left) || (all_wait && !pool.nodes.is_empty());
+    nodes_contradict_it
+        && pool.oldest == OldestRender::First
+        && renders::is_unlisted(evidence, pool, served)
 }
 
-/// It runs a config that the cluster has, and what it misses is the next one.
+/// It runs a config that the cluster has, and waits for the next one.
 fn waits_for_an_update(pool: &PoolFacts, node: &NodeFacts) -> bool {
     node.awaits.is_some() && node.awaits == node.desired() && runs_a_known_config(pool, node)
 }
@@ -100,47 +105,45 @@ fn runs_a_known_config(pool: &PoolFacts, node: &NodeFacts) -> bool {
 fn says_never(pool: &PoolFacts) -> bool {
     match pool.object {
         None => false,
+        // In pasted text, an empty name means "none" and an absent one means "not shown".
         Some(object) if object.provenance == Provenance::Pasted => {
             object.value.at("status.configuration.name") == ""
         }
-        // A pool without a target was saved before the renders that are at hand.
+        // A pool without a target was saved before the rendered configs in the input.
         Some(_) => pool.target().is_some() || pool.exists.is_empty(),
     }
 }
 
-/// What the pool would conclude, if it were at hand. A new node has no annotations yet, and no say.
+/// What the pool would report, if it were in the input. A new node has no annotations yet, and does not count.
 fn all_nodes_are_done(evidence: &Evidence, pool: &PoolFacts) -> bool {
     let annotated: Vec<_> = pool
         .nodes
         .iter()
         .filter(|node| node.current().is_some())
         .collect();
-    let is_well = |node: &&NodeFacts| node.is_done() && runs_a_known_config(pool, node);
+    let is_healthy = |node: &&NodeFacts| node.is_done() && runs_a_known_config(pool, node);
     evidence.is_whole(Side::Cluster, Kind::NODE)
         && !annotated.is_empty()
-        && annotated.iter().all(is_well)
+        && annotated.iter().all(is_healthy)
 }
 
-fn shows_later_life(evidence: &Evidence, pool: &PoolFacts) -> bool {
-    let has_got_further = |node: &NodeFacts| {
-        let is_sent_on = node.desired().is_some() && node.desired() != node.current();
+fn shows_later_activity(evidence: &Evidence, pool: &PoolFacts) -> bool {
+    let has_progressed = |node: &NodeFacts| {
+        let has_new_target = node.desired().is_some() && node.desired() != node.current();
         let has_applied = node.disk.is_some_and(|disk| disk.applied().is_some());
         let has_drained = node.annotation(Annotation::LastAppliedDrain).is_some();
-        let runs_well = !node.is_degraded() && runs_a_known_config(pool, node);
-        is_sent_on || has_applied || has_drained || runs_well
+        let is_healthy = !node.is_degraded() && runs_a_known_config(pool, node);
+        has_new_target || has_applied || has_drained || is_healthy
     };
-    pool.oldest == Oldest::Later
-        || pool.nodes.iter().any(has_got_further)
-        || heard(pool, |message| matches!(message, Message::Found(_)))
+    pool.oldest == OldestRender::Later
+        || pool.nodes.iter().any(has_progressed)
+        || has_message(pool, |message| matches!(message, Message::Found(_)))
         || install_has_ended(evidence)
 }
 
-/// The operator reports a version, and the cluster completes one, only after the control plane's pool has completed.
+/// The operator reports a version, and the install completes, only after the master pool has finished a rollout.
 fn install_has_ended(evidence: &Evidence) -> bool {
     let mut operators = evidence.all(Side::Cluster, Kind::CLUSTER_OPERATOR);
-    let mut history = evidence
-        .all(Side::Cluster, Kind::CLUSTER_VERSION)
-        .flat_map(|version| version.value.list("status.history"));
     operators.any(|operator| !operator.value.list("status.versions").is_empty())
-        || history.any(|entry| entry["state"] == "Completed")
+        || cluster::has_completed_a_version(evidence)
 }

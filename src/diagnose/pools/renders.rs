@@ -1,4 +1,4 @@
-//! What the cluster has rendered for a pool, and how far the lists of it reach.
+//! What the cluster has rendered for a pool, and whether the lists of configs are complete.
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -7,7 +7,6 @@ use super::PoolFacts;
 use crate::evidence::{Evidence, Origin, Side};
 use crate::messages::Message;
 use crate::paste::Listing;
-use common::json::Json;
 use mco::api::Resource;
 use mco::kind::Kind;
 use mco::name::{is_first_source, pool_of};
@@ -17,9 +16,9 @@ const FIRST_RENDER_SECONDS: i64 = 30 * 60;
 /// The installer gives up well before this.
 const INSTALL_SECONDS: u64 = 3 * 60 * 60;
 
-/// What the oldest of a pool's rendered configs at hand is.
+/// Whether the pool's oldest rendered config in the input is its first.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Oldest {
+pub enum OldestRender {
     /// It dates from the install.
     First,
     /// The pool must have been rendered before it.
@@ -29,21 +28,19 @@ pub enum Oldest {
 }
 
 /// Fills in `exists` and `oldest`, and orders `rendered`.
-pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
+pub fn fill_in<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
     pool.rendered.sort_by_key(|config| {
-        let revision = config.object.text("metadata.resourceVersion");
-        let written = revision.parse::<u64>().ok();
-        let undated = config.created().is_empty();
+        let (created, revision) = (config.created(), config.object.revision());
         (
-            undated,
-            config.created(),
-            written,
+            created.is_empty(),
+            created,
+            revision,
             &config.name,
             config.rank(),
         )
     });
-    let at_hand = pool.rendered.iter().map(|config| config.name.as_str());
-    let names: Vec<_> = at_hand.chain(stated(pool)).collect();
+    let in_input = pool.rendered.iter().map(|config| config.name.as_str());
+    let names: Vec<_> = in_input.chain(stated(pool)).collect();
     pool.exists.extend(names);
 
     let in_tables = evidence.listings.iter().map(dates_in_table);
@@ -51,7 +48,7 @@ pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
         .chain(in_tables)
         .map(|dates| oldest(&pool.name, &dates))
         .chain([oldest_by_nodes(pool)])
-        .find(|oldest| *oldest != Oldest::Undated)
+        .find(|oldest| *oldest != OldestRender::Undated)
         .unwrap_or_default();
 }
 
@@ -60,7 +57,7 @@ pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
 fn stated<'a>(pool: &PoolFacts<'a>) -> Vec<&'a str> {
     let of_pool = pool.object.iter().flat_map(|object| &object.said);
     let of_nodes = pool.nodes.iter().filter_map(|node| node.object);
-    let said = (pool.hearsay.iter().copied())
+    let said = (pool.log_messages.iter().copied())
         .chain(of_pool)
         .chain(of_nodes.flat_map(|node| &node.said));
     let in_messages = said.filter_map(|said| match &said.message {
@@ -70,8 +67,8 @@ fn stated<'a>(pool: &PoolFacts<'a>) -> Vec<&'a str> {
     pool.target().into_iter().chain(in_messages).collect()
 }
 
-/// Whether a whole list of configs lacks `name`, and is not known to be older than the pool's last render.
-pub fn list_lacks(evidence: &Evidence, pool: &PoolFacts, name: &str) -> bool {
+/// Whether `name` is missing from a complete list of configs that is not known to be older than the pool's last render.
+pub fn is_unlisted(evidence: &Evidence, pool: &PoolFacts, name: &str) -> bool {
     // A list without any render of the pool is older than all of them, or was filtered by label.
     let is_current = |names: Vec<&str>| match pool.target() {
         Some(target) => names.contains(&target),
@@ -90,8 +87,8 @@ pub fn list_lacks(evidence: &Evidence, pool: &PoolFacts, name: &str) -> bool {
 /// Whether the cluster has rendered the pool under a name that is not bootstrap's.
 pub fn has_other_name(evidence: &Evidence, pool: &PoolFacts) -> bool {
     let is_other = |name: &&str| Some(*name) != pool.bootstrap;
-    // A config that was saved by itself may be months younger than a log.
-    if pool.by_hearsay && !evidence.is_whole(Side::Cluster, Kind::MACHINE_CONFIG) {
+    // A config that was saved by itself may be months newer than a log.
+    if pool.only_from_logs && !evidence.is_whole(Side::Cluster, Kind::MACHINE_CONFIG) {
         let rows = evidence.listings.iter().flat_map(|table| &table.configs);
         let mut names = rows.map(|row| row.name.as_str()).chain(stated(pool));
         return names.any(|name| pool.exists.contains(name) && is_other(&name));
@@ -131,8 +128,8 @@ fn dates_in_table(table: &Listing) -> Dates<'_> {
         .collect()
 }
 
-/// Without other configs to date the install by, the pool's nodes do.
-fn oldest_by_nodes(pool: &PoolFacts) -> Oldest {
+/// Without other configs, the creation times of the pool's nodes give the time of the install.
+fn oldest_by_nodes(pool: &PoolFacts) -> OldestRender {
     let nodes = pool.nodes.iter().filter_map(|node| node.object);
     let joined = nodes.filter_map(|node| created(&node.value)).min();
     let rendered = pool
@@ -140,8 +137,8 @@ fn oldest_by_nodes(pool: &PoolFacts) -> Oldest {
         .first()
         .and_then(|config| created(&config.object));
     match joined.zip(rendered) {
-        Some((joined, rendered)) if rendered - joined > FIRST_RENDER_SECONDS => Oldest::Later,
-        _ => Oldest::Undated,
+        Some((joined, rendered)) if rendered - joined > FIRST_RENDER_SECONDS => OldestRender::Later,
+        _ => OldestRender::Undated,
     }
 }
 
@@ -150,7 +147,7 @@ fn created(object: &Value) -> Option<i64> {
     Some(time.as_second())
 }
 
-fn oldest(pool: &str, dates: &Dates) -> Oldest {
+fn oldest(pool: &str, dates: &Dates) -> OldestRender {
     let earliest = |wanted: &dyn Fn(&str) -> bool| {
         let dated = dates.iter().filter(|(name, _)| wanted(name));
         dated.map(|(_, second)| *second).min()
@@ -162,16 +159,17 @@ fn oldest(pool: &str, dates: &Dates) -> Oldest {
         .chain(of_others)
         .min();
     let (Some(own), Some(began)) = (own, began) else {
-        return Oldest::Undated;
+        return OldestRender::Undated;
     };
-    // Pools are first rendered together. A source that came between two pools' oldest renders made the later one.
+    // Pools are first rendered together.
+    // If a source was created between two pools' oldest configs, it caused the later one.
     let follows_a_change = of_others.is_some_and(|others| {
         let mut sources = dates.iter().filter(|(name, _)| pool_of(name).is_none());
         sources.any(|(_, created)| others < *created && *created <= own)
     });
     if follows_a_change || own.saturating_sub(began) > FIRST_RENDER_SECONDS {
-        Oldest::Later
+        OldestRender::Later
     } else {
-        Oldest::First
+        OldestRender::First
     }
 }

@@ -1,22 +1,21 @@
-//! Who waits for which config. Nodes, the pool and hearsay all say "not found", and the newest word counts.
+//! Which nodes wait for which config. Nodes, the pool and logs all report "not found". The newest report counts.
 
 use super::{NodeFacts, PoolFacts, by_frequency, renders};
 use crate::evidence::{Evidence, Object, Provenance, Side};
 use crate::messages::{FoundMessage, Message};
-use common::json::Json;
 use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
 use mco::name::pool_of;
 
-/// Fills in `awaited`, `arrived`, `by_hearsay` and each node's `awaits`.
-pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
+/// Fills in `awaited`, `arrived`, `only_from_logs` and each node's `awaits`.
+pub fn fill_in<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
     let mut asked_for = Vec::new();
     let mut awaits = Vec::new();
     for node in &pool.nodes {
         let mut names = node_asks_for(pool, node);
         names.extend(needs_unlisted(evidence, pool, node));
-        let mut lacked = names.iter().copied();
-        awaits.push(lacked.find(|name| !pool.exists.contains(name)));
+        let mut wanted = names.iter().copied();
+        awaits.push(wanted.find(|name| !pool.exists.contains(name)));
         asked_for.extend(names);
     }
     for (node, awaits) in pool.nodes.iter_mut().zip(awaits) {
@@ -24,9 +23,12 @@ pub fn settle<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
     }
     asked_for.extend(pool_asks_for(pool));
     if asked_for.is_empty() {
-        let heard = pool.hearsay.iter().copied();
-        asked_for = not_found(pool, heard.filter(|said| stands(evidence, pool, said)));
-        pool.by_hearsay = !asked_for.is_empty();
+        let logged = pool.log_messages.iter().copied();
+        asked_for = not_found(
+            pool,
+            logged.filter(|said| still_applies(evidence, pool, said)),
+        );
+        pool.only_from_logs = !asked_for.is_empty();
     }
     (pool.arrived, pool.awaited) = by_frequency(asked_for)
         .into_iter()
@@ -52,18 +54,20 @@ fn is_newer(one: Option<&Object>, other: Option<&Object>) -> bool {
     revisions.is_some_and(|(one, other)| one > other)
 }
 
-/// A Node's own complaint, unless it has gone on, or a newer pool has completed and has no degraded node.
+/// What a Node reports as not found, unless it has recovered, or a newer copy of the pool is healthy.
 fn node_asks_for<'a>(pool: &PoolFacts<'a>, node: &NodeFacts<'a>) -> Vec<&'a str> {
-    let pool_is_well = pool.completed().is_some() && pool.count("degradedMachineCount") == Some(0);
-    let is_past = node.is_done() || node.is_updating();
+    let pool_is_healthy = pool.completed().is_some() && pool.degraded_count() == Some(0);
+    let has_recovered = node.is_done() || node.is_updating();
     match node.object {
-        Some(_) if is_past || (pool_is_well && is_newer(pool.object, node.object)) => Vec::new(),
+        Some(_) if has_recovered || (pool_is_healthy && is_newer(pool.object, node.object)) => {
+            Vec::new()
+        }
         Some(object) => not_found(pool, &object.said),
         None => Vec::new(),
     }
 }
 
-/// A config that a Node is annotated with, and that a whole list lacks although the name is older than the list.
+/// A config in a Node's annotations that is missing from a complete list, although it is older than that list.
 fn needs_unlisted<'a>(
     evidence: &Evidence,
     pool: &PoolFacts<'a>,
@@ -80,11 +84,11 @@ fn needs_unlisted<'a>(
             && node
                 .desired()
                 .is_some_and(|next| pool.exists.contains(next));
-        // The list holds the pool's target, which is not older than what the pool completed.
+        // The list has the pool's target, which is not older than the config of its last finished rollout.
         let precedes_target = Some(name) == pool.completed();
-        list_is_newer || Some(name) == pool.born || has_listed_successor || precedes_target
+        list_is_newer || Some(name) == pool.served || has_listed_successor || precedes_target
     };
-    // A Node from before the pool last completed says nothing of what is needed now.
+    // A copy of a Node from before the last finished rollout does not show what is needed now.
     if pool.completed().is_some()
         && pool.completed() == pool.target()
         && is_newer(pool.object, node.object)
@@ -95,22 +99,22 @@ fn needs_unlisted<'a>(
         .into_iter()
         .flatten()
         .filter(|name| pool_of(name) == Some(&pool.name))
-        .find(|name| is_older(name) && renders::list_lacks(evidence, pool, name))
+        .find(|name| is_older(name) && renders::is_unlisted(evidence, pool, name))
 }
 
-/// What the pool repeats of its nodes, unless all of them are at hand and newer.
+/// What the pool reports for its nodes, unless the input has newer copies of all of them.
 fn pool_asks_for<'a>(pool: &PoolFacts<'a>) -> Vec<&'a str> {
     let newer = pool.nodes.iter();
     let newer = newer.filter(|node| is_newer(node.object, pool.object) && !node.is_degraded());
-    let machines = pool.count("machineCount").unwrap_or(u64::MAX);
+    let machines = pool.machine_count().unwrap_or(u64::MAX);
     match pool.object {
         Some(object) if (newer.count() as u64) < machines => not_found(pool, &object.said),
         _ => Vec::new(),
     }
 }
 
-/// Whether a message in a log or the ClusterOperator still counts: nothing that shows the present says otherwise.
-fn stands(evidence: &Evidence, pool: &PoolFacts, said: &FoundMessage) -> bool {
+/// Whether a message in a log or the ClusterOperator still applies: nothing newer contradicts it.
+fn still_applies(evidence: &Evidence, pool: &PoolFacts, said: &FoundMessage) -> bool {
     !nodes_say_otherwise(pool, said)
         && !pool_says_otherwise(pool)
         && !operator_says_otherwise(evidence, pool)
@@ -131,12 +135,12 @@ fn pool_says_otherwise(pool: &PoolFacts) -> bool {
     let Some(object) = pool.object else {
         return false;
     };
-    let gives_its_own_reason = object.value.list("status.conditions").iter().any(|it| {
-        it["type"] == "NodeDegraded" && it["status"] == "True" && !it.text("message").is_empty()
-    });
+    let gives_its_own_reason = object
+        .condition("NodeDegraded")
+        .is_some_and(|it| it.is_true() && !it.message().is_empty());
     // A description may be cut before the part of the message that names the config.
-    let is_whole = object.provenance != Provenance::Pasted;
-    pool.count("degradedMachineCount") == Some(0) || (gives_its_own_reason && is_whole)
+    let is_complete = object.provenance != Provenance::Pasted;
+    pool.degraded_count() == Some(0) || (gives_its_own_reason && is_complete)
 }
 
 fn operator_says_otherwise(evidence: &Evidence, pool: &PoolFacts) -> bool {

@@ -6,7 +6,7 @@ use crate::messages::{Fault, details};
 use crate::paste::is_name;
 use common::words::shell_word;
 use mco::OPERATOR_NAMESPACE;
-use mco::api::Resource;
+use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
 
 const POOLS: &str = "oc get machineconfigpools";
@@ -14,7 +14,7 @@ const CONFIGS: &str = "oc get machineconfigs";
 const NEWEST_CONFIGS: &str = "oc get machineconfigs --sort-by=.metadata.creationTimestamp";
 
 /// What a finding is about. Any of it may come from text that a user edited.
-pub struct Target<'a> {
+pub struct Subject<'a> {
     pub node: Option<&'a str>,
     pub pool: Option<&'a str>,
     /// The object that reported it.
@@ -22,13 +22,13 @@ pub struct Target<'a> {
     pub text: &'a str,
 }
 
-pub fn next(fault: Fault, target: &Target) -> Vec<String> {
+pub fn next(fault: Fault, target: &Subject) -> Vec<String> {
     let node = target.node.filter(|node| is_name(node));
     let pool = target.pool.filter(|pool| is_name(pool));
     let of_hosted = |object: &&Object| {
         object.kind == Kind::NODE_POOL || object.labels().get(NODE_POOL_LABEL).is_some()
     };
-    // A hosted cluster has neither pools nor daemons that keep running.
+    // A hosted cluster has no pools, and no daemons that keep running.
     if let Some(object) = target.object.filter(of_hosted) {
         return vec![describe(object)];
     }
@@ -111,7 +111,7 @@ pub fn next(fault: Fault, target: &Target) -> Vec<String> {
         Fault::PinnedImages => commands.push("oc describe pinnedimagesets".into()),
         Fault::PoolConflict => commands.extend(["oc get nodes".into(), controller_log()]),
         Fault::PoolPaused => commands.push(pool.map_or(POOLS.into(), describe_pool)),
-        // They are on the bootstrap host, where `oc` may have no API to ask.
+        // These happen on the bootstrap host, when the API may not be up.
         Fault::BootstrapRender | Fault::Manifest | Fault::ManifestPending => {}
         Fault::MissingObject => commands.extend([
             "oc get controllerconfigs".into(),
@@ -129,7 +129,7 @@ pub fn next(fault: Fault, target: &Target) -> Vec<String> {
     commands
 }
 
-/// Commands whose output, pasted, settles the verdict.
+/// Commands whose output is enough for a verdict.
 pub fn for_the_verdict() -> Vec<String> {
     vec![
         "oc describe machineconfigpools".into(),
@@ -177,13 +177,14 @@ fn is_verbatim(word: &str) -> bool {
 
 fn node_states() -> String {
     let columns = [
-        ("CURRENT", "currentConfig"),
-        ("DESIRED", "desiredConfig"),
-        ("STATE", "state"),
-        ("REASON", "reason"),
+        ("CURRENT", Annotation::CurrentConfig),
+        ("DESIRED", Annotation::DesiredConfig),
+        ("STATE", Annotation::State),
+        ("REASON", Annotation::Reason),
     ]
-    .map(|(title, key)| {
-        format!(r"{title}:.metadata.annotations.machineconfiguration\.openshift\.io/{key}")
+    .map(|(title, annotation)| {
+        let key = annotation.key().replace('.', r"\.");
+        format!("{title}:.metadata.annotations.{key}")
     });
     format!(
         "oc get nodes -o 'custom-columns=NAME:.metadata.name,{}'",
@@ -193,7 +194,7 @@ fn node_states() -> String {
 
 fn configs_that_write(path: &str) -> String {
     let columns = "NAME:.metadata.name,FILES:.spec.config.storage.files[*].path,UNITS:.spec.config.systemd.units[*].name";
-    // A unit, and each of its drop-ins, stands in a config under the unit's name.
+    // A config lists a unit and its drop-ins under the unit's name.
     let unit = path
         .strip_prefix("/etc/systemd/system/")
         .and_then(|unit| unit.split('/').next());

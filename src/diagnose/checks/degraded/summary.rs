@@ -1,21 +1,21 @@
-//! What a finding says: what is wrong, in the particulars of its messages, and then those messages.
+//! A finding's summary: what is wrong, with details from the messages, and then the messages.
 
 use itertools::Itertools;
 
-use super::complaints::Complaint;
+use super::failures::ReportedFailure;
 use crate::messages::{Fault, details};
 use common::words::brief;
 
-/// Of a message, in characters.
+/// In characters.
 const LONGEST_QUOTE: usize = 700;
-/// Of a particular in the first sentence, in characters.
+/// In characters, for a detail in the first sentence.
 const LONGEST_DETAIL: usize = 240;
 const MOST_QUOTES: usize = 3;
 
-/// The messages of a group, the one that tells most first.
-pub fn messages<'a>(group: &[&'a Complaint]) -> Vec<&'a str> {
-    // The daemon says only that a drain failed. The controller's log says which pod held it up.
-    let rank = |it: &&&Complaint| {
+/// The messages of a group, with the most useful first.
+pub fn messages<'a>(group: &[&'a ReportedFailure]) -> Vec<&'a str> {
+    // The daemon says only that a drain failed. The controller's log says which pod blocked it.
+    let rank = |it: &&&ReportedFailure| {
         let names_no_pod = details::pod(&it.text).is_none();
         (it.hides_its_cause(), names_no_pod, it.follows_a_failure)
     };
@@ -23,12 +23,12 @@ pub fn messages<'a>(group: &[&'a Complaint]) -> Vec<&'a str> {
     texts.filter(|text| !text.is_empty()).collect()
 }
 
-/// `meaning` is the fault's, for where the messages give no particulars.
+/// `meaning` is the general sentence for the fault. It is used if the messages give no details.
 pub fn of(fault: Fault, meaning: &str, messages: &[&str]) -> String {
     let Some((first, later)) = messages.split_first() else {
         return format!("{meaning} The input has no message that says why.");
     };
-    let opening = particular(fault, first).unwrap_or_else(|| meaning.to_owned());
+    let opening = with_details(fault, first).unwrap_or_else(|| meaning.to_owned());
     let mut summary = format!("{opening} The message: {}", shortened(first));
     // Other faults repeat one cause in many wordings.
     if fault.stops_an_os_update() || fault.is_of_bootstrap() {
@@ -41,24 +41,24 @@ pub fn of(fault: Fault, meaning: &str, messages: &[&str]) -> String {
     summary
 }
 
-fn particular(fault: Fault, text: &str) -> Option<String> {
-    const STUCK: &str = "so the daemon applies no update.";
+fn with_details(fault: Fault, text: &str) -> Option<String> {
+    const STUCK: &str = "so the node cannot update.";
     let short = |detail: &str| brief(detail, LONGEST_DETAIL);
     let path = || details::path(text).map(short);
     Some(match fault {
         Fault::ContentMismatch => format!("{} differs from the node's config, {STUCK}", path()?),
         Fault::ModeMismatch => format!("{} has the wrong mode, {STUCK}", path()?),
-        Fault::MissingFile => format!("{} is gone or cannot be read, {STUCK}", path()?),
+        Fault::MissingFile => format!("{} is missing or cannot be read, {STUCK}", path()?),
         Fault::UnitState => format!(
             "{} is not enabled, disabled or masked as the node's config says, {STUCK}",
             short(details::unit(text)?)
         ),
         Fault::KernelArguments => format!(
-            "The node lacks kernel arguments that its config has: {}.",
+            "The node is missing kernel arguments from its config: {}.",
             short(details::kernel_arguments(text)?)
         ),
         Fault::OsUpdate if details::is_left_by_a_retry(text) => {
-            "The OS update failed. This is only what a retry says: the first error is further up in the daemon's log.".to_owned()
+            "The OS update failed. This message comes from a retry. The first error is earlier in the daemon's log.".to_owned()
         }
         Fault::OsUpdate => format!(
             "The OS update failed: {}.",
@@ -66,7 +66,7 @@ fn particular(fault: Fault, text: &str) -> Option<String> {
         ),
         Fault::Drain => {
             let (namespace, pod) = details::pod(text)?;
-            format!("The pod {namespace}/{pod} cannot be evicted, so the node's drain and update wait.")
+            format!("The pod {namespace}/{pod} cannot be evicted, so the node cannot drain or update.")
         }
         Fault::MissingObject => {
             let (resource, name) = details::missing_object(text)?;

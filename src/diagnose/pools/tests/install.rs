@@ -1,13 +1,14 @@
-//! The life of one control plane, moment by moment, and the files that people save of it.
+//! The states of one control plane over time, and the files that users save from each.
 
 use serde_json::{Value, json};
 
-use mco::PREFIX;
+use mco::api::Annotation::{self, CurrentConfig, DesiredConfig, Reason, State};
+use mco::api::Resource;
 use mco::goyaml::Folding;
 use mco::kind::Kind;
 use mco::name;
 
-/// An object, and the API server's stamps on it.
+/// An object, and the minute in which it was created.
 #[derive(Clone)]
 struct Stored {
     value: Value,
@@ -21,7 +22,7 @@ pub struct Moment {
     configs: Vec<Stored>,
     pool: Value,
     nodes: Vec<Value>,
-    /// The whole config on the first node's disk.
+    /// The complete config on the first node's disk.
     applied: Option<Value>,
     log: String,
 }
@@ -66,11 +67,11 @@ fn render(motd: &str) -> Value {
 }
 
 fn name_of(object: &Value) -> String {
-    object["metadata"]["name"].as_str().unwrap().to_owned()
+    object.name().to_owned()
 }
 
-fn born() -> Value {
-    render("born")
+fn served() -> Value {
+    render("served")
 }
 
 fn not_found(name: &str) -> String {
@@ -83,12 +84,12 @@ fn time(minute: u32) -> String {
 }
 
 #[derive(Default)]
-struct Story {
+struct Timeline {
     now: Moment,
     moments: Vec<Moment>,
 }
 
-impl Story {
+impl Timeline {
     /// Saves the state so far, and lets time pass.
     fn wait(&mut self, minutes: u32) {
         self.moments.push(self.now.clone());
@@ -112,10 +113,10 @@ impl Story {
         self.now.configs.push(Stored { value, minute });
     }
 
-    fn annotate(&mut self, node: usize, annotations: &[(&str, &str)]) {
+    fn annotate(&mut self, node: usize, annotations: &[(Annotation, &str)]) {
         let mut object = self.now.nodes[node].take();
         for (key, value) in annotations {
-            object["metadata"]["annotations"][format!("{PREFIX}{key}")] = (*value).into();
+            object["metadata"]["annotations"][key.key()] = (*value).into();
         }
         self.now.nodes[node] = self.written(object);
     }
@@ -143,42 +144,42 @@ impl Story {
 
     /// Up to the moment before the cluster's first render, every install is the same.
     fn begin() -> Self {
-        let mut story = Self::default();
-        let born = name_of(&born());
+        let mut timeline = Self::default();
+        let served = name_of(&served());
         for node in 0..3 {
-            let registered = story.written(object(Kind::NODE, &format!("master-{node}")));
-            story.now.nodes.push(registered);
+            let registered = timeline.written(object(Kind::NODE, &format!("master-{node}")));
+            timeline.now.nodes.push(registered);
         }
-        story.now.pool = story.written(object(Kind::POOL, "master"));
-        story.create(object(Kind::MACHINE_CONFIG, "99-master-ssh"));
-        story.wait(2);
+        timeline.now.pool = timeline.written(object(Kind::POOL, "master"));
+        timeline.create(object(Kind::MACHINE_CONFIG, "99-master-ssh"));
+        timeline.wait(2);
         for node in 0..3 {
-            let initial = [("currentConfig", &*born), ("desiredConfig", &born)];
-            story.annotate(node, &initial);
-            story.annotate(node, &[("state", "Done")]);
+            let initial = [(CurrentConfig, &*served), (DesiredConfig, &served)];
+            timeline.annotate(node, &initial);
+            timeline.annotate(node, &[(State, "Done")]);
         }
-        story.wait(0);
-        let error = not_found(&born);
-        story.now.log +=
+        timeline.wait(0);
+        let error = not_found(&served);
+        timeline.now.log +=
             &format!("E0105 09:00:01.0 22 writer.go:226] Marking Degraded due to: {error}\n");
         for node in 0..3 {
-            story.annotate(node, &[("state", "Degraded"), ("reason", &error)]);
-            story.wait(0);
+            timeline.annotate(node, &[(State, "Degraded"), (Reason, &error)]);
+            timeline.wait(0);
         }
         let message = format!("Node master-0 is reporting: {error:?}");
         let condition = json!({"type": "NodeDegraded", "status": "True", "message": message});
         let status =
             json!({"machineCount": 3, "degradedMachineCount": 3, "conditions": [condition]});
-        story.set_pool("status", status);
-        story.wait(1);
-        story.create(object(Kind::MACHINE_CONFIG, "00-master"));
-        story.wait(0);
-        story
+        timeline.set_pool("status", status);
+        timeline.wait(1);
+        timeline.create(object(Kind::MACHINE_CONFIG, "00-master"));
+        timeline.wait(0);
+        timeline
     }
 
     fn finish(&mut self, node: usize, config: &Value) {
         let name = name_of(config);
-        let done = [("currentConfig", &*name), ("state", "Done"), ("reason", "")];
+        let done = [(CurrentConfig, &*name), (State, "Done"), (Reason, "")];
         self.annotate(node, &done);
         if node == 0 {
             self.now.applied = Some(config.clone());
@@ -189,41 +190,41 @@ impl Story {
 
 /// An install, a later change, and the pruning of the first config.
 pub fn healthy() -> Vec<Moment> {
-    let (mut story, first, later) = (Story::begin(), born(), render("later"));
-    story.target(&first);
-    (0..3).for_each(|node| story.finish(node, &first));
-    story.complete(&first);
+    let (mut timeline, first, later) = (Timeline::begin(), served(), render("later"));
+    timeline.target(&first);
+    (0..3).for_each(|node| timeline.finish(node, &first));
+    timeline.complete(&first);
 
-    story.create(object(Kind::MACHINE_CONFIG, "50-master-motd"));
-    story.target(&later);
+    timeline.create(object(Kind::MACHINE_CONFIG, "50-master-motd"));
+    timeline.target(&later);
     for node in 0..3 {
-        story.annotate(node, &[("desiredConfig", &name_of(&later))]);
-        story.wait(0);
-        story.annotate(node, &[("state", "Working")]);
-        story.wait(5);
-        story.finish(node, &later);
+        timeline.annotate(node, &[(DesiredConfig, &name_of(&later))]);
+        timeline.wait(0);
+        timeline.annotate(node, &[(State, "Working")]);
+        timeline.wait(5);
+        timeline.finish(node, &later);
     }
-    story.complete(&later);
+    timeline.complete(&later);
 
     let is_kept = |config: &Stored| name_of(&config.value) != name_of(&first);
-    story.now.configs.retain(is_kept);
-    story.wait(0);
-    story.moments
+    timeline.now.configs.retain(is_kept);
+    timeline.wait(0);
+    timeline.moments
 }
 
-/// An install that drifts, a later change, and an attempt to mend it by rewriting the nodes' annotations.
+/// An install that drifts, a later change, and an attempt to fix it by rewriting the nodes' annotations.
 pub fn drifted() -> Vec<Moment> {
-    let (mut story, first, later) = (Story::begin(), render("other"), render("later"));
-    story.target(&first);
-    story.wait(60);
-    story.create(object(Kind::MACHINE_CONFIG, "50-master-motd"));
-    story.target(&later);
+    let (mut timeline, first, later) = (Timeline::begin(), render("other"), render("later"));
+    timeline.target(&first);
+    timeline.wait(60);
+    timeline.create(object(Kind::MACHINE_CONFIG, "50-master-motd"));
+    timeline.target(&later);
     for node in 0..3 {
         let name = name_of(&later);
-        story.annotate(node, &[("currentConfig", &name), ("desiredConfig", &name)]);
-        story.wait(0);
+        timeline.annotate(node, &[(CurrentConfig, &name), (DesiredConfig, &name)]);
+        timeline.wait(0);
     }
-    story.moments
+    timeline.moments
 }
 
 impl Moment {
@@ -238,7 +239,7 @@ impl Moment {
             Piece::Disk => return self.disk(),
             Piece::Log => return vec![("daemon.log", self.log.clone())],
             Piece::ConfigTable => return vec![("table.txt", self.table())],
-            Piece::BootstrapHost => ("host/etc/mcs/bootstrap/machine-configs/a.json", born()),
+            Piece::BootstrapHost => ("host/etc/mcs/bootstrap/machine-configs/a.json", served()),
             Piece::Configs => ("machineconfigs.json", list(configs().collect())),
             Piece::NewestConfig => ("config.json", configs().next_back().unwrap().clone()),
             Piece::Pool => ("machineconfigpools.json", list(vec![&self.pool])),
@@ -249,11 +250,11 @@ impl Moment {
     }
 
     fn disk(&self) -> Vec<(&'static str, String)> {
-        let annotations = json!({format!("{PREFIX}currentConfig"): name_of(&born())});
+        let annotations = json!({CurrentConfig.key(): name_of(&served())});
         let mut files = vec![
             (
                 "master-0/etc/mcs-machine-config-content.json",
-                born().to_string(),
+                served().to_string(),
             ),
             (
                 "master-0/etc/machine-config-daemon/node-annotations.json",

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
+use serde_json::{Value, json};
 
 use crate::diagnosis::Verdict;
 use install::{Moment, PIECES};
@@ -15,7 +16,7 @@ use testing::seeded;
 static HEALTHY: LazyLock<Vec<Moment>> = LazyLock::new(install::healthy);
 static DRIFTED: LazyLock<Vec<Moment>> = LazyLock::new(install::drifted);
 
-/// What became of one piece of evidence.
+/// What happened to one piece of evidence.
 #[derive(Clone, Copy, Debug)]
 enum Fate {
     Lost,
@@ -36,13 +37,13 @@ fn fates() -> impl Strategy<Value = Vec<Fate>> {
 }
 
 /// The master pool's verdict, if anything was saved that shows that pool.
-fn verdict(story: &[Moment], now: usize, fates: &[Fate]) -> Option<Verdict> {
+fn verdict(timeline: &[Moment], now: usize, fates: &[Fate]) -> Option<Verdict> {
     let folder = tempfile::tempdir().unwrap();
     for (piece, fate) in PIECES.into_iter().zip(fates) {
         let moment = match fate {
             Fate::Lost => continue,
-            Fate::SavedAt(other) => other.get(story),
-            Fate::Saved | Fate::CutShort(_) => &story[now],
+            Fate::SavedAt(other) => other.get(timeline),
+            Fate::Saved | Fate::CutShort(_) => &timeline[now],
         };
         for (path, mut text) in moment.files(piece) {
             if let Fate::CutShort(at) = fate {
@@ -74,17 +75,63 @@ proptest! {
 }
 
 #[test]
-fn all_of_an_install_settles_it_once_the_pool_has_a_render() {
+fn complete_evidence_gives_a_verdict_once_the_pool_has_a_rendered_config() {
     let all = [Fate::Saved; PIECES.len()];
-    for (story, truth) in [(&*HEALTHY, Verdict::Clean), (&*DRIFTED, Verdict::Drift)] {
-        let rendered = story.iter().position(Moment::has_target).unwrap() - 1;
-        for now in 0..story.len() {
+    for (timeline, truth) in [(&*HEALTHY, Verdict::Clean), (&*DRIFTED, Verdict::Drift)] {
+        let rendered = timeline.iter().position(Moment::has_target).unwrap() - 1;
+        for now in 0..timeline.len() {
             let wanted = if now < rendered {
                 Verdict::Inconclusive
             } else {
                 truth
             };
-            assert_eq!(verdict(story, now, &all), Some(wanted), "moment {now}");
+            assert_eq!(verdict(timeline, now, &all), Some(wanted), "moment {now}");
         }
+    }
+}
+
+#[test]
+fn a_node_without_annotations_is_in_the_pool_that_selects_it() {
+    let node = |name: &str, os: &str, roles: &[&str]| {
+        let mut labels = json!({"kubernetes.io/os": os});
+        for role in roles {
+            labels[format!("node-role.kubernetes.io/{role}")] = "".into();
+        }
+        let metadata = json!({"name": name, "uid": name, "labels": labels});
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata})
+    };
+    for has_selectors in [true, false] {
+        let pool = |name: &str| {
+            let selector = json!({"matchLabels": {format!("node-role.kubernetes.io/{name}"): ""}});
+            json!({
+                "apiVersion": "machineconfiguration.openshift.io/v1",
+                "kind": "MachineConfigPool",
+                "metadata": {"name": name, "uid": name},
+                "spec": {"nodeSelector": has_selectors.then_some(selector)},
+            })
+        };
+        let mut items: Vec<Value> = ["master", "worker", "infra", "gpu"].map(pool).into();
+        items.extend([
+            node("compact", "linux", &["master", "worker"]),
+            node("router", "linux", &["worker", "infra"]),
+            node("plain", "linux", &["worker"]),
+            node("contested", "linux", &["worker", "infra", "gpu"]),
+            node("windows", "windows", &["worker"]),
+        ]);
+        let folder = tempfile::tempdir().unwrap();
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+        fs::write(folder.path().join("cluster.json"), list.to_string()).unwrap();
+
+        let evidence = crate::intake::read(&[folder.path().to_owned()]).unwrap();
+        let nodes = super::nodes::all(&evidence);
+        let placed: Vec<_> = nodes.iter().map(|(pool, it)| (it.name, *pool)).collect();
+        assert_eq!(
+            placed,
+            [
+                ("compact", "master"),
+                ("plain", "worker"),
+                ("router", "infra")
+            ]
+        );
     }
 }

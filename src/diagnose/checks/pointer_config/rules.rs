@@ -5,42 +5,28 @@ use std::net::IpAddr;
 use http::Uri;
 use serde_json::Value;
 
-use super::Pointer;
+use super::ID;
+use super::pointer::PointerConfig;
 use crate::diagnose::checks::pods;
 use crate::diagnose::pools::PoolFacts;
-use crate::diagnosis::Severity;
+use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Origin, Side};
 use common::json::{Json, leaves};
 use common::words::some_of;
+use mco::api::ConfigSpec;
 use mco::certs::{self, Certificate};
 use mco::kind::Kind;
 use mco::release::{Release, Spec};
 use mco::{data_url, masks};
 
-const NEW_BOOT_IMAGE: &str = "Leave it as it is while its MachineSets boot the images that it was made for. \
+const NEW_BOOT_IMAGE: &str = "Keep it while its MachineSets use the boot images that it was made for. \
     Otherwise change each MachineSet's boot image and its userDataSecret together.";
 const NEW_URL: &str = "Correct the URL in its userData, and keep its Ignition version.";
 const NEW_AUTHORITY: &str = "Replace the CA in its userData with the one in the pool's -user-data-managed Secret, \
     and keep its Ignition version.";
 
-pub struct Fault {
-    pub class: &'static str,
-    pub severity: Severity,
-    /// A sentence without its full stop.
-    pub summary: String,
-    pub remedy: &'static str,
-}
-
-fn error(class: &'static str, summary: String, remedy: &'static str) -> Fault {
-    Fault {
-        class,
-        severity: Severity::Error,
-        summary,
-        remedy,
-    }
-}
-
-pub fn of_spec(evidence: &Evidence, spec: &str) -> Option<Fault> {
+pub fn ignition_spec(evidence: &Evidence, pointer: &PointerConfig) -> Option<Finding> {
+    let spec = &pointer.spec;
     let (whose, release) = match evidence.release() {
         Some(release) => (release.to_string(), release),
         None if renders_spec_3(evidence) => ("this release".to_owned(), Release::NEWEST),
@@ -49,19 +35,21 @@ pub fn of_spec(evidence: &Evidence, spec: &str) -> Option<Fault> {
     if release.row().can_boot(Spec::parse(spec)?) {
         return None;
     }
-    let summary = format!("It has Ignition spec {spec}, which the boot images of {whose} reject");
-    let mut fault = error("ignition-spec", summary, NEW_BOOT_IMAGE);
-    // An upgraded cluster keeps the boot images that it was born with until someone replaces them.
-    if pods::upgraded(evidence) {
-        fault.severity = Severity::Warning;
-    }
-    Some(fault)
+    let summary = format!("It has Ignition spec {spec}, which the boot images of {whose} reject.");
+    // An upgraded cluster keeps its original boot images until someone replaces them.
+    let severity = if pods::upgraded(evidence) {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
+    let finding = Finding::new(severity, ID, pointer.name, summary, NEW_BOOT_IMAGE);
+    Some(finding.with_class("ignition-spec"))
 }
 
-/// A cluster renders spec 3 from the release on whose boot images read nothing else.
+/// If a cluster renders spec 3, the boot images of its release read only spec 3.
 fn renders_spec_3(evidence: &Evidence) -> bool {
     evidence.configs.iter().any(|config| {
-        let version = config.spec().text("config.ignition.version");
+        let version = ConfigSpec(config.spec()).ignition_version();
         config.origin == Origin::Cluster && version.starts_with("3.")
     })
 }
@@ -81,15 +69,19 @@ fn is_address(host: &str) -> bool {
     host.parse::<IpAddr>().is_ok()
 }
 
-pub fn of_url(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Vec<Fault> {
-    if masks::has_foreign_mask(url) {
-        return Vec::new();
+pub fn urls(evidence: &Evidence, pools: &[PoolFacts], pointer: &PointerConfig) -> Vec<Finding> {
+    let error = |summary| Finding::new(Severity::Error, ID, pointer.name, summary, NEW_URL);
+    let mut findings = Vec::new();
+    let urls = pointer.urls.iter();
+    for url in urls.filter(|url| !masks::has_foreign_mask(url)) {
+        let (host, pool) = (wrong_host(evidence, url), wrong_pool(evidence, pools, url));
+        findings.extend(host.map(|summary| error(summary).with_class("wrong-host")));
+        findings.extend(pool.map(|summary| error(summary).with_class("no-such-pool")));
     }
-    let faults = [wrong_host(evidence, url), wrong_pool(evidence, pools, url)];
-    faults.into_iter().flatten().collect()
+    findings
 }
 
-fn wrong_host(evidence: &Evidence, url: &str) -> Option<Fault> {
+fn wrong_host(evidence: &Evidence, url: &str) -> Option<String> {
     let infrastructure = match evidence.either(Kind::INFRASTRUCTURE) {
         Some(object) => &object.value,
         None => evidence
@@ -99,16 +91,15 @@ fn wrong_host(evidence: &Evidence, url: &str) -> Option<Fault> {
     };
     let host = host_of(url)?;
     let internal = host_of(infrastructure.text("status.apiServerInternalURI"))?;
-    // Where DNS is not there at first boot, the pointer holds an address.
+    // On platforms without DNS at first boot, the URL has an IP address.
     let is_right = match host.parse() {
         Ok(address) => may_serve_the_api(infrastructure.at("status.platformStatus"), address),
         Err(_) => host == internal || masks::has_foreign_mask(&internal),
     };
-    let summary = format!("It points at {host}, but the config server is at {internal}");
-    (!is_right).then(|| error("wrong-host", summary, NEW_URL))
+    (!is_right).then(|| format!("It points at {host}, but the config server is at {internal}."))
 }
 
-/// Only a platform that balances the API itself states its addresses. Elsewhere any may be a load balancer's.
+/// Only a platform with its own API load balancer lists its addresses. On other platforms, any address may be right.
 fn may_serve_the_api(platform: &Value, address: IpAddr) -> bool {
     let fields = leaves("", platform);
     let has_own_balancer = fields
@@ -122,24 +113,24 @@ fn may_serve_the_api(platform: &Value, address: IpAddr) -> bool {
     has_own_balancer || stated.is_empty() || stated.contains(&address)
 }
 
-fn wrong_pool(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Option<Fault> {
+fn wrong_pool(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Option<String> {
     let wanted = pool_of(url)?;
     let exists = |name: &str| {
         pools
             .iter()
             .any(|it| it.name == name && it.object.is_some())
     };
-    let all_at_hand =
+    let has_all_pools =
         evidence.is_whole(Side::Cluster, Kind::POOL) && exists("master") && exists("worker");
-    let summary = format!("It asks for the pool {wanted}, which does not exist");
-    (all_at_hand && !exists(&wanted)).then(|| error("no-such-pool", summary, NEW_URL))
+    (has_all_pools && !exists(&wanted))
+        .then(|| format!("It asks for the pool {wanted}, which does not exist."))
 }
 
-pub fn of_authorities(
+pub fn authorities(
     evidence: &Evidence,
-    pointer: &Pointer,
+    pointer: &PointerConfig,
     server: Option<&Certificate>,
-) -> Vec<Fault> {
+) -> Vec<Finding> {
     let own = &pointer.authorities;
     if own.is_empty() || pointer.urls.is_empty() {
         return Vec::new();
@@ -147,22 +138,23 @@ pub fn of_authorities(
     let subjects: Vec<_> = own.iter().map(|ca| ca.subject.as_str()).collect();
     let subjects = some_of(&subjects, 3);
     let roots = root_authorities(evidence);
-    let mut faults = Vec::new();
+    let error = |summary| Finding::new(Severity::Error, ID, pointer.name, summary, NEW_AUTHORITY);
+    let mut findings = Vec::new();
     if server.is_some_and(|server| !own.iter().any(|ca| ca.signed(server))) {
-        let summary = format!("Its CA ({subjects}) did not sign the config server's certificate");
-        faults.push(error("wrong-ca", summary, NEW_AUTHORITY));
+        let summary = format!("Its CA ({subjects}) did not sign the config server's certificate.");
+        findings.push(error(summary).with_class("wrong-ca"));
     } else if !roots.is_empty() && !own.iter().any(|ca| roots.contains(ca)) {
-        let summary = format!("Its CA ({subjects}) is not the cluster's root CA");
-        faults.push(error("wrong-ca", summary, NEW_AUTHORITY));
+        let summary = format!("Its CA ({subjects}) is not the cluster's root CA.");
+        findings.push(error(summary).with_class("wrong-ca"));
     }
-    // After a rotation the bundle keeps the old CA beside the new, so one that is valid is enough.
+    // After a rotation the bundle has both the old and the new CA, so one valid CA is enough.
     let stale = |ca: &Certificate| {
-        let summary = format!("Its CA {} {}", ca.subject, out_of_date(evidence, ca)?);
-        Some(error("stale-ca", summary, NEW_AUTHORITY))
+        let summary = format!("Its CA {} {}.", ca.subject, out_of_date(evidence, ca)?);
+        Some(error(summary).with_class("stale-ca"))
     };
     let all_stale: Option<Vec<_>> = own.iter().map(stale).collect();
-    faults.extend(all_stale.unwrap_or_default());
-    faults
+    findings.extend(all_stale.unwrap_or_default());
+    findings
 }
 
 fn root_authorities(evidence: &Evidence) -> Vec<Certificate> {
@@ -182,11 +174,12 @@ pub fn out_of_date(evidence: &Evidence, certificate: &Certificate) -> Option<Str
     }
 }
 
-/// The operator keeps `<name>-managed` up to date, so where the two disagree the other is stale.
-pub fn against_managed(pointer: &Pointer, all: &[Pointer]) -> Option<Fault> {
-    let is_twin = |other: &&Pointer| other.name.strip_suffix("-managed") == Some(pointer.name);
-    let managed = all.iter().find(is_twin)?;
-    let parts = |pointer: &Pointer, part: fn(&str) -> Option<String>| -> Vec<String> {
+/// The operator keeps `<name>-managed` up to date, so if the two disagree, `<name>` is out of date.
+pub fn same_as_managed(pointer: &PointerConfig, all: &[PointerConfig]) -> Option<Finding> {
+    let is_managed =
+        |other: &&PointerConfig| other.name.strip_suffix("-managed") == Some(pointer.name);
+    let managed = all.iter().find(is_managed)?;
+    let parts = |pointer: &PointerConfig, part: fn(&str) -> Option<String>| -> Vec<String> {
         pointer.urls.iter().filter_map(|url| part(url)).collect()
     };
     let own = &pointer.authorities;
@@ -204,10 +197,7 @@ pub fn against_managed(pointer: &Pointer, all: &[Pointer]) -> Option<Fault> {
         } else {
             return None;
         };
-    Some(Fault {
-        class: "unlike-managed",
-        severity: Severity::Warning,
-        summary: format!("It disagrees with {} on {what}", managed.name),
-        remedy,
-    })
+    let summary = format!("It disagrees with {} on {what}.", managed.name);
+    let finding = Finding::new(Severity::Warning, ID, pointer.name, summary, remedy);
+    Some(finding.with_class("unlike-managed"))
 }

@@ -1,19 +1,19 @@
-//! Which failures still hold. An object speaks for itself; a log and the ClusterOperator give way to it.
+//! Which reported failures still apply. An object's own status overrides logs and the ClusterOperator.
 
 use std::collections::BTreeSet;
 
 use super::PoolFacts;
-use crate::diagnose::verdict::Progress;
+use crate::diagnose::cluster;
+use crate::diagnose::verdict::Rollout;
 use crate::evidence::{Evidence, Object, Origin, Provenance, Side};
 use crate::messages::{self, Fault, FoundMessage, Message, bootkube, details};
 use crate::paste::is_healthy_pool;
-use common::json::Json;
-use mco::api::{Annotation, Resource};
+use mco::api::{Annotation, Pool, Resource};
 use mco::kind::Kind;
 
 const INPUTS: [Kind; 2] = [Kind::KUBELET_CONFIG, Kind::CONTAINER_RUNTIME_CONFIG];
 /// The kinds whose status can report a failure.
-pub const SPEAKERS: [Kind; 6] = [
+pub const REPORTERS: [Kind; 6] = [
     Kind::NODE,
     Kind::POOL,
     Kind::NODE_POOL,
@@ -24,42 +24,43 @@ pub const SPEAKERS: [Kind; 6] = [
 /// A healthy install's pool is degraded for a minute or two, until its daemons find the first render. In seconds.
 pub const FIRST_MINUTES: u64 = 5 * 60;
 
-pub struct Complaint<'a> {
+pub struct ReportedFailure<'a> {
     pub fault: Fault,
     pub text: String,
     pub node: Option<String>,
     pub pool: Option<String>,
-    /// The object that says it. None for a log and for loose text.
-    pub speaker: Option<&'a Object>,
+    /// The object that reports it. None for a log and for pasted text.
+    pub reporter: Option<&'a Object>,
     /// Its log reported another failure first.
     pub follows_a_failure: bool,
 }
 
-impl<'a> Complaint<'a> {
-    fn new(said: &FoundMessage, speaker: Option<&'a Object>) -> Option<Self> {
+impl<'a> ReportedFailure<'a> {
+    fn new(said: &FoundMessage, reporter: Option<&'a Object>) -> Option<Self> {
         let (fault, text) = said.failure().filter(|_| !said.outdated)?;
         Some(Self {
             fault,
             text: text.to_owned(),
             node: said.node.clone(),
             pool: said.pool.clone(),
-            speaker,
+            reporter,
             follows_a_failure: said.follows_a_failure,
         })
     }
 
     /// The KubeletConfig or ContainerRuntimeConfig that it is about.
     pub fn input(&self) -> Option<&'a Object> {
-        self.speaker
-            .filter(|speaker| INPUTS.contains(&speaker.kind))
+        self.reporter
+            .filter(|reporter| INPUTS.contains(&reporter.kind))
     }
 
-    fn is_hearsay(&self) -> bool {
-        self.speaker
-            .is_none_or(|speaker| speaker.kind == Kind::CLUSTER_OPERATOR)
+    /// Whether it comes from a log or the ClusterOperator, which may be out of date.
+    fn is_indirect(&self) -> bool {
+        self.reporter
+            .is_none_or(|reporter| reporter.kind == Kind::CLUSTER_OPERATOR)
     }
 
-    /// Whether the operator says it of a pool, and not of its own pods.
+    /// Whether the operator reports it about a pool, and not about its own pods.
     pub fn is_about_a_pool(&self) -> bool {
         self.pool.is_some() || self.text.contains("Pools")
     }
@@ -68,7 +69,7 @@ impl<'a> Complaint<'a> {
         self.pool.as_deref().is_none_or(|own| own == pool)
     }
 
-    /// Whether it is the end of an OS update's retries, which does not say why the first try failed.
+    /// Whether it is the last message of an OS update's retries. That does not say why the first try failed.
     pub fn hides_its_cause(&self) -> bool {
         self.fault.stops_an_os_update() && details::is_left_by_a_retry(&self.text)
     }
@@ -81,11 +82,8 @@ impl<'a> Complaint<'a> {
             && may_be_same(&self.node, &other.node)
     }
 
-    /// Whether a healthy install or update says the same for a while.
-    pub fn may_pass(&self, pools: &[PoolFacts]) -> bool {
-        let age = self
-            .speaker
-            .and_then(|pool| pool.value["metadata"]["age"].as_u64());
+    /// Whether a healthy install or update reports the same for a short time.
+    pub fn may_be_temporary(&self, pools: &[PoolFacts]) -> bool {
         let own_pools = || pools.iter().filter(|pool| self.may_be_of(&pool.name));
         match self.fault {
             Fault::PoolNotReady | Fault::ManifestPending => true,
@@ -93,67 +91,78 @@ impl<'a> Complaint<'a> {
             Fault::MissingObject => {
                 let has_run = |pool: &PoolFacts| {
                     let counts = pool.is_control_plane() || self.pool.as_ref() == Some(&pool.name);
-                    counts && pool.facts.progress == Progress::Completed
+                    counts && pool.facts.progress == Rollout::Completed
                 };
-                let is_old =
-                    |pool: &PoolFacts| age_of(pool).is_some_and(|age| age >= FIRST_MINUTES);
+                let is_old = |pool: &PoolFacts| {
+                    pool.object
+                        .and_then(age)
+                        .is_some_and(|age| age >= FIRST_MINUTES)
+                };
                 !pools.iter().any(has_run) && !own_pools().any(is_old)
             }
-            Fault::PoolDegraded => age.is_some_and(|age| age < FIRST_MINUTES),
+            Fault::PoolDegraded => self
+                .reporter
+                .and_then(age)
+                .is_some_and(|age| age < FIRST_MINUTES),
             // The controller tries for an hour before the node counts as degraded.
-            Fault::Drain => self.speaker.is_none() && own_pools().any(is_updating_in_peace),
-            // The server's trouble with the API passes, and bootstrap's server refuses every worker.
+            Fault::Drain => self.reporter.is_none() && own_pools().any(is_updating_normally),
+            // API errors are temporary, and bootstrap's config server refuses every worker.
             Fault::ConfigServer => {
-                let is_of_the_api =
+                let is_api_error =
                     self.text.contains("could not fetch pool") && !self.text.contains("not found");
-                is_of_the_api || self.text.contains("GET result")
+                is_api_error || self.text.contains("GET result")
             }
-            // Its own pods are late in a slow install, and while nodes reboot.
-            Fault::Operator if self.speaker.is_some_and(is_whole) && !self.is_about_a_pool() => {
+            // The operator's own pods start late in a slow install, and while nodes reboot.
+            Fault::Operator
+                if self.reporter.is_some_and(is_from_api) && !self.is_about_a_pool() =>
+            {
                 true
             }
-            // It learns late that a pool has recovered.
+            // The operator is slow to notice that a pool has recovered.
             Fault::Operator => {
-                own_pools().any(|pool| pool.object.is_some_and(is_whole) || has_whole_nodes(pool))
+                own_pools().any(|pool| pool.object.is_some_and(is_from_api) || has_api_nodes(pool))
             }
             _ => false,
         }
     }
 }
 
-/// Every failure that nothing newer contradicts, the objects' own first.
-pub fn current<'a>(evidence: &'a Evidence, pools: &[PoolFacts]) -> Vec<Complaint<'a>> {
+/// Every failure that nothing newer contradicts. Those that objects report come first.
+pub fn current<'a>(evidence: &'a Evidence, pools: &[PoolFacts]) -> Vec<ReportedFailure<'a>> {
     let mut all = Vec::new();
     let mut of_objects = BTreeSet::new();
-    for object in SPEAKERS
+    for object in REPORTERS
         .iter()
         .flat_map(|kind| evidence.all(Side::Cluster, *kind))
     {
         let said = messages::in_object(&object.value);
-        // What such a pool says beside it is only the sum of its nodes' "not found".
+        // The other messages of such a pool only repeat its nodes' "not found".
         let waits = object.kind == Kind::POOL && said.iter().any(is_not_found);
-        let complaints = said
+        let failures = said
             .iter()
-            .filter_map(|said| Complaint::new(said, Some(object)));
-        all.extend(complaints.filter(|it| !(waits && it.fault.is_an_echo())));
+            .filter_map(|said| ReportedFailure::new(said, Some(object)));
+        all.extend(failures.filter(|it| !(waits && it.fault.is_an_echo())));
         of_objects.extend(said);
     }
     let loose = evidence
         .said
         .iter()
         .filter(|said| !of_objects.contains(said));
-    all.extend(loose.filter_map(|said| Complaint::new(said, None)));
+    all.extend(loose.filter_map(|said| ReportedFailure::new(said, None)));
 
-    let (hearsay, mut current): (Vec<_>, Vec<_>) = all.into_iter().partition(Complaint::is_hearsay);
-    let stands = |it: &Complaint| adds_to(it, &current) || !gives_way(it, evidence, pools);
-    let provenance: Vec<_> = hearsay.into_iter().filter(stands).collect();
-    current.extend(provenance);
+    let (mut indirect, mut current): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(ReportedFailure::is_indirect);
+    indirect.retain(|it| adds_details(it, &current) || !is_overridden(it, evidence, pools));
+    current.extend(indirect);
     current
 }
 
-/// Leaves out a complaint where another, or the verdict, tells more of the same trouble.
-pub fn most_telling<'a>(all: &'a [Complaint<'a>], pools: &[PoolFacts]) -> Vec<&'a Complaint<'a>> {
-    let tells_more = |other: &Complaint, it: &Complaint| match it.fault {
+/// Leaves out a failure if another one, or the verdict, says more about the same problem.
+pub fn most_specific<'a>(
+    all: &'a [ReportedFailure<'a>],
+    pools: &[PoolFacts],
+) -> Vec<&'a ReportedFailure<'a>> {
+    let says_more = |other: &ReportedFailure, it: &ReportedFailure| match it.fault {
         Fault::OnDisk => other.fault.is_on_disk() && other.fault != Fault::OnDisk,
         Fault::Render => {
             other.node.is_none() && other.fault < Fault::Render && other.pool.is_some()
@@ -171,11 +180,11 @@ pub fn most_telling<'a>(all: &'a [Complaint<'a>], pools: &[PoolFacts]) -> Vec<&'
         Fault::PoolNotReady => other.fault != Fault::PoolNotReady,
         _ => false,
     };
-    let is_outdone = |it: &Complaint| {
+    let is_superseded = |it: &ReportedFailure| {
         all.iter()
-            .any(|other| tells_more(other, it) && other.may_overlap(it))
+            .any(|other| says_more(other, it) && other.may_overlap(it))
     };
-    let is_explained = |it: &Complaint| {
+    let is_explained = |it: &ReportedFailure| {
         let is_vague = it.fault.is_an_echo()
             || matches!(it.fault, Fault::MissingConfig | Fault::ConfigServer)
             || it.text.is_empty();
@@ -183,13 +192,13 @@ pub fn most_telling<'a>(all: &'a [Complaint<'a>], pools: &[PoolFacts]) -> Vec<&'
         is_vague && pools.iter().any(explains)
     };
     all.iter()
-        .filter(|it| !is_explained(it) && !is_outdone(it))
+        .filter(|it| !is_explained(it) && !is_superseded(it))
         .collect()
 }
 
-/// In seconds, if a table shows it.
-pub fn age_of(pool: &PoolFacts) -> Option<u64> {
-    pool.object?.value["metadata"]["age"].as_u64()
+/// In seconds. Only an object from a pasted table has this field.
+pub fn age(object: &Object) -> Option<u64> {
+    object.value["metadata"]["age"].as_u64()
 }
 
 fn is_not_found(said: &FoundMessage) -> bool {
@@ -197,91 +206,91 @@ fn is_not_found(said: &FoundMessage) -> bool {
 }
 
 /// Whether it was saved from the API, and so shows all of its state.
-fn is_whole(object: &Object) -> bool {
+fn is_from_api(object: &Object) -> bool {
     object.provenance != Provenance::Pasted
 }
 
-fn has_whole_nodes(pool: &PoolFacts) -> bool {
+fn has_api_nodes(pool: &PoolFacts) -> bool {
     pool.nodes.iter().any(|node| {
-        node.object.is_some_and(is_whole) && node.annotation(Annotation::State).is_some()
+        node.object.is_some_and(is_from_api) && node.annotation(Annotation::State).is_some()
     })
 }
 
-fn is_updating_in_peace(pool: &PoolFacts) -> bool {
-    has_whole_nodes(pool)
+fn is_updating_normally(pool: &PoolFacts) -> bool {
+    has_api_nodes(pool)
         && !pool.has_degraded_nodes()
         && pool.nodes.iter().any(|node| node.is_updating())
 }
 
-/// Whether hearsay gives the details of a trouble that an object reports too.
-fn adds_to(hearsay: &Complaint, of_objects: &[Complaint]) -> bool {
-    let lacks_details = |it: &Complaint| {
+/// Whether an indirect report gives details of a problem that an object reports too.
+fn adds_details(indirect: &ReportedFailure, of_objects: &[ReportedFailure]) -> bool {
+    let has_no_details = |it: &ReportedFailure| {
         let is_vague =
             matches!(it.fault, Fault::OnDisk | Fault::PoolDegraded) || it.text.is_empty();
         is_vague
-            || (it.fault == Fault::Drain && hearsay.fault == Fault::Drain)
-            || (it.hides_its_cause() && hearsay.fault.stops_an_os_update())
+            || (it.fault == Fault::Drain && indirect.fault == Fault::Drain)
+            || (it.hides_its_cause() && indirect.fault.stops_an_os_update())
     };
     of_objects
         .iter()
-        .any(|it| lacks_details(it) && it.may_overlap(hearsay))
+        .any(|it| has_no_details(it) && it.may_overlap(indirect))
 }
 
-/// Whether something at hand shows the present state of what hearsay speaks of.
-fn gives_way(hearsay: &Complaint, evidence: &Evidence, pools: &[PoolFacts]) -> bool {
-    if hearsay.fault.is_of_bootstrap() {
-        return bootstrap_got_past(hearsay, evidence, pools);
+/// Whether the input shows the current state of what an indirect report is about.
+fn is_overridden(indirect: &ReportedFailure, evidence: &Evidence, pools: &[PoolFacts]) -> bool {
+    if indirect.fault.is_of_bootstrap() {
+        return bootstrap_got_past(indirect, evidence, pools);
     }
     let own: Vec<_> = pools
         .iter()
-        .filter(|pool| hearsay.may_be_of(&pool.name))
+        .filter(|pool| indirect.may_be_of(&pool.name))
         .collect();
     let is_paused = |pool: &&PoolFacts| {
         pool.object
-            .is_some_and(|pool| pool.value.at("spec.paused") == true)
+            .is_some_and(|pool| Pool(&pool.value).is_paused())
     };
     let got_past_not_found = |pool: &&PoolFacts| {
-        !pool.explains_not_found() && pool.hearsay.iter().any(|said| is_not_found(said))
+        !pool.explains_not_found() && pool.log_messages.iter().any(|said| is_not_found(said))
     };
-    let has_completed = |pool: &&PoolFacts| pool.facts.progress == Progress::Completed;
+    let has_completed = |pool: &&PoolFacts| pool.facts.progress == Rollout::Completed;
 
-    match hearsay.fault {
+    match indirect.fault {
         Fault::PoolPaused if own.iter().any(is_paused) => return false,
-        Fault::Drain if own.iter().any(|pool| is_updating_in_peace(pool)) => return false,
-        // No pool or Node speaks for the operator's own pods.
-        Fault::Operator if hearsay.speaker.is_some() && !hearsay.is_about_a_pool() => return false,
+        Fault::Drain if own.iter().any(|pool| is_updating_normally(pool)) => return false,
+        // No pool or Node shows the state of the operator's own pods.
+        Fault::Operator if indirect.reporter.is_some() && !indirect.is_about_a_pool() => {
+            return false;
+        }
         Fault::PoolDegraded | Fault::PoolNotReady if own.iter().any(got_past_not_found) => {
             return true;
         }
         Fault::ConfigServer
-            if hearsay.text.contains("config ,") && own.iter().any(has_completed) =>
+            if indirect.text.contains("config ,") && own.iter().any(has_completed) =>
         {
             return true;
         }
         _ => {}
     }
-    let node = hearsay.node.as_deref();
+    let node = indirect.node.as_deref();
     if let Some(node) = node.and_then(|name| evidence.named(Side::Cluster, Kind::NODE, name))
-        && is_whole(node)
+        && is_from_api(node)
         && !node.annotation(Annotation::State).is_empty()
     {
         return true;
     }
-    let has_all_nodes = evidence
-        .whole_lists(Side::Cluster, Kind::NODE)
-        .next()
-        .is_some();
+    let has_all_nodes = evidence.is_whole(Side::Cluster, Kind::NODE);
     let is_shown = |pool: &&PoolFacts| {
         pool.object
-            .is_some_and(|pool| is_whole(pool) || is_healthy_pool(&pool.value))
-            || (has_whole_nodes(pool) && (has_all_nodes || node.is_none()))
+            .is_some_and(|pool| is_from_api(pool) || is_healthy_pool(&pool.value))
+            || (has_api_nodes(pool) && (has_all_nodes || node.is_none()))
     };
     let is_in_doubt = |pool: &&PoolFacts| pool.object.is_some() && !is_shown(pool);
     own.iter().any(is_shown) && !own.iter().any(is_in_doubt)
 }
 
-/// Whether the install went on after the bootstrap host logged this. A pool can complete while a manifest still fails.
-fn bootstrap_got_past(logged: &Complaint, evidence: &Evidence, pools: &[PoolFacts]) -> bool {
+/// Whether the install continued after the bootstrap host logged this.
+/// A pool can finish a rollout while a manifest still fails.
+fn bootstrap_got_past(logged: &ReportedFailure, evidence: &Evidence, pools: &[PoolFacts]) -> bool {
     let has_pools = pools.iter().any(|pool| pool.object.is_some());
     match logged.fault {
         Fault::BootstrapRender => {
@@ -291,13 +300,9 @@ fn bootstrap_got_past(logged: &Complaint, evidence: &Evidence, pools: &[PoolFact
         Fault::ManifestPending => has_pools,
         _ => {
             let mut control_plane = pools.iter().filter(|pool| pool.is_control_plane());
-            let operators_run =
-                control_plane.any(|pool| pool.facts.progress == Progress::Completed);
-            let mut updates = evidence
-                .all(Side::Cluster, Kind::CLUSTER_VERSION)
-                .flat_map(|version| version.value.list("status.history"));
+            let operators_run = control_plane.any(|pool| pool.facts.progress == Rollout::Completed);
             (operators_run && bootkube::waits_for_openshift(&logged.text))
-                || updates.any(|update| update["state"] == "Completed")
+                || cluster::has_completed_a_version(evidence)
         }
     }
 }
