@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use regex::{Captures, Regex};
 
-/// Up to the last character that makes a command: GitHub's `::name::` at the start of a line, where colour codes may
-/// stand before it, and `##[name]`, `##vso[name]` or `##teamcity[name]` anywhere.
+/// Up to the last character that makes a command: GitHub's `::name::` at the start of a line, also after colour
+/// codes, and `##[name]`, `##vso[name]` or `##teamcity[name]` anywhere.
 fn command() -> &'static Regex {
     regex::regex!(
         r"(?m)(?<before>^(?:[\s&&[^\n]]|\x1b\[[0-9;]*m)*:):(?<after>[A-Za-z][A-Za-z-]*(?: [^\n]*)?::)|(?<hashes>##(?:vso|teamcity)?)\["
@@ -21,13 +21,10 @@ pub enum Escape {
 }
 
 pub fn has_command(text: &str) -> bool {
-    may_have_command(text) && command().is_match(text)
+    command().is_match(text)
 }
 
 pub fn without_commands(text: &str, escape: Escape) -> Cow<'_, str> {
-    if !may_have_command(text) {
-        return text.into();
-    }
     let escaped = |c: char| match escape {
         Escape::Backslash => format!("\\{c}"),
         Escape::Json => format!("\\u{:04x}", u32::from(c)),
@@ -40,11 +37,6 @@ pub fn without_commands(text: &str, escape: Escape) -> Cow<'_, str> {
             format!("{}{}{rest}", &found["before"], escaped(':'))
         }
     })
-}
-
-/// Spares most runs the compiling of the pattern.
-fn may_have_command(text: &str) -> bool {
-    text.contains("::") || text.contains("##")
 }
 
 #[cfg(test)]

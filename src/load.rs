@@ -1,4 +1,4 @@
-//! From what the user names to evidence: read, recover, redact.
+//! Turns the inputs on the command line into evidence: reads, recovers and redacts.
 
 use std::path::{Path, PathBuf};
 
@@ -25,23 +25,23 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// As a diagnosis needs it: with the lost configs that could be recovered, and redacted.
+    /// Redacted, and with the missing configs that could be recovered.
     pub fn for_diagnosis(self, secrecy: Secrecy) -> Result<Redacted> {
         let [evidence] = redact::hide([recovered(self.read()?)?], secrecy)?;
         Ok(evidence)
     }
 
-    /// With its secrets still in it. Inputs of several clusters are refused.
+    /// Not redacted. Inputs from several clusters are refused.
     pub fn of_one_cluster(self) -> Result<Evidence> {
         let evidence = self.read()?;
         ensure!(
             !diagnose::mixes_clusters(&evidence),
-            "the inputs come from different clusters; give those of one"
+            "the inputs come from different clusters; use the inputs of only one"
         );
         Ok(evidence)
     }
 
-    /// With the lost configs. Nothing is redacted that was not before.
+    /// Not redacted, and with the missing configs that could be recovered.
     pub fn for_restore(self) -> Result<Evidence> {
         self.of_one_cluster().and_then(recovered)
     }
@@ -51,7 +51,7 @@ impl<'a> Inputs<'a> {
         Ok(evidence)
     }
 
-    /// Both under one key, so that they compare. The same inputs are read once, and give one evidence.
+    /// Redacts both with one key, so that they can be compared. If both are the same inputs, there is one result.
     pub fn for_comparison(self, other: Self, secrecy: Secrecy) -> Result<Vec<Redacted>> {
         if self == other {
             return Ok(vec![self.for_diagnosis(secrecy)?]);

@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all.
+//! Files that are written completely or not at all.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use tempfile::NamedTempFile;
 
-/// A file of mode 0600 that takes its name only when it is complete.
+/// A file of mode 0600 that gets its name only when it is complete.
 pub struct NewFile {
     temporary: NamedTempFile,
     path: PathBuf,
@@ -45,7 +45,7 @@ impl NewFile {
         })
     }
 
-    /// Gives the name that the file got.
+    /// Returns the file's path.
     pub fn finish(mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<PathBuf> {
         let written =
             write(&mut self.temporary).and_then(|()| Ok(self.temporary.as_file().sync_all()?));
@@ -59,12 +59,12 @@ impl NewFile {
             .map(|_| self.path.clone())
             .map_err(|failure| match failure.file.keep() {
                 Ok((_, kept)) => anyhow!(
-                    "naming {}: {}; the file was kept as {}",
+                    "renaming to {}: {}; the file was kept as {}",
                     self.path.display(),
                     failure.error,
                     kept.display()
                 ),
-                Err(_) => anyhow!("naming {}: {}", self.path.display(), failure.error),
+                Err(_) => anyhow!("renaming to {}: {}", self.path.display(), failure.error),
             })
     }
 }

@@ -1,4 +1,4 @@
-//! `--artifacts DIR`: the files that a CI job attaches, under the names that Prow shows by itself.
+//! `--artifacts DIR`: the files that a CI job attaches, with the names that Prow displays automatically.
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -17,7 +17,7 @@ const REPORTS: [(&str, Format); 3] = [
     ("bootdrift.json", Format::Json),
 ];
 
-/// Makes the folder, and gives the bundle's place in it.
+/// Creates the folder, and returns the bundle's path in it.
 pub fn prepare(folder: &Path) -> Result<PathBuf> {
     std::fs::create_dir_all(folder).with_context(|| format!("creating {}", folder.display()))?;
     Ok(folder.join(BUNDLE))
@@ -28,7 +28,7 @@ pub fn write_reports(folder: &Path, diagnosis: &Diagnosis) -> Result<()> {
         let report = report::render(diagnosis, format)?;
         let path = NewFile::create(&folder.join(name), true)?
             .finish(|out| Ok(out.write_all(report.as_bytes())?))?;
-        // Whatever uploads artifacts may run as another user.
+        // The program that uploads artifacts may run as another user.
         std::fs::set_permissions(&path, Permissions::from_mode(0o644))
             .with_context(|| format!("writing {}", path.display()))?;
     }

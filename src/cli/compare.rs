@@ -17,14 +17,14 @@ Examples:
   bootdrift compare rendered-master-1a2b rendered-master-9f8e --in must-gather.tar.gz
   bootdrift compare good.tar.gz:99-master-ssh bad.tar.gz:99-master-ssh")]
 pub struct Args {
-    /// An input, INPUT:NAME for one of its configs, or with --in a NAME; the start of a name is enough
+    /// An input, or INPUT:NAME for one config in it, or a NAME with --in. A prefix of a name is enough
     a: PathBuf,
     /// The same, for the other side
     b: PathBuf,
     /// Look both names up in this input
     #[arg(long = "in", value_name = "INPUT")]
     within: Vec<PathBuf>,
-    /// The pool whose current config to take where no name is given [default: master]
+    /// If no name is given, compare this pool's current config [default: master]
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
     #[arg(long, value_enum, default_value = "text")]
@@ -33,7 +33,7 @@ pub struct Args {
     secrets: super::secrets::Secrets,
 }
 
-/// The inputs that an operand stands for, and the name that it picks.
+/// The inputs that an operand refers to, and the config name in it.
 fn operand(given: &Path, within: &[PathBuf]) -> (Vec<PathBuf>, Option<String>) {
     let text = given.to_string_lossy();
     match text.rsplit_once(':') {
@@ -59,17 +59,6 @@ pub fn run(args: Args) -> Result<Exit> {
         )
     };
     let (a, b) = (pick(first, name_a)?, pick(second, name_b)?);
-    output::conclude(
-        &diagnose::compare(
-            &Chosen {
-                evidence: first,
-                config: &a,
-            },
-            &Chosen {
-                evidence: second,
-                config: &b,
-            },
-        ),
-        args.format,
-    )
+    let [a, b] = [(first, &a), (second, &b)].map(|(evidence, config)| Chosen { evidence, config });
+    output::conclude(&diagnose::compare(&a, &b), args.format)
 }

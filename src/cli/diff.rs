@@ -46,15 +46,13 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(folder) = &args.artifacts {
         artifacts::write_reports(folder, &diagnosis)?;
     }
-    // Freeing it piece by piece, just before the process ends, shows in the benchmark.
-    std::mem::forget(evidence);
     output::conclude(&diagnosis, args.format)
 }
 
 fn read_and_bundle(args: &Args, folder: &Path) -> Result<Redacted> {
     let path = artifacts::prepare(folder)?;
     let inputs = args.source.inputs.as_slice();
-    // Reports for the bundle that `gather --artifacts` left there need no second bundle.
+    // If the input is the bundle that `gather --artifacts` wrote there, do not write it again.
     let file = match inputs {
         [only] if is_same_file(only, &path) => None,
         _ => Some(NewFile::create(&path, args.force)?),

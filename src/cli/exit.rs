@@ -9,7 +9,7 @@ pub enum Exit {
     Found = 1,
     /// Bad usage, unreadable input, or nothing gathered. clap uses this code too.
     CouldNotRun = 2,
-    /// The evidence cannot tell.
+    /// The input is not enough for an answer.
     Inconclusive = 3,
 }
 

@@ -1,4 +1,4 @@
-//! What the binary can say about itself: completions, man pages and the report's schema.
+//! Generated documentation: completions, man pages and the report's schema.
 
 use std::path::PathBuf;
 

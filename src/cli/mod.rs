@@ -24,7 +24,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use exit::Exit;
 
-/// Finds out why an OpenShift install's nodes ask for a rendered config that the cluster never made
+/// Finds out why the nodes of an OpenShift install wait for a rendered config that does not exist
 #[derive(Parser)]
 #[command(
     name = "bootdrift",
@@ -32,8 +32,8 @@ use exit::Exit;
     max_term_width = 100,
     after_help = "\
 Examples:
-  bootdrift gather --dir ./install         collect both sides, and print the verdict
-  bootdrift diff bootdrift-*.tar.gz        the cause, the remedy and every change
+  bootdrift gather --dir ./install         collect from bootstrap and cluster; print the verdict
+  bootdrift diff bootdrift-*.tar.gz        show the cause, the remedy and every change
   bootdrift diff must-gather.tar.gz log-bundle-*.tar.gz
 
 Exit codes: 0 clean, 1 drift or an error found, 2 could not run, 3 inconclusive."
@@ -46,11 +46,11 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Say from an install directory how the install will end
+    /// Check an install directory, and predict whether the install will succeed
     Preflight(preflight::Args),
-    /// Run beside the installer, save bootstrap's side, and stop at drift
+    /// Run during an install: save the bootstrap host's files, and stop if there is drift
     Watch(Box<watch::Args>),
-    /// Collect both sides of an install into one redacted tarball, and print the verdict
+    /// Collect a redacted bundle from the bootstrap host, nodes and cluster, and print the verdict
     Gather(Box<gather::Args>),
     /// Say whether an install drifted, what differs, what caused it and how to fix it
     Diff(diff::Args),
@@ -58,13 +58,13 @@ enum Command {
     Preview(preview::Args),
     /// Show what each past change did to the nodes, and which object made it
     History(history::Args),
-    /// Diagnose many installs, each by itself, and group them by cause
+    /// Diagnose many installs, and group them by cause
     Triage(triage::Args),
     /// Compare two configs, or the same pool in two inputs
     Compare(compare::Args),
-    /// List the configs at hand or one config's files, decode one file, or extract them all
+    /// List the configs in the input, or list, print or extract the files of one config
     Show(show::Args),
-    /// Write the rendered config that the cluster lacks as a manifest for `oc create -f`; nothing is applied
+    /// Write a missing rendered config as a manifest for `oc create -f`; nothing is applied
     Restore(restore::Args),
     /// Turn any inputs into one small bundle that is safe to share
     Redact(redact::Args),
@@ -108,7 +108,7 @@ pub fn run() -> ExitCode {
         Command::Man { folder } => manual::man(Cli::command(), folder),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
-        output::complain("error", &format!("{error:#}"));
+        output::log("error", &format!("{error:#}"));
         Exit::CouldNotRun
     }) as u8)
 }
@@ -118,7 +118,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_subcommands_flags_leave_its_description_alone() {
+    fn flags_do_not_replace_a_subcommands_description() {
         let mut built = Cli::command();
         built.build();
         for listed in Cli::command().get_subcommands() {

@@ -19,22 +19,17 @@ pub fn report(result: &impl Report, format: Format) -> Result<()> {
     print(&report::render(result, format)?)
 }
 
-/// Prints a diagnosis and its signature, and gives its exit code.
+/// Prints a diagnosis and its signature, and returns its exit code.
 pub fn conclude(diagnosis: &Diagnosis, format: Format) -> Result<Exit> {
     report(diagnosis, format)?;
     signature(diagnosis);
     Ok(Exit::of(diagnosis))
 }
 
-/// For drift or an error, the one line that CI's search finds: `error: SIGNATURE`, on standard error.
+/// For drift or an error, prints the line that CI searches for: `error: SIGNATURE`, on standard error.
 pub fn signature(diagnosis: &Diagnosis) {
     if matches!(Exit::of(diagnosis), Exit::Found) {
-        // There is nowhere left to report a failure to.
-        let _ = writeln!(
-            std::io::stderr(),
-            "error: {}",
-            visible(&diagnosis.signature)
-        );
+        to_stderr(&format!("error: {}\n", visible(&diagnosis.signature)));
     }
 }
 
@@ -43,7 +38,7 @@ pub fn print(text: &str) -> Result<()> {
     emit(anstream::stdout(), text.as_bytes())
 }
 
-/// A reader that has seen enough, such as `head`, is no error, and the verdict's exit code stands.
+/// A pipe that closes early, as with `head`, is not an error and does not change the exit code.
 pub fn emit(mut out: impl Write, bytes: &[u8]) -> Result<()> {
     match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -54,15 +49,23 @@ pub fn emit(mut out: impl Write, bytes: &[u8]) -> Result<()> {
 }
 
 /// One line on standard error.
-pub fn complain(level: &str, message: &str) {
+pub fn log(level: &str, message: &str) {
     let message = redacted_around_paths(message);
     let message = without_commands(&message, Escape::Backslash);
-    // There is nowhere left to report a failure to.
-    let _ = writeln!(std::io::stderr(), "{level}: {}", visible(&message));
+    to_stderr(&format!("{level}: {}\n", visible(&message)));
 }
 
-/// A path from the command line stays as it was typed, however random it looks: the user has to find that file.
-/// So do the folders to which a bundle goes when its own place does not take it.
+pub fn warn(message: &str) {
+    log("warning", message);
+}
+
+pub fn to_stderr(text: &str) {
+    // If this fails, the failure cannot be reported anywhere.
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Redacts a message, but not the paths from the command line, even if they look random: the user needs them to find
+/// the file. The same holds for the fallback folders of a bundle.
 fn redacted_around_paths(message: &str) -> String {
     let is_path =
         |word: &String| word.len() > 3 && word.contains('/') && !word.contains([':', '@']);
@@ -85,19 +88,10 @@ fn redacted_around_paths(message: &str) -> String {
 }
 
 pub fn warn_of_unread(evidence: &Evidence) {
-    let warnings: Vec<_> = evidence
-        .inputs
-        .iter()
-        .flat_map(|input| &input.warnings)
-        .collect();
-    warnings
-        .iter()
-        .take(20)
-        .for_each(|warning| complain("warning", warning));
-    if warnings.len() > 20 {
-        complain(
-            "warning",
-            &format!("{} more files could not be read", warnings.len() - 20),
-        );
+    let mut warnings = evidence.inputs.iter().flat_map(|input| &input.warnings);
+    warnings.by_ref().take(20).for_each(|warning| warn(warning));
+    let more = warnings.count();
+    if more > 0 {
+        warn(&format!("{more} more files could not be read"));
     }
 }

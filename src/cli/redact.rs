@@ -15,7 +15,7 @@ Examples:
   bootdrift redact must-gather.tar.gz log-bundle-20261225110000.tar.gz -o case.tar.gz
   bootdrift redact --in-place ./log-bundle-20261225110000")]
 pub struct Args {
-    /// Whatever `diff` reads
+    /// Bundles, archives, folders and files, as for `diff`
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Where to write the bundle [default: bootdrift-TIME.tar.gz]
@@ -24,7 +24,7 @@ pub struct Args {
     /// Replace the output file if it exists
     #[arg(long)]
     force: bool,
-    /// Write no bundle, and remove only the secrets from these folders and files, archives included
+    /// Write no bundle. Remove the secrets from these folders, files and archives, and keep the rest
     #[arg(long, conflicts_with_all = ["output", "force"])]
     in_place: bool,
     #[command(flatten)]
@@ -56,7 +56,7 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn in_place(args: &Args) -> Result<Exit> {
     let scrubbed = in_place::scrub(&args.inputs, args.strict.secrecy())?;
-    complain_of(&scrubbed);
+    print_problems(&scrubbed);
     let inputs: Vec<_> = args
         .inputs
         .iter()
@@ -88,37 +88,36 @@ fn in_place(args: &Args) -> Result<Exit> {
     })
 }
 
-fn complain_of(scrubbed: &Scrubbed) {
-    let warn = |message: String| output::complain("warning", &message);
+fn print_problems(scrubbed: &Scrubbed) {
     for path in &scrubbed.cut_short {
-        warn(format!(
+        output::warn(&format!(
             "{}: cut short; all that could be read is kept",
             path.display()
         ));
     }
     for (path, writer) in &scrubbed.in_use {
-        let news = match writer {
+        let detail = match writer {
             Writer::Undisturbed => {
-                "is writing it; its secrets are now stars, but new lines are NOT REDACTED"
+                "is writing it; its secrets were replaced with asterisks, but new lines are NOT REDACTED"
             }
             Writer::CutOff => {
                 "opened it just as it was replaced; restart that program, or its next lines are lost"
             }
         };
-        warn(format!("{}: another program {news}", path.display()));
+        output::warn(&format!("{}: another program {detail}", path.display()));
     }
     for file in &scrubbed.unread {
-        warn(format!(
+        output::warn(&format!(
             "may still hold secrets, because it is not text: {file}"
         ));
     }
     for failure in &scrubbed.failures {
-        output::complain(
+        output::log(
             "error",
             &format!("NOT REDACTED, and left as it was: {failure}"),
         );
     }
     if let Some((reason, _)) = scrubbed.stopped {
-        output::complain("error", &format!("{reason}; run the same command again"));
+        output::log("error", &format!("{reason}; run the same command again"));
     }
 }

@@ -1,12 +1,11 @@
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::source::Source;
 use super::{Exit, output};
 use crate::diagnosis::Effect;
 use crate::evidence::Evidence;
-use crate::load::Inputs;
 use crate::new_file::NewFile;
 use crate::restore;
 use common::words::{shell_word, some_of, visible};
@@ -14,8 +13,8 @@ use mco::target::Target;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-The manifest holds the pull secret. A redacted bundle gets its secrets back from the cluster or from
-clear inputs beside it, and the manifest is written only if its checksum then holds.
+The manifest contains the pull secret. For a redacted bundle, the secrets are read from the cluster
+or from unredacted inputs. The manifest is written only if its checksum is then correct.
 
 Examples:
   bootdrift restore must-gather.tar.gz
@@ -23,12 +22,8 @@ Examples:
   oc get machineconfigs -o json | bootdrift restore bundle.tar.gz - --output - | oc create -f -
   bootdrift restore bundle.tar.gz --object MachineConfig/99-master-chrony")]
 pub struct Args {
-    /// Whatever `diff` reads; - is standard input
-    #[arg(required_unless_present = "kubeconfig", value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
-    /// Also read the cluster that this file names, for the secrets that a bundle hides. Nothing but reads is sent
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
+    #[command(flatten)]
+    source: Source,
     /// Restore this pool's config [default: the control plane's]
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
@@ -47,11 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let inputs = Inputs {
-        paths: &args.inputs,
-        kubeconfig: args.kubeconfig.as_deref(),
-    };
-    let evidence = inputs.for_restore()?;
+    let evidence = args.source.named().for_restore()?;
     output::warn_of_unread(&evidence);
     match &args.object {
         Some(target) => object(&args, &evidence, target)?,
@@ -68,35 +59,35 @@ fn config(args: &Args, evidence: &Evidence) -> Result<()> {
     let restored = restore::config(evidence, &name)?;
     let file = write(args, &name, &restored.manifest)?;
     let mut lines = vec![format!(
-        "Wrote {name}. Its checksum holds. It contains the pull secret: do not share it."
+        "Wrote {name}. Its checksum is correct. It contains the pull secret: do not share it."
     )];
     match &restored.next {
         Some((target, impact)) if impact.effect == Effect::Refused => {
             let warning = format!(
-                "creating it is not enough: the daemon would refuse the step to {target}: {}",
+                "creating it is not enough: the daemon would refuse the update to {target}: {}",
                 impact.reason
             );
-            output::complain("warning", &warning);
-            lines.push("The nodes would stay degraded; `bootdrift diff` gives other repairs.".into());
+            output::warn(&warning);
+            lines.push("The nodes would stay degraded; `bootdrift diff` shows other repairs.".into());
         }
         Some((target, _)) if *target == name => {}
         Some((target, impact)) => lines.push(format!(
-            "Once it exists, the nodes update to {target}: {}.",
+            "After you create it, the nodes update to {target}: {}.",
             impact.reason
         )),
         None => lines.push(
-            "Once it exists, the nodes update to the cluster's own config, which is not at hand: they may reboot."
+            "After you create it, the nodes update to the cluster's own config. The input does not include that config, so the nodes may reboot."
                 .into(),
         ),
     }
     for obstacle in &restored.obstacles {
-        output::complain("warning", &obstacle.to_string());
+        output::warn(&obstacle.to_string());
     }
     lines.push(
-        "First remove /run/machine-config-daemon-force from every node that has it, or those nodes all reboot at once."
+        "First remove /run/machine-config-daemon-force from every node that has it. Otherwise those nodes all reboot at the same time."
             .into(),
     );
-    tell(lines, "oc create", file)
+    print_summary(lines, "oc create", file)
 }
 
 fn object(args: &Args, evidence: &Evidence, target: &Target) -> Result<()> {
@@ -104,16 +95,16 @@ fn object(args: &Args, evidence: &Evidence, target: &Target) -> Result<()> {
     let file = write(args, &target.name, &restored.manifest)?;
     if !restored.unconfirmed.is_empty() {
         let warning = format!(
-            "the secrets in {} are those of the cluster's copy; no checksum confirms that bootstrap had the same",
+            "the secrets in {} come from the cluster's copy; no checksum confirms that bootstrap had the same secrets",
             some_of(&restored.unconfirmed, 5)
         );
-        output::complain("warning", &warning);
+        output::warn(&warning);
     }
-    let said = format!("Wrote bootstrap's copy of {target}. It may contain secrets.");
-    tell(vec![said], "oc apply", file)
+    let summary = format!("Wrote bootstrap's copy of {target}. It may contain secrets.");
+    print_summary(vec![summary], "oc apply", file)
 }
 
-/// Gives the file's name, or nothing for standard output.
+/// Returns the file's name, or None for standard output.
 fn write(args: &Args, name: &str, manifest: &str) -> Result<Option<PathBuf>> {
     let default = PathBuf::from(format!("{}.yaml", name.replace('/', "_")));
     let path = args.output.as_ref().unwrap_or(&default);
@@ -126,16 +117,15 @@ fn write(args: &Args, name: &str, manifest: &str) -> Result<Option<PathBuf>> {
         .map(Some)
 }
 
-/// Where the manifest took standard output, the message goes to standard error.
-fn tell(lines: Vec<String>, command: &str, file: Option<PathBuf>) -> Result<()> {
-    let said: String = lines.iter().map(|line| visible(line) + "\n").collect();
+/// If the manifest went to standard output, the message goes to standard error.
+fn print_summary(lines: Vec<String>, command: &str, file: Option<PathBuf>) -> Result<()> {
+    let summary: String = lines.iter().map(|line| visible(line) + "\n").collect();
     let Some(file) = file else {
-        // There is nowhere left to report a failure to.
-        let _ = std::io::stderr().write_all(said.as_bytes());
+        output::to_stderr(&summary);
         return Ok(());
     };
     let file = shell_word(&file.to_string_lossy());
     output::print(&format!(
-        "{said}To send it to the cluster:\n{command} -f {file}\n"
+        "{summary}To send it to the cluster:\n{command} -f {file}\n"
     ))
 }

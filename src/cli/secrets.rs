@@ -4,7 +4,7 @@ use crate::redact::Secrecy;
 
 #[derive(clap::Args)]
 pub struct Secrets {
-    /// Show secrets in the clear
+    /// Do not redact secrets
     #[arg(long, conflicts_with = "strict")]
     show_secrets: bool,
     #[command(flatten)]
@@ -15,7 +15,7 @@ pub struct Secrets {
 // For a subcommand that has no `--show-secrets`.
 #[derive(clap::Args)]
 pub struct Strict {
-    /// Hide the whole of your own files, units and drop-ins; they are still compared
+    /// Redact the complete contents of your own files, units and drop-ins. They are still compared
     #[arg(long)]
     strict: bool,
 }

@@ -23,10 +23,10 @@ Examples:
   bootdrift show must-gather.tar.gz --pool worker --file /etc/kubernetes/kubelet.conf
   bootdrift show rendered.yaml --extract ./tree")]
 pub struct Args {
-    /// Whatever `diff` reads
+    /// Bundles, archives, folders and files, as for `diff`
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The config to show; the start of its name is enough
+    /// The config to show; a prefix of its name is enough
     #[arg(long, value_name = "NAME")]
     config: Option<String>,
     /// Show this pool's current config [default with --file and --extract: master]
@@ -72,7 +72,7 @@ fn list_configs(evidence: &Evidence) -> Result<()> {
     };
     output::print(&report::table(
         &["CONFIG", "ORIGIN", "CHECKSUM", "FILE"],
-        select::at_hand(evidence).into_iter().map(row),
+        select::all(evidence).into_iter().map(row),
     ))
 }
 
@@ -124,7 +124,7 @@ fn extract(entries: &Entries, folder: &Path) -> Result<()> {
     let extracted = crate::show::extract::extract(entries, folder)
         .with_context(|| format!("extracting into {}", folder.display()))?;
     for skipped in &extracted.skipped {
-        output::complain("warning", &format!("skipped {skipped}"));
+        output::warn(&format!("skipped {skipped}"));
     }
     output::print(&format!(
         "Wrote {} into {}.\n",

@@ -9,7 +9,7 @@ pub struct Source {
     /// Bundles, archives, folders and files, in any order; - is standard input
     #[arg(required_unless_present = "kubeconfig", value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
-    /// Also read the cluster that this file names. Nothing but reads is sent
+    /// Also read from the cluster in this kubeconfig. Nothing in the cluster is changed
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
 }

@@ -14,7 +14,7 @@ Examples:
   bootdrift triage jobs/*/
   bootdrift triage bundles/*.tar.gz --format json
 
-Exit codes: 0 all are clean, 1 some are not or could not be read.")]
+Exit codes: 0 all are clean, 1 some are not clean or could not be read.")]
 pub struct Args {
     /// One bundle, archive, folder or file for each install
     #[arg(required = true, value_name = "INPUT")]

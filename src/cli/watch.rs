@@ -2,17 +2,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::gather::{Flags, after_writing, seconds, warn, where_it_is};
+use super::gather::{Flags, after_writing, seconds, where_it_is};
+use super::output::warn;
 use super::{Exit, artifacts, output};
 use crate::live::NO_PLACE;
 use crate::report::Format;
-use crate::watch::{self, End, Pace, Voice};
+use crate::watch::{self, End, ProgressLog, Timing};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-It waits for the directory, the hosts and the API, and changes nothing on them. It ends with a
-bundle and the report of diff. The exit code is 0 when the control plane has completed, 1 for drift
-or an error, 2 when no place took the bundle, and 3 when it was interrupted or ran out of time.
+It waits for the install directory, the hosts and the API, and changes nothing on them. At the end
+it writes a bundle and prints the same report as diff.
+
+Exit codes: 0 the master pool finished its rollout, 1 drift or an error found,
+2 the bundle could not be saved, 3 interrupted or timed out.
 
 Examples:
   bootdrift watch --dir ./install & openshift-install create cluster --dir ./install
@@ -20,10 +23,10 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     flags: Flags,
-    /// Stop after this long, and keep what has arrived
+    /// Stop after this long, and keep what was gathered
     #[arg(long, value_name = "SECONDS", default_value_t = 7200, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
-    /// Pause this long between two glances [default: 10, or a twentieth of --timeout if that is less]
+    /// Pause this long between two polls [default: 10, or a twentieth of --timeout if that is less]
     #[arg(long, value_name = "SECONDS", value_parser = interval)]
     interval: Option<Duration>,
     #[arg(long, value_enum, default_value = "text")]
@@ -41,26 +44,25 @@ pub fn run(args: Args) -> Result<Exit> {
     let started = Instant::now();
     let progress = |line: &str| {
         let elapsed = started.elapsed().as_secs();
-        output::complain(
-            &format!("watch {}m{:02}s", elapsed / 60, elapsed % 60),
-            line,
-        );
+        let label = format!("watch {}m{:02}s", elapsed / 60, elapsed % 60);
+        output::log(&label, line);
     };
-    let pace = Pace {
+    let timing = Timing {
         timeout: seconds(args.timeout),
         interval: args.interval,
     };
     let (request, destination) = (args.flags.request()?, args.flags.destination()?);
-    let outcome = watch::watch(&request, destination, &pace, &Voice::new(&progress, &warn))?;
+    let log = ProgressLog::new(&progress, &warn);
+    let result = watch::watch(&request, destination, &timing, &log)?;
     if let Some(folder) = &args.flags.artifacts {
-        after_writing(artifacts::write_reports(folder, &outcome.diagnosis));
+        after_writing(artifacts::write_reports(folder, &result.diagnosis));
     }
-    after_writing(output::report(&outcome.diagnosis, args.format));
-    match &outcome.sealed.path {
+    after_writing(output::report(&result.diagnosis, args.format));
+    match &result.sealed.path {
         Some(path) => progress(&where_it_is(path, &args.flags)),
-        None if outcome.is_empty => warn("nothing could be gathered, so there is no bundle"),
+        None if result.is_empty => warn("nothing could be gathered, so there is no bundle"),
         None => {
-            if let Some(path) = &outcome.earlier {
+            if let Some(path) = &result.earlier {
                 warn(&format!(
                     "{} has only what was gathered earlier",
                     path.display()
@@ -69,10 +71,10 @@ pub fn run(args: Args) -> Result<Exit> {
             bail!("{NO_PLACE}");
         }
     }
-    Ok(match outcome.end {
+    Ok(match result.end {
         End::Completed => Exit::Success,
         End::Found => {
-            output::signature(&outcome.diagnosis);
+            output::signature(&result.diagnosis);
             Exit::Found
         }
         End::Stopped => Exit::Inconclusive,

@@ -19,7 +19,7 @@ impl Report for History {
             outline.lead.push(section);
         }
         outline.lead.extend(parts::findings(&self.findings, sides));
-        // An upgrade's diffs would bury all others. `compare` shows them.
+        // An upgrade's diffs would hide all others. `compare` shows them.
         let steps = self.pools.iter().flat_map(|pool| &pool.steps);
         for step in steps.filter(|step| step.upgrade.is_none()) {
             let section = Section::new("Changes")
@@ -35,13 +35,13 @@ impl Report for History {
     }
 }
 
-/// The step, after its hole if it has one.
+/// The step, after the gap before it, if there is one.
 fn events(step: &Step) -> impl Iterator<Item = Section> {
-    let hole = Section::new("Hole")
+    let gap = Section::new("Gap")
         .tone(Tone::Doubtful)
         .aside("configs seem to have been pruned")
         .with(Block::list(step.holes.iter().map(Phrase::words)));
-    hole.unless_empty().into_iter().chain([event(step)])
+    gap.unless_empty().into_iter().chain([event(step)])
 }
 
 fn event(step: &Step) -> Section {
@@ -60,9 +60,9 @@ fn event(step: &Step) -> Section {
     });
     let note = match &step.builds_on {
         _ if step.returned => "The pool went back to this earlier config.".into(),
-        Some(earlier) => Phrase::from("It builds on ")
+        Some(earlier) => Phrase::from("It is based on ")
             .then(Phrase::name(earlier))
-            .then(", which the pool may have gone back to first."),
+            .then(". The pool may have gone back to that config first."),
         None => Phrase::default(),
     };
     let changes: Vec<_> = step.changes.iter().map(|it| it.id.to_string()).collect();
@@ -82,7 +82,7 @@ fn event(step: &Step) -> Section {
 }
 
 fn cause(cause: &Cause) -> Phrase {
-    Phrase::name(parts::culprit(cause))
+    Phrase::name(cause.title())
         .then(format!(" ({}). ", cause.confidence))
         .then(&cause.summary)
 }
@@ -91,5 +91,5 @@ fn unexplained(step: &Step) -> Phrase {
     if step.unexplained.is_empty() {
         return Phrase::default();
     }
-    Phrase::names(&step.unexplained, 3).then(". The object behind it may have been deleted.")
+    Phrase::names(&step.unexplained, 3).then(". The object that caused it may have been deleted.")
 }

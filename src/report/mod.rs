@@ -1,4 +1,4 @@
-//! Results in, reports out. Each result type has one file that gives its `Outline`, and each format one that draws it.
+//! Results in, reports out. Each result type has a file that builds its `Outline`. Each format has a file that prints it.
 
 mod diagnosis;
 mod formats;
@@ -53,7 +53,7 @@ pub fn render(result: &impl Report, format: Format) -> Result<String> {
         Format::Gitlab => formats::gitlab::render(&result.outline())?,
     };
     let escape = match format {
-        // Each of its lines is a command of ours, which holds all other text.
+        // Each line is one of our own commands, and all other text is escaped inside it.
         Format::Github => return Ok(report),
         Format::Text | Format::Markdown => Escape::Backslash,
         Format::Json | Format::Gitlab => Escape::Json,

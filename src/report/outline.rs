@@ -1,4 +1,4 @@
-//! What a report says, in no format. A result gives an `Outline`, and each file in `formats/` draws one.
+//! The contents of a report, independent of its format. A result builds an `Outline`, and a file in `formats/` prints it.
 //!
 //! Nothing here is escaped, cut or wrapped: the formats do that.
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::phrase::Phrase;
 use crate::diagnosis::{Cluster, Finding, Labels, Line};
 
-/// The result of a subcommand. Its JSON is the type as it stands; every other format comes from its outline.
+/// The result of a subcommand. Its JSON is the serialized type; every other format comes from its outline.
 pub trait Report: Serialize {
     fn outline(&self) -> Outline;
 }
@@ -31,10 +31,10 @@ pub struct Outline {
     pub tone: Tone,
     /// The answer in a sentence or two.
     pub summary: Phrase,
-    /// What a reader needs who reads nothing else: why, and what to do.
+    /// The most important part: why, and what to do.
     pub lead: Vec<Section>,
     pub body: Vec<Section>,
-    /// For JUnit. Without any, the whole report is one case, whose outcome follows `tone`.
+    /// For JUnit. Without any, the report is one case, whose outcome follows `tone`.
     pub cases: Vec<Case>,
     /// For GitHub and GitLab, which show each on its `file`: a path from the folder where bootdrift ran.
     pub annotations: Vec<Finding>,
@@ -75,7 +75,7 @@ impl Outline {
     }
 }
 
-/// A heading and what stands under it. The heading reads `label: subject (aside)`; any of the three may be empty.
+/// A heading and the blocks under it. The heading reads `label: subject (aside)`; any of the three may be empty.
 #[derive(Clone, Default)]
 pub struct Section {
     pub label: String,
@@ -84,7 +84,7 @@ pub struct Section {
     /// A name, a path or the like, shown as it is.
     pub subject: String,
     pub aside: String,
-    /// It is there to be looked up, so a format that can fold it away does.
+    /// It is for reference. A format that can collapse it does so.
     pub folded: bool,
     pub blocks: Vec<Block>,
 }
@@ -128,7 +128,7 @@ impl Section {
         self
     }
 
-    /// For a section that is no more than its blocks.
+    /// None if it has no blocks.
     pub fn unless_empty(self) -> Option<Self> {
         (!self.blocks.is_empty()).then_some(self)
     }

@@ -7,22 +7,14 @@ use crate::diagnosis::{
 };
 use common::words::{brief, some_of};
 
-/// "Proxy/cluster status.noProxy".
-pub fn culprit(cause: &Cause) -> String {
-    match &cause.field {
-        Some(field) => format!("{} {field}", cause.object),
-        None => cause.object.to_string(),
-    }
-}
-
-/// The object, what is different about it, both values and what it explains. Its remedy is the caller's to add.
+/// The object, what is different about it, both values and what it explains. The caller adds the remedy.
 pub fn cause(cause: &Cause, sides: Labels) -> Section {
     let values = sides.iter().zip(&cause.values).map(|(side, value)| {
         let value = match value.as_deref() {
             Some("") => "empty".into(),
             Some(value) => Phrase::name(value),
             None if cause.values.iter().all(Option::is_none) => Phrase::default(),
-            None if cause.standing == Standing::Uncompared => "not at hand".into(),
+            None if cause.standing == Standing::Uncompared => "not in the input".into(),
             None => "not set".into(),
         };
         (*side, value)
@@ -34,7 +26,7 @@ pub fn cause(cause: &Cause, sides: Labels) -> Section {
     };
     Section::new(format!("Cause ({})", cause.confidence))
         .tone(tone)
-        .subject(culprit(cause))
+        .subject(cause.title())
         .aside(cause.about)
         .with(Block::paragraph(&cause.summary))
         .with(Block::facts(values.chain([explains])))
@@ -66,7 +58,7 @@ pub fn change_table<'a>(changes: impl IntoIterator<Item = &'a Change>, sides: La
     Block::table(&["change", "state", "what"], changes.into_iter().map(row))
 }
 
-/// One change with its diff, for `Block::Items`. `more` stands after its own notes.
+/// One change with its diff, for `Block::Items`. `more` comes after its own notes.
 pub fn change(change: &Change, sides: Labels, more: Option<String>) -> Section {
     let notes = change.notes.iter().chain(&more).map(Phrase::words);
     Section::default()
@@ -141,7 +133,7 @@ pub fn missing(all: &[Missing]) -> Option<Section> {
         .unless_empty()
 }
 
-/// The sections "Could not be read" and "Inputs", as far as they have anything to say.
+/// The sections "Could not be read" and "Inputs", unless they are empty.
 pub fn inputs(all: &[Input]) -> impl Iterator<Item = Section> + use<> {
     let unread = all
         .iter()

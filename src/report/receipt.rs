@@ -1,4 +1,4 @@
-//! What `gather` got from each source, and what it missed and why.
+//! What `gather` collected from each source, and what it could not collect and why.
 
 use std::collections::BTreeMap;
 
@@ -8,19 +8,11 @@ use super::phrase::Phrase;
 use common::words::{count, some_of};
 use gather::bundle::{Bundle, Content, SourceRecord};
 
-pub fn receipt(bundle: &Bundle) -> String {
-    let items = |source: &SourceRecord| {
-        bundle
-            .items
-            .iter()
-            .filter(|item| item.source == source.name)
-            .collect::<Vec<_>>()
-    };
-    let row = |source: &SourceRecord| {
-        let sizes: Vec<_> = items(source)
-            .iter()
-            .filter_map(|item| item.content.size())
-            .collect();
+pub fn receipt<'a>(bundle: &'a Bundle) -> String {
+    let items =
+        |source: &'a SourceRecord| bundle.items.iter().filter(|it| it.source == source.name);
+    let row = |source| {
+        let sizes: Vec<_> = items(source).filter_map(|it| it.content.size()).collect();
         let got = format!(
             "{}, {} KiB",
             count(sizes.len(), "file"),
@@ -34,20 +26,13 @@ pub fn receipt(bundle: &Bundle) -> String {
     };
     let mut missed: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for source in &bundle.sources {
-        let failed = items(source)
-            .into_iter()
-            .filter_map(|item| match &item.content {
-                Content::Failed(reason) => Some((reason.as_str(), &item.path)),
-                _ => None,
-            });
-        for (reason, what) in source
-            .error
-            .as_deref()
-            .map(|error| (error, &source.name))
-            .into_iter()
-            .chain(failed)
-        {
-            missed.entry(reason).or_default().push(what);
+        if let Some(error) = &source.error {
+            missed.entry(error).or_default().push(&source.name);
+        }
+        for item in items(source) {
+            if let Content::Failed(reason) = &item.content {
+                missed.entry(reason).or_default().push(&item.path);
+            }
         }
     }
     let mut missed: Vec<_> = missed.into_iter().collect();
@@ -60,9 +45,6 @@ pub fn receipt(bundle: &Bundle) -> String {
         Section::new("Gathered").with(got),
         Section::new("Missed").with(Block::list(missed)),
     ];
-    let sections: Vec<_> = sections
-        .into_iter()
-        .filter_map(Section::unless_empty)
-        .collect();
-    text::sections(&sections)
+    let sections = sections.into_iter().filter_map(Section::unless_empty);
+    text::sections(&sections.collect::<Vec<_>>())
 }

@@ -65,16 +65,17 @@ fn drifted() -> Diagnosis {
         summary: "3 nodes wait.".into(),
         signature: "drift: a kind of failure".into(),
         pools: vec![pool],
-        findings: vec![Finding {
-            check: "manifests",
-            severity: Severity::Warning,
-            subject: "a, b".into(),
-            summary: "It is 100% wrong.\n::error::".into(),
-            remedy: "Mend it.".into(),
-            commands: vec!["oc get mc".into()],
-            file: Some("./ocp/a:b.yaml".into()),
-            ..Finding::default()
-        }],
+        findings: vec![
+            Finding::new(
+                Severity::Warning,
+                "manifests",
+                "a, b",
+                "It is 100% wrong.\n::error::",
+                "Fix it.",
+            )
+            .with_commands(vec!["oc get mc".into()])
+            .with_file(Some("./ocp/a:b.yaml".into())),
+        ],
         missing: vec![Missing {
             what: "Bootstrap's config".into(),
             how: "Run `bootdrift gather`.".into(),
@@ -99,7 +100,7 @@ fn markdown() {
 }
 
 #[test]
-fn commands_stand_as_they_are() {
+fn commands_are_not_wrapped_or_escaped() {
     for format in [Format::Text, Format::Markdown] {
         assert!(report(&drifted(), format).contains(&format!("\n{HERE_DOCUMENT}\n")));
     }
@@ -123,7 +124,7 @@ fn findings_are_annotated_on_their_files() {
     let lines: Vec<_> = github.lines().collect();
     assert_eq!(
         lines[0],
-        r"::warning file=ocp/a%3Ab.yaml,line=1,title=a%2C b (manifests)::It is 100%25 wrong.\n::error::%0AMend it.%0Aoc get mc"
+        r"::warning file=ocp/a%3Ab.yaml,line=1,title=a%2C b (manifests)::It is 100%25 wrong.\n::error::%0AFix it.%0Aoc get mc"
     );
     assert!(
         lines.len() == 2 && lines[1].starts_with("::error title=bootdrift%3A drift::Cluster demo")

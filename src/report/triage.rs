@@ -11,7 +11,7 @@ use crate::triage::groups::{Group, Triage};
 use common::words::{count, shell_word};
 use mco::release::Release;
 
-/// The JSON lists all.
+/// The JSON report lists all inputs.
 const MOST_INPUTS: usize = 10;
 
 impl Report for Triage {
@@ -61,8 +61,8 @@ fn group(group: &Group) -> Section {
     let example = &group.example;
     let mut facts = vec![
         ("signature", Phrase::words(&group.signature)),
-        ("releases", tallied(&group.releases)),
-        ("platforms", tallied(&group.platforms)),
+        ("releases", with_counts(&group.releases)),
+        ("platforms", with_counts(&group.platforms)),
         ("inputs", Phrase::names(&group.inputs, MOST_INPUTS)),
     ];
     let mut commands = Vec::new();
@@ -87,7 +87,7 @@ fn group(group: &Group) -> Section {
 }
 
 /// "4.9 (1), 4.20 (3)".
-fn tallied(counts: &BTreeMap<String, usize>) -> Phrase {
+fn with_counts(counts: &BTreeMap<String, usize>) -> Phrase {
     let sorted = counts
         .iter()
         .sorted_by_key(|(name, _)| Release::parse(name));

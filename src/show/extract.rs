@@ -1,6 +1,6 @@
 //! A config's files, written into a folder.
 //!
-//! Nothing can land outside it: it starts empty, `..` is refused, and no link is ever made in it.
+//! Nothing can be written outside it: it starts empty, `..` is refused, and no link is ever made in it.
 
 use std::fs::{self, OpenOptions, Permissions};
 use std::io::Write;
@@ -21,7 +21,7 @@ pub struct Extracted {
     pub skipped: Vec<String>,
 }
 
-enum Plan {
+enum Action {
     /// It puts no file on a node.
     Nothing,
     Skip(String),
@@ -45,16 +45,16 @@ pub fn extract(entries: &Entries, folder: &Path) -> Result<Extracted> {
         entries.ids().partition(|id| matches!(id, Id::Directory(_)));
     for id in others.into_iter().chain(directories.into_iter().rev()) {
         let view = View::of(id, entries.get(id));
-        // Set-user-ID bits from a stranger's config have no place on this machine.
+        // The config is not trusted, so set-user-ID bits are dropped.
         let mode = Permissions::from_mode(view.mode().unwrap_or(0o644) & 0o777);
-        let written = match plan(id, view) {
-            Plan::Nothing => continue,
-            Plan::Skip(reason) => {
+        let written = match action_for(id, view) {
+            Action::Nothing => continue,
+            Action::Skip(reason) => {
                 extracted.skipped.push(format!("{id}: {reason}"));
                 continue;
             }
-            Plan::Directory(path) => write_directory(&folder.join(path), mode),
-            Plan::File(path, bytes) => {
+            Action::Directory(path) => write_directory(&folder.join(path), mode),
+            Action::File(path, bytes) => {
                 extracted.files += 1;
                 write_file(&folder.join(path), &bytes, mode)
             }
@@ -64,27 +64,27 @@ pub fn extract(entries: &Entries, folder: &Path) -> Result<Extracted> {
     Ok(extracted)
 }
 
-fn plan(id: &Id, view: View) -> Plan {
+fn action_for(id: &Id, view: View) -> Action {
     let path = match id {
         Id::Link(_) => {
             let target = view.attributes.get("target").map_or("", String::as_str);
-            return Plan::Skip(format!("it is a link, to {target}"));
+            return Action::Skip(format!("it is a link, to {target}"));
         }
-        Id::Unit(_) if view.bytes().is_some_and(<[u8]>::is_empty) => return Plan::Nothing,
+        Id::Unit(_) if view.bytes().is_some_and(<[u8]>::is_empty) => return Action::Nothing,
         Id::Directory(path) => Some(path.clone()),
         _ => disk::path_of(id),
     };
     let Some(path) = path else {
-        return Plan::Nothing;
+        return Action::Nothing;
     };
     let inside = bundle::confined(&path);
     if inside.is_empty() || path.split('/').any(|part| part == "..") {
-        return Plan::Skip("its path leads out of the folder".into());
+        return Action::Skip("its path leads out of the folder".into());
     }
     match (id, view.body) {
-        (Id::Directory(_), _) => Plan::Directory(inside),
-        (_, Body::Unknown(reason)) => Plan::Skip(reason),
-        (_, Body::Bytes(bytes)) => Plan::File(inside, bytes),
+        (Id::Directory(_), _) => Action::Directory(inside),
+        (_, Body::Unknown(reason)) => Action::Skip(reason),
+        (_, Body::Bytes(bytes)) => Action::File(inside, bytes),
     }
 }
 
@@ -108,7 +108,7 @@ fn write_file(target: &Path, bytes: &[u8], mode: Permissions) -> std::io::Result
         .open(target)?;
     // Some file systems report a full disk only when they sync.
     if let Err(error) = file.write_all(bytes).and_then(|()| file.sync_data()) {
-        // The error that matters is the first.
+        // Report the write error, not an error from the cleanup.
         let _ = fs::remove_file(target);
         return Err(error);
     }

@@ -1,10 +1,12 @@
-//! Many diagnoses, grouped by signature. Of each input only its path is kept.
+//! Many diagnoses, grouped by signature. Only a short summary of each diagnosis is kept.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::diagnosis::{Diagnosis, Severity, Verdict};
+use crate::diagnosis::{Cause, Diagnosis, Verdict};
 use common::words::count;
 use mco::release::Release;
 
@@ -15,7 +17,7 @@ pub struct Triage {
     /// Largest first.
     pub groups: Vec<Group>,
     pub unreadable: Vec<Unreadable>,
-    /// Always empty: what was found stands in each group's example.
+    /// Always empty: each group's example has its errors.
     pub findings: [(); 0],
 }
 
@@ -25,11 +27,11 @@ pub struct Group {
     pub verdict: Verdict,
     /// Whether `diff` exits with 0 for these inputs.
     pub clean: bool,
-    /// The example's.
+    /// The summary of the example.
     pub summary: String,
     /// As they were given, and in that order.
     pub inputs: Vec<String>,
-    /// How many inputs are of each release, as far as they say.
+    /// How many inputs come from each release, if they show it.
     pub releases: BTreeMap<String, usize>,
     pub platforms: BTreeMap<String, usize>,
     pub example: Example,
@@ -51,106 +53,80 @@ pub struct Unreadable {
     pub why: String,
 }
 
-/// A triage under way. Inputs may be added in any order, each with its place among those given.
-#[derive(Default)]
-pub struct Tally {
-    groups: BTreeMap<String, (Vec<usize>, Group)>,
-    unreadable: BTreeMap<usize, Unreadable>,
-}
+impl Triage {
+    /// `results` has one entry for each input, in the order in which they were given.
+    pub fn of(results: Vec<Result<Group, Unreadable>>) -> Self {
+        let all = count(results.len(), "input");
+        let (singles, unreadable): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
+        let clean = singles.iter().filter(|it| it.clean).count();
+        let other = singles.len() - clean;
+        let by_signature = singles
+            .into_iter()
+            .into_grouping_map_by(|it| it.signature.clone());
+        let merged = by_signature.reduce(|group, _, next| group.merge(next));
+        let mut groups: Vec<_> = merged.into_values().collect();
+        groups.sort_by_key(|it| (Reverse(it.inputs.len()), it.clean, it.signature.clone()));
 
-impl Tally {
-    pub fn add(&mut self, place: usize, input: &str, diagnosis: &Diagnosis) {
-        let (places, group) = self
-            .groups
-            .entry(diagnosis.signature.clone())
-            .or_insert_with(|| (Vec::new(), Group::like(input, diagnosis)));
-        let at = places.partition_point(|other| *other < place);
-        if at == 0 {
-            group.summary.clone_from(&diagnosis.summary);
-            group.example = Example::of(input, diagnosis);
-        }
-        places.insert(at, place);
-        group.inputs.insert(at, input.to_owned());
-        let cluster = &diagnosis.cluster;
-        if let Some(release) = cluster.version.as_deref().and_then(Release::parse) {
-            *group.releases.entry(release.to_string()).or_default() += 1;
-        }
-        if let Some(platform) = cluster.platform.clone() {
-            *group.platforms.entry(platform).or_default() += 1;
-        }
-    }
-
-    pub fn add_unreadable(&mut self, place: usize, input: &str, why: String) {
-        let input = input.to_owned();
-        self.unreadable.insert(place, Unreadable { input, why });
-    }
-
-    pub fn finish(self) -> Triage {
-        let mut groups: Vec<_> = self.groups.into_values().map(|(_, group)| group).collect();
-        groups.sort_by_key(|group| (std::cmp::Reverse(group.inputs.len()), group.clean));
-        let inputs_that_are = |clean: bool| -> usize {
-            let groups = groups.iter().filter(|group| group.clean == clean);
-            groups.map(|group| group.inputs.len()).sum()
-        };
-        let (clean, other) = (inputs_that_are(true), inputs_that_are(false));
-        let kinds = groups.iter().filter(|group| !group.clean).count();
         let mut parts = vec![format!("{clean} clean")];
         if other > 0 {
+            let kinds = groups.iter().filter(|group| !group.clean).count();
             parts.push(format!("{other} not clean, of {}", count(kinds, "kind")));
         }
-        if !self.unreadable.is_empty() {
-            parts.push(format!("{} unreadable", self.unreadable.len()));
+        if !unreadable.is_empty() {
+            parts.push(format!("{} unreadable", unreadable.len()));
         }
-        let all = count(clean + other + self.unreadable.len(), "input");
-        Triage {
+        Self {
             schema: Diagnosis::SCHEMA,
             summary: format!("{all}: {}.", parts.join("; ")),
             groups,
-            unreadable: self.unreadable.into_values().collect(),
+            unreadable,
             findings: [],
         }
     }
-}
 
-impl Triage {
     pub fn is_clean(&self) -> bool {
         self.unreadable.is_empty() && self.groups.iter().all(|group| group.clean)
     }
 }
 
 impl Group {
-    fn like(input: &str, diagnosis: &Diagnosis) -> Self {
+    /// A group of one input.
+    pub fn of(input: String, diagnosis: &Diagnosis) -> Self {
+        let once = |name: Option<String>| name.into_iter().map(|name| (name, 1)).collect();
+        let release = diagnosis
+            .cluster
+            .version
+            .as_deref()
+            .and_then(Release::parse);
+        let pools = diagnosis.pools.iter().filter(|pool| pool.decisive);
+        let causes = pools.flat_map(|pool| &pool.causes);
+        let errors = diagnosis.errors().take(5);
         Self {
             signature: diagnosis.signature.clone(),
             verdict: diagnosis.verdict,
             clean: diagnosis.verdict == Verdict::Clean && !diagnosis.has_error(),
             summary: diagnosis.summary.clone(),
-            inputs: Vec::new(),
-            releases: BTreeMap::new(),
-            platforms: BTreeMap::new(),
-            example: Example::of(input, diagnosis),
+            inputs: vec![input.clone()],
+            releases: once(release.map(|release| release.to_string())),
+            platforms: once(diagnosis.cluster.platform.clone()),
+            example: Example {
+                input,
+                causes: causes.map(Cause::title).collect(),
+                errors: errors
+                    .map(|error| format!("{}: {}", error.subject, error.summary))
+                    .collect(),
+            },
         }
     }
-}
 
-impl Example {
-    fn of(input: &str, diagnosis: &Diagnosis) -> Self {
-        let pools = diagnosis.pools.iter().filter(|pool| pool.decisive);
-        let causes = pools.flat_map(|pool| &pool.causes);
-        let findings = diagnosis.findings.iter();
-        let errors = findings.filter(|finding| finding.severity == Severity::Error);
-        Self {
-            input: input.to_owned(),
-            causes: causes
-                .map(|cause| match &cause.field {
-                    Some(field) => format!("{} {field}", cause.object),
-                    None => cause.object.to_string(),
-                })
-                .collect(),
-            errors: errors
-                .take(5)
-                .map(|error| format!("{}: {}", error.subject, error.summary))
-                .collect(),
+    fn merge(mut self, other: Self) -> Self {
+        self.inputs.extend(other.inputs);
+        for (release, n) in other.releases {
+            *self.releases.entry(release).or_default() += n;
         }
+        for (platform, n) in other.platforms {
+            *self.platforms.entry(platform).or_default() += n;
+        }
+        self
     }
 }

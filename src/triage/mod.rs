@@ -1,18 +1,18 @@
-//! Diagnoses many inputs, each by itself.
+//! Diagnoses many inputs, each separately.
 
 pub mod groups;
 
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
-use crate::diagnosis::Diagnosis;
+use crate::diagnose::diagnose;
 use crate::load::Inputs;
 use crate::redact::{self, Secrecy};
-use crate::triage::groups::{Tally, Triage};
+use crate::triage::groups::{Group, Triage, Unreadable};
 
 /// Holds the evidence of at most `jobs` inputs at a time.
 pub fn triage(
@@ -22,7 +22,7 @@ pub fn triage(
 ) -> Result<Triage> {
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let workers = jobs.map_or(cores, NonZero::get).min(inputs.len()).max(1);
-    // In a shared pool, a thread that waits for part of one input would begin another, without bound.
+    // In a shared pool, a thread that waits for part of one input would start another, and memory would have no limit.
     let pool = |_| {
         let builder = rayon::ThreadPoolBuilder::new().num_threads((cores / workers).max(1));
         builder.build().context("starting threads")
@@ -30,34 +30,31 @@ pub fn triage(
     let pools = (0..workers).map(pool).collect::<Result<Vec<_>>>()?;
 
     let next = AtomicUsize::new(0);
-    let tally = Mutex::new(Tally::default());
-    let work = || {
-        loop {
-            let place = next.fetch_add(1, Ordering::Relaxed);
-            let Some(input) = inputs.get(place) else {
-                break;
-            };
-            let diagnosis = diagnose(input, secrecy);
-            let name = input.to_string_lossy();
-            let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
-            match &diagnosis {
-                Ok(diagnosis) => tally.add(place, &name, diagnosis),
-                Err(error) => {
-                    tally.add_unreadable(place, &name, redact::message(&format!("{error:#}")));
-                }
-            }
-        }
+    let results: Vec<_> = inputs.iter().map(|_| OnceLock::new()).collect();
+    let work = || loop {
+        let index = next.fetch_add(1, Ordering::Relaxed);
+        let Some(input) = inputs.get(index) else {
+            break;
+        };
+        results[index].get_or_init(|| group_of(input, secrecy));
     };
     std::thread::scope(|scope| {
         for pool in &pools {
             scope.spawn(|| pool.install(work));
         }
     });
-    let tally = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok(tally.finish())
+    let results = results.into_iter().filter_map(OnceLock::into_inner);
+    Ok(Triage::of(results.collect()))
 }
 
-fn diagnose(input: &PathBuf, secrecy: Secrecy) -> Result<Diagnosis> {
-    let evidence = Inputs::files(std::slice::from_ref(input)).for_diagnosis(secrecy)?;
-    crate::diagnose::diagnose(&evidence, None)
+fn group_of(path: &PathBuf, secrecy: Secrecy) -> Result<Group, Unreadable> {
+    let input = path.to_string_lossy().into_owned();
+    let evidence = Inputs::files(std::slice::from_ref(path)).for_diagnosis(secrecy);
+    match evidence.and_then(|evidence| diagnose(&evidence, None)) {
+        Ok(diagnosis) => Ok(Group::of(input, &diagnosis)),
+        Err(error) => {
+            let why = redact::message(&format!("{error:#}"));
+            Err(Unreadable { input, why })
+        }
+    }
 }

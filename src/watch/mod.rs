@@ -1,12 +1,12 @@
-//! `watch`: glances at an install until it has drifted or completed, and gathers everything at each new stage.
+//! `watch`: polls an install until it has drifted or completed, and gathers everything at each new stage.
 //!
-//! Every look starts afresh, from the install directory and with new connections. So nothing has to notice that a
-//! host rebooted, that the API moved, or that this machine slept.
+//! Every poll reads the install directory again and opens new connections. So no code has to notice that a host
+//! rebooted, that the API moved, or that this machine was suspended.
 
-mod judge;
-mod kept;
-mod standing;
-mod voice;
+mod collected;
+mod log;
+mod schedule;
+mod status;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,36 +14,36 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-pub use judge::End;
-pub use voice::Voice;
+pub use log::ProgressLog;
+pub use schedule::End;
 
 use super::live::{self, Destination, Keeper, Request, Sealed};
 use crate::diagnose;
 use crate::diagnosis::{Diagnosis, Verdict};
+use collected::{Collected, REQUIRED_LISTS};
 use common::words::some_of;
 use gather::bundle::Bundle;
 use gather::{BOOTSTRAP, CLUSTER, Objects, Plan, Profile, Progress, Ssh, Stop};
-use judge::{Judge, News};
-use kept::{DECIDING, Kept};
 use mco::kind::Kind;
-use standing::{Stage, Standing};
+use schedule::{Assessment, Schedule};
+use status::{InstallStage, InstallStatus};
 
 const INTERVAL: Duration = Duration::from_secs(10);
-const LONGEST_LOOK: Duration = Duration::from_secs(live::TIMEOUT_SECONDS as u64);
+const GATHER_TIMEOUT: Duration = Duration::from_secs(live::TIMEOUT_SECONDS as u64);
 
-pub struct Pace {
+pub struct Timing {
     pub timeout: Duration,
-    /// The pause between two glances.
+    /// The pause between two polls.
     pub interval: Option<Duration>,
 }
 
-pub struct Outcome {
+pub struct WatchResult {
     pub end: End,
     pub diagnosis: Diagnosis,
     pub sealed: Sealed,
-    /// No host and no API ever gave a file.
+    /// Nothing was gathered from any host or API.
     pub is_empty: bool,
-    /// The last bundle that some place took, for when none took the final one.
+    /// The last bundle that was saved, in case the final one could not be saved.
     pub earlier: Option<PathBuf>,
 }
 
@@ -53,35 +53,35 @@ struct Watcher<'a> {
     ssh: Ssh,
     stop: Stop,
     keeper: Keeper,
-    voice: &'a Voice<'a>,
-    kept: Kept,
-    judge: Judge,
+    log: &'a ProgressLog<'a>,
+    collected: Collected,
+    schedule: Schedule,
 }
 
 pub fn watch(
     request: &Request,
     destination: Destination,
-    pace: &Pace,
-    voice: &Voice,
-) -> Result<Outcome> {
-    let mut watcher = Watcher::start(request, destination, pace.timeout, voice)?;
-    let outcome = watcher.run(pace.interval.unwrap_or(INTERVAL.min(pace.timeout / 20)));
-    if let (Err(_), Some(path)) = (&outcome, watcher.keeper.last_written()) {
-        voice.say(&format!(
+    timing: &Timing,
+    log: &ProgressLog,
+) -> Result<WatchResult> {
+    let mut watcher = Watcher::start(request, destination, timing.timeout, log)?;
+    let result = watcher.run(timing.interval.unwrap_or(INTERVAL.min(timing.timeout / 20)));
+    if let (Err(_), Some(path)) = (&result, watcher.keeper.last_written()) {
+        log.info(&format!(
             "what was gathered so far is in {}",
             path.display()
         ));
     }
-    outcome
+    result
 }
 
 impl<'a> Watcher<'a> {
-    /// All that waiting cannot mend fails here, and a passphrase is asked for while the user is still there.
+    /// Fails now for every problem that waiting cannot fix. Asks for a passphrase while the user is still present.
     fn start(
         request: &'a Request,
         destination: Destination,
         timeout: Duration,
-        voice: &'a Voice<'a>,
+        log: &'a ProgressLog<'a>,
     ) -> Result<Self> {
         ensure!(
             request.hosted.is_none(),
@@ -96,10 +96,10 @@ impl<'a> Watcher<'a> {
         }
         let plan = request.plan_for_hosts(&dir, timeout);
         let expects_hosts = plan.names_hosts() || request.dir.is_some();
-        let warn = |warning: &str| voice.warn(warning);
+        let warn = |warning: &str| log.warn(warning);
         let ssh = request.login.prepare(&plan, expects_hosts, &warn)?;
         let keeper = Keeper::reserve(destination)?;
-        // An install outlasts many a terminal, and `nohup` should hold. Nothing reads this one.
+        // Catches SIGHUP and ignores it, so that a closed terminal does not end the watch.
         Stop::after(timeout).or_on(&[SIGHUP])?;
         Ok(Self {
             request,
@@ -107,30 +107,30 @@ impl<'a> Watcher<'a> {
             ssh,
             stop: Stop::after(timeout).or_on(&[SIGINT, SIGTERM])?,
             keeper,
-            voice,
-            kept: Kept::default(),
-            judge: Judge::default(),
+            log,
+            collected: Collected::default(),
+            schedule: Schedule::default(),
         })
     }
 
-    fn run(&mut self, interval: Duration) -> Result<Outcome> {
+    fn run(&mut self, interval: Duration) -> Result<WatchResult> {
         loop {
-            if let Some(end) = self.look()? {
+            if let Some(end) = self.poll()? {
                 return self.conclude(end);
             }
             self.stop.sleep(interval);
             if let Some(reason) = self.stop.reason() {
-                self.voice.say(reason);
-                return self.conclude(self.judge.end_if_stopped());
+                self.log.info(reason);
+                return self.conclude(self.schedule.end_if_stopped());
             }
         }
     }
 
-    /// The plan as the install directory has it by now, if there is anything to ask yet.
+    /// The plan from the current install directory. None if there is no host or API to ask yet.
     fn plan(&self) -> Option<Plan> {
-        let warn = |warning: &str| self.voice.warn(warning);
+        let warn = |warning: &str| self.log.warn(warning);
         let dir = self.request.install_dir(&warn).unwrap_or_else(|error| {
-            self.voice.say_once(&format!("{error:#}"));
+            self.log.info_once(&format!("{error:#}"));
             Default::default()
         });
         // The installer writes the kubeconfig before it makes any host, so the address may still come.
@@ -139,130 +139,129 @@ impl<'a> Watcher<'a> {
             .advice(&dir)
             .filter(|_| dir.kubeconfig.is_some())
         {
-            self.voice.say_once(&format!("so far, {advice}"));
+            self.log.info_once(&format!("so far, {advice}"));
         }
         let plan = self.request.plan(&dir, self.timeout, &warn);
         let mut plan = plan.unwrap_or_else(|error| {
-            self.voice.say_once(&format!("{error:#}"));
+            self.log.info_once(&format!("{error:#}"));
             self.request.plan_for_hosts(&dir, self.timeout)
         });
         plan.ssh = self.ssh.clone();
         plan.ssh.keys.add_installers(dir.key);
-        for kind in DECIDING {
+        for kind in REQUIRED_LISTS {
             plan.profile.cluster.add(Objects::of(kind));
         }
         plan.has_a_source().then_some(plan)
     }
 
     fn gather(&self, plan: Plan) -> Result<Bundle> {
-        live::look(plan, &self.stop.within(LONGEST_LOOK), Progress::Silent)
+        live::look(plan, &self.stop.within(GATHER_TIMEOUT), Progress::Silent)
     }
 
-    fn look(&mut self) -> Result<Option<End>> {
+    fn poll(&mut self) -> Result<Option<End>> {
         let Some(plan) = self.plan() else {
-            self.voice.stand("waiting for an address or a kubeconfig");
+            self.log.status("waiting for an address or a kubeconfig");
             return Ok(None);
         };
-        let was_saved = self.kept.has_bootstraps_render();
-        let glance = self.gather(for_a_glance(&plan, was_saved))?;
-        let is_newly_saved = !was_saved && kept::has_bootstraps_render(&glance);
+        let was_saved = self.collected.has_bootstraps_render();
+        let poll = self.gather(for_a_poll(&plan, was_saved))?;
+        let is_newly_saved = !was_saved && collected::has_bootstraps_render(&poll);
         if is_newly_saved {
-            self.save_bootstraps_side(&glance)?;
+            self.save_bootstrap_files(&poll)?;
         }
         if self.stop.is_due() {
             return Ok(None);
         }
-        let standing = Standing::of(&glance);
-        self.tell(&glance, &standing);
-        // If bootstrap's render fails, no API ever comes, and only that host's logs say why.
-        let is_rendering = !was_saved && has_reached_bootstrap(&glance);
-        let is_wanted = self.judge.wants_everything(&standing);
-        if is_wanted || is_newly_saved || (is_rendering && self.judge.has_rested()) {
-            return self.gather_everything(plan, &standing);
+        let status = InstallStatus::of(&poll);
+        self.log_status(&poll, &status);
+        // If bootstrap's render fails, the API never starts, and only that host's logs show why.
+        let is_rendering = !was_saved && has_reached_bootstrap(&poll);
+        let is_wanted = self.schedule.wants_everything(&status);
+        if is_wanted || is_newly_saved || (is_rendering && self.schedule.has_paused()) {
+            return self.gather_everything(plan, &status);
         }
         Ok(None)
     }
 
-    fn save_bootstraps_side(&mut self, glance: &Bundle) -> Result<()> {
-        self.kept.add(&without_the_api(glance));
+    fn save_bootstrap_files(&mut self, poll: &Bundle) -> Result<()> {
+        self.collected.add(&without_the_api(poll));
         if let Some(path) = self.save()?.path {
             let path = path.display();
-            self.voice
-                .say(&format!("bootstrap's side is saved in {path}"));
+            self.log
+                .info(&format!("bootstrap's files are saved in {path}"));
         }
         Ok(())
     }
 
-    fn tell(&self, glance: &Bundle, standing: &Standing) {
-        for source in &glance.sources {
+    fn log_status(&self, poll: &Bundle, status: &InstallStatus) {
+        for source in &poll.sources {
             if let Some(error) = &source.error
                 && [BOOTSTRAP, CLUSTER].contains(&source.name.as_str())
             {
-                self.voice.say_once(&format!("{}: {error}", source.name));
+                self.log.info_once(&format!("{}: {error}", source.name));
             }
         }
-        if standing.stage == Stage::NoApi && !self.kept.has_bootstraps_render() {
-            self.voice
-                .stand("waiting for bootstrap's render and the API");
+        if status.stage == InstallStage::NoApi && !self.collected.has_bootstraps_render() {
+            self.log
+                .status("waiting for bootstrap's rendered config and for the API");
         } else {
-            self.voice.stand(&standing.to_string());
+            self.log.status(&status.to_string());
         }
     }
 
-    fn gather_everything(&mut self, plan: Plan, glanced: &Standing) -> Result<Option<End>> {
-        let look = self.gather(plan)?;
-        self.kept.add(&look);
-        let warn = |warning: &str| self.voice.warn(warning);
-        self.kept
+    fn gather_everything(&mut self, plan: Plan, polled: &InstallStatus) -> Result<Option<End>> {
+        let bundle = self.gather(plan)?;
+        self.collected.add(&bundle);
+        let warn = |warning: &str| self.log.warn(warning);
+        self.collected
             .add_installers(self.request.installers_files(&warn));
         let sealed = self.save()?;
-        if !kept::has_deciding_lists(&look) {
-            return Ok(self.judge.weigh(glanced, None));
+        if !collected::has_required_lists(&bundle) {
+            return Ok(self.schedule.record(polled, None));
         }
-        let news = News::of(&diagnose::diagnose(&sealed.evidence, None)?);
-        match &news {
-            News::Drift => self.voice.say_once(
-                "that is not the name that bootstrap rendered; seeing whether the cluster renders again",
+        let assessment = Assessment::of(&diagnose::diagnose(&sealed.evidence, None)?);
+        match &assessment {
+            Assessment::Drift => self.log.info_once(
+                "bootstrap rendered a different name; waiting to see whether the cluster renders again",
             ),
-            News::Errors(errors) => self.voice.say_once(&format!("errors so far: {}", some_of(errors, 3))),
-            News::Clean | News::Pending => {}
+            Assessment::Errors(errors) => self.log.info_once(&format!("errors so far: {}", some_of(errors, 3))),
+            Assessment::Clean | Assessment::Pending => {}
         }
-        let stage = Standing::of(&look).stage;
-        Ok(self.judge.weigh(glanced, Some((stage, news))))
+        let stage = InstallStatus::of(&bundle).stage;
+        Ok(self.schedule.record(polled, Some((stage, assessment))))
     }
 
-    /// A disk that is full may have room next time, and what is kept is still in memory.
+    /// A full disk does not end the watch: the data stays in memory, and the next save may work.
     fn save(&mut self) -> Result<Sealed> {
-        let clear = self.kept.bundle();
-        if !self.kept.has_files() {
+        let clear = self.collected.bundle();
+        if !self.collected.has_files() {
             return self.keeper.seal(&clear);
         }
-        self.keeper
-            .save(&clear, &|warning| self.voice.warn(warning))
+        self.keeper.save(&clear, &|warning| self.log.warn(warning))
     }
 
-    fn conclude(&mut self, end: End) -> Result<Outcome> {
+    fn conclude(&mut self, end: End) -> Result<WatchResult> {
         let sealed = self.save()?;
-        let warn = |warning: &str| self.voice.warn(warning);
+        let warn = |warning: &str| self.log.warn(warning);
         let sealed = self
             .keeper
-            .improve(&self.kept.bundle(), sealed, &self.stop, &warn)?;
+            .improve(&self.collected.bundle(), sealed, &self.stop, &warn)?;
         let mut diagnosis = diagnose::diagnose(&sealed.evidence, None)?;
         if end == End::Stopped && diagnosis.verdict == Verdict::Drift {
             diagnosis = unconfirmed(diagnosis);
         }
-        Ok(Outcome {
+        Ok(WatchResult {
             end,
             diagnosis,
             sealed,
-            is_empty: !self.kept.has_files(),
+            is_empty: !self.collected.has_files(),
             earlier: self.keeper.last_written().map(Path::to_owned),
         })
     }
 }
 
-/// Two small lists, and until they are saved the bootstrap host's files.
-fn for_a_glance(plan: &Plan, is_bootstrap_saved: bool) -> Plan {
+/// A poll reads two small lists. It also reads the bootstrap host's files, until they are saved.
+fn for_a_poll(plan: &Plan, is_bootstrap_saved: bool) -> Plan {
     let mut profile = Profile::default();
     profile.cluster.objects = [Kind::NODE, Kind::POOL].map(Objects::of).into();
     if !is_bootstrap_saved {
@@ -275,29 +274,32 @@ fn for_a_glance(plan: &Plan, is_bootstrap_saved: bool) -> Plan {
     }
 }
 
-fn has_reached_bootstrap(glance: &Bundle) -> bool {
-    let mut sources = glance.sources.iter();
+fn has_reached_bootstrap(poll: &Bundle) -> bool {
+    let mut sources = poll.sources.iter();
     sources.any(|source| source.name == BOOTSTRAP && source.route.is_some())
 }
 
-/// A glance's lists are too few to be the cluster's side.
-fn without_the_api(glance: &Bundle) -> Bundle {
-    let mut hosts = glance.clone();
+/// A poll reads too few lists to count as the cluster's state.
+fn without_the_api(poll: &Bundle) -> Bundle {
+    let mut hosts = poll.clone();
     hosts.sources.retain(|source| source.name != CLUSTER);
     hosts
 }
 
-/// The diagnosis of an install that was left just after its first render.
+/// For a watch that ended just after the first render, before drift was confirmed.
 fn unconfirmed(mut diagnosis: Diagnosis) -> Diagnosis {
     diagnosis.verdict = Verdict::Inconclusive;
     diagnosis.summary =
-        "The cluster rendered another name than bootstrap, but the watch ended before it was \
-                         certain that the cluster would not render again. Run it once more."
+        "The cluster rendered a different name than bootstrap. The watch ended too early to be sure that \
+         the cluster will not render again. Run it again."
             .into();
     for pool in &mut diagnosis.pools {
         if pool.verdict == Verdict::Drift {
             pool.verdict = Verdict::Inconclusive;
-            pool.summary = format!("The {} pool's render differs so far.", pool.name);
+            pool.summary = format!(
+                "So far, the {} pool's rendered config differs from bootstrap's.",
+                pool.name
+            );
             pool.repairs.clear();
         }
     }

@@ -16,7 +16,7 @@ pub struct Flags {
     /// Take the kubeconfig, addresses, keys and manifests from this install directory
     #[arg(long, value_name = "INSTALL_DIR", help_heading = "Sources")]
     dir: Option<PathBuf>,
-    /// The bootstrap host; also the way to nodes and to an API that cannot be reached from here
+    /// The bootstrap host. It is also the jump host for nodes or an API that cannot be reached directly
     #[arg(
         long,
         value_name = "HOST[:PORT]",
@@ -27,13 +27,13 @@ pub struct Flags {
     /// A node to read; may be repeated [default: the control-plane nodes that the API lists]
     #[arg(long, value_name = "HOST[:PORT]", help_heading = "Sources")]
     master: Vec<Address>,
-    /// [default: the install directory's, $KUBECONFIG, or ~/.kube/config if no host is named]
+    /// The cluster to read [default: the install directory's, $KUBECONFIG, or ~/.kube/config if no host is named]
     #[arg(long, value_name = "FILE", help_heading = "Sources")]
     kubeconfig: Option<PathBuf>,
     /// Read this machine's disk, on the bootstrap host or a node
     #[arg(long, help_heading = "Sources")]
     local: bool,
-    /// Where --local, and the script that gather prints, find the disk
+    /// The root of the disk, for --local and for the script that gather prints
     #[arg(
         long,
         value_name = "DIR",
@@ -41,7 +41,7 @@ pub struct Flags {
         help_heading = "Sources"
     )]
     pub root: PathBuf,
-    /// A HyperShift cluster; the kubeconfig is its management cluster's
+    /// A HyperShift cluster; the kubeconfig must be for its management cluster
     #[arg(long, value_name = "NAMESPACE/NAME", help_heading = "Sources")]
     hosted_cluster: Option<HostedCluster>,
     /// What to collect: default, node-disk, hypershift or a file; may be repeated
@@ -51,23 +51,23 @@ pub struct Flags {
     /// A private key; may be repeated. The agent and ~/.ssh are tried as well
     #[arg(long, value_name = "FILE", help_heading = "SSH")]
     key: Vec<PathBuf>,
-    /// The login, for hosts not given as USER@HOST [default: the SSH config's, then core]
+    /// The SSH user, for hosts not given as USER@HOST [default: the SSH config's, then core]
     #[arg(long, value_name = "NAME", help_heading = "SSH")]
     user: Option<String>,
-    /// Take host names, logins, ports, keys and jump hosts from this file [default: ~/.ssh/config]
+    /// Take host names, users, ports, keys and jump hosts from this file [default: ~/.ssh/config]
     #[arg(long, value_name = "FILE", help_heading = "SSH")]
     ssh_config: Option<PathBuf>,
-    /// A host through which to reach those that do not answer directly
+    /// A jump host, for hosts that cannot be reached directly
     #[arg(long, value_name = "[USER@]HOST[:PORT]", help_heading = "SSH")]
     jump: Option<Address>,
     /// Check host keys against this file [default: ~/.ssh/known_hosts and the system's]
     #[arg(long, value_name = "FILE", help_heading = "SSH")]
     known_hosts: Option<PathBuf>,
-    /// Accept a host key that contradicts known_hosts, as when an install reuses an address
+    /// Accept a host key that does not match known_hosts, for example when an install reuses an address
     #[arg(long, conflicts_with = "known_hosts", help_heading = "SSH")]
     ignore_known_hosts: bool,
 
-    /// Give up a host or request that is silent for this long [default: 15, or half of --timeout if that is less]
+    /// Give up on a host or request that does not answer for this long [default: 15, or half of --timeout if that is less]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     host_timeout: Option<u32>,
     /// Where to write the bundle [default: bootdrift-TIME.tar.gz]

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 pub use flags::Flags;
 
+use super::output::warn;
 use super::{Exit, artifacts, output};
 use crate::diagnose;
 use crate::live::{self, Sealed};
@@ -15,8 +16,10 @@ use common::words::shell_word;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Nothing is written or changed on a host or in a cluster. The exit code is 0 if a bundle was written,
-even a partial one, and 2 if nothing could be gathered or no place took the bundle.
+Nothing is written or changed on a host or in a cluster.
+
+Exit codes: 0 a bundle was written, even a partial one; 2 nothing could be gathered, or the bundle
+could not be saved.
 
 Examples:
   bootdrift gather --dir ./install
@@ -27,7 +30,7 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     flags: Flags,
-    /// Stop after this long, and keep what has arrived
+    /// Stop after this long, and keep what was gathered
     #[arg(long, value_name = "SECONDS", default_value_t = live::TIMEOUT_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
     /// Gather nothing, and print the profile as a shell script to run on a host
@@ -65,7 +68,7 @@ fn report_on(sealed: &Sealed, flags: &Flags) -> Result<()> {
     };
     let written = where_it_is(path, flags);
     text += &format!(
-        "\n{}\n{written}\nFor the whole report: bootdrift diff {}\n",
+        "\n{}\n{written}\nFor the full report: bootdrift diff {}\n",
         report::headline(&diagnosis),
         shell_word(&path.to_string_lossy())
     );
@@ -85,15 +88,11 @@ pub fn where_it_is(path: &Path, flags: &Flags) -> String {
     format!("Wrote {}. {state}.", shell_word(&path.to_string_lossy()))
 }
 
-/// Once the bundle is safe, a report that fails does not change the exit code.
+/// After the bundle is saved, a report that fails does not change the exit code.
 pub fn after_writing(result: Result<()>) {
     if let Err(error) = result {
         warn(&format!("{error:#}"));
     }
-}
-
-pub fn warn(warning: &str) {
-    output::complain("warning", warning);
 }
 
 pub fn seconds(seconds: u32) -> Duration {

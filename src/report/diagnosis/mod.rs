@@ -40,7 +40,7 @@ fn from_the_verdict(diagnosis: &Diagnosis) -> Outline {
     for pool in &decisive {
         outline.lead.extend(pool::lead(pool));
     }
-    // Under drift, the errors are its results.
+    // If there is drift, it causes the errors, so they come later.
     let (errors, findings): (Vec<_>, Vec<_>) = diagnosis.findings.iter().partition(|finding| {
         finding.severity == Severity::Error && diagnosis.verdict != Verdict::Drift
     });
@@ -61,7 +61,7 @@ fn from_the_verdict(diagnosis: &Diagnosis) -> Outline {
     outline
 }
 
-/// Drift gets one line further down, and a pool only where it has something to show.
+/// Drift gets one line further down, and a pool is shown only if it has a problem.
 fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
     let summary = Phrase::words(format!("{}: ", first.subject)).then(&first.summary);
     let mut outline = Outline::new(
@@ -80,7 +80,7 @@ fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
     body.extend(parts::findings(findings, ON_DISK));
     let answer = match diagnosis.verdict {
         Verdict::Clean => "No drift",
-        _ => "Drift was not ruled out",
+        _ => "Drift is still possible",
     };
     body.push(Section::new(answer).with(Block::paragraph(&diagnosis.summary)));
     body.extend(parts::missing(&diagnosis.missing));
@@ -102,10 +102,8 @@ fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
 
 /// The rest of the finding whose summary opens the report.
 fn what_to_do(first: &Finding) -> Option<Section> {
-    let rest = Finding {
-        summary: String::new(),
-        ..first.clone()
-    };
+    let mut rest = first.clone();
+    rest.summary.clear();
     let section = Section {
         blocks: parts::finding(&rest, ON_DISK).blocks,
         ..Section::new("What to do").aside(first.check)

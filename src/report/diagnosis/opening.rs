@@ -3,7 +3,7 @@
 use crate::diagnosis::{Diagnosis, Finding, Mode, Pool, Severity, Verdict};
 use crate::messages::Fault;
 
-/// What every install that is stuck on drift shows. These say less than the verdict does.
+/// Every install that is stuck on drift shows these. The verdict says more than they do.
 const SIGNS_OF_DRIFT: [Fault; 4] = [
     Fault::MissingConfig,
     Fault::ConfigServer,
@@ -16,22 +16,16 @@ pub fn finding(diagnosis: &Diagnosis) -> Option<&Finding> {
     if diagnosis.verdict == Verdict::Drift {
         return None;
     }
-    let of = |severity| {
-        let findings = diagnosis.findings.iter();
-        findings.filter(move |finding| finding.severity == severity)
-    };
-    let has = |is_so: fn(&Pool) -> bool| diagnosis.pools.iter().any(is_so);
+    let pools = || diagnosis.pools.iter();
     if diagnosis.has_error() {
-        let may_be_drift = |error| {
-            diagnosis
-                .pools
-                .iter()
-                .any(|pool| may_be_drift_of(error, pool))
-        };
-        return of(Severity::Error).find(|error| !may_be_drift(*error));
+        let mut errors = diagnosis.errors();
+        return errors.find(|error| !pools().any(|pool| may_be_drift_of(error, pool)));
     }
-    let is_the_question = has(is_in_question) || has(|pool| pool.mode == Mode::Compare);
-    of(Severity::Warning).next().filter(|_| !is_the_question)
+    if pools().any(|pool| is_in_question(pool) || pool.mode == Mode::Compare) {
+        return None;
+    }
+    let mut findings = diagnosis.findings.iter();
+    findings.find(|finding| finding.severity == Severity::Warning)
 }
 
 fn may_be_drift_of(error: &Finding, pool: &Pool) -> bool {
@@ -47,7 +41,7 @@ fn is_undecided(pool: &Pool) -> bool {
     pool.decisive && pool.verdict == Verdict::Inconclusive
 }
 
-/// Whether the evidence raises the question of drift for a pool, and does not answer it.
+/// Whether the input suggests drift for a pool, but is not enough for a verdict.
 pub fn is_in_question(pool: &Pool) -> bool {
     is_undecided(pool) && (pool.bootstrap.name.is_some() || !pool.stuck_nodes().is_empty())
 }

@@ -1,4 +1,4 @@
-//! What a report says of one pool.
+//! What a report says about one pool.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -26,7 +26,7 @@ pub fn lead(pool: &Pool) -> Vec<Section> {
         return Vec::new();
     }
     let mut sections: Vec<_> = pool.causes.iter().map(|one| cause(pool, one)).collect();
-    // Between any two configs, a change without a cause is the rule.
+    // Between any two configs, a change without a cause is normal.
     if pool.mode != Mode::Compare || !pool.causes.is_empty() {
         let unexplained = Section::new("Unexplained")
             .tone(Tone::Doubtful)
@@ -56,7 +56,7 @@ fn chain(pool: &Pool, cause: &Cause) -> Block {
     let input = if cause.object.kind == Kind::MACHINE_CONFIG {
         String::new()
     } else {
-        parts::culprit(cause)
+        cause.title()
     };
     let mut links = vec![
         ("Input", input),
@@ -70,7 +70,7 @@ fn chain(pool: &Pool, cause: &Cause) -> Block {
 
 fn stuck_label(pool: &Pool) -> &'static str {
     if pool.mode == Mode::Hosted {
-        "lagging nodes"
+        "nodes not updated"
     } else {
         "stuck nodes"
     }
@@ -83,13 +83,13 @@ fn repair(label: &str, repair: &Repair) -> Section {
         (Tone::Doubtful, "not verified")
     };
     let effect = match repair.effect {
-        // The nodes of a new install go through nothing that today's would notice.
+        // A new install has new nodes.
         _ if repair.way == Way::Reinstall => "",
         Effect::None => "no drain and no reboot",
         Effect::Reload => "a service reloads; no drain and no reboot",
-        Effect::Drain => "each is drained, without a reboot",
-        Effect::Reboot => "each reboots",
-        Effect::Unknown => "the evidence does not show what they go through",
+        Effect::Drain => "each one is drained, without a reboot",
+        Effect::Reboot => "each one reboots",
+        Effect::Unknown => "the input does not show whether they drain or reboot",
         Effect::Refused => "the daemon refuses the update that follows",
     };
     Section::new(format!("{label} ({}, {checked})", repair.way))
@@ -106,9 +106,9 @@ pub fn other_repairs(pool: &Pool) -> impl Iterator<Item = Section> {
     others.map(|other| repair("Another repair", other))
 }
 
-/// The two configs and a table of their changes. `said` is a summary that the report has already given.
-pub fn overview(pool: &Pool, said: &str) -> Section {
-    let summary = if pool.summary == said {
+/// The two configs and a table of their changes. `printed` is a summary that the report already has.
+pub fn overview(pool: &Pool, printed: &str) -> Section {
+    let summary = if pool.summary == printed {
         ""
     } else {
         &pool.summary
@@ -136,18 +136,18 @@ fn config(rendered: &Rendered, mode: Mode) -> Phrase {
         .as_ref()
         .map_or("unknown".into(), Phrase::name);
     let origin = match rendered.origin {
-        Origin::BootstrapHost => "from the bootstrap side",
+        Origin::BootstrapHost => "from bootstrap",
         Origin::Node => "from a node",
         Origin::Cluster => "from the cluster",
         Origin::Recovered => "recovered",
-        Origin::Absent => "not at hand",
+        Origin::Absent => "not in the input",
     };
     let checksum = match rendered.checksum {
         Checksum::Ok => ", checksum ok",
         Checksum::Mismatch => ", checksum MISMATCH",
         Checksum::Unknown => "",
     };
-    // Any two configs are told apart by their files: neither need have been part of an install.
+    // `compare` takes any two configs, even from no install. So it names their files.
     let origin = match rendered.file.as_deref() {
         Some(file) if mode == Mode::Compare && !file.is_empty() => Phrase::name(file),
         _ => origin.into(),
@@ -200,7 +200,7 @@ fn supplied_by(id: &Id, row: &Suppliers, pool: &Pool) -> Option<String> {
     Some(both.join("; "))
 }
 
-/// The nodes, grouped by their configs and state, unless all is well with them.
+/// The nodes, grouped by their configs and state, unless they are all healthy.
 pub fn nodes(pool: &Pool) -> Option<Section> {
     if pool.verdict == Verdict::Clean && pool.stuck_nodes().is_empty() {
         return None;
@@ -208,7 +208,7 @@ pub fn nodes(pool: &Pool) -> Option<Section> {
     let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for node in &pool.nodes {
         let facts = [
-            ("born with", &node.born),
+            ("first boot", &node.born),
             ("current", &node.current),
             ("desired", &node.desired),
             ("on disk", &node.on_disk),

@@ -11,12 +11,12 @@ pub fn render(outline: &Outline) -> Result<String> {
     let mut entries: Vec<_> = outline.annotations.iter().map(finding).collect();
     let is_error = |finding: &Finding| finding.severity == Severity::Error;
     // An empty report would read as "all is well".
-    let unsaid = match outline.tone {
+    let verdict_severity = match outline.tone {
         Tone::Bad if !outline.annotations.iter().any(is_error) => Some("blocker"),
         Tone::Doubtful if entries.is_empty() => Some("minor"),
         _ => None,
     };
-    if let Some(severity) = unsaid {
+    if let Some(severity) = verdict_severity {
         let description = format!("{}: {}", outline.title, outline.summary);
         entries.push(entry("verdict", severity, ".", &description));
     }
@@ -39,7 +39,7 @@ fn finding(finding: &Finding) -> Value {
 
 fn entry(check: &str, severity: &str, path: &str, description: &str) -> Value {
     let path = path.trim_start_matches("./");
-    // GitLab tells new findings from old ones by it.
+    // GitLab uses it to recognise a finding from an earlier run.
     let fingerprint = Sha256::digest(format!("{check}\0{path}\0{description}"));
     json!({
         "description": description,

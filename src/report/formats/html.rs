@@ -1,4 +1,4 @@
-//! The report as one page that makes no request and reads without JavaScript. The templates escape all data.
+//! The report as one page that loads nothing and works without JavaScript. The templates escape all data.
 
 use anyhow::Result;
 use askama::Template;
@@ -24,7 +24,7 @@ struct Heading<'a> {
     section: &'a Section,
 }
 
-/// What stands under a heading.
+/// The blocks under a heading.
 #[derive(Template)]
 #[template(path = "blocks.html")]
 struct Blocks<'a> {
@@ -44,18 +44,18 @@ fn blocks(section: &Section) -> askama::Result<String> {
 }
 
 /// A row of a side-by-side diff: a remark across both sides, or a line on one or both.
-struct Row<'a> {
+struct DiffRow<'a> {
     remark: Option<&'a Line>,
     sides: [Option<&'a Line>; 2],
 }
 
-fn side_by_side(lines: &[Line]) -> Vec<Row<'_>> {
-    let mut rows: Vec<Row> = Vec::new();
-    // The first row of the current run that still lacks its right side.
+fn side_by_side(lines: &[Line]) -> Vec<DiffRow<'_>> {
+    let mut rows: Vec<DiffRow> = Vec::new();
+    // The first row of the current run that has no right side yet.
     let mut open = 0;
     for line in lines {
         match line.kind {
-            LineKind::Removed => rows.push(Row {
+            LineKind::Removed => rows.push(DiffRow {
                 remark: None,
                 sides: [Some(line), None],
             }),
@@ -65,7 +65,7 @@ fn side_by_side(lines: &[Line]) -> Vec<Row<'_>> {
             }
             kind => {
                 let sides = [(kind == LineKind::Same).then_some(line), Some(line)];
-                rows.push(Row {
+                rows.push(DiffRow {
                     remark: (kind == LineKind::Position).then_some(line),
                     sides,
                 });

@@ -1,4 +1,4 @@
-//! The report for scripts: the result as it stands.
+//! The report for scripts: the serialized result.
 
 use anyhow::Result;
 use regex::{Captures, regex};

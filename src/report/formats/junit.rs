@@ -21,7 +21,7 @@ pub fn render(outline: &Outline) -> Result<String> {
         }
     }
     if outline.cases.is_empty() {
-        suite.add_test_case(test_case(outline, &whole(outline)));
+        suite.add_test_case(test_case(outline, &single_case(outline)));
     }
     suite.add_test_cases(outline.cases.iter().map(|case| test_case(outline, case)));
     let mut report = Report::new("bootdrift");
@@ -29,7 +29,7 @@ pub fn render(outline: &Outline) -> Result<String> {
     Ok(report.to_string()?)
 }
 
-fn whole(outline: &Outline) -> Case {
+fn single_case(outline: &Outline) -> Case {
     Case {
         name: "verdict".into(),
         tone: outline.tone,
@@ -48,7 +48,7 @@ fn test_case(outline: &Outline, case: &Case) -> TestCase {
     };
     status.set_message(message.clone());
     if case.tone == Tone::Bad {
-        // A CI page shows a failure by itself, so it opens as every report does.
+        // A CI page shows each failure separately, so each starts with the report's opening.
         let opening = text::plain(&text::opening(outline));
         status.set_description(format!("{opening}\n{details}"));
     } else {

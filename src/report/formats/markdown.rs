@@ -9,7 +9,7 @@ use crate::report::outline::{Block, Outline, Section};
 use crate::report::phrase::Phrase;
 use common::words::visible;
 
-/// GitHub takes 65,536 characters. Bytes are never fewer, and the rest leaves room for the user's own words.
+/// GitHub takes 65,536 characters. This limit is in bytes, and leaves space for the user's own text.
 const BUDGET: usize = 60_000;
 
 /// The most that is shown of each thing.
@@ -19,7 +19,7 @@ struct Size {
     items: usize,
 }
 
-/// Ever shorter diffs and lists, until the report fits.
+/// Shortens diffs and lists until the report fits.
 pub fn render(outline: &Outline) -> String {
     let mut report = String::new();
     for (diff_lines, items) in [
@@ -95,7 +95,7 @@ impl Size {
             Block::Diff { sides, lines } => self.diff(*sides, lines),
             Block::Commands(commands) => {
                 let script = script(commands);
-                // Half of a script is worse than none.
+                // Part of a script is worse than none.
                 if script.len() > BUDGET / 3 {
                     return "The commands are too long for a comment; see the text or HTML report.\n\n"
                         .into();

@@ -10,7 +10,7 @@ use common::words::{brief, visible};
 /// Characters shown of one span.
 const LONGEST: usize = 1500;
 
-/// One line from which no markup, link, mention or issue reference comes.
+/// One line that creates no markup, link, mention or issue reference.
 pub fn inline(phrase: &Phrase) -> String {
     let mut line = Inline::default();
     for span in phrase.spans() {
@@ -79,7 +79,7 @@ impl Inline {
 }
 
 fn could_be_markup(word: &str) -> bool {
-    // An underscore inside a word, as in NO_PROXY, is no emphasis.
+    // An underscore inside a word, as in NO_PROXY, is not emphasis.
     let emphasis = regex!(r"(\A|[^[:alnum:]])_|_([^[:alnum:]]|\z)");
     let link_or_emoji = regex!(r"(?i)://|www\.|:[\w+-]+:");
     word.contains(|c| r"\`*[]<>|~&$@#".contains(c))

@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use common::words::visible;
 
-/// `text` with only its line ends and tabs left to act on a terminal.
+/// Makes control characters visible, except for line ends and tabs.
 pub fn visible_lines(text: &str) -> String {
     let line = |line: &str| line.split('\t').map(visible).join("\t");
     text.split('\n').map(line).join("\n")

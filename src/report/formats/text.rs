@@ -1,4 +1,4 @@
-//! The report for a terminal: 80 columns wide, but for commands, which stand as they are to be pasted.
+//! The report for a terminal: 80 columns wide. Commands are not wrapped, so that they can be pasted.
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
@@ -83,8 +83,8 @@ impl Page {
             Tone::Plain => Style::new(),
         }
         .bold();
-        let whole = Phrase::words(label).then(rest);
-        let lines = layout::fill(indent, &format!("{indent}  "), &whole);
+        let heading = Phrase::words(label).then(rest);
+        let lines = layout::fill(indent, &format!("{indent}  "), &heading);
         let label = visible(label);
         self.0 += &lines.replacen(label.as_ref(), &format!("{style}{label}{style:#}"), 1);
     }

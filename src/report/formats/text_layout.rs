@@ -16,18 +16,18 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 
 /// A column narrower than this is harder to read than rows that are stacked.
 const NARROWEST_COLUMN: usize = 24;
-/// Stands for a space that no line may end at. `visible` leaves none in the text.
+/// Replaces a space at which a line must not break. `visible` leaves none in the text.
 const TIED_SPACE: char = '\u{1f}';
 
 /// `text` wrapped, with `first` before its first line and `rest` before the others.
 pub fn fill(first: &str, rest: &str, text: &Phrase) -> String {
-    let room = WIDTH.saturating_sub(display_width(rest));
+    let max_width = WIDTH.saturating_sub(display_width(rest));
     let mut tied = String::new();
     for span in text.spans() {
         let shown = visible(&span.text);
         match span.kind {
-            // Quoted code stays on one line where it can, for it may be copied.
-            SpanKind::Quoted if display_width(&shown) + 4 <= room => {
+            // Quoted code stays on one line where it can, because users copy it.
+            SpanKind::Quoted if display_width(&shown) + 4 <= max_width => {
                 tied.push('`');
                 tied.extend(shown.chars().map(|c| if c == ' ' { TIED_SPACE } else { c }));
                 tied.push('`');
@@ -74,7 +74,7 @@ pub fn widest(texts: impl Iterator<Item = impl ToString>) -> usize {
     widths.max().unwrap_or(0)
 }
 
-/// Columns, the last of which wraps. Where the others leave it no room, each row's cells stand under its first.
+/// Columns, the last of which wraps. If the others leave too little space, each row's cells are listed under its first.
 pub fn table(indent: &str, header: &[&str], rows: &[Vec<Phrase>]) -> String {
     let titles: Vec<_> = header
         .iter()
@@ -118,7 +118,7 @@ fn stacked(indent: &str, header: &[&str], row: &[Phrase]) -> String {
     out
 }
 
-/// One line of a diff. What does not fit goes on after a `>`, and `^` points at changed words where colour cannot.
+/// One line of a diff. What does not fit continues after a `>`, and `^` points at changed words where colour cannot.
 pub fn diff_line(indent: &str, line: &Line) -> String {
     let style = match line.kind {
         LineKind::Position => DIM,
@@ -145,15 +145,15 @@ pub fn diff_line(indent: &str, line: &Line) -> String {
     out
 }
 
-/// The line's characters, each with its mark, in rows of at most `room` columns.
-fn rows(line: &Line, room: usize) -> Vec<Vec<(bool, char)>> {
+/// The line's characters, each with its mark, in rows of at most `max_width` columns.
+fn rows(line: &Line, max_width: usize) -> Vec<Vec<(bool, char)>> {
     let mut rows = Vec::new();
     let mut row = Vec::new();
     let mut used = 0;
     for (marked, piece) in &line.pieces {
         for c in visible(piece).chars() {
             let width = display_width(c.encode_utf8(&mut [0; 4]));
-            if used + width > room {
+            if used + width > max_width {
                 rows.push(std::mem::take(&mut row));
                 used = 0;
             }
