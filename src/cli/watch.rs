@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<Exit> {
         after_writing(artifacts::write_reports(folder, &result.diagnosis));
     }
     after_writing(output::report(&result.diagnosis, args.format));
-    match &result.sealed.path {
+    match &result.redacted.path {
         Some(path) => progress(&where_it_is(path, &args.flags)),
         None if result.is_empty => warn("nothing could be gathered, so there is no bundle"),
         None => {

@@ -129,7 +129,7 @@ impl Collected {
                 .map(|snapshot| snapshot.record.clone())
                 .collect(),
             items: items.chain(&self.installers_files).cloned().collect(),
-            ..gather::nothing()
+            ..Bundle::empty()
         }
     }
 }
@@ -160,7 +160,7 @@ mod tests {
         Bundle {
             sources: vec![record],
             items: paths.iter().map(item).collect(),
-            ..gather::nothing()
+            ..Bundle::empty()
         }
     }
 

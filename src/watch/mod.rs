@@ -40,7 +40,7 @@ pub struct Timing {
 pub struct WatchResult {
     pub end: End,
     pub diagnosis: Diagnosis,
-    pub sealed: Sealed,
+    pub redacted: Sealed,
     /// Nothing was gathered from any host or API.
     pub is_empty: bool,
     /// The last bundle that was saved, in case the final one could not be saved.
@@ -52,7 +52,7 @@ struct Watcher<'a> {
     timeout: Duration,
     ssh: Ssh,
     stop: Stop,
-    keeper: Keeper,
+    writer: Keeper,
     log: &'a ProgressLog<'a>,
     collected: Collected,
     schedule: Schedule,
@@ -66,7 +66,7 @@ pub fn watch(
 ) -> Result<WatchResult> {
     let mut watcher = Watcher::start(request, destination, timing.timeout, log)?;
     let result = watcher.run(timing.interval.unwrap_or(INTERVAL.min(timing.timeout / 20)));
-    if let (Err(_), Some(path)) = (&result, watcher.keeper.last_written()) {
+    if let (Err(_), Some(path)) = (&result, watcher.writer.last_written()) {
         log.info(&format!(
             "what was gathered so far is in {}",
             path.display()
@@ -98,7 +98,7 @@ impl<'a> Watcher<'a> {
         let expects_hosts = plan.names_hosts() || request.dir.is_some();
         let warn = |warning: &str| log.warn(warning);
         let ssh = request.login.prepare(&plan, expects_hosts, &warn)?;
-        let keeper = Keeper::reserve(destination)?;
+        let writer = Keeper::reserve(destination)?;
         // Catches SIGHUP and ignores it, so that a closed terminal does not end the watch.
         Stop::after(timeout).or_on(&[SIGHUP])?;
         Ok(Self {
@@ -106,7 +106,7 @@ impl<'a> Watcher<'a> {
             timeout,
             ssh,
             stop: Stop::after(timeout).or_on(&[SIGINT, SIGTERM])?,
-            keeper,
+            writer,
             log,
             collected: Collected::default(),
             schedule: Schedule::default(),
@@ -215,11 +215,11 @@ impl<'a> Watcher<'a> {
         let warn = |warning: &str| self.log.warn(warning);
         self.collected
             .add_installers(self.request.installers_files(&warn));
-        let sealed = self.save()?;
+        let redacted = self.save()?;
         if !collected::has_required_lists(&bundle) {
             return Ok(self.schedule.record(polled, None));
         }
-        let assessment = Assessment::of(&diagnose::diagnose(&sealed.evidence, None)?);
+        let assessment = Assessment::of(&diagnose::diagnose(&redacted.evidence, None)?);
         match &assessment {
             Assessment::Drift => self.log.info_once(
                 "bootstrap rendered a different name; waiting to see whether the cluster renders again",
@@ -235,27 +235,27 @@ impl<'a> Watcher<'a> {
     fn save(&mut self) -> Result<Sealed> {
         let clear = self.collected.bundle();
         if !self.collected.has_files() {
-            return self.keeper.seal(&clear);
+            return self.writer.seal(&clear);
         }
-        self.keeper.save(&clear, &|warning| self.log.warn(warning))
+        self.writer.save(&clear, &|warning| self.log.warn(warning))
     }
 
     fn conclude(&mut self, end: End) -> Result<WatchResult> {
-        let sealed = self.save()?;
+        let redacted = self.save()?;
         let warn = |warning: &str| self.log.warn(warning);
-        let sealed = self
-            .keeper
-            .improve(&self.collected.bundle(), sealed, &self.stop, &warn)?;
-        let mut diagnosis = diagnose::diagnose(&sealed.evidence, None)?;
+        let redacted =
+            self.writer
+                .improve(&self.collected.bundle(), redacted, &self.stop, &warn)?;
+        let mut diagnosis = diagnose::diagnose(&redacted.evidence, None)?;
         if end == End::Stopped && diagnosis.verdict == Verdict::Drift {
             diagnosis = unconfirmed(diagnosis);
         }
         Ok(WatchResult {
             end,
             diagnosis,
-            sealed,
+            redacted,
             is_empty: !self.collected.has_files(),
-            earlier: self.keeper.last_written().map(Path::to_owned),
+            earlier: self.writer.last_written().map(Path::to_owned),
         })
     }
 }

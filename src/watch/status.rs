@@ -9,7 +9,7 @@ use common::json::list_items;
 use common::words::count;
 use gather::bundle::Bundle;
 use gather::{CLUSTER, Objects};
-use mco::api::{Annotation, Pool, Resource};
+use mco::api::{Annotation, Node, Pool, Resource};
 use mco::kind::Kind;
 use mco::placement::{Placement, place};
 
@@ -76,7 +76,7 @@ impl InstallStatus {
         let master = pools.iter().copied().find(|pool| pool.name() == "master");
         let is_control_plane = |node: &&Value| match master {
             Some(_) => matches!(place(node, &pools), Placement::Pool("master" | "arbiter")),
-            None => gather::is_control_plane(node),
+            None => Node(node).is_control_plane(),
         };
         let daemon_state = |node: &Value| {
             let keys = [

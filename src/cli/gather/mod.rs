@@ -45,9 +45,9 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Success);
     }
     let (request, destination) = (flags.request()?, flags.destination()?);
-    let sealed = live::gather(&request, destination, seconds(args.timeout), &warn)?;
-    let reported = report_on(&sealed, flags);
-    let Some(path) = &sealed.path else {
+    let redacted = live::gather(&request, destination, seconds(args.timeout), &warn)?;
+    let reported = report_on(&redacted, flags);
+    let Some(path) = &redacted.path else {
         after_writing(reported);
         bail!("nothing could be gathered");
     };
@@ -57,13 +57,13 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn report_on(sealed: &Sealed, flags: &Flags) -> Result<()> {
-    let diagnosis = diagnose::diagnose(&sealed.evidence, None)?;
+fn report_on(redacted: &Sealed, flags: &Flags) -> Result<()> {
+    let diagnosis = diagnose::diagnose(&redacted.evidence, None)?;
     if let Some(folder) = &flags.artifacts {
         after_writing(artifacts::write_reports(folder, &diagnosis));
     }
-    let mut text = report::receipt(&sealed.bundle);
-    let Some(path) = &sealed.path else {
+    let mut text = report::receipt(&redacted.bundle);
+    let Some(path) = &redacted.path else {
         return output::print(&text);
     };
     let written = where_it_is(path, flags);

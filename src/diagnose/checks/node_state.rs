@@ -153,7 +153,7 @@ fn missing_arguments(disk: &Disk, config: &Config) -> Option<String> {
         let mut words = cmdline.split_whitespace();
         words.any(|word| word == argument || masks::may_be_equal(word, argument, true))
     };
-    let arguments = config.spec().list("kernelArguments").iter();
+    let arguments = ConfigSpec(config.spec()).kernel_arguments().iter();
     let absent: Vec<_> = arguments
         .flat_map(|argument| argument.text("").split_whitespace())
         .filter(|argument| !is_present(&argument.replace('"', "")))

@@ -90,7 +90,7 @@ impl<'a> PoolFacts<'a> {
     }
 
     fn degraded_count(&self) -> Option<u64> {
-        self.object?.value["status"]["degradedMachineCount"].as_u64()
+        self.view()?.degraded_machine_count()
     }
 
     /// Whether the pool or a Node says that a node is degraded.

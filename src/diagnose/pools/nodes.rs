@@ -126,7 +126,7 @@ fn disks_by_name(evidence: &Evidence) -> BTreeMap<&str, Vec<&Disk>> {
 /// The names that a copy of this Node's disk may have.
 fn names_of(node: &Object) -> impl Iterator<Item = &str> {
     let short = node.name().split('.').next().unwrap_or_default();
-    let addresses = node.value.list("status.addresses").iter();
+    let addresses = Node(&node.value).addresses().iter();
     [node.name(), short]
         .into_iter()
         .chain(addresses.map(|address| address.text("address")))

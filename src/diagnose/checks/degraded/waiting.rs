@@ -7,9 +7,8 @@ use crate::diagnose::verdict::Rollout;
 use crate::diagnosis::{Finding, Severity, Verdict};
 use crate::evidence::{Evidence, Object, Provenance, Side};
 use crate::messages::Fault;
-use common::json::Json;
 use common::words::some_of;
-use mco::api::{Annotation, Pool, Resource};
+use mco::api::{Annotation, Node, Pool, Resource};
 use mco::kind::Kind;
 
 /// Nodes that have waited for a config longer than in a healthy install, when the verdict is inconclusive.
@@ -69,11 +68,8 @@ pub fn for_an_update(pool: &PoolFacts) -> Option<Finding> {
 /// Nodes that are cordoned and not ready, as after an update from which they did not come back.
 pub fn for_nodes(evidence: &Evidence) -> Option<Finding> {
     let is_down = |node: &&Object| {
-        let is_cordoned = node.value.at("spec.unschedulable") == true;
-        is_cordoned
-            && node
-                .condition("Ready")
-                .is_some_and(|ready| !ready.is_true())
+        let ready = node.condition("Ready");
+        Node(&node.value).is_cordoned() && ready.is_some_and(|ready| !ready.is_true())
     };
     let nodes = evidence.all(Side::Cluster, Kind::NODE);
     let down: Vec<&str> = nodes.filter(is_down).map(Object::name).collect();
