@@ -1,4 +1,4 @@
-//! The search for lost configs as a user meets it: within a time limit, and with a progress bar on a terminal.
+//! Runs the search for lost configs with a time limit, and with a progress bar on a terminal.
 
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -13,13 +13,13 @@ use common::limits::{SEARCH_SECONDS, SEARCH_SECONDS_VARIABLE};
 /// A search that ends sooner shows no bar.
 const QUIET: Duration = Duration::from_millis(300);
 
-/// Adds the lost configs that can be found, and an account of each search.
+/// Adds the lost configs that can be found, and a description of each search.
 pub fn for_lost_configs(
     evidence: &mut Evidence,
     is_stopped: &(dyn Fn() -> bool + Sync),
 ) -> Result<()> {
     let (limit, started) = (time_limit()?, Instant::now());
-    // On a worker this is one of many searches, as in `triage`, which has a bar of its own.
+    // On a worker thread this is one of many searches, as in `triage`, which has a bar of its own.
     let is_alone = rayon::current_thread_index().is_none();
     let bar = OnceLock::new();
     diagnose::recover(evidence, &|tried| {

@@ -5,7 +5,6 @@ use serde::{Serialize, Serializer};
 
 use crate::diagnosis::{Change, State};
 use crate::evidence::{Config, Evidence, Origin, Side};
-use common::json::Json;
 use mco::api::Resource;
 use mco::kind::Kind;
 
@@ -24,7 +23,7 @@ pub fn in_time<S: Serializer>(changes: &[Change], serializer: S) -> Result<S::Ok
     written.serialize(serializer)
 }
 
-/// The cluster's pools: those whose objects are at hand, or else those that have a rendered config.
+/// The pools in the input. If their list is incomplete, also every pool that has a rendered config.
 pub fn pool_names(evidence: &Evidence) -> Vec<String> {
     let objects = evidence.all(Side::Cluster, Kind::POOL);
     let mut names: Vec<&str> = objects.map(|pool| pool.name()).collect();
@@ -48,10 +47,7 @@ pub fn rendered<'a>(evidence: &'a Evidence, pool: &str) -> Vec<&'a Config> {
         .collect();
     configs.sort_by_key(|config| (&config.name, config.rank()));
     configs.dedup_by_key(|config| &config.name);
-    // Times are in whole seconds.
-    configs.sort_by_key(|config| {
-        let version = config.object.text("metadata.resourceVersion");
-        (config.created(), version.parse::<u64>().ok())
-    });
+    // Times have no fractions of a second.
+    configs.sort_by_key(|config| (config.created(), config.object.revision()));
     configs
 }

@@ -1,9 +1,8 @@
 //! One pool's part of the diagnosis: the verdict, and for a drifted pool the changes and their causes.
 
 use super::pools::{NodeFacts, PoolFacts};
-use super::summary;
-use crate::diagnosis::{Checksum, Mode, Node, Origin, Pool, Rendered, Verdict};
-use crate::diff::Trust;
+use super::{cause, repair, summary};
+use crate::diagnosis::{Mode, Node, Origin, Pool, Rendered, Verdict};
 use crate::evidence::{Config, Disk, Evidence};
 use common::words::count;
 use mco::api::Annotation;
@@ -15,10 +14,10 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
     let bootstrap = bootstrap_config(evidence, facts);
     let (cluster_name, choice) = match verdict {
         Verdict::Drift => first_render(evidence, facts, bootstrap),
-        _ => (present_render(facts), String::new()),
+        _ => (current_render(facts), String::new()),
     };
-    let mut at_hand = facts.rendered.iter().copied();
-    let cluster = at_hand.find(|config| Some(config.name.as_str()) == cluster_name);
+    let mut in_cluster = facts.rendered.iter().copied();
+    let cluster = in_cluster.find(|config| Some(config.name.as_str()) == cluster_name);
     let others = facts
         .exists
         .iter()
@@ -28,8 +27,8 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
         verdict,
         decisive: facts.is_decisive(),
         summary: summary::of(facts) + &choice,
-        bootstrap: bootstrap.map_or_else(|| Rendered::absent(facts.bootstrap), rendered),
-        cluster: cluster.map_or_else(|| Rendered::absent(cluster_name), rendered),
+        bootstrap: bootstrap.map_or_else(|| Rendered::absent(facts.bootstrap), cause::rendered),
+        cluster: cluster.map_or_else(|| Rendered::absent(cluster_name), cause::rendered),
         other_configs: others.map(|name| name.to_string()).collect(),
         search: searches
             .rfind(|search| Some(search.name.as_str()) == facts.bootstrap)
@@ -37,8 +36,8 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
         nodes: facts.nodes.iter().map(node).collect(),
         ..Pool::new(&facts.name, Mode::Install)
     };
-    let way_back = super::cause::explain_install(evidence, &mut pool, bootstrap, cluster);
-    super::repair::advise(evidence, facts, &mut pool, bootstrap, way_back);
+    let plan = cause::explain_install(evidence, &mut pool, bootstrap, cluster);
+    repair::advise(evidence, facts, &mut pool, bootstrap, plan);
     pool
 }
 
@@ -47,7 +46,7 @@ fn bootstrap_config<'a>(evidence: &'a Evidence, facts: &PoolFacts) -> Option<&'a
     let name = facts.bootstrap?;
     let copies = evidence.configs.iter().filter(|config| config.name == name);
     copies.min_by_key(|config| {
-        // Stand-ins compare only with those of their own bundle.
+        // Redaction markers can only be compared within one bundle.
         let mut others = facts.rendered.iter();
         let comparable = others.any(|other| other.redacted == config.redacted);
         let (doubt, ..) = config.rank();
@@ -56,7 +55,7 @@ fn bootstrap_config<'a>(evidence: &'a Evidence, facts: &PoolFacts) -> Option<&'a
     })
 }
 
-/// The render that holds the cause of drift, and a sentence on how it was chosen if there was a choice.
+/// The cluster's config to compare with, and a sentence on how it was chosen if there are several.
 fn first_render<'a>(
     evidence: &'a Evidence,
     facts: &PoolFacts<'a>,
@@ -68,16 +67,13 @@ fn first_render<'a>(
     if facts.exists.len() < 2 {
         return (facts.exists.first().copied(), String::new());
     }
-    if facts
-        .rendered
-        .iter()
-        .any(|config| config.created().is_empty())
-        && let Some(bootstrap) = bootstrap
-    {
+    let is_undated = facts.rendered.iter().any(|it| it.created().is_empty());
+    if let Some(bootstrap) = bootstrap.filter(|_| is_undated) {
         let entries = Entries::of(bootstrap.spec());
         let distance = |config: &&&Config| entries.differing(&Entries::of(config.spec())).len();
         let closest = facts.rendered.iter().min_by_key(distance);
-        let choice = format!(" Its {all} have no creation times, so the closest is compared.");
+        let choice =
+            format!(" Its {all} have no creation times, so the most similar one is compared.");
         return (closest.map(name_of), choice);
     }
     let rows = evidence.listings.iter().flat_map(|table| &table.configs);
@@ -87,18 +83,18 @@ fn first_render<'a>(
     let dated = oldest.filter(|config| !config.created().is_empty());
     match dated.map(name_of).or(in_table.map(|row| row.name.as_str())) {
         Some(name) => {
-            let choice = format!(" The cause is sought in the oldest of its {all}.");
+            let choice = format!(" The oldest of its {all} is compared.");
             (Some(name), choice)
         }
         None => {
-            let choice = format!(" Nothing shows which of its {all} came first.");
-            (oldest.map(name_of).or(present_render(facts)), choice)
+            let choice = format!(" The input does not show which of its {all} came first.");
+            (oldest.map(name_of).or(current_render(facts)), choice)
         }
     }
 }
 
 /// Bootstrap's name if the cluster has it, or else the newest that is known.
-fn present_render<'a>(facts: &PoolFacts<'a>) -> Option<&'a str> {
+fn current_render<'a>(facts: &PoolFacts<'a>) -> Option<&'a str> {
     let newest = facts.rendered.last().map(|config| config.name.as_str());
     facts
         .bootstrap
@@ -107,24 +103,6 @@ fn present_render<'a>(facts: &PoolFacts<'a>) -> Option<&'a str> {
         .or(facts.completed())
         .or(newest)
         .or(facts.exists.first().copied())
-}
-
-pub fn rendered(config: &Config) -> Rendered {
-    let file = (config.origin != Origin::Recovered).then(|| config.file.clone());
-    Rendered {
-        name: Some(config.name.clone()),
-        origin: config.origin,
-        checksum: config.checksum,
-        file,
-    }
-}
-
-pub fn trust(config: &Config) -> Trust {
-    match config.checksum {
-        Checksum::Ok => Trust::Verified,
-        Checksum::Unknown => Trust::Unverified,
-        Checksum::Mismatch => Trust::Altered,
-    }
 }
 
 pub fn node(facts: &NodeFacts) -> Node {

@@ -1,8 +1,8 @@
-//! HyperShift: for each NodePool, the config that its nodes run against the target.
+//! HyperShift: compares the config that each NodePool's nodes run with its target config.
 
 use regex::regex;
-use serde_json::Value;
 
+use super::cluster::control_plane_namespace;
 use super::pools::{NODE_POOL_LABEL, NodeFacts};
 use crate::diagnosis::{Checksum, Missing, Mode, Node, Origin, Pool, Rendered, Verdict};
 use crate::evidence::{Evidence, Object, Side, Token};
@@ -13,16 +13,8 @@ use mco::api::Resource;
 use mco::kind::Kind;
 
 const CURRENT_VERSION: &str = "hypershift.openshift.io/nodePoolCurrentConfigVersion";
-/// A version is so many hex digits.
+/// The number of hex digits in a config version.
 const VERSION_LENGTH: usize = 8;
-
-/// The namespace of the control plane of a NodePool's or HostedCluster's cluster.
-pub fn control_plane_namespace(object: &Object) -> String {
-    let cluster = object.value["spec"]["clusterName"]
-        .as_str()
-        .unwrap_or(object.name());
-    mco::control_plane_namespace(object.namespace(), cluster)
-}
 
 pub fn judge(evidence: &Evidence, missing: &mut Vec<Missing>) -> Vec<Pool> {
     evidence
@@ -37,10 +29,10 @@ fn judge_one(evidence: &Evidence, node_pool: &NodePool, missing: &mut Vec<Missin
     let nodes: Vec<Node> = evidence
         .all(Side::Cluster, Kind::NODE)
         .filter(|node| node.labels()[NODE_POOL_LABEL] == name)
-        .map(|node| row(node, target))
+        .map(|node| node_row(node, target))
         .collect();
     let running = node_pool.running(&nodes);
-    let (verdict, state) = node_pool.rule(&nodes);
+    let (verdict, state) = node_pool.verdict(&nodes);
     let mut pool = Pool {
         verdict,
         summary: format!("NodePool {name} {state}"),
@@ -62,7 +54,7 @@ fn judge_one(evidence: &Evidence, node_pool: &NodePool, missing: &mut Vec<Missin
     Pool { nodes, ..pool }
 }
 
-/// A NodePool, with the versions of its config that are at hand.
+/// A NodePool, with the versions of its config that the input includes.
 struct NodePool<'a> {
     object: &'a Object,
     tokens: Vec<&'a Token>,
@@ -82,30 +74,20 @@ impl<'a> NodePool<'a> {
         tokens.find(|token| Some(token.version.as_str()) == version)
     }
 
-    fn condition(&self, kind: &str) -> Option<&'a Value> {
-        let mut conditions = self.object.value.list("status.conditions").iter();
-        conditions.find(|condition| condition["type"] == kind)
-    }
-
-    fn has(&self, kind: &str, status: &str) -> bool {
-        self.condition(kind)
-            .is_some_and(|condition| condition["status"] == status)
-    }
-
     fn has_failed(&self) -> bool {
         failed_rollout(&self.object.value).is_some()
     }
 
     /// Whether a rollout has begun and not completed.
     fn is_between_versions(&self) -> bool {
-        self.has("UpdatingConfig", "True")
-            || self.has("UpdatingVersion", "True")
+        self.object.has_condition("UpdatingConfig")
+            || self.object.has_condition("UpdatingVersion")
             || self.has_failed()
     }
 
     /// The version whose rollout last completed.
     fn current(&self) -> Option<&'a str> {
-        let version = self.object.value["metadata"]["annotations"][CURRENT_VERSION].as_str();
+        let version = self.object.annotations()[CURRENT_VERSION].as_str();
         version.filter(|version| !version.is_empty())
     }
 
@@ -116,29 +98,24 @@ impl<'a> NodePool<'a> {
         let stated = self.stated_target();
         let is_new =
             |token: &&Token| Some(token.version.as_str()) != self.current() && !token.expiring;
-        let newest = self
-            .tokens
-            .iter()
-            .copied()
-            .filter(is_new)
-            .max_by_key(|token| &token.created);
+        let new = self.tokens.iter().copied().filter(is_new);
+        let newest = new.max_by_key(|token| &token.created);
         match self.token(stated).or(newest) {
             Some(token) => Some(&token.version),
             None => stated,
         }
     }
 
-    /// The hash in the condition is of the config without its release, and so not always a Secret's suffix.
+    /// The hash in the condition covers the config without its release, so it is not always a Secret's suffix.
     fn stated_target(&self) -> Option<&'a str> {
-        // After a failure the message is a node's reason, with whatever digests that quotes.
-        let condition = self
-            .condition("UpdatingConfig")
-            .filter(|_| !self.has_failed())?;
-        let hash = regex!(r"(?-u)\b[0-9a-f]{8}\b").find(condition.text("message"))?;
+        // After a failure the message is a node's reason, which may quote other digests.
+        let condition = self.object.condition("UpdatingConfig");
+        let message = condition.filter(|_| !self.has_failed())?.message();
+        let hash = regex!(r"(?-u)\b[0-9a-f]{8}\b").find(message)?;
         Some(hash.as_str())
     }
 
-    /// The version that its nodes run, or the one that some of them are left on.
+    /// The version that its nodes run, or the one that some of them still run.
     fn running<'n>(&self, nodes: &'n [Node]) -> Option<&'n str>
     where
         'a: 'n,
@@ -153,12 +130,10 @@ impl<'a> NodePool<'a> {
     }
 
     /// The verdict, and the rest of a sentence that starts with the pool's name.
-    fn rule(&self, nodes: &[Node]) -> (Verdict, String) {
+    fn verdict(&self, nodes: &[Node]) -> (Verdict, String) {
         if self.has_failed() {
-            return (
-                Verdict::Drift,
-                "has not reached its target config: its rollout in place failed.".into(),
-            );
+            let state = "has not reached its target config: its in-place rollout failed.";
+            return (Verdict::Drift, state.into());
         }
         let behind = nodes.iter().filter(|node| node.stuck).count();
         if behind > 0 {
@@ -169,19 +144,17 @@ impl<'a> NodePool<'a> {
             return (Verdict::Drift, "has not reached its target config.".into());
         }
         for kind in ["ValidMachineConfig", "ValidGeneratedPayload"] {
-            if let Some(condition) = self.condition(kind).filter(|it| it["status"] == "False") {
-                let state = format!("reports {kind}=False: {}", condition.text("message"));
+            if let Some(condition) = self.object.condition(kind).filter(|it| it.is_false()) {
+                let state = format!("reports {kind}=False: {}", condition.message());
                 return (Verdict::Inconclusive, state);
             }
         }
-        let is_confirmed = self.condition("UpdatingConfig").is_some() || !nodes.is_empty();
+        let is_confirmed = self.object.condition("UpdatingConfig").is_some() || !nodes.is_empty();
         if self.current().is_some() && is_confirmed {
             return (Verdict::Clean, "runs its target config.".into());
         }
-        (
-            Verdict::Inconclusive,
-            "does not say yet which config its nodes run.".into(),
-        )
+        let state = "does not report yet which config its nodes run.";
+        (Verdict::Inconclusive, state.into())
     }
 
     fn rendered(&self, version: Option<&str>) -> Rendered {
@@ -197,17 +170,15 @@ impl<'a> NodePool<'a> {
     }
 }
 
-fn row(object: &Object, target: Option<&str>) -> Node {
+fn node_row(object: &Object, target: Option<&str>) -> Node {
     let node = super::drift::node(&NodeFacts {
         name: object.name(),
         object: Some(object),
         ..NodeFacts::default()
     });
-    // A node that is replaced rather than updated keeps the rendered name that it was born with, not a version.
-    let version = node
-        .current
-        .as_deref()
-        .filter(|version| version.len() == VERSION_LENGTH);
+    // A node that is replaced rather than updated has the name of its first rendered config, and not a version.
+    let current = node.current.as_deref();
+    let version = current.filter(|version| version.len() == VERSION_LENGTH);
     Node {
         stuck: version.is_some() && version != target,
         ..node
@@ -215,15 +186,9 @@ fn row(object: &Object, target: Option<&str>) -> Node {
 }
 
 fn gather_advice(node_pool: &Object) -> String {
-    let cluster = format!(
-        "{}/{}",
-        node_pool.namespace(),
-        node_pool.value.text("spec.clusterName")
-    );
-    format!(
-        "Run `bootdrift gather --hosted-cluster {}`.",
-        shell_word(&cluster)
-    )
+    let name = node_pool.value.text("spec.clusterName");
+    let cluster = shell_word(&format!("{}/{name}", node_pool.namespace()));
+    format!("Run `bootdrift gather --hosted-cluster {cluster}`.")
 }
 
 fn missing_tokens(node_pool: &Object) -> Missing {
@@ -241,7 +206,7 @@ fn missing_nodes(node_pool: &Object) -> Missing {
     Missing {
         what: format!("the guest cluster's Nodes of NodePool {}", node_pool.name()),
         how: format!(
-            "{} The guest's API has to be reachable.",
+            "{} The guest cluster's API must be reachable.",
             gather_advice(node_pool)
         ),
     }

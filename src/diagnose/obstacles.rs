@@ -1,13 +1,14 @@
-//! What in the evidence would make a repair hang, or take more than one master out at a time.
+//! What would make a repair hang, or take down more than one master at a time.
 
 use std::fmt;
 
 use super::checks;
-use super::pools::{self, NodeFacts, PoolFacts};
+use super::pools::{self, PoolFacts};
 use crate::diagnosis::Effect;
-use crate::evidence::{Evidence, Side};
+use crate::evidence::{Evidence, Object, Side};
 use common::json::Json;
 use common::words::some_of;
+use mco::api::{Pool, Resource};
 use mco::document;
 use mco::kind::Kind;
 
@@ -20,7 +21,7 @@ pub struct ControlPlane {
 }
 
 impl ControlPlane {
-    /// From the install-config, else from the topology. Where nothing says, it is the installer's default.
+    /// From the install-config, or else from the topology, or else the installer's default.
     pub fn planned(evidence: &Evidence) -> Self {
         let install_config = [Side::Cluster, Side::Bootstrap]
             .into_iter()
@@ -33,12 +34,7 @@ impl ControlPlane {
             Some("HighlyAvailableArbiter") => (2, 1),
             _ => (3, 0),
         };
-        let stated = |path| {
-            install_config
-                .at(path)
-                .as_u64()
-                .filter(|count| *count < 100)
-        };
+        let stated = |path| install_config.at(path).as_u64().filter(|n| *n < 100);
         let masters = stated("controlPlane.replicas").unwrap_or(masters);
         Self {
             masters,
@@ -59,7 +55,7 @@ pub enum Obstacle {
     ManyAtOnce(u64),
 }
 
-/// As in a drifted agent or assisted install, where the bootstrap host becomes the last master.
+/// This happens in a drifted agent or assisted install, where the bootstrap host becomes the last master.
 #[derive(Debug, PartialEq)]
 pub struct MastersMissing {
     pub joined: u64,
@@ -71,29 +67,31 @@ pub fn is_disruptive(effect: Effect) -> bool {
     matches!(effect, Effect::Drain | Effect::Reboot | Effect::Unknown)
 }
 
-/// What keeps the pool from completing, even once its nodes find their config.
+/// What stops the pool from finishing its update, even after its nodes find their config.
 pub(super) fn to_completing(evidence: &Evidence, pool: &PoolFacts) -> Vec<Obstacle> {
-    let nodes = |is_meant: fn(&NodeFacts) -> bool| {
-        let meant = pool.nodes.iter().filter(|node| is_meant(node));
-        meant.map(|node| node.name.to_owned()).collect::<Vec<_>>()
+    let nodes = |test: fn(&Object) -> bool| {
+        let matching = pool.nodes.iter().filter(|it| it.object.is_some_and(test));
+        matching.map(|node| node.name.to_owned()).collect()
     };
     let unless_empty = |nodes: Vec<String>| (!nodes.is_empty()).then_some(nodes);
-    [
+    let obstacles = [
         unless_empty(nodes(is_not_ready)).map(Obstacle::NotReady),
         unless_empty(nodes(is_cordoned)).map(Obstacle::Cordoned),
         unless_empty(checks::nodes_with_wrong_disks(evidence, pool)).map(Obstacle::WrongDisk),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    ];
+    obstacles.into_iter().flatten().collect()
 }
 
-/// What stands against an update with this effect, begun as soon as the nodes have their config.
-pub(super) fn to_updating(evidence: &Evidence, pool: &PoolFacts, effect: Effect) -> Vec<Obstacle> {
-    let is_paused = pool
-        .object
-        .is_some_and(|object| object.value["spec"]["paused"] == true);
-    let mut obstacles = Vec::from_iter(is_paused.then_some(Obstacle::Paused));
+/// The obstacles to creating a pool's missing config. Its nodes then update at once, with this effect.
+pub(super) fn to_creating_config(
+    evidence: &Evidence,
+    pool: &PoolFacts,
+    effect: Effect,
+) -> Vec<Obstacle> {
+    let mut obstacles = to_completing(evidence, pool);
+    if pool.object.is_some_and(|it| Pool(&it.value).is_paused()) {
+        obstacles.push(Obstacle::Paused);
+    }
     if is_disruptive(effect) {
         obstacles.extend(masters_missing(evidence, pool).map(Obstacle::MastersMissing));
         obstacles.extend(many_at_once(evidence, pool));
@@ -101,21 +99,14 @@ pub(super) fn to_updating(evidence: &Evidence, pool: &PoolFacts, effect: Effect)
     obstacles
 }
 
-/// What stands against creating a pool's missing config, after which its nodes update with this effect.
+/// The same as `to_creating_config`, for a pool that is given by name.
 pub fn to_restoring(evidence: &Evidence, pool: &str, effect: Effect) -> Vec<Obstacle> {
-    let all = pools::all(evidence);
-    let Some(pool) = all.iter().find(|facts| facts.name == pool) else {
-        return Vec::new();
-    };
-    let mut obstacles = to_completing(evidence, pool);
-    obstacles.extend(to_updating(evidence, pool, effect));
-    obstacles
+    let facts = pools::all(evidence).into_iter().find(|it| it.name == pool);
+    facts.map_or(Vec::new(), |it| to_creating_config(evidence, &it, effect))
 }
 
 pub(super) fn masters_missing(evidence: &Evidence, pool: &PoolFacts) -> Option<MastersMissing> {
-    let counted = pool
-        .object
-        .and_then(|object| object.value["status"]["machineCount"].as_u64());
+    let counted = pool.object.and_then(|it| Pool(&it.value).machine_count());
     let listed = evidence.is_whole(Side::Cluster, Kind::NODE).then(|| {
         let nodes = pool.nodes.iter().filter(|node| node.object.is_some());
         nodes.count() as u64
@@ -135,20 +126,15 @@ pub(super) fn many_at_once(evidence: &Evidence, pool: &PoolFacts) -> Option<Obst
     (pool.name == "master" && most > 1).then_some(Obstacle::ManyAtOnce(most))
 }
 
-fn is_not_ready(node: &NodeFacts) -> bool {
-    let mut conditions = node
-        .object
-        .into_iter()
-        .flat_map(|object| object.value.list("status.conditions"));
-    conditions.any(|condition| condition["type"] == "Ready" && condition["status"] != "True")
+fn is_not_ready(node: &Object) -> bool {
+    node.condition("Ready").is_some_and(|it| !it.is_true())
 }
 
-fn is_cordoned(node: &NodeFacts) -> bool {
-    node.object
-        .is_some_and(|object| object.value["spec"]["unschedulable"] == true)
+fn is_cordoned(node: &Object) -> bool {
+    node.value["spec"]["unschedulable"] == true
 }
 
-/// What it is and what to do about it, in whole sentences.
+/// The problem, and what to do about it.
 impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -158,22 +144,22 @@ impl fmt::Display for Obstacle {
             ),
             Self::NotReady(nodes) => write!(
                 f,
-                "The pool cannot complete while a node is not ready: {}. Fix that first.",
+                "The pool cannot finish its update while a node is not ready: {}. Fix that first.",
                 some_of(nodes, 5)
             ),
             Self::Cordoned(nodes) => write!(
                 f,
-                "The pool cannot complete while a node is cordoned: {}. Find out why, and uncordon it first.",
+                "The pool cannot finish its update while a node is cordoned: {}. Find out why, and uncordon it first.",
                 some_of(nodes, 5)
             ),
             Self::WrongDisk(nodes) => write!(
                 f,
-                "A node whose disk does not match its config would stay degraded: {}. `bootdrift diff` shows the errors; fix those first.",
+                "A node whose disk does not match its config would stay degraded: {}. `bootdrift diff` shows the errors. Fix them first.",
                 some_of(nodes, 5)
             ),
             Self::MastersMissing(MastersMissing { joined, planned }) => write!(
                 f,
-                "Only {joined} of {planned} masters have joined, and the update takes one of them out. \
+                "Only {joined} of {planned} masters have joined, and the update takes one of them down. \
                  etcd can lose quorum, and the API is then down until that master is back. If it does not come back, the cluster is lost."
             ),
             Self::ManyAtOnce(most) => write!(

@@ -1,6 +1,6 @@
-//! Each pool's rendered configs in time: what changed, which object did it, and what it cost the nodes.
+//! Each pool's rendered configs over time: what changed, which object caused it, and the effect on the nodes.
 
-mod holes;
+mod pruning;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -16,14 +16,13 @@ use crate::redact::Redacted;
 use crate::rollout;
 use common::json::{Json, is_blank};
 use common::words::{count, some_of};
-use mco::PREFIX;
-use mco::api::{Annotation, Resource};
+use mco::api::{Annotation, Node, Pool, Resource};
 use mco::effect::{Daemon, Effect, Impact};
 use mco::entries::Entries;
 use mco::kind::{Kind, ObjectRef};
 use mco::release::Release;
 
-/// How many configs back to look for one that a step started from again.
+/// How many earlier configs are searched for one that the pool went back to before a step.
 const RETURN_DISTANCE: usize = 5;
 
 #[derive(Serialize)]
@@ -45,7 +44,7 @@ pub struct PoolHistory {
 
 #[derive(Serialize)]
 pub struct Step {
-    /// Null for the oldest config at hand.
+    /// Null for the oldest config in the input.
     pub from: Option<String>,
     pub to: String,
     /// When the config was rendered. For a return, when the pool last began or ended an update.
@@ -57,7 +56,7 @@ pub struct Step {
     pub returned: bool,
     /// An earlier config that this one builds on. The pool may have gone back to it first, which leaves no trace.
     pub builds_on: Option<String>,
-    /// Why configs seem to have been pruned before `to`. The step then stands for several.
+    /// Why configs seem to have been pruned before `to`. The step then covers several changes.
     pub holes: Vec<String>,
     /// How many nodes run `to` now.
     pub nodes_now: usize,
@@ -80,7 +79,7 @@ pub fn history(evidence: &Redacted, only_pool: Option<&str>) -> Result<History> 
     names.retain(|pool| !rollout::rendered(evidence, pool).is_empty());
     ensure!(
         !names.is_empty(),
-        "the inputs hold no rendered config of a cluster; give `--kubeconfig`, a must-gather or a bundle"
+        "the input does not include a rendered config from a cluster; give `--kubeconfig`, a must-gather or a bundle"
     );
     if let Some(only) = only_pool {
         ensure!(
@@ -93,7 +92,7 @@ pub fn history(evidence: &Redacted, only_pool: Option<&str>) -> Result<History> 
     let pools: Vec<_> = names.into_iter().map(|it| of_pool(evidence, it)).collect();
     let mut findings: Vec<_> = pools
         .iter()
-        .flat_map(|pool| holes::named_but_gone(evidence, &pool.name))
+        .flat_map(|pool| pruning::missing_configs(evidence, &pool.name))
         .collect();
     findings.extend(todays_policies(evidence));
     Ok(History {
@@ -109,9 +108,9 @@ pub fn history(evidence: &Redacted, only_pool: Option<&str>) -> Result<History> 
 fn of_pool(evidence: &Redacted, name: String) -> PoolHistory {
     let configs = rollout::rendered(evidence, &name);
     let pool = evidence.named(Side::Cluster, Kind::POOL, &name);
-    let pool = pool.map_or(&Value::Null, |it| &it.value);
+    let pool = Pool(pool.map_or(&Value::Null, |it| &it.value));
     let mut steps = vec![Step {
-        holes: holes::before_first(evidence, pool, configs[0]),
+        holes: pruning::before_first(evidence, pool, configs[0]),
         ..first_step(evidence, configs[0])
     }];
     steps.par_extend((1..configs.len()).into_par_iter().map(|at| {
@@ -119,13 +118,13 @@ fn of_pool(evidence: &Redacted, name: String) -> PoolHistory {
         let step = between(evidence, before, after);
         Step {
             builds_on: builds_on(&configs[..at], after),
-            holes: holes::between(evidence, before, after, &step),
+            holes: pruning::between(evidence, before, after, &step),
             ..step
         }
     }));
 
     // A name is a checksum, so undoing a change makes no new config.
-    let target = pool.text("spec.configuration.name");
+    let target = pool.target_config();
     if let [earlier @ .., newest] = configs.as_slice()
         && let Some(returned_to) = earlier.iter().find(|config| config.name == target)
     {
@@ -149,13 +148,13 @@ fn first_step(evidence: &Evidence, config: &Config) -> Step {
         from: None,
         to: config.name.clone(),
         time: Some(config.created().to_owned()).filter(|time| !time.is_empty()),
-        impact: Impact::of_whole(Effect::None, "this is the oldest config at hand"),
+        impact: Impact::of_whole(Effect::None, "this is the oldest config in the input"),
         upgrade: None,
         returned: false,
         builds_on: None,
         holes: Vec::new(),
         nodes_now: nodes
-            .filter(|node| node.annotation(Annotation::CurrentConfig) == config.name)
+            .filter(|node| Node(&node.value).current_config() == config.name)
             .count(),
         changes: Vec::new(),
         uncompared: Vec::new(),
@@ -168,7 +167,7 @@ fn between(evidence: &Redacted, before: &Config, after: &Config) -> Step {
     let explained = diagnose::step(evidence, before, after);
     let today = daemon_of(evidence);
     let release = version_of(evidence, after).and_then(Release::parse);
-    // Policies do not reach back to before the object that holds them.
+    // Policies do not apply to steps from before their object was created.
     let existed = |it: &&Value| it.created() <= after.created();
     let daemon = Daemon {
         release: release.or(today.release),
@@ -190,13 +189,9 @@ fn between(evidence: &Redacted, before: &Config, after: &Config) -> Step {
     }
 }
 
-fn annotation<'a>(config: &'a Config, key: &str) -> &'a str {
-    config.object["metadata"]["annotations"][format!("{PREFIX}{key}")].text("")
-}
-
-/// The release that rendered a config: as it says itself, or the last that the cluster had begun to install by then.
+/// The release that rendered a config: from its annotation, or else the last release that the cluster had started to install.
 fn version_of<'a>(evidence: &'a Evidence, config: &'a Config) -> Option<&'a str> {
-    let stated = annotation(config, "release-image-version");
+    let stated = config.object.annotation(Annotation::ReleaseVersion);
     if !stated.is_empty() {
         return Some(stated);
     }
@@ -214,18 +209,17 @@ fn updates(evidence: &Evidence) -> &[Value] {
 fn upgrade(evidence: &Evidence, before: &Config, after: &Config) -> Option<Upgrade> {
     let [from, to] = [before, after].map(|it| version_of(evidence, it).map(str::to_owned));
     let differs = |key| {
-        let [old, new] = [before, after].map(|config| annotation(config, key));
+        let [old, new] = [before, after].map(|config| config.object.annotation(key));
         !old.is_empty() && !new.is_empty() && old != new
     };
-    if !differs("generated-by-controller-version") && !differs("release-image-version") {
+    if !differs(Annotation::ControllerVersion) && !differs(Annotation::ReleaseVersion) {
         return None;
     }
     let from = from.filter(|from| Some(from) != to.as_ref());
     Some(Upgrade { from, to })
 }
 
-/// The config before the last of `earlier` from which `after` differs in only some of the places in which it
-/// differs from the last.
+/// An older config that is closer to `after` than the last of `earlier` is: it has only some of the same differences.
 fn builds_on(earlier: &[&Config], after: &Config) -> Option<String> {
     let entries = Entries::of(after.spec());
     let differing = |config: &Config| Entries::of(config.spec()).differing(&entries);
@@ -242,10 +236,9 @@ fn builds_on(earlier: &[&Config], after: &Config) -> Option<String> {
     Some(closer.name.clone())
 }
 
-fn last_update(pool: &Value) -> Option<String> {
-    let mut conditions = pool.list("status.conditions").iter();
-    let updating = conditions.find(|condition| condition["type"] == "Updating")?;
-    Some(updating["lastTransitionTime"].as_str()?.to_owned())
+fn last_update(pool: Pool) -> Option<String> {
+    let time = pool.0.condition("Updating")?.since();
+    (!time.is_empty()).then(|| time.to_owned())
 }
 
 fn todays_policies(evidence: &Evidence) -> Option<Finding> {
@@ -255,39 +248,32 @@ fn todays_policies(evidence: &Evidence) -> Option<Finding> {
             Severity::Note,
             "policies",
             ObjectRef::to(Kind::MACHINE_CONFIGURATION, configuration),
-            "Effects follow today's node disruption policies. A step from before a policy was written cost more.",
+            "The effects shown use today's node disruption policies. A change that is older than a policy caused more disruption than shown.",
             "",
         )
     })
 }
 
 fn summary(pools: &[PoolHistory]) -> String {
-    let steps = || {
-        let all = pools
-            .iter()
-            .flat_map(|pool| pool.steps.iter().map(move |step| (pool, step)));
-        all.filter(|(_, step)| step.from.is_some())
+    let steps = pools
+        .iter()
+        .flat_map(|pool| pool.steps.iter().map(move |step| (pool, step)));
+    let steps = steps.filter(|(_, step)| step.from.is_some());
+    let changes = match steps.clone().count() {
+        0 => return "No pool has more than one rendered config in the input.".to_owned(),
+        changes => count(changes, "change"),
     };
-    if steps().next().is_none() {
-        return "No pool has more than one config at hand.".to_owned();
-    }
-    let changes = count(steps().count(), "change");
-    let reboots = steps().filter(|(_, step)| step.impact.effect == Effect::Reboot);
+    let reboots = steps.filter(|(_, step)| step.impact.effect == Effect::Reboot);
     let Some((pool, step)) = reboots.max_by_key(|(_, step)| &step.time) else {
-        return format!("{changes} at hand, and none that is known to have rebooted nodes.");
+        return format!("{changes} found. None is known to have rebooted nodes.");
     };
     let causes: Vec<_> = step.causes.iter().map(|it| it.object.to_string()).collect();
     let why = match &step.upgrade {
-        Some(_) => ", for an upgrade".to_owned(),
+        Some(_) => ", caused by an upgrade".to_owned(),
         None if causes.is_empty() => String::new(),
-        None => format!(", for {}", some_of(&causes, 3)),
+        None => format!(", caused by {}", some_of(&causes, 3)),
     };
-    let when = step
-        .time
-        .as_ref()
-        .map_or(String::new(), |it| format!(" at {it}"));
-    format!(
-        "{changes} at hand. The last to reboot nodes came to the {} pool{when}{why}.",
-        pool.name
-    )
+    let when = step.time.as_ref().map(|it| format!(" at {it}"));
+    let (pool, when) = (&pool.name, when.unwrap_or_default());
+    format!("{changes} found. The last one that rebooted nodes was in the {pool} pool{when}{why}.")
 }

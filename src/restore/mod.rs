@@ -1,10 +1,10 @@
-//! Manifests for `oc create`: a rendered config that the cluster lacks, or bootstrap's copy of any object.
+//! Manifests for `oc create`: a rendered config that is missing from the cluster, or bootstrap's copy of any object.
 //!
-//! The evidence is as it was read. Where it came redacted, the clear parts of it fill the stand-ins.
+//! The evidence is not redacted here. If an input was already redacted, its secrets are taken from the other inputs.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::diagnose;
 use crate::diagnose::obstacles::{self, Obstacle};
@@ -13,7 +13,7 @@ use crate::diff::fill::{self, Filler, Unfilled};
 use crate::evidence::{Config, Evidence, Object, Side};
 use common::json::Json;
 use common::words::some_of;
-use mco::api::Resource;
+use mco::api::{Pool, Resource};
 use mco::effect::Impact;
 use mco::goyaml::{self, Folding};
 use mco::kind::Kind;
@@ -22,48 +22,45 @@ use mco::{CURRENT_CONFIG, SERVED_CONFIG, masks, name};
 
 pub struct RestoredConfig {
     pub manifest: String,
-    /// The cluster's config for the pool, and what the step to it costs the nodes.
+    /// The cluster's config for the pool, and the effect of the update to it.
     pub next: Option<(String, Impact)>,
-    /// What speaks against creating it now.
+    /// Reasons not to create it now.
     pub obstacles: Vec<Obstacle>,
 }
 
 pub struct RestoredObject {
     pub manifest: String,
-    /// Entries whose secrets are the cluster's copy's, with no checksum to confirm that bootstrap had the same.
+    /// Entries whose secrets come from the cluster's copy. No checksum confirms that bootstrap had the same secrets.
     pub unconfirmed: Vec<String>,
 }
 
-/// The name of the config that nodes wait for, of this pool or else of the control plane first.
+/// The name of the config that nodes wait for. Without `pool`, the control plane comes first.
 pub fn wanted(evidence: &Evidence, pool: Option<&str>) -> Result<String> {
     let mut names = diagnose::lacking(evidence);
-    let has_cluster = evidence
-        .objects
-        .keys()
-        .any(|(_, side)| *side == Side::Cluster);
-    // Without the cluster's side, a node's own files are taken at their word, its current config first.
+    let has_cluster = evidence.objects.keys().any(|key| key.1 == Side::Cluster);
+    // Without the cluster's side, trust a node's own files. Its current config comes first.
     if evidence.said.is_empty() && evidence.listings.is_empty() && !has_cluster {
-        let whole = evidence
-            .disks
-            .iter()
-            .filter_map(|disk| disk.current.clone())
-            .filter(|(_, whole)| *whole);
-        names.splice(..0, whole.map(|(name, _)| name));
+        let current = evidence.disks.iter().filter_map(|it| it.current.clone());
+        let complete = current.filter(|(_, is_complete)| *is_complete);
+        names.splice(..0, complete.map(|(name, _)| name));
     }
     names
         .into_iter()
         .find(|name| pool.is_none_or(|pool| name::pool_of(name) == Some(pool)))
-        .context("no node waits for a config that the cluster lacks; name one with --config")
+        .context(
+            "no node waits for a config that is missing from the cluster; name one with --config",
+        )
 }
 
-/// The rendered config of this name, only if its checksum holds.
+/// The rendered config of this name, only if its checksum is valid.
 pub fn config(evidence: &Evidence, name: &str) -> Result<RestoredConfig> {
-    let restored = clear_copy(evidence, name)?;
-    let annotations = restored.members("metadata.annotations");
-    let annotations: Map<_, _> = annotations
-        .filter(|(key, _)| key.starts_with(mco::PREFIX))
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect();
+    let restored = unredacted_copy(evidence, name)?;
+    let mut annotations = restored
+        .annotations()
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    annotations.retain(|key, _| key.starts_with(mco::PREFIX));
     // It has no owner: at bootstrap the pool's UID is empty.
     let manifest = json!({
         "apiVersion": Kind::MACHINE_CONFIG.api_version(),
@@ -71,10 +68,8 @@ pub fn config(evidence: &Evidence, name: &str) -> Result<RestoredConfig> {
         "metadata": {"name": name, "annotations": annotations},
         "spec": restored["spec"],
     });
-    let next = next_step(evidence, name, &restored["spec"]);
-    let effect = next
-        .as_ref()
-        .map_or(Effect::Unknown, |(_, impact)| impact.effect);
+    let next = next_update(evidence, name, &restored["spec"]);
+    let effect = next.as_ref().map_or(Effect::Unknown, |next| next.1.effect);
     let pool = name::pool_of(name).unwrap_or_default();
     Ok(RestoredConfig {
         manifest: goyaml::emit(&manifest, Folding::Never),
@@ -83,9 +78,9 @@ pub fn config(evidence: &Evidence, name: &str) -> Result<RestoredConfig> {
     })
 }
 
-/// Bootstrap's copy of `KIND/NAME`, only if no stand-in remains in it.
+/// Bootstrap's copy of `KIND/NAME`, only if no redaction marker remains in it.
 pub fn object(evidence: &Evidence, target: &Target) -> Result<RestoredObject> {
-    let object = bootstraps(evidence, target)?;
+    let object = bootstrap_copy(evidence, target)?;
     let title = object.title();
     ensure!(
         !is_withheld(object),
@@ -119,15 +114,15 @@ pub fn object(evidence: &Evidence, target: &Target) -> Result<RestoredObject> {
 }
 
 /// The config as an object whose spec hashes to `name`.
-fn clear_copy(evidence: &Evidence, name: &str) -> Result<Value> {
+fn unredacted_copy(evidence: &Evidence, name: &str) -> Result<Value> {
     let copies = evidence.configs.iter().filter(|config| config.name == name);
     let copies: Vec<_> = copies.sorted_by_key(|config| config.rank()).collect();
-    if let Some(clear) = copies.iter().find(|config| holds(name, config.spec())) {
+    if let Some(clear) = copies.iter().find(|config| hashes_to(name, config.spec())) {
         return Ok(clear.object.clone());
     }
     let Some(best) = copies.first() else {
         bail!(
-            "{name} is not at hand and could not be recovered; fetch {SERVED_CONFIG} or {} from a node that asks for it",
+            "the input does not include {name}, and it could not be recovered; fetch {SERVED_CONFIG} or {} from a node that waits for it",
             CURRENT_CONFIG[0]
         );
     };
@@ -147,11 +142,11 @@ fn clear_copy(evidence: &Evidence, name: &str) -> Result<Value> {
     Err(still_redacted(name, &unfilled))
 }
 
-fn holds(name: &str, spec: &Value) -> bool {
+fn hashes_to(name: &str, spec: &Value) -> bool {
     name::folding_of(name, spec).is_some()
 }
 
-/// Whether its stand-ins are all that keeps its checksum from holding, as far as is known.
+/// Whether redaction is the only known reason why its checksum is not valid.
 fn is_redacted(config: &Config) -> bool {
     let is_as_gathered = !config.redacted || config.checksum != Checksum::Mismatch;
     is_as_gathered && fill::is_redacted(config.spec())
@@ -164,12 +159,12 @@ fn redacted_configs(evidence: &Evidence) -> impl Iterator<Item = &Config> {
 fn filled(filler: &Filler, config: &Config) -> Result<Value, Unfilled> {
     let metadata = json!({"annotations": config.object.annotations()});
     let redacted = json!({"spec": config.spec()});
-    let mut clear = filler.fill(&redacted, |object| holds(&config.name, &object["spec"]))?;
+    let mut clear = filler.fill(&redacted, |object| hashes_to(&config.name, &object["spec"]))?;
     clear["metadata"] = metadata;
     Ok(clear)
 }
 
-/// What the clear parts of the evidence say of the secrets. The first configs of `pool` are likeliest to be right.
+/// The secrets in the parts of the input that are not redacted. The oldest configs of `pool` are tried first.
 fn filler(evidence: &Evidence, pool: &str) -> Filler {
     let configs = evidence
         .configs
@@ -197,17 +192,17 @@ fn still_redacted(what: &str, entries: &[String]) -> anyhow::Error {
         format!(" in {}", some_of(&entries, 5))
     };
     anyhow!(
-        "{what} is redacted, and nothing at hand gives its secrets{place}. Add clear inputs that have them (the cluster \
+        "{what} is redacted, and the input does not include its secrets{place}. Add unredacted inputs that have them (the cluster \
          with --kubeconfig, or the install directory), or gather again with --keep-secrets and do not share that bundle"
     )
 }
 
-/// The step from the restored config to the one that the cluster has for its pool.
-fn next_step(evidence: &Evidence, name: &str, spec: &Value) -> Option<(String, Impact)> {
+/// The update from the restored config to the one that the cluster has for its pool.
+fn next_update(evidence: &Evidence, name: &str, spec: &Value) -> Option<(String, Impact)> {
     let pool = name::pool_of(name)?;
     let stated = evidence
         .named(Side::Cluster, Kind::POOL, pool)
-        .map(|pool| pool.value.text("spec.configuration.name"))
+        .map(|pool| Pool(&pool.value).target_config())
         .filter(|target| !target.is_empty());
     let newest = || {
         let configs = evidence.configs.iter();
@@ -216,39 +211,31 @@ fn next_step(evidence: &Evidence, name: &str, spec: &Value) -> Option<(String, I
         Some(others.max_by_key(|it| it.created())?.name.as_str())
     };
     let target = stated.or_else(newest)?;
-    let impact = match clear_copy(evidence, target) {
+    let impact = match unredacted_copy(evidence, target) {
         Ok(clear) => diagnose::cluster::daemon_of(evidence).assess(spec, &clear["spec"]),
         Err(_) => Impact::of_whole(
             Effect::Unknown,
-            "no clear copy of it is at hand to tell what that costs them",
+            "the effect is unknown, because the input has no unredacted copy of it",
         ),
     };
     Some((target.to_owned(), impact))
 }
 
-fn bootstraps<'a>(evidence: &'a Evidence, target: &Target) -> Result<&'a Object> {
-    let all: Vec<_> = target
-        .kinds
-        .iter()
-        .copied()
-        .flat_map(|kind| evidence.all(Side::Bootstrap, kind))
-        .collect();
+fn bootstrap_copy<'a>(evidence: &'a Evidence, target: &Target) -> Result<&'a Object> {
+    let of_kind = |kind: &Kind| evidence.all(Side::Bootstrap, *kind);
+    let all = target.kinds.iter().flat_map(of_kind).collect_vec();
     let named = all.iter().filter(|object| object.name() == target.name);
-    named
-        .max_by_key(|object| object.provenance)
-        .copied()
-        .with_context(|| {
-            let names: Vec<_> = all.iter().map(|object| object.name()).collect();
-            let others = if names.is_empty() {
-                "none of that kind".into()
-            } else {
-                some_of(&names, 10)
-            };
-            format!("bootstrap's copy of {target} is not at hand; the inputs have {others}")
-        })
+    if let Some(best) = named.max_by_key(|object| object.provenance) {
+        return Ok(best);
+    }
+    let others = match &all.iter().map(|object| object.name()).collect_vec()[..] {
+        [] => "none of that kind".into(),
+        names => some_of(names, 10),
+    };
+    bail!("the input does not include bootstrap's copy of {target}; it has {others}")
 }
 
-/// Whether a collector or a sanitizer took out contents that nothing can put back.
+/// Whether a collector or a sanitizer removed contents that cannot be restored.
 fn is_withheld(object: &Object) -> bool {
     let mut values = object.value.members("data");
     values.any(|(key, value)| {

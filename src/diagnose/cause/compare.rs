@@ -1,10 +1,11 @@
-//! Two configs side by side, whatever they are to each other.
+//! Compares any two configs, for `compare`, `history` and `preview`.
 
 use serde_json::Value;
 
-use super::half::Half;
-use crate::diagnose::{cluster, drift, signature};
-use crate::diagnosis::{Diagnosis, Mode, Origin, Pool, Verdict};
+use super::explain::explain;
+use super::render_side::RenderSide;
+use crate::diagnose::{cluster, signature};
+use crate::diagnosis::{Diagnosis, Mode, Origin, Pool, Rendered, Verdict};
 use crate::diff::Trust;
 use crate::evidence::{Config, Side};
 use crate::redact::Redacted;
@@ -17,10 +18,10 @@ pub struct Chosen<'a> {
 }
 
 impl<'a> Chosen<'a> {
-    fn half(&self, spec: &'a Value, with_objects: bool) -> Half<'a> {
-        let half = Half {
+    fn render_side(&self, spec: &'a Value, with_objects: bool) -> RenderSide<'a> {
+        let alone = RenderSide {
             spec,
-            ..Half::alone(self.evidence, self.config)
+            ..RenderSide::of_config(self.evidence, self.config)
         };
         let side = if self.config.origin == Origin::Cluster {
             Side::Cluster
@@ -29,9 +30,9 @@ impl<'a> Chosen<'a> {
         };
         match self.config.pool() {
             pool if with_objects && !pool.is_empty() => {
-                half.with_objects(self.evidence, side, pool)
+                alone.with_objects(self.evidence, side, pool)
             }
-            _ => half,
+            _ => alone,
         }
     }
 }
@@ -56,43 +57,50 @@ pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
     })
 }
 
-/// What changed from one of a cluster's rendered configs to a later one, and which objects did it.
+/// What changed from one of a cluster's rendered configs to a later one, and which objects caused it.
 pub fn step(evidence: &Redacted, before: &Config, after: &Config) -> Pool {
     let [before, after] = [before, after].map(|config| Chosen { evidence, config });
     explained(&before, &after, Mode::Change)
 }
 
+pub fn rendered(config: &Config) -> Rendered {
+    Rendered {
+        name: Some(config.name.clone()),
+        origin: config.origin,
+        checksum: config.checksum,
+        file: (config.origin != Origin::Recovered).then(|| config.file.clone()),
+    }
+}
+
 fn explained(a: &Chosen, b: &Chosen, mode: Mode) -> Pool {
     let mut specs = [a, b].map(|side| side.config.spec().clone());
     // A bare Ignition config says nothing about the other fields of a spec.
-    if [a, b]
-        .iter()
-        .any(|side| side.config.object.get("metadata").is_none())
-    {
+    let is_bare = |side: &Chosen| side.config.object.get("metadata").is_none();
+    if is_bare(a) || is_bare(b) {
         for spec in specs.iter_mut().filter_map(Value::as_object_mut) {
             spec.retain(|field, _| field == "config");
         }
     }
-    // The objects at hand are today's, and do not say what another config of the same side was made from.
+    // The input has today's objects. They do not show what another config of the same side was rendered from.
     let same_side = std::ptr::eq(a.evidence, b.evidence) && a.config.origin == b.config.origin;
-    let (first, second) = (a.half(&specs[0], !same_side), b.half(&specs[1], true));
-    let first = Half {
+    let (first, second) = (
+        a.render_side(&specs[0], !same_side),
+        b.render_side(&specs[1], true),
+    );
+    let first = RenderSide {
         created: if same_side { first.created } else { "" },
         ..first
     };
-    let name = [b, a]
-        .iter()
-        .map(|side| side.config.pool())
-        .find(|pool| !pool.is_empty())
-        .unwrap_or("config");
+    let mut pools = [b.config.pool(), a.config.pool()].into_iter();
+    let name = pools.find(|pool| !pool.is_empty()).unwrap_or("config");
     let mut pool = Pool {
-        bootstrap: drift::rendered(a.config),
-        cluster: drift::rendered(b.config),
+        bootstrap: rendered(a.config),
+        cluster: rendered(b.config),
         ..Pool::new(name, mode)
     };
-    super::explain(&mut pool, name, &first, &second);
+    explain(&mut pool, name, &first, &second);
 
-    // Two checksums say more than a comparison of redacted bytes can.
+    // Two valid checksums show that the configs are equal, even where they are redacted.
     let verified = first.trust == Trust::Verified && second.trust == Trust::Verified;
     let same_hash = a.config.name.rsplit('-').next() == b.config.name.rsplit('-').next();
     (pool.verdict, pool.summary) = match (pool.changes.len(), pool.uncompared.len()) {
@@ -104,7 +112,7 @@ fn explained(a: &Chosen, b: &Chosen, mode: Mode) -> Pool {
         (0, hidden) => (
             Verdict::Inconclusive,
             format!(
-                "Nothing visible differs, but redaction hides {}.",
+                "No difference was found, but redaction hides {}.",
                 count(hidden, "item")
             ),
         ),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::half::Half;
+use super::render_side::RenderSide;
 use crate::diagnosis::{Cause, Confidence, Pool, Remedy, Standing, State};
 use crate::diff::{self, Trust};
 use crate::evidence::{Object, Token};
@@ -26,12 +26,12 @@ pub fn explain_versions(pool: &mut Pool, node_pool: &Object, running: &Token, ta
     let payloads = running.payload.clone().zip(target.payload.clone());
     let has_payloads = payloads.is_some();
     let specs = payloads.map_or_else(|| tokens.map(merged), Into::into);
-    let [first, second] = [0, 1].map(|side| Half {
+    let [first, second] = [0, 1].map(|side| RenderSide {
         objects: objects(tokens[side], has_payloads),
         complete: true,
-        ..Half::bare(&specs[side], Trust::Unverified)
+        ..RenderSide::bare(&specs[side], Trust::Unverified)
     });
-    super::explain(pool, POOL, &first, &second);
+    super::explain::explain(pool, POOL, &first, &second);
     if !has_payloads {
         // bootdrift merged both specs from these manifests. So undoing a change always gives the other spec.
         for cause in pool
@@ -148,7 +148,7 @@ fn explain_unrendered(pool: &mut Pool, name: &str, versions: [Option<&Unrendered
         object: input.object.clone(),
         about: "",
         standing,
-        values: super::contrast::of_texts(texts.map(str::trim_end)).map(Some),
+        values: super::object_diff::excerpts(texts.map(str::trim_end)).map(Some),
         field: input.field.map(str::to_owned),
         confidence: Confidence::Likely,
         summary:

@@ -1,7 +1,8 @@
-//! Bootstrap's render against the cluster's.
+//! Compares bootstrap's rendered config with the cluster's.
 
-use super::half::Half;
-use super::{WayBack, sources};
+use super::explain::{RevertPlan, explain};
+use super::render_side::RenderSide;
+use super::sources;
 use crate::diagnosis::{Pool, Verdict};
 use crate::evidence::{Config, Evidence, Side};
 
@@ -10,23 +11,24 @@ pub fn explain_install(
     pool: &mut Pool,
     bootstrap: Option<&Config>,
     cluster: Option<&Config>,
-) -> Option<WayBack> {
+) -> Option<RevertPlan> {
     let cluster = cluster?;
     let Some(bootstrap) = bootstrap.filter(|_| pool.verdict == Verdict::Drift) else {
         pool.merge_reproduced = sources::merge_reproduced(evidence, cluster);
         return None;
     };
     let name = pool.name.clone();
-    // A restored config has a time, but not that of its render.
-    let first = Half {
+    // The creation time of a restored config is not the time of its render.
+    let first = RenderSide {
         created: "",
-        ..Half::alone(evidence, bootstrap)
+        ..RenderSide::of_config(evidence, bootstrap)
     }
     .with_objects(evidence, Side::Bootstrap, &name);
-    let second = Half::alone(evidence, cluster).with_objects(evidence, Side::Cluster, &name);
-    let way_back = super::explain(pool, &name, &first, &second);
-    let bench = &way_back.bench;
-    let is_exact = || bench.model.is_exact() || bench.spec(&[]).as_ref() == Some(second.spec);
-    pool.merge_reproduced = (!bench.selected(&bench.today).is_empty()).then(is_exact);
-    Some(way_back)
+    let second =
+        RenderSide::of_config(evidence, cluster).with_objects(evidence, Side::Cluster, &name);
+    let plan = explain(pool, &name, &first, &second);
+    let replay = &plan.replay;
+    let is_exact = || replay.model.is_exact() || replay.spec(&[]).as_ref() == Some(second.spec);
+    pool.merge_reproduced = (!replay.selected(&replay.today).is_empty()).then(is_exact);
+    Some(plan)
 }

@@ -1,5 +1,7 @@
-//! Finds a lost config from its name, which is a checksum: change the cluster's inputs until the render hashes to it.
+//! Finds a lost config from its name. The name is a checksum, so the search changes the cluster's inputs until the
+//! render has that checksum.
 
+use std::cmp::Reverse;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -7,10 +9,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::bench::Bench;
-use super::half::Half;
-use super::undo::{Edit, Grounds, Undo};
-use super::{evidenced, guesses};
+use super::render_side::RenderSide;
+use super::replay::Replay;
+use super::undo::{Edit, Undo};
+use super::{candidates, rewind};
 use crate::diagnose::pools;
 use crate::diagnosis::{Origin, Search};
 use crate::diff::Trust;
@@ -19,46 +21,47 @@ use common::limits::{RECOVERY_CANDIDATES, SEARCH_SECONDS_VARIABLE};
 use common::words::{count, some_of};
 use mco::api::Resource;
 use mco::goyaml::Folding;
+use mco::kind::Kind;
 use mco::name;
 use mco::render::Sources;
 
-/// Sources dropped on no evidence.
+/// How many sources may be dropped without evidence.
 const MOST_DROPS: usize = 3;
 /// Combinations of the changes for which there is evidence.
 const MOST_COMBINATIONS: usize = 256;
 /// Guesses about inputs that are also tried with a source dropped.
 const MOST_PAIRED_GUESSES: usize = 48;
-/// Of a pool's rendered configs, the oldest are the likeliest to lie close to bootstrap's.
+/// How many of a pool's rendered configs to start from. The oldest are most likely to be close to bootstrap's.
 const MOST_STARTS: usize = 3;
 const MOST_SEARCHES: usize = 8;
 
-/// With more changes than this, they are not rendered one by one to see which of them do anything.
-const MOST_SIFTED: usize = 32;
+/// With more changes than this, they are not rendered one by one to find those that have an effect.
+const MOST_TRIED_ALONE: usize = 32;
 
-/// Is told how many candidates have been tried, and says whether to end the search.
-type Halting<'a> = &'a (dyn Fn(usize) -> Option<SearchEnd> + Sync);
+/// Gets the number of candidates tried so far, and says whether to end the search.
+type StopCheck<'a> = &'a (dyn Fn(usize) -> Option<SearchEnd> + Sync);
 
-/// The candidates tried for one name.
-struct Tally<'a> {
+/// Counts the candidates that are tried for one name, and ends the search at a limit.
+struct Budget<'a> {
     tried: AtomicUsize,
-    halting: Halting<'a>,
-    halt: OnceLock<SearchEnd>,
+    stop_check: StopCheck<'a>,
+    end: OnceLock<SearchEnd>,
 }
 
-impl Tally<'_> {
+impl Budget<'_> {
     fn tried(&self) -> usize {
         self.tried.load(Relaxed)
     }
 
     fn must_end(&self) -> bool {
-        if let Some(halt) = (self.halting)(self.tried()) {
-            self.halt.get_or_init(|| halt);
+        if let Some(end) = (self.stop_check)(self.tried()) {
+            self.end.get_or_init(|| end);
         }
-        self.halt.get().is_some()
+        self.end.get().is_some()
     }
 
-    /// Counts one more, if it may be tried.
-    fn admits_another(&self) -> bool {
+    /// Counts one more candidate, if it may be tried.
+    fn allows_another(&self) -> bool {
         let goes_on = !self.must_end();
         self.tried.fetch_add(goes_on.into(), Relaxed);
         goes_on
@@ -66,37 +69,33 @@ impl Tally<'_> {
 
     /// A sentence on what ended the search early, or "".
     fn ending(&self) -> String {
-        match self.halt.get() {
-            Some(SearchEnd::Stopped) => " The search was stopped before its end; `bootdrift diff` on clear inputs runs it again.".into(),
-            Some(SearchEnd::OutOfTime(bound)) => format!(
-                " The search ended at its time limit of {} s, before it had tried all of these. To search longer, set {SEARCH_SECONDS_VARIABLE}.",
-                bound.as_secs()
+        match self.end.get() {
+            Some(SearchEnd::Stopped) => " The search was stopped early. To search again, run `bootdrift diff` on inputs that are not redacted.".into(),
+            Some(SearchEnd::OutOfTime(limit)) => format!(
+                " The search ended at its time limit of {} s and did not try all of these. To search longer, set {SEARCH_SECONDS_VARIABLE}.",
+                limit.as_secs()
             ),
-            None if self.tried() >= RECOVERY_CANDIDATES => " The search stopped at its bound.".into(),
+            None if self.tried() >= RECOVERY_CANDIDATES => " The search ended at its limit of candidates.".into(),
             None => String::new(),
         }
     }
 }
 
-/// Searches for every config that the cluster lacks and that is not at hand whole. This needs clear bytes.
-pub fn recover(evidence: &mut Evidence, halting: Halting) {
+/// Searches for every missing config of which the input has no intact copy. The evidence must not be redacted.
+pub fn recover(evidence: &mut Evidence, stop_check: StopCheck) {
     for wanted in pools::lacking(evidence).into_iter().take(MOST_SEARCHES) {
-        let is_at_hand = evidence.has_as_rendered(&wanted);
+        let is_in_input = evidence.has_as_rendered(&wanted);
         let is_start = |config: &&Config| {
             config.origin == Origin::Cluster && Some(config.pool()) == name::pool_of(&wanted)
         };
-        let starts = evidence
-            .configs
-            .iter()
-            .filter(is_start)
-            .sorted_by_key(|config| (config.created(), config.rank()))
-            .collect_vec();
-        let is_settled = evidence.searches.iter().any(|search| search.name == wanted)
+        let mut starts = evidence.configs.iter().filter(is_start).collect_vec();
+        starts.sort_by_key(|config| (config.created(), config.rank()));
+        let was_searched = evidence.searches.iter().any(|search| search.name == wanted)
             && starts.iter().all(|config| config.redacted);
-        if is_at_hand || starts.is_empty() || is_settled {
+        if is_in_input || starts.is_empty() || was_searched {
             continue;
         }
-        let (found, account) = search(evidence, &starts, &wanted, halting);
+        let (found, account) = search(evidence, &starts, &wanted, stop_check);
         evidence.searches.push(Search {
             name: wanted,
             found: found.is_some(),
@@ -106,154 +105,131 @@ pub fn recover(evidence: &mut Evidence, halting: Halting) {
     }
 }
 
+/// The config if it was found, and a description of the search.
 fn search(
     evidence: &Evidence,
     starts: &[&Config],
     wanted: &str,
-    halting: Halting,
+    stop_check: StopCheck,
 ) -> (Option<Config>, String) {
     let hash = name::split(wanted).map_or("", |(_, hash)| hash);
     let recovered = |spec: Value, like: &Config| {
         let metadata = json!({"name": wanted, "annotations": like.object.annotations()});
-        Some(Config::new(
-            json!({"metadata": metadata, "spec": spec}),
-            Origin::Recovered,
-            "",
-        ))
+        let object = json!({"metadata": metadata, "spec": spec});
+        Some(Config::new(object, Origin::Recovered, ""))
     };
-    let tally = Tally {
+    let budget = Budget {
         tried: 0.into(),
-        halting,
-        halt: OnceLock::new(),
+        stop_check,
+        end: OnceLock::new(),
     };
     let mut accounts = Vec::new();
     let mut obstacle =
-        "the cluster's configs are redacted or edited, so no candidate can be hashed";
+        "the cluster's configs are redacted or edited, so their checksums cannot be computed";
     let hashable = starts
         .iter()
         .filter_map(|config| Some((*config, name::folding_of(&config.name, config.spec())?)));
     for (start, folding) in hashable.take(MOST_STARTS) {
-        if !accounts.is_empty() && tally.must_end() {
+        if !accounts.is_empty() && budget.must_end() {
             break;
         }
         for (file, config) in &evidence.ignitions {
             let mut spec = start.spec().clone();
             spec["config"] = mco::without_served_files(config.clone());
             if name::hash(&spec, folding) == hash {
-                return (
-                    recovered(spec, start),
-                    format!("The name matches the Ignition config in {file}."),
-                );
+                let account = format!("The name matches the Ignition config in {file}.");
+                return (recovered(spec, start), account);
             }
         }
-        let first = Half {
+        let first = RenderSide {
             release: evidence.release(),
-            ..Half::bare(&Value::Null, Trust::Unverified)
+            ..RenderSide::bare(&Value::Null, Trust::Unverified)
         };
         let first = first.with_objects(evidence, Side::Bootstrap, start.pool());
-        let second =
-            Half::alone(evidence, start).with_objects(evidence, Side::Cluster, start.pool());
-        let bench = Bench::new(start.pool(), [&first, &second], None);
-        if bench.spec(&[]).as_ref() != Some(start.spec()) {
-            obstacle = "the sources at hand do not merge into the cluster's own config";
+        let second = RenderSide::of_config(evidence, start).with_objects(
+            evidence,
+            Side::Cluster,
+            start.pool(),
+        );
+        let replay = rewind::replay_of(start.pool(), [&first, &second], None);
+        if replay.spec(&[]).as_ref() != Some(start.spec()) {
+            obstacle = "merging the MachineConfigs in the input does not give the cluster's rendered config";
             continue;
         }
-        let hunt = Hunt {
-            bench: &bench,
+        let by_name = NameSearch {
+            replay: &replay,
             hash,
             folding,
-            tally: &tally,
+            budget: &budget,
         };
-        let known = evidenced::all(&bench, &first, &second);
-        if let Some((spec, steps)) = hunt.run(&known, &guesses::all(&bench, &first, None)) {
-            return (
-                recovered(spec, start),
-                format!(
-                    "The name matches {} after {}.",
-                    start.name,
-                    some_of(&steps, 8)
-                ),
-            );
+        let known = candidates::from_evidence(&replay, &first, &second);
+        let guesses = candidates::by_guessing(&replay, &first, None);
+        if let Some((spec, steps)) = by_name.run(&known, &guesses) {
+            let steps = some_of(&steps, 8);
+            let account = format!("The name matches {} after {steps}.", start.name);
+            return (recovered(spec, start), account);
         }
-        let sources = count(bench.selected(&bench.start()).len(), "source");
+        let sources = count(replay.selected(&replay.start()).len(), "source");
         accounts.push(format!(
-            "dropping up to {MOST_DROPS} of the {sources} behind {}",
+            "dropping up to {MOST_DROPS} of the {sources} of {}",
             start.name
         ));
     }
     if accounts.is_empty() {
         return (None, format!("No search was possible: {obstacle}."));
     }
-    let end = tally.ending();
-    let others =
-        "what other evidence suggests, each input at its default, and each list without an item";
-    (
-        None,
-        format!(
-            "None of {} has that name. Tried {}; {others}.{end}",
-            count(tally.tried(), "candidate"),
-            accounts.join("; ")
-        ),
-    )
+    let account = format!(
+        "None of {} has that name. The search tried {}; the changes that the input suggests; each input at its default; and each list without one item.{}",
+        count(budget.tried(), "candidate"),
+        accounts.join("; "),
+        budget.ending()
+    );
+    (None, account)
 }
 
 /// The spec, and the steps that led to it.
-type Found = (Value, Vec<String>);
+type Match = (Value, Vec<String>);
 
-struct Hunt<'a> {
-    bench: &'a Bench,
+struct NameSearch<'a> {
+    replay: &'a Replay,
     hash: &'a str,
     folding: Folding,
-    tally: &'a Tally<'a>,
+    budget: &'a Budget<'a>,
 }
 
-impl Hunt<'_> {
-    /// The likelier candidates come first.
-    fn run(&self, known: &[Undo], guesses: &[Undo]) -> Option<Found> {
-        let mut known = known
-            .iter()
-            .filter(|undo| undo.grounds == Grounds::Evidence)
-            .collect_vec();
-        let is_many = known.len() > MOST_SIFTED;
-        let unchanged = self.bench.spec(&[]);
-        let (acting, idle): (Vec<_>, Vec<_>) = known
-            .iter()
-            .partition(|undo| is_many || self.bench.spec(&[undo]) != unchanged);
-        // One that changes nothing alone may still matter, as with two sources of the same file.
-        known = acting
-            .into_iter()
-            .chain(
-                idle.into_iter()
-                    .filter(|undo: &&Undo| matches!(undo.edits[0], Edit::Remove(_))),
-            )
-            .collect();
+impl NameSearch<'_> {
+    /// The more likely candidates come first.
+    fn run(&self, known: &[Undo], guesses: &[Undo]) -> Option<Match> {
+        let known = known.iter().filter(|it| it.has_evidence()).collect_vec();
+        let is_many = known.len() > MOST_TRIED_ALONE;
+        let unchanged = self.replay.spec(&[]);
+        let has_effect = |undo: &&Undo| is_many || self.replay.spec(&[undo]) != unchanged;
+        let (mut known, mut no_effect): (Vec<_>, Vec<_>) = known.into_iter().partition(has_effect);
+        // A removal that changes nothing alone may still matter, such as when two sources have the same file.
+        no_effect.retain(|undo| matches!(undo.edits[0], Edit::Remove(_)));
+        known.extend(no_effect);
         let sizes = (0..=known.len()).rev();
         let combinations = sizes.flat_map(|size| known.iter().copied().combinations(size));
         if let Some(found) = self.among_inputs(combinations.take(MOST_COMBINATIONS).collect()) {
             return Some(found);
         }
 
-        let bases = if known.is_empty() {
-            vec![known]
-        } else {
-            vec![known, Vec::new()]
-        };
+        let mut bases = vec![known];
+        if !bases[0].is_empty() {
+            bases.push(Vec::new());
+        }
         // Dropping sources needs no generator, and has its own faster loop.
-        let is_drop = |undo: &Undo| {
-            matches!(&undo.edits[..], [Edit::DropSource(_)])
-                || matches!(&undo.edits[..], [Edit::Remove(object)] if object.kind == mco::kind::Kind::MACHINE_CONFIG)
+        let is_drop = |undo: &Undo| match &undo.edits[..] {
+            [Edit::DropSource(_)] => true,
+            [Edit::Remove(object)] => object.kind == Kind::MACHINE_CONFIG,
+            _ => false,
         };
         let guessed = bases
             .iter()
-            .cartesian_product(guesses.iter().filter(|undo| !is_drop(undo)));
-        let guessed = guessed
+            .cartesian_product(guesses.iter().filter(|undo| !is_drop(undo)))
             .map(|(base, guess)| [&base[..], &[guess]].concat())
             .collect_vec();
-        let paired = guessed
-            .iter()
-            .take(MOST_PAIRED_GUESSES)
-            .cloned()
-            .collect_vec();
+        let paired = guessed[..guessed.len().min(MOST_PAIRED_GUESSES)].to_vec();
         self.dropping(&bases, 1)
             .or_else(|| self.among_inputs(guessed))
             .or_else(|| self.dropping(&bases, 2))
@@ -261,63 +237,52 @@ impl Hunt<'_> {
             .or_else(|| self.dropping(&bases, MOST_DROPS))
     }
 
-    /// As many of `candidates` as the bound still allows.
+    /// As many of `candidates` as the limit still allows.
     fn allowed<T>(&self, candidates: impl Iterator<Item = T>) -> Vec<T> {
-        let room = if self.tally.must_end() {
-            0
-        } else {
-            RECOVERY_CANDIDATES.saturating_sub(self.tally.tried())
-        };
-        candidates.take(room).collect()
+        if self.budget.must_end() {
+            return Vec::new();
+        }
+        let left = RECOVERY_CANDIDATES.saturating_sub(self.budget.tried());
+        candidates.take(left).collect()
     }
 
-    fn among_inputs(&self, candidates: Vec<Vec<&Undo>>) -> Option<Found> {
-        self.allowed(candidates.into_iter())
-            .par_iter()
-            .find_map_first(|undos| {
-                let spec = self
-                    .tally
-                    .admits_another()
-                    .then(|| self.bench.spec(undos))??;
-                (name::hash(&spec, self.folding) == self.hash)
-                    .then(|| (spec, undos.iter().map(|undo| undo.doing()).collect()))
-            })
+    fn among_inputs(&self, candidates: Vec<Vec<&Undo>>) -> Option<Match> {
+        let candidates = self.allowed(candidates.into_iter());
+        candidates.par_iter().find_map_first(|undos| {
+            let allowed = self.budget.allows_another();
+            let spec = allowed.then(|| self.replay.spec(undos))??;
+            (name::hash(&spec, self.folding) == self.hash)
+                .then(|| (spec, undos.iter().map(|undo| undo.describe()).collect()))
+        })
     }
 
-    /// From each base, every way to drop exactly `drops` sources, users' own before generated ones.
-    fn dropping(&self, bases: &[Vec<&Undo>], drops: usize) -> Option<Found> {
-        let mut bases = bases.iter().take_while(|_| !self.tally.must_end());
+    /// Tries every way to drop exactly `drops` sources from each base. Users' sources come before generated ones.
+    fn dropping(&self, bases: &[Vec<&Undo>], drops: usize) -> Option<Match> {
+        let mut bases = bases.iter().take_while(|_| !self.budget.must_end());
         bases.find_map(|base| {
             let Sources {
                 sources, renderer, ..
-            } = self.bench.sources(base)?;
-            let order = (0..sources.len()).sorted_by_key(|at| {
-                (
-                    sources[*at].generated,
-                    std::cmp::Reverse(&sources[*at].name),
-                )
-            });
+            } = self.replay.sources(base)?;
+            let rank = |at: &usize| (sources[*at].generated, Reverse(&sources[*at].name));
+            let order = (0..sources.len()).sorted_by_key(rank);
             let candidates = self.allowed(order.combinations(drops));
             let merged = |dropped: &[usize]| {
-                let kept = sources
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, _)| !dropped.contains(at));
-                renderer.render(&kept.map(|(_, source)| &**source).collect_vec())
+                let kept = (0..sources.len()).filter(|at| !dropped.contains(at));
+                renderer.render(&kept.map(|at| &*sources[at]).collect_vec())
             };
             let dropped = candidates.par_chunks(64).find_map_first(|chunk| {
                 let mut hasher = name::SeriesHasher::new(self.folding);
                 chunk.iter().find(|dropped| {
-                    self.tally.admits_another() && hasher.hash(&merged(dropped)) == self.hash
+                    self.budget.allows_another() && hasher.hash(&merged(dropped)) == self.hash
                 })
             })?;
-            let drops = dropped
-                .iter()
-                .map(|at| format!("dropping {}", sources[*at].name));
-            Some((
-                merged(dropped),
-                base.iter().map(|undo| undo.doing()).chain(drops).collect(),
-            ))
+            let mut steps = base.iter().map(|undo| undo.describe()).collect_vec();
+            steps.extend(
+                dropped
+                    .iter()
+                    .map(|at| format!("dropping {}", sources[*at].name)),
+            );
+            Some((merged(dropped), steps))
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Which of the sources at hand made a rendered config, without asking why they are as they are.
+//! Which sources a rendered config was merged from.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,14 +16,14 @@ use mco::render::{fit_merge, pools};
 
 pub const SEQUENCES: [Sequence; 2] = [Sequence::Files, Sequence::Units];
 
-/// Those of `configs` that existed at `time`. All of them, if that is not known.
-pub fn at_the_time<'a>(mut configs: Vec<&'a Value>, time: &str) -> Vec<&'a Value> {
+/// The configs that existed at `time`, or all of them if `time` is "".
+pub fn existing_at<'a>(mut configs: Vec<&'a Value>, time: &str) -> Vec<&'a Value> {
     configs.retain(|config| time.is_empty() || config.created() <= time);
     configs
 }
 
-/// Whether a source has something to say about `id`.
-pub fn supplies(source: &Entries, id: &Id) -> bool {
+/// Whether a source sets the entry.
+fn supplies(source: &Entries, id: &Id) -> bool {
     match id {
         Id::Order(_) => true,
         Id::Ignition(path) if path == "ignition.version" => false,
@@ -31,7 +31,7 @@ pub fn supplies(source: &Entries, id: &Id) -> bool {
     }
 }
 
-/// Whether it has about one of `sorted`.
+/// Whether a source sets one of the entries in `sorted`.
 pub fn supplies_any(source: &Entries, sorted: &[Id]) -> bool {
     let orders = SEQUENCES.map(Id::Order);
     let mut ids = source.ids().chain(&orders);
@@ -39,19 +39,16 @@ pub fn supplies_any(source: &Entries, sorted: &[Id]) -> bool {
 }
 
 /// For each entry, the sources that supply it, in the order of merging.
-pub struct Suppliers(HashMap<Id, Vec<Arc<Source>>>);
+pub struct SupplierIndex(HashMap<Id, Vec<Arc<Source>>>);
 
-impl Suppliers {
-    pub fn among(sorted: &[Arc<Source>]) -> Self {
+impl SupplierIndex {
+    pub fn new(sorted: &[Arc<Source>]) -> Self {
         let mut by_id: HashMap<_, Vec<_>> = HashMap::new();
         for source in sorted {
             let entries = Entries::of(&source.spec);
             let orders = SEQUENCES.map(Id::Order);
-            for id in entries
-                .ids()
-                .chain(&orders)
-                .filter(|id| supplies(&entries, id))
-            {
+            let ids = entries.ids().chain(&orders);
+            for id in ids.filter(|id| supplies(&entries, id)) {
                 by_id.entry(id.clone()).or_default().push(source.clone());
             }
         }
@@ -63,15 +60,12 @@ impl Suppliers {
     }
 
     pub fn names(&self, id: &Id) -> Vec<String> {
-        self.of(id)
-            .iter()
-            .map(|source| source.name.clone())
-            .collect()
+        self.of(id).iter().map(|it| it.name.clone()).collect()
     }
 }
 
 /// The sources behind a config, the rules of their merge, and whether they give it byte for byte.
-fn behind<'a>(
+fn merged_from<'a>(
     evidence: &'a Evidence,
     side: Side,
     config: &Config,
@@ -80,50 +74,38 @@ fn behind<'a>(
         .into_iter()
         .find_map(|side| evidence.named(side, Kind::POOL, config.pool()));
     let pool = stated.map_or_else(|| pools::usual(config.pool()), |pool| pool.value.clone());
-    let all = pools::sources(
-        evidence
-            .all(side, Kind::MACHINE_CONFIG)
-            .map(|source| &source.value),
-        &pool,
-    );
-    let controller = evidence
-        .all(side, Kind::CONTROLLER_CONFIG)
-        .next()
-        .map(|controller| &controller.value);
+    let objects = |kind| evidence.all(side, kind).map(|object| &object.value);
+    let all = pools::sources(objects(Kind::MACHINE_CONFIG), &pool);
+    let controller = objects(Kind::CONTROLLER_CONFIG).next();
     let fit = |configs: Vec<&'a Value>| {
         let (renderer, exact) = fit_merge(&configs, controller, config.spec(), evidence.release());
         (configs, renderer, exact)
     };
-    let older = fit(at_the_time(all.clone(), config.created()));
+    let older = fit(existing_at(all.clone(), config.created()));
     if older.2 || older.0.len() == all.len() {
         return older;
     }
-    Some(fit(all))
-        .filter(|(_, _, exact)| *exact)
-        .unwrap_or(older)
+    Some(fit(all)).filter(|all| all.2).unwrap_or(older)
 }
 
-/// Whether merging the cluster's sources gives `config`. Nothing without any sources.
+/// Whether merging the cluster's sources gives `config`. None without any sources.
 pub fn merge_reproduced(evidence: &Evidence, config: &Config) -> Option<bool> {
-    let (sources, _, exact) = behind(evidence, Side::Cluster, config);
+    let (sources, _, exact) = merged_from(evidence, Side::Cluster, config);
     (!sources.is_empty()).then_some(exact)
 }
 
-/// For each entry of a rendered config, the sources at hand that supply it, in the order of merging.
+/// For each entry of a rendered config, the sources that supply it, in the order of merging.
 pub fn suppliers_of(evidence: &Evidence, config: &Config) -> impl Fn(&Id) -> Vec<String> + use<> {
-    let has_cluster = evidence
-        .all(Side::Cluster, Kind::MACHINE_CONFIG)
-        .next()
-        .is_some();
-    let side = if has_cluster && config.origin != Origin::BootstrapHost {
+    let mut in_cluster = evidence.all(Side::Cluster, Kind::MACHINE_CONFIG);
+    let side = if in_cluster.next().is_some() && config.origin != Origin::BootstrapHost {
         Side::Cluster
     } else {
         Side::Bootstrap
     };
-    let (configs, renderer, _) = behind(evidence, side, config);
+    let (configs, renderer, _) = merged_from(evidence, side, config);
     let parse = |config| Arc::new(Source::new(config, renderer.era));
     let mut sources = configs.into_iter().map(parse).collect_vec();
     renderer.sort(&mut sources);
-    let suppliers = Suppliers::among(&sources);
+    let suppliers = SupplierIndex::new(&sources);
     move |id| suppliers.names(id)
 }

@@ -7,8 +7,8 @@ pub const EXHAUSTIVE: usize = 8;
 
 /// The sets of `items` that pass `test` and have no passing subset. Empty if none passes.
 ///
-/// Among many items, each is tried alone and the whole set is shrunk from either end, so an alternative set can be
-/// overlooked. Each of those three steps gives nothing if it would take more than `most_tests`.
+/// With many items, each is tried alone, and then the complete set is shrunk from each end. This can miss a set.
+/// Each of these three steps gives nothing if it needs more than `most_tests`.
 pub fn minimal<T: Copy + PartialEq>(
     items: &[T],
     most_tests: usize,
@@ -17,8 +17,8 @@ pub fn minimal<T: Copy + PartialEq>(
     let mut found: Vec<Vec<T>> = Vec::new();
     if items.len() <= EXHAUSTIVE {
         for set in items.iter().copied().powerset() {
-            let holds = |smaller: &Vec<T>| smaller.iter().all(|item| set.contains(item));
-            if !found.iter().any(holds) && test(&set) {
+            let is_subset = |smaller: &Vec<T>| smaller.iter().all(|item| set.contains(item));
+            if !found.iter().any(is_subset) && test(&set) {
                 found.push(set);
             }
         }
@@ -51,7 +51,7 @@ pub struct Shrunk<T> {
     pub is_minimal: bool,
 }
 
-/// Leaves out of `items`, which pass `test`, each that it can, from the first on. A run of needless items takes few tests.
+/// Removes each item that `test` passes without, from the first on. `items` must pass. A run of unneeded items takes few tests.
 pub fn shrink<T: Copy>(
     items: &[T],
     most_tests: usize,

@@ -1,5 +1,4 @@
-//! A change to the inputs that might turn one side's render into the other's. Proof, recovery and repair all
-//! come down to this: make such changes, render, compare.
+//! A change to the inputs that might turn one side's render into the other's.
 
 use serde_json::Value;
 
@@ -12,11 +11,11 @@ use mco::render::values::Field;
 pub enum Edit {
     Put(Kind, Value),
     Remove(ObjectRef),
-    /// One template value, in an object that is there.
+    /// One template value, in an existing object.
     Set(ObjectRef, Field, String),
     /// Leaves a generated source out of the merge. No input can do that.
     DropSource(String),
-    /// Takes back a `DropSource`.
+    /// Cancels a `DropSource`.
     KeepSource(String),
     RenameSource {
         from: String,
@@ -24,23 +23,23 @@ pub enum Edit {
     },
 }
 
-/// Why a change is worth trying, the strongest first.
+/// Why a change is worth trying, the strongest reason first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Grounds {
-    /// The other side's objects, or the creation times, call for it.
+pub enum Basis {
+    /// The other side's objects, or the creation times, show it.
     Evidence,
     Guess,
-    /// The value was read from the very bytes that it is to explain, so it can prove nothing.
+    /// The value was read from the bytes that it should explain, so it proves nothing.
     Circular,
 }
 
-/// What a cause points at.
+/// The object and field that a cause names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Blame {
     pub object: ObjectRef,
     pub field: Option<String>,
     pub standing: Standing,
-    /// What each side has there.
+    /// The value on each side, shortened.
     pub values: [Option<String>; 2],
 }
 
@@ -48,11 +47,11 @@ pub struct Blame {
 pub struct Undo {
     pub edits: Vec<Edit>,
     pub blame: Blame,
-    pub grounds: Grounds,
+    pub basis: Basis,
 }
 
 impl Edit {
-    /// The object that it edits, if it is an edit of objects.
+    /// The object that it edits, if any.
     pub fn object(&self) -> Option<ObjectRef> {
         match self {
             Edit::Put(kind, object) => Some(ObjectRef::to(*kind, object)),
@@ -61,7 +60,7 @@ impl Edit {
         }
     }
 
-    /// Makes the edit, if it is one of objects.
+    /// Does nothing for an edit of generated sources.
     pub fn apply(&self, objects: &mut Objects) {
         match self {
             Edit::Put(kind, object) => objects.put(*kind, object.clone()),
@@ -78,58 +77,58 @@ impl Edit {
 }
 
 impl Blame {
-    pub fn whole(object: ObjectRef, standing: Standing) -> Self {
-        let present = |there: bool| Some(if there { "present" } else { "absent" }.to_owned());
+    pub fn object(object: ObjectRef, standing: Standing) -> Self {
         let values = match standing {
-            Standing::OnlyFirst | Standing::LeftOut => [present(true), present(false)],
-            Standing::OnlySecond => [present(false), present(true)],
+            Standing::OnlyFirst | Standing::LeftOut => [Some("present"), Some("absent")],
+            Standing::OnlySecond => [Some("absent"), Some("present")],
             _ => [None, None],
         };
         Self {
             object,
             field: None,
             standing,
-            values,
+            values: values.map(|value| value.map(str::to_owned)),
         }
     }
 
     pub fn source(name: &str, standing: Standing) -> Self {
-        Self::whole(ObjectRef::new(Kind::MACHINE_CONFIG, name), standing)
+        Self::object(ObjectRef::new(Kind::MACHINE_CONFIG, name), standing)
     }
 }
 
 impl Undo {
-    pub fn new(edit: Edit, blame: Blame, grounds: Grounds) -> Self {
+    pub fn new(edit: Edit, blame: Blame, basis: Basis) -> Self {
         Self {
             edits: vec![edit],
             blame,
-            grounds,
+            basis,
         }
     }
 
-    /// Whether it only takes away a generated source, which says less than the input behind that source.
-    pub fn is_downstream(&self) -> bool {
+    pub fn has_evidence(&self) -> bool {
+        self.basis == Basis::Evidence
+    }
+
+    /// Such a change is less useful as a cause than the input behind that source.
+    pub fn drops_generated_source(&self) -> bool {
         self.blame.object.kind == Kind::MACHINE_CONFIG
             && matches!(self.edits[..], [Edit::DropSource(_)])
     }
 
-    /// "dropping 99-master-chrony".
-    pub fn doing(&self) -> String {
+    /// For example, "dropping 99-master-chrony".
+    pub fn describe(&self) -> String {
         let Blame { object, field, .. } = &self.blame;
         let name = match object.kind {
             Kind::MACHINE_CONFIG => object.name.clone(),
             _ => object.to_string(),
         };
-        let field = field
-            .as_ref()
-            .map(|field| format!(" {field}"))
-            .unwrap_or_default();
-        match (self.edits.first(), self.blame.standing, self.grounds) {
+        let field = field.as_ref().map_or(String::new(), |it| format!(" {it}"));
+        match (self.edits.first(), self.blame.standing, self.basis) {
             (Some(Edit::RenameSource { from, to }), ..) => format!("renaming {from} to {to}"),
             (Some(Edit::Remove(_) | Edit::DropSource(_)), ..) => format!("dropping {name}"),
             (_, Standing::OnlyFirst | Standing::LeftOut, _) => format!("adding {name}"),
-            (_, Standing::Differs, Grounds::Evidence) => {
-                format!("putting back bootstrap's {name}{field}")
+            (_, Standing::Differs, Basis::Evidence) => {
+                format!("restoring bootstrap's {name}{field}")
             }
             _ => format!("changing {name}{field}"),
         }

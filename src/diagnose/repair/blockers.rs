@@ -1,10 +1,9 @@
-//! What would keep the controller from rendering bootstrap's config, even from the right inputs, and how `converge`
-//! gets past it.
+//! What would stop the controller from rendering bootstrap's config, even from the right inputs.
 
 use itertools::Itertools;
 
-use super::Stuck;
-use super::plan::Step;
+use super::StuckPool;
+use super::steps::RepairStep;
 use crate::diagnose::checks;
 use crate::diagnose::cluster::daemon_of;
 use crate::diagnosis::Effect;
@@ -14,25 +13,25 @@ use mco::release::fact;
 use mco::render::pools::{self, Failed};
 
 pub struct Blockers {
-    /// The controller refuses the step from its own render to bootstrap's. It skips that check if its own is gone.
+    /// The controller refuses the update from its own config to bootstrap's. It skips that check if its own is deleted.
     pub refuses_step_back: bool,
-    /// Failed objects that stop the pool's rendering, and of which no config has anything. They can be deleted.
+    /// Failed objects that stop the pool's rendering, and that no config was generated from. They can be deleted.
     pub removable: Vec<ObjectRef>,
-    /// Those that failed after an edit. Deleting one would also take away the source that was made of it earlier.
-    pub lasting: Vec<ObjectRef>,
+    /// Objects that failed after an edit. Deleting one would also delete the source that was generated from it before.
+    pub need_fixing: Vec<ObjectRef>,
     /// Failed objects of other pools.
     pub elsewhere: Vec<ObjectRef>,
 }
 
 impl Blockers {
-    pub fn of(stuck: &Stuck, steps: &[Step]) -> Self {
+    pub fn of(stuck: &StuckPool, steps: &[RepairStep]) -> Self {
         let evidence = stuck.evidence;
-        let checks_steps = evidence
+        let checks_updates = evidence
             .release()
             .is_none_or(|release| release.has(fact::CONTROLLER_CHECKS_UPDATES));
         let step_back = stuck
             .target
-            .filter(|_| checks_steps)
+            .filter(|_| checks_updates)
             .map(|target| daemon_of(evidence).assess(target.spec(), stuck.wanted.spec()));
 
         let failed = checks::failed_for(evidence, stuck.facts);
@@ -48,18 +47,18 @@ impl Blockers {
             let mut configs = evidence.all(Side::Cluster, Kind::MACHINE_CONFIG);
             configs.any(|config| pools::owner(&config.value).as_ref() == Some(object))
         };
-        let (lasting, removable) = failed.into_iter().partition(|object| {
+        let (need_fixing, removable) = failed.into_iter().partition(|object| {
             has_source(object) || steps.iter().any(|step| step.object() == object)
         });
         Self {
             refuses_step_back: step_back.is_some_and(|step| step.effect == Effect::Refused),
             removable,
-            lasting,
+            need_fixing,
             elsewhere,
         }
     }
 
-    pub fn is_none(&self) -> bool {
-        !self.refuses_step_back && self.removable.is_empty() && self.lasting.is_empty()
+    pub fn is_empty(&self) -> bool {
+        !self.refuses_step_back && self.removable.is_empty() && self.need_fixing.is_empty()
     }
 }

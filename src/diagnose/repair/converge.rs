@@ -1,92 +1,77 @@
-//! Changes the cluster's inputs until it renders bootstrap's name, waits for the nodes, and puts the change back.
+//! Changes the cluster's inputs until it renders bootstrap's name, waits for the nodes, and applies the user's change again.
 
 use itertools::Itertools;
 
 use super::blockers::Blockers;
 use super::converge_script::Converge;
-use super::plan::{self, Step};
 use super::script::Script;
-use super::{FORCE_FILE_FIRST, Stuck, effect_in_words, summary};
-use crate::diagnose::cause::WayBack;
+use super::steps::{self, RepairStep};
+use super::{FORCE_FILE_FIRST, StuckPool, effect_in_words, summary};
+use crate::diagnose::cause::RevertPlan;
+use crate::diagnose::cluster::daemon_of;
 use crate::diagnose::obstacles::{self, MastersMissing, Obstacle};
 use crate::diagnosis::{Checksum, Effect, Repair, Way};
-use crate::evidence::{Config, Side};
+use crate::evidence::Config;
 use common::words::some_of;
+use mco::api::Resource;
 use mco::effect::Impact;
 use mco::kind::{Kind, ObjectRef};
 use mco::render::{Input, pools};
 
-/// The changes after which the cluster renders `wanted`, where today it renders `target`.
-pub fn steps(way_back: &WayBack, wanted: &Config, target: &Config) -> Option<Vec<Step>> {
-    let today = way_back
-        .bench
-        .model
-        .render(&way_back.bench.today, Side::Cluster)
-        .ok()?;
+/// The changes after which the cluster renders `wanted`, instead of `target`.
+fn needed_steps(plan: &RevertPlan, wanted: &Config, target: &Config) -> Option<Vec<RepairStep>> {
+    let today = plan.replay.render_cluster(&plan.replay.today)?;
     if wanted.checksum != Checksum::Ok {
         return None;
     }
-    // Someone has already undone the change, and the controller has not followed.
+    // Someone has already undone the change, and the controller has not rendered again.
     if today.spec == *wanted.spec() {
         return Some(Vec::new());
     }
-    // Without this, the objects at hand are not all that the cluster renders from today.
+    // If these differ, the input does not include everything that the cluster renders from.
     if today.spec != *target.spec() {
         return None;
     }
-    plan::smallest(way_back, wanted.spec())
+    steps::smallest(plan, wanted.spec())
 }
 
-pub fn repair(stuck: &Stuck, way_back: &WayBack, steps: &[Step]) -> Option<Repair> {
+pub fn repair(stuck: &StuckPool, plan: &RevertPlan) -> Option<Repair> {
+    let steps = &needed_steps(plan, stuck.wanted, stuck.target?)?;
     let blockers = Blockers::of(stuck, steps);
-    if steps.is_empty() && blockers.is_none() {
+    if steps.is_empty() && blockers.is_empty() {
         return None;
     }
-    // A config that was lost on its way into the cluster is wanted, and stays.
-    let is_lost = |step: &&Step| {
-        matches!(step, Step::Create(..))
-            && stuck
-                .pool
-                .causes
-                .iter()
-                .any(|cause| cause.object == *step.object())
+    // An object that bootstrap had and the cluster never got is wanted, so it stays.
+    let is_lost = |step: &&RepairStep| {
+        let mut causes = stuck.pool.causes.iter();
+        matches!(step, RepairStep::Create(..)) && causes.any(|it| it.object == *step.object())
     };
-    let (lost, mut put_back): (Vec<_>, Vec<_>) = steps.iter().partition(is_lost);
+    let (lost, mut reapplied): (Vec<_>, Vec<_>) = steps.iter().partition(is_lost);
     let impact = if lost.is_empty() {
         stuck.to_target.clone()?
     } else {
-        step_with(stuck, way_back, &lost)?
+        impact_with(stuck, plan, &lost)?
     };
     let mut script = Script::new(stuck);
-    let (effect, ending) = if put_back.is_empty() {
-        (
-            Effect::None,
-            "The nodes already run that config.".to_owned(),
-        )
+    let (effect, ending) = if reapplied.is_empty() {
+        (Effect::None, "The nodes already run that config.".into())
     } else if impact.effect == Effect::Refused {
-        put_back.clear();
-        (
-            Effect::None,
-            format!(
-                "The change is saved in {} and is not put back, because {}.",
-                script.folder, impact.reason
-            ),
-        )
+        reapplied.clear();
+        let (folder, reason) = (&script.folder, &impact.reason);
+        let ending =
+            format!("Your change is saved in {folder}. It is not applied again, because {reason}.");
+        (Effect::None, ending)
     } else {
-        (
-            impact.effect,
-            format!(
-                "Then your change is put back as an ordinary update. {}",
-                effect_in_words(&impact)
-            ),
-        )
+        let words = effect_in_words(&impact);
+        let ending = format!("Then your change is applied again as a normal update. {words}");
+        (impact.effect, ending)
     };
 
     let converge = Converge {
         stuck,
         steps,
         blockers: &blockers,
-        put_back: &put_back,
+        reapplied: &reapplied,
         effect,
     };
     converge.write(&mut script)?;
@@ -95,26 +80,26 @@ pub fn repair(stuck: &Stuck, way_back: &WayBack, steps: &[Step]) -> Option<Repai
     sentences.extend(on_blockers(&blockers, &script.folder));
     sentences.push(ending);
     sentences.extend(on_missing_masters(stuck, effect));
-    let reaches_others = |step| reaches_other_pools(stuck, way_back, step);
+    let reaches_others = |step| reaches_other_pools(stuck, plan, step);
     if steps.iter().any(reaches_others) {
         sentences.push("Other pools get these changes too.".into());
     }
     sentences.push(FORCE_FILE_FIRST.into());
-    let against = against(stuck, &blockers, effect);
+    let warnings = warnings(stuck, &blockers, effect);
     Some(Repair {
         way: Way::Converge,
-        verified: against.is_empty(),
+        verified: warnings.is_empty(),
         effect: effect.max(early_update(stuck).map_or(Effect::None, |(_, effect)| effect)),
-        summary: summary(&against, &sentences.join(" ")),
+        summary: summary(&warnings, &sentences.join(" ")),
         commands: script.commands(),
     })
 }
 
 fn opening(converge: &Converge) -> String {
-    let doing = some_of(&converge.steps.iter().map(in_words).collect_vec(), 5);
+    let changes = some_of(&converge.steps.iter().map(in_words).collect_vec(), 5);
     let mut opening = match converge.steps {
         [] => "The cluster's inputs already give the config that the nodes wait for.".to_owned(),
-        _ => format!("After {doing}, the cluster renders the config that the nodes wait for."),
+        _ => format!("After {changes}, the cluster renders the config that the nodes wait for."),
     };
     if let Some(minutes) = converge.slow_render_minutes() {
         opening += &format!(
@@ -128,50 +113,48 @@ fn on_blockers(blockers: &Blockers, folder: &str) -> Vec<String> {
     let mut sentences = Vec::new();
     if blockers.refuses_step_back {
         sentences.push(
-            "The controller refuses the step back from its own rendered config, so the block deletes that one. No node uses it."
+            "The controller refuses the update back from its own rendered config, so the commands delete that config. No node uses it."
                 .to_owned(),
         );
     }
     if !blockers.removable.is_empty() {
         sentences.push(format!(
-            "A failed object stops all rendering of the pool, so the block saves it in {folder}, deletes it, and does not put it back: {}.",
+            "A failed object stops all rendering for the pool. The commands save it in {folder} and delete it, and do not create it again: {}.",
             titles(&blockers.removable)
         ));
     }
     sentences
 }
 
-fn on_missing_masters(stuck: &Stuck, effect: Effect) -> Option<String> {
+fn on_missing_masters(stuck: &StuckPool, effect: Effect) -> Option<String> {
     let MastersMissing { joined, planned } =
         obstacles::masters_missing(stuck.evidence, stuck.facts)?;
     obstacles::is_disruptive(effect).then(|| {
         format!(
-            "Only {joined} of {planned} masters have joined, so the block waits for all before it puts the change back. They can join once the pool has completed."
+            "Only {joined} of {planned} masters have joined, so the commands wait for all of them before they apply your change again. The others can join when the pool is updated."
         )
     })
 }
 
-/// Why it would hang or do harm, in sentences.
-fn against(stuck: &Stuck, blockers: &Blockers, effect: Effect) -> Vec<String> {
-    let Stuck {
-        evidence, facts, ..
-    } = stuck;
+/// Why the repair would hang or do harm.
+fn warnings(stuck: &StuckPool, blockers: &Blockers, effect: Effect) -> Vec<String> {
+    let (evidence, facts) = (stuck.evidence, stuck.facts);
     let mut found = obstacles::to_completing(evidence, facts);
     if obstacles::is_disruptive(effect) {
         found.extend(obstacles::many_at_once(evidence, facts));
     }
     let mut sentences = found.iter().map(ToString::to_string).collect_vec();
-    if !blockers.lasting.is_empty() {
+    if !blockers.need_fixing.is_empty() {
         sentences.push(format!(
             "The controller renders nothing for this pool until this is fixed: {}. Fix it first, and run `bootdrift diff` again.",
-            titles(&blockers.lasting)
+            titles(&blockers.need_fixing)
         ));
     }
     if let Some((node, effect)) = early_update(stuck) {
         let told = format!("{node} was already told to update to the cluster's own config");
         let missing = obstacles::masters_missing(evidence, facts).map(Obstacle::MastersMissing);
         if blockers.refuses_step_back || effect == Effect::Refused {
-            sentences.push(format!("{told}, and that step is refused."));
+            sentences.push(format!("{told}, and that update is refused."));
         } else if let Some(missing) = missing.filter(|_| obstacles::is_disruptive(effect)) {
             sentences.push(format!("{told}. {missing}"));
         }
@@ -179,8 +162,8 @@ fn against(stuck: &Stuck, blockers: &Blockers, effect: Effect) -> Vec<String> {
     sentences
 }
 
-/// A node that goes to the cluster's config as soon as it finds its own, and what it goes through.
-fn early_update<'a>(stuck: &Stuck<'a>) -> Option<(&'a str, Effect)> {
+/// A node that updates to the cluster's config as soon as it finds its own, and the effect of that update.
+fn early_update<'a>(stuck: &StuckPool<'a>) -> Option<(&'a str, Effect)> {
     let target = stuck.target?.name.as_str();
     let mut nodes = stuck.facts.nodes.iter();
     let node = nodes.find(|node| node.awaits.is_some() && node.desired() == Some(target))?;
@@ -191,42 +174,33 @@ fn titles(objects: &[ObjectRef]) -> String {
     some_of(&objects.iter().map(ToString::to_string).collect_vec(), 5)
 }
 
-/// The step to what the cluster renders once it has the `lost` objects as well.
-fn step_with(stuck: &Stuck, way_back: &WayBack, lost: &[&Step]) -> Option<Impact> {
-    let mut objects = way_back.bench.today.clone();
+/// The effect of the update to the config that the cluster renders when it also has the `lost` objects.
+fn impact_with(stuck: &StuckPool, plan: &RevertPlan, lost: &[&RepairStep]) -> Option<Impact> {
+    let mut objects = plan.replay.today.clone();
     for step in lost {
-        if let Step::Create(object, manifest) = step {
+        if let RepairStep::Create(object, manifest) = step {
             objects.put(object.kind, manifest.clone());
         }
     }
-    let rendering = way_back.bench.model.render(&objects, Side::Cluster).ok()?;
-    Some(super::step(stuck.evidence, stuck.wanted, &rendering.spec))
+    let rendering = plan.replay.render_cluster(&objects)?;
+    Some(daemon_of(stuck.evidence).assess(stuck.wanted.spec(), &rendering.spec))
 }
 
-fn in_words(step: &Step) -> String {
+fn in_words(step: &RepairStep) -> String {
     match step {
-        Step::Delete(object) => format!("deleting {object}"),
-        Step::Create(object, _) => format!("creating {object}"),
-        Step::Change(object, _) => format!("changing {object}"),
+        RepairStep::Delete(object) => format!("deleting {object}"),
+        RepairStep::Create(object, _) => format!("creating {object}"),
+        RepairStep::Change(object, _) => format!("changing {object}"),
     }
 }
 
-fn reaches_other_pools(stuck: &Stuck, way_back: &WayBack, step: &Step) -> bool {
+fn reaches_other_pools(stuck: &StuckPool, plan: &RevertPlan, step: &RepairStep) -> bool {
     let kind = step.object().kind;
     let is_cluster_wide = Input::find(kind).is_some() && !pools::OWNERS.contains(&kind);
-    let others = way_back
-        .bench
-        .today
+    let today = &plan.replay.today;
+    let object = today.get(step.object());
+    let mut others = today
         .all(Kind::POOL)
-        .filter(|pool| pool["metadata"]["name"] != *stuck.pool.name);
-    let selected = |pool| {
-        way_back
-            .bench
-            .today
-            .get(step.object())
-            .is_some_and(|object| pools::selects(pool, object))
-    };
-    others
-        .into_iter()
-        .any(|pool| is_cluster_wide || selected(pool))
+        .filter(|it| it.name() != stuck.pool.name);
+    others.any(|pool| is_cluster_wide || object.is_some_and(|it| pools::selects(pool, it)))
 }

@@ -1,23 +1,24 @@
-//! What a repair's block checks in the cluster before it acts. The evidence may be old, or may not show these things.
+//! What a repair's commands check in the cluster before they change it. The input may be old, or may not show these things.
 
 use itertools::Itertools;
 
-use super::Stuck;
+use super::StuckPool;
 use super::script::{Script, named};
 use crate::diagnose::obstacles::ControlPlane;
 use common::json::Json;
 use common::words::shell_word;
+use mco::api::Pool;
 use mco::kind::{Kind, ObjectRef};
 use mco::{OPERATOR_NAMESPACE, PREFIX};
 
 const FORCE_FILE: &str = "/run/machine-config-daemon-force";
 /// The last master of an agent install has to boot twice and join etcd.
 const JOIN_MINUTES: u32 = 90;
-/// A file by which the user lets masters update while some are missing.
+/// The user creates this file to let masters update while some are missing.
 const CONSENT: &str = "accept-downtime";
 
-/// Stops if `oc` is logged in to another cluster: no other has this one's rendered config.
-pub fn same_cluster(script: &mut Script, stuck: &Stuck, deletes_render: bool) {
+/// Stops if `oc` is logged in to another cluster. No other cluster has this rendered config.
+pub fn same_cluster(script: &mut Script, stuck: &StuckPool, deletes_render: bool) {
     let target = stuck.target.map(|config| &config.name);
     let Some(rendered) = target.or(stuck.pool.cluster.name.as_ref()) else {
         return;
@@ -35,7 +36,7 @@ pub fn same_cluster(script: &mut Script, stuck: &Stuck, deletes_render: bool) {
 }
 
 /// A daemon with the force file drains and reboots its node as soon as it finds its config, whatever the others do.
-pub fn no_force_file(script: &mut Script, stuck: &Stuck) {
+pub fn no_force_file(script: &mut Script, stuck: &StuckPool) {
     let (nodes, folder) = (script.file("nodes"), script.folder.clone());
     let daemon = format!("-n {OPERATOR_NAMESPACE}");
     script.line(format!(
@@ -49,28 +50,22 @@ pub fn no_force_file(script: &mut Script, stuck: &Stuck) {
   echo "Looking for {FORCE_FILE} on $node."
   pod=$(oc get pods {daemon} -l k8s-app=machine-config-daemon --field-selector "spec.nodeName=$node" -o name)
   oc exec {daemon} "$pod" -c machine-config-daemon -- chroot /rootfs rm -fv {FORCE_FILE} </dev/null ||
-    fail "Cannot look on $node. Log in there with SSH and run: sudo rm -f {FORCE_FILE}" \
-      "Then run this here, and paste the block again: touch {folder}/checked-$node"
+    fail "Cannot check $node. Log in to it with SSH and run: sudo rm -f {FORCE_FILE}" \
+      "Then run this here, and paste the commands again: touch {folder}/checked-$node"
 done <{nodes}"#
     ));
 }
 
-/// Stops if a KubeletConfig or ContainerRuntimeConfig has failed, other than those that are `known` to do no harm.
-pub fn renders(script: &mut Script, known: &[ObjectRef]) {
+/// Stops if a KubeletConfig or ContainerRuntimeConfig has failed, except the `harmless` ones.
+pub fn no_failed_objects(script: &mut Script, harmless: &[ObjectRef]) {
     let file = script.file("conditions");
     let each = r#"{range .items[*]}{.kind}/{.metadata.name}{range .status.conditions[*]} {.type}={.status}{end}{"\n"}{end}"#;
     script.line(format!(
         "oc get kubeletconfigs,containerruntimeconfigs -o 'jsonpath={each}' >{file}"
     ));
-    let skipped: String = known
-        .iter()
-        .map(|object| {
-            format!(
-                "\n  [ \"$object\" != {} ] || continue",
-                shell_word(&object.to_string())
-            )
-        })
-        .collect();
+    let names = harmless.iter().map(|it| shell_word(&it.to_string()));
+    let skip = |name| format!("\n  [ \"$object\" != {name} ] || continue");
+    let skipped: String = names.map(skip).collect();
     script.lines(&format!(
         r#"while read -r object conditions; do{skipped}
   case $conditions in *Failure=True | *Failure=False | *Accepted=False)
@@ -80,8 +75,8 @@ done <{file}"#
     ));
 }
 
-/// Runs `action` for each config, as `$config`, that a node of the pool runs or was told to run, but the wanted one.
-pub fn for_other_configs(script: &mut Script, stuck: &Stuck, action: &str) {
+/// Runs `action` for each config, as `$config`, that a node of the pool runs or should run, except the wanted one.
+pub fn for_other_configs(script: &mut Script, stuck: &StuckPool, action: &str) {
     let file = script.file("node-configs");
     let annotation = format!(".metadata.annotations.{}", PREFIX.replace('.', r"\."));
     script.line(format!(
@@ -96,24 +91,24 @@ done <{file}"#,
     ));
 }
 
-/// A command that stops unless one master can be taken out now. Nothing for other pools.
-pub fn quorum_now(script: &mut Script, stuck: &Stuck) -> Option<String> {
+/// A command that stops unless one master can go down now. None for other pools.
+pub fn quorum_now(script: &mut Script, stuck: &StuckPool) -> Option<String> {
     let plan = define_masters_ready(script, stuck)?;
     let consent = script.file(CONSENT);
     Some(format!(
         "masters_ready || fail {} {}",
         shell_word(&format!(
-            "Fewer than {} masters or their etcd pods are ready. If one more goes out, etcd can lose quorum and the API goes down.",
+            "Fewer than {} masters or their etcd pods are ready. If one more goes down, etcd can lose quorum and the API stops.",
             plan.masters
         )),
         shell_word(&format!(
-            "To go on all the same, run this and paste the block again: touch {consent}"
+            "To continue anyway, run this and paste the commands again: touch {consent}"
         )),
     ))
 }
 
-/// Waits until one master can be taken out.
-pub fn await_quorum(script: &mut Script, stuck: &Stuck) {
+/// Waits until one master can go down.
+pub fn await_quorum(script: &mut Script, stuck: &StuckPool) {
     if let Some(plan) = define_masters_ready(script, stuck) {
         let what = format!("{} ready masters, with their etcd pods", plan.masters);
         script.wait(JOIN_MINUTES, &what, "masters_ready");
@@ -121,7 +116,7 @@ pub fn await_quorum(script: &mut Script, stuck: &Stuck) {
 }
 
 /// Stops if the pool would update several masters at once.
-pub fn one_at_a_time(script: &mut Script, stuck: &Stuck) {
+pub fn one_at_a_time(script: &mut Script, stuck: &StuckPool) {
     let masters = ControlPlane::planned(stuck.evidence).masters;
     if stuck.pool.name != "master" || masters < 2 {
         return;
@@ -132,12 +127,12 @@ pub fn one_at_a_time(script: &mut Script, stuck: &Stuck) {
     ));
     script.require(
         r#"[ "${most:-1}" -le 1 ]"#,
-        "The pool would update several masters at once. Set its maxUnavailable to 1, and paste the block again.",
+        "The pool would update several masters at once. Set its maxUnavailable to 1, and paste the commands again.",
     );
 }
 
-/// Nothing where there is no quorum to lose: in other pools, and on a single node.
-fn define_masters_ready(script: &mut Script, stuck: &Stuck) -> Option<ControlPlane> {
+/// None where there is no quorum to lose: in other pools, and on a single node.
+fn define_masters_ready(script: &mut Script, stuck: &StuckPool) -> Option<ControlPlane> {
     let plan = ControlPlane::planned(stuck.evidence);
     if !stuck.facts.is_control_plane() || plan.etcd_members < 2 {
         return None;
@@ -169,12 +164,10 @@ fn define_masters_ready(script: &mut Script, stuck: &Stuck) -> Option<ControlPla
 }
 
 /// The pool's nodes, as one word for `oc get -l`.
-fn selector(stuck: &Stuck) -> String {
-    let stated = stuck
-        .facts
-        .object
-        .into_iter()
-        .flat_map(|pool| pool.value.members("spec.nodeSelector.matchLabels"))
+fn selector(stuck: &StuckPool) -> String {
+    let selector = stuck.facts.object.map(|it| Pool(&it.value).node_selector());
+    let labels = selector.iter().flat_map(|it| it.members("matchLabels"));
+    let stated = labels
         .map(|(key, value)| format!("{key}={}", value.text("")))
         .join(",");
     if stated.is_empty() {

@@ -1,12 +1,11 @@
-//! Writes the files that the next install's directory needs, so that both sides render alike.
+//! Writes the files that the next install's directory needs, so that both sides render the same config.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::Stuck;
-use super::converge_script::fetch_bootstraps;
+use super::StuckPool;
 use super::script::{Script, file_of};
 use crate::ci_log;
 use crate::diagnosis::{Cause, Confidence, Effect, Repair, Standing, Way};
@@ -16,6 +15,7 @@ use crate::intake::install_dir::File;
 use crate::preflight::{self, Outcome};
 use common::json::Json;
 use common::words::visible;
+use mco::api::Resource;
 use mco::entries::Entries;
 use mco::goyaml::{self, Folding};
 use mco::kind::{CONFIG_GROUP, Kind};
@@ -26,7 +26,7 @@ use mco::render::{Change, Input, pools};
 /// A longer manifest is fetched from the cluster, and not shown.
 const LONGEST_SHOWN: usize = 4000;
 
-pub fn repair(stuck: &Stuck) -> Option<Repair> {
+pub fn repair(stuck: &StuckPool) -> Option<Repair> {
     let mut script = Script::new(stuck);
     let (mut sentences, mut written) = (Vec::new(), Vec::new());
     for cause in stuck.pool.causes.iter().unique_by(|cause| &cause.object) {
@@ -35,16 +35,16 @@ pub fn repair(stuck: &Stuck) -> Option<Repair> {
         written.extend(sentence.is_some().then_some(cause));
         sentences.push(sentence.unwrap_or_else(|| cause.remedy.next_install.clone()));
     }
-    let steps = sentences
-        .into_iter()
-        .unique()
-        .reduce(|all, next| format!("{all} {next}"))?;
+    if sentences.is_empty() {
+        return None;
+    }
+    let steps = sentences.iter().unique().join(" ");
     Some(Repair {
         way: Way::Reinstall,
         verified: would_install(stuck, &written),
         effect: Effect::Reboot,
         summary: format!(
-            "Install again from a fresh directory. {steps} After `openshift-install create manifests`, check the directory with `bootdrift preflight`."
+            "Install again from a new directory. {steps} After `openshift-install create manifests`, check the directory with `bootdrift preflight`."
         ),
         commands: if written.is_empty() {
             Vec::new()
@@ -54,18 +54,17 @@ pub fn repair(stuck: &Stuck) -> Option<Repair> {
     })
 }
 
-/// Whether `preflight` passes the users' manifests that bootstrap had, once those of `causes` are changed as told.
-fn would_install(stuck: &Stuck, causes: &[&Cause]) -> bool {
-    let Stuck { evidence, pool, .. } = stuck;
-    let is_mended =
-        |cause: &&Cause| cause.confidence == Confidence::Proven && is_the_users(cause.object.kind);
+/// Whether the users' manifests that bootstrap had pass `preflight`, after the changes for `causes`.
+fn would_install(stuck: &StuckPool, causes: &[&Cause]) -> bool {
+    let StuckPool { evidence, pool, .. } = stuck;
+    let is_fixed = |cause: &&Cause| {
+        cause.confidence == Confidence::Proven && is_user_written(cause.object.kind)
+    };
     let covers_all = pool.unexplained.is_empty()
         && causes.len() == pool.causes.len()
-        && causes.iter().all(is_mended);
-    let Some(release) = evidence
-        .release()
-        .filter(|_| covers_all && evidence.is_whole(Side::Bootstrap, Kind::MACHINE_CONFIG))
-    else {
+        && causes.iter().all(is_fixed);
+    let has_manifests = evidence.is_whole(Side::Bootstrap, Kind::MACHINE_CONFIG);
+    let Some(release) = evidence.release().filter(|_| covers_all && has_manifests) else {
         return false;
     };
     let mut files: BTreeMap<String, String> = BTreeMap::new();
@@ -73,25 +72,17 @@ fn would_install(stuck: &Stuck, causes: &[&Cause]) -> bool {
         *files.entry(format!("openshift/{name}")).or_default() +=
             &format!("---\n{}\n", as_manifest(object))
     };
-    for object in Kind::all()
-        .filter(|kind| is_the_users(*kind))
-        .flat_map(|kind| evidence.all(Side::Bootstrap, kind))
-    {
-        if causes
-            .iter()
-            .all(|cause| cause.object != object.reference())
-        {
+    let kinds = Kind::all().filter(|kind| is_user_written(*kind));
+    for object in kinds.flat_map(|kind| evidence.all(Side::Bootstrap, kind)) {
+        if causes.iter().all(|it| it.object != object.reference()) {
             add(manifest_name(object), object);
         }
     }
     for Cause { object, .. } in causes {
-        let copies = [Side::Cluster, Side::Bootstrap]
-            .map(|side| evidence.named(side, object.kind, &object.name));
-        copies
-            .into_iter()
-            .flatten()
-            .take(1)
-            .for_each(|copy| add(&format!("99-{}", file_of(object)), copy));
+        let copy = |side| evidence.named(side, object.kind, &object.name);
+        if let Some(copy) = copy(Side::Cluster).or(copy(Side::Bootstrap)) {
+            add(&format!("99-{}", file_of(object)), copy);
+        }
     }
     let files = files.into_iter().map(|(path, text)| File {
         path,
@@ -100,15 +91,15 @@ fn would_install(stuck: &Stuck, causes: &[&Cause]) -> bool {
     preflight::judge(&files.collect_vec(), release).outcome == Outcome::Installs
 }
 
-/// Whether manifests of this kind are the user's to write, and not the installer's.
-fn is_the_users(kind: Kind) -> bool {
-    let is_free =
+/// Whether the user writes manifests of this kind, and not the installer.
+fn is_user_written(kind: Kind) -> bool {
+    let is_direct =
         |input: &Input| input.supplies.is_none() && matches!(input.change, Change::Directly);
-    kind == Kind::MACHINE_CONFIG || Input::find(kind).is_some_and(is_free)
+    kind == Kind::MACHINE_CONFIG || Input::find(kind).is_some_and(is_direct)
 }
 
-/// Both sides add the user's own entries to what they compute, so those have to cover the difference.
-fn no_proxy_setting(script: &mut Script, stuck: &Stuck, cause: &Cause) -> Option<String> {
+/// Both sides add the user's own entries to what they compute, so these entries must cover the difference.
+fn no_proxy_setting(script: &mut Script, stuck: &StuckPool, cause: &Cause) -> Option<String> {
     if cause.object.kind != Kind::PROXY || cause.field.as_deref() != Some("status.noProxy") {
         return None;
     }
@@ -118,32 +109,28 @@ fn no_proxy_setting(script: &mut Script, stuck: &Stuck, cause: &Cause) -> Option
     let [a, b] = lists.each_ref().map(|list| {
         no_proxy::entries(list.as_deref().unwrap_or_default()).collect::<BTreeSet<_>>()
     });
-    let own = stuck
-        .evidence
-        .either(Kind::PROXY)
-        .map(|proxy| proxy.value.text("spec.noProxy"));
+    let proxy = stuck.evidence.either(Kind::PROXY);
+    let own = proxy.map(|proxy| proxy.value.text("spec.noProxy"));
     let entries =
         no_proxy::entries(own.unwrap_or_default()).chain(a.symmetric_difference(&b).copied());
     let setting =
         json!({"proxy": {"noProxy": entries.filter(|entry| !entry.is_empty()).unique().join(",")}});
     let file = "install-config-proxy.yaml";
     script.write(file, &shown(&setting).filter(|_| a != b)?);
-    let verb = if own.is_some() {
-        "set `proxy.noProxy` to"
-    } else {
-        "add to `proxy.noProxy`"
-    };
-    Some(format!(
-        "In install-config.yaml, {verb} what {}/{file} has.",
-        script.folder
-    ))
+    let file = format!("{}/{file}", script.folder);
+    Some(match own {
+        Some(_) => format!("In install-config.yaml, set `proxy.noProxy` to the value in {file}."),
+        None => format!("In install-config.yaml, add the entries in {file} to `proxy.noProxy`."),
+    })
 }
 
-fn manifest(script: &mut Script, stuck: &Stuck, cause: &Cause) -> Option<String> {
+fn manifest(script: &mut Script, stuck: &StuckPool, cause: &Cause) -> Option<String> {
     let object = &cause.object;
     let [theirs, ours] = [Side::Bootstrap, Side::Cluster]
         .map(|side| stuck.evidence.named(side, object.kind, &object.name));
-    if !is_the_users(object.kind) || ours.is_some_and(|ours| pools::keeper(&ours.value).is_some()) {
+    if !is_user_written(object.kind)
+        || ours.is_some_and(|ours| pools::keeper(&ours.value).is_some())
+    {
         return None;
     }
     let own_file = format!("99-{}", file_of(object));
@@ -157,11 +144,11 @@ fn manifest(script: &mut Script, stuck: &Stuck, cause: &Cause) -> Option<String>
         (Standing::OnlyFirst, Some(theirs), _) => {
             match shown(&as_manifest(theirs)) {
                 Some(text) => script.write(&own_file, &text),
-                None => fetch_bootstraps(script, stuck, object, &own_file)?,
+                None => script.fetch_from_bootstrap(stuck, object, &own_file)?,
             }
+            let old = manifest_name(theirs);
             Some(format!(
-                "Take {object} out of {}, and copy {source} into {folder}/.",
-                manifest_name(theirs)
+                "Remove {object} from {old}, and copy {source} into {folder}/."
             ))
         }
         (Standing::OnlySecond | Standing::Differs, theirs, Some(ours)) => {
@@ -169,13 +156,12 @@ fn manifest(script: &mut Script, stuck: &Stuck, cause: &Cause) -> Option<String>
                 Some(text) => script.write(&own_file, &text),
                 None => script.save(object, &own_file),
             }
-            Some(match theirs {
-                Some(theirs) => format!(
-                    "Replace {object} in {} with {source}.",
-                    manifest_name(theirs)
-                ),
+            Some(match theirs.map(manifest_name) {
+                Some(old) => format!("Replace {object} in {old} with {source}."),
                 None if cause.standing == Standing::Differs => {
-                    format!("Copy {source} into {folder}/, in place of any manifest of {object}.")
+                    format!(
+                        "Copy {source} into {folder}/, and remove any other manifest of {object}."
+                    )
                 }
                 None => format!("Copy {source} into {folder}/."),
             })
@@ -190,19 +176,16 @@ fn manifest_name(object: &Object) -> &str {
 
 fn as_manifest(object: &Object) -> Value {
     let value = &object.value;
-    let kept = value
-        .members("metadata")
-        .filter(|(key, _)| ["name", "namespace", "labels"].contains(&key.as_str()));
-    let metadata: serde_json::Map<_, _> = kept
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect();
-    let version = value["apiVersion"]
-        .as_str()
-        .map_or_else(|| object.kind.api_version(), str::to_owned);
+    let mut metadata = value["metadata"].as_object().cloned().unwrap_or_default();
+    metadata.retain(|key, _| ["name", "namespace", "labels"].contains(&key.as_str()));
+    let version = match value.api_version() {
+        "" => object.kind.api_version(),
+        version => version.to_owned(),
+    };
     json!({"apiVersion": version, "kind": object.kind.name, "metadata": metadata, "spec": value["spec"]})
 }
 
-/// The YAML, if it is short, has no secret, and survives a terminal and a CI log.
+/// The YAML, if it is short, has no secret, and is safe to print in a terminal and a CI log.
 fn shown(value: &Value) -> Option<String> {
     let text = goyaml::emit(value, Folding::Never);
     let is_plain = text

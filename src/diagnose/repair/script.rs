@@ -3,15 +3,16 @@
 //! The block is a subshell under `set -eu`: it stops at the first failure, and leaves the user's own shell running.
 //! It has no pipes, since a POSIX shell does not see a failure on the left of one.
 
+use itertools::Itertools;
 use serde_json::Value;
 
-use super::Stuck;
+use super::StuckPool;
 use crate::diff::fill;
-use crate::evidence::{Input, STANDARD_INPUT, Side};
+use crate::evidence::{Input, Origin, STANDARD_INPUT, Side};
 use common::words::shell_word;
 use mco::kind::{Kind, MCO_GROUP, ObjectRef};
 
-/// What the API server writes into an object, and what would keep it from being created again.
+/// Removes the fields that the API server writes. With them, the object cannot be created again.
 const STRIP: &str = r#"{"metadata":{"uid":null,"resourceVersion":null,"creationTimestamp":null,"generation":null,"finalizers":null,"managedFields":null,"selfLink":null},"status":null}"#;
 
 pub struct Script {
@@ -23,7 +24,7 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn new(stuck: &Stuck) -> Self {
+    pub fn new(stuck: &StuckPool) -> Self {
         let hash = mco::name::split(&stuck.wanted.name).map_or("", |(_, hash)| &hash[..8]);
         Self {
             folder: format!("bootdrift-repair-{hash}"),
@@ -55,7 +56,7 @@ impl Script {
         shell_word(&format!("{}/{name}", self.folder))
     }
 
-    /// Runs `steps` unless an earlier run got through them.
+    /// Runs `steps` unless an earlier run finished them.
     pub fn once(&mut self, marker: &str, steps: impl FnOnce(&mut Self)) {
         let marker = self.file(marker);
         self.unless(&format!("[ -e {marker} ]"), |script| {
@@ -87,15 +88,7 @@ impl Script {
         self.line(format!("save {} {}", self.file(file), named(object)));
     }
 
-    pub fn create(&mut self, object: &ObjectRef, file: &str) {
-        self.line(format!(
-            "oc get {} -o name 2>/dev/null || oc create -f {}",
-            named(object),
-            self.file(file)
-        ));
-    }
-
-    /// Waits until the command `condition` succeeds. The API may be away while a control-plane node reboots.
+    /// Waits until the command `condition` succeeds. The API may be down while a control-plane node reboots.
     pub fn wait(&mut self, minutes: u32, what: &str, condition: &str) {
         self.function(
             r#"await() {
@@ -103,7 +96,7 @@ impl Script {
   tries=$(($1 * 30)); shift 2
   until "$@" 2>/dev/null; do
     tries=$((tries - 1))
-    [ "$tries" -gt 0 ] || fail 'Out of time. Run bootdrift diff again, or this block to go on waiting.'
+    [ "$tries" -gt 0 ] || fail 'Timed out. Run bootdrift diff again, or paste these commands again to keep waiting.'
     sleep 2
   done
 }"#
@@ -121,17 +114,33 @@ impl Script {
         format!("pool_has {field} {}", shell_word(value))
     }
 
-    /// Has `bootdrift restore` write a manifest. Where `shown` has stand-ins that the inputs cannot fill, the
-    /// cluster's configs do. Nothing if the inputs cannot be named again, or a stand-in would remain.
-    pub fn restore(&mut self, stuck: &Stuck, what: &str, shown: &Value, file: &str) -> Option<()> {
+    /// Fetches bootstrap's copy of an object, so that no command has to contain its secrets.
+    pub fn fetch_from_bootstrap(
+        &mut self,
+        stuck: &StuckPool,
+        object: &ObjectRef,
+        file: &str,
+    ) -> Option<()> {
+        let (kind, name) = (object.kind, &object.name);
+        let copy = stuck.evidence.named(Side::Bootstrap, kind, name)?;
+        let target = shell_word(&format!("{}/{name}", kind.resource()));
+        self.restore(stuck, &format!("--object {target}"), &copy.value, file)
+    }
+
+    /// Runs `bootdrift restore` to write a manifest. The secrets that are redacted in `shown` come from the cluster's
+    /// configs. None if the inputs cannot be read again, or if a redaction marker would remain.
+    pub fn restore(
+        &mut self,
+        stuck: &StuckPool,
+        what: &str,
+        shown: &Value,
+        file: &str,
+    ) -> Option<()> {
         let (mut inputs, is_live) = inputs_again(stuck)?;
         if stuck.wanted.redacted && fill::is_redacted(shown) {
-            let live = stuck
-                .evidence
-                .configs
-                .iter()
-                .filter(|config| config.origin == crate::diagnosis::Origin::Cluster);
-            let twins: Vec<_> = live.map(|config| config.spec()).collect();
+            let configs = stuck.evidence.configs.iter();
+            let live = configs.filter(|config| config.origin == Origin::Cluster);
+            let twins = live.map(|config| config.spec()).collect_vec();
             if !fill::unfillable(shown, &twins).is_empty() {
                 return None;
             }
@@ -144,10 +153,9 @@ impl Script {
             self.line(format!("oc config view --minify --flatten >{login}"));
             inputs.push(format!("--kubeconfig {login}"));
         }
+        let (inputs, file) = (inputs.join(" "), self.file(file));
         self.line(format!(
-            "bootdrift restore {} {what} --output - >{}",
-            inputs.join(" "),
-            self.file(file)
+            "bootdrift restore {inputs} {what} --output - >{file}"
         ));
         if is_live {
             self.line(format!("rm {login}"));
@@ -155,7 +163,7 @@ impl Script {
         Some(())
     }
 
-    /// Writes `text`, of which no line may be `END`.
+    /// Writes `text` to a file. No line of it may be `END`.
     pub fn write(&mut self, file: &str, text: &str) {
         self.lines
             .push(format!("cat >{} <<'END'\n{text}END", self.file(file)));
@@ -177,27 +185,19 @@ impl Script {
         if self.lines.iter().any(|line| line.contains("|| fail ")) {
             head.push(r#"fail() { printf '%s\n' "$@" >&2; exit 1; }"#.into());
         }
-        vec![
-            [&head[..], &self.functions, &self.lines, &[")".into()]]
-                .concat()
-                .join("\n"),
-        ]
+        let all = head.iter().chain(&self.functions).chain(&self.lines);
+        vec![format!("{}\n)", all.format("\n"))]
     }
 }
 
-/// The input files as words, and whether the cluster has to be read again in place of an input that is no file.
-/// Nothing if bootstrap's side came on standard input.
-pub fn inputs_again(stuck: &Stuck) -> Option<(Vec<String>, bool)> {
-    let bootstraps = stuck
-        .evidence
-        .objects
-        .iter()
-        .filter(|((_, side), _)| *side == Side::Bootstrap);
-    let files = bootstraps.flat_map(|(_, objects)| objects.values().map(|object| &object.file));
-    if files
-        .chain([&stuck.wanted.file])
-        .any(|file| file.starts_with(STANDARD_INPUT))
-    {
+/// The input files as shell words, and whether the cluster must be read again because an input is not a file.
+/// None if bootstrap's side came on standard input.
+pub fn inputs_again(stuck: &StuckPool) -> Option<(Vec<String>, bool)> {
+    let objects = stuck.evidence.objects.iter();
+    let at_bootstrap = objects.filter(|((_, side), _)| *side == Side::Bootstrap);
+    let files = at_bootstrap.flat_map(|(_, objects)| objects.values().map(|object| &object.file));
+    let mut files = files.chain([&stuck.wanted.file]);
+    if files.any(|file| file.starts_with(STANDARD_INPUT)) {
         return None;
     }
     let words: Vec<_> = stuck.evidence.inputs.iter().map(Input::argument).collect();
@@ -205,7 +205,7 @@ pub fn inputs_again(stuck: &Stuck) -> Option<(Vec<String>, bool)> {
     Some((words.into_iter().flatten().collect(), is_live))
 }
 
-/// The words by which `oc` finds an object.
+/// The arguments that name an object for `oc`.
 pub fn named(object: &ObjectRef) -> String {
     let kind = match object.kind.group {
         MCO_GROUP | "" => object.kind.name.to_lowercase(),
@@ -218,23 +218,12 @@ pub fn named(object: &ObjectRef) -> String {
     }
 }
 
-/// A name for the object's manifest.
+/// A file name for the object's manifest.
 pub fn file_of(object: &ObjectRef) -> String {
-    let parts = [
-        &object.kind.name.to_lowercase(),
-        &object.namespace,
-        &object.name,
-    ];
-    let name = parts
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .cloned()
-        .collect::<Vec<_>>()
-        .join("-");
-    format!(
-        "{}.yaml",
-        name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-")
-    )
+    let kind = object.kind.name.to_lowercase();
+    let parts = [&kind, &object.namespace, &object.name];
+    let name = parts.iter().filter(|part| !part.is_empty()).join("-");
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-") + ".yaml"
 }
 
 /// JSON as one word, in which nothing is special to a shell, a terminal or a CI runner.
@@ -244,11 +233,9 @@ pub fn json_word(value: &Value) -> String {
         if (c == ' ' || c.is_ascii_graphic()) && !matches!(c, '\'' | '<' | '#') {
             word.push(c);
         } else {
-            word.extend(
-                c.encode_utf16(&mut [0; 2])
-                    .iter()
-                    .map(|unit| format!("\\u{unit:04x}")),
-            );
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                word += &format!("\\u{unit:04x}");
+            }
         }
     }
     word + "'"

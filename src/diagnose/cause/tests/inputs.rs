@@ -5,9 +5,7 @@ use serde_json::{Value, json};
 use super::world::*;
 use crate::diagnose::step;
 use crate::diagnosis::{Effect, Origin, Pool, Repair, Standing, Way};
-use crate::load::Inputs;
-use crate::redact::Secrecy;
-use mco::api::Resource;
+use mco::api::{Annotation, Resource};
 use mco::data_url;
 use mco::kind::Kind;
 
@@ -175,26 +173,14 @@ fn additions() -> Vec<(Option<Value>, Value)> {
 fn each_input_is_proven_with_or_without_bootstraps_side() {
     for (theirs, ours) in additions() {
         let expected = [format!("proven {}/{}", ours.kind_name(), ours.name())];
-        for at_hand in [AtHand::Everything, AtHand::RenderedOnly, AtHand::NameOnly] {
-            let inputs: Vec<_> = theirs
-                .iter()
-                .cloned()
-                .chain([source("50-own", &[("/etc/own", "x")])])
-                .collect();
-            let pool = diagnosed(
-                &inputs,
-                rendered(&[ours.clone(), inputs[inputs.len() - 1].clone()]),
-                at_hand,
-            );
-            assert_eq!(
-                causes(&pool),
-                expected,
-                "{at_hand:?}: {}",
-                json!(pool.causes)
-            );
+        for given in [Given::Everything, Given::RenderedOnly, Given::NameOnly] {
+            let own = source("50-own", &[("/etc/own", "x")]);
+            let inputs: Vec<_> = theirs.iter().chain([&own]).cloned().collect();
+            let pool = diagnosed(&inputs, rendered(&[ours.clone(), own]), given);
+            assert_eq!(causes(&pool), expected, "{given:?}: {}", json!(pool.causes));
             assert_eq!(
                 pool.bootstrap.origin == Origin::Recovered,
-                at_hand == AtHand::NameOnly
+                given == Given::NameOnly
             );
             assert!(
                 pool.unexplained.is_empty() && pool.causes[0].values[0] != pool.causes[0].values[1]
@@ -250,7 +236,7 @@ fn values_that_templates_copy_are_proven_and_show_both_sides() {
         let pool = diagnosed(
             &[theirs],
             rendered(std::slice::from_ref(&ours)),
-            AtHand::Everything,
+            Given::Everything,
         );
         assert_eq!(
             causes(&pool),
@@ -273,9 +259,9 @@ fn two_changes_that_give_the_same_bytes_are_both_named_and_neither_proven() {
         source("50-b", &[("/etc/b", "b")]),
     ];
     sources[0]["spec"]["kernelArguments"] = json!(["nosmt"]);
-    let born = sources.clone();
+    let at_bootstrap = sources.clone();
     sources[1]["spec"]["kernelArguments"] = json!(["nosmt"]);
-    let pool = diagnosed(&born, rendered(&sources), AtHand::NameOnly);
+    let pool = diagnosed(&at_bootstrap, rendered(&sources), Given::NameOnly);
     assert_eq!(
         causes(&pool),
         ["likely MachineConfig/50-a", "likely MachineConfig/50-b"]
@@ -286,7 +272,11 @@ fn two_changes_that_give_the_same_bytes_are_both_named_and_neither_proven() {
             .contains("MachineConfig/50-b gives the same bytes")
     );
     assert_eq!(
-        causes(&diagnosed(&born, rendered(&sources), AtHand::Everything)),
+        causes(&diagnosed(
+            &at_bootstrap,
+            rendered(&sources),
+            Given::Everything
+        )),
         ["proven MachineConfig/50-b"]
     );
 }
@@ -308,7 +298,7 @@ fn a_generator_that_does_not_fit_the_cluster_proves_nothing_and_says_so() {
     let pool = diagnosed(
         &[digest_mirrors("own", &["a.example.com/a"])],
         cluster,
-        AtHand::Everything,
+        Given::Everything,
     );
     assert_eq!(causes(&pool), ["likely ImageDigestMirrorSet/own"]);
     assert!(
@@ -332,7 +322,7 @@ fn a_change_of_order_names_the_config_that_moved() {
     let pool = diagnosed(
         &[&others[..], &[own("40-a")]].concat(),
         cluster,
-        AtHand::RenderedOnly,
+        Given::RenderedOnly,
     );
     assert_eq!(
         (causes(&pool), pool.causes[0].standing),
@@ -365,7 +355,7 @@ fn a_later_change_is_no_cause_but_is_part_of_the_repair() {
     let pool = diagnosed(
         std::slice::from_ref(&own),
         changed_later(&[own.clone(), extra], &then),
-        AtHand::Everything,
+        Given::Everything,
     );
     assert_eq!(causes(&pool), ["proven MachineConfig/60-extra"]);
     let script = &repair(&pool, Way::Converge).unwrap().commands[0];
@@ -379,13 +369,13 @@ fn a_later_change_is_no_cause_but_is_part_of_the_repair() {
 }
 
 #[test]
-fn a_config_that_a_controller_keeps_is_never_deleted() {
-    let mut kept = source("80-ipsec", &[("/etc/ipsec.conf", "x")]);
-    kept["metadata"]["ownerReferences"] = json!([{"kind": "Network", "name": "cluster"}]);
+fn a_config_that_a_controller_manages_is_never_deleted() {
+    let mut managed = source("80-ipsec", &[("/etc/ipsec.conf", "x")]);
+    managed["metadata"]["ownerReferences"] = json!([{"kind": "Network", "name": "cluster"}]);
     let pool = diagnosed(
         &[source("50-own", &[])],
-        rendered(&[source("50-own", &[]), kept]),
-        AtHand::Everything,
+        rendered(&[source("50-own", &[]), managed]),
+        Given::Everything,
     );
     assert!(
         pool.repairs
@@ -409,7 +399,7 @@ fn a_step_that_the_daemon_refuses_is_not_promised() {
     let pool = diagnosed(
         &[source("50-own", &[])],
         rendered(&[source("50-own", &[]), directory]),
-        AtHand::Everything,
+        Given::Everything,
     );
     let (restore, converge) = (
         repair(&pool, Way::Restore).unwrap(),
@@ -431,13 +421,13 @@ fn no_proxy_is_changed_in_the_spec_and_only_where_the_operator_would_follow() {
     let pool = diagnosed(
         std::slice::from_ref(&more),
         rendered(std::slice::from_ref(&fewer)),
-        AtHand::Everything,
+        Given::Everything,
     );
     assert!(
         repair(&pool, Way::Converge).unwrap().commands[0]
             .contains(r#"'{"spec":{"noProxy":"own.example,.internal"}}'"#)
     );
-    let pool = diagnosed(&[fewer], rendered(&[more]), AtHand::Everything);
+    let pool = diagnosed(&[fewer], rendered(&[more]), Given::Everything);
     assert!(repair(&pool, Way::Converge).is_none());
     assert!(
         repair(&pool, Way::Reinstall).unwrap().commands[0]
@@ -451,8 +441,8 @@ fn a_reinstall_is_verified_only_with_bootstraps_manifests() {
         source("50-own", &[("/etc/own", "x")]),
         source("60-extra", &[("/etc/extra", "x")]),
     ];
-    for (at_hand, verified) in [(AtHand::Everything, true), (AtHand::RenderedOnly, false)] {
-        let pool = diagnosed(&inputs[..1], rendered(&inputs), at_hand);
+    for (given, verified) in [(Given::Everything, true), (Given::RenderedOnly, false)] {
+        let pool = diagnosed(&inputs[..1], rendered(&inputs), given);
         let reinstall = repair(&pool, Way::Reinstall).unwrap();
         assert_eq!(reinstall.verified, verified);
         assert!(
@@ -466,15 +456,12 @@ fn a_reinstall_is_verified_only_with_bootstraps_manifests() {
 fn a_past_step_is_blamed_on_its_own_object_or_on_the_upgrade() {
     let blamed = |cluster: Vec<Value>| {
         let folder = tempfile::tempdir().unwrap();
-        write_cluster(folder.path(), cluster);
-        let evidence = Inputs::files(&[folder.path().to_owned()])
-            .for_diagnosis(Secrecy::Usual)
-            .unwrap();
+        let evidence = read_with_cluster(folder.path(), cluster);
         let at = |time: &str| {
             evidence
                 .configs
                 .iter()
-                .find(|config| config.created() == time)
+                .find(|it| it.created() == time)
                 .unwrap()
         };
         causes(&step(&evidence, at(INSTALLED), at(LATER)))
@@ -496,8 +483,7 @@ fn a_past_step_is_blamed_on_its_own_object_or_on_the_upgrade() {
     upgraded[at] = merged(&old);
     assert_eq!(blamed(upgraded.clone()), ["likely MachineConfig/00-master"]);
     for (config, version) in upgraded[at..].iter_mut().zip(["4.16.0", "4.16.1"]) {
-        config["metadata"]["annotations"]["machineconfiguration.openshift.io/release-image-version"] =
-            version.into();
+        config["metadata"]["annotations"][Annotation::ReleaseVersion.key()] = version.into();
     }
     assert_eq!(blamed(upgraded), ["likely ClusterVersion/version"]);
 }

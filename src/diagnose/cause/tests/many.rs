@@ -1,8 +1,8 @@
-//! More differing sources than can be tried in every combination, as a hardening profile brings.
+//! More differing sources than can be tried in every combination, as with a hardening profile.
 
 use serde_json::{Value, json};
 
-use super::world::{AtHand, causes, diagnosed, rendered, source};
+use super::world::{Given, causes, diagnosed, rendered, source};
 use crate::diagnosis::{Pool, Way};
 
 const MANY: usize = 70;
@@ -32,9 +32,9 @@ fn with_arguments() -> Vec<Value> {
 }
 
 #[track_caller]
-fn assert_proven(pool: &Pool, culprits: impl Iterator<Item = usize>) {
+fn assert_proven(pool: &Pool, expected: impl Iterator<Item = usize>) {
     let proven = |at| format!("proven MachineConfig/{}", name(75, at));
-    assert_eq!(causes(pool), culprits.map(proven).collect::<Vec<_>>());
+    assert_eq!(causes(pool), expected.map(proven).collect::<Vec<_>>());
     assert!(pool.unexplained.is_empty());
     let converge = pool.repairs.iter().find(|it| it.way == Way::Converge);
     let commands = converge.unwrap().commands.concat();
@@ -55,8 +55,8 @@ fn each_that_only_the_cluster_has_is_proven_with_or_without_bootstraps_inputs() 
         (apart(50, "a"), overriding),
         (below.to_vec(), [&below[..], &stacked("a")].concat()),
     ] {
-        for at_hand in [AtHand::Everything, AtHand::RenderedOnly] {
-            assert_proven(&diagnosed(&shared, rendered(&cluster), at_hand), 0..MANY);
+        for given in [Given::Everything, Given::RenderedOnly] {
+            assert_proven(&diagnosed(&shared, rendered(&cluster), given), 0..MANY);
         }
     }
 }
@@ -68,14 +68,14 @@ fn each_that_only_bootstrap_had_or_that_differs_is_proven() {
         (with_arguments(), vec![]),
         (apart(75, "a"), apart(75, "b")),
     ] {
-        let pool = diagnosed(&bootstrap, rendered(&cluster), AtHand::Everything);
+        let pool = diagnosed(&bootstrap, rendered(&cluster), Given::Everything);
         assert_proven(&pool, 0..MANY);
     }
 }
 
 #[test]
 fn one_that_is_overridden_on_both_sides_is_no_cause() {
-    let pool = diagnosed(&stacked("a"), rendered(&stacked("b")), AtHand::Everything);
+    let pool = diagnosed(&stacked("a"), rendered(&stacked("b")), Given::Everything);
     assert_proven(&pool, MANY - 1..MANY);
 }
 
@@ -83,6 +83,6 @@ fn one_that_is_overridden_on_both_sides_is_no_cause() {
 fn one_extra_among_many_that_share_an_entry_is_found_without_bootstraps_inputs() {
     let cluster = with_arguments();
     let bootstrap = [&cluster[..40], &cluster[41..]].concat();
-    let pool = diagnosed(&bootstrap, rendered(&cluster), AtHand::RenderedOnly);
+    let pool = diagnosed(&bootstrap, rendered(&cluster), Given::RenderedOnly);
     assert_proven(&pool, 40..41);
 }

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::diagnose::diagnose;
 use crate::diagnosis::Pool;
 use crate::load::Inputs;
-use crate::redact::Secrecy;
-use mco::api::Resource;
+use crate::redact::{Redacted, Secrecy};
+use mco::api::{Annotation, ROLE_LABEL, Resource};
 use mco::goyaml::Folding;
 use mco::kind::Kind;
 use mco::merge::{Era, Renderer, Source};
@@ -16,7 +17,7 @@ use mco::release::Release;
 use mco::render::generator::Context;
 use mco::render::values::Values;
 use mco::render::{Objects, Side, generators, pools};
-use mco::{PREFIX, data_url, name};
+use mco::{data_url, name};
 
 const RELEASE: Release = Release::v4(16);
 pub const INSTALLED: &str = "2026-01-15T10:00:00Z";
@@ -31,7 +32,7 @@ pub fn object(kind: Kind, name: &str, mut parts: Value) -> Value {
 pub fn source(name: &str, files: &[(&str, &str)]) -> Value {
     let file = |(path, text): &(&str, &str)| json!({"path": path, "mode": 420, "contents": {"source": format!("data:,{}", data_url::escape(text.as_bytes()))}});
     let config = json!({"ignition": {"version": "3.4.0"}, "storage": {"files": files.iter().map(file).collect::<Value>()}});
-    let labels = json!({format!("{PREFIX}role"): "master"});
+    let labels = json!({ROLE_LABEL: "master"});
     object(
         Kind::MACHINE_CONFIG,
         name,
@@ -48,8 +49,7 @@ pub fn in_config(kind: Kind, name: &str, data: Value) -> Value {
 }
 
 fn generated(mut config: Value) -> Value {
-    config["metadata"]["annotations"][format!("{PREFIX}generated-by-controller-version")] =
-        "test".into();
+    config["metadata"]["annotations"][Annotation::ControllerVersion.key()] = "test".into();
     let name = config.name().to_owned();
     object(Kind::MACHINE_CONFIG, &name, config)
 }
@@ -107,7 +107,7 @@ fn templates(objects: &Objects) -> Value {
     ))
 }
 
-/// The inputs with all that controllers make of them, the rendered config last.
+/// The inputs, and everything that the controllers generate from them. The rendered config comes last.
 pub fn rendered(inputs: &[Value]) -> Vec<Value> {
     let mut all = inputs.to_vec();
     let desired = json!({"version": "4.16.0", "image": "registry.example.com/release@sha256:0"});
@@ -157,27 +157,29 @@ pub fn rendered(inputs: &[Value]) -> Vec<Value> {
 }
 
 pub fn merged(all: &[Value]) -> Value {
+    merged_as(all, "3.4.0", Era::WorkerSourcesFirst)
+}
+
+/// The master pool's rendered config, with this Ignition version and these rules for the merge.
+pub fn merged_as(all: &[Value], version: &str, era: Era) -> Value {
     let configs = pools::sources(all.iter(), &pools::usual("master"));
-    let sources: Vec<_> = configs
-        .into_iter()
-        .map(|config| Source::new(config, Era::WorkerSourcesFirst))
-        .collect();
-    let shape = json!({"config": {"ignition": {"version": "3.4.0"}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
-    let spec =
-        Renderer::like(&shape, Era::WorkerSourcesFirst).render(&sources.iter().collect::<Vec<_>>());
+    let sources = configs.iter().map(|it| Source::new(it, era)).collect_vec();
+    let shape = json!({"config": {"ignition": {"version": version}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
+    let spec = Renderer::like(&shape, era).render(&sources.iter().collect_vec());
     let name = format!("rendered-master-{}", name::hash(&spec, Folding::At80));
     object(Kind::MACHINE_CONFIG, &name, json!({"spec": spec}))
 }
 
+/// What the input includes of bootstrap's side.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum AtHand {
-    /// Bootstrap's inputs and its rendered config.
+pub enum Given {
     Everything,
+    ManifestsOnly,
     RenderedOnly,
     NameOnly,
 }
 
-/// Bootstrap's folder always has one, by which it is known to be whole.
+/// Bootstrap's folder always has one. It shows that the folder is complete.
 fn controller_config() -> Value {
     object(
         Kind::CONTROLLER_CONFIG,
@@ -188,19 +190,13 @@ fn controller_config() -> Value {
 
 fn write(folder: &Path, file: &str, objects: &[Value]) {
     let path = folder.join(file);
+    let text = format!("---\n{}\n", objects.iter().format("\n---\n"));
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-    std::fs::write(
-        path,
-        objects
-            .iter()
-            .map(|object| format!("---\n{object}\n"))
-            .collect::<String>(),
-    )
-    .unwrap();
+    std::fs::write(path, text).unwrap();
 }
 
-/// Saves a cluster as the API would list it. Its last object is the pool's config.
-pub fn write_cluster(folder: &Path, mut cluster: Vec<Value>) {
+/// Adds a cluster to `folder` as the API would list it, and reads the folder. The last object is the pool's config.
+pub fn read_with_cluster(folder: &Path, mut cluster: Vec<Value>) -> Redacted {
     let mut pool = object(Kind::POOL, "master", pools::usual("master"));
     pool["spec"]["configuration"]["name"] = cluster.last().unwrap()["metadata"]["name"].clone();
     cluster.push(pool);
@@ -210,50 +206,45 @@ pub fn write_cluster(folder: &Path, mut cluster: Vec<Value>) {
             object["metadata"]["creationTimestamp"] = INSTALLED.into();
         }
     }
-    write(
-        folder,
-        "cluster.yaml",
-        &[json!({"apiVersion": "v1", "kind": "List", "items": cluster})],
-    );
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": cluster});
+    write(folder, "cluster.yaml", &[list]);
+    let paths = [folder.to_owned()];
+    Inputs::files(&paths).for_diagnosis(Secrecy::Usual).unwrap()
 }
 
 /// The master pool of an install in which bootstrap had `inputs`, and the cluster has the objects `cluster`.
-pub fn diagnosed(inputs: &[Value], mut cluster: Vec<Value>, at_hand: AtHand) -> Pool {
+pub fn diagnosed(inputs: &[Value], cluster: Vec<Value>, given: Given) -> Pool {
+    diagnosed_with(inputs, rendered(inputs).pop().unwrap(), cluster, given)
+}
+
+/// The same, where bootstrap rendered `config`.
+pub fn diagnosed_with(
+    inputs: &[Value],
+    config: Value,
+    mut cluster: Vec<Value>,
+    given: Given,
+) -> Pool {
     let folder = tempfile::tempdir().unwrap();
-    let born = rendered(inputs).pop().unwrap();
-    let name = born.name();
-    if at_hand == AtHand::Everything {
-        write(
-            folder.path(),
-            "host/etc/mcc/bootstrap/manifests.yaml",
-            &[inputs, &[controller_config()]].concat(),
-        );
-    }
-    if at_hand != AtHand::NameOnly {
-        write(
-            folder.path(),
-            "host/etc/mcs/bootstrap/machine-configs/master.yaml",
-            std::slice::from_ref(&born),
-        );
-    }
-    let annotations = [
-        ("currentConfig", name),
-        ("desiredConfig", name),
-        ("state", "Degraded"),
-        ("reason", &format!("missing MachineConfig {name}")),
-    ];
-    let annotations: Value = annotations
-        .into_iter()
-        .map(|(key, value)| (format!("{PREFIX}{key}"), value))
-        .collect();
+    let (folder, name) = (folder.path(), config.name());
+    let annotations = json!({
+        Annotation::CurrentConfig.key(): name,
+        Annotation::DesiredConfig.key(): name,
+        Annotation::State.key(): "Degraded",
+        Annotation::Reason.key(): format!("missing MachineConfig {name}"),
+    });
     for master in ["master-0", "master-1", "master-2"] {
         let node = json!({"metadata": {"annotations": annotations}});
         cluster.insert(0, object(Kind::NODE, master, node));
     }
-    write_cluster(folder.path(), cluster);
-    let evidence = Inputs::files(&[folder.path().to_owned()])
-        .for_diagnosis(Secrecy::Usual)
-        .unwrap();
+    if matches!(given, Given::Everything | Given::ManifestsOnly) {
+        let manifests = [inputs, &[controller_config()]].concat();
+        write(folder, "host/etc/mcc/bootstrap/manifests.yaml", &manifests);
+    }
+    if matches!(given, Given::Everything | Given::RenderedOnly) {
+        let file = "host/etc/mcs/bootstrap/machine-configs/master.yaml";
+        write(folder, file, &[config]);
+    }
+    let evidence = read_with_cluster(folder, cluster);
     diagnose(&evidence, None).unwrap().pools.remove(0)
 }
 

@@ -1,5 +1,6 @@
-//! What changed sources do to a render. Only the parts that they touch are merged again, so a trial costs about as much
-//! as what it changes, and hundreds of sources can each have their own.
+//! Renders changed sources by merging only the parts that they touch.
+//!
+//! This makes it possible to try each of hundreds of sources, as a hardening profile has them.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -8,58 +9,59 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::sources::{SEQUENCES, Suppliers};
+use super::sources::{SEQUENCES, SupplierIndex};
 use mco::entries::{Entries, Id, Sequence};
 use mco::merge::pieces::{CROWD, Part, Pieces, Swap};
 use mco::merge::{Renderer, Source};
 use mco::render::{Doubt, Rendering, Sources};
 
 /// The unchanged render, against which changes are tried.
-pub struct Trials<'a> {
+pub struct Baseline<'a> {
     /// In the order of merging.
     pub sources: Vec<Arc<Source>>,
-    pub suppliers: Suppliers,
+    pub suppliers: SupplierIndex,
     pub unchanged: Arc<Entries<'static>>,
     by_name: HashMap<String, Vec<Arc<Source>>>,
     pieces: Pieces,
     renderer: Renderer,
-    /// What the changes are to lead to.
+    /// The entries that the changes should give.
     first: Entries<'a>,
-    /// The parts that the first side has, with their entries there.
+    /// The parts that the first side has, each with its entries.
     parts_of_first: HashMap<Part, Vec<Id>>,
 }
 
-/// How some changes leave the first step of the render.
+/// How some changes to the inputs change the sources.
 #[derive(Clone)]
-pub struct Changes {
-    /// Their names differ.
+pub struct SourceChanges {
+    /// At most one for each name.
     pub swaps: Vec<Rc<Swap>>,
     renderer: Renderer,
     doubts: Vec<Doubt>,
 }
 
 /// The render after some changes, as far as it differs from the unchanged one.
-pub struct Trial {
-    changes: Changes,
-    /// The parts that it touches. A crowded one is large, so it is merged when someone asks, and not kept.
+pub struct PartialRender {
+    changes: SourceChanges,
+    /// The parts that it touches. A part with many sources is large, so it is merged on request and not kept.
     parts: HashMap<Part, Option<Arc<Entries<'static>>>>,
-    /// It differs from the first side on an entry that the unchanged render gets right. Orders are not looked at.
-    pub spoils: bool,
-    /// The sources that it changed, added or took out.
-    pub altered: Vec<Alteration>,
-    /// The orders in which it gives one of the first side's entries another place, or may.
+    /// It differs from the first side on an entry that the unchanged render gets right. This ignores order.
+    pub breaks_an_entry: bool,
+    /// The sources that it changed, added or removed.
+    pub changed_sources: Vec<ChangedSource>,
+    /// The lists in which it moves, or may move, one of the first side's entries.
     pub moves: BTreeSet<Sequence>,
-    /// Those in which it may do so together with other changes.
+    /// The lists in which it may do so together with other changes.
     may_move: BTreeSet<Sequence>,
 }
 
-pub struct Alteration {
-    pub source: String,
-    /// The entries that the source now says something else about, whether or not it has the last word.
+pub struct ChangedSource {
+    /// "" for fields that come from no source.
+    pub name: String,
+    /// The entries that changed in this source, even if a later source overrides them.
     pub ids: BTreeSet<Id>,
 }
 
-impl Trial {
+impl PartialRender {
     pub fn doubts(&self) -> &[Doubt] {
         &self.changes.doubts
     }
@@ -67,21 +69,17 @@ impl Trial {
     pub fn touches(&self, id: &Id) -> bool {
         match id {
             Id::Order(sequence) => self.may_move.contains(sequence),
-            _ => self.altered.iter().any(|altered| altered.ids.contains(id)),
+            _ => self.changed_sources.iter().any(|it| it.ids.contains(id)),
         }
     }
 }
 
-impl Changes {
-    /// With `later` swaps, each of which replaces any before it of the same name.
+impl SourceChanges {
+    /// Adds swaps. Each replaces an earlier one of the same name.
     pub fn and(&self, later: impl DoubleEndedIterator<Item = Rc<Swap>>) -> Self {
         let all = self.swaps.iter().cloned().chain(later).collect_vec();
-        let mut swaps = all
-            .iter()
-            .rev()
-            .unique_by(|swap| &swap.name)
-            .cloned()
-            .collect_vec();
+        let newest = all.iter().rev().unique_by(|swap| &swap.name);
+        let mut swaps = newest.cloned().collect_vec();
         swaps.reverse();
         Self {
             swaps,
@@ -108,12 +106,12 @@ fn sequence_of(part: &Part) -> Option<Sequence> {
     }
 }
 
-impl<'a> Trials<'a> {
-    /// `unchanged` is nothing if a controller would refuse the inputs as they are.
+impl<'a> Baseline<'a> {
+    /// `unchanged` is None if a controller would refuse the inputs as they are.
     pub fn new(unchanged: Option<Sources>, renderer: &Renderer, first: &'a Value) -> Self {
         let renderer = unchanged
             .as_ref()
-            .map_or(renderer, |sources| &sources.renderer)
+            .map_or(renderer, |it| &it.renderer)
             .clone();
         let rendering = unchanged.map(Sources::merge);
         let (spec, sources) = rendering
@@ -124,7 +122,7 @@ impl<'a> Trials<'a> {
             .ids()
             .filter_map(|id| Some((Part::of(id)?, id.clone())));
         Self {
-            suppliers: Suppliers::among(&sources),
+            suppliers: SupplierIndex::new(&sources),
             unchanged: Entries::of(&spec).into_owned().into(),
             by_name: by_name(&sources),
             pieces: Pieces::of(&sources),
@@ -136,28 +134,18 @@ impl<'a> Trials<'a> {
     }
 
     /// How these sources differ from the unchanged ones.
-    pub fn changes(
-        &self,
-        Sources {
-            mut sources,
-            renderer,
-            doubts,
-        }: Sources,
-    ) -> Changes {
-        renderer.sort(&mut sources);
-        let after = by_name(&sources);
-        let names = sources
-            .iter()
-            .chain(&self.sources)
-            .map(|source| &source.name)
-            .unique();
+    pub fn changes(&self, mut changed: Sources) -> SourceChanges {
+        changed.renderer.sort(&mut changed.sources);
+        let after = by_name(&changed.sources);
+        let all = changed.sources.iter().chain(&self.sources);
+        let names = all.map(|source| &source.name).unique();
         let swaps = names
             .filter(|name| after.get(*name) != self.by_name.get(*name))
             .map(|name| Rc::new(Swap::new(name, after.get(name).map_or(&[], Vec::as_slice))));
-        Changes {
+        SourceChanges {
             swaps: swaps.collect(),
-            renderer,
-            doubts,
+            renderer: changed.renderer,
+            doubts: changed.doubts,
         }
     }
 
@@ -165,13 +153,9 @@ impl<'a> Trials<'a> {
         self.pieces.touched_by(swap)
     }
 
-    /// All of the render, at the full cost.
-    pub fn whole(&self, changes: &Changes) -> Rendering {
+    pub fn full_render(&self, changes: &SourceChanges) -> Rendering {
         let swapped: HashSet<_> = changes.swaps.iter().map(|swap| &swap.name).collect();
-        let kept = self
-            .sources
-            .iter()
-            .filter(|source| !swapped.contains(&source.name));
+        let kept = self.sources.iter().filter(|it| !swapped.contains(&it.name));
         let added = changes.swaps.iter().flat_map(|swap| &swap.sources);
         let sources = Sources {
             sources: kept.chain(added).cloned().collect(),
@@ -182,29 +166,29 @@ impl<'a> Trials<'a> {
     }
 
     /// Whether the changes give the first side's version of one entry.
-    pub fn gives_first(&self, changes: &Changes, id: &Id) -> bool {
+    pub fn gives_first(&self, changes: &SourceChanges, id: &Id) -> bool {
         let spec = match Part::of(id) {
             Some(part) => self
                 .pieces
                 .merge(&part, &changes.swaps(), &changes.renderer),
-            None => self.whole(changes).spec,
+            None => self.full_render(changes).spec,
         };
         Entries::of(&spec).agrees(&self.first, id)
     }
 
-    pub fn run(&self, changes: &Changes) -> Trial {
-        let mut trial = Trial {
+    pub fn run(&self, changes: &SourceChanges) -> PartialRender {
+        let mut render = PartialRender {
             changes: changes.clone(),
             parts: HashMap::new(),
-            spoils: false,
-            altered: Vec::new(),
+            breaks_an_entry: false,
+            changed_sources: Vec::new(),
             moves: BTreeSet::new(),
             may_move: BTreeSet::new(),
         };
         let mut swaps_by_part: HashMap<&Part, Vec<&Swap>> = HashMap::new();
         for swap in changes.swaps() {
             let touched = self.pieces.touched_by(swap);
-            self.note_alteration(swap, &touched, &mut trial);
+            self.add_changed_source(swap, &touched, &mut render);
             for part in touched {
                 swaps_by_part.entry(part).or_default().push(swap);
             }
@@ -213,23 +197,24 @@ impl<'a> Trials<'a> {
         if changes.renderer.blank != self.renderer.blank {
             swaps_by_part.entry(&Part::Rest).or_default();
         }
-        let altered = trial.altered.iter().flat_map(|altered| &altered.ids);
-        let right = altered.filter(|id| self.unchanged.agrees(&self.first, id));
+        let changed = render.changed_sources.iter().flat_map(|it| &it.ids);
+        let right = changed.filter(|id| self.unchanged.agrees(&self.first, id));
         let at_risk: HashSet<_> = right.filter_map(Part::of).collect();
         for (part, swaps) in swaps_by_part {
-            let opens = |swap: &&Swap| Some(&swap.name) <= self.pieces.opener(part);
-            let can_wait =
-                self.pieces.is_crowded(part) && !at_risk.contains(part) && !swaps.iter().any(opens);
+            let comes_first = |swap: &&Swap| Some(&swap.name) <= self.pieces.opener(part);
+            let can_wait = self.pieces.is_crowded(part)
+                && !at_risk.contains(part)
+                && !swaps.iter().any(comes_first);
             if can_wait && changes.renderer.blank == self.renderer.blank {
-                trial.parts.insert(part.clone(), None);
+                render.parts.insert(part.clone(), None);
             } else {
-                self.merge_again(part, &swaps, &changes.renderer, &mut trial);
+                self.merge_again(part, &swaps, &changes.renderer, &mut render);
             }
         }
-        trial
+        render
     }
 
-    fn note_alteration(&self, swap: &Swap, touched: &[&Part], trial: &mut Trial) {
+    fn add_changed_source(&self, swap: &Swap, touched: &[&Part], render: &mut PartialRender) {
         let mut ids = BTreeSet::new();
         for part in touched {
             let before = self.pieces.named(part, &swap.name).collect_vec();
@@ -244,7 +229,7 @@ impl<'a> Trials<'a> {
                 || before.ids().ne(after.ids())
                 || differing.iter().any(|id| matches!(id, Id::Order(_)));
             if is_relisted && self.parts_of_first.contains_key(part) {
-                trial.may_move.extend(sequence_of(part));
+                render.may_move.extend(sequence_of(part));
             }
             ids.extend(differing);
         }
@@ -254,15 +239,21 @@ impl<'a> Trials<'a> {
             let is_reordered = |sequence: &Sequence| !before.agrees(&after, &Id::Order(*sequence));
             for sequence in SEQUENCES.into_iter().filter(is_reordered) {
                 ids.insert(Id::Order(sequence));
-                trial.moves.insert(sequence);
-                trial.may_move.insert(sequence);
+                render.moves.insert(sequence);
+                render.may_move.insert(sequence);
             }
         }
-        let source = swap.name.clone();
-        trial.altered.push(Alteration { source, ids });
+        let name = swap.name.clone();
+        render.changed_sources.push(ChangedSource { name, ids });
     }
 
-    fn merge_again(&self, part: &Part, swaps: &[&Swap], renderer: &Renderer, trial: &mut Trial) {
+    fn merge_again(
+        &self,
+        part: &Part,
+        swaps: &[&Swap],
+        renderer: &Renderer,
+        render: &mut PartialRender,
+    ) {
         let pieces = self.pieces.after(part, swaps, renderer);
         let spec = renderer.render(&pieces);
         let entries = Entries::of(&spec);
@@ -270,48 +261,51 @@ impl<'a> Trials<'a> {
         let own = entries
             .ids()
             .filter(|id| Part::of(id).as_ref() == Some(part));
-        let is_spoiled =
+        let is_broken =
             |id| !entries.agrees(&self.first, id) && self.unchanged.agrees(&self.first, id);
-        trial.spoils |= own.chain(in_first.into_iter().flatten()).any(is_spoiled);
+        render.breaks_an_entry |= own.chain(in_first.into_iter().flatten()).any(is_broken);
 
-        // An entry stands where the first source that names it puts it.
+        // The first source that has an entry decides its position.
         let opener = pieces.first().map(|piece| &piece.name);
         if in_first.is_some() && opener.is_some() && opener != self.pieces.opener(part) {
-            trial.moves.extend(sequence_of(part));
+            render.moves.extend(sequence_of(part));
         }
         if *part == Part::Rest {
             let is_users = |id: &Id| self.suppliers.of(id).iter().any(|source| !source.generated);
             let fields = entries.ids().filter(|id| matches!(id, Id::Field(_)));
             let ids = fields.filter(|id| !entries.agrees(&self.unchanged, id) && !is_users(id));
-            trial.altered.push(Alteration {
-                source: String::new(),
+            render.changed_sources.push(ChangedSource {
+                name: String::new(),
                 ids: ids.cloned().collect(),
             });
         }
         let kept = (pieces.len() <= CROWD).then(|| entries.into_owned().into());
-        trial.parts.insert(part.clone(), kept);
+        render.parts.insert(part.clone(), kept);
     }
 
-    /// Entries among which `id` is as the trial leaves it. It must not be an order.
-    pub fn entries(&self, trial: &Trial, id: &Id) -> Arc<Entries<'static>> {
-        let Some((part, merged)) = Part::of(id).and_then(|part| trial.parts.get_key_value(&part))
+    /// Entries that include `id` as this render has it. `id` must not be an order.
+    pub fn entries(&self, render: &PartialRender, id: &Id) -> Arc<Entries<'static>> {
+        let Some((part, merged)) = Part::of(id).and_then(|part| render.parts.get_key_value(&part))
         else {
             return self.unchanged.clone();
         };
         merged.clone().unwrap_or_else(|| {
             let spec = self
                 .pieces
-                .merge(part, &trial.changes.swaps(), &trial.changes.renderer);
+                .merge(part, &render.changes.swaps(), &render.changes.renderer);
             Entries::of(&spec).into_owned().into()
         })
     }
 
-    /// The names of the swaps without any one of which an entry would come out otherwise.
-    pub fn needed_swaps<'c>(&self, changes: &'c Changes, id: &Id) -> HashSet<&'c str> {
+    /// The names of the swaps that an entry needs: it would be different without any one of them.
+    pub fn needed_swaps<'c>(&self, changes: &'c SourceChanges, id: &Id) -> HashSet<&'c str> {
         let Some(part) = Part::of(id) else {
             return HashSet::new();
         };
-        let (pieces, renderer) = (Pieces::of(&self.whole(changes).sources), &changes.renderer);
+        let (pieces, renderer) = (
+            Pieces::of(&self.full_render(changes).sources),
+            &changes.renderer,
+        );
         let merged = pieces.merge(&part, &[], renderer);
         let merged = Entries::of(&merged);
         let is_needed = |name: &&str| {
@@ -319,19 +313,15 @@ impl<'a> Trials<'a> {
             pieces.relisted_by(&back, renderer).contains(id)
                 || !Entries::of(&pieces.merge(&part, &[&back], renderer)).agrees(&merged, id)
         };
-        changes
-            .swaps
-            .iter()
-            .map(|swap| &*swap.name)
-            .filter(is_needed)
-            .collect()
+        let names = changes.swaps.iter().map(|swap| &*swap.name);
+        names.filter(is_needed).collect()
     }
 
-    /// Whether the trial has the entry otherwise than the unchanged render. For an order, whether it may.
-    pub fn alters(&self, trial: &Trial, id: &Id) -> bool {
+    /// Whether the entry differs from the unchanged render. For an order, whether it may differ.
+    pub fn alters(&self, render: &PartialRender, id: &Id) -> bool {
         match id {
-            Id::Order(sequence) => trial.moves.contains(sequence),
-            _ => !self.entries(trial, id).agrees(&self.unchanged, id),
+            Id::Order(sequence) => render.moves.contains(sequence),
+            _ => !self.entries(render, id).agrees(&self.unchanged, id),
         }
     }
 }
