@@ -158,7 +158,6 @@ pub struct Rendered {
 }
 
 impl Rendered {
-    #[allow(dead_code)]
     pub fn of(config: &Config) -> Self {
         Self {
             name: Some(config.name.clone()),

@@ -27,8 +27,8 @@ pub fn judge(evidence: &Evidence, facts: &PoolFacts) -> Pool {
         verdict,
         decisive: facts.is_decisive(),
         summary: summary::of(facts) + &choice,
-        bootstrap: bootstrap.map_or_else(|| Rendered::absent(facts.bootstrap), cause::rendered),
-        cluster: cluster.map_or_else(|| Rendered::absent(cluster_name), cause::rendered),
+        bootstrap: bootstrap.map_or_else(|| Rendered::absent(facts.bootstrap), Rendered::of),
+        cluster: cluster.map_or_else(|| Rendered::absent(cluster_name), Rendered::of),
         other_configs: others.map(|name| name.to_string()).collect(),
         search: searches
             .rfind(|search| Some(search.name.as_str()) == facts.bootstrap)

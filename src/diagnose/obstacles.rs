@@ -5,10 +5,10 @@ use std::fmt;
 use super::checks;
 use super::pools::{self, PoolFacts};
 use crate::diagnosis::Effect;
-use crate::evidence::{Evidence, Object, Side};
+use crate::evidence::{Evidence, Side};
 use common::json::Json;
 use common::words::some_of;
-use mco::api::{Pool, Resource};
+use mco::api::{Node, Pool, Resource};
 use mco::document;
 use mco::kind::Kind;
 
@@ -67,16 +67,19 @@ pub fn is_disruptive(effect: Effect) -> bool {
     matches!(effect, Effect::Drain | Effect::Reboot | Effect::Unknown)
 }
 
-/// What stops the pool from finishing its update, even after its nodes find their config.
-pub(super) fn to_completing(evidence: &Evidence, pool: &PoolFacts) -> Vec<Obstacle> {
-    let nodes = |test: fn(&Object) -> bool| {
-        let matching = pool.nodes.iter().filter(|it| it.object.is_some_and(test));
+/// What stops the pool from finishing a rollout, even after its nodes find their config.
+pub(super) fn to_completing<'a>(evidence: &Evidence, pool: &PoolFacts<'a>) -> Vec<Obstacle> {
+    let nodes = |test: fn(Node<'a>) -> bool| {
+        let matching = pool
+            .nodes
+            .iter()
+            .filter(|it| it.object.is_some_and(|it| test(Node(&it.value))));
         matching.map(|node| node.name.to_owned()).collect()
     };
     let unless_empty = |nodes: Vec<String>| (!nodes.is_empty()).then_some(nodes);
     let obstacles = [
         unless_empty(nodes(is_not_ready)).map(Obstacle::NotReady),
-        unless_empty(nodes(is_cordoned)).map(Obstacle::Cordoned),
+        unless_empty(nodes(Node::is_cordoned)).map(Obstacle::Cordoned),
         unless_empty(checks::nodes_with_wrong_disks(evidence, pool)).map(Obstacle::WrongDisk),
     ];
     obstacles.into_iter().flatten().collect()
@@ -117,7 +120,7 @@ pub(super) fn masters_missing(evidence: &Evidence, pool: &PoolFacts) -> Option<M
 }
 
 pub(super) fn many_at_once(evidence: &Evidence, pool: &PoolFacts) -> Option<Obstacle> {
-    let stated = &pool.object?.value["spec"]["maxUnavailable"];
+    let stated = Pool(&pool.object?.value).max_unavailable();
     let of_masters = |percent: &str| {
         let percent: u32 = percent.strip_suffix('%')?.parse().ok()?;
         Some(u64::from(percent) * ControlPlane::planned(evidence).masters / 100)
@@ -126,12 +129,8 @@ pub(super) fn many_at_once(evidence: &Evidence, pool: &PoolFacts) -> Option<Obst
     (pool.name == "master" && most > 1).then_some(Obstacle::ManyAtOnce(most))
 }
 
-fn is_not_ready(node: &Object) -> bool {
-    node.condition("Ready").is_some_and(|it| !it.is_true())
-}
-
-fn is_cordoned(node: &Object) -> bool {
-    node.value["spec"]["unschedulable"] == true
+fn is_not_ready(node: Node) -> bool {
+    node.0.condition("Ready").is_some_and(|it| !it.is_true())
 }
 
 /// The problem, and what to do about it.
@@ -144,12 +143,12 @@ impl fmt::Display for Obstacle {
             ),
             Self::NotReady(nodes) => write!(
                 f,
-                "The pool cannot finish its update while a node is not ready: {}. Fix that first.",
+                "The pool cannot finish a rollout while a node is not ready: {}. Fix that first.",
                 some_of(nodes, 5)
             ),
             Self::Cordoned(nodes) => write!(
                 f,
-                "The pool cannot finish its update while a node is cordoned: {}. Find out why, and uncordon it first.",
+                "The pool cannot finish a rollout while a node is cordoned: {}. Find out why, and uncordon it first.",
                 some_of(nodes, 5)
             ),
             Self::WrongDisk(nodes) => write!(

@@ -93,8 +93,8 @@ pub fn object(evidence: &Evidence, target: &Target) -> Result<RestoredObject> {
         let mut filler = filler(evidence, "");
         let checksummed: Vec<_> = redacted_configs(evidence).collect();
         for config in checksummed.iter().filter(|it| it.origin != Origin::Cluster) {
-            if let Ok(clear) = filled(&filler, config) {
-                filler.add_twins(config.spec(), &clear["spec"]);
+            if let Ok(restored) = filled(&filler, config) {
+                filler.add_twins(config.spec(), &restored["spec"]);
             }
         }
         let specs: Vec<_> = checksummed.iter().map(|config| config.spec()).collect();
@@ -117,8 +117,8 @@ pub fn object(evidence: &Evidence, target: &Target) -> Result<RestoredObject> {
 fn unredacted_copy(evidence: &Evidence, name: &str) -> Result<Value> {
     let copies = evidence.configs.iter().filter(|config| config.name == name);
     let copies: Vec<_> = copies.sorted_by_key(|config| config.rank()).collect();
-    if let Some(clear) = copies.iter().find(|config| hashes_to(name, config.spec())) {
-        return Ok(clear.object.clone());
+    if let Some(restored) = copies.iter().find(|config| hashes_to(name, config.spec())) {
+        return Ok(restored.object.clone());
     }
     let Some(best) = copies.first() else {
         bail!(
@@ -135,7 +135,7 @@ fn unredacted_copy(evidence: &Evidence, name: &str) -> Result<Value> {
     let mut unfilled = Vec::new();
     for copy in copies.iter().filter(|copy| is_redacted(copy)) {
         match filled(&filler, copy) {
-            Ok(clear) => return Ok(clear),
+            Ok(restored) => return Ok(restored),
             Err(entries) => unfilled.extend(entries),
         }
     }
@@ -159,9 +159,9 @@ fn redacted_configs(evidence: &Evidence) -> impl Iterator<Item = &Config> {
 fn filled(filler: &Filler, config: &Config) -> Result<Value, Unfilled> {
     let metadata = json!({"annotations": config.object.annotations()});
     let redacted = json!({"spec": config.spec()});
-    let mut clear = filler.fill(&redacted, |object| hashes_to(&config.name, &object["spec"]))?;
-    clear["metadata"] = metadata;
-    Ok(clear)
+    let mut restored = filler.fill(&redacted, |object| hashes_to(&config.name, &object["spec"]))?;
+    restored["metadata"] = metadata;
+    Ok(restored)
 }
 
 /// The secrets in the parts of the input that are not redacted. The oldest configs of `pool` are tried first.
@@ -212,7 +212,7 @@ fn next_update(evidence: &Evidence, name: &str, spec: &Value) -> Option<(String,
     };
     let target = stated.or_else(newest)?;
     let impact = match unredacted_copy(evidence, target) {
-        Ok(clear) => diagnose::cluster::daemon_of(evidence).assess(spec, &clear["spec"]),
+        Ok(restored) => diagnose::cluster::daemon_of(evidence).assess(spec, &restored["spec"]),
         Err(_) => Impact::of_whole(
             Effect::Unknown,
             "the effect is unknown, because the input has no unredacted copy of it",

@@ -63,15 +63,6 @@ pub fn step(evidence: &Redacted, before: &Config, after: &Config) -> Pool {
     explained(&before, &after, Mode::Change)
 }
 
-pub fn rendered(config: &Config) -> Rendered {
-    Rendered {
-        name: Some(config.name.clone()),
-        origin: config.origin,
-        checksum: config.checksum,
-        file: (config.origin != Origin::Recovered).then(|| config.file.clone()),
-    }
-}
-
 fn explained(a: &Chosen, b: &Chosen, mode: Mode) -> Pool {
     let mut specs = [a, b].map(|side| side.config.spec().clone());
     // A bare Ignition config says nothing about the other fields of a spec.
@@ -94,8 +85,8 @@ fn explained(a: &Chosen, b: &Chosen, mode: Mode) -> Pool {
     let mut pools = [b.config.pool(), a.config.pool()].into_iter();
     let name = pools.find(|pool| !pool.is_empty()).unwrap_or("config");
     let mut pool = Pool {
-        bootstrap: rendered(a.config),
-        cluster: rendered(b.config),
+        bootstrap: Rendered::of(a.config),
+        cluster: Rendered::of(b.config),
         ..Pool::new(name, mode)
     };
     explain(&mut pool, name, &first, &second);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::render_side::{RenderSide, without_uid};
 use super::rewind::distance;
 use super::search::{Attribution, CauseSearch, UndoId};
-use super::undo::{Blame, Edit};
+use super::undo::{Blame, InputEdit};
 use crate::diagnosis::{Confidence, Mode, Standing};
 use crate::diff;
 use common::json::Json;
@@ -276,8 +276,7 @@ fn may_affect(search: &CauseSearch, undo: UndoId, id: &Id) -> bool {
         value.len() > 3
             && places(&lines[side], value).count() > places(&lines[1 - side], value).count()
     };
-    let sets_theirs =
-        |edit: &Edit| matches!(edit, Edit::Set(_, _, value) if appears(0, value.trim_end()));
+    let sets_theirs = |edit: &InputEdit| matches!(edit, InputEdit::Set(_, _, value) if appears(0, value.trim_end()));
     let ours = undo.blame.values[1].as_deref();
     let branches = match input.kind {
         Kind::NETWORK => true,

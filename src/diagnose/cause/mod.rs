@@ -32,7 +32,7 @@ mod tests;
 mod undo;
 mod wording;
 
-pub use compare::{Chosen, compare, rendered, step};
+pub use compare::{Chosen, compare, step};
 pub use explain::RevertPlan;
 pub use hosted::explain_versions;
 pub use install::explain_install;
@@ -40,4 +40,4 @@ pub use recover::recover;
 pub use replay::Replay;
 pub use sources::suppliers_of;
 pub use subsets::shrink;
-pub use undo::{Edit, Undo};
+pub use undo::{InputEdit, Undo};

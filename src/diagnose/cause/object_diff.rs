@@ -21,28 +21,28 @@ const CONTEXT: usize = 24;
 const ONE_LINE: usize = 64;
 
 /// Each scalar by its path. The items of a list share one path.
-type Settings = BTreeMap<String, Vec<String>>;
+type Scalars = BTreeMap<String, Vec<String>>;
 
-fn settings(fields: &[&str], object: &Value) -> Settings {
-    let mut settings = Settings::new();
+fn scalars(fields: &[&str], object: &Value) -> Scalars {
+    let mut scalars = Scalars::new();
     for (path, leaf) in fields.iter().flat_map(|it| leaves(it, object.at(it))) {
         let steps = path.split('.');
         let path = steps.map(|it| it.split('[').next().unwrap_or(it)).join(".");
-        settings.entry(path).or_default().push(plain(leaf));
+        scalars.entry(path).or_default().push(plain(leaf));
     }
-    settings.retain(|_, values| values.iter().any(|value| !value.is_empty()));
-    settings
+    scalars.retain(|_, values| values.iter().any(|value| !value.is_empty()));
+    scalars
 }
 
 /// Whether they differ in more than an empty value.
 pub fn differ(fields: &[&str], [a, b]: [&Value; 2]) -> bool {
-    settings(fields, a) != settings(fields, b)
+    scalars(fields, a) != scalars(fields, b)
 }
 
 /// Blames the deepest field that contains all differences.
 pub fn blame(object: ObjectRef, fields: &[&str], versions: [&Value; 2]) -> Blame {
-    let sides = versions.map(|version| settings(fields, version));
-    let paths: BTreeSet<_> = sides.iter().flat_map(Settings::keys).collect();
+    let sides = versions.map(|version| scalars(fields, version));
+    let paths: BTreeSet<_> = sides.iter().flat_map(Scalars::keys).collect();
     let differs = |path: &&String| sides[0].get(*path) != sides[1].get(*path);
     let differing = paths.into_iter().filter(differs).collect_vec();
     let steps = differing.iter().map(|path| path.split('.').collect_vec());

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::render_side::RenderSide;
 use super::replay::Replay;
-use super::undo::{Edit, Undo};
+use super::undo::{InputEdit, Undo};
 use super::{candidates, rewind};
 use crate::diagnose::pools;
 use crate::diagnosis::{Origin, Search};
@@ -206,7 +206,7 @@ impl NameSearch<'_> {
         let has_effect = |undo: &&Undo| is_many || self.replay.spec(&[undo]) != unchanged;
         let (mut known, mut no_effect): (Vec<_>, Vec<_>) = known.into_iter().partition(has_effect);
         // A removal that changes nothing alone may still matter, such as when two sources have the same file.
-        no_effect.retain(|undo| matches!(undo.edits[0], Edit::Remove(_)));
+        no_effect.retain(|undo| matches!(undo.edits[0], InputEdit::Remove(_)));
         known.extend(no_effect);
         let sizes = (0..=known.len()).rev();
         let combinations = sizes.flat_map(|size| known.iter().copied().combinations(size));
@@ -220,8 +220,8 @@ impl NameSearch<'_> {
         }
         // Dropping sources needs no generator, and has its own faster loop.
         let is_drop = |undo: &Undo| match &undo.edits[..] {
-            [Edit::DropSource(_)] => true,
-            [Edit::Remove(object)] => object.kind == Kind::MACHINE_CONFIG,
+            [InputEdit::DropSource(_)] => true,
+            [InputEdit::Remove(object)] => object.kind == Kind::MACHINE_CONFIG,
             _ => false,
         };
         let guessed = bases

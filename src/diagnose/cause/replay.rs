@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::render_side::RenderSide;
-use super::undo::{Basis, Blame, Edit, Undo};
+use super::undo::{Basis, Blame, InputEdit, Undo};
 use crate::diagnosis::Standing;
 use mco::api::Resource;
 use mco::kind::{Kind, ObjectRef};
@@ -45,7 +45,7 @@ impl Replay {
     }
 
     /// The edits of the rewinds, and then those of `undos`.
-    pub fn edits<'a>(&'a self, undos: &'a [&Undo]) -> impl Iterator<Item = &'a Edit> {
+    pub fn edits<'a>(&'a self, undos: &'a [&Undo]) -> impl Iterator<Item = &'a InputEdit> {
         let all = self.rewinds.iter().chain(undos.iter().copied());
         all.flat_map(|undo| &undo.edits)
     }
@@ -75,14 +75,14 @@ impl Replay {
         let mut dropped = BTreeSet::new();
         for edit in self.edits(undos) {
             match edit {
-                Edit::DropSource(name) => drop(dropped.insert(name)),
-                Edit::KeepSource(name) => drop(dropped.remove(name)),
-                Edit::RenameSource { from, to } => {
+                InputEdit::DropSource(name) => drop(dropped.insert(name)),
+                InputEdit::KeepSource(name) => drop(dropped.remove(name)),
+                InputEdit::RenameSource { from, to } => {
                     for source in rendered.sources.iter_mut().filter(|it| it.name == *from) {
                         Arc::make_mut(source).name = to.clone();
                     }
                 }
-                Edit::Put(..) | Edit::Remove(_) | Edit::Set(..) => {}
+                InputEdit::Put(..) | InputEdit::Remove(_) | InputEdit::Set(..) => {}
             }
         }
         rendered.sources.retain(|it| !dropped.contains(&it.name));
@@ -92,10 +92,10 @@ impl Replay {
     /// `undo` as a swap, if it only adds, changes or removes one user's source. No generator reads such a source.
     pub fn swap(&self, undo: &Undo) -> Option<Swap> {
         match &undo.edits[..] {
-            [Edit::Put(Kind::MACHINE_CONFIG, config)] => {
+            [InputEdit::Put(Kind::MACHINE_CONFIG, config)] => {
                 self.swap_for(&ObjectRef::to(Kind::MACHINE_CONFIG, config), Some(config))
             }
-            [Edit::Remove(reference)] => self.swap_for(reference, None),
+            [InputEdit::Remove(reference)] => self.swap_for(reference, None),
             _ => None,
         }
     }
@@ -149,22 +149,16 @@ impl Replay {
 
     /// The change that removes an object. None for a source whose owner is in the input: it is removed with its owner.
     pub fn removal(&self, reference: &ObjectRef, object: &Value, basis: Basis) -> Option<Undo> {
-        let (edit, owner) = if reference.kind == Kind::MACHINE_CONFIG && pools::is_generated(object)
-        {
-            (
-                Edit::DropSource(reference.name.clone()),
-                pools::owner(object),
-            )
-        } else {
-            (Edit::Remove(reference.clone()), None)
-        };
-        if owner
-            .as_ref()
-            .is_some_and(|it| self.today.get(it).is_some())
-        {
-            return None;
+        let (mut edit, mut blamed) = (InputEdit::Remove(reference.clone()), reference.clone());
+        if reference.kind == Kind::MACHINE_CONFIG && pools::is_generated(object) {
+            edit = InputEdit::DropSource(reference.name.clone());
+            match pools::owner(object) {
+                Some(owner) if self.today.get(&owner).is_some() => return None,
+                Some(owner) => blamed = owner,
+                None => {}
+            }
         }
-        let blame = Blame::object(owner.unwrap_or(reference.clone()), Standing::OnlySecond);
+        let blame = Blame::object(blamed, Standing::OnlySecond);
         Some(Undo::new(edit, blame, basis))
     }
 }

@@ -8,7 +8,7 @@ use mco::render::Objects;
 use mco::render::values::Field;
 
 #[derive(Clone, Debug)]
-pub enum Edit {
+pub enum InputEdit {
     Put(Kind, Value),
     Remove(ObjectRef),
     /// One template value, in an existing object.
@@ -45,33 +45,37 @@ pub struct Blame {
 
 #[derive(Clone, Debug)]
 pub struct Undo {
-    pub edits: Vec<Edit>,
+    pub edits: Vec<InputEdit>,
     pub blame: Blame,
     pub basis: Basis,
 }
 
-impl Edit {
+impl InputEdit {
     /// The object that it edits, if any.
     pub fn object(&self) -> Option<ObjectRef> {
         match self {
-            Edit::Put(kind, object) => Some(ObjectRef::to(*kind, object)),
-            Edit::Remove(reference) | Edit::Set(reference, ..) => Some(reference.clone()),
-            Edit::DropSource(_) | Edit::KeepSource(_) | Edit::RenameSource { .. } => None,
+            Self::Put(kind, object) => Some(ObjectRef::to(*kind, object)),
+            Self::Remove(reference) | Self::Set(reference, ..) => Some(reference.clone()),
+            InputEdit::DropSource(_)
+            | InputEdit::KeepSource(_)
+            | InputEdit::RenameSource { .. } => None,
         }
     }
 
     /// Does nothing for an edit of generated sources.
     pub fn apply(&self, objects: &mut Objects) {
         match self {
-            Edit::Put(kind, object) => objects.put(*kind, object.clone()),
-            Edit::Remove(reference) => objects.remove(reference),
-            Edit::Set(reference, field, value) => {
+            Self::Put(kind, object) => objects.put(*kind, object.clone()),
+            Self::Remove(reference) => objects.remove(reference),
+            Self::Set(reference, field, value) => {
                 if let Some(mut object) = objects.get(reference).cloned() {
                     field.set(&mut object, value);
                     objects.put(reference.kind, object);
                 }
             }
-            Edit::DropSource(_) | Edit::KeepSource(_) | Edit::RenameSource { .. } => {}
+            InputEdit::DropSource(_)
+            | InputEdit::KeepSource(_)
+            | InputEdit::RenameSource { .. } => {}
         }
     }
 }
@@ -97,7 +101,7 @@ impl Blame {
 }
 
 impl Undo {
-    pub fn new(edit: Edit, blame: Blame, basis: Basis) -> Self {
+    pub fn new(edit: InputEdit, blame: Blame, basis: Basis) -> Self {
         Self {
             edits: vec![edit],
             blame,
@@ -112,7 +116,7 @@ impl Undo {
     /// Such a change is less useful as a cause than the input behind that source.
     pub fn drops_generated_source(&self) -> bool {
         self.blame.object.kind == Kind::MACHINE_CONFIG
-            && matches!(self.edits[..], [Edit::DropSource(_)])
+            && matches!(self.edits[..], [InputEdit::DropSource(_)])
     }
 
     /// For example, "dropping 99-master-chrony".
@@ -124,8 +128,10 @@ impl Undo {
         };
         let field = field.as_ref().map_or(String::new(), |it| format!(" {it}"));
         match (self.edits.first(), self.blame.standing, self.basis) {
-            (Some(Edit::RenameSource { from, to }), ..) => format!("renaming {from} to {to}"),
-            (Some(Edit::Remove(_) | Edit::DropSource(_)), ..) => format!("dropping {name}"),
+            (Some(InputEdit::RenameSource { from, to }), ..) => format!("renaming {from} to {to}"),
+            (Some(InputEdit::Remove(_) | InputEdit::DropSource(_)), ..) => {
+                format!("dropping {name}")
+            }
             (_, Standing::OnlyFirst | Standing::LeftOut, _) => format!("adding {name}"),
             (_, Standing::Differs, Basis::Evidence) => {
                 format!("restoring bootstrap's {name}{field}")

@@ -80,7 +80,8 @@ fn next_install(blame: &Blame, object: Option<&Value>) -> String {
         .field
         .as_deref()
         .is_some_and(|it| it.ends_with("noProxy"));
-    match (blame.standing, Input::find(name.kind), source.and_then(pools::keeper)) {
+    let manager = source.and_then(pools::keeper);
+    match (blame.standing, Input::find(name.kind), manager) {
         (Standing::Reordered, ..) => "Start the names of your own MachineConfigs with 98- or 99-z, so that both sides merge them in the same order.".into(),
         (Standing::Templates, ..) => "Use an installer and a release payload from the same build.".into(),
         (Standing::LeftOut, ..) => format!("The cluster rendered its config before it had {name}. Install again. If this happens again, report it as a race condition."),

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::diagnose::cause::{Edit, Replay, RevertPlan, Undo, shrink};
+use crate::diagnose::cause::{InputEdit, Replay, RevertPlan, Undo, shrink};
 use common::json::{self, Json};
 use mco::kind::ObjectRef;
 use mco::merge::pieces::Pieces;
@@ -26,9 +26,7 @@ pub enum RepairStep {
 
 impl RepairStep {
     pub fn object(&self) -> &ObjectRef {
-        let (RepairStep::Delete(object)
-        | RepairStep::Create(object, _)
-        | RepairStep::Change(object, _)) = self;
+        let (Self::Delete(object) | Self::Create(object, _) | Self::Change(object, _)) = self;
         object
     }
 }
@@ -85,7 +83,7 @@ fn needed_sources(replay: &Replay, undos: &[&Undo]) -> Option<HashSet<ObjectRef>
 
 /// The objects that an undo changes.
 fn edited(undo: &Undo) -> impl Iterator<Item = ObjectRef> {
-    undo.edits.iter().filter_map(Edit::object)
+    undo.edits.iter().filter_map(InputEdit::object)
 }
 
 /// The objects after `undos`, and the steps that lead there. None if a user cannot take those steps.

@@ -9,7 +9,7 @@ use super::template_values;
 use crate::diagnose::cause::object_diff;
 use crate::diagnose::cause::render_side::{RenderSide, without_uid};
 use crate::diagnose::cause::replay::Replay;
-use crate::diagnose::cause::undo::{Basis, Blame, Edit, Undo};
+use crate::diagnose::cause::undo::{Basis, Blame, InputEdit, Undo};
 use crate::diagnosis::Standing;
 use common::json::{self, Json};
 use mco::api::Resource;
@@ -43,7 +43,7 @@ fn users_sources(replay: &Replay, start: &Objects, first: &RenderSide) -> Vec<Un
     });
     let twins: HashMap<_, _> = theirs.iter().map(|twin| (twin.name(), twin)).collect();
     let put = |config: &Value, blame| {
-        let edit = Edit::Put(Kind::MACHINE_CONFIG, config.clone());
+        let edit = InputEdit::Put(Kind::MACHINE_CONFIG, config.clone());
         Undo::new(edit, blame, Basis::Evidence)
     };
     let mut undos = Vec::new();
@@ -82,7 +82,8 @@ fn users_sources(replay: &Replay, start: &Objects, first: &RenderSide) -> Vec<Un
 
 fn generated_source(replay: &Replay, own: &Value, first: &RenderSide) -> Option<Undo> {
     let name = own.name();
-    let drops_it = |edit: &Edit| matches!(edit, Edit::DropSource(dropped) if dropped == name);
+    let drops_it =
+        |edit: &InputEdit| matches!(edit, InputEdit::DropSource(dropped) if dropped == name);
     let left_out = replay.edits(&[]).any(drops_it);
     let at_bootstrap = without_uid(name);
     let is_renamed = at_bootstrap != name && at_bootstrap.ends_with("-registries");
@@ -90,7 +91,7 @@ fn generated_source(replay: &Replay, own: &Value, first: &RenderSide) -> Option<
         (true, Some(true) | None) if first.is_bootstrap() => {
             let blame = Blame::source(name, Standing::LeftOut);
             Some(Undo::new(
-                Edit::KeepSource(name.into()),
+                InputEdit::KeepSource(name.into()),
                 blame,
                 Basis::Evidence,
             ))
@@ -103,7 +104,7 @@ fn generated_source(replay: &Replay, own: &Value, first: &RenderSide) -> Option<
             let (from, to) = (name.to_owned(), at_bootstrap.into_owned());
             let mut blame = Blame::source(name, Standing::Reordered);
             blame.values = [Some(to.clone()), Some(from.clone())];
-            let edit = Edit::RenameSource { from, to };
+            let edit = InputEdit::RenameSource { from, to };
             Some(Undo::new(edit, blame, Basis::Evidence))
         }
         _ => None,
@@ -130,7 +131,7 @@ fn inputs(input: &Input, replay: &Replay, start: &Objects, first: &RenderSide) -
             {
                 let blame = object_diff::blame(reference, input.fields, [&undone, own]);
                 undos.push(Undo::new(
-                    Edit::Put(input.kind, undone),
+                    InputEdit::Put(input.kind, undone),
                     blame,
                     Basis::Evidence,
                 ));
@@ -152,7 +153,7 @@ fn inputs(input: &Input, replay: &Replay, start: &Objects, first: &RenderSide) -
             Standing::Uncompared
         };
         let blame = Blame::object(reference, standing);
-        let edit = Edit::Put(input.kind, twin.clone());
+        let edit = InputEdit::Put(input.kind, twin.clone());
         undos.push(Undo::new(edit, blame, Basis::Evidence));
     }
     undos
@@ -175,7 +176,7 @@ fn with_fields_of(input: &Input, own: &Value, twin: &Value) -> Value {
 pub fn without(input: &Input, own: &Value, standing: Standing, basis: Basis) -> Option<Undo> {
     let reference = ObjectRef::to(input.kind, own);
     if input.is_one_of_many() {
-        let edit = Edit::Remove(reference.clone());
+        let edit = InputEdit::Remove(reference.clone());
         return Some(Undo::new(edit, Blame::object(reference, standing), basis));
     }
     let default = with_fields_of(input, own, &Value::Null);
@@ -184,5 +185,5 @@ pub fn without(input: &Input, own: &Value, standing: Standing, basis: Basis) -> 
     }
     let mut blame = object_diff::blame(reference, input.fields, [&default, own]);
     blame.standing = standing;
-    Some(Undo::new(Edit::Put(input.kind, default), blame, basis))
+    Some(Undo::new(InputEdit::Put(input.kind, default), blame, basis))
 }

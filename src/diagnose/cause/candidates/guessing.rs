@@ -8,7 +8,7 @@ use super::evidence::without;
 use super::template_values;
 use crate::diagnose::cause::render_side::RenderSide;
 use crate::diagnose::cause::replay::Replay;
-use crate::diagnose::cause::undo::{Basis, Edit, Undo};
+use crate::diagnose::cause::undo::{Basis, InputEdit, Undo};
 use crate::diagnose::cause::{object_diff, sources};
 use crate::diagnosis::Standing;
 use common::json::{self, Json};
@@ -70,7 +70,7 @@ fn of_source(replay: &Replay, first: &RenderSide, config: &Value) -> Vec<Undo> {
             let mut blame =
                 object_diff::blame(reference.clone(), &SOURCE_LISTS, [&variant, config]);
             blame.field = None;
-            let edit = Edit::Put(Kind::MACHINE_CONFIG, variant);
+            let edit = InputEdit::Put(Kind::MACHINE_CONFIG, variant);
             undos.push(Undo::new(edit, blame, Basis::Guess));
         }
     }
@@ -105,7 +105,7 @@ fn of_input(input: &Input, replay: &Replay, start: &Objects, first: &RenderSide)
             for variant in variants_of(own, variants) {
                 let blame = object_diff::blame(reference.clone(), input.fields, [&variant, own]);
                 undos.push(Undo::new(
-                    Edit::Put(input.kind, variant),
+                    InputEdit::Put(input.kind, variant),
                     blame,
                     Basis::Guess,
                 ));

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::diagnose::cause::object_diff;
 use crate::diagnose::cause::render_side::RenderSide;
-use crate::diagnose::cause::undo::{Basis, Blame, Edit, Undo};
+use crate::diagnose::cause::undo::{Basis, Blame, InputEdit, Undo};
 use crate::diagnosis::Standing;
 use common::json::Json;
 use mco::entries::{Entries, Id};
@@ -84,7 +84,11 @@ pub fn guessed(start: &Objects, kind: Kind, variant: Value) -> Option<Undo> {
     let mut origin = Values::of(start).upstream.remove(&change.path)?;
     origin.object = ObjectRef::to(kind, &variant);
     let blame = blame(&origin, [&change.new, &change.old.unwrap_or_default()]);
-    Some(Undo::new(Edit::Put(kind, variant), blame, Basis::Guess))
+    Some(Undo::new(
+        InputEdit::Put(kind, variant),
+        blame,
+        Basis::Guess,
+    ))
 }
 
 fn blame(origin: &Supplied, texts: [&str; 2]) -> Blame {
@@ -175,17 +179,18 @@ fn edits(
     ours: &Values,
     origin: &Supplied,
     value: &str,
-) -> Vec<Edit> {
+) -> Vec<InputEdit> {
     let Supplied { path, object, .. } = origin;
-    let set =
-        |at: &Supplied, value: &str| Edit::Set(at.object.clone(), at.field.clone(), value.into());
+    let set = |at: &Supplied, value: &str| {
+        InputEdit::Set(at.object.clone(), at.field.clone(), value.into())
+    };
     let mut edits = Vec::new();
     if start.get(object).is_none() {
         let kind = object.kind;
         let metadata = json!({"name": object.name, "namespace": object.namespace});
         let empty =
             json!({"apiVersion": kind.api_version(), "kind": kind.name, "metadata": metadata});
-        edits.push(Edit::Put(kind, empty));
+        edits.push(InputEdit::Put(kind, empty));
     }
     // A value may be computed from its field, such as an address from a network.
     let stored = first.get(object).and_then(|it| origin.field.get(it));

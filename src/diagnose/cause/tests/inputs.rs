@@ -479,7 +479,8 @@ fn a_past_step_is_blamed_on_its_own_object_or_on_the_upgrade() {
     let mut upgraded = changed_later(&[], &[]);
     let at = upgraded.len() - 2;
     let mut old = upgraded[..at].to_vec();
-    old.last_mut().unwrap()["spec"]["config"]["storage"]["files"][4]["mode"] = 384.into();
+    let template = old.iter_mut().find(|it| it.name() == "00-master");
+    template.unwrap()["spec"]["config"]["storage"]["files"][4]["mode"] = 384.into();
     upgraded[at] = merged(&old);
     assert_eq!(blamed(upgraded.clone()), ["likely MachineConfig/00-master"]);
     for (config, version) in upgraded[at..].iter_mut().zip(["4.16.0", "4.16.1"]) {

@@ -12,11 +12,10 @@ use crate::redact::{Redacted, Secrecy};
 use mco::api::{Annotation, ROLE_LABEL, Resource};
 use mco::goyaml::Folding;
 use mco::kind::Kind;
-use mco::merge::{Era, Renderer, Source};
+use mco::merge::{Era, Renderer};
 use mco::release::Release;
-use mco::render::generator::Context;
 use mco::render::values::Values;
-use mco::render::{Objects, Side, generators, pools};
+use mco::render::{Objects, Side, Sources, pools, render_pools};
 use mco::{data_url, name};
 
 const RELEASE: Release = Release::v4(16);
@@ -46,12 +45,6 @@ pub fn in_config(kind: Kind, name: &str, data: Value) -> Value {
         name,
         json!({"metadata": {"namespace": "openshift-config"}, "data": data}),
     )
-}
-
-fn generated(mut config: Value) -> Value {
-    config["metadata"]["annotations"][Annotation::ControllerVersion.key()] = "test".into();
-    let name = config.name().to_owned();
-    object(Kind::MACHINE_CONFIG, &name, config)
 }
 
 fn templates(objects: &Objects) -> Value {
@@ -101,10 +94,10 @@ fn templates(objects: &Objects) -> Value {
             r#"{"default": [{"type": "insecureAcceptAnything"}], "transports": {}}"#.into(),
         ),
     ];
-    generated(source(
+    source(
         "00-master",
         &files.each_ref().map(|(path, text)| (*path, text.as_str())),
-    ))
+    )
 }
 
 /// The inputs, and everything that the controllers generate from them. The rendered config comes last.
@@ -127,31 +120,12 @@ pub fn rendered(inputs: &[Value]) -> Vec<Value> {
             json!({"spec": {}, "status": {"featureGates": listed}}),
         ));
     }
-    let objects: Objects = all
-        .iter()
-        .map(|object| (Kind::of(object).unwrap(), object.clone()))
-        .collect();
-    let (pool, base) = (pools::usual("master"), [templates(&objects)]);
-    for generator in generators() {
-        let rules = RELEASE;
-        let context = Context {
-            objects: &objects,
-            pool: &pool,
-            base: &base,
-            observed: &[],
-            release: RELEASE,
-            rules,
-            side: Side::Cluster,
-        };
-        for mut made in (generator.generate)(&context).unwrap() {
-            if let Some(owner) = made.owner {
-                made.config["metadata"]["ownerReferences"] =
-                    json!([{"kind": owner.kind.name, "name": owner.name}]);
-            }
-            all.push(generated(made.config));
-        }
-    }
-    all.extend(base);
+    let kind_of = |object: &Value| (Kind::of(object).unwrap(), object.clone());
+    let mut objects: Objects = all.iter().map(kind_of).collect();
+    objects.push(Kind::POOL, pools::usual("master"));
+    let rendered = render_pools(&objects, &[templates(&objects)], Side::Cluster, RELEASE);
+    assert!(rendered.refusals.is_empty());
+    all.extend(rendered.generated);
     all.push(merged(&all));
     all
 }
@@ -162,10 +136,11 @@ pub fn merged(all: &[Value]) -> Value {
 
 /// The master pool's rendered config, with this Ignition version and these rules for the merge.
 pub fn merged_as(all: &[Value], version: &str, era: Era) -> Value {
-    let configs = pools::sources(all.iter(), &pools::usual("master"));
-    let sources = configs.iter().map(|it| Source::new(it, era)).collect_vec();
     let shape = json!({"config": {"ignition": {"version": version}}, "fips": false, "kernelArguments": [], "osImageURL": "os"});
-    let spec = Renderer::like(&shape, era).render(&sources.iter().collect_vec());
+    let renderer = Renderer::like(&shape, era);
+    let spec = Sources::select(all.iter(), &pools::usual("master"), renderer)
+        .merge()
+        .spec;
     let name = format!("rendered-master-{}", name::hash(&spec, Folding::At80));
     object(Kind::MACHINE_CONFIG, &name, json!({"spec": spec}))
 }
