@@ -2,40 +2,16 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::release::Spec;
 use common::json::{Json, is_blank};
 
 /// The fields that spec 3 knows, for the maps where stray ones are common. Parsing drops the rest.
+#[rustfmt::skip]
 const KNOWN: [(&str, &[&str]); 6] = [
-    (
-        "",
-        &[
-            "ignition",
-            "kernelArguments",
-            "passwd",
-            "storage",
-            "systemd",
-        ],
-    ),
-    (
-        "files",
-        &[
-            "append",
-            "contents",
-            "group",
-            "mode",
-            "overwrite",
-            "path",
-            "user",
-        ],
-    ),
-    (
-        "directories",
-        &["group", "mode", "overwrite", "path", "user"],
-    ),
-    (
-        "contents",
-        &["compression", "httpHeaders", "source", "verification"],
-    ),
+    ("", &["ignition", "kernelArguments", "passwd", "storage", "systemd"]),
+    ("files", &["append", "contents", "group", "mode", "overwrite", "path", "user"]),
+    ("directories", &["group", "mode", "overwrite", "path", "user"]),
+    ("contents", &["compression", "httpHeaders", "source", "verification"]),
     ("units", &["contents", "dropins", "enabled", "mask", "name"]),
     ("dropins", &["contents", "name"]),
 ];
@@ -49,7 +25,7 @@ pub fn is_spec2(config: &Value) -> bool {
 
 /// Whether its spec is older than 3.4, before which a mode has no set-ID or sticky bit.
 pub fn predates_special_bits(config: &Value) -> bool {
-    config.text("ignition.version") < "3.4"
+    Spec::parse(config.text("ignition.version")) < Some(Spec(3, 4))
 }
 
 /// What translating an older config to spec 3.4 does to its modes.

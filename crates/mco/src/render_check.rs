@@ -21,6 +21,7 @@ pub enum NoName {
 }
 
 /// The name of each pool's rendered config.
+#[allow(clippy::result_large_err, reason = "it is called once for a render")]
 pub fn names(rendered: &RenderedPools) -> Result<BTreeMap<String, String>, NoName> {
     if let Some(refusal) = first_refusal(rendered) {
         return Err(NoName::Refused(refusal));

@@ -81,7 +81,7 @@ pub struct ChangedEntry {
 
 pub fn between(old: &ParsedSpec, new: &ParsedSpec, foreign_masks: bool) -> Vec<ChangedEntry> {
     let mut changed = Vec::new();
-    let mut add = |id: Id, certain: bool| changed.push(ChangedEntry { id, certain });
+    let mut add = |id: Id, certain: bool| changed.push((id, certain));
     for name in FIELDS {
         let [a, b] = [old, new].map(|side| side.field(name).cloned().unwrap_or_default());
         if a != b {
@@ -105,21 +105,16 @@ pub fn between(old: &ParsedSpec, new: &ParsedSpec, foreign_masks: bool) -> Vec<C
         }
     }
     for name in units_with_dropins_reordered(old, new) {
-        if !changed.iter().any(|it| unit_of(&it.id) == Some(name)) {
-            changed.push(ChangedEntry {
-                id: Id::Unit(name.to_owned()),
-                certain: true,
-            });
+        if !changed.iter().any(|(id, _)| unit_of(id) == Some(name)) {
+            changed.push((Id::Unit(name.to_owned()), true));
         }
     }
     let order = Id::Order(Sequence::Units);
     if !old.entries.agrees(&new.entries, &order) {
-        changed.push(ChangedEntry {
-            id: order,
-            certain: true,
-        });
+        changed.push((order, true));
     }
-    changed
+    let entry = |(id, certain)| ChangedEntry { id, certain };
+    changed.into_iter().map(entry).collect()
 }
 
 /// The unit that an entry belongs to.

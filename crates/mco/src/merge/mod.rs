@@ -55,12 +55,7 @@ impl Era {
         let likeliest = release
             .unwrap_or_else(|| likely_release(spec))
             .likeliest(&firsts);
-        let era = |first: Release| {
-            Self::ALL
-                .iter()
-                .find(|known| known.1.first() == Some(first))
-                .map(|known| known.0)
-        };
+        let era = |first| Some(Self::ALL.iter().find(|era| era.1.first() == Some(first))?.0);
         likeliest.into_iter().filter_map(era).collect()
     }
 }

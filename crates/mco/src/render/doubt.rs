@@ -34,11 +34,11 @@ pub enum Why {
 }
 
 impl Doubt {
-    /// The change of this input is missing from the result.
-    pub(super) fn unknown(input: Kind, reason: String) -> Self {
+    pub fn new(why: Why, input: Kind, reason: String) -> Self {
+        let inputs = vec![input];
         Self {
-            why: Why::Unknown,
-            inputs: vec![input],
+            why,
+            inputs,
             reason,
         }
     }
@@ -48,7 +48,7 @@ impl Doubt {
         let modelled =
             !input.generators.is_empty() || input.refill.is_some() || input.supplies.is_some();
         let reason = format!("bootdrift has no generator for {}", input.kind);
-        (!modelled).then(|| Self::unknown(input.kind, reason))
+        (!modelled).then(|| Self::new(Why::Unknown, input.kind, reason))
     }
 
     /// Whether it could make a difference to this entry.

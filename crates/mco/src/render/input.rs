@@ -95,7 +95,7 @@ impl Input {
 
     /// Whether a render reads different objects of this kind in `a` and `b`.
     pub fn differs(&self, a: &Objects, b: &Objects) -> bool {
-        let read = |object| (Value::at(object, "metadata.name"), self.read(object));
+        let read = |object| (Value::name(object), self.read(object));
         a.all(self.kind).map(read).ne(b.all(self.kind).map(read))
     }
 

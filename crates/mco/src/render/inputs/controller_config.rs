@@ -22,30 +22,16 @@ pub static INPUT: Input = Input {
 };
 
 /// The values that each fill a file of their own.
+#[rustfmt::skip]
 const FILES: [(&str, &str); 8] = [
     (super::secret::PULL_SECRET, "/var/lib/kubelet/config.json"),
-    (
-        "additionalTrustBundle",
-        "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt",
-    ),
+    ("additionalTrustBundle", "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt"),
     ("cloudProviderConfig", "/etc/kubernetes/cloud.conf"),
-    (
-        "cloudProviderCAData",
-        "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem",
-    ),
-    (
-        "kubeAPIServerServingCAData",
-        "/etc/kubernetes/kubelet-ca.crt",
-    ),
+    ("cloudProviderCAData", "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem"),
+    ("kubeAPIServerServingCAData", "/etc/kubernetes/kubelet-ca.crt"),
     ("rootCAData", "/etc/kubernetes/ca.crt"),
-    (
-        "etcdCAData",
-        "/etc/kubernetes/static-pod-resources/etcd-member/ca.crt",
-    ),
-    (
-        "etcdMetricCAData",
-        "/etc/kubernetes/static-pod-resources/etcd-member/metric-ca.crt",
-    ),
+    ("etcdCAData", "/etc/kubernetes/static-pod-resources/etcd-member/ca.crt"),
+    ("etcdMetricCAData", "/etc/kubernetes/static-pod-resources/etcd-member/metric-ca.crt"),
 ];
 
 /// These differ between the sides of every install, and reach no file.

@@ -136,25 +136,17 @@ pub(in crate::render) fn fill(specs: &mut [&mut Value], values: &[&Changed]) -> 
         let mut edit = |text: &str| {
             let mut lines = String::new();
             for line in text.split_inclusive('\n') {
-                match assigned(line, variable)
-                    .filter(|set| value.old.as_deref().is_none_or(|old| old == *set))
-                {
-                    Some(_) if value.new.is_empty() => found = true,
-                    Some(old) => {
-                        lines += &line.replacen(
-                            &format!("{variable}={old}"),
-                            &format!("{variable}={}", value.new),
-                            1,
-                        );
-                        found = true;
+                let is_old = |set: &&str| value.old.as_deref().is_none_or(|old| old == *set);
+                if let Some(old) = assigned(line, variable).filter(is_old) {
+                    found = true;
+                    if !value.new.is_empty() {
+                        let [old, new] = [old, &value.new].map(|it| format!("{variable}={it}"));
+                        lines += &line.replacen(&old, &new, 1);
                     }
-                    None if VARIABLES
-                        .iter()
-                        .any(|(_, other)| assigned(line, other).is_some()) =>
-                    {
-                        lines += line
-                    }
-                    None => lines += &replace_words(line, &elsewhere),
+                } else if VARIABLES.iter().any(|it| assigned(line, it.1).is_some()) {
+                    lines += line;
+                } else {
+                    lines += &replace_words(line, &elsewhere);
                 }
             }
             lines

@@ -15,7 +15,7 @@ pub fn fill(mut specs: Vec<&mut Value>, values: &[Changed]) -> Vec<Doubt> {
         .iter()
         .partition(|value| value.path.starts_with("proxy."));
     if let Err(reason) = proxy::fill(&mut specs, &proxy_values) {
-        doubts.push(doubt(Why::Unknown, proxy_values[0], reason));
+        doubts.push(Doubt::new(Why::Unknown, proxy_values[0].kind, reason));
     }
     for value in others {
         let old = value.old.as_deref().unwrap_or_default();
@@ -23,36 +23,22 @@ pub fn fill(mut specs: Vec<&mut Value>, values: &[Changed]) -> Vec<Doubt> {
             doubts.extend(fill_file(&mut specs, path, value));
         } else if old.len() >= SHORTEST && value.new.len() >= SHORTEST {
             words.push((old, value.new.as_str()));
-            doubts.push(doubt(
-                Why::Substituted,
-                value,
-                format!("the templates may also have conditions on {}", value.path),
-            ));
+            let reason = format!("the templates may also have conditions on {}", value.path);
+            doubts.push(Doubt::new(Why::Substituted, value.kind, reason));
         } else {
-            doubts.push(doubt(
-                Why::Unknown,
-                value,
-                format!(
-                    "bootdrift does not know how the templates use {}",
-                    value.path
-                ),
-            ));
+            let reason = format!(
+                "bootdrift does not know how the templates use {}",
+                value.path
+            );
+            doubts.push(Doubt::new(Why::Unknown, value.kind, reason));
         }
     }
     if !words.is_empty() {
-        specs
-            .iter_mut()
-            .for_each(|spec| rewrite(spec, &mut |text| replace_words(text, &words)));
+        for spec in specs {
+            rewrite(spec, &mut |text| replace_words(text, &words));
+        }
     }
     doubts
-}
-
-fn doubt(why: Why, value: &Changed, reason: String) -> Doubt {
-    Doubt {
-        why,
-        inputs: vec![value.kind],
-        reason,
-    }
 }
 
 /// Fills a file that holds only the value. The cluster's file must match the old value.
@@ -80,18 +66,9 @@ fn fill_file(specs: &mut [&mut Value], path: &str, value: &Changed) -> Option<Do
     let switched = value.path == "cloudProviderConfig"
         && (value.new.is_empty() || value.old.as_deref() == Some(""));
     if !fits {
-        Some(doubt(
-            Why::NotReproduced,
-            value,
-            format!("the cluster's {path} does not match its {}", value.path),
-        ))
-    } else if switched {
-        Some(doubt(
-            Why::Substituted,
-            value,
-            "the kubelet's flags depend on whether there is a cloud config".into(),
-        ))
-    } else {
-        None
+        let reason = format!("the cluster's {path} does not match its {}", value.path);
+        return Some(Doubt::new(Why::NotReproduced, value.kind, reason));
     }
+    let reason = "the kubelet's flags depend on whether there is a cloud config";
+    switched.then(|| Doubt::new(Why::Substituted, value.kind, reason.into()))
 }

@@ -10,7 +10,7 @@ use super::{Model, fill, generated_for};
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
 use crate::render::generator::Context;
-use crate::render::{Doubt, INPUTS, Input, Objects, Refusal, Side, Sources};
+use crate::render::{Doubt, INPUTS, Input, Objects, Refusal, Side, Sources, Why};
 use crate::render::{generators, pools, read_by, templates, values};
 use common::json::Json;
 
@@ -40,11 +40,8 @@ impl Model {
             .named(Kind::POOL, &self.pool)
             .cloned()
             .unwrap_or_else(|| pools::definition(&self.cluster, &self.pool));
-        let changed: Vec<&Input> = INPUTS
-            .iter()
-            .copied()
-            .filter(|input| input.differs(&self.cluster, &objects))
-            .collect();
+        let differs = |input: &&Input| input.differs(&self.cluster, &objects);
+        let changed = INPUTS.iter().copied().filter(differs).collect_vec();
         let mut doubts: Vec<Doubt> = changed
             .iter()
             .filter_map(|input| Doubt::of_unmodelled(input))
@@ -53,7 +50,7 @@ impl Model {
         let stream = |pool: &Value| pool.at("spec.osImageStream").clone();
         if stream(&definition) != stream(&pools::definition(&self.cluster, &self.pool)) {
             let reason = "the pool takes its OS images from another stream".into();
-            doubts.push(Doubt::unknown(Kind::OS_IMAGE_STREAM, reason));
+            doubts.push(Doubt::new(Why::Unknown, Kind::OS_IMAGE_STREAM, reason));
         }
 
         let mut renderer = self.renderer.clone();
