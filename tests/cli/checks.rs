@@ -95,7 +95,7 @@ fn node_state() {
             odd,
         )
         .diff(ALL)
-        .says("findings", "born from different configs");
+        .says("findings", "first booted from different configs");
 }
 
 #[test]

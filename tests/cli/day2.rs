@@ -479,7 +479,7 @@ fn history_gives_each_step_its_cause_and_effect() {
 
     let text = install.run("history cluster").stdout.replace('\n', " ");
     assert!(
-        text.contains("11:00:00Z, for MachineConfig/60-motd"),
+        text.contains("11:00:00Z, caused by MachineConfig/60-motd"),
         "{text}"
     );
     install

@@ -32,7 +32,7 @@ fn a_failed_rollout_in_place_is_not_clean() {
             ["1a2b3c4d", "5e6f7a8b"]
         );
         report
-            .says("summary", "rollout in place failed")
+            .says("summary", "in-place rollout failed")
             .says("findings", "oc describe -n clusters nodepools.");
     }
 }

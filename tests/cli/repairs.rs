@@ -135,7 +135,7 @@ fn failed_kubelet_config() -> Value {
 #[test]
 fn restore_with_a_master_missing_is_not_verified_and_says_what_it_costs() {
     let install = Install::new("drifted");
-    assert!(is_verified(&install, "restore", "checksum holds"));
+    assert!(is_verified(&install, "restore", "checksum is valid"));
     with_two_masters(&install);
     assert!(!is_verified(&install, "restore", "Only 2 of 3 masters"));
     let said = install
@@ -148,7 +148,7 @@ fn restore_with_a_master_missing_is_not_verified_and_says_what_it_costs() {
     let map =
         json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": planned});
     add(&install, [map]);
-    assert!(is_verified(&install, "restore", "checksum holds"));
+    assert!(is_verified(&install, "restore", "checksum is valid"));
 }
 
 #[test]

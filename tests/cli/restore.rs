@@ -85,7 +85,7 @@ fn an_object_comes_without_what_the_server_sets() {
     assert!(!manifest.contains("status"));
     install
         .run("restore manifests cluster --object MachineConfig/00-master")
-        .refuses("the inputs have 99-own");
+        .refuses("it has 99-own");
 }
 
 fn registry_logins(install: &Install) -> String {

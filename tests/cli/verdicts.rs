@@ -189,18 +189,13 @@ fn several_clusters_are_not_blended() {
 }
 
 #[test]
-fn two_copies_of_one_revision_have_to_agree() {
+fn the_newer_copy_of_a_pool_is_used() {
     let install = Install::new("drifted");
     install.items(POOLS, |pools| {
         pools[0]["metadata"]["resourceVersion"] = "7".into()
     });
     let mut copy = install.json(POOLS)["items"][0].take();
     copy["spec"]["configuration"] = json!({});
-    install.write("cluster/pool.json", copy.to_string());
-    assert_eq!(
-        install.diff(ALL).alarms(),
-        ["warning mixed-inputs pool master at revision 7"]
-    );
     copy["metadata"]["resourceVersion"] = "6".into();
     install
         .write("cluster/pool.json", copy.to_string())

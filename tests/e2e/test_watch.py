@@ -142,7 +142,7 @@ def play_until_the_first_render(lab, bootdrift, watch, sample):
     ssh_key(lab.bootstrap.root / "lab/host_ed25519")
     shutil.copytree(install.sample / "bootstrap", lab.bootstrap.root, dirs_exist_ok=True)
     lab.bootstrap.start()
-    watching.says("bootstrap's side is saved")
+    watching.says("bootstrap's files are saved")
     assert f"bootstrap/etc/mcs/bootstrap/machine-configs/{install.born}.yaml" in Bundle(watching.bundle).files
 
     answer_at_vip(True)
@@ -199,7 +199,7 @@ def rendering_another_name_first(lab, watch):
     other = next(each for each in Install(lab, "drifted").of("MachineConfig") if "rendered-master" in str(each))
     lab.api.put(*install.waiting_nodes(), other, install.pool(other["metadata"]["name"]))
     watching = watch("--bootstrap", BOOTSTRAP, "--key", lab.key, "--kubeconfig", lab.kubeconfig, interval=1)
-    watching.says("seeing whether the cluster renders again")
+    watching.says("to see whether the cluster renders again")
     watching.process.send_signal(signal.SIGSTOP)
     return install, watching
 
@@ -242,7 +242,7 @@ def test_without_ssh_the_config_server_gives_bootstraps_side(lab, watch):
     lab.bootstrap.stop()
     lab.serve_config(born("drifted"))
     watching = watch("--bootstrap", BOOTSTRAP, "--kubeconfig", lab.kubeconfig)
-    watching.says("bootstrap's side is saved")
+    watching.says("bootstrap's files are saved")
     assert watching.ends(1)["pools"][0]["bootstrap"]["origin"] == "bootstrap-host"
 
 
