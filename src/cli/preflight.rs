@@ -15,10 +15,10 @@ Examples:
   openshift-install create manifests --dir ocp && bootdrift preflight ocp
   bootdrift preflight ocp --format github")]
 pub struct Args {
-    /// The installer's --dir, before or after it has consumed the manifests
+    /// The install directory, before or after the installer has consumed the manifests
     #[arg(value_name = "INSTALL_DIR")]
     dir: PathBuf,
-    /// The OpenShift release, in place of the one that the directory names
+    /// The OpenShift release, instead of the one that the directory names
     #[arg(long, value_name = "X.Y")]
     release: Option<Release>,
     #[arg(long, value_enum, default_value = "text")]
@@ -28,9 +28,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let directory = Directory::read(&args.dir)?;
     let outside = Outside::of(&args.dir);
-    let forecast = preflight::forecast(&directory, &outside, args.release, Secrecy::Usual)?;
-    output::report(&forecast, args.format)?;
-    Ok(match forecast.outcome {
+    let result = preflight::run(&directory, &outside, args.release, Secrecy::Usual)?;
+    output::report(&result, args.format)?;
+    Ok(match result.outcome {
         Outcome::Installs => Exit::Success,
         Outcome::Unknown => Exit::Inconclusive,
         Outcome::Drifts | Outcome::CreationFails | Outcome::RenderFails => Exit::Found,

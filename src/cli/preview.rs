@@ -17,7 +17,7 @@ Examples:
   bootdrift preview must-gather.tar.gz --delete kubeletconfig/max-pods
   oc kustomize site/ | bootdrift preview cluster.tar.gz --apply - --fail-on reboot
 
-Exit codes: 0 the effect is known, 1 the change would be refused or is past --fail-on,
+Exit codes: 0 the effect is known, 1 the change would be refused or reaches --fail-on,
 2 could not run, 3 an effect is unknown.")]
 pub struct Args {
     #[command(flatten)]
@@ -28,7 +28,7 @@ pub struct Args {
     /// An object to delete, before anything is applied
     #[arg(long, value_name = "KIND/NAME")]
     delete: Vec<Deletion>,
-    /// Exit with 1 if any node would go through this much or more
+    /// Exit with 1 if any node would have this effect or a larger one
     #[arg(long, value_enum, value_name = "EFFECT")]
     fail_on: Option<Limit>,
     #[arg(long, value_enum, default_value = "text")]
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<Exit> {
     });
     let evidence = args.source.named().of_one_cluster()?;
     output::warn_of_unread(&evidence);
-    let preview = preview::run(evidence, &request, limit, args.secrets.secrecy())?;
+    let preview = preview::run(evidence, request, limit, args.secrets.secrecy())?;
     output::report(&preview, args.format)?;
     Ok(if preview.has_error() {
         Exit::Found

@@ -1,17 +1,18 @@
-//! Whether a new cluster's API server takes an object.
+//! Whether a new cluster's API server accepts an object.
 
 use serde_json::Value;
 
-use super::documents::title;
-use super::findings::{Fault, Outcome, Place};
-use super::served::{self, Served};
+use super::findings::{Issue, Outcome};
+use super::location::Location;
 use common::json::Json;
 use mco::api::Resource;
+use mco::draft::{Draft, draft, quote};
 use mco::kind::Kind;
+use mco::lint::{self, title};
 use mco::release::{Release, fact};
-use mco::validate;
+use mco::validate::served::{self, Served};
 
-/// Kinds that can bring CRDs and namespaces of their own, some time after they are created.
+/// Kinds that can add CRDs and namespaces, some time after they are created.
 const INSTALLERS: [&str; 6] = [
     "ClusterExtension",
     "DaemonSet",
@@ -28,14 +29,14 @@ pub struct Api<'a> {
     /// Group and kind of each CRD.
     defined: Vec<[&'a str; 2]>,
     has_previews: bool,
-    /// Otherwise install-config.yaml may still choose a feature set.
-    is_whole: bool,
+    /// The installer's manifests are here. If not, install-config.yaml may still choose a feature set.
+    is_complete: bool,
     /// What is missing now may come later.
     has_installer: bool,
 }
 
 impl<'a> Api<'a> {
-    pub fn new(objects: Vec<&'a Value>, is_whole: bool, release: Release) -> Self {
+    pub fn new(objects: Vec<&'a Value>, is_complete: bool, release: Release) -> Self {
         let all = |kind: &'static str| {
             objects
                 .iter()
@@ -45,7 +46,7 @@ impl<'a> Api<'a> {
         let defined = |crd: &'a Value| [crd.text("spec.group"), crd.text("spec.names.kind")];
         Self {
             release,
-            is_whole,
+            is_complete,
             namespaces: all("Namespace")
                 .chain(all("Project"))
                 .map(|object| object.name())
@@ -56,35 +57,43 @@ impl<'a> Api<'a> {
         }
     }
 
-    pub fn refusal(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
-        if let Some(refusal) = self
-            .unserved(place, object)
-            .or_else(|| self.homeless(place, object))
-        {
-            return Some(refusal);
-        }
-        let lead = format!("The API server refuses {}", title(object));
-        let version = object.text("metadata.resourceVersion").parse::<u64>();
-        let fault =
-            if let Some(problem) = validate::admission(object, self.release).into_iter().next() {
-                Fault::of_problem("refused-object", place, &lead, problem)
-            } else if self.is_crun_too_early(object) {
-                let summary = format!(
-                    "{lead}: {} crun needs `featureSet: TechPreviewNoUpgrade`.",
-                    fact::CRUN_IS_PREVIEW
-                );
-                Fault::new("refused-object", place, summary, "Remove `defaultRuntime`.")
-            } else if version.is_ok_and(|version| version > 0) {
-                let summary = format!(
-                    "{lead}: it has the `resourceVersion` of the cluster that it was copied from."
-                );
-                let remedy =
-                    "Remove `resourceVersion`, `uid` and `creationTimestamp` from its metadata.";
-                Fault::new("copied-config", place, summary, remedy)
-            } else {
-                return None;
-            };
-        Some((Outcome::CreationFails, fault))
+    pub fn refusal(&self, location: &Location, object: &Value) -> Option<(Outcome, Issue)> {
+        let invalid = || {
+            Issue::of_lint(
+                location,
+                lint::refused_by_api(object, self.release)
+                    .into_iter()
+                    .next()?,
+            )
+        };
+        self.unserved(location, object)
+            .or_else(|| self.without_namespace(location, object))
+            .or_else(invalid)
+            .or_else(|| {
+                Some((
+                    Outcome::CreationFails,
+                    self.refused_when_new(location, object)?,
+                ))
+            })
+    }
+
+    fn refused_when_new(&self, location: &Location, object: &Value) -> Option<Issue> {
+        let (check, why, remedy) = if self.is_crun_too_early(object) {
+            let why = draft!(
+                "{} crun needs `featureSet: TechPreviewNoUpgrade`",
+                fact::CRUN_IS_PREVIEW
+            );
+            ("refused-object", why, "Remove `defaultRuntime`.")
+        } else if object.revision().is_some_and(|revision| revision > 0) {
+            let why = "it has the `resourceVersion` of the cluster that it was copied from";
+            let remedy =
+                "Remove `resourceVersion`, `uid` and `creationTimestamp` from its metadata.";
+            ("copied-config", why.into(), remedy)
+        } else {
+            return None;
+        };
+        let summary = draft!("The API server refuses {}: {}.", title(object), why);
+        Some(Issue::new(check, location, summary, remedy))
     }
 
     fn is_crun_too_early(&self, object: &Value) -> bool {
@@ -92,7 +101,7 @@ impl<'a> Api<'a> {
         runtime == "crun" && self.release.has(fact::CRUN_IS_PREVIEW) && !self.has_previews
     }
 
-    fn unserved(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
+    fn unserved(&self, location: &Location, object: &Value) -> Option<(Outcome, Issue)> {
         let (release, kind) = (self.release, object.kind_name());
         if self
             .defined
@@ -103,78 +112,81 @@ impl<'a> Api<'a> {
         let served = served::served(object, release, self.has_previews);
         let remedy = match &served {
             Served::Yes => return None,
-            Served::As(api_version) => format!("Write `apiVersion: {api_version}`."),
+            Served::As(api_version) => draft!("Write `apiVersion: {}`.", api_version),
             Served::Since(_) if kind == Kind::IMAGE_DIGEST_MIRROR_SET.name => {
-                format!("Write it as an ImageContentSourcePolicy {}.", fact::MIRROR_SETS.earlier())
+                draft!("Write it as an ImageContentSourcePolicy {}.", fact::MIRROR_SETS.earlier())
             }
-            Served::Since(first) => format!("Remove the file: the kind exists from {first} on."),
-            Served::AsPreview => format!("Remove the file: in {release} the kind needs `featureSet: TechPreviewNoUpgrade`."),
-            Served::NoSuchKind => "Correct the spelling of `kind`.".to_owned(),
-            Served::NoSuchGroup => "Correct `apiVersion`. If an operator brings the kind, move the file out of the folder, and apply it after the install.".to_owned(),
+            Served::Since(first) => draft!("Remove the file. The kind exists only in {} and later.", first),
+            Served::AsPreview => draft!("Remove the file. In {} the kind needs `featureSet: TechPreviewNoUpgrade`.", release),
+            Served::NoSuchKind => "Correct the spelling of `kind`.".into(),
+            Served::NoSuchGroup => "Correct `apiVersion`. If an operator adds the kind, move the file out of the folder, and apply it after the install.".into(),
         };
-        if matches!(served, Served::AsPreview) && !self.is_whole {
-            let summary = format!(
-                "A new {release} cluster has the kind {kind} only if install-config.yaml turns it on."
-            );
-            return Some((
-                Outcome::Unknown,
-                Fault::new("unknown-kind", place, summary, remedy),
-            ));
-        }
-        let lacks = format!(
-            "A new {release} cluster has no kind {kind} in {}",
-            object.api_version()
-        );
-        let (outcome, summary) = self.waits_for(&lacks, matches!(served, Served::NoSuchGroup));
-        Some((outcome, Fault::new("unknown-kind", place, summary, remedy)))
-    }
-
-    fn homeless(&self, place: &Place, object: &Value) -> Option<(Outcome, Fault)> {
-        const CHECK: &str = "no-namespace";
-        let namespace = object.namespace();
-        let is_the_payloads = namespace == "default"
-            || namespace.starts_with("openshift")
-            || namespace.starts_with("kube-");
-        if !served::is_namespaced(object) || is_the_payloads || self.namespaces.contains(&namespace)
-        {
-            return None;
-        }
-        if namespace.is_empty() {
-            let summary = format!(
-                "cluster-bootstrap cannot create {} without a namespace.",
-                title(object)
-            );
-            return Some((
-                Outcome::CreationFails,
-                Fault::new(CHECK, place, summary, "Add `metadata.namespace`."),
-            ));
-        }
-        let lacks = format!(
-            "No file creates the namespace {namespace} of {}",
-            title(object)
-        );
-        let (outcome, summary) = self.waits_for(&lacks, true);
-        Some((
-            outcome,
-            Fault::new(
-                CHECK,
-                place,
-                summary,
-                "Add the Namespace, in a file of its own.",
-            ),
-        ))
-    }
-
-    fn waits_for(&self, lacks: &str, can_come_later: bool) -> (Outcome, String) {
-        if can_come_later && self.has_installer {
-            let summary = format!(
-                "{lacks}. The install goes on only if a workload among the manifests adds it in time."
+        let (outcome, summary) = if matches!(served, Served::AsPreview) && !self.is_complete {
+            let summary = draft!(
+                "A new {} cluster has the kind {} only if install-config.yaml enables it.",
+                release,
+                quote(kind)
             );
             (Outcome::Unknown, summary)
         } else {
+            let missing = draft!(
+                "A new {} cluster has no kind {} in {}",
+                release,
+                quote(kind),
+                quote(object.api_version())
+            );
+            self.waits_for(missing, matches!(served, Served::NoSuchGroup))
+        };
+        Some((
+            outcome,
+            Issue::new("unknown-kind", location, summary, remedy),
+        ))
+    }
+
+    fn without_namespace(&self, location: &Location, object: &Value) -> Option<(Outcome, Issue)> {
+        let namespace = object.namespace();
+        let is_built_in = namespace == "default"
+            || namespace.starts_with("openshift")
+            || namespace.starts_with("kube-");
+        if !served::is_namespaced(object) || is_built_in || self.namespaces.contains(&namespace) {
+            return None;
+        }
+        let ((outcome, summary), remedy) = if namespace.is_empty() {
+            let summary = draft!(
+                "cluster-bootstrap cannot create {} without a namespace.",
+                title(object)
+            );
+            (
+                (Outcome::CreationFails, summary),
+                "Add `metadata.namespace`.",
+            )
+        } else {
+            let missing = draft!(
+                "No file creates the namespace {} for {}",
+                quote(namespace),
+                title(object)
+            );
+            (
+                self.waits_for(missing, true),
+                "Add the Namespace in a separate file.",
+            )
+        };
+        Some((
+            outcome,
+            Issue::new("no-namespace", location, summary, remedy),
+        ))
+    }
+
+    fn waits_for(&self, missing: Draft, can_come_later: bool) -> (Outcome, Draft) {
+        if can_come_later && self.has_installer {
+            let result =
+                "The install continues only if a workload in the manifests adds it in time";
+            (Outcome::Unknown, draft!("{}. {}.", missing, result))
+        } else {
+            let result = "cluster-bootstrap retries until the install times out";
             (
                 Outcome::CreationFails,
-                format!("{lacks}, so cluster-bootstrap retries until the install times out."),
+                draft!("{}, so {}.", missing, result),
             )
         }
     }

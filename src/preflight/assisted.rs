@@ -1,9 +1,10 @@
-//! What the assisted installer's service refuses to take (`internal/manifests` of assisted-service). An agent install
+//! What the assisted installer's service refuses (`internal/manifests` of assisted-service). An agent install
 //! runs that service on the rendezvous host, and registers each manifest with it.
 
-use super::findings::{Fault, Findings, Outcome};
-use super::folder::{Folder, Stage};
+use super::findings::{Findings, Issue, Outcome};
+use super::folder::{Folder, FolderKind};
 use common::limits::MIB;
+use mco::draft::draft;
 
 pub fn check(folder: &Folder, findings: &mut Findings) {
     for (name, manifest) in &folder.manifests {
@@ -19,18 +20,20 @@ pub fn check(folder: &Folder, findings: &mut Findings) {
         } else {
             continue;
         };
-        let fault = |summary| Fault::new("refused-file", &manifest.place(0), summary, remedy);
-        match folder.stage {
-            Stage::Agent => findings.fail(
+        let issue = |summary| Issue::new("refused-file", &manifest.location(0), summary, remedy);
+        match folder.kind {
+            FolderKind::Agent => findings.fail(
                 Outcome::CreationFails,
-                fault(format!(
-                    "The rendezvous host refuses this manifest, and the install never starts: {why}."
+                issue(draft!(
+                    "The rendezvous host refuses this manifest, so the install never starts: {}.",
+                    why
                 )),
             ),
-            Stage::Repository => findings.warn(fault(format!(
-                "The assisted and the agent-based installer refuse this manifest: {why}."
+            FolderKind::Repository => findings.warn(issue(draft!(
+                "The Assisted Installer and the Agent-based Installer refuse this manifest: {}.",
+                why
             ))),
-            Stage::Whole | Stage::Consumed => {}
+            FolderKind::Complete | FolderKind::Consumed => {}
         }
     }
 }

@@ -1,13 +1,14 @@
 //! The documents of a manifest, as Kubernetes' YAML readers see them.
 //!
-//! Unlike the rest of bootdrift this forgives nothing, a prompt above the text or UTF-16 included: the programs
-//! that install do not.
+//! This is as strict as the programs that install. Unlike the rest of bootdrift, it refuses UTF-16 and a shell prompt
+//! above the text.
 
 use serde_json::Value;
 
-use super::findings::{Fault, Place};
-use mco::api::Resource;
+use super::findings::Issue;
+use super::location::Location;
 use mco::document::manifest::{self, Cause, Refusal, Stream};
+use mco::draft::{Draft, draft, quote};
 
 #[derive(Clone)]
 pub struct Documents {
@@ -15,7 +16,7 @@ pub struct Documents {
     pub all: Vec<Value>,
     /// Why the text cannot be read beyond `all`.
     pub unreadable: Option<Unreadable>,
-    /// The first document, as a program reads it that takes the whole file for YAML. cluster-bootstrap does.
+    /// The first document, as cluster-bootstrap reads it: it parses the complete file as YAML.
     pub loaded: Result<Value, Unreadable>,
     /// It starts with a brace and is YAML but not JSON.
     pub is_loose_json: bool,
@@ -26,23 +27,24 @@ pub struct Documents {
 #[derive(Clone)]
 pub struct Unreadable {
     /// A clause.
-    pub why: String,
+    pub why: Draft,
     pub remedy: &'static str,
-    /// The limit is bootdrift's. The real readers may well go on.
+    /// The limit is bootdrift's. The real readers may accept the file.
     pub is_past_our_limit: bool,
 }
 
 impl Unreadable {
-    pub fn fault(&self, reader: &str, place: &Place) -> Fault {
-        let summary = format!("{reader} cannot read the file: {}.", self.why);
-        Fault::new("unreadable-manifest", place, summary, self.remedy)
+    pub fn issue(&self, reader: &'static str, location: &Location) -> Issue {
+        let summary = draft!("{} cannot read the file: {}.", reader, self.why);
+        Issue::new("unreadable-manifest", location, summary, self.remedy)
     }
 }
 
 impl From<Refusal> for Unreadable {
     fn from(refusal: Refusal) -> Self {
         Self {
-            why: refusal.to_string(),
+            // The parser's message has a line number, and no text of the file.
+            why: quote(refusal.to_string()),
             remedy: refusal.remedy(),
             is_past_our_limit: refusal.cause == Cause::OurLimit,
         }
@@ -53,7 +55,7 @@ impl Documents {
     pub fn of(bytes: &[u8]) -> Self {
         let Ok(text) = std::str::from_utf8(bytes) else {
             return Self::unreadable(Unreadable {
-                why: "it is not UTF-8".to_owned(),
+                why: "it is not UTF-8".into(),
                 remedy: "Save it as UTF-8.",
                 is_past_our_limit: false,
             });
@@ -80,7 +82,7 @@ impl Documents {
         }
     }
 
-    /// Those of a file into which a program has written `object`.
+    /// The documents of a file into which a program has written `object`.
     pub fn written(object: Value) -> Self {
         Self {
             all: vec![object.clone()],
@@ -113,18 +115,4 @@ impl Documents {
             .enumerate()
             .filter(|(_, object)| !object.is_null())
     }
-}
-
-/// "MachineConfig/99-master-chrony".
-pub fn title(object: &Value) -> String {
-    match (object.kind_name(), object.name()) {
-        (kind, "") => format!("this {kind}"),
-        ("", name) => name.to_owned(),
-        (kind, name) => format!("{kind}/{name}"),
-    }
-}
-
-/// Whether it is a source for Butane, which has to be translated into a MachineConfig.
-pub fn is_butane(object: &Value) -> bool {
-    object["variant"].is_string() && object["kind"].is_null()
 }

@@ -1,21 +1,19 @@
-//! Renders both views, compares them, and finds the gaps that are to blame by opening one at a time.
+//! Renders both views and compares them. To find the cause of a drift, it tries one discrepancy at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::cluster::Created;
-use super::findings::{Fault, Findings, Outcome, Place};
-use super::gaps::{self, Gap};
+use super::discrepancies::{self, Discrepancy};
+use super::findings::{Findings, Issue, Outcome};
 use super::render::{Differences, Rendered};
 use super::size;
 use super::view::{self, Seen, View};
-
+use mco::draft::{Draft, draft, quote, quotes};
 use mco::kind::Kind;
 use mco::release::Release;
 use mco::render::{Input, Side};
 
-use common::words::some_of;
-
-/// Each trial is a render. With more gaps than this, all are blamed alike.
+/// Each trial is a render. With more discrepancies than this, all of them are reported as causes.
 const MOST_TRIALS: usize = 40;
 
 /// Gives the kinds that a render had to leave out, each with the reason.
@@ -31,18 +29,19 @@ pub fn check(
     } = created;
     findings.leave_out_failed(&mut bootstrap);
     findings.leave_out_failed(&mut cluster);
-    dropped.retain(|(place, _)| !findings.has_failed(place));
+    dropped.retain(|(location, _)| !findings.has_failed(location));
     let at_bootstrap = Rendered::of(&bootstrap, Side::Bootstrap, release);
     let in_cluster = Rendered::of(&cluster, Side::Cluster, release);
     for seen in &cluster {
         if let Some(refusal) = in_cluster.refusal_of(&seen.id) {
-            let summary = format!(
-                "The cluster's controller refuses {}: {}.",
-                seen.id, refusal.reason
+            let summary = draft!(
+                "The controller in the cluster refuses {}: {}.",
+                seen.id,
+                Draft::from(refusal.reason.clone())
             );
-            findings.doubt(Fault::new(
+            findings.doubt(Issue::new(
                 "refused-input",
-                &seen.place,
+                &seen.location,
                 summary,
                 "Fix that setting, or remove it.",
             ));
@@ -54,35 +53,19 @@ pub fn check(
         cluster: &cluster,
         release,
     };
-    let mut weighed = trials.between_views(gaps::between(&bootstrap, &cluster, &dropped));
-    weighed.extend(trials.between_renders(&in_cluster.generated));
+    let mut tried = trials.between_views(discrepancies::between(&bootstrap, &cluster, &dropped));
+    tried.extend(trials.between_renders(&in_cluster.generated));
 
     let mut unexplained = trials.drift.clone();
-    for (gap, effect) in weighed {
+    for (discrepancy, effect) in tried {
         unexplained.retain(|pool, _| !effect.contains_key(pool));
-        let doubt = unmodelled(&gap, &at_bootstrap, &in_cluster);
-        report(gap, &effect, doubt, findings);
+        let doubt = unmodelled(&discrepancy, &at_bootstrap, &in_cluster);
+        report(discrepancy, &effect, doubt, findings);
     }
     // A custom pool differs in most releases, whatever is in the folder, and no node boots from bootstrap's.
     unexplained.retain(|pool, _| view::is_decisive(pool));
     if !unexplained.is_empty() {
-        let summary = "No one file accounts for it, and the two renders differ.";
-        let fault = Fault::new(
-            "rendered-differently",
-            &Place::file(""),
-            summary,
-            "Fix the other findings, and run preflight again.",
-        );
-        report(
-            Gap {
-                ids: Vec::new(),
-                fault,
-                is_a_slip: true,
-            },
-            &unexplained,
-            None,
-            findings,
-        );
+        report(discrepancies::unexplained(), &unexplained, None, findings);
     }
     size::check(&cluster, &in_cluster, findings);
     at_bootstrap
@@ -92,55 +75,59 @@ pub fn check(
         .collect()
 }
 
-/// Why a gap that made no difference here might make one with the real controllers.
-fn unmodelled(gap: &Gap, at_bootstrap: &Rendered, in_cluster: &Rendered) -> Option<String> {
+/// Why a discrepancy that made no difference here might make one with the real controllers.
+fn unmodelled(
+    discrepancy: &Discrepancy,
+    at_bootstrap: &Rendered,
+    in_cluster: &Rendered,
+) -> Option<Draft> {
     let unsure = at_bootstrap.unsure_values(in_cluster);
-    gap.ids.iter().find_map(|id| {
+    discrepancy.ids.iter().find_map(|id| {
         if view::has_fixed_files(id.kind) && id.kind != Kind::PROXY && !unsure.is_empty() {
-            return Some(format!(
-                "only the release's templates show what becomes of {}",
-                some_of(&unsure, 3)
+            return Some(draft!(
+                "only the templates of the release show how {} is used",
+                quotes(&unsure, 3)
             ));
         }
         at_bootstrap
             .unknown
             .get(&id.kind)
             .or(in_cluster.unknown.get(&id.kind))
-            .cloned()
+            .map(|reason| reason.clone().into())
     })
 }
 
-fn report(gap: Gap, effect: &Differences, doubt: Option<String>, findings: &mut Findings) {
-    let Gap {
-        mut fault,
-        is_a_slip,
-        ..
-    } = gap;
+fn report(
+    discrepancy: Discrepancy,
+    effect: &Differences,
+    doubt: Option<Draft>,
+    findings: &mut Findings,
+) {
+    let issue = discrepancy.issue;
     let decisive = effect.iter().find(|(pool, _)| view::is_decisive(pool));
     if let Some((pool, entries)) = decisive {
-        let entries = match entries.as_slice() {
-            [] => String::new(),
-            entries => format!(", in {}", some_of(entries, 3)),
+        let sentence = match entries.as_slice() {
+            [] => draft!("The {} pool drifts.", quote(pool)),
+            entries => draft!("The {} pool drifts in {}.", quote(pool), quotes(entries, 3)),
         };
-        fault.summary += &format!(" The {pool} pool drifts{entries}.");
-        findings.fail(Outcome::Drifts, fault);
+        findings.fail(Outcome::Drifts, issue.with_sentence(sentence));
     } else if let Some(reason) = doubt {
-        fault.summary += &format!(" Whether a pool drifts is not known: {reason}.");
-        findings.doubt(fault);
-    } else if is_a_slip {
-        findings.warn(fault);
+        let sentence = draft!("It is not known whether a pool drifts: {}.", reason);
+        findings.doubt(issue.with_sentence(sentence));
+    } else if discrepancy.always_warn {
+        findings.warn(issue);
     } else if !effect.is_empty() {
-        let pools: Vec<&String> = effect.keys().collect();
-        fault.summary += &format!(
-            " That fails no install: the nodes of {} boot from what the cluster renders.",
-            some_of(&pools, 3)
+        let pools = quotes(effect.keys(), 3);
+        let sentence = draft!(
+            "The install does not fail, because the nodes of {} boot from the config that the cluster renders.",
+            pools
         );
-        findings.note(fault);
+        findings.note(issue.with_sentence(sentence));
     }
 }
 
 struct Trials<'a> {
-    /// Between the two whole views.
+    /// Between the two complete views.
     drift: Differences,
     bootstrap: &'a View,
     cluster: &'a View,
@@ -148,61 +135,65 @@ struct Trials<'a> {
 }
 
 impl Trials<'_> {
-    /// Renders the cluster's view at bootstrap, with bootstrap's own objects for one gap at a time.
-    fn between_views(&self, gaps: Vec<Gap>) -> Vec<(Gap, Differences)> {
-        if self.drift.is_empty() || gaps.len() > MOST_TRIALS {
-            let effect = |gap: &Gap| {
-                if gap.ids.is_empty() {
+    /// Renders the cluster's view at bootstrap, with bootstrap's own objects for one discrepancy at a time.
+    fn between_views(&self, discrepancies: Vec<Discrepancy>) -> Vec<(Discrepancy, Differences)> {
+        if self.drift.is_empty() || discrepancies.len() > MOST_TRIALS {
+            let effect = |discrepancy: &Discrepancy| {
+                if discrepancy.ids.is_empty() {
                     Differences::new()
                 } else {
                     self.drift.clone()
                 }
             };
-            let effects: Vec<Differences> = gaps.iter().map(effect).collect();
-            return gaps.into_iter().zip(effects).collect();
+            let effects: Vec<Differences> = discrepancies.iter().map(effect).collect();
+            return discrepancies.into_iter().zip(effects).collect();
         }
         let agreed = Rendered::of(self.cluster, Side::Bootstrap, self.release);
-        let weigh = |gap: Gap| {
+        let try_one = |discrepancy: Discrepancy| {
             let kept = self
                 .cluster
                 .iter()
-                .filter(|seen| !gap.ids.contains(&seen.id));
-            let opened = self
+                .filter(|seen| !discrepancy.ids.contains(&seen.id));
+            let swapped = self
                 .bootstrap
                 .iter()
-                .filter(|seen| gap.ids.contains(&seen.id));
-            let view: View = kept.chain(opened).cloned().collect();
+                .filter(|seen| discrepancy.ids.contains(&seen.id));
+            let view: View = kept.chain(swapped).cloned().collect();
             let effect = Rendered::of(&view, Side::Bootstrap, self.release).differences(&agreed);
-            (gap, self.real(effect))
+            (discrepancy, self.in_drifting_pools(effect))
         };
-        gaps.into_iter().map(weigh).collect()
+        discrepancies.into_iter().map(try_one).collect()
     }
 
     /// Renders the cluster's view on both sides, with one suspect at a time.
-    fn between_renders(&self, generated: &BTreeSet<String>) -> Vec<(Gap, Differences)> {
-        let one_sided = |seen: &Seen| gaps::one_sided(seen, generated, self.release);
-        let gaps: Vec<Gap> = self.cluster.iter().filter_map(one_sided).collect();
+    fn between_renders(&self, generated: &BTreeSet<String>) -> Vec<(Discrepancy, Differences)> {
+        let one_sided = |seen: &Seen| discrepancies::one_sided(seen, generated, self.release);
+        let discrepancies: Vec<Discrepancy> = self.cluster.iter().filter_map(one_sided).collect();
         if self.drift.is_empty() {
-            return gaps
+            return discrepancies
                 .into_iter()
-                .map(|gap| (gap, Differences::new()))
+                .map(|discrepancy| (discrepancy, Differences::new()))
                 .collect();
         }
-        let suspects: BTreeSet<_> = gaps.iter().flat_map(|gap| gap.ids.clone()).collect();
-        let plain = self.apart(|seen| !suspects.contains(&seen.id));
-        let mut weighed = Vec::new();
-        for gap in gaps.into_iter().take(MOST_TRIALS) {
-            let mut effect =
-                self.apart(|seen| !suspects.contains(&seen.id) || gap.ids.contains(&seen.id));
+        let suspects: BTreeSet<_> = discrepancies
+            .iter()
+            .flat_map(|discrepancy| discrepancy.ids.clone())
+            .collect();
+        let plain = self.difference(|seen| !suspects.contains(&seen.id));
+        let mut tried = Vec::new();
+        for discrepancy in discrepancies.into_iter().take(MOST_TRIALS) {
+            let mut effect = self.difference(|seen| {
+                !suspects.contains(&seen.id) || discrepancy.ids.contains(&seen.id)
+            });
             effect.retain(|pool, entries| plain.get(pool) != Some(entries));
-            weighed.push((gap, self.real(effect)));
+            tried.push((discrepancy, self.in_drifting_pools(effect)));
         }
         let is_generated_from = |seen: &&Seen| {
             !suspects.contains(&seen.id)
                 && Input::find(seen.id.kind).is_some_and(|input| !input.generators.is_empty())
         };
         if plain.is_empty() {
-            return weighed;
+            return tried;
         }
         for input in self
             .cluster
@@ -210,21 +201,22 @@ impl Trials<'_> {
             .filter(is_generated_from)
             .take(MOST_TRIALS)
         {
-            let without = self.apart(|seen| !suspects.contains(&seen.id) && seen.id != input.id);
-            let mut mended = plain.clone();
-            mended.retain(|pool, _| !without.contains_key(pool));
-            if !mended.is_empty() {
-                weighed.push((
-                    gaps::generated_differently(input, self.release),
-                    self.real(mended),
+            let without =
+                self.difference(|seen| !suspects.contains(&seen.id) && seen.id != input.id);
+            let mut fixed = plain.clone();
+            fixed.retain(|pool, _| !without.contains_key(pool));
+            if !fixed.is_empty() {
+                tried.push((
+                    discrepancies::generated_differently(input, self.release),
+                    self.in_drifting_pools(fixed),
                 ));
             }
         }
-        weighed
+        tried
     }
 
     /// How the two renders differ when both are given this part of the cluster's view.
-    fn apart(&self, keep: impl Fn(&Seen) -> bool) -> Differences {
+    fn difference(&self, keep: impl Fn(&Seen) -> bool) -> Differences {
         let view: View = self
             .cluster
             .iter()
@@ -237,7 +229,7 @@ impl Trials<'_> {
     }
 
     /// The part of a trial's result that is in pools which do drift.
-    fn real(&self, mut effect: Differences) -> Differences {
+    fn in_drifting_pools(&self, mut effect: Differences) -> Differences {
         effect.retain(|pool, _| self.drift.contains_key(pool));
         effect
     }

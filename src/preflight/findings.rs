@@ -1,15 +1,19 @@
-//! What was found, and how the install ends because of it.
+//! What was found, and how the install ends because of it. Nothing here is redacted yet.
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::account::Entry;
+use super::location::Location;
 use super::view::View;
-use crate::diagnosis::{Finding, Severity};
+use crate::finding::Severity;
+use crate::redact::DraftFinding;
+use mco::draft::{Draft, draft, quote};
+use mco::lint::{Lint, Mistake};
+use mco::reach::Judgement;
 use mco::validate::Problem;
 
-/// A later one strikes earlier in an install, and so overrides those above it.
+/// A later variant happens earlier in an install, so it overrides those above it.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display,
 )]
@@ -28,64 +32,91 @@ pub enum Outcome {
     RenderFails,
 }
 
-/// A document of a file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
-    /// Inside the install directory, or "" for what the operator brings itself.
-    pub path: String,
-    /// From 0.
-    pub document: usize,
-}
-
-impl Place {
-    pub fn file(path: &str) -> Self {
-        Self {
-            path: path.to_owned(),
-            document: 0,
-        }
-    }
-
-    pub fn is_built_in(&self) -> bool {
-        self.path.is_empty()
-    }
-
-    /// "openshift/a.yaml", "openshift/a.yaml, document 2".
-    pub fn shown(&self) -> String {
-        match self.document {
-            _ if self.is_built_in() => "the operator's own".to_owned(),
-            0 => self.path.clone(),
-            later => format!("{}, document {}", self.path, later + 1),
-        }
-    }
-}
-
-/// One thing that is wrong, before it is known how much it matters.
-pub struct Fault {
+/// One thing that is wrong, before its severity is known.
+pub struct Issue {
     pub check: &'static str,
-    pub place: Place,
-    pub summary: String,
-    pub remedy: String,
+    pub location: Location,
+    pub summary: Draft,
+    pub remedy: Draft,
 }
 
-impl Fault {
+impl Issue {
     pub fn new(
         check: &'static str,
-        place: &Place,
-        summary: impl Into<String>,
-        remedy: impl Into<String>,
+        location: &Location,
+        summary: impl Into<Draft>,
+        remedy: impl Into<Draft>,
     ) -> Self {
         Self {
             check,
-            place: place.clone(),
+            location: location.clone(),
             summary: summary.into(),
             remedy: remedy.into(),
         }
     }
 
-    /// `lead` is the start of a sentence: "The API server refuses MachineConfig/a".
-    pub fn of_problem(check: &'static str, place: &Place, lead: &str, problem: Problem) -> Self {
-        let summary = format!("{lead}: `{}` {}.", problem.field, problem.why);
-        Self::new(check, place, summary, problem.remedy)
+    /// `lead` is the start of a sentence: "The bootstrap render refuses MachineConfig/a".
+    pub fn of_problem(
+        check: &'static str,
+        location: &Location,
+        lead: &Draft,
+        problem: Problem,
+    ) -> Self {
+        let summary = draft!("{}: {}.", lead, problem.clause());
+        Self::new(check, location, summary, problem.remedy)
+    }
+
+    /// The lint under the check id of `preflight`, and how the install ends because of it. None if `preflight` does
+    /// not report such a mistake.
+    pub fn of_lint(location: &Location, lint: Lint) -> Option<(Outcome, Self)> {
+        let (check, outcome) = match lint.mistake {
+            Mistake::RefusedByApi => ("refused-object", Outcome::CreationFails),
+            Mistake::WrongKind => ("unknown-kind", Outcome::CreationFails),
+            Mistake::EmptySelector => ("empty-selector", Outcome::Drifts),
+            Mistake::InvalidProxy => ("proxy", Outcome::Unknown),
+            Mistake::FailsOnNode => ("fails-on-node", Outcome::Unknown),
+            Mistake::NoPool | Mistake::UnreadName => ("reaches-no-node", Outcome::Installs),
+            Mistake::IgnoredField => ("ignored-field", Outcome::Installs),
+            Mistake::DroppedField => ("altered-object", Outcome::Installs),
+            Mistake::MissingUnit
+            | Mistake::Overridden
+            | Mistake::Overrides
+            | Mistake::RedactionMarker
+            | Mistake::Generated => return None,
+        };
+        Some((
+            outcome,
+            Self::new(check, location, lint.summary, lint.remedy),
+        ))
+    }
+
+    pub fn with_sentence(self, sentence: Draft) -> Self {
+        Self {
+            summary: draft!("{} {}", self.summary, sentence),
+            ..self
+        }
+    }
+}
+
+/// A file, or one object in it.
+#[derive(Serialize)]
+pub struct FileEntry<T = String> {
+    pub file: T,
+    /// `Kind/name`, or null for the file itself.
+    pub object: Option<T>,
+    pub judgement: Judgement,
+    /// A sentence, if the kind of object does not explain the judgement.
+    pub reason: Option<T>,
+}
+
+impl FileEntry<Draft> {
+    pub fn file(path: &str, judgement: Judgement, reason: impl Into<Draft>) -> Self {
+        Self {
+            file: quote(path),
+            object: None,
+            judgement,
+            reason: Some(reason.into()).filter(|reason| !reason.is_empty()),
+        }
     }
 }
 
@@ -93,83 +124,88 @@ impl Fault {
 pub struct Findings {
     pub outcome: Outcome,
     /// Each `file` is a path inside the install directory.
-    pub list: Vec<Finding>,
+    pub list: Vec<DraftFinding>,
     /// The paths of the files that fail the install.
     failed: BTreeSet<String>,
-    doubted: BTreeSet<Place>,
-    /// What became of each file and object.
-    pub entries: Vec<Entry>,
+    doubted: BTreeSet<Location>,
+    /// The judgement of each file and object.
+    pub entries: Vec<FileEntry<Draft>>,
 }
 
 impl Findings {
-    pub fn fail(&mut self, outcome: Outcome, fault: Fault) {
-        self.outcome = self.outcome.max(outcome);
-        if !fault.place.is_built_in() {
-            self.failed.insert(fault.place.path.clone());
+    /// An error, a doubt or a warning, depending on the outcome.
+    pub fn add(&mut self, outcome: Outcome, issue: Issue) {
+        match outcome {
+            Outcome::Installs => self.warn(issue),
+            Outcome::Unknown => self.doubt(issue),
+            _ => self.fail(outcome, issue),
         }
-        self.push(Severity::Error, fault);
+    }
+
+    pub fn fail(&mut self, outcome: Outcome, issue: Issue) {
+        self.outcome = self.outcome.max(outcome);
+        if !issue.location.is_built_in() {
+            self.failed.insert(issue.location.path.clone());
+        }
+        self.push(Severity::Error, issue);
+    }
+
+    pub fn fail_render(&mut self, issue: Issue) {
+        self.fail(Outcome::RenderFails, issue);
     }
 
     /// Something that may fail the install, or may not.
-    pub fn doubt(&mut self, fault: Fault) {
+    pub fn doubt(&mut self, issue: Issue) {
         self.outcome = self.outcome.max(Outcome::Unknown);
-        self.doubted.insert(fault.place.clone());
-        self.push(Severity::Warning, fault);
+        self.doubted.insert(issue.location.clone());
+        self.push(Severity::Warning, issue);
     }
 
-    /// Something that could reach a node and was not judged. Where another finding leaves it open already, that is enough.
-    pub fn not_judged(&mut self, fault: Fault) {
-        if !self.is_doubted(&fault.place) {
-            self.doubt(fault);
+    /// Something that could reach a node and was not judged. One warning about it is enough.
+    pub fn not_judged(&mut self, issue: Issue) {
+        if !self.is_doubted(&issue.location) {
+            self.doubt(issue);
         }
     }
 
-    pub fn account(&mut self, entry: Entry) {
+    pub fn account(&mut self, entry: FileEntry<Draft>) {
         self.entries.push(entry);
     }
 
     /// Something that was written and has no effect, or not the one that was meant.
-    pub fn warn(&mut self, fault: Fault) {
-        self.push(Severity::Warning, fault);
+    pub fn warn(&mut self, issue: Issue) {
+        self.push(Severity::Warning, issue);
     }
 
-    pub fn note(&mut self, fault: Fault) {
-        self.push(Severity::Note, fault);
+    pub fn note(&mut self, issue: Issue) {
+        self.push(Severity::Note, issue);
     }
 
-    pub fn is_doubted(&self, place: &Place) -> bool {
-        self.doubted.contains(place)
+    pub fn is_doubted(&self, location: &Location) -> bool {
+        self.doubted.contains(location)
     }
 
-    pub fn has_failed(&self, place: &Place) -> bool {
-        self.failed.contains(&place.path)
+    pub fn has_failed(&self, location: &Location) -> bool {
+        self.failed.contains(&location.path)
     }
 
-    /// Takes out what has failed the install already, so that the rest is judged as it will be once that is fixed.
+    /// Removes the files that fail the install, so that the rest is judged as it will be after they are fixed.
     pub fn leave_out_failed(&self, view: &mut View) {
-        view.retain(|seen| !self.has_failed(&seen.place));
+        view.retain(|seen| !self.has_failed(&seen.location));
     }
 
-    fn push(&mut self, severity: Severity, fault: Fault) {
-        let Fault {
+    fn push(&mut self, severity: Severity, issue: Issue) {
+        let Issue {
             check,
-            place,
+            location,
             summary,
             remedy,
-        } = fault;
-        let in_file = !place.is_built_in();
-        self.list.push(Finding {
-            check,
-            severity,
-            subject: if in_file {
-                place.shown()
-            } else {
-                "the install directory".to_owned()
-            },
-            summary,
-            remedy,
-            file: in_file.then_some(place.path),
-            ..Finding::default()
-        });
+        } = issue;
+        let (subject, file) = match location.is_built_in() {
+            true => ("the install directory".into(), None),
+            false => (location.label(), Some(location.path)),
+        };
+        self.list
+            .push(DraftFinding::new(severity, check, subject, summary, remedy).with_file(file));
     }
 }

@@ -5,23 +5,23 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::documents::Documents;
-use super::findings::Place;
-use super::unread::{Cause, Unread};
+use super::location::Location;
 use crate::intake::install_dir::{CLUSTER_CONFIG, File};
+use crate::redact::{Redactable, Redactor};
 use mco::goyaml::{self, Folding};
 
 #[derive(Clone)]
-pub struct Manifest {
+pub struct ManifestFile {
     /// Inside the install directory.
     pub path: String,
     /// The number that its first document has in the user's file.
     first: usize,
     pub documents: Documents,
-    /// In bytes, as the installer hands it on.
+    /// In bytes, as the installer passes it on.
     pub size: usize,
 }
 
-impl Manifest {
+impl ManifestFile {
     fn of(file: &File) -> Self {
         Self {
             path: file.path.clone(),
@@ -31,19 +31,19 @@ impl Manifest {
         }
     }
 
-    pub fn place(&self, document: usize) -> Place {
-        Place {
+    pub fn location(&self, document: usize) -> Location {
+        Location {
             path: self.path.clone(),
             document: self.first + document,
         }
     }
 
-    /// A manifest for each document that is not empty, written anew.
-    fn split(self) -> Vec<Manifest> {
+    /// A manifest for each document that is not empty, written again.
+    fn split(self) -> Vec<ManifestFile> {
         if self.documents.unreadable.is_some() {
             return vec![self];
         }
-        let alone = |(at, object): (usize, &Value)| Manifest {
+        let alone = |(at, object): (usize, &Value)| ManifestFile {
             path: self.path.clone(),
             first: at,
             documents: Documents {
@@ -58,9 +58,9 @@ impl Manifest {
 
 /// What will happen to the folder next.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stage {
+pub enum FolderKind {
     /// It has the installer's own manifests, and the installer takes it as it is.
-    Whole,
+    Complete,
     /// The installer has taken it already.
     Consumed,
     /// The agent-based installer takes it, and adds its own manifests later.
@@ -69,29 +69,53 @@ pub enum Stage {
     Repository,
 }
 
+/// A file that reaches neither reader.
+#[derive(Clone)]
+pub struct SkippedFile {
+    pub manifest: ManifestFile,
+    pub bytes: Vec<u8>,
+    pub reason: SkipReason,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum SkipReason {
+    /// Its name has none of these extensions.
+    Extension(&'static str),
+    Subfolder,
+    Hidden,
+    /// `openshift/` has a file of its name.
+    Overwritten,
+    NotForAgent,
+    /// The installer had moved the manifests into this file.
+    AddedLate(&'static str),
+    /// It is in neither of the two folders.
+    Outside,
+}
+
+#[derive(Clone)]
 pub struct Folder {
-    pub stage: Stage,
-    /// By file name, the order in which both readers go.
-    pub manifests: BTreeMap<String, Manifest>,
-    pub unread: Vec<Unread>,
+    pub kind: FolderKind,
+    /// By file name, which is the order of both readers.
+    pub manifests: BTreeMap<String, ManifestFile>,
+    pub skipped: Vec<SkippedFile>,
     /// The paths of the files in which the agent-based installer finds no document.
     pub empty: Vec<String>,
 }
 
 impl Folder {
-    fn new(stage: Stage) -> Self {
+    fn new(kind: FolderKind) -> Self {
         Self {
-            stage,
+            kind,
             manifests: BTreeMap::new(),
-            unread: Vec::new(),
+            skipped: Vec::new(),
             empty: Vec::new(),
         }
     }
 
     pub fn of(files: &[File]) -> Self {
         let mut folder = match files.iter().any(|file| file.path == CLUSTER_CONFIG) {
-            true => Self::new(Stage::Whole),
-            false => Self::new(Stage::Repository),
+            true => Self::new(FolderKind::Complete),
+            false => Self::new(FolderKind::Repository),
         };
         let mut files: Vec<&File> = files.iter().collect();
         files.sort_by_key(|file| &file.path);
@@ -100,16 +124,16 @@ impl Folder {
             let (parent, name) = file.path.split_once('/').unwrap_or(("", &file.path));
             let endings = [".yaml", ".yml", ".json"];
             if name.contains('/') {
-                folder.pass_over(file, Cause::Subfolder);
+                folder.skip(file, SkipReason::Subfolder);
             } else if !endings.iter().any(|end| name.ends_with(end)) {
-                folder.pass_over(file, Cause::Extension(".yaml, .yml or .json"));
+                folder.skip(file, SkipReason::Extension(".yaml, .yml or .json"));
             } else if parent == "openshift" && name.starts_with('.') {
-                folder.pass_over(file, Cause::Hidden);
+                folder.skip(file, SkipReason::Hidden);
             } else if let Some(earlier) = by_name.insert(name, file) {
-                folder.pass_over(earlier, Cause::Overwritten);
+                folder.skip(earlier, SkipReason::Overwritten);
             }
         }
-        let read = |(name, file): (&str, &File)| (name.to_owned(), Manifest::of(file));
+        let read = |(name, file): (&str, &File)| (name.to_owned(), ManifestFile::of(file));
         folder.manifests = by_name.into_iter().map(read).collect();
         folder
     }
@@ -117,21 +141,21 @@ impl Folder {
     /// The agent-based installer takes only YAML from only `openshift/`, and writes each document of `NAME.yaml` to a
     /// file of its own, from `NAME-0.yaml` on.
     pub fn of_agent(files: &[File]) -> Self {
-        let mut folder = Self::new(Stage::Agent);
+        let mut folder = Self::new(FolderKind::Agent);
         for file in files {
             let name = file.path.strip_prefix("openshift/");
             match name.map(|name| name.rsplit_once('.').unwrap_or((name, ""))) {
-                None => folder.pass_over(file, Cause::NotForAgent),
-                Some((stem, _)) if stem.contains('/') => folder.pass_over(file, Cause::Subfolder),
+                None => folder.skip(file, SkipReason::NotForAgent),
+                Some((stem, _)) if stem.contains('/') => folder.skip(file, SkipReason::Subfolder),
                 Some((stem, end @ ("yaml" | "yml"))) => {
-                    let parts = Manifest::of(file).split();
+                    let parts = ManifestFile::of(file).split();
                     if parts.is_empty() {
                         folder.empty.push(file.path.clone());
                     }
                     let names = (0..).map(|number| format!("{stem}-{number}.{end}"));
                     folder.manifests.extend(names.zip(parts));
                 }
-                Some(_) => folder.pass_over(file, Cause::Extension(".yaml or .yml")),
+                Some(_) => folder.skip(file, SkipReason::Extension(".yaml or .yml")),
             }
         }
         folder
@@ -140,34 +164,55 @@ impl Folder {
     /// The installer has moved `files` into `container`. The `late` ones are not in it.
     pub fn consumed(files: &[File], late: &[File], container: &'static str) -> Self {
         let mut folder = Self::of(files);
-        folder.stage = Stage::Consumed;
-        // The installer leaves behind what it does not read, whenever that was written.
-        folder.unread.extend(Self::of(late).unread);
+        folder.kind = FolderKind::Consumed;
+        // The installer does not consume what it does not read, so such a file may be older.
+        folder.skipped.extend(Self::of(late).skipped);
         for file in late {
-            if !folder.unread.iter().any(|it| it.manifest.path == file.path) {
-                folder.pass_over(file, Cause::AddedLate(container));
+            if !folder
+                .skipped
+                .iter()
+                .any(|it| it.manifest.path == file.path)
+            {
+                folder.skip(file, SkipReason::AddedLate(container));
             }
         }
         folder
     }
 
-    pub fn pass_over(&mut self, file: &File, cause: Cause) {
-        self.unread.push(Unread {
-            manifest: Manifest::of(file),
+    pub fn skip(&mut self, file: &File, reason: SkipReason) {
+        self.skipped.push(SkippedFile {
+            manifest: ManifestFile::of(file),
             bytes: file.bytes.clone(),
-            cause,
+            reason,
         });
     }
 
     /// Whether the installer's own manifests are in it.
-    pub fn is_whole(&self) -> bool {
-        let unread = self.unread.iter().map(|unread| &unread.manifest);
-        (self.manifests.values().chain(unread)).any(|manifest| manifest.path == CLUSTER_CONFIG)
+    pub fn is_complete(&self) -> bool {
+        let skipped = self.skipped.iter().map(|skipped| &skipped.manifest);
+        (self.manifests.values().chain(skipped)).any(|manifest| manifest.path == CLUSTER_CONFIG)
     }
 
-    /// Those of all manifests.
+    /// The objects of all manifests.
     pub fn objects(&self) -> impl Iterator<Item = &Value> {
         let manifests = self.manifests.values();
         manifests.flat_map(|manifest| manifest.documents.objects().map(|(_, object)| object))
+    }
+}
+
+impl Redactable for Folder {
+    fn redact(&mut self, redactor: &Redactor) {
+        for skipped in &mut self.skipped {
+            // Only the search for hidden objects reads them, and it answers in fixed words.
+            skipped.bytes = Vec::new();
+        }
+        let skipped = self.skipped.iter_mut().map(|skipped| &mut skipped.manifest);
+        for manifest in self.manifests.values_mut().chain(skipped) {
+            manifest.path = redactor.text(&manifest.path);
+            let Documents { all, loaded, .. } = &mut manifest.documents;
+            for object in all.iter_mut().chain(loaded) {
+                redactor.value(object);
+            }
+        }
     }
 }

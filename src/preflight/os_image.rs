@@ -1,20 +1,21 @@
-//! What the bootstrap render refuses, from 4.21 on, about a pool's OS image: layered images and OS streams.
+//! What the bootstrap render refuses about a pool's OS image: layered images and OS streams.
 
 use std::collections::BTreeMap;
 
 use regex::regex;
 use serde_json::Value;
 
-use super::findings::{Fault, Findings, Outcome, Place};
+use super::findings::{Findings, Issue, Outcome};
+use super::location::Location;
 use super::render::Rendered;
-use super::served::group_and_version;
 use super::view::{self, Seen, View};
 use common::json::Json;
-use mco::PREFIX;
-use mco::api::Resource;
+use mco::api::{Annotation, ConfigSpec, MachineConfig, Pool, Resource};
+use mco::draft::{Draft, draft, quote};
 use mco::kind::Kind;
 use mco::release::{Release, fact};
 use mco::render::pools;
+use mco::validate::served::group_and_version;
 use mco::view::{Body, contents};
 
 const CHECK: &str = "refused-input";
@@ -38,47 +39,46 @@ pub fn check_layering(view: &View, release: Release, findings: &mut Findings) {
         let is_read = release.has(fact::BOOTSTRAP_READS_MACHINE_OS_CONFIG)
             && group_and_version(&seen.object).1 == "v1";
         if let Some((why, remedy)) = layering_refusal(&seen.object, view).filter(|_| is_read) {
-            let summary = format!("The bootstrap render refuses {}: {why}.", seen.id);
-            let fault = Fault::new(CHECK, &seen.place, summary, remedy);
-            findings.fail(Outcome::RenderFails, fault);
+            let summary = draft!("The bootstrap render refuses {}: {}.", seen.id, why);
+            let issue = Issue::new(CHECK, &seen.location, summary, remedy);
+            findings.fail_render(issue);
         }
     }
 }
 
-fn layering_refusal(config: &Value, view: &View) -> Option<(&'static str, String)> {
-    let key = format!("{PREFIX}pre-built-image");
-    let annotation = |key: &str| config["metadata"]["annotations"][key].text("");
-    let image = annotation(&key);
+fn layering_refusal(config: &Value, view: &View) -> Option<(&'static str, Draft)> {
+    let key = Annotation::PreBuiltImage.key();
+    let image = config.annotation(Annotation::PreBuiltImage);
     let pool = config.text("spec.machineConfigPool.name");
     let by_digest = regex!(
         r"(?x)\A (localhost | [-A-Za-z0-9]+(\.[-A-Za-z0-9]+)+ | [-A-Za-z0-9.]+:[0-9]+ | \[[0-9a-fA-F:]+\](:[0-9]+)?)
           (/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)+ (:[-.\w]+)? @sha256:[0-9a-f]{64} \z"
     );
     if image.is_empty() {
-        let is_seeded = |it: &Value| it["type"] == "Seeded" && it["status"] == "True";
-        let was_built = config.list("status.conditions").iter().any(is_seeded)
-            || !annotation(&format!("{PREFIX}current-machine-os-build")).is_empty();
-        let remedy = format!(
-            "Move the file out, and apply it after the install. Or build the image first, and name it by digest in the annotation `{key}`."
+        let was_built = config.has_condition("Seeded")
+            || !config.annotation(Annotation::CurrentBuild).is_empty();
+        let remedy = draft!(
+            "Move the file out of the folder, and apply it after the install. Or build the image first, and put its digest in the annotation `{}`.",
+            key
         );
         (!was_built).then_some(("it names no pre-built image", remedy))
     } else if !view::of_kind(view, Kind::POOL).any(|seen| seen.id.name == pool) {
         let remedy = "Correct `spec.machineConfigPool.name`, or add that MachineConfigPool.";
-        Some(("its pool does not exist", remedy.to_owned()))
+        Some(("its pool does not exist", remedy.into()))
     } else if !by_digest.is_match(image) {
-        let remedy = format!("Write `{key}` as REGISTRY/REPOSITORY@sha256:DIGEST.");
+        let remedy = draft!("Write `{}` as REGISTRY/REPOSITORY@sha256:DIGEST.", key);
         Some(("its pre-built image is not named by digest", remedy))
     } else {
         None
     }
 }
 
-/// The streams that a view's pools get.
+/// The OS streams of the pools in a view.
 pub struct Streams<'a> {
     pub view: &'a View,
     pub release: Release,
     /// Without the installer's manifests, install-config.yaml may choose another default.
-    pub is_whole: bool,
+    pub is_complete: bool,
 }
 
 impl Streams<'_> {
@@ -91,17 +91,17 @@ impl Streams<'_> {
             let Some(spec) = rendered.pools.get(&pool.id.name) else {
                 continue;
             };
-            let has_own_image = !spec.text("osImageURL").is_empty();
+            let has_own_image = !ConfigSpec(spec).os_image().is_empty();
             if has_own_image
                 && !own_stream(pool).is_empty()
                 && self.release.has(fact::OS_STREAM_EXCLUDES_OWN_IMAGE)
             {
-                let summary = format!(
-                    "The bootstrap render refuses {}: it names an OS stream, and one of its MachineConfigs sets `osImageURL`.",
+                let summary = draft!(
+                    "The bootstrap render refuses {}: it sets an OS stream, and one of its MachineConfigs sets `osImageURL`.",
                     pool.id
                 );
-                let fault = Fault::new(CHECK, &pool.place, summary, "Remove one of the two.");
-                findings.fail(Outcome::RenderFails, fault);
+                let issue = Issue::new(CHECK, &pool.location, summary, "Remove one of the two.");
+                findings.fail_render(issue);
             } else if self.release.has(fact::OS_STREAMS_BY_DEFAULT) {
                 self.check_runtime(pool, spec, has_own_image, findings);
             }
@@ -122,7 +122,7 @@ impl Streams<'_> {
             || (self.release.has(fact::OS_IMAGE_STREAM) && is_asked)
     }
 
-    fn chooser(&self) -> Option<&Seen> {
+    fn default_setter(&self) -> Option<&Seen> {
         let mut all = view::of_kind(self.view, Kind::OS_IMAGE_STREAM);
         let last = all.rfind(|seen| reads_stream(&seen.object, self.release));
         last.filter(|seen| !chosen_default(seen).is_empty())
@@ -130,37 +130,31 @@ impl Streams<'_> {
 
     fn check_names(&self, findings: &mut Findings) {
         let of_pools = view::of_kind(self.view, Kind::POOL).map(|pool| (pool, own_stream(pool)));
-        let default = self.chooser().map(|seen| (seen, chosen_default(seen)));
+        let default = self
+            .default_setter()
+            .map(|seen| (seen, chosen_default(seen)));
         for (seen, name) in of_pools.chain(default) {
-            let fault = |summary| {
-                let remedy = format!("Name {RHEL_9} or {RHEL_10}.");
-                Fault::new(CHECK, &seen.place, summary, remedy)
+            let issue = |summary| {
+                let remedy = draft!("Use {} or {}.", RHEL_9, RHEL_10);
+                Issue::new(CHECK, &seen.location, summary, remedy)
             };
             match name {
                 "" | RHEL_9 | RHEL_10 => {}
-                CENTOS_10 => findings.doubt(fault(format!(
-                    "{} names the OS stream {name}. The bootstrap render refuses that, unless the release is OKD.",
-                    seen.id
-                ))),
-                _ => findings.fail(
-                    Outcome::RenderFails,
-                    fault(format!(
-                        "The bootstrap render refuses {}: the release has no OS stream {name}.",
-                        seen.id
-                    )),
+                CENTOS_10 => findings.doubt(issue(draft!("{} sets the OS stream {}. The bootstrap render refuses that, unless the release is OKD.", seen.id, CENTOS_10))),
+                _ => findings.fail_render(issue(draft!("The bootstrap render refuses {}: the release has no OS stream {}.", seen.id, quote(name))),
                 ),
             }
         }
     }
 
-    /// A custom pool follows the workers. None if nothing here tells.
+    /// A custom pool follows the workers. None if the manifests do not say.
     fn stream_of<'a>(&'a self, pool: &'a Seen) -> Option<&'a str> {
         let role = pools::template_role(&pool.id.name);
         let parent = view::of_kind(self.view, Kind::POOL).find(|it| it.id.name == role);
         let named = [
             Some(own_stream(pool)),
             parent.map(own_stream),
-            self.chooser().map(chosen_default),
+            self.default_setter().map(chosen_default),
         ];
         let built_in = if !self.release.has(fact::RHEL_10_BY_DEFAULT) {
             RHEL_9
@@ -168,7 +162,7 @@ impl Streams<'_> {
             RHEL_10
         };
         let named = named.into_iter().flatten().find(|name| !name.is_empty());
-        named.or((self.is_whole || built_in == RHEL_9).then_some(built_in))
+        named.or((self.is_complete || built_in == RHEL_9).then_some(built_in))
     }
 
     /// RHEL 10 has no runc. To look for it, the render parses every drop-in of CRI-O.
@@ -187,7 +181,7 @@ impl Streams<'_> {
             Runtime::Other => return,
             Runtime::Runc(path) => (
                 path,
-                "runc is its default runtime, and RHEL 10 has none",
+                "its default runtime is runc, which RHEL 10 does not have",
                 "Remove the setting, or make it crun.",
                 !has_own_image && stream.is_some(),
             ),
@@ -198,25 +192,28 @@ impl Streams<'_> {
                 has_own_image || stream.is_some(),
             ),
         };
-        let (place, name) = (self.writer_of(path, pool), &pool.id.name);
-        if is_certain {
-            let summary = format!("The bootstrap render refuses the pool {name}: {why} ({path}).");
-            findings.fail(
+        let (location, name) = (self.writer_of(path, pool), quote(&pool.id.name));
+        let (outcome, lead) = match is_certain {
+            true => (
                 Outcome::RenderFails,
-                Fault::new(CHECK, &place, summary, remedy),
-            );
-        } else {
-            let summary = format!(
-                "If the pool {name} runs RHEL 10, the bootstrap render refuses it: {why} ({path})."
-            );
-            findings.doubt(Fault::new(CHECK, &place, summary, remedy));
-        }
+                draft!("The bootstrap render refuses the {} pool", name),
+            ),
+            false => (
+                Outcome::Unknown,
+                draft!(
+                    "If the {} pool runs RHEL 10, the bootstrap render refuses it",
+                    name
+                ),
+            ),
+        };
+        let summary = draft!("{}: {} ({}).", lead, why, quote(path));
+        findings.add(outcome, Issue::new(CHECK, &location, summary, remedy));
     }
 
     /// The pool's MachineConfig with that file, or else the ContainerRuntimeConfig that asks for runc.
-    fn writer_of(&self, path: &str, pool: &Seen) -> Place {
+    fn writer_of(&self, path: &str, pool: &Seen) -> Location {
         let has_file = |seen: &&Seen| {
-            let mut files = seen.object.list("spec.config.storage.files").iter();
+            let mut files = MachineConfig(&seen.object).spec().files().iter();
             files.any(|file| file["path"] == path) && pools::selects(&pool.object, &seen.object)
         };
         let asks = |seen: &&Seen| {
@@ -226,11 +223,11 @@ impl Streams<'_> {
         };
         let selects = |seen: &&Seen| {
             let selector = seen.object.at("spec.machineConfigPoolSelector");
-            mco::selector::matches(selector, pool.object.labels())
+            Pool(&pool.object).is_selected_by(selector)
         };
         let writer = (self.view.iter().rfind(has_file))
             .or_else(|| self.view.iter().filter(asks).max_by_key(selects));
-        writer.unwrap_or(pool).place.clone()
+        writer.unwrap_or(pool).location.clone()
     }
 }
 
@@ -251,7 +248,7 @@ enum Runtime<'a> {
 
 /// The last drop-in that names a runtime wins.
 fn default_runtime(spec: &Value) -> Runtime<'_> {
-    let files = spec.list("config.storage.files").iter();
+    let files = ConfigSpec(spec).files().iter();
     let drop_ins: BTreeMap<&str, &Value> = files
         .map(|file| (file.text("path"), &file["contents"]))
         .filter(|(path, _)| path.starts_with(CRIO_DROP_INS))

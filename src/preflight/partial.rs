@@ -2,55 +2,58 @@
 
 use regex::regex;
 
-use super::findings::{Fault, Findings};
-use super::folder::{Folder, Stage};
-use super::view::{Fixed, Seen, View};
+use super::findings::{Findings, Issue};
+use super::folder::{Folder, FolderKind};
+use super::view::{FixedFile, Seen, View};
+use mco::draft::{draft, quote};
 use mco::kind::Kind;
 
-/// Takes out the objects of which the installer will write its own. Without those, neither view of them is known.
-pub fn set_aside(
+/// Removes the objects that the installer will also write. Without its copies, neither view of them is known.
+pub fn remove_installers_objects(
     folder: &Folder,
     bootstrap: &mut View,
     cluster: &mut View,
     findings: &mut Findings,
 ) {
-    let mut aside = Vec::new();
+    let mut removed = Vec::new();
     for seen in cluster.iter() {
-        let Some(file) = installers_file(seen, folder.stage) else {
+        let Some(file) = installers_file(seen, folder.kind) else {
             continue;
         };
-        let namesake = folder.manifests.get(&file);
-        if namesake.is_some_and(|manifest| manifest.path == seen.place.path) {
+        let same_name = folder.manifests.get(&file);
+        if same_name.is_some_and(|manifest| manifest.path == seen.location.path) {
             continue;
         }
-        let mut summary = format!(
-            "The installer may write {} too, as {file}, and bootstrap and the cluster may then each take another.",
-            seen.id
+        let summary = draft!(
+            "The installer may also write {}, as {}. Bootstrap and the cluster may then use different ones.",
+            seen.id,
+            quote(file)
         );
-        if folder.stage == Stage::Agent {
-            summary += " The agent-based installer adds a number to each of your files' names, so none replaces one of its own.";
-        }
         let remedy = "Make this setting in install-config.yaml, and delete the file.";
-        findings.doubt(Fault::new("doubled-name", &seen.place, summary, remedy));
-        aside.push(seen.id.clone());
+        let mut issue = Issue::new("doubled-name", &seen.location, summary, remedy);
+        if folder.kind == FolderKind::Agent {
+            issue = issue.with_sentence("The Agent-based Installer adds a number to your file names, so your files never replace its own.".into());
+        }
+        findings.doubt(issue);
+        removed.push(seen.id.clone());
     }
-    bootstrap.retain(|seen| !aside.contains(&seen.id));
-    cluster.retain(|seen| !aside.contains(&seen.id));
+    bootstrap.retain(|seen| !removed.contains(&seen.id));
+    cluster.retain(|seen| !removed.contains(&seen.id));
 }
 
-/// A repository may keep the installer's own configs, under any name. An agent install gets them anew in any case.
-fn installers_file(seen: &Seen, stage: Stage) -> Option<String> {
+/// A repository may keep the installer's own configs, under any name. An agent install always gets new ones.
+fn installers_file(seen: &Seen, kind: FolderKind) -> Option<String> {
     let its_configs = regex!(r"\A99-(master|worker|arbiter)-(ssh|fips|disable-hyperthreading)\z");
-    let file = match (seen.id.kind, seen.id.name.as_str(), stage) {
-        (Kind::MACHINE_CONFIG, name, Stage::Agent) if its_configs.is_match(name) => {
+    let file = match (seen.id.kind, seen.id.name.as_str(), kind) {
+        (Kind::MACHINE_CONFIG, name, FolderKind::Agent) if its_configs.is_match(name) => {
             return Some(format!("99_openshift-machineconfig_{name}.yaml"));
         }
-        (Kind::IMAGE_DIGEST_MIRROR_SET, "image-digest-mirror", Stage::Agent) => {
+        (Kind::IMAGE_DIGEST_MIRROR_SET, "image-digest-mirror", FolderKind::Agent) => {
             "image-digest-mirror-set.yaml"
         }
         (Kind::FEATURE_GATE, "cluster", _) => "99_feature-gate.yaml",
         (Kind::OS_IMAGE_STREAM, "cluster", _) => "99_osimagestream.yaml",
-        _ => Fixed::find(&seen.id)?.file,
+        _ => FixedFile::find(&seen.id)?.file,
     };
     Some(file.to_owned())
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::findings::{Fault, Findings, Outcome};
+use super::findings::{Findings, Issue, Outcome};
 use super::view::{self, Seen, View};
 use common::json::Json;
 use common::words::some_of;
+use mco::draft::{Draft, draft, quote};
 use mco::kind::Kind;
-use mco::no_proxy;
 use mco::release::Release;
 use mco::render::Objects;
+use mco::{lint, no_proxy};
 
 const CHECK: &str = "proxy";
 
@@ -37,13 +38,15 @@ pub fn recompute(cluster: &mut View, release: Release, findings: &mut Findings) 
         Ok(_) => {
             let summary = "bootdrift cannot compute the cluster's NO_PROXY from these Infrastructure, Network and cluster-config-v1 manifests.";
             let remedy = "Restore those three as `openshift-install create manifests` wrote them.";
-            findings.doubt(Fault::new(CHECK, &proxy.place, summary, remedy));
+            findings.doubt(Issue::new(CHECK, &proxy.location, summary, remedy));
         }
-        Err(why) => {
-            let summary =
-                format!("The network operator refuses the Proxy, and will be Degraded: {why}.");
-            let remedy = "Fix it in both `spec` and `status`. For a domain and its subdomains, write .example.com.";
-            findings.doubt(Fault::new(CHECK, &proxy.place, summary, remedy));
+        Err(invalid) => {
+            if let Some((outcome, issue)) =
+                Issue::of_lint(&proxy.location, lint::invalid_proxy(invalid))
+            {
+                let remedy = draft!("{} Make the same change in `status`.", issue.remedy);
+                findings.add(outcome, Issue { remedy, ..issue });
+            }
         }
     }
 }
@@ -53,56 +56,55 @@ fn check_trusted_ca(proxy: &Seen, objects: &Objects, findings: &mut Findings) {
     if bundle.is_empty() || objects.named(Kind::CONFIG_MAP, bundle).is_some() {
         return;
     }
-    let fault = |result: &str| {
-        let summary = format!(
-            "Proxy's `trustedCA` names the ConfigMap {bundle}, which no file creates in openshift-config. {result}"
+    let issue = |result: &'static str| {
+        let summary = draft!(
+            "The `trustedCA` of the Proxy is the ConfigMap {}, but no file creates it in openshift-config. {}",
+            quote(bundle),
+            result
         );
         let remedy = "Give the certificates as `additionalTrustBundle` in install-config.yaml, and create the manifests again.";
-        Fault::new(CHECK, &proxy.place, summary, remedy)
+        Issue::new(CHECK, &proxy.location, summary, remedy)
     };
     // The Machine Config Operator does not need this one. The network operator does.
     if bundle == "user-ca-bundle" {
-        findings.doubt(fault("The network operator will be Degraded."));
+        findings.doubt(issue("The network operator will be degraded."));
     } else {
         findings.fail(
             Outcome::Drifts,
-            fault("The cluster renders nothing without it."),
+            issue("The cluster renders nothing without it."),
         );
     }
 }
 
 /// How the status in the manifest differs from the cluster's, if it does.
-pub fn difference(bootstrap: &Seen, cluster: &Seen) -> Option<Fault> {
+pub fn difference(bootstrap: &Seen, cluster: &Seen) -> Option<Issue> {
     let (written, computed) = (&bootstrap.object["status"], &cluster.object["status"]);
     let differs = |field: &str| written.text(field) != computed.text(field);
-    let (mut sentences, mut steps) = (Vec::new(), Vec::new());
+    let mut parts = Vec::new();
     for field in ["httpProxy", "httpsProxy"]
         .into_iter()
         .filter(|field| differs(field))
     {
-        sentences.push(format!("Bootstrap takes `{field}` from the status and the cluster from the spec, and the two differ."));
-        steps.push(format!(
-            "Give `status.{field}` the value of `spec.{field}`."
+        parts.push((
+            draft!("`status.{}` differs from `spec.{}`. Bootstrap uses the status, and the cluster uses the spec.", field, field),
+            draft!("Set `status.{}` to the value of `spec.{}`.", field, field),
         ));
     }
     if differs("noProxy") {
-        sentences.push(format!(
-            "Bootstrap takes NO_PROXY from the status as it is written, and the cluster computes it again: {}.",
-            list_difference(written, computed)
-        ));
-        steps.push(list_remedy(
-            written.text("noProxy"),
-            computed.text("noProxy"),
+        let difference = Draft::from(list_difference(written, computed));
+        parts.push((
+            draft!("Bootstrap uses NO_PROXY from the status as it is written, but the cluster computes it again: {}.", difference),
+            list_remedy(written.text("noProxy"), computed.text("noProxy")).into(),
         ));
     }
-    (!sentences.is_empty()).then(|| {
-        Fault::new(
-            CHECK,
-            &bootstrap.place,
-            sentences.join(" "),
-            steps.join(" "),
+    let join = |all: (Draft, Draft), next: (Draft, Draft)| {
+        (
+            draft!("{} {}", all.0, next.0),
+            draft!("{} {}", all.1, next.1),
         )
-    })
+    };
+    let (summary, remedy) = parts.into_iter().reduce(join)?;
+    Some(Issue::new(CHECK, &bootstrap.location, summary, remedy))
 }
 
 fn list_difference(written: &Value, computed: &Value) -> String {

@@ -1,20 +1,22 @@
-//! What the bootstrap render refuses of the objects that it has read. The failure of any pool is that of all.
+//! What the bootstrap render refuses in the objects that it has read. If one pool fails, all fail.
 
-use super::findings::{Fault, Findings, Outcome, Place};
+use super::findings::{Findings, Issue};
+use super::location::Location;
 use super::os_image::{self, Streams};
 use super::render::Rendered;
 use super::view::{self, Seen, View};
-use common::json::{Json, is_blank};
+use mco::api::{Annotation, MachineConfig, ROLE_LABEL, Resource};
+use mco::draft::{Draft, draft, quote};
 use mco::kind::{Kind, ObjectRef};
 use mco::release::{Release, fact};
 use mco::render::{Side, pools};
-use mco::{PREFIX, validate};
+use mco::{render_check, validate};
 
 /// A render shows one refusal. After this many, the rest wait for the next run.
 const MOST_RENDERS: usize = 20;
 
-/// Reports each refusal and takes its file out of the view, until the rest renders.
-pub fn check(view: &mut View, is_whole: bool, release: Release, findings: &mut Findings) {
+/// Reports each refusal and removes its file from the view, until the rest renders.
+pub fn check(view: &mut View, is_complete: bool, release: Release, findings: &mut Findings) {
     check_selectors(view, release, findings);
     check_sources(view, release, findings);
     check_node_config(view, release, findings);
@@ -22,24 +24,20 @@ pub fn check(view: &mut View, is_whole: bool, release: Release, findings: &mut F
     for _ in 0..MOST_RENDERS {
         findings.leave_out_failed(view);
         let rendered = Rendered::of(view, Side::Bootstrap, release);
-        let Some(fault) = of_render(view, &rendered, release) else {
+        let Some(issue) = of_render(view, &rendered, release) else {
             let streams = Streams {
                 view,
                 release,
-                is_whole,
+                is_complete,
             };
             return streams.check(&rendered, findings);
         };
-        let can_go_on = !fault.place.is_built_in();
-        fail(findings, fault);
+        let can_go_on = !issue.location.is_built_in();
+        findings.fail_render(issue);
         if !can_go_on {
             return;
         }
     }
-}
-
-fn fail(findings: &mut Findings, fault: Fault) {
-    findings.fail(Outcome::RenderFails, fault);
 }
 
 fn check_selectors(view: &View, release: Release, findings: &mut Findings) {
@@ -53,119 +51,129 @@ fn check_selectors(view: &View, release: Release, findings: &mut Findings) {
             }
             _ => continue,
         };
-        let lead = format!("The bootstrap render refuses {}", seen.id);
+        let lead = draft!("The bootstrap render refuses {}", seen.id);
         for problem in validate::selector(&seen.object, field) {
-            fail(
-                findings,
-                Fault::of_problem("invalid-selector", &seen.place, &lead, problem),
-            );
+            findings.fail_render(Issue::of_problem(
+                "invalid-selector",
+                &seen.location,
+                &lead,
+                problem,
+            ));
         }
     }
 }
 
-/// A config is validated only when a pool takes it.
+/// A config is validated only when a pool selects it.
 fn check_sources(view: &View, release: Release, findings: &mut Findings) {
     for seen in view::of_kind(view, Kind::MACHINE_CONFIG) {
         if !view::of_kind(view, Kind::POOL).any(|pool| pools::selects(&pool.object, &seen.object)) {
             continue;
         }
-        let lead = format!("The bootstrap render refuses {}", seen.id);
+        let lead = draft!("The bootstrap render refuses {}", seen.id);
         for problem in validate::source(&seen.object, release) {
-            fail(
-                findings,
-                Fault::of_problem("invalid-config", &seen.place, &lead, problem),
-            );
+            findings.fail_render(Issue::of_problem(
+                "invalid-config",
+                &seen.location,
+                &lead,
+                problem,
+            ));
         }
-        let stamp = format!("{PREFIX}generated-by-controller-version");
-        let is_stamped = !seen.object["metadata"]["annotations"][&stamp]
-            .text("")
+        let is_stamped = !seen
+            .object
+            .annotation(Annotation::ControllerVersion)
             .is_empty();
         if is_stamped && release.has(fact::BOOTSTRAP_CHECKS_CONTROLLER_VERSION) {
-            let summary = format!(
-                "{lead}: its annotation says that another build of the operator generated it."
+            let summary = draft!(
+                "{}: its annotation says that another build of the operator generated it.",
+                lead
             );
-            let remedy = format!("Remove the annotation `{stamp}`.");
-            fail(
-                findings,
-                Fault::new("copied-config", &seen.place, summary, remedy),
+            let remedy = draft!(
+                "Remove the annotation `{}`.",
+                Annotation::ControllerVersion.key()
             );
+            findings.fail_render(Issue::new("copied-config", &seen.location, summary, remedy));
         }
     }
 }
 
-/// The first two releases that read the node settings at bootstrap insist on finding some.
+/// The first two releases that read the node settings at bootstrap fail if there are none.
 fn check_node_config(view: &View, release: Release, findings: &mut Findings) {
     let Some(seen) = view::of_kind(view, Kind::NODE_CONFIG).rfind(|seen| seen.id.name == "cluster")
     else {
         return;
     };
-    let says_too_little = if release.has(fact::BOOTSTRAP_NEEDS_LATENCY_PROFILE) {
-        seen.object.text("spec.workerLatencyProfile").is_empty()
-    } else {
-        release.has(fact::BOOTSTRAP_NEEDS_NODE_SETTINGS) && is_blank(&seen.object["spec"])
-    };
-    if says_too_little {
-        let summary = format!(
-            "The bootstrap render of {release} refuses {}: it has no setting that the release applies.",
+    if render_check::is_too_empty(&seen.object, release) {
+        let summary = draft!(
+            "The bootstrap render of {} refuses {}: it has no setting that this release supports.",
+            release,
             seen.id
         );
-        fail(
-            findings,
-            Fault::new("refused-input", &seen.place, summary, "Delete the file."),
-        );
+        findings.fail_render(Issue::new(
+            "refused-input",
+            &seen.location,
+            summary,
+            "Delete the file.",
+        ));
     }
 }
 
 /// The first thing that a generator or the merge refuses.
-fn of_render(view: &View, rendered: &Rendered, release: Release) -> Option<Fault> {
-    let place_of = |is_it: &dyn Fn(&Seen) -> bool| {
+fn of_render(view: &View, rendered: &Rendered, release: Release) -> Option<Issue> {
+    let location_of = |is_it: &dyn Fn(&Seen) -> bool| {
         let last = view
             .iter()
-            .rfind(|seen| !seen.place.is_built_in() && is_it(seen));
-        last.map_or(Place::file(""), |seen| seen.place.clone())
+            .rfind(|seen| !seen.location.is_built_in() && is_it(seen));
+        last.map_or(Location::file(""), |seen| seen.location.clone())
     };
     if let Some(refusal) = rendered.refusals.first() {
-        let (id, reason) = (&refusal.object, refusal.reason.trim_end_matches('.'));
-        let summary = format!("The bootstrap render refuses {id}: {reason}.");
-        let place = place_of(&|seen| seen.id == *id);
-        return Some(Fault::new(
+        let id = &refusal.object;
+        let reason = Draft::from(refusal.reason.trim_end_matches('.').to_owned());
+        let summary = draft!("The bootstrap render refuses {}: {}.", id, reason);
+        let location = location_of(&|seen| seen.id == *id);
+        return Some(Issue::new(
             "refused-input",
-            &place,
+            &location,
             summary,
             remedy_for(id, view, release),
         ));
     }
     if let Some(pool) = rendered.empty.first() {
-        let summary = format!(
-            "The bootstrap render fails, because the pool {pool} selects no MachineConfig."
+        let summary = draft!(
+            "The bootstrap render fails, because the {} pool selects no MachineConfig.",
+            quote(pool)
         );
-        let remedy = format!(
-            "Give its `machineConfigSelector` the expression `{{key: {PREFIX}role, operator: In, values: [worker, {pool}]}}`."
+        let remedy = draft!(
+            "Add an expression to its `machineConfigSelector`, with `key: {}`, `operator: In` and `values: [worker, {}]`.",
+            ROLE_LABEL,
+            quote(pool)
         );
-        let place = place_of(&|seen| seen.id.kind == Kind::POOL && seen.id.name == *pool);
-        return Some(Fault::new("empty-pool", &place, summary, remedy));
+        let location = location_of(&|seen| seen.id.kind == Kind::POOL && seen.id.name == *pool);
+        return Some(Issue::new("empty-pool", &location, summary, remedy));
     }
-    // The one problem of the whole spec is its size, which only the cluster minds.
-    let refused = |spec| validate::merged(spec).filter(|it| it.field != "spec");
     let mut merged = rendered.pools.iter();
-    let (pool, problem) = merged.find_map(|(pool, spec)| Some((pool, refused(spec)?)))?;
-    let place = place_of(&|seen| {
-        seen.object
-            .list("spec.extensions")
-            .contains(&"kernel-devel".into())
+    let (pool, problem) =
+        merged.find_map(|(pool, spec)| Some((pool, validate::kernel_conflict(spec)?)))?;
+    let location = location_of(&|seen| {
+        let extensions = MachineConfig(&seen.object).spec().extensions();
+        extensions.contains(&"kernel-devel".into())
     });
-    let lead = format!("The bootstrap render refuses the pool {pool}");
-    Some(Fault::of_problem("invalid-config", &place, &lead, problem))
+    let lead = draft!("The bootstrap render refuses the {} pool", quote(pool));
+    Some(Issue::of_problem(
+        "invalid-config",
+        &location,
+        &lead,
+        problem,
+    ))
 }
 
-/// An object that renders when it is the only one of its kind was refused for its company.
+/// If the object renders when it is the only one of its kind, the cause is a conflict with another one.
 fn remedy_for(id: &ObjectRef, view: &View, release: Release) -> &'static str {
     let mut alone = view.clone();
     let last = view
         .iter()
         .rfind(|seen| seen.id == *id)
-        .map(|seen| &seen.place);
-    alone.retain(|seen| seen.id.kind != id.kind || Some(&seen.place) == last);
+        .map(|seen| &seen.location);
+    alone.retain(|seen| seen.id.kind != id.kind || Some(&seen.location) == last);
     match Rendered::of(&alone, Side::Bootstrap, release).refusal_of(id) {
         None if pools::OWNERS.contains(&id.kind) => {
             "Move its settings into the pool's other object of this kind, and delete it."

@@ -1,9 +1,10 @@
-//! What the manifests say of the cluster: its release, name and platform.
+//! What the manifests say about the cluster: its release, name and platform.
 
 use serde_json::Value;
 
 use super::folder::Folder;
 use crate::diagnosis::Cluster;
+use crate::redact::Redacted;
 use common::json::Json;
 use mco::api::Resource;
 use mco::document;
@@ -34,7 +35,7 @@ pub fn release(folder: &Folder) -> Option<(Release, &str)> {
     installer().or_else(channel)
 }
 
-pub fn cluster(folder: &Folder, release: Option<Release>) -> Cluster {
+pub fn cluster(folder: &Redacted<Folder>, release: Option<Release>) -> Cluster {
     let text = |kind, name, field| {
         let (_, object) = find(folder, kind, name)?;
         object.at(field).as_str().map(str::to_owned)

@@ -1,20 +1,22 @@
-//! What one of the two readers hands to its render.
+//! What one of the two readers gives to its render.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::findings::Place;
+use super::location::Location;
 use common::json::Json;
 use mco::PREFIX;
+use mco::api::ROLE_LABEL;
 use mco::kind::{Kind, ObjectRef};
 use mco::render::{Input, Objects, pools};
+use mco::validate::served;
 
 /// An object, and where the reader got it.
 #[derive(Clone)]
 pub struct Seen {
     pub id: ObjectRef,
-    pub place: Place,
+    pub location: Location,
     pub object: Arc<Value>,
 }
 
@@ -23,17 +25,17 @@ pub type View = Vec<Seen>;
 
 impl Seen {
     /// None if no render reads objects of its kind.
-    pub fn new(place: Place, mut object: Value) -> Option<Self> {
+    pub fn new(location: Location, mut object: Value) -> Option<Self> {
         let kind = Kind::of(&object)?;
         if !matches!(kind, Kind::MACHINE_CONFIG | Kind::POOL) && Input::find(kind).is_none() {
             return None;
         }
-        if !super::served::is_namespaced(&object) {
+        if !served::is_namespaced(&object) {
             object["metadata"].as_object_mut()?.remove("namespace");
         }
         Some(Self {
             id: ObjectRef::to(kind, &object),
-            place,
+            location,
             object: Arc::new(object),
         })
     }
@@ -63,13 +65,12 @@ pub fn built_in_pools(view: &[Seen]) -> Vec<Seen> {
         let mut pool = pools::usual(name);
         pool["apiVersion"] = Kind::POOL.api_version().into();
         pool["kind"] = Kind::POOL.name.into();
-        pool["spec"]["machineConfigSelector"] =
-            json!({"matchLabels": {format!("{PREFIX}role"): name}});
+        pool["spec"]["machineConfigSelector"] = json!({"matchLabels": {ROLE_LABEL: name}});
         if name != "worker" {
             pool["metadata"]["labels"][format!("operator.{PREFIX}required-for-upgrade")] =
                 "".into();
         }
-        Seen::new(Place::file(""), pool)
+        Seen::new(Location::file(""), pool)
     };
     names.filter_map(pool).collect()
 }
@@ -80,7 +81,7 @@ pub fn is_decisive(pool: &str) -> bool {
 }
 
 /// An object that the operator's bootstrap step reads from a file of a fixed name, and from nowhere else.
-pub struct Fixed {
+pub struct FixedFile {
     pub file: &'static str,
     pub kind: Kind,
     namespace: &'static str,
@@ -88,7 +89,7 @@ pub struct Fixed {
     pub is_optional: bool,
 }
 
-impl Fixed {
+impl FixedFile {
     const fn config(file: &'static str, kind: Kind) -> Self {
         Self::new(file, kind, "", "cluster")
     }
@@ -115,36 +116,36 @@ impl Fixed {
         }
     }
 
-    /// The object that the operator reads in its place in the cluster.
+    /// The object that the operator reads instead in the cluster.
     pub fn id(&self) -> ObjectRef {
         ObjectRef::new(self.kind, self.name).within(self.namespace)
     }
 
-    pub fn find(id: &ObjectRef) -> Option<&'static Fixed> {
+    pub fn find(id: &ObjectRef) -> Option<&'static FixedFile> {
         FIXED.iter().find(|fixed| fixed.id() == *id)
     }
 }
 
 /// From the flags of `machine-config-operator bootstrap` and their defaults.
-pub static FIXED: [Fixed; 8] = [
-    Fixed::config("cluster-proxy-01-config.yaml", Kind::PROXY),
-    Fixed::config("cluster-infrastructure-02-config.yml", Kind::INFRASTRUCTURE),
-    Fixed::config("cluster-network-02-config.yml", Kind::NETWORK),
-    Fixed::config("cluster-dns-02-config.yml", Kind::DNS),
-    Fixed::new(
+pub static FIXED: [FixedFile; 8] = [
+    FixedFile::config("cluster-proxy-01-config.yaml", Kind::PROXY),
+    FixedFile::config("cluster-infrastructure-02-config.yml", Kind::INFRASTRUCTURE),
+    FixedFile::config("cluster-network-02-config.yml", Kind::NETWORK),
+    FixedFile::config("cluster-dns-02-config.yml", Kind::DNS),
+    FixedFile::new(
         "cluster-config.yaml",
         Kind::CONFIG_MAP,
         "kube-system",
         "cluster-config-v1",
     ),
-    Fixed::new(
+    FixedFile::new(
         "openshift-config-secret-pull-secret.yaml",
         Kind::SECRET,
         "openshift-config",
         "pull-secret",
     ),
-    Fixed::optional("user-ca-bundle-config.yaml", "user-ca-bundle"),
-    Fixed::optional("cloud-provider-config.yaml", "cloud-provider-config"),
+    FixedFile::optional("user-ca-bundle-config.yaml", "user-ca-bundle"),
+    FixedFile::optional("cloud-provider-config.yaml", "cloud-provider-config"),
 ];
 
 pub fn has_fixed_files(kind: Kind) -> bool {

@@ -3,34 +3,44 @@
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
-use super::needs::Gap;
 use super::patch::{SERVERS_OWN, patch};
-use super::{Deletion, Edit, Manifest, Outcome, Request, proxy, unread, warnings};
-use crate::diagnosis::Finding;
+use super::request::{Deletion, Manifest, Request};
+use super::result::{Edit, EditOutcome};
+use super::{proxy, unread, warnings};
 use crate::evidence::{Evidence, Side};
+use crate::redact::DraftFinding;
 use common::json::{self, Json};
 use mco::api::Resource;
+use mco::draft::{Draft, ToDraft, draft, quote};
 use mco::kind::{Kind, ObjectRef};
-use mco::reach::{self, NotJudged, Reach, Why};
+use mco::lint::{self, Lint};
+use mco::reach::{self, Influence, NotJudged, Reach, Scope};
 use mco::release::Release;
 use mco::render::{Doubt, Objects, pools};
 use mco::target::Target;
-use mco::{PREFIX, name, selector, validate};
+use mco::{PREFIX, name, validate};
+
+/// Something that leaves the effect on some pools unknown.
+pub struct UnknownEffect {
+    /// A clause without a capital or a full stop.
+    pub reason: Draft,
+    pub scope: Scope,
+}
 
 pub struct Applied<'a> {
     evidence: &'a Evidence,
     release: Release,
     pub before: Objects,
     pub after: Objects,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<Edit<Draft>>,
     /// The objects of the request that are judged, whether or not they change.
     pub judged: Vec<ObjectRef>,
-    pub not_judged: Vec<Gap>,
+    pub not_judged: Vec<UnknownEffect>,
     /// The objects that the request changes, each with its file.
     pub changed: Vec<(ObjectRef, Option<String>)>,
-    /// What cannot be followed to the render. They hold for every pool.
+    /// What cannot be predicted exactly. These apply to every pool.
     pub doubts: Vec<Doubt>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<DraftFinding>,
 }
 
 impl<'a> Applied<'a> {
@@ -85,63 +95,68 @@ impl<'a> Applied<'a> {
             None if is_rendered(&asked) && self.evidence.config(&asked.name).is_some() => {
                 let finding = warnings::deleting_rendered(&asked, &self.before);
                 self.findings.extend(finding);
-                (asked, Outcome::Deleted)
+                (asked, EditOutcome::Deleted)
             }
             None if let Some(unread) = target
                 .kinds
                 .iter()
                 .find_map(|kind| unread::of(self.evidence, *kind)) =>
             {
-                let found =
-                    NotJudged::anywhere(Why::Unlisted, format!("was not found, and {unread}"));
-                self.leave_out(asked.to_string(), None, found);
+                let found = NotJudged::anywhere(
+                    Influence::Unlisted,
+                    draft!("was not found, and {}", unread),
+                );
+                self.leave_out(asked.to_draft(), None, found);
                 return Ok(());
             }
-            None => bail!("cannot delete {asked}: the inputs do not include it"),
-            Some((reference, object)) if is_owned(&reference, object) => {
-                self.findings.push(warnings::owned(&reference, object));
-                (reference, Outcome::Reverted)
+            None => bail!("cannot delete {asked}: the input does not include it"),
+            Some((reference, object)) if let Some(lint) = lint::generated(&reference, object) => {
+                self.report(&reference, [lint]);
+                (reference, EditOutcome::Reverted)
             }
             Some((reference, _)) => {
                 self.after.remove(&reference);
                 self.changed.push((reference.clone(), None));
-                (reference, Outcome::Deleted)
+                (reference, EditOutcome::Deleted)
             }
         };
-        self.record(reference.to_string(), None, outcome);
+        self.record(reference.to_draft(), None, outcome, None);
         self.judged.push(reference);
         Ok(())
     }
 
     fn delete_other(&mut self, resource: &str, name: &str) {
-        let title = format!("{resource}/{name}");
+        let title = draft!("{}/{}", quote(resource), quote(name));
         if reach::is_harmless_resource(resource) {
-            self.record(title, None, Outcome::Unrelated);
+            self.record(title, None, EditOutcome::Unrelated, None);
         } else {
-            let reason = "is of a kind whose deletion may reach the nodes";
-            self.leave_out(title, None, NotJudged::anywhere(Why::Unlisted, reason));
+            let reason = "is of a kind whose deletion may affect the nodes";
+            self.leave_out(
+                title,
+                None,
+                NotJudged::anywhere(Influence::Unlisted, reason),
+            );
         }
     }
 
     fn apply(&mut self, manifest: &Manifest) {
         let Manifest { object, file } = manifest;
-        let title = format!("{}/{}", object.kind_name(), object.name());
+        let title = lint::title(object);
         let first_finding = self.findings.len();
-        match self.reach(object) {
-            _ if let Some(finding) = warnings::misspelt(&title, object) => {
-                self.findings.push(finding);
-                self.record(title, file.clone(), Outcome::Rejected);
+        let outcome = match self.reach(object) {
+            _ if let Some(lint) = lint::wrong_kind(object) => {
+                self.report(&title, [lint]);
+                EditOutcome::Rejected
             }
-            Reach::Judged(kind) => {
-                let outcome = self.store(kind, manifest);
-                self.record(title, file.clone(), outcome);
-            }
+            Reach::Judged(kind) => self.store(kind, manifest),
             Reach::Unrelated => {
-                self.findings.extend(warnings::misnamed(&title, object));
-                self.record(title, file.clone(), Outcome::Unrelated);
+                let id = Kind::of(object).map(|kind| ObjectRef::to(kind, object));
+                self.report(&title, id.as_ref().and_then(lint::unread_name));
+                EditOutcome::Unrelated
             }
-            Reach::NotJudged(found) => self.leave_out(title, file.clone(), found),
-        }
+            Reach::NotJudged(found) => return self.leave_out(title, file.as_ref(), found),
+        };
+        self.record(title, file.as_ref(), outcome, None);
         for finding in &mut self.findings[first_finding..] {
             finding.file.clone_from(file);
         }
@@ -156,7 +171,7 @@ impl<'a> Applied<'a> {
                 if known.is_some_and(|config| *config.spec() == object["spec"]) {
                     return Reach::Unrelated;
                 }
-                "is a rendered config that the cluster does not have in this form, and nodes may take it"
+                "is a rendered config that the cluster does not have in this form, and nodes may use it"
             }
             Reach::Judged(Kind::NODE) if self.sets_daemons_annotation(object) => {
                 "sets an annotation that the node's daemon acts on"
@@ -166,7 +181,7 @@ impl<'a> Applied<'a> {
             }
             other => return other,
         };
-        Reach::NotJudged(NotJudged::anywhere(Why::ActsOnNodes, reason))
+        Reach::NotJudged(NotJudged::anywhere(Influence::ActsOnNodes, reason))
     }
 
     fn changes_networks(&self, network: &Value) -> bool {
@@ -178,33 +193,47 @@ impl<'a> Applied<'a> {
     fn sets_daemons_annotation(&self, node: &Value) -> bool {
         let old = self.before.named(Kind::NODE, node.name());
         let old = old.unwrap_or(&Value::Null).annotations();
-        let mut annotations = node.members("metadata.annotations");
+        let mut annotations = node.annotations().members("");
         annotations.any(|(key, value)| key.starts_with(PREFIX) && old[key] != *value)
     }
 
-    fn record(&mut self, object: String, file: Option<String>, outcome: Outcome) {
+    fn record(
+        &mut self,
+        object: Draft,
+        file: Option<&String>,
+        outcome: EditOutcome,
+        reason: Option<Draft>,
+    ) {
+        let (file, judgement) = (file.map(quote), outcome.judgement());
         self.edits.push(Edit {
             object,
             outcome,
             file,
-            judgement: outcome.judgement(),
-            reason: None,
+            judgement,
+            reason,
         });
     }
 
-    fn leave_out(&mut self, object: String, file: Option<String>, found: NotJudged) {
-        let outcome = match found.why {
-            Why::MakesInputs => Outcome::Indirect,
-            _ => Outcome::NotJudged,
+    fn report(&mut self, subject: impl ToDraft, lints: impl IntoIterator<Item = Lint>) {
+        let finding = |lint| warnings::of_lint(&subject, lint);
+        self.findings.extend(lints.into_iter().map(finding));
+    }
+
+    fn leave_out(&mut self, object: Draft, file: Option<&String>, found: NotJudged) {
+        let outcome = match found.influence {
+            Influence::MakesInputs => EditOutcome::Indirect,
+            _ => EditOutcome::NotJudged,
         };
-        self.findings.push(warnings::not_judged(&object, &found));
-        self.not_judged.push(Gap::not_judged(&object, &found));
-        self.edits.push(Edit {
-            object,
-            outcome,
-            file,
-            judgement: outcome.judgement(),
-            reason: Some(found.reason),
+        self.report_not_judged(&object, file, &found);
+        self.record(object, file, outcome, Some(found.reason));
+    }
+
+    pub fn report_not_judged(&mut self, subject: &Draft, file: Option<&String>, found: &NotJudged) {
+        self.findings
+            .push(warnings::not_judged(subject, found).with_file(file.cloned()));
+        self.not_judged.push(UnknownEffect {
+            reason: draft!("{} is not judged: it {}", subject, found.reason),
+            scope: found.scope.clone(),
         });
     }
 
@@ -218,9 +247,8 @@ impl<'a> Applied<'a> {
             let Some(mut object) = self.after.get(reference).cloned() else {
                 continue;
             };
-            let wanted = object.at("spec.machineConfigPoolSelector");
-            let is_picked = |pool: &Value| selector::matches(wanted, pool.labels());
-            if self.after.only(Kind::POOL).is_some() && !self.after.all(Kind::POOL).any(is_picked) {
+            let all_pools = Vec::from_iter(self.after.all(Kind::POOL));
+            if !all_pools.is_empty() && !lint::selects_a_pool(&object, &all_pools) {
                 let failure =
                     json!({"type": "Failure", "status": "False", "message": "it selects no pool"});
                 object["status"] = json!({"conditions": [failure]});
@@ -229,7 +257,7 @@ impl<'a> Applied<'a> {
         }
     }
 
-    fn store(&mut self, kind: Kind, manifest: &Manifest) -> Outcome {
+    fn store(&mut self, kind: Kind, manifest: &Manifest) -> EditOutcome {
         let sent = self.as_sent(kind, &manifest.object);
         let reference = ObjectRef::to(kind, &sent);
         self.judged.push(reference.clone());
@@ -237,38 +265,41 @@ impl<'a> Applied<'a> {
         let mut merged = existing.clone().unwrap_or_default();
         let last_applied = self.last_applied(&reference);
         let kept = patch(&mut merged, &sent, last_applied, "");
-        let problems = validate::admission(&merged, self.release);
-        if !problems.is_empty() {
-            let rejected = |problem| warnings::rejected(&reference, problem);
-            self.findings.extend(problems.iter().map(rejected));
-            return Outcome::Rejected;
+        let refusals = lint::refused_by_api(&merged, self.release);
+        if !refusals.is_empty() {
+            self.report(&reference, refusals);
+            return EditOutcome::Rejected;
         }
         let mut stored = validate::stored(&merged, self.release);
-        self.findings
-            .extend(warnings::pruned(&reference, &merged, &stored));
+        let dropped = lint::dropped_fields(&reference, &validate::decoded(&merged), &stored);
+        self.report(&reference, dropped);
         if existing.as_ref() == Some(&stored) {
-            return Outcome::Unchanged;
+            return EditOutcome::Unchanged;
         }
-        if let Some(owned) = existing.as_ref().filter(|it| is_owned(&reference, it))
+        if let Some(lint) = existing
+            .as_ref()
+            .and_then(|it| lint::generated(&reference, it))
             && kind != Kind::POOL
         {
-            self.findings.push(warnings::owned(&reference, owned));
-            return Outcome::Reverted;
+            self.report(&reference, [lint]);
+            return EditOutcome::Reverted;
         }
+        self.report(&reference, lint::ignored_fields(&reference, &sent));
+        self.report(&reference, lint::redaction_marker(&reference, &sent));
         self.findings
-            .extend(warnings::of_stored(&reference, &sent, &kept));
+            .extend(warnings::kept_fields(&reference, &kept));
         if let Some(old) = self.before.get(&reference) {
             carry_over(kind, old, &mut stored);
         }
         self.after.put(kind, stored);
         self.changed.push((reference, manifest.file.clone()));
         match existing {
-            Some(_) => Outcome::Configured,
-            None => Outcome::Created,
+            Some(_) => EditOutcome::Configured,
+            None => EditOutcome::Created,
         }
     }
 
-    /// A manifest without what the API server does not take from it.
+    /// A manifest without what the API server ignores in it.
     fn as_sent(&self, kind: Kind, manifest: &Value) -> Value {
         let mut object = manifest.clone();
         json::set(&mut object, &["status"], None);
@@ -278,9 +309,9 @@ impl<'a> Applied<'a> {
         if ![Kind::SECRET, Kind::CONFIG_MAP, Kind::IMAGE_POLICY].contains(&kind) {
             json::set(&mut object, &["metadata", "namespace"], None);
         } else if object.namespace().is_empty()
-            && let Some(namesake) = self.after.named(kind, object.name())
+            && let Some(existing) = self.after.named(kind, object.name())
         {
-            object["metadata"]["namespace"] = namesake.at("metadata.namespace").clone();
+            object["metadata"]["namespace"] = existing.namespace().into();
         }
         if kind == Kind::SECRET {
             json::set(&mut object, &["stringData"], None);
@@ -299,7 +330,8 @@ impl<'a> Applied<'a> {
     }
 }
 
-/// The status outlasts a replacement. Of an input with a source of its own, it no longer speaks for a new spec.
+/// An update keeps the status. But the old status of a KubeletConfig or ContainerRuntimeConfig says nothing about a
+/// new spec.
 fn carry_over(kind: Kind, old: &Value, new: &mut Value) {
     let is_stale = pools::OWNERS.contains(&kind) && old["spec"] != new["spec"];
     let status = old.get("status").filter(|_| !is_stale);
@@ -308,13 +340,4 @@ fn carry_over(kind: Kind, old: &Value, new: &mut Value) {
 
 fn is_rendered(reference: &ObjectRef) -> bool {
     reference.kind == Kind::MACHINE_CONFIG && name::split(&reference.name).is_some()
-}
-
-/// Whether the operator makes the object, and makes it again.
-fn is_owned(reference: &ObjectRef, object: &Value) -> bool {
-    match reference.kind {
-        Kind::MACHINE_CONFIG => pools::is_generated(object),
-        Kind::POOL => pools::template_role(&reference.name) == reference.name,
-        kind => kind == Kind::CONTROLLER_CONFIG,
-    }
 }

@@ -1,42 +1,42 @@
-//! A forecast becomes a preview. Its specs are redacted before anything compares them.
+//! Builds the preview from a redacted forecast.
 
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::forecast::Forecast;
+use super::forecast::{Forecast, PoolForecast};
 use super::judge::Judge;
-use super::pool::PoolForecast;
-use super::{Edit, FileOutcome, Judgement, PoolPreview, Preview, stuck};
+use super::result::{Edit, FileOutcome, PoolPreview, Preview};
+use super::stuck;
 use crate::diagnose::{self, cluster::daemon_of};
-use crate::diagnosis::{Diagnosis, Finding, Severity};
+use crate::diagnosis::Diagnosis;
+use crate::finding::{Finding, Severity};
 use crate::redact::Redacted;
 use common::json;
 use common::words::{count, some_of};
 use mco::effect::{Daemon, Effect};
 use mco::kind::{Kind, ObjectRef};
+use mco::reach::Judgement;
 use mco::release::fact;
-use mco::render::Objects;
 
 /// With `limit`, an effect of that much or more on any node is an error.
-pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effect>) -> Preview {
-    let redactor = evidence.redactor();
-    for pool in &mut forecast.pools {
-        redactor.value(&mut pool.before);
-        redactor.value(&mut pool.after);
-    }
+pub fn conclude(
+    evidence: &Redacted,
+    forecast: Forecast,
+    mut findings: Vec<Finding>,
+    limit: Option<Effect>,
+) -> Preview {
     let today = daemon_of(evidence);
-    let configuration = configuration_after(today, &forecast.objects);
+    let configuration = forecast
+        .configuration
+        .map(|it| without_old_status(today, it));
     let judge = Judge {
         evidence,
         daemon: Daemon {
             configuration: configuration.as_ref(),
             ..today
         },
-        membership: &forecast.membership,
-        objects: &forecast.objects,
-        policy_gap: forecast.policy_gap.as_ref(),
+        missing_policies: forecast.missing_policies.as_ref(),
     };
-    let mut findings = std::mem::take(&mut forecast.findings);
     let mut pools = Vec::new();
     for pool in &forecast.pools {
         let preview = judge.pool(pool);
@@ -45,11 +45,7 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
         findings.extend(error(pool, &preview, limit));
         pools.push(preview);
     }
-    findings.extend(judge.caveats(&pools));
-    for finding in &mut findings {
-        finding.summary = redactor.text(&finding.summary);
-        finding.remedy = redactor.text(&finding.remedy);
-    }
+    findings.extend(judge.caveats(&pools, &forecast.contested));
     findings.sort_by_key(|finding| finding.severity);
     let findings = findings
         .into_iter()
@@ -59,7 +55,7 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
         cluster: diagnose::cluster::describe(evidence),
         effect: pools
             .iter()
-            .map(PoolPreview::felt)
+            .map(PoolPreview::real_effect)
             .fold(Effect::None, Effect::max),
         summary: summary(&forecast.pools, &pools)
             + &not_judged(&forecast.edits, &forecast.other_files),
@@ -72,21 +68,20 @@ pub fn conclude(evidence: &Redacted, mut forecast: Forecast, limit: Option<Effec
     }
 }
 
-/// MachineConfiguration after the change. Its status lists the old policies until the operator has merged the new.
-fn configuration_after(today: Daemon, objects: &Objects) -> Option<Value> {
-    let mut configuration = objects.only(Kind::MACHINE_CONFIGURATION)?.clone();
+/// The status of a changed MachineConfiguration lists the old policies until the operator has merged the new.
+fn without_old_status(today: Daemon, mut configuration: Value) -> Value {
     let has_defaults = today
         .release
         .is_none_or(|it| it.has(fact::DISRUPTION_POLICIES));
     if today.configuration != Some(&configuration) && has_defaults {
         json::set(&mut configuration, &["status"], None);
     }
-    Some(configuration)
+    configuration
 }
 
-/// A refusal, or an effect past the limit, as a finding on the file that brings it about.
+/// A refusal, or an effect past the limit, as a finding on the file that causes it.
 fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> Option<Finding> {
-    // What is not judged does not take back a reboot that is sure.
+    // A certain reboot counts even if another part of the change is not judged.
     let impact = preview.judged_part.as_ref().unwrap_or(&preview.impact);
     let (check, remedy) = match preview.on_real_nodes(impact.effect) {
         Effect::Refused if pool.is_held_back => (
@@ -108,10 +103,8 @@ fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> O
         .or(pool.files.first());
     let summary = format!("In this pool {}.", impact.reason);
     let subject = ObjectRef::new(Kind::POOL, &pool.name);
-    Some(Finding {
-        file: file.map(|(file, _)| file.clone()),
-        ..Finding::new(Severity::Error, check, subject, summary, remedy)
-    })
+    let finding = Finding::new(Severity::Error, check, subject, summary, remedy);
+    Some(finding.with_file(file.map(|(file, _)| file.clone())))
 }
 
 /// A sentence to go after the summary, or nothing.
@@ -127,7 +120,7 @@ fn not_judged(edits: &[Edit], files: &[FileOutcome]) -> String {
 
 fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {
     let is_affected = |(_, pool): &(&PoolForecast, &PoolPreview)| {
-        pool.felt() != Effect::None || pool.from != pool.to
+        pool.real_effect() != Effect::None || pool.from != pool.to
     };
     let sentence = |(forecast, pool): (&PoolForecast, &PoolPreview)| {
         let name = &pool.name;
@@ -136,7 +129,7 @@ fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {
             None => format!("The nodes of the {name} pool"),
         };
         let when = if pool.paused {
-            " once it is unpaused"
+            " when it is unpaused"
         } else {
             ""
         };
@@ -146,7 +139,7 @@ fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {
                 forecast.held_by[0].object
             ),
             Effect::Refused if forecast.node_failure.is_some() => {
-                format!("The nodes of the {name} pool would fail on the change.")
+                format!("The nodes of the {name} pool would fail to apply the change.")
             }
             Effect::Refused => format!("The {name} pool would refuse the change."),
             _ if pool.nodes == Some(0) => format!("The {name} pool has no nodes to update."),
@@ -158,7 +151,7 @@ fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {
         }
     };
     let affected = forecasts.iter().zip(pools).filter(is_affected);
-    let mut sentences = affected.sorted_by_key(|(_, pool)| std::cmp::Reverse(pool.felt()));
+    let mut sentences = affected.sorted_by_key(|(_, pool)| std::cmp::Reverse(pool.real_effect()));
     match sentences.by_ref().map(sentence).join(" ") {
         nothing if nothing.is_empty() => "No pool's config changes.".to_owned(),
         sentences => sentences,

@@ -1,4 +1,4 @@
-//! What `--apply` names: files, folders at any depth, and standard input. No file is passed over.
+//! What `--apply` names: files, folders at any depth, and standard input. No file is skipped.
 
 use std::fs::File;
 use std::io::Read;
@@ -8,9 +8,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::preview::{Contents, Manifest, OtherFile, Request};
+use super::request::{Contents, Manifest, OtherFile, Request};
+use common::bounded::{self, ReadError};
 use common::limits::MIB;
 use mco::document::{self, Allowance, manifest};
+use mco::draft::{draft, quote};
 use mco::reach;
 
 /// What `oc apply` reads of a folder.
@@ -22,7 +24,7 @@ const MOST_MEMORY: usize = 64 * MIB;
 /// A larger file that is not a manifest is not opened.
 const OTHER_FILE_BYTES: usize = MIB;
 
-enum Entry {
+enum ListedFile {
     StandardInput,
     /// A file that the user named. It must hold manifests.
     Named(PathBuf),
@@ -56,19 +58,19 @@ pub fn read_files(paths: &[PathBuf]) -> Result<Request> {
         }
         ensure!(
             reader.found() > before,
-            "`--apply {}` holds no object",
+            "`--apply {}` contains no object",
             path.display()
         );
     }
     Ok(reader.request)
 }
 
-fn list(path: &Path) -> Result<Vec<Entry>> {
+fn list(path: &Path) -> Result<Vec<ListedFile>> {
     if path.as_os_str() == "-" {
-        return Ok(vec![Entry::StandardInput]);
+        return Ok(vec![ListedFile::StandardInput]);
     }
     if !path.is_dir() {
-        return Ok(vec![Entry::Named(path.to_owned())]);
+        return Ok(vec![ListedFile::Named(path.to_owned())]);
     }
     let mut entries = Vec::new();
     let mut walk = WalkDir::new(path)
@@ -78,13 +80,13 @@ fn list(path: &Path) -> Result<Vec<Entry>> {
     while let Some(found) = walk.next() {
         let found = found.with_context(|| format!("reading {}", path.display()))?;
         if !found.file_type().is_dir() {
-            entries.push(Entry::in_folder(found, path));
+            entries.push(ListedFile::in_folder(found, path));
         } else if [".git", ".hg", ".svn"]
             .iter()
             .any(|name| found.file_name() == *name)
         {
             walk.skip_current_dir();
-            entries.push(Entry::Unread(found.into_path(), Contents::Unrelated));
+            entries.push(ListedFile::Unread(found.into_path(), Contents::Unrelated));
         }
         if entries.len() > MOST_FILES {
             break;
@@ -94,14 +96,16 @@ fn list(path: &Path) -> Result<Vec<Entry>> {
 }
 
 /// Refuses too large a change before any of it is parsed.
-fn check_totals<'a>(entries: impl Iterator<Item = &'a Entry> + Clone) -> Result<()> {
+fn check_totals<'a>(entries: impl Iterator<Item = &'a ListedFile> + Clone) -> Result<()> {
     ensure!(
         entries.clone().count() <= MOST_FILES,
         "`--apply` names more than the limit of {MOST_FILES} files"
     );
-    let size = |entry: &Entry| match entry {
-        Entry::Named(path) | Entry::Manifest { path, .. } | Entry::Other(path) => size_of(path),
-        Entry::StandardInput | Entry::Unread(..) => 0,
+    let size = |entry: &ListedFile| match entry {
+        ListedFile::Named(path) | ListedFile::Manifest { path, .. } | ListedFile::Other(path) => {
+            size_of(path)
+        }
+        ListedFile::StandardInput | ListedFile::Unread(..) => 0,
     };
     let mut total: usize = 0;
     for entry in entries {
@@ -123,18 +127,19 @@ fn size_of(path: &Path) -> usize {
 
 fn too_many_bytes() -> String {
     format!(
-        "the files of `--apply` are larger than the limit of {} MiB in all; give only those that change",
+        "the files of `--apply` are larger than the limit of {} MiB in total; give only those that change",
         MOST_BYTES / MIB
     )
 }
 
-impl Entry {
+impl ListedFile {
     fn in_folder(found: DirEntry, folder: &Path) -> Self {
         let path = found.into_path();
         let extension = path.extension().unwrap_or_default();
         let is_manifest = EXTENSIONS.iter().any(|known| extension == *known);
         let is_unrelated = reach::is_unrelated_path(path.strip_prefix(folder).unwrap_or(&path));
-        let unread = |path, reason: &str| Self::Unread(path, Contents::Unread(reason.to_owned()));
+        let unread =
+            |path, reason: &'static str| Self::Unread(path, Contents::Unread(reason.into()));
         match path.metadata() {
             Ok(it) if it.is_dir() => unread(
                 path,
@@ -175,18 +180,18 @@ impl Reader {
         self.request.apply.len() + others.count()
     }
 
-    fn read(&mut self, entry: Entry) -> Result<()> {
+    fn read(&mut self, entry: ListedFile) -> Result<()> {
         let name = entry.name();
         let (path, contents) = match entry {
-            Entry::StandardInput => {
+            ListedFile::StandardInput => {
                 let bytes = self.bytes(std::io::stdin().lock())?;
                 return self.parse(&bytes, None).map(drop);
             }
-            Entry::Named(path) => {
+            ListedFile::Named(path) => {
                 let bytes = self.bytes(File::open(path)?)?;
                 return self.parse(&bytes, name.as_deref()).map(drop);
             }
-            Entry::Manifest { path, is_unrelated } => {
+            ListedFile::Manifest { path, is_unrelated } => {
                 let bytes = self.bytes(File::open(&path)?)?;
                 match self.parse(&bytes, name.as_deref()) {
                     Ok(0) => (path, Contents::Unrelated),
@@ -199,11 +204,14 @@ impl Reader {
                     Err(error) => return Err(error),
                 }
             }
-            Entry::Other(path) => match File::open(&path) {
+            ListedFile::Other(path) => match File::open(&path) {
                 Ok(file) => (path, Contents::Read(self.bytes(file)?)),
-                Err(error) => (path, Contents::Unread(format!("cannot be opened: {error}"))),
+                Err(error) => (
+                    path,
+                    Contents::Unread(draft!("cannot be opened: {}", quote(error.to_string()))),
+                ),
             },
-            Entry::Unread(path, contents) => (path, contents),
+            ListedFile::Unread(path, contents) => (path, contents),
         };
         self.request.other_files.push(OtherFile { path, contents });
         Ok(())
@@ -211,18 +219,15 @@ impl Reader {
 
     /// A pipe has no size until it is read.
     fn bytes(&mut self, source: impl Read) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        source
-            .take(self.bytes_left as u64 + 1)
-            .read_to_end(&mut bytes)?;
-        self.bytes_left = self
-            .bytes_left
-            .checked_sub(bytes.len())
-            .with_context(too_many_bytes)?;
+        let bytes = bounded::read(source, self.bytes_left).map_err(|error| match error {
+            ReadError::TooLarge { .. } => anyhow!(too_many_bytes()),
+            ReadError::Io(error) => error.into(),
+        })?;
+        self.bytes_left -= bytes.len();
         Ok(bytes)
     }
 
-    /// Says how many objects it added.
+    /// Returns how many objects it added.
     fn parse(&mut self, bytes: &[u8], file: Option<&str>) -> Result<usize> {
         let parsed = self.memory.lend(|| manifest::as_oc_reads(bytes));
         let weight = parsed.iter().flatten().map(document::weight).sum();

@@ -1,182 +1,199 @@
-//! The cluster after a change, with every pool rendered. Everything here may hold secrets.
+//! The cluster after a change, with every pool rendered.
+//!
+//! `T` is the type of its texts. A `Forecast<Draft>` holds secrets. A `Forecast<String>` is redacted.
 
-use std::collections::BTreeSet;
-
-use anyhow::{Result, bail};
-use itertools::Itertools;
 use serde_json::Value;
 
-use super::apply::Applied;
-use super::needs::{Gap, Needs, PolicyGap};
-use super::nodes::Membership;
-use super::pool::{Pool, PoolForecast};
-use super::{Contents, Edit, FileOutcome, Judgement, OtherFile, Request, unread, warnings};
-use crate::diagnosis::Finding;
-use crate::evidence::{Config, Evidence, LIVE_CLUSTER, Side};
-use crate::rollout;
-use common::json::Json;
-use mco::api::Resource;
+use super::result::{Edit, FileOutcome};
+use mco::draft::Draft;
+use mco::entries::Id;
 use mco::kind::Kind;
-use mco::merge;
-use mco::reach::{self, NotJudged, Reach, Scope, Why};
-use mco::release::Release;
-use mco::render::{Objects, pools};
+use mco::render::{Doubt, Why};
 
-pub struct Forecast {
-    pub(super) pools: Vec<PoolForecast>,
-    pub(super) membership: Membership,
-    /// The cluster's objects after the change.
-    pub(super) objects: Objects,
-    pub(super) edits: Vec<Edit>,
-    pub(super) other_files: Vec<FileOutcome>,
-    pub(super) policy_gap: Option<PolicyGap>,
-    pub(super) findings: Vec<Finding>,
+pub struct Forecast<T = String> {
+    pub pools: Vec<PoolForecast<T>>,
+    /// Nodes that several custom pools select after the change.
+    pub contested: Vec<T>,
+    /// The MachineConfiguration after the change.
+    pub configuration: Option<Value>,
+    pub edits: Vec<Edit<T>>,
+    pub other_files: Vec<FileOutcome<T>>,
+    pub missing_policies: Option<MissingPolicies<T>>,
 }
 
-pub fn forecast(evidence: &Evidence, request: &Request) -> Result<Forecast> {
-    let mut names: BTreeSet<String> = rollout::pool_names(evidence).into_iter().collect();
-    let release = release(evidence, &names)?;
-    let mut applied = Applied::of(evidence, request, release)?;
-    let other_files = request.other_files.iter();
-    let other_files = other_files
-        .map(|file| other_file(file, release, &mut applied))
-        .collect();
-    for (pool, _) in applied.changed.iter().filter(|it| it.0.kind == Kind::POOL) {
-        match applied.after.get(pool) {
-            Some(_) => names.insert(pool.name.clone()),
-            None => names.remove(&pool.name),
-        };
+/// Why the cluster's node disruption policies are not known.
+pub enum MissingPolicies<T = String> {
+    Unread(T),
+    /// Nothing was damaged or refused, but the input does not include them.
+    NotGiven,
+}
+
+#[derive(Default)]
+pub struct PoolForecast<T = String> {
+    pub name: T,
+    pub is_paused: bool,
+    /// Whether the pool was paused before the change. None for a new pool.
+    pub was_paused: Option<bool>,
+    pub has_layered_image: bool,
+    pub max_unavailable: T,
+    /// The number of nodes that stay in the pool, if it is known.
+    pub staying: Option<usize>,
+    /// The pools from which nodes move into this one, each with the number of nodes.
+    pub arriving: Vec<(T, usize)>,
+    /// The last config that all its nodes ran.
+    pub completed: T,
+    pub from: Option<T>,
+    pub to: Option<T>,
+    pub before: Value,
+    pub after: Value,
+    pub refusal: Option<FailedObject<T>>,
+    /// What the controller renders and a node then cannot apply.
+    pub node_failure: Option<FailedObject<T>>,
+    /// The failed objects that stop the render of the pool after the change.
+    pub held_by: Vec<FailedObject<T>>,
+    /// Whether they block a part of this change, or are part of it.
+    pub is_held_back: bool,
+    /// The objects that stopped the render before the change, if none does after it.
+    pub released_from: Vec<T>,
+    /// Why each object or file that could reach the pool is not judged.
+    pub not_judged: Vec<T>,
+    pub doubts: Vec<PoolDoubt<T>>,
+    /// Why even the changes between `before` and `after` may not be real.
+    pub unreliable: Option<T>,
+    /// The sources that are added, changed or removed.
+    pub sources: Vec<T>,
+    /// The request's files that may cause the effect, each with the entries that it is known to supply.
+    pub files: Vec<(T, Vec<T>)>,
+}
+
+pub struct FailedObject<T = String> {
+    pub object: T,
+    pub reason: T,
+}
+
+/// A [`Doubt`] whose reason can be a draft.
+pub struct PoolDoubt<T = String> {
+    pub why: Why,
+    inputs: Vec<Kind>,
+    pub reason: T,
+}
+
+impl From<Doubt> for PoolDoubt<Draft> {
+    fn from(doubt: Doubt) -> Self {
+        Self {
+            why: doubt.why,
+            inputs: doubt.inputs,
+            reason: doubt.reason.into(),
+        }
     }
-    let definitions = names
-        .iter()
-        .map(|name| pools::definition(&applied.after, name))
-        .collect_vec();
-    let needs = Needs {
-        evidence,
-        applied: &applied,
-        release,
-    };
-    let mut gaps = needs.gaps();
-    let mut findings = applied.findings.clone();
-    findings.extend(needs.findings());
-    let lacks_a_pool = names
-        .iter()
-        .any(|name| applied.after.named(Kind::POOL, name).is_none());
-    for (object, file) in &applied.changed {
-        match warnings::no_pool(object, &applied.after, &definitions) {
-            Some(_) if lacks_a_pool => gaps.push(Gap {
-                reason: format!(
-                    "{object} may reach a pool by labels that the inputs do not include"
-                ),
-                scope: Scope::All,
+}
+
+impl<T> PoolDoubt<T> {
+    pub fn new(why: Why, reason: T) -> Self {
+        Self {
+            why,
+            inputs: Vec::new(),
+            reason,
+        }
+    }
+
+    pub fn reaches(&self, id: &Id) -> bool {
+        let (why, inputs) = (self.why, self.inputs.clone());
+        Doubt {
+            why,
+            inputs,
+            reason: String::new(),
+        }
+        .reaches(id)
+    }
+}
+
+impl Forecast<Draft> {
+    /// Passes every draft through `text`, and every object through `value`.
+    pub fn redact(
+        mut self,
+        text: &dyn Fn(Draft) -> String,
+        value: &dyn Fn(&mut Value),
+    ) -> Forecast {
+        self.configuration.iter_mut().for_each(value);
+        let edit = |edit: Edit<Draft>| Edit {
+            object: text(edit.object),
+            outcome: edit.outcome,
+            file: edit.file.map(text),
+            judgement: edit.judgement,
+            reason: edit.reason.map(text),
+        };
+        let file = |file: FileOutcome<Draft>| FileOutcome {
+            file: text(file.file),
+            judgement: file.judgement,
+            reason: file.reason.map(text),
+        };
+        Forecast {
+            pools: each(self.pools, |pool| pool.redact(text, value)),
+            contested: each(self.contested, text),
+            configuration: self.configuration,
+            edits: each(self.edits, edit),
+            other_files: each(self.other_files, file),
+            missing_policies: self.missing_policies.map(|missing| match missing {
+                MissingPolicies::Unread(why) => MissingPolicies::Unread(text(why)),
+                MissingPolicies::NotGiven => MissingPolicies::NotGiven,
             }),
-            unreached => findings.extend(unreached.map(|it| with_file(it, file.clone()))),
         }
     }
+}
 
-    let mut pools = Vec::new();
-    for name in &names {
-        let pool = Pool {
-            evidence,
-            applied: &applied,
-            name,
-            release,
+impl PoolForecast<Draft> {
+    /// Notes that the answer depends on something that the input does not include.
+    pub fn depends_on_missing(&mut self, reason: &Draft) {
+        self.unreliable = Some(reason.clone());
+        self.doubts
+            .insert(0, PoolDoubt::new(Why::Unknown, reason.clone()));
+        self.to = None;
+    }
+
+    fn redact(
+        mut self,
+        text: &dyn Fn(Draft) -> String,
+        value: &dyn Fn(&mut Value),
+    ) -> PoolForecast {
+        value(&mut self.before);
+        value(&mut self.after);
+        let failed = |it: FailedObject<Draft>| FailedObject {
+            object: text(it.object),
+            reason: text(it.reason),
         };
-        pools.push(pool.forecast(&mut findings));
-    }
-    // The first gap is the most basic one, and is to be the pool's reason.
-    for (at, reason) in reached(&gaps, &definitions, &applied.after)
-        .into_iter()
-        .rev()
-    {
-        pools[at].lacks(reason);
-    }
-    for (at, reason) in reached(&applied.not_judged, &definitions, &applied.after) {
-        pools[at].not_judged.push(reason.to_owned());
-    }
-    Ok(Forecast {
-        pools,
-        membership: Membership::of(&applied.before, &applied.after),
-        policy_gap: needs.policy(),
-        objects: applied.after,
-        edits: applied.edits,
-        other_files,
-        findings,
-    })
-}
-
-/// Without a rendered config there is nothing to preview, unless the pools are known and their configs were refused.
-fn release(evidence: &Evidence, pools: &BTreeSet<String>) -> Result<Release> {
-    let any_config = pools.iter().find_map(|pool| current(evidence, pool));
-    let is_unread = !pools.is_empty() && unread::of(evidence, Kind::MACHINE_CONFIG).is_some();
-    match (evidence.release(), any_config) {
-        (Some(release), config) if config.is_some() || is_unread => Ok(release),
-        (_, Some(config)) => Ok(merge::likely_release(config.spec())),
-        (_, None) => bail!(
-            "the inputs hold no rendered config of a cluster; {}",
-            why_configs_lack(evidence)
-        ),
-    }
-}
-
-/// A clause on why MachineConfigs are missing, or on how to get them.
-pub(super) fn why_configs_lack(evidence: &Evidence) -> String {
-    match unread::of(evidence, Kind::MACHINE_CONFIG) {
-        Some(unread) => unread.to_string(),
-        None if evidence.inputs.iter().any(|it| it.path == LIVE_CLUSTER) => {
-            "the cluster does not list them".to_owned()
+        let doubt = |it: PoolDoubt<Draft>| PoolDoubt {
+            why: it.why,
+            inputs: it.inputs,
+            reason: text(it.reason),
+        };
+        PoolForecast {
+            name: text(self.name),
+            is_paused: self.is_paused,
+            was_paused: self.was_paused,
+            has_layered_image: self.has_layered_image,
+            max_unavailable: text(self.max_unavailable),
+            staying: self.staying,
+            arriving: each(self.arriving, |(pool, nodes)| (text(pool), nodes)),
+            completed: text(self.completed),
+            from: self.from.map(text),
+            to: self.to.map(text),
+            before: self.before,
+            after: self.after,
+            refusal: self.refusal.map(failed),
+            node_failure: self.node_failure.map(failed),
+            held_by: each(self.held_by, failed),
+            is_held_back: self.is_held_back,
+            released_from: each(self.released_from, text),
+            not_judged: each(self.not_judged, text),
+            doubts: each(self.doubts, doubt),
+            unreliable: self.unreliable.map(text),
+            sources: each(self.sources, text),
+            files: each(self.files, |(file, ids)| (text(file), each(ids, text))),
         }
-        None => "give `--kubeconfig`, a must-gather or a bundle".to_owned(),
     }
 }
 
-fn other_file(file: &OtherFile, release: Release, applied: &mut Applied) -> FileOutcome {
-    let name = file.path.display().to_string();
-    let reach = match &file.contents {
-        Contents::Read(bytes) => reach::file(&file.path, bytes, release),
-        Contents::Unrelated => Reach::Unrelated,
-        Contents::Unread(reason) => Reach::NotJudged(NotJudged::anywhere(Why::Unlisted, reason)),
-    };
-    let (judgement, reason) = match reach {
-        Reach::NotJudged(found) => {
-            let finding = warnings::not_judged(&name, &found);
-            applied
-                .findings
-                .push(with_file(finding, Some(name.clone())));
-            applied.not_judged.push(Gap::not_judged(&name, &found));
-            (Judgement::NotJudged, Some(found.reason))
-        }
-        Reach::Unrelated | Reach::Judged(_) => (Judgement::Unrelated, None),
-    };
-    FileOutcome {
-        file: name,
-        judgement,
-        reason,
-    }
-}
-
-/// Each gap's reason, with the index of each pool that it reaches.
-fn reached<'a>(gaps: &'a [Gap], definitions: &[Value], objects: &Objects) -> Vec<(usize, &'a str)> {
-    let mut reached = Vec::new();
-    for gap in gaps {
-        let names = gap.scope.pools(definitions, objects);
-        let places = definitions
-            .iter()
-            .positions(|pool| names.contains(&pool.name()));
-        reached.extend(places.map(|at| (at, gap.reason.as_str())));
-    }
-    reached.into_iter().unique().collect()
-}
-
-/// The config that the cluster last rendered for a pool.
-pub(super) fn current<'a>(evidence: &'a Evidence, pool: &str) -> Option<&'a Config> {
-    let object = evidence.named(Side::Cluster, Kind::POOL, pool);
-    match object.map_or("", |it| it.value.text("spec.configuration.name")) {
-        "" => rollout::rendered(evidence, pool).pop(),
-        name => evidence.config(name),
-    }
-}
-
-pub(super) fn with_file(finding: Finding, file: Option<String>) -> Finding {
-    Finding { file, ..finding }
+fn each<A, B>(items: Vec<A>, change: impl Fn(A) -> B) -> Vec<B> {
+    items.into_iter().map(change).collect()
 }

@@ -3,14 +3,13 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::forecast;
-use super::needs::PolicyGap;
-use super::nodes::Membership;
-use super::pool::PoolForecast;
-use super::{Arrival, PoolPreview};
+use super::forecast::{MissingPolicies, PoolDoubt, PoolForecast};
+use super::result::{Arrival, PoolPreview};
+use super::sources;
 use crate::diagnose::cluster::daemon_of;
-use crate::diagnosis::{Change, Finding, Mode, Severity, State};
+use crate::diagnosis::{Change, Mode, State};
 use crate::diff::{self, Trust};
+use crate::finding::{Finding, Severity};
 use crate::redact::Redacted;
 use common::json::{self, Json};
 use common::words::some_of;
@@ -18,20 +17,18 @@ use mco::effect::{Daemon, Effect, Impact};
 use mco::entries::Id;
 use mco::kind::{Kind, ObjectRef};
 use mco::release::fact;
-use mco::render::{Doubt, Objects, Why};
+use mco::render::Why;
 
 pub struct Judge<'a> {
     pub evidence: &'a Redacted,
     pub daemon: Daemon<'a>,
-    pub membership: &'a Membership,
-    pub objects: &'a Objects,
-    pub policy_gap: Option<&'a PolicyGap>,
+    pub missing_policies: Option<&'a MissingPolicies>,
 }
 
 impl Judge<'_> {
     pub fn pool(&self, pool: &PoolForecast) -> PoolPreview {
-        let paused = pool.definition["spec"]["paused"] == true;
-        // Unpausing sets off everything that has piled up.
+        let paused = pool.is_paused;
+        // Unpausing rolls out all changes that were waiting.
         let resumed = self
             .running(pool)
             .filter(|_| pool.was_paused == Some(true) && !paused);
@@ -44,7 +41,7 @@ impl Judge<'_> {
             Some(_) => diff::Comparison::default(),
         };
         let own = self.impact(pool, before, &comparison.changes);
-        // From 4.16 the controller does not create a config that the nodes would refuse.
+        // Newer controllers do not create a config that the nodes would refuse.
         let checks_first = pool.was_paused.is_some()
             && self
                 .daemon
@@ -54,10 +51,7 @@ impl Judge<'_> {
         let is_rendered =
             pool.refusal.is_none() && !pool.is_held_back && !(checks_first && is_irreconcilable);
         let (mut impact, nodes, arrivals) = self.with_arrivals(pool, own);
-        let redactor = self.evidence.redactor();
-        impact.reason = redactor.text(&impact.reason);
-        let not_judged =
-            (!pool.not_judged.is_empty()).then(|| redactor.text(&first_of(&pool.not_judged)));
+        let not_judged = (!pool.not_judged.is_empty()).then(|| first_of(&pool.not_judged));
         let mut judged_part = None;
         if let Some(reason) = not_judged
             .as_ref()
@@ -69,8 +63,7 @@ impl Judge<'_> {
             };
             judged_part = Some(std::mem::replace(&mut impact, unknown));
         }
-        let doubts = pool.doubts.iter().map(|it| redactor.text(&it.reason));
-        let max_unavailable = pool.definition["spec"].get("maxUnavailable");
+        let doubts = pool.doubts.iter().map(|it| it.reason.clone());
         PoolPreview {
             name: pool.name.clone(),
             from,
@@ -81,7 +74,7 @@ impl Judge<'_> {
             impact,
             judged_part,
             nodes,
-            max_unavailable: max_unavailable.map_or("1".into(), json::plain),
+            max_unavailable: pool.max_unavailable.clone(),
             paused,
             new: pool.was_paused.is_none(),
             arrivals,
@@ -102,12 +95,12 @@ impl Judge<'_> {
         }
         if let Some(failed) = pool.held_by.first().filter(|_| pool.is_held_back) {
             let reason = format!(
-                "the controller renders no new config while {} has failed",
+                "the controller does not render a new config, because {} has failed",
                 failed.object
             );
             return Impact::of_whole(Effect::Refused, &reason);
         }
-        if let Some(reason) = &pool.blind {
+        if let Some(reason) = &pool.unreliable {
             return Impact::of_whole(Effect::Unknown, reason);
         }
         let mut impact = self.daemon.assess(before, &pool.after);
@@ -117,24 +110,24 @@ impl Judge<'_> {
             .filter(|_| impact.effect != Effect::Refused)
         {
             let reason = format!(
-                "the first node to update fails on {} and is degraded: {}",
+                "the first node to update cannot apply {} and is degraded: {}",
                 failure.object, failure.reason
             );
             return Impact::of_whole(Effect::Refused, &reason);
         }
-        if before != &pool.after && impact.effect <= Effect::Reboot && self.rebuilds(&pool.name) {
+        if before != &pool.after && impact.effect <= Effect::Reboot && self.rebuilds(pool) {
             let reason = "the pool's image is built again, and the nodes reboot into it";
             impact = Impact::of_whole(Effect::Reboot, reason);
         }
-        if let Some(reason) = self.lacks_policy(&impact) {
+        if let Some(reason) = self.depends_on_policies(&impact) {
             return Impact::of_whole(Effect::Unknown, &reason);
         }
-        if self.policy_gap.is_some() {
+        if self.missing_policies.is_some() {
             // It would replace policies that are not known.
             impact.avoiding_policy = None;
         }
         let mut doubts = pool.doubts.iter();
-        match doubts.find(|doubt| undermines(doubt, &impact, changes)) {
+        match doubts.find(|doubt| makes_unknown(doubt, &impact, changes)) {
             Some(doubt) => Impact {
                 actions: impact.actions,
                 ..Impact::of_whole(Effect::Unknown, &doubt.reason)
@@ -143,8 +136,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Why an impact by the default policies may not hold. No policy covers a field such as the kernel arguments.
-    fn lacks_policy(&self, impact: &Impact) -> Option<String> {
+    /// Why an impact by the default policies may be wrong. No policy covers a field such as the kernel arguments.
+    fn depends_on_policies(&self, impact: &Impact) -> Option<String> {
         let changes_a_field = impact
             .actions
             .iter()
@@ -152,23 +145,21 @@ impl Judge<'_> {
         if impact.actions.is_empty() || changes_a_field || impact.effect > Effect::Reboot {
             return None;
         }
-        let lead = "the node disruption policies decide, and";
-        match self.policy_gap? {
-            PolicyGap::Unread(unread) => Some(format!("{lead} {unread}")),
-            PolicyGap::NotGiven if impact.effect == Effect::Reboot => None,
-            PolicyGap::NotGiven => Some(format!(
-                "{lead} the inputs do not include MachineConfiguration/cluster"
+        let lead = "the effect depends on the node disruption policies, and";
+        match self.missing_policies? {
+            MissingPolicies::Unread(unread) => Some(format!("{lead} {unread}")),
+            MissingPolicies::NotGiven if impact.effect == Effect::Reboot => None,
+            MissingPolicies::NotGiven => Some(format!(
+                "{lead} the input does not include MachineConfiguration/cluster"
             )),
         }
     }
 
-    /// Before 4.20, on-cluster layering makes a new image of every new config.
-    fn rebuilds(&self, pool: &str) -> bool {
-        let mut layered = self.objects.all(Kind::MACHINE_OS_CONFIG);
-        self.daemon
-            .release
-            .is_some_and(|it| it.has(fact::LAYERED_POOLS_ALWAYS_REBUILD))
-            && layered.any(|it| it.text("spec.machineConfigPool.name") == pool)
+    /// In older releases, on-cluster layering builds a new image for every new config.
+    fn rebuilds(&self, pool: &PoolForecast) -> bool {
+        let release = self.daemon.release;
+        pool.has_layered_image
+            && release.is_some_and(|it| it.has(fact::LAYERED_POOLS_ALWAYS_REBUILD))
     }
 
     /// The most that the pool's own nodes or the arriving ones go through, and how many nodes that is.
@@ -177,16 +168,16 @@ impl Judge<'_> {
         pool: &PoolForecast,
         own: Impact,
     ) -> (Impact, Option<usize>, Vec<Arrival>) {
-        let mut nodes = self.membership.staying(&pool.name);
+        let mut nodes = pool.staying;
         let mut worst = own;
         let mut arrivals = Vec::new();
-        for (origin, &arriving) in self.membership.arriving(&pool.name) {
-            let impact = match forecast::current(self.evidence, origin) {
+        for &(ref origin, arriving) in &pool.arriving {
+            let impact = match sources::current(self.evidence, origin) {
                 _ if pool.was_paused.is_none() && origin == "worker" => worst.clone(),
                 Some(config) => self.impact(pool, config.spec(), &[]),
                 None => {
                     let reason =
-                        format!("the inputs do not include the config of the {origin} pool");
+                        format!("the input does not include the config of the {origin} pool");
                     Impact::of_whole(Effect::Unknown, &reason)
                 }
             };
@@ -204,9 +195,9 @@ impl Judge<'_> {
         (worst, nodes, arrivals)
     }
 
-    /// The config that a pool's nodes run, where they have yet to reach its last one.
+    /// The config that a pool's nodes run, if they have not reached its latest one.
     fn running(&self, pool: &PoolForecast) -> Option<(&str, &Value)> {
-        let name = pool.definition.text("status.configuration.name");
+        let name = pool.completed.as_str();
         let config = self.evidence.config(name)?;
         (pool.from.as_deref() != Some(name)).then(|| (config.name.as_str(), config.spec()))
     }
@@ -219,50 +210,50 @@ impl Judge<'_> {
         {
             return None;
         }
-        let whole = self.impact(pool, spec, &[]);
-        let severity = if whole.effect > preview.impact.effect {
+        let total = self.impact(pool, spec, &[]);
+        let severity = if total.effect > preview.impact.effect {
             Severity::Warning
         } else {
             Severity::Note
         };
         let summary = format!(
-            "Not all nodes have left {name} yet. With the earlier changes, {}.",
-            whole.reason
+            "Some nodes still run {name}. With the earlier changes, {}.",
+            total.reason
         );
         let subject = ObjectRef::new(Kind::POOL, &pool.name);
         Some(Finding::new(severity, "pending", subject, summary, ""))
     }
 
-    pub fn caveats(&self, pools: &[PoolPreview]) -> Vec<Finding> {
+    pub fn caveats(&self, pools: &[PoolPreview], contested: &[String]) -> Vec<Finding> {
         let mut findings = Vec::new();
         let has_actions = pools.iter().any(|pool| !pool.impact.actions.is_empty());
         let has_changes = pools.iter().any(|pool| !pool.changes.is_empty());
         let subject = ObjectRef::new(Kind::MACHINE_CONFIGURATION, "cluster");
         let today = daemon_of(self.evidence).configuration;
         let policy = |it: &Value| it.at("spec.nodeDisruptionPolicy").clone();
-        if has_changes && matches!(self.policy_gap, Some(PolicyGap::NotGiven)) {
+        if has_changes && matches!(self.missing_policies, Some(MissingPolicies::NotGiven)) {
             findings.push(Finding::new(
                 Severity::Note,
                 "policies",
                 subject,
-                "The inputs do not include it. Its node disruption policies can add a reboot, or spare one.",
-                "Add the output of `oc get machineconfiguration cluster -o yaml` to the inputs.",
+                "The input does not include it. Its node disruption policies can add a reboot, or avoid one.",
+                "Add the output of `oc get machineconfiguration cluster -o yaml` to the input.",
             ));
         } else if has_actions && self.daemon.configuration.map(policy) != today.map(policy) {
             findings.push(Finding::new(
                 Severity::Warning,
                 "policies",
                 subject,
-                "The effects are those of the changed policies, which hold only once the operator has merged them.",
-                "Apply it first, and the rest when its `status.nodeDisruptionPolicyStatus` lists the new policies.",
+                "The preview uses the changed policies. They take effect only after the operator has merged them.",
+                "Apply it first. Apply the rest when its `status.nodeDisruptionPolicyStatus` lists the new policies.",
             ));
         }
-        if !self.membership.contested.is_empty() {
+        if !contested.is_empty() {
             findings.push(Finding::new(
                 Severity::Error,
                 "contested",
-                some_of(&self.membership.contested, 4),
-                "Several custom pools select the same node. The controller then no longer updates it.",
+                some_of(contested, 4),
+                "Several custom pools select the same node. The controller then stops updating that node.",
                 "Give each node the label of one custom pool.",
             ));
         }
@@ -303,7 +294,7 @@ fn first_of(reasons: &[String]) -> String {
 }
 
 /// Whether a doubt about the render leaves the effect unknown. What is left out cannot undo a reboot or a refusal.
-fn undermines(doubt: &Doubt, impact: &Impact, changes: &[Change]) -> bool {
+fn makes_unknown(doubt: &PoolDoubt, impact: &Impact, changes: &[Change]) -> bool {
     if doubt.why < Why::NotReproduced {
         return false;
     }

@@ -1,41 +1,20 @@
-//! What the answer for a change rests on, and the evidence lacks.
+//! What the answer depends on, and the input does not include.
 
 use itertools::Itertools;
-use serde_json::Value;
 
-use super::apply::Applied;
-use super::unread::{self, Unread};
-use crate::diagnosis::{Finding, Severity};
+use super::apply::{Applied, UnknownEffect};
+use super::forecast::MissingPolicies;
+use super::unread::{self, UnreadKind};
 use crate::evidence::{Evidence, LIVE_CLUSTER, Side};
+use crate::finding::Severity;
+use crate::redact::DraftFinding;
 use common::json::Json;
+use mco::api::Pool;
+use mco::draft::{Draft, ToDraft, draft, quote};
 use mco::kind::{Kind, ObjectRef};
-use mco::reach::{NotJudged, Scope};
+use mco::reach::Scope;
 use mco::release::{Release, fact};
 use mco::render::{INPUTS, Input, pools};
-
-/// Something that leaves the effect on some pools unknown.
-#[derive(Clone)]
-pub struct Gap {
-    /// A clause without a capital or a full stop.
-    pub reason: String,
-    pub scope: Scope,
-}
-
-impl Gap {
-    pub fn not_judged(name: &str, found: &NotJudged) -> Self {
-        Self {
-            reason: format!("{name} is not judged: it {}", found.reason),
-            scope: found.scope.clone(),
-        }
-    }
-}
-
-/// Why the cluster's node disruption policies are not known.
-pub enum PolicyGap {
-    Unread(Unread),
-    /// Nothing was damaged or refused, but the inputs do not include them.
-    NotGiven,
-}
 
 pub struct Needs<'a> {
     pub evidence: &'a Evidence,
@@ -44,24 +23,24 @@ pub struct Needs<'a> {
 }
 
 impl Needs<'_> {
-    /// The gaps that hold whatever the pools render to.
-    pub fn gaps(&self) -> Vec<Gap> {
-        let mut gaps = Vec::new();
+    /// What is missing, whatever the pools render to.
+    pub fn unknowns(&self) -> Vec<UnknownEffect> {
+        let mut unknowns = Vec::new();
         for unread in self.unread() {
             let needing = self.applied.judged.iter();
-            let needing = needing.filter(|object| self.rests_on(object, unread.kind));
-            gaps.extend(needing.map(|object| Gap {
-                reason: unread.to_string(),
+            let needing = needing.filter(|object| self.depends_on(object, unread.kind));
+            unknowns.extend(needing.map(|object| UnknownEffect {
+                reason: unread.to_draft(),
                 scope: self.scope(object, unread.kind),
             }));
         }
-        gaps.extend(self.of_failures());
-        gaps.extend(self.of_nodes());
-        gaps.extend(self.of_trust_bundle());
-        gaps
+        unknowns.extend(self.of_failures());
+        unknowns.extend(self.of_nodes());
+        unknowns.extend(self.of_trust_bundle());
+        unknowns
     }
 
-    pub fn policy(&self) -> Option<PolicyGap> {
+    pub fn policy(&self) -> Option<MissingPolicies<Draft>> {
         let kind = Kind::MACHINE_CONFIGURATION;
         let gates = self.applied.before.only(Kind::FEATURE_GATE);
         let has_previews = gates.is_some_and(|it| !it.text("spec.featureSet").is_empty());
@@ -74,13 +53,13 @@ impl Needs<'_> {
             return None;
         }
         if let Some(unread) = unread::of(self.evidence, kind) {
-            return Some(PolicyGap::Unread(unread));
+            return Some(MissingPolicies::Unread(unread.to_draft()));
         }
         if let Some(object) = self.evidence.named(Side::Cluster, kind, "cluster") {
-            // YAML that is cut between two lines still parses. The API server takes no such object.
+            // YAML that is cut between two lines still parses. The API server accepts no such object.
             return object.value["spec"].is_null().then(|| {
-                let (place, why) = (object.file.clone(), "it ends before its spec".to_owned());
-                PolicyGap::Unread(Unread { kind, place, why })
+                let (place, why) = (object.file.clone(), "it ends before its spec".into());
+                MissingPolicies::Unread(UnreadKind { kind, place, why }.to_draft())
             });
         }
         let was_asked_for = self
@@ -90,26 +69,33 @@ impl Needs<'_> {
             .any(|it| it.path == LIVE_CLUSTER);
         let has_none = was_asked_for || self.evidence.is_whole(Side::Cluster, kind);
         let is_applied = self.applied.after.only(kind).is_some();
-        (!has_none && !is_applied).then_some(PolicyGap::NotGiven)
+        (!has_none && !is_applied).then_some(MissingPolicies::NotGiven)
     }
 
-    /// A warning for each file or request that failed, and that may have held something that a preview reads.
-    pub fn findings(&self) -> Vec<Finding> {
+    /// A warning for each file or request that failed, and that may have contained something that a preview reads.
+    pub fn findings(&self) -> Vec<DraftFinding> {
         let all = self
             .unread()
             .chain(unread::of(self.evidence, Kind::MACHINE_CONFIGURATION));
-        let warning = |unread: Unread| {
-            let summary = format!(
-                "It could not be read, so the preview goes without it: {}",
+        let warning = |unread: UnreadKind| {
+            let summary = draft!(
+                "It could not be read, so the preview does not include it: {}",
                 unread.why
             );
-            let remedy = "Get a whole copy of it, or read the cluster as a user who may list it.";
-            Finding::new(Severity::Warning, "unread", unread.place, summary, remedy)
+            let remedy =
+                "Get a complete copy of it, or read the cluster as a user who may list it.";
+            DraftFinding::new(
+                Severity::Warning,
+                "unread",
+                quote(unread.place),
+                summary,
+                remedy,
+            )
         };
         all.unique_by(|it| it.place.clone()).map(warning).collect()
     }
 
-    fn unread(&self) -> impl Iterator<Item = Unread> {
+    fn unread(&self) -> impl Iterator<Item = UnreadKind> {
         let inputs = INPUTS.iter().map(|input| input.kind);
         let kinds = [Kind::MACHINE_CONFIG, Kind::POOL, Kind::NODE]
             .into_iter()
@@ -118,7 +104,7 @@ impl Needs<'_> {
     }
 
     /// Whether the effect of applying or deleting `object` depends on the cluster's objects of a kind.
-    fn rests_on(&self, object: &ObjectRef, kind: Kind) -> bool {
+    fn depends_on(&self, object: &ObjectRef, kind: Kind) -> bool {
         if object.kind == Kind::MACHINE_CONFIGURATION {
             return false;
         }
@@ -169,7 +155,7 @@ impl Needs<'_> {
     }
 
     /// A KubeletConfig or ContainerRuntimeConfig that was not read may have failed, and may hold its pools back.
-    fn of_failures(&self) -> Vec<Gap> {
+    fn of_failures(&self) -> Vec<UnknownEffect> {
         let kinds = pools::OWNERS
             .into_iter()
             .filter(|_| self.release.has(fact::FAILED_CONFIG_STOPS_RENDER));
@@ -180,36 +166,37 @@ impl Needs<'_> {
         let changed = self.applied.changed.iter().map(|(object, _)| object);
         let rendered = changed
             .filter(|object| ![Kind::NODE, Kind::MACHINE_CONFIGURATION].contains(&object.kind));
-        let gap = |object| Gap {
-            reason: format!(
-                "a failed {} would hold the change back, and {unread}",
-                unread.kind
+        let unknown = |object| UnknownEffect {
+            reason: draft!(
+                "a failed {} would block the change, and {}",
+                unread.kind,
+                unread
             ),
             scope: self.scope(object, unread.kind),
         };
-        rendered.map(gap).collect()
+        rendered.map(unknown).collect()
     }
 
-    /// The Proxy comes to name a ConfigMap that the inputs do not include.
-    fn of_trust_bundle(&self) -> Option<Gap> {
+    /// The change makes the Proxy name a ConfigMap that the input does not include.
+    fn of_trust_bundle(&self) -> Option<UnknownEffect> {
         const FIELD: &str = "spec.trustedCA.name";
         let after = &self.applied.after;
         let proxy = after.only(Kind::PROXY)?;
         let name = proxy.text(FIELD);
         let is_new = !name.is_empty() && self.changes(&ObjectRef::to(Kind::PROXY, proxy), FIELD);
-        (is_new && after.named(Kind::CONFIG_MAP, name).is_none()).then(|| Gap {
-            reason: format!("the Proxy's trustedCA is the ConfigMap {name}, which neither the inputs nor the change include"),
+        (is_new && after.named(Kind::CONFIG_MAP, name).is_none()).then(|| UnknownEffect {
+            reason: draft!("the `trustedCA` of the Proxy is the ConfigMap {}, which is not in the input or in the change", quote(name)),
             scope: Scope::All,
         })
     }
 
-    /// Nodes that are not among the inputs may move to another pool unseen.
-    fn of_nodes(&self) -> Option<Gap> {
+    /// Nodes that are not in the input may move to another pool.
+    fn of_nodes(&self) -> Option<UnknownEffect> {
         let Applied { before, after, .. } = self.applied;
         let counts = before
             .all(Kind::POOL)
-            .map(|pool| pool.at("status.machineCount"));
-        let counted: u64 = counts.filter_map(Value::as_u64).sum();
+            .filter_map(|pool| Pool(pool).machine_count());
+        let counted: u64 = counts.sum();
         let given = before.all(Kind::NODE).count() as u64;
         let may_move_unseen = |object: &ObjectRef| match (before.get(object), after.get(object)) {
             (None, _) if object.kind == Kind::NODE => true,
@@ -219,10 +206,9 @@ impl Needs<'_> {
             (Some(_), None) => false,
         };
         let are_missing = given == 0 || given < counted;
-        (are_missing && self.applied.judged.iter().any(may_move_unseen)).then(|| Gap {
+        (are_missing && self.applied.judged.iter().any(may_move_unseen)).then(|| UnknownEffect {
             reason:
-                "the change may move nodes to another pool, and the inputs do not include all Nodes"
-                    .to_owned(),
+                "the change may move nodes to another pool, and the input does not include all Nodes".into(),
             scope: Scope::All,
         })
     }

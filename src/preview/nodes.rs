@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use common::json::Json;
-use mco::api::Resource;
+use mco::api::{Pool, Resource};
 use mco::kind::Kind;
 use mco::placement::{Placement, place};
 use mco::render::Objects;
@@ -16,7 +15,7 @@ pub struct Membership {
     staying: BTreeMap<String, usize>,
     /// The nodes that move, by the pool that they go to and the one that they leave.
     moving: BTreeMap<String, BTreeMap<String, usize>>,
-    /// Nodes that several custom pools select after the change. The controller then updates them no more.
+    /// Nodes that several custom pools select after the change. The controller then stops updating them.
     pub contested: Vec<String>,
     has_nodes: bool,
 }
@@ -48,10 +47,10 @@ impl Membership {
             }
             *leaving.entry(from).or_default() += 1;
         }
-        // A pool's own count also holds where only some of its Nodes are at hand.
+        // A pool's own count is also right if the input has only some of its Nodes.
         for pool in old_pools {
             let name = pool.name();
-            let Some(count) = pool.at("status.machineCount").as_u64() else {
+            let Some(count) = Pool(pool).machine_count() else {
                 continue;
             };
             let rest = (count as usize).saturating_sub(leaving.get(name).copied().unwrap_or(0));

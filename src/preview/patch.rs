@@ -13,8 +13,8 @@ pub const SERVERS_OWN: [&str; 5] = [
     "managedFields",
 ];
 
-/// Merges as `oc apply` does: maps key by key, and everything else whole. A key goes if the manifest has null
-/// there, or if the last applied manifest had it and this one does not. Gives the paths that stay though unmentioned.
+/// Merges as `oc apply` does: maps key by key, and everything else as one value. A key is removed if the manifest has null
+/// there, or if the last applied manifest had it and this one does not. Returns the paths that stay but are not mentioned.
 pub fn patch(object: &mut Value, sent: &Value, last_applied: &Value, path: &str) -> Vec<String> {
     let Value::Object(sent) = sent else {
         *object = sent.clone();

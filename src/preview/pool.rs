@@ -1,4 +1,4 @@
-//! One pool, rendered from the changed objects, and named where that can be exact.
+//! One pool, rendered from the changed objects, with its next name if that can be exact.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,80 +6,34 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::apply::Applied;
-use super::forecast::{current, why_configs_lack, with_file};
-use super::sources::{
-    changed_sources, is_render_degraded, lacking_sources, listed_sources, only_adds,
-};
-use super::{overrides, units};
-use crate::diagnosis::{Finding, Severity};
+use super::forecast::{FailedObject, PoolDoubt, PoolForecast};
+use super::nodes::Membership;
+use super::sources::{changed_sources, current, listed_sources, missing_sources, only_adds};
+use super::warnings;
 use crate::evidence::{Config, Evidence, Side};
+use crate::redact::DraftFinding;
 use crate::rollout;
+use common::json::{self, Json};
+use mco::api::Pool;
+use mco::draft::{Draft, ToDraft, draft, quote};
 use mco::entries::Entries;
 use mco::goyaml::Folding;
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
 use mco::release::{Release, fact};
-use mco::render::pools::Failed;
-use mco::render::{Doubt, Model, Refusal, Rendering, Why, pools};
-use mco::{name, validate};
+use mco::render::{Model, Rendering, Why, pools};
+use mco::{lint, name, validate};
 
-pub struct PoolForecast {
-    pub name: String,
-    /// The MachineConfigPool after the change.
-    pub definition: Value,
-    /// Whether the pool was paused before the change. Nothing for a new pool.
-    pub was_paused: Option<bool>,
-    pub from: Option<String>,
-    pub to: Option<String>,
-    pub before: Value,
-    pub after: Value,
-    pub refusal: Option<Refusal>,
-    /// What the controller renders and a node then fails on.
-    pub node_failure: Option<Refusal>,
-    /// The failed objects that keep the pool from being rendered after the change.
-    pub held_by: Vec<Failed>,
-    /// Whether they keep some of this change from it, or are part of the change.
-    pub is_held_back: bool,
-    /// Those that did so before the change, if none does after it.
-    pub released_from: Vec<String>,
-    /// Why each object or file that could reach the pool is not judged.
-    pub not_judged: Vec<String>,
-    pub doubts: Vec<Doubt>,
-    /// Why even the changes between `before` and `after` may not be real.
-    pub blind: Option<String>,
-    /// The sources that are added, changed or removed.
-    pub sources: Vec<String>,
-    /// The request's files that may be to blame, each with the entries that it is known to supply.
-    pub files: Vec<(String, Vec<String>)>,
-}
-
-impl PoolForecast {
-    /// Notes that the answer rests on something that the evidence lacks.
-    pub fn lacks(&mut self, reason: &str) {
-        self.blind = Some(reason.to_owned());
-        self.doubts
-            .insert(0, doubt(Why::Unknown, reason.to_owned()));
-        self.to = None;
-    }
-}
-
-fn doubt(why: Why, reason: String) -> Doubt {
-    Doubt {
-        why,
-        inputs: Vec::new(),
-        reason,
-    }
-}
-
-pub struct Pool<'a> {
+pub struct PoolRender<'a> {
     pub evidence: &'a Evidence,
     pub applied: &'a Applied<'a>,
+    pub membership: &'a Membership,
     pub name: &'a str,
     pub release: Release,
 }
 
-impl Pool<'_> {
-    pub fn forecast(&self, findings: &mut Vec<Finding>) -> PoolForecast {
+impl PoolRender<'_> {
+    pub fn forecast(&self, findings: &mut Vec<DraftFinding>) -> PoolForecast<Draft> {
         let Applied { before, after, .. } = self.applied;
         let is_new = !rollout::pool_names(self.evidence)
             .iter()
@@ -93,30 +47,26 @@ impl Pool<'_> {
         let held_by = pools::held_back(after, &definition, self.release);
         let is_released = !is_new && !held_before.is_empty() && held_by.is_empty();
         let released_from = held_before.iter().filter(|_| is_released);
+        let failed = |it: &pools::Failed| FailedObject {
+            object: it.object.to_draft(),
+            reason: quote(&it.message),
+        };
         let mut forecast = PoolForecast {
-            name: self.name.to_owned(),
-            definition,
-            node_failure: None,
             is_held_back: held_by
                 .iter()
                 .any(|failed| is_new || !held_before.contains(failed)),
-            held_by,
-            released_from: released_from.map(|it| it.object.to_string()).collect(),
-            not_judged: Vec::new(),
-            was_paused: (!is_new).then(|| old_definition["spec"]["paused"] == true),
-            from: config.map(|it| it.name.clone()),
-            to: None,
-            before: Value::Null,
-            after: Value::Null,
-            refusal: None,
-            doubts: self.applied.doubts.clone(),
-            blind: None,
-            sources: Vec::new(),
-            files: Vec::new(),
+            held_by: held_by.iter().map(failed).collect(),
+            released_from: released_from.map(|it| it.object.to_draft()).collect(),
+            was_paused: (!is_new).then(|| Pool(&old_definition).is_paused()),
+            from: config.map(|it| quote(&it.name)),
+            ..self.before_render(Pool(&definition))
         };
         let Some(config) = config else {
-            let reason = format!("the inputs do not include the config of the {origin} pool");
-            forecast.doubts.push(doubt(Why::Unknown, reason));
+            let reason = draft!(
+                "the input does not include the config of the {} pool",
+                quote(origin)
+            );
+            forecast.doubts.push(PoolDoubt::new(Why::Unknown, reason));
             return forecast;
         };
         let model = self.model(config, &old_definition);
@@ -125,7 +75,10 @@ impl Pool<'_> {
             (Ok(today), Ok(next)) => (today, next),
             (_, Err(refusal)) | (Err(refusal), _) => {
                 forecast.files = self.files(&[], &[]);
-                forecast.refusal = Some(refusal);
+                forecast.refusal = Some(FailedObject {
+                    object: refusal.object.to_draft(),
+                    reason: refusal.reason.into(),
+                });
                 return forecast;
             }
         };
@@ -135,22 +88,26 @@ impl Pool<'_> {
                 config.is_some_and(|config| pools::selects(&old_definition, config))
             });
         }
-        forecast.sources = changed_sources(&today.sources, &next.sources);
-        forecast.files = self.files(&next.sources, &forecast.sources);
-        let unchecked = self.unchecked(&next, &forecast.sources, &old_definition, is_released);
-        forecast.refusal = self.invalid(&next, &forecast.sources, &unchecked);
+        let changed = changed_sources(&today.sources, &next.sources);
+        forecast.sources = changed.iter().map(quote).collect();
+        forecast.files = self.files(&next.sources, &changed);
+        let unchecked = self.unchecked(&next, &changed, &old_definition, is_released);
+        forecast.refusal = self.invalid(&next, &changed, &unchecked);
         if forecast.refusal.is_none() {
             forecast.node_failure =
                 self.on_nodes(&unchecked, [config.spec(), &next.spec], findings);
         }
-        for (source, finding) in overrides::among(&today.sources, &next.sources) {
-            findings.push(with_file(finding, self.applied.file_of(&source)));
+        for (source, lint) in lint::overrides(&today.sources, &next.sources) {
+            findings
+                .push(warnings::of_lint(&source, lint).with_file(self.applied.file_of(&source)));
         }
-        forecast.doubts.extend(next.doubts);
+        forecast
+            .doubts
+            .extend(next.doubts.into_iter().map(PoolDoubt::from));
         if !forecast.held_by.is_empty() {
             forecast.is_held_back |= next.spec != today.spec;
             if !forecast.is_held_back && forecast.doubts.is_empty() {
-                // What waited before goes on waiting.
+                // What was waiting before still waits.
                 forecast.to = forecast.from.clone();
                 (forecast.before, forecast.after) = (config.spec().clone(), config.spec().clone());
                 return forecast;
@@ -160,22 +117,17 @@ impl Pool<'_> {
         let is_touched = next.spec != today.spec || self.changes_an_input();
         // A pool that is held back still lists the sources that were deleted meanwhile.
         let has_all = is_released && self.evidence.is_whole(Side::Cluster, Kind::MACHINE_CONFIG);
-        let lacking = lacking_sources(
-            before,
-            &old_definition,
-            &today.sources,
-            &why_configs_lack(self.evidence),
-        );
-        if let Some(lacking) = lacking.filter(|_| is_touched && !has_all) {
+        let missing = missing_sources(self.evidence, before, &old_definition, &today.sources);
+        if let Some(missing) = missing.filter(|_| is_touched && !has_all) {
             if !only_adds(&today.spec, &next.spec, config.spec()) {
-                forecast.blind = Some(lacking.clone());
+                forecast.unreliable = Some(missing.clone());
             }
-            forecast.doubts.push(doubt(Why::Unknown, lacking));
+            forecast.doubts.push(PoolDoubt::new(Why::Unknown, missing));
         }
         // Where the sources do not give the cluster's config, the change still shows between two merges of ours.
         let is_comparable = model.is_exact()
             || next.spec == *config.spec()
-            || is_render_degraded(&old_definition)
+            || Pool(&old_definition).is_render_degraded()
             || is_released;
         forecast.before = if is_comparable {
             config.spec().clone()
@@ -189,12 +141,39 @@ impl Pool<'_> {
         forecast.after = next.spec;
         match self.next_name(config, &model, &forecast) {
             Ok(name) => forecast.to = forecast.doubts.is_empty().then_some(name),
-            Err(reason) => forecast.doubts.push(doubt(Why::Untested, reason)),
+            Err(reason) => forecast.doubts.push(PoolDoubt::new(Why::Untested, reason)),
         }
         forecast
     }
 
-    /// A model that is exact, if there is one. A pool that has yet to render a source, or refuses to, lists the
+    /// What is known without a render.
+    fn before_render(&self, pool: Pool) -> PoolForecast<Draft> {
+        let mut layered = self.applied.after.all(Kind::MACHINE_OS_CONFIG);
+        let arriving = self.membership.arriving(self.name);
+        let max_unavailable = Some(pool.max_unavailable()).filter(|it| !it.is_null());
+        PoolForecast {
+            name: quote(self.name),
+            is_paused: pool.is_paused(),
+            has_layered_image: layered
+                .any(|it| it.text("spec.machineConfigPool.name") == self.name),
+            max_unavailable: quote(max_unavailable.map_or("1".into(), json::plain)),
+            staying: self.membership.staying(self.name),
+            arriving: arriving
+                .map(|(from, nodes)| (quote(from), *nodes))
+                .collect(),
+            completed: quote(pool.completed_config()),
+            doubts: self
+                .applied
+                .doubts
+                .iter()
+                .cloned()
+                .map(PoolDoubt::from)
+                .collect(),
+            ..PoolForecast::default()
+        }
+    }
+
+    /// A model that is exact, if there is one. A pool that has not rendered a source yet, or refuses to, lists the
     /// sources that it did render.
     fn model(&self, config: &Config, definition: &Value) -> Model {
         let fit = |objects| Model::fit(objects, self.name, config.spec(), self.evidence.release());
@@ -219,10 +198,10 @@ impl Pool<'_> {
         &self,
         config: &Config,
         model: &Model,
-        forecast: &PoolForecast,
-    ) -> Result<String, String> {
+        forecast: &PoolForecast<Draft>,
+    ) -> Result<Draft, Draft> {
         let (_, old_hash) = name::split(&config.name).unwrap_or_default();
-        let named = |hash: &str| format!("rendered-{}-{hash}", self.name);
+        let named = |hash: &str| quote(format!("rendered-{}-{hash}", self.name));
         if forecast.before == forecast.after {
             return Ok(named(old_hash));
         }
@@ -230,15 +209,15 @@ impl Pool<'_> {
         if self.release.has(fact::NAME_FROM_UNFOLDED_YAML) {
             foldings.reverse();
         }
-        let holds = |folding: &Folding| name::hash(config.spec(), *folding) == old_hash;
-        match foldings.into_iter().find(holds) {
-            None => Err(format!(
-                "a name is a checksum of clear bytes, and the copy of {} is redacted or altered",
-                config.name
+        let fits = |folding: &Folding| name::hash(config.spec(), *folding) == old_hash;
+        match foldings.into_iter().find(fits) {
+            None => Err(draft!(
+                "the name is a checksum of the unredacted config, and the copy of {} is redacted or changed",
+                quote(&config.name)
             )),
-            Some(_) if !model.is_exact() => Err(format!(
-                "the sources in the inputs do not merge into {}",
-                config.name
+            Some(_) if !model.is_exact() => Err(draft!(
+                "the MachineConfigs in the input do not merge into {}",
+                quote(&config.name)
             )),
             Some(folding) => Ok(named(&name::hash(&forecast.after, folding))),
         }
@@ -257,7 +236,7 @@ impl Pool<'_> {
         old_definition: &Value,
         is_released: bool,
     ) -> Vec<&Value> {
-        let doubts_all = is_released || is_render_degraded(old_definition);
+        let doubts_all = is_released || Pool(old_definition).is_render_degraded();
         let sources = next.sources.iter().filter(|source| !source.generated);
         sources
             .filter(|source| doubts_all || changed.binary_search(&source.name).is_ok())
@@ -275,58 +254,52 @@ impl Pool<'_> {
         next: &Rendering,
         changed: &[String],
         unchecked: &[&Value],
-    ) -> Option<Refusal> {
-        let pool = ObjectRef::new(Kind::POOL, self.name);
-        let refuse = |object, reason| Some(Refusal { object, reason });
+    ) -> Option<FailedObject<Draft>> {
+        let pool = ObjectRef::new(Kind::POOL, self.name).to_draft();
+        let refuse = |object, reason| Some(FailedObject { object, reason });
         if next.sources.is_empty() && !changed.is_empty() {
-            return refuse(pool, "its selector matches no MachineConfig".to_owned());
+            return refuse(pool, "its selector matches no MachineConfig".into());
         }
         for config in unchecked {
             if let Some(problem) = validate::source(config, self.release).first() {
                 return refuse(
-                    ObjectRef::to(Kind::MACHINE_CONFIG, config),
-                    problem.to_string(),
+                    ObjectRef::to(Kind::MACHINE_CONFIG, config).to_draft(),
+                    problem.clause(),
                 );
             }
         }
-        refuse(pool, format!("its {}", validate::merged(&next.spec)?))
+        refuse(
+            pool,
+            draft!("its {}", validate::merged(&next.spec)?.clause()),
+        )
     }
 
-    /// The first thing that the render lets through and a node fails on. `specs` are the pool's, before and after.
+    /// The first thing that the render accepts and a node cannot apply. `specs` are the pool's, before and after.
     fn on_nodes(
         &self,
         unchecked: &[&Value],
         specs: [&Value; 2],
-        findings: &mut Vec<Finding>,
-    ) -> Option<Refusal> {
-        let mut failure = None;
+        findings: &mut Vec<DraftFinding>,
+    ) -> Option<FailedObject<Draft>> {
+        let id_of = |config| ObjectRef::to(Kind::MACHINE_CONFIG, config);
         for config in unchecked {
-            let reference = ObjectRef::to(Kind::MACHINE_CONFIG, config);
-            let mut found = units::unsupplied(&reference, &config["spec"], specs, self.release);
-            for problem in validate::at_boot(config, self.release) {
-                let summary = format!("The nodes fail on it: {problem}.");
-                failure.get_or_insert_with(|| Refusal {
-                    object: reference.clone(),
-                    reason: problem.to_string(),
-                });
-                found.push(Finding::new(
-                    Severity::Error,
-                    "invalid",
-                    &reference,
-                    summary,
-                    problem.remedy,
-                ));
+            let id = id_of(config);
+            let units = lint::missing_units(&id, &config["spec"], specs, self.release);
+            for lint in units
+                .into_iter()
+                .chain(lint::fails_on_node(&id, config, self.release))
+            {
+                findings.push(warnings::of_lint(&id, lint).with_file(self.applied.file_of(&id)));
             }
-            findings.extend(
-                found
-                    .into_iter()
-                    .map(|it| with_file(it, self.applied.file_of(&reference))),
-            );
         }
-        failure
+        unchecked.iter().find_map(|config| {
+            let reason = validate::at_boot(config, self.release).first()?.clause();
+            let object = id_of(config).to_draft();
+            Some(FailedObject { object, reason })
+        })
     }
 
-    fn files(&self, sources: &[Arc<Source>], changed: &[String]) -> Vec<(String, Vec<String>)> {
+    fn files(&self, sources: &[Arc<Source>], changed: &[String]) -> Vec<(Draft, Vec<Draft>)> {
         let is_changed = |source: &&Arc<Source>| changed.binary_search(&source.name).is_ok();
         let by_name: HashMap<_, _> = sources
             .iter()
@@ -335,12 +308,17 @@ impl Pool<'_> {
             .collect();
         let mut files = Vec::new();
         for (object, file) in &self.applied.changed {
-            let Some(file) = file.clone() else { continue };
+            let Some(file) = file.as_ref().map(quote) else {
+                continue;
+            };
             if object.kind != Kind::MACHINE_CONFIG {
                 files.push((file, Vec::new()));
             } else if let Some(source) = by_name.get(&object.name) {
                 let entries = Entries::of(&source.spec);
-                files.push((file, entries.ids().map(ToString::to_string).collect()));
+                files.push((
+                    file,
+                    entries.ids().map(|id| quote(id.to_string())).collect(),
+                ));
             }
         }
         files

@@ -2,9 +2,11 @@
 
 use serde_json::Value;
 
-use crate::diagnosis::{Finding, Severity};
+use super::warnings;
+use crate::redact::DraftFinding;
 use common::json::Json;
 use mco::kind::{Kind, ObjectRef};
+use mco::lint;
 use mco::no_proxy::{self, FIELDS};
 use mco::release::Release;
 use mco::render::{Doubt, Objects, Why};
@@ -12,7 +14,7 @@ use mco::render::{Doubt, Objects, Why};
 #[derive(Default)]
 pub struct Followed {
     pub doubt: Option<Doubt>,
-    pub finding: Option<Finding>,
+    pub finding: Option<DraftFinding>,
 }
 
 /// Brings the status of the Proxy in `after` up to date with its spec.
@@ -27,13 +29,10 @@ pub fn follow(before: &Objects, after: &mut Objects, release: Release) -> Follow
     }
     let status = match no_proxy::status(&new["spec"], old, after, release) {
         Ok(status) => status,
-        Err(why) => {
-            let finding = Finding::new(
-                Severity::Error,
-                "proxy",
+        Err(invalid) => {
+            let finding = warnings::of_lint(
                 ObjectRef::to(Kind::PROXY, &new),
-                format!("The network operator refuses it, and becomes degraded: {why}."),
-                "Fix the Proxy's spec. Until then the nodes keep the old settings.",
+                lint::invalid_proxy(invalid),
             );
             return Followed {
                 doubt: None,

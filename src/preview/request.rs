@@ -6,8 +6,11 @@ use std::str::FromStr;
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
+use crate::redact::{Redactable, Redactor};
 use common::json::list_items;
 use mco::api::Resource;
+use mco::draft::Draft;
+use mco::lint;
 use mco::reach;
 use mco::target::Target;
 
@@ -16,6 +19,21 @@ pub struct Request {
     pub apply: Vec<Manifest>,
     pub other_files: Vec<OtherFile>,
     pub delete: Vec<Deletion>,
+}
+
+impl Redactable for Request {
+    fn redact(&mut self, redactor: &Redactor) {
+        for Manifest { file, object } in &mut self.apply {
+            *file = file.as_deref().map(|file| redactor.text(file));
+            redactor.value(object);
+        }
+        for deletion in &mut self.delete {
+            let (Deletion::Judged(Target { name, .. }) | Deletion::Other { name, .. }) = deletion;
+            *name = redactor.text(name);
+        }
+        // What is said about these files is in fixed words, so nothing needs their contents again.
+        self.other_files.clear();
+    }
 }
 
 /// A file in a folder of manifests from which `oc apply` takes no object.
@@ -29,7 +47,7 @@ pub enum Contents {
     /// It is empty, or its name says what it is.
     Unrelated,
     /// Why it was not read, as a clause that follows its name.
-    Unread(String),
+    Unread(Draft),
 }
 
 #[derive(Clone)]
@@ -63,13 +81,13 @@ impl FromStr for Deletion {
 }
 
 pub struct Manifest {
-    /// Nothing for standard input.
+    /// None for standard input.
     pub file: Option<String>,
     pub object: Value,
 }
 
 impl Manifest {
-    /// The objects in a file's documents, with lists taken apart.
+    /// The objects in a file's documents, with the items of lists.
     pub fn all_of(documents: Vec<Value>, file: Option<&str>) -> Result<Vec<Self>> {
         let mut manifests = Vec::new();
         for document in documents {
@@ -91,8 +109,8 @@ impl Manifest {
 
 fn check(object: &Value) -> Result<()> {
     let kind = object.kind_name();
-    if kind.is_empty() && object["variant"].is_string() {
-        bail!("this is a Butane config; give the MachineConfig that `butane` makes of it");
+    if lint::is_butane(object) {
+        bail!("this is a Butane config; give the MachineConfig that `butane` creates from it");
     }
     ensure!(!kind.is_empty(), "a document has no kind");
     ensure!(

@@ -1,22 +1,46 @@
-//! The steps of a preview: render, redact, conclude.
+//! The steps of a preview: predict, redact, conclude.
+
+use std::cell::RefCell;
 
 use anyhow::Result;
 
 use super::conclude::conclude;
-use super::forecast::forecast;
-use super::{Preview, Request};
+use super::predict::predict;
+use super::request::Request;
+use super::result::Preview;
 use crate::evidence::Evidence;
-use crate::redact::{self, Secrecy};
+use crate::redact::{self, DraftFinding, Redacted, Secrecy};
+use mco::draft::Draft;
 use mco::effect::Effect;
 
 pub fn run(
     clear: Evidence,
-    request: &Request,
+    request: Request,
     limit: Option<Effect>,
     secrecy: Secrecy,
 ) -> Result<Preview> {
-    let forecast = forecast(&clear, request)?;
+    let (forecast, findings) = predict(&clear, &request)?;
     let manifests: Vec<_> = request.apply.iter().map(|it| &it.object).collect();
     let [evidence] = redact::hide_with([clear], &manifests, secrecy)?;
-    Ok(conclude(&evidence, forecast, limit))
+    let request = evidence.also(request);
+    let wording = request.wording(|request| all_drafts(&evidence, request));
+    let redactor = evidence.redactor();
+    let forecast = forecast.redact(&|draft| wording.text(&draft), &|spec| redactor.value(spec));
+    let findings = findings.iter().map(|finding| wording.finding(finding));
+    Ok(conclude(&evidence, forecast, findings.collect(), limit))
+}
+
+fn all_drafts(evidence: &Redacted, request: &Request) -> Vec<Draft> {
+    let Ok((forecast, findings)) = predict(evidence, request) else {
+        return Vec::new();
+    };
+    let drafts = RefCell::new(Vec::from_iter(
+        findings.into_iter().flat_map(DraftFinding::drafts),
+    ));
+    let collect = |draft| {
+        drafts.borrow_mut().push(draft);
+        String::new()
+    };
+    forecast.redact(&collect, &|_| {});
+    drafts.into_inner()
 }

@@ -1,27 +1,24 @@
-//! Pools in which a change would not arrive, because they are stuck already.
+//! Pools that a change would not reach, because they are already stuck.
 
-use serde_json::Value;
-
-use super::pool::PoolForecast;
-use crate::diagnosis::{Finding, Severity};
-use crate::evidence::{Evidence, Side};
-use common::json::Json;
+use super::forecast::PoolForecast;
+use crate::evidence::Side;
+use crate::finding::{Finding, Severity};
+use crate::redact::Redacted;
 use common::words::{brief, count, some_of};
-use mco::api::{Annotation, Resource};
+use mco::api::{Node, Pool, Resource};
 use mco::kind::{Kind, ObjectRef};
 use mco::placement::{Placement, place};
 
-/// `evidence` is redacted, because a pool's message is quoted.
-pub fn findings(evidence: &Evidence, pool: &PoolForecast) -> Vec<Finding> {
+pub fn findings(evidence: &Redacted, pool: &PoolForecast) -> Vec<Finding> {
     let subject = ObjectRef::new(Kind::POOL, &pool.name);
     let mut findings = Vec::new();
     for failed in &pool.held_by {
         let summary = format!(
-            "{} has failed, so the controller renders no new config for this pool: {}",
-            failed.object, failed.message
+            "{} has failed, so the controller does not render a new config for this pool: {}",
+            failed.object, failed.reason
         );
         let remedy = format!(
-            "Fix or delete {}. All changes that wait then roll out together, so preview that first.",
+            "Fix or delete {}. All waiting changes then roll out together, so preview that first.",
             failed.object
         );
         findings.push(Finding::new(
@@ -34,7 +31,7 @@ pub fn findings(evidence: &Evidence, pool: &PoolForecast) -> Vec<Finding> {
     }
     if !pool.released_from.is_empty() {
         let summary = format!(
-            "The controller renders this pool again once {} no longer fails. The preview includes all changes that waited.",
+            "The controller renders this pool again when {} no longer fails. The preview includes all waiting changes.",
             some_of(&pool.released_from, 3)
         );
         findings.push(Finding::new(
@@ -61,38 +58,30 @@ pub fn findings(evidence: &Evidence, pool: &PoolForecast) -> Vec<Finding> {
 }
 
 /// A sentence on how the pool is degraded.
-fn degraded(evidence: &Evidence, pool: &PoolForecast) -> Option<String> {
-    let status = &evidence.named(Side::Cluster, Kind::POOL, &pool.name)?.value["status"];
+fn degraded(evidence: &Redacted, pool: &PoolForecast) -> Option<String> {
+    let object = evidence.named(Side::Cluster, Kind::POOL, &pool.name)?;
     let all_pools = Vec::from_iter(evidence.all(Side::Cluster, Kind::POOL).map(|it| &it.value));
-    let nodes = evidence.all(Side::Cluster, Kind::NODE);
+    let nodes = evidence
+        .all(Side::Cluster, Kind::NODE)
+        .map(|it| Node(&it.value));
     let nodes = nodes.filter(|node| {
-        matches!(
-            node.annotation(Annotation::State),
-            "Degraded" | "Unreconcilable"
-        ) && place(&node.value, &all_pools) == Placement::Pool(&pool.name)
+        node.is_degraded() && place(node.0, &all_pools) == Placement::Pool(&pool.name)
     });
-    let names = Vec::from_iter(nodes.map(|node| node.name()));
+    let names = Vec::from_iter(nodes.map(Node::name));
     if !names.is_empty() {
-        return Some(format!(
-            "It has {}: {}.",
-            count(names.len(), "degraded node"),
-            some_of(&names, 4)
-        ));
+        let nodes = count(names.len(), "degraded node");
+        return Some(format!("It has {nodes}: {}.", some_of(&names, 4)));
     }
-    let is_degraded = |it: &&Value| it.text("type").ends_with("Degraded") && it["status"] == "True";
-    let conditions = status.list("conditions").iter().filter(is_degraded);
+    let conditions = object
+        .conditions()
+        .filter(|it| it.kind().ends_with("Degraded") && it.is_true());
     // `Degraded` only repeats the others, and has no message.
-    if let Some(condition) = conditions.max_by_key(|it| it.text("message").len()) {
-        return Some(match condition.text("message") {
-            "" => format!("It is {}.", condition.text("type")),
-            message => format!("It is {}: {}", condition.text("type"), brief(message, 300)),
+    if let Some(condition) = conditions.max_by_key(|it| it.message().len()) {
+        return Some(match condition.message() {
+            "" => format!("It is {}.", condition.kind()),
+            message => format!("It is {}: {}", condition.kind(), brief(message, 300)),
         });
     }
-    let nodes = status["degradedMachineCount"]
-        .as_u64()
-        .filter(|nodes| *nodes > 0)?;
-    Some(format!(
-        "It has {}.",
-        count(nodes as usize, "degraded node")
-    ))
+    let nodes = Pool(&object.value).degraded_machine_count()?;
+    (nodes > 0).then(|| format!("It has {}.", count(nodes as usize, "degraded node")))
 }

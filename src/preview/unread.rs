@@ -1,36 +1,36 @@
 //! The cluster's objects that could not be read.
 
-use std::fmt;
-
 use crate::evidence::{Damage, Evidence, Held, Side};
 use common::json::Json;
+use mco::api::Pool;
+use mco::draft::{Draft, ToDraft, draft, quote};
 use mco::kind::Kind;
 use mco::reach;
 
 /// The name of the API server among the sources of a bundle.
 const API: &str = "cluster";
 
-#[derive(Clone)]
-pub struct Unread {
+pub struct UnreadKind {
     pub kind: Kind,
     /// A file, or a request to the API server.
     pub place: String,
-    pub why: String,
+    pub why: Draft,
 }
 
-impl fmt::Display for Unread {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { kind, place, why } = self;
-        write!(
-            f,
-            "the cluster's {} could not be read ({place}: {why})",
-            kind.resource()
+impl ToDraft for UnreadKind {
+    fn to_draft(&self) -> Draft {
+        let (resource, file) = (quote(self.kind.resource()), quote(&self.place));
+        draft!(
+            "the cluster's {} could not be read ({}: {})",
+            resource,
+            file,
+            self.why
         )
     }
 }
 
 /// Why objects of this kind may be missing from the evidence, or cut short in it.
-pub fn of(evidence: &Evidence, kind: Kind) -> Option<Unread> {
+pub fn of(evidence: &Evidence, kind: Kind) -> Option<UnreadKind> {
     if is_complete(evidence, kind) {
         return None;
     }
@@ -41,10 +41,14 @@ pub fn of(evidence: &Evidence, kind: Kind) -> Option<Unread> {
         let damage = damage.find(|it| may_have_held(evidence, it, kind))?;
         Some((damage.file.clone(), cause(evidence, damage)))
     })?;
-    Some(Unread { kind, place, why })
+    Some(UnreadKind {
+        kind,
+        place,
+        why: why.into(),
+    })
 }
 
-/// Whether something that was not read is named after this kind. Any other damaged file only may have held it.
+/// Whether something that was not read is named after this kind. Any other damaged file only might have contained it.
 pub fn is_named(evidence: &Evidence, kind: Kind) -> bool {
     evidence
         .not_collected
@@ -85,7 +89,7 @@ fn may_have_held(evidence: &Evidence, damage: &Damage, kind: Kind) -> bool {
     let name = file.rsplit('/').next().unwrap_or_default();
     let is_of_other_namespace =
         file.contains("/namespaces/") && !file.contains("/namespaces/openshift-config/");
-    // Whether a pool lacks one of these shows when it is rendered.
+    // The render of a pool shows whether one of these is missing.
     let is_one_known_config = name.starts_with("rendered-") || is_listed_source(evidence, name);
     match damage.held {
         _ if is_one_known_config => false,
@@ -107,7 +111,7 @@ fn is_listed_source(evidence: &Evidence, file_name: &str) -> bool {
         .rsplit_once('.')
         .map_or(file_name, |(stem, _)| stem);
     let pools = evidence.all(Side::Cluster, Kind::POOL);
-    let mut sources = pools.flat_map(|pool| pool.value.list("spec.configuration.source"));
+    let mut sources = pools.flat_map(|pool| Pool(&pool.value).target_sources());
     sources.any(|source| source.text("name") == stem)
 }
 

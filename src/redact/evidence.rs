@@ -1,4 +1,5 @@
-//! Evidence that may be shown. A diagnosis takes no other, so no report can be handed clear bytes by mistake.
+//! Input that may be shown. Only this type is accepted by the code that builds a report, so a secret cannot get into
+//! one by mistake.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -12,34 +13,60 @@ use super::Redactor;
 use crate::evidence::{Disk, DiskFile, Evidence};
 use gather::bundle::SurveyedFile;
 
-pub struct Redacted {
-    evidence: Evidence,
+pub struct Redacted<T = Evidence> {
+    contents: T,
     redactor: Arc<Redactor>,
 }
 
 /// How much of the evidence a report may show.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Secrecy {
-    /// The user asked for secrets in the clear.
+    /// The user asked to see secrets.
     Waived,
     #[default]
     Usual,
-    /// Users' own files, units and drop-ins are hidden whole.
+    /// Users' own files, units and drop-ins are hidden completely.
     Strict,
 }
 
-impl Deref for Redacted {
-    type Target = Evidence;
+/// An input other than evidence, such as a set of manifests.
+pub trait Redactable {
+    /// Passes every object and text to the redactor, and keeps what it gives back.
+    fn redact(&mut self, redactor: &Redactor);
+}
 
-    fn deref(&self) -> &Evidence {
-        &self.evidence
+impl<T> Deref for Redacted<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.contents
     }
 }
 
-impl Redacted {
+impl<T> Redacted<T> {
     /// For further values and texts, which then compare with this evidence.
     pub fn redactor(&self) -> &Redactor {
         &self.redactor
+    }
+
+    /// Redacts another input under the same key.
+    pub fn also<U: Redactable>(&self, input: U) -> Redacted<U> {
+        Redacted::with(input, self.redactor.clone())
+    }
+}
+
+impl<T: Redactable> Redacted<T> {
+    /// `objects` are those of `input`, from which the redactor learns its secrets.
+    pub fn new(input: T, objects: &[&Value], secrecy: Secrecy) -> Result<Self> {
+        Ok(Self::with(
+            input,
+            Arc::new(Redactor::knowing(objects, secrecy)?),
+        ))
+    }
+
+    fn with(mut contents: T, redactor: Arc<Redactor>) -> Self {
+        contents.redact(&redactor);
+        Self { contents, redactor }
     }
 }
 
@@ -80,7 +107,7 @@ impl Redactor {
             visit(&mut evidence, &self);
         }
         Redacted {
-            evidence,
+            contents: evidence,
             redactor: self,
         }
     }

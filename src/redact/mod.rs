@@ -21,6 +21,7 @@ mod secret;
 mod stars;
 mod stream;
 mod text;
+mod wording;
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
@@ -31,8 +32,9 @@ use anyhow::{Context, Result};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-pub use evidence::{Redacted, Secrecy, hide, hide_with};
+pub use evidence::{Redactable, Redacted, Secrecy, hide, hide_with};
 pub use stream::Purpose;
+pub use wording::DraftFinding;
 
 use cache::Cache;
 use common::limits;

@@ -6,10 +6,10 @@ use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use crate::diagnosis::Mode;
-use crate::preflight::{Forecast, Outcome};
-use mco::reach::judgement::Judgement;
+use crate::preflight::{Outcome, Preflight};
+use mco::reach::Judgement;
 
-impl Report for Forecast {
+impl Report for Preflight {
     fn outline(&self) -> Outline {
         let tone = match self.outcome {
             Outcome::Installs => Tone::Good,
@@ -35,8 +35,8 @@ impl Report for Forecast {
     }
 }
 
-impl Forecast {
-    /// Objects are counted by kind. A row goes to each file or object that has a reason.
+impl Preflight {
+    /// Objects are counted by kind. Each file or object with a reason gets a row.
     fn read(&self) -> Section {
         let source = self.release_from.as_deref().unwrap_or_default();
         let facts = [

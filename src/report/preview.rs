@@ -6,9 +6,10 @@ use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use crate::diagnosis::{Change, Effect, Labels, Mode, Severity, Uncompared};
-use crate::preview::{Judgement, PoolPreview, Preview};
+use crate::preview::{PoolPreview, Preview};
 use common::words::{count, shell_word};
 use mco::effect::Impact;
+use mco::reach::Judgement;
 
 /// A change of the operator's templates touches dozens of entries.
 const MOST_ACTIONS: usize = 12;
@@ -189,9 +190,9 @@ fn policy(policy: &Value) -> Section {
         "oc patch machineconfigurations.operator.openshift.io cluster --type merge -p {}",
         shell_word(&patch.to_string())
     );
-    let advice = "This node disruption policy, set before the change, takes the place of the reboot and keeps the \
-                  policies that are there. Nothing checks that its actions make the change take effect: add a \
-                  `Restart` for each service that reads a changed file.";
+    let advice = "Set this node disruption policy before the change, to avoid the reboot. It keeps the existing \
+                  policies. Nothing checks that the change takes effect without a reboot, so add a `Restart` \
+                  action for each service that reads a changed file.";
     Section::new("To avoid the reboot")
         .with(Block::paragraph(advice))
         .with(Block::Commands(vec![command]))
@@ -200,7 +201,7 @@ fn policy(policy: &Value) -> Section {
 fn case(preview: &PoolPreview) -> Case {
     Case {
         name: format!("pool {}", preview.name),
-        tone: match preview.felt() {
+        tone: match preview.real_effect() {
             Effect::Refused => Tone::Bad,
             Effect::Unknown => Tone::Doubtful,
             _ => Tone::Good,

@@ -6,9 +6,11 @@ mod spelling;
 
 use std::path::Path;
 
+use super::findings::Findings;
 use super::*;
-use crate::diagnosis::Severity;
-use crate::intake::install_dir::Directory;
+use crate::finding::Severity;
+use crate::intake::install_dir::{Directory, File};
+use mco::release::Release;
 
 const PROXY: &str = "manifests/cluster-proxy-01-config.yaml";
 const MASTERS: &str = "machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}";
@@ -52,18 +54,22 @@ impl Install {
     }
 
     /// The outcome, and each finding that is more than a note: "drifts; error doubled-name a.yaml".
-    fn told(&self, minor: u32) -> String {
-        self.told_in(Release::v4(minor))
+    fn result(&self, minor: u32) -> String {
+        self.result_in(Release::v4(minor))
     }
 
-    fn told_in(&self, release: Release) -> String {
+    fn result_in(&self, release: Release) -> String {
         let findings = judge(&self.0, release);
         let serious = findings
             .list
             .iter()
             .filter(|finding| finding.severity != Severity::Note);
         let lines = serious.map(|finding| {
-            assert!(!finding.remedy.is_empty(), "{}", finding.summary);
+            assert!(
+                !finding.remedy.is_empty(),
+                "{}",
+                finding.summary.unredacted()
+            );
             let file = finding
                 .file
                 .as_deref()
@@ -141,7 +147,7 @@ fn blocking(name: &str, registry: &str) -> String {
 }
 
 #[test]
-fn ordinary_additions_raise_no_alarm_in_any_release() {
+fn ordinary_additions_give_no_warning_in_any_release() {
     let infra = "machineConfigSelector: {matchExpressions: [{key: machineconfiguration.openshift.io/role, operator: In, values: [worker, infra]}]}";
     let runtime =
         format!("containerRuntimeConfig: {{pidsLimit: 4096, overlaySize: 8G}}, {MASTERS}");
@@ -173,8 +179,8 @@ fn ordinary_additions_raise_no_alarm_in_any_release() {
         .with("openshift/a.yaml.bak", motd("master", "old"))
         .with("openshift/README.md", "Notes: [see the wiki");
     for minor in 12..=23 {
-        assert_eq!(install().told(minor), "installs", "4.{minor}");
-        assert_eq!(ordinary.told(minor), "installs", "4.{minor}");
+        assert_eq!(install().result(minor), "installs", "4.{minor}");
+        assert_eq!(ordinary.result(minor), "installs", "4.{minor}");
     }
 }
 
@@ -182,25 +188,25 @@ fn ordinary_additions_raise_no_alarm_in_any_release() {
 fn a_second_document_drifts_only_if_the_control_plane_takes_it() {
     let (master, worker) = (motd("master", "a"), motd("worker", "a"));
     assert_eq!(
-        one(format!("{worker}---\n{master}")).told(16),
+        one(format!("{worker}---\n{master}")).result(16),
         "drifts; error second-document a.yaml"
     );
     assert_eq!(
-        one(format!("{master}---\n{worker}")).told(16),
+        one(format!("{master}---\n{worker}")).result(16),
         "installs; warning second-document a.yaml"
     );
-    assert_eq!(two(&worker, &master).told(16), "installs");
+    assert_eq!(two(&worker, &master).result(16), "installs");
 }
 
 #[test]
-fn only_the_gap_that_matters_is_an_error() {
+fn only_the_discrepancy_that_matters_is_an_error() {
     let (master, worker) = (motd("master", "a"), motd("worker", "a"));
     let both = two(
         &format!("{}---\n{worker}", pods("pods", MASTERS)),
         &format!("{}---\n{master}", blocking("cluster", "a.test")),
     );
     assert_eq!(
-        both.told(20),
+        both.result(20),
         "drifts; warning second-document a.yaml; error second-document b.yaml"
     );
 }
@@ -208,20 +214,20 @@ fn only_the_gap_that_matters_is_an_error() {
 #[test]
 fn a_doubled_config_drifts_if_merging_it_twice_shows() {
     assert_eq!(
-        two(&motd("master", "a"), &motd("master", "b")).told(16),
+        two(&motd("master", "a"), &motd("master", "b")).result(16),
         "drifts; error doubled-name b.yaml"
     );
     assert_eq!(
-        two(&motd("master", "a"), &motd("master", "a")).told(16),
+        two(&motd("master", "a"), &motd("master", "a")).result(16),
         "installs; warning doubled-name b.yaml"
     );
     let quiet = config("50-quiet", "master", "kernelArguments: [quiet]");
     assert_eq!(
-        two(&quiet, &quiet).told(12),
+        two(&quiet, &quiet).result(12),
         "installs; warning doubled-name b.yaml"
     );
     assert_eq!(
-        two(&quiet, &quiet).told(16),
+        two(&quiet, &quiet).result(16),
         "drifts; error doubled-name b.yaml"
     );
 }
@@ -232,7 +238,7 @@ fn of_single_inputs_bootstrap_takes_the_last() {
         &blocking("cluster", "a.test"),
         &blocking("cluster", "b.test"),
     );
-    assert_eq!(images.told(20), "drifts; error doubled-name b.yaml");
+    assert_eq!(images.result(20), "drifts; error doubled-name b.yaml");
     let gates = one(cluster_wide(
         "FeatureGate",
         "cluster",
@@ -240,7 +246,7 @@ fn of_single_inputs_bootstrap_takes_the_last() {
     ));
     for minor in [12, 16, 20] {
         assert_eq!(
-            gates.told(minor),
+            gates.result(minor),
             "drifts; error doubled-name a.yaml",
             "4.{minor}"
         );
@@ -248,7 +254,7 @@ fn of_single_inputs_bootstrap_takes_the_last() {
             gates
                 .clone()
                 .without("openshift/99_feature-gate.yaml")
-                .told(minor),
+                .result(minor),
             "installs"
         );
     }
@@ -257,11 +263,11 @@ fn of_single_inputs_bootstrap_takes_the_last() {
 #[test]
 fn an_image_config_under_another_name_reaches_only_bootstrap() {
     assert_eq!(
-        one(blocking("site", "a.test")).told(16),
+        one(blocking("site", "a.test")).result(16),
         "drifts; error only-bootstrap a.yaml"
     );
     let node = one(cluster_wide("Node", "site", "cgroupMode: v2"));
-    assert_eq!(node.told(16), "installs; warning reaches-no-node a.yaml");
+    assert_eq!(node.result(16), "installs; warning reaches-no-node a.yaml");
 }
 
 #[test]
@@ -271,14 +277,14 @@ fn a_kind_that_bootstrap_ignores_drifts_only_if_the_cluster_renders_it() {
         "cluster",
         "tlsSecurityProfile: {type: Old, old: {}}",
     );
-    assert_eq!(one(&old).told(16), "installs");
+    assert_eq!(one(&old).result(16), "installs");
     assert_eq!(
-        two(&old, &pods("pods", MASTERS)).told(16),
+        two(&old, &pods("pods", MASTERS)).result(16),
         "drifts; error only-cluster a.yaml"
     );
-    assert_eq!(two(&old, &pods("pods", MASTERS)).told(17), "installs");
+    assert_eq!(two(&old, &pods("pods", MASTERS)).result(17), "installs");
     assert_eq!(
-        one(pods("pods", MASTERS)).told(9),
+        one(pods("pods", MASTERS)).result(9),
         "drifts; error only-cluster a.yaml"
     );
 }
@@ -288,7 +294,7 @@ fn the_cluster_overwrites_a_config_with_a_generated_name() {
     for name in ["01-master-kubelet", "99-master-generated-registries"] {
         let named = motd("master", "a").replace("50-master-motd", name);
         assert_eq!(
-            one(named).told(16),
+            one(named).result(16),
             "drifts; error generated-name a.yaml",
             "{name}"
         );
@@ -300,17 +306,17 @@ fn a_second_master_pool_doubles_what_bootstrap_generates_for_it() {
     let selector =
         "machineConfigSelector: {matchLabels: {machineconfiguration.openshift.io/role: master}}";
     let pool = mco("MachineConfigPool", "master, labels: {size: big}", selector);
-    assert_eq!(one(&pool).told(16), "drifts; error doubled-name a.yaml");
+    assert_eq!(one(&pool).result(16), "drifts; error doubled-name a.yaml");
     let replacing = install().with("manifests/master.machineconfigpool.yaml", pool);
-    assert_eq!(replacing.told(16), "installs");
+    assert_eq!(replacing.result(16), "installs");
 }
 
 #[test]
-fn the_proxys_remedy_mends_it() {
-    let remedy = |install: &Install| install.judged(16).list.remove(0).remedy;
+fn the_proxys_remedy_fixes_it() {
+    let remedy = |install: &Install| install.judged(16).list.remove(0).remedy.unredacted();
     let edited = install().replace(PROXY, "noProxy: wiki", "noProxy: .lab.test,wiki");
     assert_eq!(
-        edited.told(16),
+        edited.result(16),
         "drifts; error proxy cluster-proxy-01-config.yaml"
     );
     assert_eq!(
@@ -320,18 +326,21 @@ fn the_proxys_remedy_mends_it() {
     let unsorted = edited
         .clone()
         .replace(PROXY, ",localhost", ",localhost,.lab.test");
-    let mended = edited.replace(PROXY, ".cluster.local,", ".cluster.local,.lab.test,");
-    assert_eq!(mended.told(16), "installs");
+    let fixed = edited.replace(PROXY, ".cluster.local,", ".cluster.local,.lab.test,");
+    assert_eq!(fixed.result(16), "installs");
 
-    let whole = remedy(&unsorted);
-    let list = whole.split('`').nth(3).unwrap();
-    assert!(mended.text(PROXY).ends_with(&format!("noProxy: {list}\n")));
+    let complete = remedy(&unsorted);
+    let list = complete.split('`').nth(3).unwrap();
+    assert!(fixed.text(PROXY).ends_with(&format!("noProxy: {list}\n")));
 }
 
 #[test]
 fn whatever_feeds_no_proxy_must_agree_with_the_status() {
     let drifts = "drifts; error proxy cluster-proxy-01-config.yaml";
-    assert_eq!(install().replace(PROXY, ":3128", ":8080").told(16), drifts);
+    assert_eq!(
+        install().replace(PROXY, ":3128", ":8080").result(16),
+        drifts
+    );
     assert_eq!(
         install()
             .replace(
@@ -339,7 +348,7 @@ fn whatever_feeds_no_proxy_must_agree_with_the_status() {
                 "10.128",
                 "10.132"
             )
-            .told(16),
+            .result(16),
         drifts
     );
     let everything = install()
@@ -351,12 +360,15 @@ fn whatever_feeds_no_proxy_must_agree_with_the_status() {
         .replace(PROXY, "198.51.100.0/24,", "")
         .replace(PROXY, ".svc,", ".svc,0.0.0.0/0,");
     assert_eq!(
-        (everything.told(12).as_str(), everything.told(14).as_str()),
+        (
+            everything.result(12).as_str(),
+            everything.result(14).as_str()
+        ),
         ("installs", drifts)
     );
     let wildcard = install().replace(PROXY, "noProxy: wiki", "noProxy: a.test,*.wiki");
     assert_eq!(
-        wildcard.told(16),
+        wildcard.result(16),
         "unknown; warning proxy cluster-proxy-01-config.yaml"
     );
 }
@@ -364,29 +376,29 @@ fn whatever_feeds_no_proxy_must_agree_with_the_status() {
 #[test]
 fn bootstrap_reads_some_objects_only_from_the_installers_files() {
     let other = install().text(PROXY).replace(":3128", ":8080");
-    assert_eq!(one(&other).told(16), "drifts; error doubled-name a.yaml");
+    assert_eq!(one(&other).result(16), "drifts; error doubled-name a.yaml");
     assert_eq!(
-        install().with("openshift/z.yaml", &other).told(16),
+        install().with("openshift/z.yaml", &other).result(16),
         "installs; warning doubled-name z.yaml"
     );
     assert_eq!(
-        install().without(PROXY).told(16),
+        install().without(PROXY).result(16),
         "render fails; error missing-manifest cluster-proxy-01-config.yaml"
     );
 
     let bundle = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: user-ca-bundle, namespace: openshift-config}\ndata: {ca-bundle.crt: PEM}\n";
-    assert_eq!(one(bundle).told(16), "drifts; error only-cluster a.yaml");
+    assert_eq!(one(bundle).result(16), "drifts; error only-cluster a.yaml");
     assert_eq!(
         install()
             .with("manifests/user-ca-bundle-config.yaml", bundle)
-            .told(16),
+            .result(16),
         "installs"
     );
     let trusting =
         one(bundle.replace("user-ca-bundle", "own")).replace(PROXY, "name: \"\"", "name: own");
-    assert_eq!(trusting.told(16), "drifts; error only-cluster a.yaml");
+    assert_eq!(trusting.result(16), "drifts; error only-cluster a.yaml");
     assert_eq!(
-        trusting.without("openshift/a.yaml").told(16),
+        trusting.without("openshift/a.yaml").result(16),
         "drifts; error proxy cluster-proxy-01-config.yaml"
     );
 }
@@ -398,16 +410,16 @@ fn what_the_api_server_drops_is_drift() {
         "master",
         &ignition("passwd: {users: [{name: core, passwordHash: h}]}"),
     ));
-    assert_eq!(password.told(12), "drifts; error altered-object a.yaml");
-    assert_eq!(password.told(13), "installs");
+    assert_eq!(password.result(12), "drifts; error altered-object a.yaml");
+    assert_eq!(password.result(13), "installs");
     let bare_label = one(pods("pods", &MASTERS.replace("''", "null")));
-    assert_eq!(bare_label.told(16), "drifts; error empty-selector a.yaml");
-    assert_eq!(bare_label.told(12), "drifts; error altered-object a.yaml");
+    assert_eq!(bare_label.result(16), "drifts; error empty-selector a.yaml");
+    assert_eq!(bare_label.result(12), "drifts; error altered-object a.yaml");
 }
 
 #[test]
 fn the_render_fails_for_any_pool_but_not_for_a_config_without_one() {
-    let kernel = |role| one(config("50-kernel", role, "kernelType: rt")).told(16);
+    let kernel = |role| one(config("50-kernel", role, "kernelType: rt")).result(16);
     assert_eq!(
         kernel("worker"),
         "render fails; error invalid-config a.yaml"
@@ -475,17 +487,17 @@ fn what_fails_the_render() {
         ),
     ] {
         assert_eq!(
-            one(&text).told(16),
+            one(&text).result(16),
             format!("render fails; error {check} a.yaml"),
             "{text}"
         );
     }
     assert_eq!(
-        one(utf16).told(16),
+        one(utf16).result(16),
         "render fails; error unreadable-manifest a.yaml"
     );
     assert_eq!(
-        two(&pods("a", MASTERS), &pods("b", MASTERS)).told(20),
+        two(&pods("a", MASTERS), &pods("b", MASTERS)).result(20),
         "render fails; error refused-input b.yaml"
     );
 }
@@ -498,12 +510,12 @@ fn the_render_fails_before_the_api_server_can_refuse() {
         "registrySources: {allowedRegistries: [a.test], blockedRegistries: [b.test]}",
     );
     assert_eq!(
-        one(both).told(20),
+        one(both).result(20),
         "render fails; error refused-input a.yaml"
     );
     let empty = one(cluster_wide("Node", "cluster", ""));
-    assert_eq!(empty.told(12), "render fails; error refused-input a.yaml");
-    assert_eq!(empty.told(13), "installs");
+    assert_eq!(empty.result(12), "render fails; error refused-input a.yaml");
+    assert_eq!(empty.result(13), "installs");
 }
 
 #[test]
@@ -514,6 +526,7 @@ fn a_second_kubelet_config_is_told_to_join_the_first() {
             .list
             .remove(0)
             .remedy
+            .unredacted()
     };
     assert!(remedy(pods("b", MASTERS)).starts_with("Move its settings"));
     assert!(
@@ -525,9 +538,9 @@ fn a_second_kubelet_config_is_told_to_join_the_first() {
 fn a_syntax_error_has_the_line_of_the_file() {
     let findings = one(format!("{}---\na: 1\nb: c: d\n", motd("master", "a"))).judged(16);
     assert!(
-        findings.list[0].summary.contains("line 7"),
+        findings.list[0].summary.unredacted().contains("line 7"),
         "{}",
-        findings.list[0].summary
+        findings.list[0].summary.unredacted()
     );
 }
 
@@ -577,14 +590,14 @@ fn what_fails_the_creation() {
         (map("name: a, namespace: site"), "no-namespace"),
     ] {
         assert_eq!(
-            one(&text).told(12),
+            one(&text).result(12),
             format!("creation fails; error {check} a.yaml"),
             "{text}"
         );
     }
     let namespace = object("v1", "Namespace", "name: site", "");
     assert_eq!(
-        two(&map("name: a, namespace: site"), &namespace).told(12),
+        two(&map("name: a, namespace: site"), &namespace).result(12),
         "installs"
     );
 }
@@ -605,11 +618,11 @@ fn a_kind_may_be_brought_by_another_manifest() {
         "",
     );
     assert_eq!(
-        two(&custom, &crd).told(20),
+        two(&custom, &crd).result(20),
         "unknown; warning not-judged a.yaml"
     );
     assert_eq!(
-        two(&custom, &operator).told(20),
+        two(&custom, &operator).result(20),
         "unknown; warning unknown-kind a.yaml; warning not-judged b.yaml"
     );
 }
@@ -648,7 +661,7 @@ fn what_is_lost_in_silence_is_a_warning() {
     ] {
         let file = path.rsplit('/').next().unwrap();
         assert_eq!(
-            install().with(path, text).told(20),
+            install().with(path, text).result(20),
             format!("installs; warning {check} {file}"),
             "{path}"
         );
@@ -664,14 +677,18 @@ fn every_failure_is_told_at_once_and_the_earliest_decides() {
             config("50-kernel", "master", "kernelType: rt"),
         );
     assert_eq!(
-        all.told(20),
+        all.result(20),
         "render fails; error invalid-config d.yaml; error empty-manifest c.yaml; error doubled-name b.yaml"
     );
 }
 
 #[test]
 fn without_the_installers_manifests_an_object_that_it_writes_too_is_a_doubt() {
-    let alone = |text: &str| Install(Vec::new()).with("openshift/a.yaml", text).told(20);
+    let alone = |text: &str| {
+        Install(Vec::new())
+            .with("openshift/a.yaml", text)
+            .result(20)
+    };
     assert_eq!(alone(&motd("master", "a")), "installs");
     assert_eq!(
         alone(&install().text(PROXY)),

@@ -43,7 +43,7 @@ fn an_object_that_may_reach_a_node_leaves_the_outcome_unknown() {
         holder,
     ] {
         assert_eq!(
-            one(&text).told(22),
+            one(&text).result(22),
             "unknown; warning not-judged a.yaml",
             "{text}"
         );
@@ -113,7 +113,7 @@ fn the_installers_own_manifests_install_in_every_release() {
         );
     }
     for release in (12..=23).map(Release::v4).chain([Release::v5(0)]) {
-        assert_eq!(all.told_in(release), "installs", "{release}");
+        assert_eq!(all.result_in(release), "installs", "{release}");
     }
 }
 
@@ -127,45 +127,50 @@ fn a_source_for_another_tool_is_not_judged_until_its_output_is_here() {
     ] {
         let name = path.rsplit('/').next().unwrap();
         assert_eq!(
-            install().with(path, text).told(20),
+            install().with(path, text).result(20),
             format!("unknown; warning unread-file {name}")
         );
     }
     let translated = one(motd("master", "a")).with("openshift/a.bu", BUTANE);
-    assert_eq!(translated.told(20), "installs");
+    assert_eq!(translated.result(20), "installs");
 }
 
 #[test]
 fn in_a_repository_a_file_that_the_installer_would_not_read_may_still_be_added() {
     let repository = Install(Vec::new()).with("openshift/a.yaml", motd("worker", "a"));
-    let told = |path| repository.clone().with(path, motd("master", "a")).told(20);
+    let result = |path| {
+        repository
+            .clone()
+            .with(path, motd("master", "a"))
+            .result(20)
+    };
     assert_eq!(
-        told("openshift/site/b.yaml"),
+        result("openshift/site/b.yaml"),
         "unknown; warning unread-file b.yaml"
     );
     assert_eq!(
-        told("openshift/b c.yaml"),
+        result("openshift/b c.yaml"),
         "installs; warning refused-file b c.yaml"
     );
 }
 
 #[test]
 fn a_config_that_the_cluster_cannot_store_never_comes() {
-    let told = |role, kibibytes: usize| {
+    let result = |role, kibibytes: usize| {
         let half = motd(role, &"a".repeat(kibibytes << 9));
-        two(&half, &half.replace("motd", "issue")).told(20)
+        two(&half, &half.replace("motd", "issue")).result(20)
     };
-    assert_eq!(told("master", 1600), "drifts; error too-large b.yaml");
-    assert_eq!(told("master", 1400), "unknown; warning too-large b.yaml");
-    assert_eq!(told("worker", 1600), "unknown; warning too-large b.yaml");
-    assert_eq!(told("master", 1000), "installs");
+    assert_eq!(result("master", 1600), "drifts; error too-large b.yaml");
+    assert_eq!(result("master", 1400), "unknown; warning too-large b.yaml");
+    assert_eq!(result("worker", 1600), "unknown; warning too-large b.yaml");
+    assert_eq!(result("master", 1000), "installs");
 }
 
 #[test]
 fn a_file_that_no_node_can_write_is_no_all_clear() {
     let read_only = motd("master", "a").replace("/etc/motd", "/usr/bin/tool");
     assert_eq!(
-        one(read_only).told(20),
+        one(read_only).result(20),
         "unknown; warning fails-on-node a.yaml"
     );
 }

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use regex::regex;
 
-use super::{Context, NotJudged, Reach, Why, text};
+use super::answer::{Influence, NotJudged, Reach};
+use super::object::{Context, as_objects, in_text};
+use super::text;
 use crate::data_url;
 use crate::document;
 use crate::release::Release;
@@ -39,32 +41,30 @@ fn is_main_file(name: &str) -> bool {
 /// What a file can reach if some other tool makes use of it. The answer is never `Judged`.
 pub fn file(path: &Path, bytes: &[u8], release: Release) -> Reach {
     let name = lower_case_name(path);
-    let anywhere = |why, reason| Reach::NotJudged(NotJudged::anywhere(why, reason));
+    let anywhere =
+        |influence, reason: &'static str| Reach::NotJudged(NotJudged::anywhere(influence, reason));
     if is_for_people_or_tools(&name) {
         return Reach::Unrelated;
     }
     if text::is_archive(bytes) || data_url::is_gzip(bytes) || name.ends_with(".tar") {
-        return anywhere(Why::Holds, "is an archive");
+        return anywhere(Influence::Holds, "is an archive");
     }
     if is_main_file(&name) {
         return anywhere(
-            Why::Points,
+            Influence::Points,
             "is the main file of a kustomization or a Helm chart",
         );
     }
     let text = document::decode(bytes);
-    let context = Context {
-        release,
-        is_in_text: false,
-    };
-    if let Some(reach) = text::as_objects(&text, context) {
+    let context = Context::new(release);
+    if let Some(reach) = as_objects(&text, context) {
         return reach;
     }
-    match text::search(bytes, true, context) {
+    match in_text(bytes, true, context) {
         Some(found) => Reach::NotJudged(found),
         None if name.ends_with(".txt") && !text.contains("apiVersion") => Reach::Unrelated,
         None => anywhere(
-            Why::Unlisted,
+            Influence::Unlisted,
             "is not a manifest, and some other tool may make one from it",
         ),
     }

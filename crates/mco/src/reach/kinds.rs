@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Why;
+use super::answer::Influence;
 use crate::api::Resource;
 use common::json::Json;
 
@@ -10,11 +10,11 @@ type Table = &'static [(&'static str, &'static str)];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
-    /// It reaches no node, unless it holds something that does.
+    /// It reaches no node, unless it contains something that does.
     Harmless,
     /// It does nothing but deliver the objects inside it.
     Wrapper,
-    Reaching(Why),
+    Reaching(Influence),
     Unlisted,
 }
 
@@ -74,7 +74,7 @@ const HARMLESS: Table = &[
     ("user.openshift.io", "*"),
 ];
 
-/// Operators whose installation leaves the nodes alone, by the package that a Subscription names.
+/// Operators whose installation does not affect the nodes, by the package that a Subscription names.
 const HARMLESS_PACKAGES: [&str; 8] = [
     "cluster-logging",
     "cluster-observability-operator",
@@ -137,9 +137,9 @@ const ACTORS_ON_NODES: Table = &[
 const CLASSES: [(Table, Class); 5] = [
     (HARMLESS, Class::Harmless),
     (WRAPPERS, Class::Wrapper),
-    (POINTERS, Class::Reaching(Why::Points)),
-    (MAKERS_OF_INPUTS, Class::Reaching(Why::MakesInputs)),
-    (ACTORS_ON_NODES, Class::Reaching(Why::ActsOnNodes)),
+    (POINTERS, Class::Reaching(Influence::Points)),
+    (MAKERS_OF_INPUTS, Class::Reaching(Influence::MakesInputs)),
+    (ACTORS_ON_NODES, Class::Reaching(Influence::ActsOnNodes)),
 ];
 
 pub fn class(object: &Value) -> Class {
@@ -155,7 +155,7 @@ pub fn class(object: &Value) -> Class {
     let is_listed = |(listed_group, kinds): &(&str, &str)| {
         *listed_group == group
             && match *kinds {
-                "*" => !is_telling(kind),
+                "*" => distinctive(kind).is_none(),
                 kinds => kinds.split_whitespace().any(|listed| listed == kind),
             }
     };
@@ -165,20 +165,21 @@ pub fn class(object: &Value) -> Class {
     found.map_or(Class::Unlisted, |(_, class)| *class)
 }
 
-/// Whether the name of a kind alone shows that it can reach a node, in whatever API group.
-pub fn is_telling(kind: &str) -> bool {
+/// The usual spelling of `kind`, if the name alone shows that it can reach a node, in any API group.
+pub fn distinctive(kind: &str) -> Option<&'static str> {
     const COMMON: &str = "Config ConfigMap Deployment DNS Image ImageStream Machine Module Network Node Proxy Secret";
     let is_it = |name: &str| name.eq_ignore_ascii_case(kind);
     let rows = MAKERS_OF_INPUTS.iter().chain(ACTORS_ON_NODES);
     let listed = rows.flat_map(|(_, kinds)| kinds.split_whitespace());
     let read = crate::kind::Kind::all().map(|known| known.name);
-    listed.chain(read).any(is_it) && !COMMON.split(' ').any(is_it)
+    let is_common = COMMON.split(' ').any(is_it);
+    listed.chain(read).find(|name| is_it(name) && !is_common)
 }
 
-/// Whether deleting an object of this resource, written as `oc` takes it, is known to leave the nodes alone.
+/// Whether deleting an object of this resource, written as `oc` takes it, is known not to affect the nodes.
 pub fn is_harmless_resource(resource: &str) -> bool {
     const SHORT_NAMES: &str = "cj dc deploy ds hpa is netpol pdb po pv pvc quota rs sa sc sts svc";
-    // These take other objects with them, or have a namesake that reaches nodes.
+    // These take other objects with them, or share their name with a kind that reaches nodes.
     const RISKY: [&str; 4] = ["CustomResourceDefinition", "DNS", "Namespace", "Project"];
     let resource = resource.to_ascii_lowercase();
     let (word, group) = resource.split_once('.').unwrap_or((&resource, ""));

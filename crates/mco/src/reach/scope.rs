@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::api::Resource;
+use crate::api::{Pool, ROLE_LABEL, Resource};
 use crate::kind::Kind;
 use crate::placement::{Placement, place};
 use crate::release::{Release, fact};
 use crate::render::{Objects, pools};
-use crate::{PREFIX, selector};
+use crate::selector;
 use common::json::Json;
 
 const NODE_ROLE: &str = "node-role.kubernetes.io/";
@@ -15,11 +15,11 @@ const NODE_ROLE: &str = "node-role.kubernetes.io/";
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scope {
     All,
-    Some(Vec<Selection>),
+    Some(Vec<PoolChoice>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Selection {
+pub enum PoolChoice {
     /// The pools that take a MachineConfig with these labels.
     Source(Value),
     /// The pools that this selector matches, and those that take their generated sources.
@@ -36,19 +36,19 @@ impl Scope {
         let spec = &object["spec"];
         let given = |path| Some(spec.at(path)).filter(|it| it.is_object()).cloned();
         let by_labels = |path| given(path).map(|labels| json!({"matchLabels": labels}));
-        let one = |selection: Option<Selection>| selection.map(|it| vec![it]);
-        let selections = match object.kind_name() {
+        let one = |choice: Option<PoolChoice>| choice.map(|it| vec![it]);
+        let choices = match object.kind_name() {
             "MachineConfig" => return Self::of_source(object),
             "KubeletConfig" | "ContainerRuntimeConfig" => {
-                one(given("machineConfigPoolSelector").map(Selection::Pools))
+                one(given("machineConfigPoolSelector").map(PoolChoice::Pools))
             }
             // In these releases a profile also switches the whole cluster to cgroup v1.
             "PerformanceProfile" if release.has(fact::PERFORMANCE_PROFILE_SETS_CGROUP) => None,
             "PerformanceProfile" => {
                 let labels = given("machineConfigLabel").or_else(|| role_of(&spec["nodeSelector"]));
-                let picked = by_labels("machineConfigPoolSelector").map(Selection::Pools);
+                let picked = by_labels("machineConfigPoolSelector").map(PoolChoice::Pools);
                 labels.map(|labels| {
-                    [Selection::Source(labels)]
+                    [PoolChoice::Source(labels)]
                         .into_iter()
                         .chain(picked)
                         .collect()
@@ -58,22 +58,22 @@ impl Scope {
                 .map(|rule| {
                     rule.get("machineConfigLabels")
                         .cloned()
-                        .map(Selection::Source)
+                        .map(PoolChoice::Source)
                 })
                 .collect(),
             "SriovNetworkNodePolicy" | "NodeNetworkConfigurationPolicy" => {
-                one(by_labels("nodeSelector").map(Selection::Nodes))
+                one(by_labels("nodeSelector").map(PoolChoice::Nodes))
             }
-            "NodeMaintenance" => one(Some(Selection::Node(spec.text("nodeName").to_owned()))),
+            "NodeMaintenance" => one(Some(PoolChoice::Node(spec.text("nodeName").to_owned()))),
             _ => None,
         };
-        let selections = selections.filter(|all: &Vec<Selection>| !all.is_empty());
-        selections.map_or(Self::All, Self::Some)
+        let choices = choices.filter(|all: &Vec<PoolChoice>| !all.is_empty());
+        choices.map_or(Self::All, Self::Some)
     }
 
     /// Of a MachineConfig, or of the Butane config that becomes one.
     pub(super) fn of_source(config: &Value) -> Self {
-        Self::Some(vec![Selection::Source(config.labels().clone())])
+        Self::Some(vec![PoolChoice::Source(config.labels().clone())])
     }
 
     pub fn and(self, other: Self) -> Self {
@@ -86,13 +86,13 @@ impl Scope {
         }
     }
 
-    /// The names of those of `all_pools` that it could reach. A selection that matches no pool may be a template's
+    /// The names of those of `all_pools` that it could reach. A choice that matches no pool may be a template's
     /// placeholder, or may wait for a label that something else sets, and so it could reach them all.
     pub fn pools<'a>(&self, all_pools: &'a [Value], objects: &Objects) -> Vec<&'a str> {
         let mut is_reached = vec![*self == Self::All; all_pools.len()];
-        if let Self::Some(selections) = self {
-            for selection in selections {
-                let picks = all_pools.iter().map(|pool| selection.picks(pool, objects));
+        if let Self::Some(choices) = self {
+            for choice in choices {
+                let picks = all_pools.iter().map(|pool| choice.picks(pool, objects));
                 let picks: Vec<bool> = picks.collect();
                 let picks_none = !picks.contains(&true);
                 for (is_reached, is_picked) in is_reached.iter_mut().zip(picks) {
@@ -105,7 +105,7 @@ impl Scope {
     }
 }
 
-impl Selection {
+impl PoolChoice {
     fn picks(&self, pool: &Value, objects: &Objects) -> bool {
         match self {
             Self::Source(labels) => pools::selects(pool, &json!({"metadata": {"labels": labels}})),
@@ -125,7 +125,7 @@ fn may_have(pool: &Value, objects: &Objects, is_such: impl Fn(&Value) -> bool) -
     let here = Placement::Pool(pool.name());
     let nodes = objects.all(Kind::NODE);
     let nodes = Vec::from_iter(nodes.filter(|node| place(node, &all_pools) == here));
-    let are_missing = match pool.at("status.machineCount").as_u64() {
+    let are_missing = match Pool(pool).machine_count() {
         Some(count) => (nodes.len() as u64) < count,
         None => objects.only(Kind::NODE).is_none(),
     };
@@ -136,5 +136,5 @@ fn may_have(pool: &Value, objects: &Objects, is_such: impl Fn(&Value) -> bool) -
 fn role_of(node_selector: &Value) -> Option<Value> {
     let mut keys = node_selector.members("").map(|(key, _)| key);
     let role = keys.find_map(|key| key.strip_prefix(NODE_ROLE))?;
-    Some(json!({format!("{PREFIX}role"): role}))
+    Some(json!({ROLE_LABEL: role}))
 }

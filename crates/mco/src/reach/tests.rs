@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use super::*;
 use crate::data_url::{deflate, escape, to_base64};
 use crate::document;
+use crate::kind::Kind;
+use crate::release::Release;
 use crate::render::{Objects, pools};
 
 const RELEASE: Release = Release::v4(18);

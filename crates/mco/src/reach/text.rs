@@ -1,22 +1,20 @@
 //! Signs, in any text, of something that can reach a node. The text need not parse: it may be a template or a script.
 
-use std::borrow::Cow;
-
 use regex::regex;
 use serde_json::Value;
 
-use super::{Context, NotJudged, Reach, Why, held, kinds};
+use super::answer::{Influence, NotJudged, Reach};
+use super::kinds;
 use crate::data_url;
 use crate::document;
+use crate::draft::{Draft, draft};
 use common::json::Json;
 
 /// How many times its own size a text may grow to, over all its layers of base64 and gzip.
 const MOST_GROWTH: usize = 100;
 /// Layers of encoding inside each other.
 const MOST_LAYERS: usize = 8;
-/// A longer text is searched, and not parsed to see which pools it reaches.
-const MOST_PARSED_BYTES: usize = 2 * common::limits::MIB;
-/// No shorter text holds a sign.
+/// No shorter text contains a sign.
 const SHORTEST: usize = 6;
 /// The first bytes of zip, xz, zstd and bzip2.
 const ARCHIVES: [&[u8]; 4] = [
@@ -35,63 +33,46 @@ pub fn is_archive(bytes: &[u8]) -> bool {
     ARCHIVES.iter().any(|magic| bytes.starts_with(magic))
 }
 
-/// With `may_run`, commands that change a cluster or a node count too.
-pub fn search(bytes: &[u8], may_run: bool, context: Context) -> Option<NotJudged> {
-    let growth = if context.is_in_text {
-        MOST_LAYERS
-    } else {
-        MOST_GROWTH
-    };
+/// `parse` gives what the objects in a text reach. A text that `is_nested` in another one may grow less.
+pub fn search(
+    bytes: &[u8],
+    may_run: bool,
+    is_nested: bool,
+    parse: &dyn Fn(&str) -> Option<Reach>,
+) -> Option<NotJudged> {
+    let growth = if is_nested { MOST_LAYERS } else { MOST_GROWTH };
     let mut search = Search {
         may_run,
-        context,
-        room: growth * bytes.len(),
+        parse,
+        bytes_left: growth * bytes.len(),
     };
     search.layer(bytes, 0)
 }
 
-/// What the objects in a text reach, if it is nothing but whole objects.
-pub fn as_objects(text: &str, context: Context) -> Option<Reach> {
-    if context.is_in_text || text.len() > MOST_PARSED_BYTES {
-        return None;
-    }
-    let mut documents = document::parse(text).ok()?;
-    documents.retain(|document| !document.is_null());
-    let context = Context {
-        is_in_text: true,
-        ..context
-    };
-    let found = documents.iter().filter_map(|it| held::one(it, context));
-    documents
-        .iter()
-        .all(held::is_object)
-        .then(|| found.reduce(NotJudged::and).into())
-}
-
-struct Search {
+struct Search<'a> {
     may_run: bool,
-    context: Context,
+    parse: &'a dyn Fn(&str) -> Option<Reach>,
     /// The bytes that may still be decoded.
-    room: usize,
+    bytes_left: usize,
 }
 
-impl Search {
+impl Search<'_> {
     fn layer(&mut self, bytes: &[u8], depth: usize) -> Option<NotJudged> {
         let packed = || {
             Some(NotJudged::anywhere(
-                Why::Holds,
-                "holds packed data that bootdrift does not open",
+                Influence::Holds,
+                "contains packed data that bootdrift does not open",
             ))
         };
         if bytes.len() < SHORTEST {
             return None;
         }
-        if is_archive(bytes) || depth > MOST_LAYERS || bytes.len() > self.room {
+        if is_archive(bytes) || depth > MOST_LAYERS || bytes.len() > self.bytes_left {
             return packed();
         }
-        self.room -= bytes.len();
+        self.bytes_left -= bytes.len();
         if data_url::is_gzip(bytes) {
-            let fits = data_url::inflated_size(bytes) <= self.room;
+            let fits = data_url::inflated_size(bytes) <= self.bytes_left;
             return match fits.then(|| data_url::inflate(bytes)) {
                 Some(Ok(plain)) => self.layer(&plain, depth + 1),
                 _ => packed(),
@@ -99,9 +80,9 @@ impl Search {
         }
         let text = document::decode(bytes);
         if let Some(reason) = sign(&text, self.may_run) {
-            return match as_objects(&text, self.context) {
+            return match (self.parse)(&text) {
                 Some(Reach::NotJudged(found)) => Some(found),
-                _ => Some(NotJudged::anywhere(Why::Holds, reason)),
+                _ => Some(NotJudged::anywhere(Influence::Holds, reason)),
             };
         }
         let encoded =
@@ -109,10 +90,8 @@ impl Search {
         let mut inner: Vec<_> = encoded
             .filter_map(|run| from_base64(run.as_str()))
             .collect();
-        if let Cow::Owned(plain) = urlencoding::decode_binary(text.as_bytes())
-            && regex!("%(20|22|3[Aa])").is_match(&text)
-        {
-            inner.push(plain);
+        if regex!("%(20|22|3[Aa])").is_match(&text) {
+            inner.push(percent_encoding::percent_decode_str(&text).collect());
         }
         let found = inner.iter().filter_map(|it| self.layer(it, depth + 1));
         found.reduce(NotJudged::and)
@@ -131,14 +110,14 @@ fn from_base64(run: &str) -> Option<Vec<u8>> {
     })
 }
 
-/// A clause that says what the text holds.
-fn sign(text: &str, may_run: bool) -> Option<String> {
+/// A clause that says what the text contains.
+fn sign(text: &str, may_run: bool) -> Option<Draft> {
     let stated = regex!(r#"(?i)kind[\\"']*\s*[:=][\s\\"']*([a-z]+)"#).captures_iter(text);
     let stated: Vec<&str> = stated
         .filter_map(|found| Some(found.get(1)?.as_str()))
         .collect();
-    if let Some(kind) = stated.iter().find(|kind| kinds::is_telling(kind)) {
-        return Some(format!("holds an object of kind {kind}"));
+    if let Some(kind) = stated.iter().find_map(|kind| kinds::distinctive(kind)) {
+        return Some(draft!("contains an object of kind {}", kind));
     }
     let has_group = regex!(
         r#"(machineconfiguration|config|operator|performance|tuned|sriovnetwork)\.openshift\.io/v[0-9]([^/a-z0-9]|alpha|beta|$)"#
@@ -164,7 +143,7 @@ fn sign(text: &str, may_run: bool) -> Option<String> {
     } else {
         return None;
     };
-    Some(format!("holds {what}"))
+    Some(draft!("contains {}", what))
 }
 
 fn changes_nodes(text: &str) -> bool {

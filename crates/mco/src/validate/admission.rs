@@ -4,11 +4,13 @@ use base64::Engine;
 use regex::regex;
 use serde_json::Value;
 
-use super::shape::{Fault, Mismatch};
+use super::shape::{Defect, Mismatch};
 use super::{Problem, schemas};
 use crate::api::Resource;
+use crate::draft::{Draft, draft, quote};
 use crate::kind::Kind;
-use crate::release::{Release, fact};
+use crate::release::{Fact, Release, fact};
+use crate::repository::is_subdomain;
 use common::json::Json;
 
 /// Groups whose objects may have any name that fits in a URL.
@@ -28,7 +30,7 @@ const OBJECT_BYTES: usize = 3 << 19;
 pub fn admission(object: &Value, release: Release) -> Vec<Problem> {
     let mismatches = schemas::mismatches(object).into_iter();
     let mut problems: Vec<Problem> = mismatches
-        .filter(|mismatch| mismatch.fault != Fault::Unknown)
+        .filter(|mismatch| mismatch.defect != Defect::Unknown)
         .map(Mismatch::problem)
         .collect();
     if problems.is_empty() {
@@ -40,15 +42,9 @@ pub fn admission(object: &Value, release: Release) -> Vec<Problem> {
     }
     if object.to_string().len() > OBJECT_BYTES {
         let remedy = "Compress its files with gzip, or deliver the large ones in an image.";
-        problems.push(Problem::new("the object", "is over 1.5 MiB", remedy));
+        problems.push(Problem::new("", "is over 1.5 MiB", remedy));
     }
     problems
-}
-
-/// Whether `name` is a DNS subdomain in Kubernetes' sense.
-pub fn is_subdomain(name: &str) -> bool {
-    let label = regex!(r"\A[a-z0-9]([-a-z0-9]*[a-z0-9])?\z");
-    name.len() <= 253 && name.split('.').all(|part| label.is_match(part))
 }
 
 fn name(object: &Value) -> Option<Problem> {
@@ -62,12 +58,12 @@ fn name(object: &Value) -> Option<Problem> {
         return None;
     }
     let lower = name.to_ascii_lowercase();
-    let mended = regex!("[^a-z0-9]+").replace_all(&lower, "-");
-    let mended = mended.trim_matches('-');
-    let remedy = if is_subdomain(mended) {
-        format!("Name it {mended}.")
+    let valid = regex!("[^a-z0-9]+").replace_all(&lower, "-");
+    let valid = valid.trim_matches('-');
+    let remedy = if is_subdomain(valid) {
+        draft!("Name it {}.", Draft::from(valid.to_owned()))
     } else {
-        "Give it a short name of that form.".to_owned()
+        "Give it a short name of that form.".into()
     };
     let why = "must be at most 253 lower-case letters, digits, - and ., with a letter or digit at each end";
     Some(Problem::new("metadata.name", why, remedy))
@@ -89,7 +85,13 @@ fn labels(field: &str, labels: &Value) -> Vec<Problem> {
         .members("")
         .filter(|(key, value)| !is_label_key(key) || !is_label_value(value.text("")));
     wrong
-        .map(|(key, _)| Problem::new(field, format!("has an invalid label, {key}"), remedy))
+        .map(|(key, _)| {
+            Problem::new(
+                field,
+                draft!("has an invalid label, {}", quote(key)),
+                remedy,
+            )
+        })
         .collect()
 }
 
@@ -98,7 +100,7 @@ fn annotations(object: &Value) -> Option<Problem> {
     let mut bytes = 0;
     for (key, value) in object.members(FIELD) {
         if !is_label_key(&key.to_lowercase()) {
-            let why = format!("has an invalid key, {key}");
+            let why = draft!("has an invalid key, {}", quote(key));
             return Some(Problem::new(FIELD, why, "Remove that annotation."));
         }
         bytes += key.len() + value.text("").len();
@@ -109,7 +111,7 @@ fn annotations(object: &Value) -> Option<Problem> {
 /// A config that was copied from a bootstrap render has an owner without a UID.
 fn owners(object: &Value) -> Option<Problem> {
     const FIELD: &str = "metadata.ownerReferences";
-    let lacks_a_part = |owner: &Value| {
+    let is_incomplete = |owner: &Value| {
         ["apiVersion", "kind", "name", "uid"]
             .iter()
             .any(|part| owner.text(part).is_empty())
@@ -118,11 +120,11 @@ fn owners(object: &Value) -> Option<Problem> {
     object
         .list(FIELD)
         .iter()
-        .any(lacks_a_part)
+        .any(is_incomplete)
         .then(|| Problem::new(FIELD, why, "Remove the list."))
 }
 
-/// Why a controller cannot use the label selector at `field` of `object`. The API server does not look.
+/// Why a controller cannot use the label selector at `field` of `object`. The API server does not check it.
 pub fn selector(object: &Value, field: &str) -> Vec<Problem> {
     let selector = object.at(field);
     let mut problems = labels(&format!("{field}.matchLabels"), &selector["matchLabels"]);
@@ -149,7 +151,12 @@ pub fn selector(object: &Value, field: &str) -> Vec<Problem> {
 /// The rules that differ between releases, or that a shape cannot state.
 fn of_kind(object: &Value, release: Release) -> Option<Problem> {
     let has = |field: &str| !object.at(field).is_null();
-    let refused = |field: &str, why: &str, remedy: &str| Some(Problem::new(field, why, remedy));
+    let refused = |field: &str, why: &'static str, remedy: &'static str| {
+        Some(Problem::new(field, why, remedy))
+    };
+    let refused_in = |field: &str, why: &'static str, releases: Fact, remedy: &'static str| {
+        Some(Problem::new(field, draft!("{} {}", why, releases), remedy))
+    };
     match Kind::of(object)? {
         Kind::MACHINE_CONFIG if has("spec.config") && !object.at("spec.config").is_object() => {
             refused(
@@ -175,9 +182,10 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
                 .iter()
                 .map(|size| format!("spec.containerRuntimeConfig.{size}"));
             let number = sizes.find(|size| object.at(size).is_number())?;
-            refused(
+            refused_in(
                 &number,
-                &format!("must be a string {}", fact::CRD_NEEDS_SIZES_AS_STRINGS),
+                "must be a string",
+                fact::CRD_NEEDS_SIZES_AS_STRINGS,
                 "Put it in quotes.",
             )
         }
@@ -196,9 +204,10 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
         Kind::NODE_CONFIG
             if release.has(fact::CGROUP_V1_REMOVED) && object.text("spec.cgroupMode") == "v1" =>
         {
-            refused(
+            refused_in(
                 "spec.cgroupMode",
-                &format!("cannot be v1 {}", fact::CGROUP_V1_REMOVED),
+                "cannot be v1",
+                fact::CGROUP_V1_REMOVED,
                 "Remove it, or make it v2.",
             )
         }
@@ -206,9 +215,10 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
             if release.has(fact::CRD_REFUSES_AESGCM)
                 && object.text("spec.encryption.type") == "aesgcm" =>
         {
-            refused(
+            refused_in(
                 "spec.encryption.type",
-                &format!("cannot be aesgcm {}", fact::CRD_REFUSES_AESGCM),
+                "cannot be aesgcm",
+                fact::CRD_REFUSES_AESGCM,
                 "Make it aescbc.",
             )
         }
@@ -227,11 +237,11 @@ fn of_kind(object: &Value, release: Release) -> Option<Problem> {
 }
 
 /// `plain_field` is the one beside `field` that takes text as it is.
-fn not_base64(object: &Value, field: &str, plain_field: &str) -> Option<Problem> {
+fn not_base64(object: &Value, field: &str, plain_field: &'static str) -> Option<Problem> {
     let (key, _) = object
         .members(field)
         .find(|(_, value)| !is_base64(value.text("")))?;
-    let remedy = format!("Encode it, or move it to {plain_field}.");
+    let remedy = draft!("Encode it, or move it to {}.", plain_field);
     Some(Problem::new(
         &format!("{field}.{key}"),
         "is not base64",

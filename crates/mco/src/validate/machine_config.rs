@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Problem, ignition, read_only_files};
+use super::read_only::read_only_files;
+use super::{Problem, ignition};
 use crate::data_url::{self, DataUrl};
+use crate::draft::{draft, list, quote};
 use crate::release::{Fact, Release, fact};
 use common::json::Json;
 
@@ -39,18 +41,19 @@ pub fn source(config: &Value, release: Release) -> Vec<Problem> {
 
 /// Why the render fails though each source is valid. `spec` is the merged one.
 pub fn merged(spec: &Value) -> Option<Problem> {
-    kernel_headers(spec).or_else(|| too_large(spec))
+    kernel_conflict(spec).or_else(|| too_large(spec, 0))
 }
 
 /// A merged spec that the cluster cannot store. The bootstrap render does not check this.
-fn too_large(spec: &Value) -> Option<Problem> {
+/// `more_bytes` is the size of what is not in `spec` yet.
+pub fn too_large(spec: &Value, more_bytes: usize) -> Option<Problem> {
     let json = spec.to_string();
     // Go writes each of these as six bytes, such as `\u003c`.
     let escaped = memchr::memchr3_iter(b'<', b'>', b'&', json.as_bytes()).count();
-    let bytes = json.len() + 5 * escaped + METADATA_BYTES;
+    let bytes = json.len() + 5 * escaped + METADATA_BYTES + more_bytes;
     (bytes > MOST_RENDERED_BYTES).then(|| {
-        let why = format!(
-            "is about {} KiB once the sources are merged, and the cluster cannot store a rendered config of more than {} KiB",
+        let why = draft!(
+            "is about {} KiB after the merge, and the cluster cannot store a rendered config of more than {} KiB",
             bytes.div_ceil(1024),
             MOST_RENDERED_BYTES / 1024
         );
@@ -59,11 +62,15 @@ fn too_large(spec: &Value) -> Option<Problem> {
     })
 }
 
-fn kernel_headers(spec: &Value) -> Option<Problem> {
+/// A merged spec with an extension that its kernel cannot have.
+pub fn kernel_conflict(spec: &Value) -> Option<Problem> {
     let kernel = spec.text("kernelType");
     let wants_headers = spec.list("extensions").contains(&"kernel-devel".into());
     (wants_headers && matches!(kernel, "realtime" | "64k-pages")).then(|| {
-        let why = format!("has kernel-devel, which cannot go with the pool's kernel type {kernel}");
+        let why = draft!(
+            "has kernel-devel, which cannot be used with the kernel type {}",
+            quote(kernel)
+        );
         Problem::new(
             "spec.extensions",
             why,
@@ -72,7 +79,7 @@ fn kernel_headers(spec: &Value) -> Option<Problem> {
     })
 }
 
-/// What the render lets through, and a node then fails on.
+/// What the render accepts, and a node then cannot apply.
 pub fn at_boot(config: &Value, release: Release) -> Vec<Problem> {
     let spec = &config["spec"];
     let mut problems = read_only_files(spec);
@@ -87,7 +94,7 @@ pub fn at_boot(config: &Value, release: Release) -> Vec<Problem> {
             let field = format!("spec.config.storage.files[{at}].contents.compression");
             problems.push(Problem::new(
                 &field,
-                "is gzip, and the contents are not",
+                "is gzip, but the contents are not compressed",
                 "Remove it.",
             ));
         }
@@ -107,16 +114,16 @@ fn kernel_type(stated: &str, release: Release) -> Option<Problem> {
     if stated.is_empty() || known.contains(&stated) {
         return None;
     }
-    let why = format!("is {stated}, which {release} does not have");
+    let why = draft!("is {}, which {} does not support", quote(stated), release);
     Some(Problem::new(
         "spec.kernelType",
         why,
-        format!("Make it one of {}.", known.join(", ")),
+        draft!("Make it one of {}.", list(known, usize::MAX)),
     ))
 }
 
 fn extensions(spec: &Value, release: Release) -> Vec<Problem> {
-    let known: Vec<&str> = EXTENSIONS
+    let known: Vec<&'static str> = EXTENSIONS
         .iter()
         .filter(|(_, releases)| release.has(*releases))
         .map(|(name, _)| *name)
@@ -125,11 +132,11 @@ fn extensions(spec: &Value, release: Release) -> Vec<Problem> {
     stated
         .filter(|name| !known.contains(name))
         .map(|name| {
-            let why = format!("has {name}, which {release} does not have");
+            let why = draft!("has {}, which {} does not support", quote(name), release);
             Problem::new(
                 "spec.extensions",
                 why,
-                format!("Remove it, or make it one of {}.", known.join(", ")),
+                draft!("Remove it, or make it one of {}.", list(&known, usize::MAX)),
             )
         })
         .collect()

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 use serde_json::Value;
 
 use super::Problem;
+use crate::draft::{draft, quote};
 use common::json::Json;
 
 /// The top-level folders that can be written. Most are links into `/var`. The root folder itself is immutable.
@@ -28,7 +29,7 @@ fn is_read_only(path: &str) -> bool {
     }
 }
 
-/// The files of a MachineConfig's spec that a node cannot write. The render lets them through.
+/// The files of a MachineConfig's spec that a node cannot write. The render accepts them.
 pub fn read_only_files(spec: &Value) -> Vec<Problem> {
     let paths = spec.list("config.storage.files").iter();
     let paths = paths.map(|file| file.text("path")).enumerate();
@@ -37,7 +38,10 @@ pub fn read_only_files(spec: &Value) -> Vec<Problem> {
         .map(|(at, path)| {
             Problem::new(
                 &format!("spec.config.storage.files[{at}].path"),
-                format!("is {path}, which is on a read-only file system of the node"),
+                draft!(
+                    "is {}, which is on a read-only file system of the node",
+                    quote(path)
+                ),
                 "Put the file under /etc, /var, /opt or /usr/local.",
             )
         })

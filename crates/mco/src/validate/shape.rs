@@ -1,9 +1,10 @@
-//! A small language for the types and schemas of objects, and the walk that holds a value against one.
+//! A small language for the types and schemas of objects, and the check of a value against one.
 
 use regex::regex;
 use serde_json::Value;
 
 use super::Problem;
+use crate::draft::{Draft, draft, list};
 use common::json::{is_blank, join_path};
 
 pub type Fields = &'static [(&'static str, Shape)];
@@ -32,44 +33,41 @@ pub enum Shape {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Fault {
+pub enum Defect {
     /// Go cannot read it as this.
     Type(&'static str),
     /// Go reads it, and the schema asks for this.
-    Value(String),
+    Value(Draft),
     Missing,
     Repeated,
-    /// A field that is dropped, though it says something.
+    /// A field that is set, and is dropped.
     Unknown,
 }
 
 pub struct Mismatch {
     pub field: String,
-    pub fault: Fault,
+    pub defect: Defect,
 }
 
 const TEXT: &str = "a string";
 
 impl Mismatch {
     pub fn problem(self) -> Problem {
-        let (why, remedy) = match self.fault {
-            Fault::Type(TEXT) => (
-                "is not a string".to_owned(),
-                "Write it as one string, in quotes.".to_owned(),
+        let (why, remedy) = match self.defect {
+            Defect::Type(TEXT) => (
+                draft!("is not a string"),
+                draft!("Write it as one string, in quotes."),
             ),
-            Fault::Type(wanted) => (
-                format!("is not {wanted}"),
-                format!("Write it as {wanted}, without quotes around it."),
+            Defect::Type(wanted) => (
+                draft!("is not {}", wanted),
+                draft!("Write it as {}, without quotes around it.", wanted),
             ),
-            Fault::Value(wanted) => (format!("is not {wanted}"), format!("Make it {wanted}.")),
-            Fault::Missing => ("is missing".to_owned(), "Add it.".to_owned()),
-            Fault::Repeated => (
-                "repeats an earlier item".to_owned(),
-                "Remove it.".to_owned(),
-            ),
-            Fault::Unknown => (
-                "is not a known field, and is dropped".to_owned(),
-                "Correct its spelling or its indentation, or remove it.".to_owned(),
+            Defect::Value(wanted) => (draft!("is not {}", wanted), draft!("Make it {}.", wanted)),
+            Defect::Missing => (draft!("is missing"), draft!("Add it.")),
+            Defect::Repeated => (draft!("repeats an earlier item"), draft!("Remove it.")),
+            Defect::Unknown => (
+                draft!("is not a known field, and is dropped"),
+                draft!("Correct its spelling or its indentation, or remove it."),
             ),
         };
         Problem::new(&self.field, why, remedy)
@@ -77,7 +75,7 @@ impl Mismatch {
 }
 
 impl Shape {
-    /// Where `value`, which stands at `field`, departs from this shape.
+    /// Where `value`, which is at `field`, does not fit this shape.
     pub fn mismatches(&self, field: &str, value: &Value) -> Vec<Mismatch> {
         let mut found = Vec::new();
         self.walk(field, value, &mut found);
@@ -85,8 +83,8 @@ impl Shape {
     }
 
     fn walk(&self, field: &str, value: &Value, found: &mut Vec<Mismatch>) {
-        if let Some(fault) = self.fault(value) {
-            return report(found, field, fault);
+        if let Some(defect) = self.defect(value) {
+            return report(found, field, defect);
         }
         match (self, value) {
             (Shape::Required(inner), _) => inner.walk(field, value, found),
@@ -95,9 +93,9 @@ impl Shape {
                 for (at, item) in items.iter().enumerate() {
                     let field = format!("{field}[{at}]");
                     if item.is_null() {
-                        report(found, &field, Fault::Value("a value".to_owned()));
+                        report(found, &field, Defect::Value("a value".into()));
                     } else if matches!(self, Shape::Set(_)) && !seen.insert(item) {
-                        report(found, &field, Fault::Repeated);
+                        report(found, &field, Defect::Repeated);
                     }
                     inner.walk(&field, item, found);
                 }
@@ -114,7 +112,7 @@ impl Shape {
                 for (key, inner) in map {
                     let known = fields.iter().any(|(name, _)| name == key);
                     if !known && matches!(self, Shape::Struct(_)) && !is_blank(inner) {
-                        report(found, &join_path(field, key), Fault::Unknown);
+                        report(found, &join_path(field, key), Defect::Unknown);
                     }
                 }
             }
@@ -122,15 +120,15 @@ impl Shape {
         }
     }
 
-    /// What is wrong with `value` itself, whatever it holds.
-    fn fault(&self, value: &Value) -> Option<Fault> {
+    /// What is wrong with `value` itself, without looking inside it.
+    fn defect(&self, value: &Value) -> Option<Defect> {
         if value.is_null() {
-            return matches!(self, Shape::Required(_)).then_some(Fault::Missing);
+            return matches!(self, Shape::Required(_)).then_some(Defect::Missing);
         }
         let (fits, wanted) = match self {
             Shape::Any | Shape::Required(_) => return None,
             Shape::Text | Shape::OneOf(_) | Shape::Matching(..) => (value.is_string(), TEXT),
-            Shape::Int => (value.is_i64(), "a whole number"),
+            Shape::Int => (value.is_i64(), "an integer"),
             Shape::Bool => (value.is_boolean(), "true or false"),
             Shape::IntOrText => (value.is_i64() || value.is_string(), "a number"),
             Shape::Quantity => (is_quantity(value), "a size such as 10G or 512Mi"),
@@ -138,15 +136,15 @@ impl Shape {
             Shape::TextMap | Shape::Struct(_) | Shape::Open(_) => (value.is_object(), "a map"),
         };
         if !fits {
-            return Some(Fault::Type(wanted));
+            return Some(Defect::Type(wanted));
         }
         match (self, value.as_str()?) {
             (Shape::OneOf(choices), text) if !choices.contains(&text) => {
-                let named: Vec<&str> = choices.iter().copied().filter(|c| !c.is_empty()).collect();
-                Some(Fault::Value(format!("one of {}", named.join(", "))))
+                let named = choices.iter().filter(|choice| !choice.is_empty());
+                Some(Defect::Value(draft!("one of {}", list(named, usize::MAX))))
             }
             (Shape::Matching(test, what), text) if !test(text) => {
-                Some(Fault::Value((*what).to_owned()))
+                Some(Defect::Value(Draft::from(*what)))
             }
             _ => None,
         }
@@ -174,9 +172,9 @@ impl Shape {
     }
 }
 
-fn report(found: &mut Vec<Mismatch>, field: &str, fault: Fault) {
+fn report(found: &mut Vec<Mismatch>, field: &str, defect: Defect) {
     let field = field.to_owned();
-    found.push(Mismatch { field, fault });
+    found.push(Mismatch { field, defect });
 }
 
 fn is_quantity(value: &Value) -> bool {

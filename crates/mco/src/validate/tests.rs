@@ -83,7 +83,7 @@ fn files_follow_ignitions_rules() {
         assert_eq!(at_render(&with_file(file), 16), field, "{file}");
     }
     let problems = source(&with_file("path: /a, mode: 644"), Release::v4(12));
-    assert!(problems[0].remedy.contains("write 420"));
+    assert!(problems[0].remedy.unredacted().contains("write 420"));
     let newer = with_ignition("3.4.0", "storage: {files: [{path: /a, mode: 04755}]}");
     assert_eq!(at_render(&newer, 16), "mode");
 }
@@ -124,7 +124,11 @@ fn units_are_read_as_go_systemd_reads_them() {
         ("[Unit\nA=b\n", Some(1)),
         (&long, Some(2)),
     ] {
-        assert_eq!(unit::fault(text).map(|fault| fault.0), line, "{text:?}");
+        assert_eq!(
+            unit::first_error(text).map(|error| error.0),
+            line,
+            "{text:?}"
+        );
     }
     let of = |unit| {
         at_render(
@@ -229,7 +233,9 @@ fn names_and_labels_are_kubernetes_own() {
         )
     };
     assert_eq!(
-        of("a.test/v1", json!({"name": "99_Master"}))[0].remedy,
+        of("a.test/v1", json!({"name": "99_Master"}))[0]
+            .remedy
+            .unredacted(),
         "Name it 99-master."
     );
     let owned = json!({"name": "a", "ownerReferences": [{"apiVersion": "v1", "kind": "A", "name": "a", "uid": ""}]});

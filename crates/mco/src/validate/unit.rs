@@ -1,15 +1,15 @@
-//! Whether Ignition's reader of systemd units, go-systemd's, takes a unit's text.
+//! Whether go-systemd, which Ignition uses, can parse the text of a unit.
 
-/// It gives up where this many bytes hold no line end.
+/// It stops if this many bytes have no line end.
 const LINE_BYTES: usize = 2048;
 
 /// The number of the first line that it refuses, and why.
-pub fn fault(contents: &str) -> Option<(usize, &'static str)> {
+pub fn first_error(contents: &str) -> Option<(usize, &'static str)> {
     let mut in_section = false;
     let mut continued = false;
     for (at, raw) in contents.split('\n').enumerate() {
         let line = raw.trim_start();
-        let fault = if raw.len() >= LINE_BYTES
+        let error = if raw.len() >= LINE_BYTES
             && !line.starts_with(['#', ';'])
             && is_surely_too_long(raw, at, contents)
         {
@@ -17,22 +17,22 @@ pub fn fault(contents: &str) -> Option<(usize, &'static str)> {
         } else if continued || line.is_empty() || line.starts_with(['#', ';']) {
             None
         } else if !in_section {
-            // Anything may stand above the first section, which starts at the first bracket outside a comment.
+            // Anything may come before the first section, which starts at the first bracket outside a comment.
             let start = line.find(['[', '#', ';']).map_or("", |at| &line[at..]);
             in_section = start.starts_with('[');
             if in_section {
-                heading_fault(start)
+                heading_error(start)
             } else {
                 None
             }
         } else if line.starts_with('[') {
-            heading_fault(line)
+            heading_error(line)
         } else if line.contains('=') {
             None
         } else {
             Some("is neither a [Section] nor Key=value")
         };
-        if let Some(why) = fault {
+        if let Some(why) = error {
             return Some((at + 1, why));
         }
         let is_comment = !continued && line.starts_with(['#', ';']);
@@ -56,7 +56,7 @@ fn is_surely_too_long(line: &str, number: usize, contents: &str) -> bool {
     start > 0 && start <= LINE_BYTES && !line[..line.floor_char_boundary(LINE_BYTES)].contains('\r')
 }
 
-fn heading_fault(line: &str) -> Option<&'static str> {
+fn heading_error(line: &str) -> Option<&'static str> {
     match line.split_once(']') {
         Some((_, rest)) if rest.trim().is_empty() => None,
         Some(_) => Some("has text after the section's name"),

@@ -10,11 +10,11 @@ const ENCODE: &str =
 
 /// Why Ignition refuses `url`, in a config of this version.
 pub fn problem(field: &str, url: &str, version: (u32, u32)) -> Option<Problem> {
-    let why = fault(url, version)?;
+    let why = error(url, version)?;
     Some(Problem::new(field, why, ENCODE))
 }
 
-fn fault(url: &str, version: (u32, u32)) -> Option<&'static str> {
+fn error(url: &str, version: (u32, u32)) -> Option<&'static str> {
     if url.is_empty() {
         return None;
     }
@@ -24,16 +24,16 @@ fn fault(url: &str, version: (u32, u32)) -> Option<&'static str> {
     }
     let scheme = url.split_once(':').map_or("", |(scheme, _)| scheme);
     match scheme.to_ascii_lowercase().as_str() {
-        "data" => data_fault(url),
+        "data" => data_error(url),
         "http" | "https" | "tftp" | "s3" => None,
         "oem" if version < (3, 0) => None,
         "gs" if version >= (3, 2) => None,
         "arn" if version >= (3, 4) => None,
-        _ => Some("is not a URL of a scheme that Ignition reads"),
+        _ => Some("is not a URL with a scheme that Ignition supports"),
     }
 }
 
-fn data_fault(url: &str) -> Option<&'static str> {
+fn data_error(url: &str) -> Option<&'static str> {
     let header = regex!(
         r#"(?x) \A data:
         (?: (?:text|image|audio|video|application|message|multipart|[xX]-) [!-~&&[^()<>@,;:\\"/\[\]?=]]*
@@ -43,12 +43,12 @@ fn data_fault(url: &str) -> Option<&'static str> {
     );
     let Some(header) = header.find(url) else {
         return Some(
-            "does not start as a data URL must, such as data:text/plain;charset=utf-8;base64,",
+            "does not start with a valid data URL header, such as data:text/plain;charset=utf-8;base64,",
         );
     };
     let payload = &url[header.end()..];
     if payload.contains(' ') {
-        return Some("has a space in its data, which is also what YAML makes of a line break");
+        return Some("has a space in its data (YAML also turns a line break into a space)");
     }
     if header.as_str().ends_with(";base64,") {
         return (!is_base64(payload)).then_some("is not valid, padded base64");
@@ -57,6 +57,6 @@ fn data_fault(url: &str) -> Option<&'static str> {
         return Some("has a character that must be percent-encoded");
     }
     let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-    let escapes_hold = payload.split('%').skip(1).all(is_escape);
-    (!escapes_hold).then_some("has a % that two hexadecimal digits do not follow")
+    let escapes_are_valid = payload.split('%').skip(1).all(is_escape);
+    (!escapes_are_valid).then_some("has a % that is not followed by two hexadecimal digits")
 }

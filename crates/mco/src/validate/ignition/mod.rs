@@ -10,7 +10,8 @@ use regex::regex;
 use serde_json::Value;
 
 use super::Problem;
-use super::shape::{Fault, Mismatch, Shape};
+use super::shape::{Defect, Mismatch, Shape};
+use crate::draft::{Draft, draft};
 use crate::release::{Release, Spec, fact};
 use common::json::{Json, is_blank};
 use fields::{CONFIG, RESOURCES};
@@ -53,13 +54,13 @@ pub fn respell(config: &mut Value) {
 pub fn ignored(config: &Value) -> Vec<Problem> {
     let unknown = CONFIG.mismatches(ROOT, config).into_iter();
     let mut problems: Vec<Problem> = unknown
-        .filter(|mismatch| mismatch.fault == Fault::Unknown)
+        .filter(|mismatch| mismatch.defect == Defect::Unknown)
         .map(Mismatch::problem)
         .collect();
     for problem in &mut problems {
         if regex!(r"\.contents\.(inline|local)\z").is_match(&problem.field) {
             problem.remedy =
-                "That field is Butane's. Give the contents as a data URL in `source`.".to_owned();
+                "Only Butane has that field. Give the contents as a data URL in `source`.".into();
         }
     }
     let version = version_of(config).unwrap_or(newest(Release::NEWEST));
@@ -79,13 +80,22 @@ pub fn problems(config: &Value, release: Release) -> Vec<Problem> {
         |version: &Version| matches!(version, (2, 0..=2) | (3, _)) && *version <= (major, minor);
     let Some(version) = version_of(config).filter(is_read) else {
         let why = match config.at("ignition.version") {
-            Value::Null => "is missing".to_owned(),
+            Value::Null => draft!("is missing"),
             stated => {
-                format!("is {stated}, and {release} reads the specs up to \"{major}.{minor}.0\"")
+                draft!(
+                    "is {}, but the newest version that {} supports is \"{}.{}.0\"",
+                    Draft::from(stated.to_string()),
+                    release,
+                    major,
+                    minor
+                )
             }
         };
-        let remedy = format!(
-            "Set it to {major}.{minor}.0. With Butane, use version {release}.0 of the openshift variant."
+        let remedy = draft!(
+            "Set it to {}.{}.0. With Butane, use version {}.0 of the openshift variant.",
+            major,
+            minor,
+            release
         );
         return vec![Problem::new("spec.config.ignition.version", why, remedy)];
     };
@@ -118,7 +128,7 @@ struct Check<'a> {
     found: Vec<Problem>,
 }
 
-/// The items of the list at `list` in `parent`, each with its own field. `parent` stands at `field`.
+/// The items of the list at `list` in `parent`, each with its own field. `parent` is at `field`.
 fn items<'a>(field: &str, parent: &'a Value, list: &str) -> Vec<(String, &'a Value)> {
     let all = parent.list(list).iter().enumerate();
     all.map(|(at, item)| (format!("{field}.{list}[{at}]"), item))
@@ -130,7 +140,7 @@ impl<'a> Check<'a> {
         items(ROOT, self.config, list)
     }
 
-    fn refuse(&mut self, field: &str, why: impl Into<String>, remedy: impl Into<String>) {
+    fn refuse(&mut self, field: &str, why: impl Into<Draft>, remedy: impl Into<Draft>) {
         self.found.push(Problem::new(field, why, remedy));
     }
 
@@ -149,7 +159,7 @@ impl<'a> Check<'a> {
             mismatches
                 .extend(Shape::Open(&[]).mismatches("spec.config.kernelArguments", arguments));
         }
-        mismatches.retain(|mismatch| matches!(mismatch.fault, Fault::Type(_)));
+        mismatches.retain(|mismatch| matches!(mismatch.defect, Defect::Type(_)));
         self.found
             .extend(mismatches.into_iter().map(Mismatch::problem));
     }
@@ -174,14 +184,14 @@ impl<'a> Check<'a> {
         }
     }
 
-    fn unique(&mut self, items: Vec<(String, &Value)>, key: &str) {
+    fn unique(&mut self, items: Vec<(String, &Value)>, key: &'static str) {
         let mut seen = HashSet::new();
         for (field, item) in items {
             if !seen.insert(item.text(key)) {
                 let what = if key.is_empty() { "text" } else { key };
                 self.refuse(
                     &field,
-                    format!("has the {what} of an earlier entry"),
+                    draft!("has the same {} as an earlier entry", what),
                     "Keep one of the two.",
                 );
             }

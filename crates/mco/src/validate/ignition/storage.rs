@@ -69,7 +69,7 @@ impl Check<'_> {
         };
         self.refuse(
             field,
-            format!("is {mode}, or {mode:04o} in octal, which is beyond {most:04o}"),
+            format!("is {mode}, or {mode:04o} in octal, which is more than {most:04o}"),
             remedy,
         );
     }
@@ -179,7 +179,7 @@ impl Check<'_> {
             if !known {
                 self.refuse(
                     &format!("{field}.format"),
-                    "is not a format that Ignition makes",
+                    "is not a format that Ignition supports",
                     "Make it xfs, ext4, btrfs, vfat or swap.",
                 );
             }

@@ -6,6 +6,7 @@ use regex::regex;
 use serde_json::Value;
 
 use super::{Check, NODE_LISTS, items};
+use crate::draft::draft;
 use crate::release::fact;
 use crate::validate::unit;
 use common::json::Json;
@@ -21,8 +22,8 @@ impl Check<'_> {
             if !suffix.is_match(name) {
                 self.refuse(
                     &format!("{field}.name"),
-                    "does not end in a unit's type",
-                    "End it in .service, .timer, .mount or the like.",
+                    "does not end in a unit type",
+                    "End it in a unit type, such as .service, .timer or .mount.",
                 );
             }
             if self.unit_text(&field, unit) {
@@ -52,19 +53,19 @@ impl Check<'_> {
                 self.refuse(
                     &format!("{field}.path"),
                     "is also where a unit of the same config is written",
-                    "Keep the unit alone.",
+                    "Remove this entry, and keep the unit.",
                 );
             }
         }
     }
 
-    /// Checks the contents of a unit or a drop-in, and tells whether it has any.
+    /// Checks the contents of a unit or a drop-in, and returns whether it has any.
     fn unit_text(&mut self, field: &str, unit: &Value) -> bool {
-        if let Some((line, why)) = unit::fault(unit.text("contents")) {
-            let remedy = "Mend that line. Write the contents after `|`, so that YAML keeps the line breaks, and end a continued line with a backslash.";
+        if let Some((line, why)) = unit::first_error(unit.text("contents")) {
+            let remedy = "Fix that line. Write the contents after `|`, so that YAML keeps the line breaks. End a continued line with a backslash.";
             self.refuse(
                 &format!("{field}.contents"),
-                format!("is not a systemd unit: line {line} {why}"),
+                draft!("is not a valid systemd unit: line {} {}", line, why),
                 remedy,
             );
         }

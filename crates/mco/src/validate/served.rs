@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use mco::api::Resource;
-use mco::kind::{CONFIG_GROUP, Kind, MCO_GROUP, OPERATOR_GROUP};
-use mco::release::{Fact, Release, fact};
+use crate::api::Resource;
+use crate::draft::{Draft, draft, quote};
+use crate::kind::{CONFIG_GROUP, Kind, MCO_GROUP, OPERATOR_GROUP};
+use crate::release::{Fact, Release, fact};
 
 const V1: &[&str] = &["v1"];
 /// For kinds that began as a preview. Which version a release serves depends on its feature set.
@@ -125,7 +126,7 @@ const NAMESPACED: &str = "CatalogSource ConfigMap CronJob DaemonSet Deployment I
 pub enum Served {
     Yes,
     /// The kind is served, under this `apiVersion`.
-    As(String),
+    As(Draft),
     Since(Release),
     /// Only with a feature set.
     AsPreview,
@@ -143,12 +144,9 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
     let (group, version) = group_and_version(object);
     let kind = object.kind_name();
     let named = || KINDS.iter().filter(|kinds| has_word(kinds.3, kind));
-    let api_version = |Kinds(group, versions, ..): &Kinds| {
-        Served::As(
-            format!("{group}/{}", versions[0])
-                .trim_start_matches('/')
-                .to_owned(),
-        )
+    let api_version = |Kinds(group, versions, ..): &Kinds| match *group {
+        "" => Served::As(versions[0].into()),
+        group => Served::As(draft!("{}/{}", group, versions[0])),
     };
     if let Some(kinds @ Kinds(_, versions, since, _)) = named().find(|kinds| kinds.0 == group) {
         let is_policy = matches!(
@@ -170,13 +168,13 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
         } else if is_preview && !has_previews {
             Served::AsPreview
         } else if is_policy && release.has(fact::IMAGE_POLICIES_ARE_PREVIEW) && version == "v1" {
-            Served::As(format!("{group}/v1alpha1"))
+            Served::As(draft!("{}/v1alpha1", CONFIG_GROUP))
         } else {
             Served::Yes
         };
     }
     if release.has(fact::BETA_APIS_REMOVED) && REMOVED.contains(&object.api_version()) {
-        return Served::As(format!("{group}/v1"));
+        return Served::As(draft!("{}/v1", quote(group)));
     }
     let is_in = |known: &str| {
         group == known || (known.contains('.') && group.ends_with(&format!(".{known}")))
@@ -185,7 +183,7 @@ pub fn served(object: &Value, release: Release, has_previews: bool) -> Served {
         return Served::Yes;
     }
     let is_known_group = KINDS.iter().any(|kinds| kinds.0 == group);
-    // The operator's kinds have names that nothing else uses, so under another group they are a slip.
+    // Nothing else uses the names of the operator's kinds, so under another group they are a mistake.
     match named().find(|kinds| is_known_group || kinds.0 == MCO_GROUP) {
         Some(kinds) => api_version(kinds),
         None if is_known_group => Served::NoSuchKind,

@@ -2,10 +2,12 @@
 
 use serde_json::Value;
 
-use crate::diagnosis::{Finding, Severity};
+use super::mistake::{Lint, Mistake};
+use crate::api::ConfigSpec;
+use crate::draft::{draft, quote};
+use crate::kind::ObjectRef;
+use crate::release::{Release, fact};
 use common::json::Json;
-use mco::kind::ObjectRef;
-use mco::release::{Release, fact};
 
 /// Units of RHCOS that people often enable, without their `.service`.
 const SHIPPED: &str = "auditd chronyd crio fstrim.timer irqbalance iscsi iscsid iscsid.socket kdump kubelet \
@@ -22,33 +24,30 @@ const OF_EXTENSIONS: [(&str, &str); 5] = [
 const UNIT_FOLDERS: [&str; 2] = ["/etc/systemd/system", "/usr/local/lib/systemd/system"];
 
 /// `source` is the spec of a changed MachineConfig. `before` and `after` are the pool's merged specs.
-pub fn unsupplied(
-    reference: &ObjectRef,
+pub fn missing_units(
+    id: &ObjectRef,
     source: &Value,
     [before, after]: [&Value; 2],
     release: Release,
-) -> Vec<Finding> {
+) -> Vec<Lint> {
     let is_new = |name: &&str| {
         enabled(after).any(|it| it == *name) && !enabled(before).any(|it| it == *name)
     };
-    let outcome = match !release.has(fact::SKIPS_MISSING_UNITS) {
-        true => "`systemctl enable` fails and the node is degraded",
-        false => {
+    let result = match release.has(fact::SKIPS_MISSING_UNITS) {
+        true => {
             "the daemon does not enable it (in the first patch releases with this rule, the node may be degraded)"
         }
+        false => "`systemctl enable` fails and the node is degraded",
     };
     let warning = |name| {
-        let summary = format!(
-            "It enables {name}, and no config of the pool supplies that unit. Unless RHCOS has it, {outcome}."
+        let summary = draft!(
+            "{} enables {}, but no MachineConfig of the pool supplies that unit. Unless RHCOS has it, {}.",
+            id,
+            quote(name),
+            result
         );
-        let remedy = "Check the unit's name, or give the unit its `contents`.";
-        Finding::new(
-            Severity::Warning,
-            "missing-unit",
-            reference,
-            summary,
-            remedy,
-        )
+        let remedy = "Check the name of the unit, or give the unit its `contents`.";
+        Lint::new(Mistake::MissingUnit, summary, remedy)
     };
     let names = enabled(source).filter(is_new);
     names
@@ -58,7 +57,7 @@ pub fn unsupplied(
 }
 
 fn enabled(spec: &Value) -> impl Iterator<Item = &str> {
-    let units = spec.list("config.systemd.units").iter();
+    let units = ConfigSpec(spec).units().iter();
     units
         .filter(|unit| unit["enabled"] == true)
         .map(|unit| unit.text("name"))
@@ -73,9 +72,14 @@ fn is_supplied(name: &str, spec: &Value) -> bool {
         parts.is_some_and(|(folder, file)| UNIT_FOLDERS.contains(&folder) && is_it(file))
     };
     let has_contents = |unit: &Value| is_it(unit.text("name")) && !unit.text("contents").is_empty();
-    let is_installed = |extension: &str| spec.list("extensions").iter().any(|it| it == extension);
-    spec.list("config.systemd.units").iter().any(has_contents)
-        || spec.list("config.storage.files").iter().any(is_its_file)
+    let is_installed = |extension: &str| {
+        ConfigSpec(spec)
+            .extensions()
+            .iter()
+            .any(|it| it == extension)
+    };
+    ConfigSpec(spec).units().iter().any(has_contents)
+        || ConfigSpec(spec).files().iter().any(is_its_file)
         || SHIPPED.split_whitespace().any(is_short_for_it)
         || OF_EXTENSIONS
             .iter()

@@ -1,14 +1,14 @@
-//! The usual manifests of an install that no render reads: the installer's own, and those that its manual has you add.
+//! The usual manifests of an install that no render reads: the installer's own, and those that its manual asks you to add.
 //!
-//! In a running cluster a change to some of them replaces or reboots nodes, and so `mco::reach` does not call them
+//! In a running cluster a change to some of them replaces or reboots nodes, and so [`super::object`] does not call them
 //! unrelated. In an install they only say which machines there are, and how other operators start.
 
 use serde_json::Value;
 
-use super::served::group_and_version;
+use crate::OPERATOR_NAMESPACE;
+use crate::api::Resource;
+use crate::validate::served::group_and_version;
 use common::json::Json;
-use mco::OPERATOR_NAMESPACE;
-use mco::api::Resource;
 
 /// An API group, and kinds in it.
 #[rustfmt::skip]
@@ -25,7 +25,7 @@ const KINDS: [(&str, &[&str]); 10] = [
     ("samples.operator.openshift.io", &["Config"]),
 ];
 
-pub fn is_unrelated(object: &Value) -> bool {
+pub fn is_unrelated_in_install(object: &Value) -> bool {
     let (group, kind) = (group_and_version(object).0, object.kind_name());
     let (namespace, name) = (object.namespace(), object.name());
     match (group, kind, namespace) {

@@ -1,13 +1,13 @@
-//! Where a changed source and another one supply the same entry, so that one of them has no effect there.
+//! Entries that two MachineConfigs both supply, so that one of them has no effect.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::diagnosis::{Finding, Severity};
-use common::words::some_of;
-use mco::entries::{Entries, Id};
-use mco::kind::{Kind, ObjectRef};
-use mco::merge::Source;
+use super::mistake::{Lint, Mistake};
+use crate::draft::{draft, quote, quotes};
+use crate::entries::{Entries, Id};
+use crate::kind::{Kind, ObjectRef};
+use crate::merge::Source;
 
 struct Supplier<'a> {
     source: &'a Source,
@@ -15,8 +15,8 @@ struct Supplier<'a> {
     is_changed: bool,
 }
 
-/// `after` is in the order of merging. Each finding comes with the changed source that it is about.
-pub fn among(before: &[Arc<Source>], after: &[Arc<Source>]) -> Vec<(ObjectRef, Finding)> {
+/// `after` is in the order of merging. Each lint comes with the changed source that it is about.
+pub fn overrides(before: &[Arc<Source>], after: &[Arc<Source>]) -> Vec<(ObjectRef, Lint)> {
     // By the loser, the winner, and whether it is the loser that changes.
     let mut losses: BTreeMap<(&str, &str, bool), Vec<String>> = BTreeMap::new();
     for (id, suppliers) in suppliers(before, after) {
@@ -36,22 +36,24 @@ pub fn among(before: &[Arc<Source>], after: &[Arc<Source>]) -> Vec<(ObjectRef, F
             }
         }
     }
-    let mut findings = Vec::new();
-    for ((loser, winner, is_losers_change), ids) in losses {
-        let ids = some_of(&ids, 3);
-        let (name, severity, summary) = if is_losers_change {
-            let summary = format!("{winner} is merged later, and overrides its {ids}.");
-            (loser, Severity::Warning, summary)
-        } else {
-            let summary = format!("It is merged later than {loser}, and overrides its {ids}.");
-            (winner, Severity::Note, summary)
+    let lint = |((loser, winner, is_losers_change), ids)| {
+        let (mistake, name) = match is_losers_change {
+            true => (Mistake::Overridden, loser),
+            false => (Mistake::Overrides, winner),
         };
-        let subject = ObjectRef::new(Kind::MACHINE_CONFIG, name);
-        let remedy = "The last config to supply an entry replaces its contents whole. Keep each entry in one config.";
-        let finding = Finding::new(severity, "overridden", &subject, summary, remedy);
-        findings.push((subject, finding));
-    }
-    findings
+        let summary = draft!(
+            "{} is merged after {}, and overrides its {}.",
+            quote(winner),
+            quote(loser),
+            quotes(ids, 3)
+        );
+        let remedy = "The last MachineConfig with an entry replaces all its contents. Keep each entry in one MachineConfig.";
+        (
+            ObjectRef::new(Kind::MACHINE_CONFIG, name),
+            Lint::new(mistake, summary, remedy),
+        )
+    };
+    losses.into_iter().map(lint).collect()
 }
 
 /// The sources that give each entry contents, in the order of merging.
@@ -79,7 +81,7 @@ fn suppliers<'a>(
     suppliers
 }
 
-/// Whether a user wrote the source, or the one object that it stands for. The operator's other sources are made
+/// Whether a user wrote the source, or the one object that it is generated from. The operator's other sources are made
 /// to override each other.
 fn is_users(source: &Source) -> bool {
     let of_one_object = regex::regex!(r"\A99-.*-(kubelet|containerruntime)(-[0-9]+)?\z");

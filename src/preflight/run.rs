@@ -1,0 +1,162 @@
+//! Judges an install directory, and builds the redacted report.
+
+use std::path::Path;
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::findings::{FileEntry, Findings, Outcome};
+use super::folder::{Folder, SkipReason};
+use super::{judge, stage, stated};
+use crate::diagnosis::{Cluster, Diagnosis};
+use crate::finding::{Finding, Severity};
+use crate::intake::install_dir::{Directory, Outside, Stage};
+use crate::redact::{DraftFinding, Redacted, Secrecy};
+use common::words::count;
+use mco::draft::{Draft, quote};
+use mco::reach::Judgement;
+use mco::release::Release;
+
+/// The result. The JSON report has exactly these fields.
+#[derive(Serialize)]
+pub struct Preflight {
+    pub schema: u32,
+    pub cluster: Cluster,
+    /// `X.Y`, or null if nothing names it.
+    pub release: Option<String>,
+    /// `--release`, or the file that names it.
+    pub release_from: Option<String>,
+    pub outcome: Outcome,
+    pub summary: String,
+    /// How many manifests were judged.
+    pub manifests: usize,
+    /// Errors first. Each `file` is a path from the current folder.
+    pub findings: Vec<Finding>,
+    /// The judgement of each file and object.
+    pub files: Vec<FileEntry>,
+}
+
+pub fn run(
+    directory: &Directory,
+    outside: &Outside,
+    asked: Option<Release>,
+    secrecy: Secrecy,
+) -> Result<Preflight> {
+    let mut folder = match directory.stage {
+        Stage::Agent => Folder::of_agent(&directory.files),
+        Stage::Consumed(container) => {
+            Folder::consumed(&directory.files, &directory.left_behind, container)
+        }
+        Stage::Configured | Stage::Manifests => Folder::of(&directory.files),
+    };
+    for file in &outside.butane {
+        folder.skip(file, SkipReason::Outside);
+    }
+    let stated = stated::release(&folder).or(directory.recorded_release);
+    let named = asked.map(|release| (release, "--release")).or(stated);
+    let release = named.map(|(release, _)| release);
+    let mut findings = judge::in_stated_release(&folder, release);
+    stage::report(directory, &folder, &mut findings);
+    let empty = folder
+        .empty
+        .iter()
+        .map(|path| (path, "It contains no object."));
+    let beside = outside
+        .names
+        .iter()
+        .map(|name| (name, "It is not a manifest."));
+    for (path, why) in empty.chain(beside) {
+        findings.account(FileEntry::file(path, Judgement::Unrelated, why));
+    }
+
+    let skipped = folder
+        .skipped
+        .iter()
+        .map(|skipped| &skipped.manifest.documents);
+    let objects = folder
+        .objects()
+        .chain(skipped.flat_map(|documents| &documents.all));
+    let redacted = Redacted::new(folder.clone(), &objects.collect_vec(), secrecy)?;
+    let named = named.map(|(release, source)| (release, quote(source)));
+    Ok(conclude(&redacted, findings, named, &directory.root))
+}
+
+/// `named` is the release, and where it was found.
+fn conclude(
+    folder: &Redacted<Folder>,
+    findings: Findings,
+    named: Option<(Release, Draft)>,
+    root: &Path,
+) -> Preflight {
+    let (release, release_from) = named.unzip();
+    let wording = folder.wording(|folder| {
+        let Findings { list, entries, .. } = judge::in_stated_release(folder, release);
+        let reasons = entries.into_iter().filter_map(|entry| entry.reason);
+        list.into_iter()
+            .flat_map(DraftFinding::drafts)
+            .chain(reasons)
+            .collect()
+    });
+    let text = |draft: Draft| wording.text(&draft);
+    let list = findings.list.iter().map(|draft| {
+        let finding = wording.finding(draft);
+        let file = finding.file.as_deref().map(|path| from_here(root, path));
+        finding.with_file(file)
+    });
+    let list = list.sorted_by_key(|finding| finding.severity).collect_vec();
+    let files = findings.entries.into_iter().map(|entry| FileEntry {
+        file: from_here(root, &text(entry.file)),
+        object: entry.object.map(text),
+        judgement: entry.judgement,
+        reason: entry.reason.map(text),
+    });
+    Preflight {
+        schema: Diagnosis::SCHEMA,
+        cluster: stated::cluster(folder, release),
+        release: release.map(|release| release.to_string()),
+        release_from: release_from.map(text),
+        outcome: findings.outcome,
+        summary: summary(findings.outcome, &list),
+        manifests: folder.manifests.len(),
+        findings: list,
+        files: files.sorted_by(|a, b| a.file.cmp(&b.file)).collect(),
+    }
+}
+
+/// A CI annotation needs a path without `./`.
+fn from_here(root: &Path, path: &str) -> String {
+    let path = root.join(path);
+    path.strip_prefix(".")
+        .unwrap_or(&path)
+        .to_string_lossy()
+        .into_owned()
+}
+
+fn summary(outcome: Outcome, findings: &[Finding]) -> String {
+    let sentence = match outcome {
+        Outcome::Installs => {
+            "Bootstrap and the cluster will render the same config for the control plane."
+        }
+        Outcome::Unknown => "The result of the install cannot be predicted from this directory.",
+        Outcome::Drifts => {
+            "The control plane will boot from a config that the cluster never renders, and its pool will be degraded."
+        }
+        Outcome::CreationFails => {
+            "The bootstrap host cannot create every manifest in the cluster, so the install will time out."
+        }
+        Outcome::RenderFails => {
+            "The bootstrap host cannot render a config, so the control plane nodes will not boot."
+        }
+    };
+    match findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Warning)
+        .count()
+    {
+        warnings if warnings > 0 && outcome == Outcome::Installs => {
+            format!("{sentence} But see {}.", count(warnings, "warning"))
+        }
+        _ => sentence.to_owned(),
+    }
+}

@@ -1,0 +1,132 @@
+//! The result of a preview. The JSON report has exactly these fields.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::diagnosis::{Change, Cluster, Input, Uncompared};
+use crate::finding::{Finding, Severity};
+use mco::effect::{Effect, Impact};
+use mco::reach::Judgement;
+
+#[derive(Serialize)]
+pub struct Preview {
+    pub schema: u32,
+    pub cluster: Cluster,
+    /// The most that any node goes through.
+    pub effect: Effect,
+    pub summary: String,
+    pub objects: Vec<Edit>,
+    /// The files of the request's folders from which no object was taken.
+    pub other_files: Vec<FileOutcome>,
+    pub pools: Vec<PoolPreview>,
+    /// A complete `spec.nodeDisruptionPolicy` that avoids every reboot that a policy can avoid.
+    pub avoiding_policy: Option<Value>,
+    pub findings: Vec<Finding>,
+    pub inputs: Vec<Input>,
+}
+
+impl Preview {
+    pub fn has_error(&self) -> bool {
+        let mut findings = self.findings.iter();
+        findings.any(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// One object of the request, and what happens to it.
+#[derive(Serialize)]
+pub struct Edit<T = String> {
+    /// `Kind/name`.
+    pub object: T,
+    pub outcome: EditOutcome,
+    pub file: Option<T>,
+    pub judgement: Judgement,
+    /// Why it is not judged, as a clause that follows its name.
+    pub reason: Option<T>,
+}
+
+#[derive(Serialize)]
+pub struct FileOutcome<T = String> {
+    pub file: T,
+    pub judgement: Judgement,
+    pub reason: Option<T>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum EditOutcome {
+    Created,
+    Configured,
+    Unchanged,
+    Deleted,
+    /// The API server refuses it.
+    Rejected,
+    /// A controller owns it, and reverts the change.
+    Reverted,
+    /// It is known not to reach a node.
+    Unrelated,
+    /// It may generate MachineConfigs in a way that bootdrift cannot predict.
+    Indirect,
+    /// It could reach a node in some other way.
+    NotJudged,
+}
+
+impl EditOutcome {
+    pub(super) fn judgement(self) -> Judgement {
+        match self {
+            Self::Unrelated => Judgement::Unrelated,
+            Self::Indirect | Self::NotJudged => Judgement::NotJudged,
+            _ => Judgement::Judged,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct PoolPreview {
+    pub name: String,
+    /// The config that the nodes leave. For a new pool, the workers'.
+    pub from: Option<String>,
+    /// The exact next name. Null when it cannot be known, or nothing is rendered.
+    pub to: Option<String>,
+    #[serde(flatten)]
+    pub impact: Impact,
+    /// The effect of the judged part of the change, if another part is not judged.
+    pub judged_part: Option<Impact>,
+    /// How many nodes go through the effect. Null if the input does not say.
+    pub nodes: Option<usize>,
+    /// How many of them at a time, from the pool: a number or a percentage.
+    pub max_unavailable: String,
+    /// The effect waits until the pool is unpaused.
+    pub paused: bool,
+    pub new: bool,
+    /// Nodes that come from other pools.
+    pub arrivals: Vec<Arrival>,
+    /// The source configs that are added, changed or removed.
+    pub sources: Vec<String>,
+    /// Why `to` is null, or the changes may be incomplete.
+    pub doubts: Vec<String>,
+    #[serde(serialize_with = "crate::rollout::in_time")]
+    pub changes: Vec<Change>,
+    pub uncompared: Vec<Uncompared>,
+}
+
+impl PoolPreview {
+    /// Its effect on real nodes. A pool without any can still be refused.
+    pub fn real_effect(&self) -> Effect {
+        self.on_real_nodes(self.impact.effect)
+    }
+
+    pub(super) fn on_real_nodes(&self, effect: Effect) -> Effect {
+        match effect {
+            effect if self.nodes == Some(0) && effect != Effect::Refused => Effect::None,
+            effect => effect,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Arrival {
+    pub from_pool: String,
+    pub nodes: usize,
+    pub effect: Effect,
+}
