@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::evidence::{Config, Evidence, Origin};
-use common::json::Json;
-use mco::api::Resource;
+use mco::api::{Pool, Resource};
 use mco::entries::{Entries, Id, Sequence};
 use mco::kind::Kind;
 use mco::release::Release;
@@ -17,8 +16,8 @@ use mco::render::{INPUTS, Model, Objects, Rendering, Side, generators};
 
 #[derive(Default)]
 struct Tally {
-    faults: Vec<String>,
-    /// How often each thing was right: once for a pool, or for a refused folder.
+    failures: Vec<String>,
+    /// How often each check passed: once for a pool, or for a refused folder.
     matched: BTreeMap<(&'static str, Release), usize>,
 }
 
@@ -44,24 +43,22 @@ fn every_generator_fits_real_clusters() {
         let mut refusing = None;
         for pool in objects.all(Kind::POOL) {
             let name = pool.name();
-            let place = format!("{} {name}", path.display());
-            let rendered = evidence
-                .config(pool.text("spec.configuration.name"))
-                .expect(&place);
+            let label = format!("{} {name}", path.display());
+            let rendered = evidence.config(Pool(pool).target_config()).expect(&label);
             let release = evidence
                 .release()
                 .or(Release::parse(rendered.release_version()));
             let model = Model::fit(&objects, name, rendered.spec(), release);
-            tally.cluster_side(&model, &objects, name, &place);
+            tally.cluster_side(&model, &objects, name, &label);
             let is_bootstraps =
                 |config: &&Config| config.origin == Origin::BootstrapHost && config.pool() == name;
             if let Some(config) = evidence.configs.iter().find(is_bootstraps) {
-                tally.bootstrap_side(&model, &evidence, config.spec(), &place);
+                tally.bootstrap_side(&model, &evidence, config.spec(), &label);
             }
             if must_refuse {
                 let inputs = evidence.render_objects(Side::Bootstrap);
                 match model.render(&inputs, Side::Bootstrap) {
-                    Ok(rendering) => tell_doubts(&rendering, &place),
+                    Ok(rendering) => print_doubts(&rendering, &label),
                     Err(_) => refusing = Some(model.release),
                 }
             }
@@ -69,15 +66,18 @@ fn every_generator_fits_real_clusters() {
         if let Some(release) = refusing {
             tally.count("refusals", release);
         } else if must_refuse {
-            let fault = format!("{}: bootstrap refuses this", path.display());
-            tally.faults.push(fault);
+            let failure = format!("{}: bootstrap refuses this", path.display());
+            tally.failures.push(failure);
         }
     }
     for ((what, release), count) in &tally.matched {
         println!("{what}: {count} of {release}");
     }
-    assert!(tally.faults.is_empty(), "{}", tally.faults.join("\n"));
-    assert!(!tally.matched.is_empty(), "nothing generated was at hand");
+    assert!(tally.failures.is_empty(), "{}", tally.failures.join("\n"));
+    assert!(
+        !tally.matched.is_empty(),
+        "the input does not include a generated source"
+    );
 }
 
 impl Tally {
@@ -86,7 +86,7 @@ impl Tally {
     }
 
     /// Each generator fits, and in the rules of the cluster's own release.
-    fn cluster_side(&mut self, model: &Model, objects: &Objects, pool: &str, place: &str) {
+    fn cluster_side(&mut self, model: &Model, objects: &Objects, pool: &str, label: &str) {
         for generator in generators() {
             let own = model.release.row().release;
             let has_source = objects
@@ -97,21 +97,21 @@ impl Tally {
                 Fit::Untried(_) if has_source => self.count("sources without files", model.release),
                 Fit::Untried(_) => {}
                 fit => self
-                    .faults
-                    .push(format!("{place}: {}: {fit:?}", generator.name)),
+                    .failures
+                    .push(format!("{label}: {}: {fit:?}", generator.name)),
             }
         }
     }
 
-    /// From bootstrap's inputs come the files and kernel arguments that bootstrap rendered.
-    fn bootstrap_side(&mut self, model: &Model, evidence: &Evidence, real: &Value, place: &str) {
+    /// Bootstrap's inputs give the files and kernel arguments that bootstrap rendered.
+    fn bootstrap_side(&mut self, model: &Model, evidence: &Evidence, real: &Value, label: &str) {
         let objects = evidence.render_objects(Side::Bootstrap);
         let ours = match model.render(&objects, Side::Bootstrap) {
             Ok(rendering) => rendering,
             Err(refusal) => {
                 return self
-                    .faults
-                    .push(format!("{place}: bootstrap: {}", refusal.reason));
+                    .failures
+                    .push(format!("{label}: bootstrap: {}", refusal.reason));
             }
         };
         let generated = INPUTS
@@ -123,18 +123,18 @@ impl Tally {
         if wrong.is_empty() {
             return self.count("the bootstrap side", model.release);
         }
-        tell_doubts(&ours, place);
+        print_doubts(&ours, label);
         for id in wrong {
             let lines = first_difference(&ours.spec, real, &id).unwrap_or_default();
-            self.faults
-                .push(format!("{place}: bootstrap has another {id}{lines}"));
+            self.failures
+                .push(format!("{label}: bootstrap has another {id}{lines}"));
         }
     }
 }
 
-fn tell_doubts(rendering: &Rendering, place: &str) {
+fn print_doubts(rendering: &Rendering, label: &str) {
     for doubt in &rendering.doubts {
-        println!("{place}: in doubt: {}", doubt.reason);
+        println!("{label}: in doubt: {}", doubt.reason);
     }
 }
 

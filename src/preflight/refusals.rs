@@ -96,13 +96,13 @@ fn check_sources(view: &View, release: Release, findings: &mut Findings) {
     }
 }
 
-/// The first two releases that read the node settings at bootstrap fail if there are none.
+/// The first two releases that read the node settings at bootstrap can fail if there are none.
 fn check_node_config(view: &View, release: Release, findings: &mut Findings) {
     let Some(seen) = view::of_kind(view, Kind::NODE_CONFIG).rfind(|seen| seen.id.name == "cluster")
     else {
         return;
     };
-    if render_check::is_too_empty(&seen.object, release) {
+    if render_check::is_too_empty(&view::objects(view), release) {
         let summary = draft!(
             "The bootstrap render of {} refuses {}: it has no setting that this release supports.",
             release,

@@ -7,13 +7,18 @@ use common::json::{Json, is_blank};
 
 /// The fields that spec 3 knows, for the maps where stray ones are common. Parsing drops the rest.
 #[rustfmt::skip]
-const KNOWN: [(&str, &[&str]); 6] = [
+const KNOWN: [(&str, &[&str]); 8] = [
     ("", &["ignition", "kernelArguments", "passwd", "storage", "systemd"]),
     ("files", &["append", "contents", "group", "mode", "overwrite", "path", "user"]),
     ("directories", &["group", "mode", "overwrite", "path", "user"]),
+    ("links", &["group", "hard", "overwrite", "path", "target", "user"]),
     ("contents", &["compression", "httpHeaders", "source", "verification"]),
     ("units", &["contents", "dropins", "enabled", "mask", "name"]),
     ("dropins", &["contents", "name"]),
+    ("users", &[
+        "gecos", "groups", "homeDir", "name", "noCreateHome", "noLogInit", "noUserGroup", "passwordHash",
+        "primaryGroup", "shell", "shouldExist", "sshAuthorizedKeys", "system", "uid",
+    ]),
 ];
 
 /// Spec 2 fields that are pointers in Go, so that false and "" differ from absent.

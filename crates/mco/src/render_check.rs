@@ -8,7 +8,7 @@ use crate::api::{Annotation, Resource};
 use crate::kind::{Kind, ObjectRef};
 use crate::release::{Release, fact};
 use crate::render::generators::gates;
-use crate::render::{Refusal, RenderedPools, Side, pools};
+use crate::render::{Objects, Refusal, RenderedPools, Side, pools};
 use crate::{name, validate};
 use common::json::{Json, is_blank};
 
@@ -54,7 +54,8 @@ fn problem(rendered: &RenderedPools, kind: Kind, object: &Value) -> Option<Strin
         Kind::POOL => selector("spec.machineConfigSelector")
             .or_else(|| problem_of_merge(rendered, object.name())),
         Kind::NODE_CONFIG
-            if rendered.side == Side::Bootstrap && is_too_empty(object, rendered.release) =>
+            if rendered.side == Side::Bootstrap
+                && is_too_empty(&rendered.objects, rendered.release) =>
         {
             Some("it has no setting that the release applies".into())
         }
@@ -63,12 +64,23 @@ fn problem(rendered: &RenderedPools, kind: Kind, object: &Value) -> Option<Strin
     }
 }
 
-/// Whether the bootstrap render refuses these node settings because they set nothing.
-pub fn is_too_empty(node_config: &Value, release: Release) -> bool {
+/// Whether the bootstrap render refuses the node settings because they set nothing.
+pub fn is_too_empty(objects: &Objects, release: Release) -> bool {
+    let Some(node_config) = objects.named(Kind::NODE_CONFIG, "cluster") else {
+        return false;
+    };
     if release.has(fact::BOOTSTRAP_NEEDS_LATENCY_PROFILE) {
         node_config.text("spec.workerLatencyProfile").is_empty()
     } else {
-        release.has(fact::BOOTSTRAP_NEEDS_NODE_SETTINGS) && is_blank(&node_config["spec"])
+        // Otherwise the render stops reading them at the first pool, unless that is the worker pool.
+        let is_read = gates::feature_set(objects) == gates::TECH_PREVIEW
+            || objects
+                .all(Kind::POOL)
+                .next()
+                .is_some_and(|pool| pool.name() == "worker");
+        release.has(fact::BOOTSTRAP_NEEDS_NODE_SETTINGS)
+            && is_read
+            && is_blank(&node_config["spec"])
     }
 }
 

@@ -514,8 +514,8 @@ fn the_render_fails_before_the_api_server_can_refuse() {
         "render fails; error refused-input a.yaml"
     );
     let empty = one(cluster_wide("Node", "cluster", ""));
-    assert_eq!(empty.result(12), "render fails; error refused-input a.yaml");
-    assert_eq!(empty.result(13), "installs");
+    assert_eq!(empty.result(11), "render fails; error refused-input a.yaml");
+    assert_eq!(empty.result(12), "installs");
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub enum Folding {
     Never,
 }
 
-/// The text is handed on at the first line's end after so many bytes.
+/// The text is passed to the caller at the first line break after this many bytes.
 const PIECE: usize = 8 << 10;
 
 pub fn emit(value: &Value, folding: Folding) -> String {
@@ -42,7 +42,7 @@ pub fn emit_in_pieces(value: &Value, folding: Folding, take: &mut dyn FnMut(&str
 
 struct Writer<'a> {
     take: &'a mut dyn FnMut(&str),
-    /// What has not been handed on yet.
+    /// The text that the caller does not have yet.
     out: String,
     /// Characters on the current line.
     column: usize,
@@ -140,7 +140,7 @@ impl Writer<'_> {
 
     fn double_quoted(&mut self, text: &str, indent: usize, width: usize) {
         self.put("\"");
-        // go-yaml looks for a byte-order mark at the start of the text when it means to look at each character.
+        // go-yaml has a bug: for each character, it checks whether the text starts with a byte-order mark.
         let escape_all = text.starts_with('\u{feff}');
         for (at, c) in text.char_indices() {
             if escape_all || !is_printable(c) || is_break(c) || c == '"' || c == '\\' {

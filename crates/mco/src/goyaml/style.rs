@@ -63,38 +63,17 @@ pub fn of_value(text: &str) -> Style {
     }
 }
 
+#[rustfmt::skip]
+const KEYWORDS: [&str; 27] = [
+    "", "~", "null", "Null", "NULL",
+    "y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON",
+    "n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF",
+];
+
 /// YAML 1.1's booleans, nulls, numbers, times of day and dates.
 fn reads_as_another_type(text: &str) -> bool {
     if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) {
-        return matches!(
-            text,
-            "" | "~"
-                | "null"
-                | "Null"
-                | "NULL"
-                | "y"
-                | "Y"
-                | "yes"
-                | "Yes"
-                | "YES"
-                | "n"
-                | "N"
-                | "no"
-                | "No"
-                | "NO"
-                | "true"
-                | "True"
-                | "TRUE"
-                | "false"
-                | "False"
-                | "FALSE"
-                | "on"
-                | "On"
-                | "ON"
-                | "off"
-                | "Off"
-                | "OFF"
-        );
+        return KEYWORDS.contains(&text);
     }
     // Every config has a version such as 3.2.0, and few have anything that is worth compiling the patterns for.
     let may_be_part = |c: char| c.is_ascii_hexdigit() || "+-._: xXoOtTZiInN".contains(c);

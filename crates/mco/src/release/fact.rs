@@ -1,13 +1,13 @@
-//! Everything that depends on the OpenShift release: a row for each release, and the releases in which each rule holds.
+//! Everything that depends on the OpenShift release: a row for each release, and the releases that have each rule.
 //!
-//! No other product code names a release, except the kubelet's list of fields. `docs/architecture.md` tells how to add
-//! a release.
+//! No other product code names a release, except the kubelet's list of fields. `docs/architecture.md` explains how to
+//! add a release.
 
 use super::row::Checked::{Clusters, Recorded, Source};
 use super::row::{Row, Spec, row};
 use super::span::{Fact, before, facts, since};
 
-/// Every release whose source was read, oldest first. A later release is taken to be like the last.
+/// Every release whose source was read, oldest first. A later release is assumed to be like the last one.
 ///
 /// The three Ignition specs are the one that it renders, the newest that it accepts in a MachineConfig, and the newest
 /// that its boot images read.
@@ -26,15 +26,15 @@ pub(super) const RELEASES: &[Row] = &[
     row(4, 11, Spec(3, 2), Spec(3, 2), Spec(3, 3), Source),
     row(4, 12, Spec(3, 2), Spec(3, 2), Spec(3, 3), Recorded).assumed(),
     row(4, 13, Spec(3, 2), Spec(3, 4), Spec(3, 4), Source),
-    row(4, 14, Spec(3, 4), Spec(3, 4), Spec(3, 4), Source),
+    row(4, 14, Spec(3, 4), Spec(3, 4), Spec(3, 4), Recorded),
     row(4, 15, Spec(3, 4), Spec(3, 4), Spec(3, 4), Source),
     row(4, 16, Spec(3, 4), Spec(3, 4), Spec(3, 4), Recorded).assumed(),
     row(4, 17, Spec(3, 4), Spec(3, 4), Spec(3, 4), Source),
-    row(4, 18, Spec(3, 4), Spec(3, 4), Spec(3, 5), Source),
+    row(4, 18, Spec(3, 4), Spec(3, 4), Spec(3, 5), Recorded),
     row(4, 19, Spec(3, 5), Spec(3, 5), Spec(3, 5), Source),
     row(4, 20, Spec(3, 5), Spec(3, 5), Spec(3, 5), Recorded).assumed(),
-    row(4, 21, Spec(3, 5), Spec(3, 5), Spec(3, 9), Source),
-    row(4, 22, Spec(3, 5), Spec(3, 5), Spec(3, 9), Source),
+    row(4, 21, Spec(3, 5), Spec(3, 5), Spec(3, 9), Recorded),
+    row(4, 22, Spec(3, 5), Spec(3, 5), Spec(3, 9), Recorded),
     row(4, 23, Spec(3, 5), Spec(3, 5), Spec(3, 9), Source),
     row(5, 0,  Spec(3, 5), Spec(3, 5), Spec(3, 9), Source),
     row(5, 1,  Spec(3, 5), Spec(3, 5), Spec(3, 9), Source),
@@ -65,6 +65,8 @@ facts! {
 
     /// The render fails on an unknown extension.
     CHECKS_EXTENSIONS = since(4, 16);
+    /// It also does if the MachineConfig has no `spec.config`.
+    CHECKS_EXTENSIONS_WITHOUT_CONFIG = since(4, 16).until(4, 18);
     /// The controller refuses a config to which nodes cannot update. Before, each daemon does.
     CONTROLLER_CHECKS_UPDATES = since(4, 16);
     /// A failed KubeletConfig or ContainerRuntimeConfig stops all rendering of its pools.
@@ -77,6 +79,8 @@ facts! {
     DROPS_SPECIAL_MODE_BITS = since(4, 14);
     /// A file cannot be where a unit of the same config is written.
     REFUSES_FILE_OVER_UNIT = since(4, 13);
+    /// A config of spec 2 is first decoded as spec 3, so its files cannot have `append`.
+    REFUSES_SPEC_2_APPEND = since(4, 6).until(4, 13);
     /// The extensions `usbguard` and `kernel-devel`.
     EXTENSIONS_USBGUARD_AND_KERNEL_DEVEL = since(4, 6);
     /// The extension `sandboxed-containers`.
@@ -114,7 +118,7 @@ facts! {
     BOOTSTRAP_CHECKS_CONTROLLER_VERSION = since(4, 10);
     /// It refuses node settings without `workerLatencyProfile`.
     BOOTSTRAP_NEEDS_LATENCY_PROFILE = since(4, 11).until(4, 12);
-    /// It refuses empty node settings.
+    /// It refuses empty node settings, with TechPreviewNoUpgrade.
     BOOTSTRAP_NEEDS_NODE_SETTINGS = since(4, 12).until(4, 13);
     /// A manifest's pool replaces the operator's pool of that name, and keeps its selector in the cluster.
     MANIFEST_REPLACES_POOL = since(4, 22);
@@ -185,6 +189,8 @@ facts! {
     PREVIEW_HAS_POD_GATES = since(4, 13).until(4, 14);
     /// A render reads the gates from FeatureGate's status, and not from its spec.
     GATES_IN_STATUS = since(4, 14);
+    /// The gate ExternalCloudProvider is not passed to the kubelet.
+    HIDES_EXTERNAL_CLOUD_GATE = before(4, 15);
     /// The templates do not read the gates for external cloud providers.
     TEMPLATES_IGNORE_GATES = since(4, 16);
 
@@ -196,6 +202,8 @@ facts! {
     NUMBERED_SOURCES = since(4, 7);
     /// Their files are in base64.
     GENERATED_FILES_IN_BASE64 = since(4, 11);
+    /// The master and worker pools have sources that set CRI-O's ulimits and turn off automatic node sizing.
+    FIXED_SOURCES = since(4, 20).until(4, 21);
     /// The templates are filled with APIServer's TLS profile.
     TLS_PROFILE_IN_TEMPLATES = since(4, 17);
     /// The lists of ciphers have those of TLS 1.3.
@@ -225,9 +233,9 @@ facts! {
     KUBELET_CONF_IN_YAML = since(4, 17);
     /// Settings that do not decode as JSON are tried as YAML.
     KUBELET_SETTINGS_AS_YAML = since(4, 20);
-    /// A change of the gates makes each KubeletConfig's source again.
+    /// A change of the gates regenerates each KubeletConfig's source.
     KUBELET_SOURCES_FOLLOW_GATES = since(4, 20);
-    /// So does a change of the latency profile.
+    /// A change of the latency profile regenerates them.
     KUBELET_SOURCES_FOLLOW_LATENCY = before(4, 14);
     /// The swap settings may not be set.
     KUBELET_REFUSES_SWAP = since(4, 21);
@@ -249,9 +257,9 @@ facts! {
     LATENCY_IN_CUSTOM_POOLS = since(4, 12);
     /// With TechPreviewNoUpgrade, `cgroupMode` gives kernel arguments.
     CGROUP_MODE_AS_PREVIEW = since(4, 12);
-    /// It always does, and defaults to v1.
+    /// `cgroupMode` always gives kernel arguments, and defaults to v1.
     CGROUP_MODE = since(4, 13);
-    /// It defaults to v2.
+    /// `cgroupMode` defaults to v2.
     CGROUP_V2_BY_DEFAULT = since(4, 14);
     /// Only `97-` has those arguments, and in the cluster only for the operator's own pools.
     CGROUP_ONLY_IN_NODE_SOURCE = since(4, 14);
@@ -259,7 +267,7 @@ facts! {
     CGROUP_V1_REMOVED = since(4, 19);
     /// cgroup v2 comes with `psi=0`, and not `psi=1`.
     PSI_OFF = since(4, 16);
-    /// It comes with neither.
+    /// cgroup v2 comes with no `psi=` argument.
     PSI_UNSET = since(4, 21);
     /// A PerformanceProfile switches the whole cluster to cgroup v1.
     PERFORMANCE_PROFILE_SETS_CGROUP = since(4, 13).until(4, 16);
@@ -288,7 +296,7 @@ facts! {
     POLICY_INDENTED = since(4, 17);
     /// A ClusterImagePolicy may cover the release's repository.
     SIGNATURES_FOR_RELEASE = since(4, 17);
-    /// Signatures are looked for on mirrors too.
+    /// CRI-O looks for signatures on mirrors too.
     SIGNATURES_FROM_MIRRORS = since(4, 17);
     /// ImagePolicy is rendered.
     NAMESPACE_POLICIES = since(4, 18);
@@ -341,7 +349,7 @@ facts! {
     CHECKS_FIRST_USER = since(4, 7);
     /// Removing the user core.
     REFUSES_REMOVING_CORE = since(4, 7).until(4, 14);
-    /// A config that holds the force file.
+    /// A config that contains the force file.
     REFUSES_FORCE_FILE = since(4, 12);
     /// The user core may have a password hash.
     ALLOWS_PASSWORD_HASH = since(4, 13);
@@ -356,7 +364,7 @@ facts! {
     MIRRORS_WITHOUT_DRAIN = since(4, 8);
     /// That check knows a registry by its prefix.
     DRAIN_CHECK_READS_PREFIX = since(4, 9);
-    /// It passes over unchanged registries.
+    /// It skips unchanged registries.
     DRAIN_CHECK_SKIPS_UNCHANGED = since(4, 10);
     /// `policy.json` and the GPG keys need only a reload of CRI-O.
     RELOADS_SIGNATURE_POLICY = since(4, 10);
@@ -370,19 +378,19 @@ facts! {
     IGNORES_NMSTATE = since(4, 16);
     /// Node disruption policies work with a feature set.
     DISRUPTION_POLICIES_AS_PREVIEW = since(4, 16);
-    /// They always work.
+    /// Node disruption policies always work.
     DISRUPTION_POLICIES = since(4, 17);
     /// The namespaces' signature policies need only a reload of CRI-O.
     RELOADS_NAMESPACE_POLICIES = since(4, 18);
     /// Credential providers and the internal release image need only restarts of services.
     RESTARTS_FOR_NEW_INPUTS = since(4, 22);
-    /// An enabled unit that nothing supplies is passed over, and does not degrade the node.
+    /// An enabled unit that has no unit file is skipped, and does not degrade the node.
     SKIPS_MISSING_UNITS = since(4, 20);
     /// The OS is updated with `rpm-ostree rebase`, and not with `pivot`.
     OS_AS_CONTAINER_IMAGE = since(4, 12);
     /// The force file makes the daemon try the OS update again.
     FORCE_FILE_UPDATES_OS = since(4, 14);
-    /// A node is served its whole rendered config, and keeps it.
+    /// A node is served its complete rendered config, and keeps it.
     SERVES_WHOLE_CONFIG = since(4, 4);
 
     // The network operator's NO_PROXY
@@ -404,7 +412,7 @@ facts! {
     PREFLIGHT_TRIES = since(4, 12);
 }
 
-/// It holds in every release.
+/// True in every release.
 pub const ALWAYS: Fact = since(4, 0);
-/// It holds in no release.
+/// True in no release.
 pub const NEVER: Fact = before(4, 0);

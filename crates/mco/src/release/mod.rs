@@ -81,7 +81,7 @@ impl Release {
         }
     }
 
-    /// The release to assume for a rendered config of this Ignition spec, where nothing states one.
+    /// The release to assume for a rendered config of this Ignition spec, if the input names none.
     pub fn assumed(spec: Option<Spec>, has_extensions_image: bool) -> Self {
         let assumed = || RELEASES.iter().filter(|row| row.is_assumed);
         let nearest = assumed().find(|row| spec.is_some_and(|spec| row.renders >= spec));
@@ -93,8 +93,8 @@ impl Release {
         assumed().find(fits).unwrap_or(nearest).release
     }
 
-    /// `choices`, of which each is the first release with some behaviour, likeliest first for this release: its own,
-    /// the earlier ones, and then the later ones, whose changes may have been backported.
+    /// Sorts `choices` by how likely this release follows their rules: itself, then the earlier ones, and then the
+    /// later ones, whose changes may have been backported.
     pub fn likeliest(self, choices: &[Release]) -> Vec<Release> {
         let (mut earlier, mut later): (Vec<Release>, Vec<Release>) =
             choices.iter().partition(|first| **first <= self);

@@ -14,7 +14,7 @@ pub struct Row {
     /// The newest spec that its boot images read. They read no other major version.
     pub boots: Spec,
     pub checked: Checked,
-    /// It is assumed when only a rendered config of its shape is known.
+    /// Whether to assume this release for a rendered config of its Ignition spec, if the input names none.
     pub(super) is_assumed: bool,
 }
 

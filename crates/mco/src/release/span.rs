@@ -1,4 +1,4 @@
-//! The releases in which one rule holds.
+//! The range of releases that have one rule.
 
 use std::fmt;
 
@@ -26,7 +26,7 @@ pub(super) const fn before(major: u32, minor: u32) -> Fact {
 }
 
 impl Fact {
-    /// The release that is named is the first without it.
+    /// Ends the range. The given release is the first without the rule.
     pub(super) const fn until(self, major: u32, minor: u32) -> Self {
         Self {
             end: Some(Release { major, minor }),

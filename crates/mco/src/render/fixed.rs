@@ -19,9 +19,7 @@ SYSTEM_RESERVED_ES=1Gi
 /// The fixed sources of the context's pool.
 pub fn sources(context: &Context) -> Vec<Value> {
     let pool = context.role();
-    let has_them = context.has(fact::OVERRIDE_DROPS_COMPRESSION)
-        && !context.has(fact::OS_IMAGES_ONLY_FROM_USERS);
-    if !has_them || !matches!(pool, "master" | "worker") {
+    if !context.has(fact::FIXED_SOURCES) || !matches!(pool, "master" | "worker") {
         return Vec::new();
     }
     let make = |name: String, path: &str, text: &str| {

@@ -1,17 +1,16 @@
-//! A controller that turns inputs into sources, and the test of whether our copy of it fits a cluster.
+//! A generator is bootdrift's copy of a controller that turns inputs into source MachineConfigs.
 
 use serde_json::Value;
 
 use super::{Objects, Side};
-use crate::api::Resource;
+use crate::api::{MachineConfig, Resource};
 use crate::kind::ObjectRef;
 use crate::release::{Checked, Fact, Release};
-use common::json::Json;
 
 pub struct Generator {
     /// "the registries controller".
     pub name: &'static str,
-    /// Whether it is the one that makes the source of this name for this pool.
+    /// Whether it makes the source of this name for this pool.
     pub owns: fn(source: &str, pool: &str) -> bool,
     /// Whether it was compared with real clusters of the releases that the table marks `Clusters`.
     pub checked_on_clusters: bool,
@@ -30,7 +29,7 @@ pub struct Context<'a> {
     /// What the cluster's own controllers generated for this pool, from the cluster's inputs.
     pub observed: &'a [Value],
     pub release: Release,
-    /// The release whose rules are followed. Fixes are backported, so a cluster's own sources decide it.
+    /// The release whose rules apply. It can differ from `release`, because fixes are backported.
     pub rules: Release,
     pub side: Side,
 }
@@ -46,7 +45,7 @@ impl<'a> Context<'a> {
         matches!(self.role(), "master" | "worker" | "arbiter")
     }
 
-    /// Whether the release that is followed has this fact.
+    /// Whether the release whose rules apply has this fact.
     pub fn has(&self, fact: Fact) -> bool {
         self.rules.has(fact)
     }
@@ -64,7 +63,7 @@ impl<'a> Context<'a> {
 #[derive(Clone, Debug)]
 pub struct Generated {
     pub config: Value,
-    /// The one input that it stands for, if there is one.
+    /// The input that it was generated from, if there is exactly one.
     pub owner: Option<ObjectRef>,
 }
 
@@ -72,18 +71,18 @@ pub struct Generated {
 pub enum Failure {
     /// The real controller refuses this input too, for this reason.
     Refused(ObjectRef, String),
-    /// What the real controller makes of it is not known here, for this reason.
+    /// bootdrift does not know the real controller's result, for this reason.
     Unknown(String),
 }
 
-/// How a generator stands with one pool of one cluster.
+/// Whether a generator reproduces the sources that a cluster has for one pool.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fit {
     /// By this release's rules it gives the cluster's sources byte for byte.
     Reproduces(Release),
-    /// The cluster has no file of its making, and it generates none.
+    /// The cluster has no file from this controller, and the generator makes none.
     Untried(Release),
-    /// No release's rules give the cluster's sources. The likeliest, and what went wrong in it.
+    /// No release's rules give the cluster's sources. This has the most likely release, and what differs.
     Differs(Release, String),
 }
 
@@ -104,31 +103,31 @@ impl Generator {
         }
     }
 
-    /// Runs on the cluster's own inputs. `same` tells whether two sources merge alike.
+    /// Runs on the cluster's own inputs. `same` says whether two sources give the same merge.
     pub fn fit(&self, cluster: &Context, same: impl Fn(&Value, &Value) -> bool) -> Fit {
-        let is_own = |source: &&Value| (self.owns)(name(source), cluster.role());
+        let is_own = |source: &&Value| (self.owns)(source.name(), cluster.role());
         let own: Vec<_> = cluster.observed.iter().filter(is_own).collect();
-        let fault = |rules| self.fault(&Context { rules, ..*cluster }, &own, &same);
-        let dialects = cluster.release.likeliest(&Vec::from_iter(Release::known()));
-        // Sources without files fit any rules, so they show nothing.
+        let mismatch = |rules| self.mismatch(&Context { rules, ..*cluster }, &own, &same);
+        let releases = cluster.release.likeliest(&Vec::from_iter(Release::known()));
+        // Sources without files fit any rules, so they prove nothing.
         let has_files = own
             .iter()
-            .any(|source| !source.list("spec.config.storage.files").is_empty());
-        match fault(dialects[0]) {
-            None if has_files => Fit::Reproduces(dialects[0]),
-            None => Fit::Untried(dialects[0]),
+            .any(|source| !MachineConfig(source).spec().files().is_empty());
+        match mismatch(releases[0]) {
+            None if has_files => Fit::Reproduces(releases[0]),
+            None => Fit::Untried(releases[0]),
             Some(why) => {
-                let mut others = dialects[1..].iter().filter(|_| has_files);
-                match others.find(|rules| fault(**rules).is_none()) {
+                let mut others = releases[1..].iter().filter(|_| has_files);
+                match others.find(|rules| mismatch(**rules).is_none()) {
                     Some(rules) => Fit::Reproduces(*rules),
-                    None => Fit::Differs(dialects[0], why),
+                    None => Fit::Differs(releases[0], why),
                 }
             }
         }
     }
 
     /// Why it does not make exactly the sources `own`, if it does not.
-    fn fault(
+    fn mismatch(
         &self,
         context: &Context,
         own: &[&Value],
@@ -139,23 +138,19 @@ impl Generator {
             Err(Failure::Refused(_, why) | Failure::Unknown(why)) => return Some(why),
         };
         for source in own {
-            let twin = made.iter().find(|made| name(&made.config) == name(source));
-            if twin.is_none_or(|twin| !same(&twin.config, source)) {
-                return Some(format!("it does not reproduce {}", name(source)));
+            let ours = made.iter().find(|made| made.config.name() == source.name());
+            if ours.is_none_or(|ours| !same(&ours.config, source)) {
+                return Some(format!("it does not reproduce {}", source.name()));
             }
         }
         let is_missing =
-            |made: &&Generated| own.iter().all(|source| name(source) != name(&made.config));
+            |made: &&Generated| own.iter().all(|source| source.name() != made.config.name());
         let missing = made.iter().find(is_missing)?;
         let of_owner = missing.owner.as_ref().map(|owner| format!(" of {owner}"));
         Some(format!(
-            "the cluster lacks {}{}",
-            name(&missing.config),
+            "the cluster does not have {}{}",
+            missing.config.name(),
             of_owner.unwrap_or_default()
         ))
     }
-}
-
-fn name(config: &Value) -> &str {
-    config.name()
 }

@@ -32,9 +32,9 @@ pub fn source(config: &Value, release: Release) -> Vec<Problem> {
     let mut problems = Vec::from_iter(kernel_type(spec.text("kernelType"), release));
     if !spec["config"].is_null() {
         problems.extend(ignition::problems(&spec["config"], release));
-        if checks_extensions(spec, release) {
-            problems.extend(extensions(spec, release));
-        }
+    }
+    if checks_extensions(spec, release) {
+        problems.extend(extensions(spec, release));
     }
     problems
 }
@@ -103,7 +103,8 @@ pub fn at_boot(config: &Value, release: Release) -> Vec<Problem> {
 }
 
 fn checks_extensions(spec: &Value, release: Release) -> bool {
-    release.has(fact::CHECKS_EXTENSIONS) && !spec["config"].is_null()
+    release.has(fact::CHECKS_EXTENSIONS)
+        && (!spec["config"].is_null() || release.has(fact::CHECKS_EXTENSIONS_WITHOUT_CONFIG))
 }
 
 fn kernel_type(stated: &str, release: Release) -> Option<Problem> {

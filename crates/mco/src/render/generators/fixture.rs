@@ -1,9 +1,9 @@
-//! A small made-up cluster for the generators' tests.
+//! A small fake cluster for the generators' tests.
 
 use serde_json::{Value, json};
 
 use super::source;
-use crate::api::Resource;
+use crate::api::{MachineConfig, Resource};
 use crate::data_url;
 use crate::kind::Kind;
 use crate::release::Release;
@@ -129,7 +129,7 @@ impl Cluster {
     }
 
     /// After the controller has run: its sources are observed, and their owners say that it succeeded.
-    pub fn settled(mut self, generator: &Generator) -> Self {
+    pub fn reconciled(mut self, generator: &Generator) -> Self {
         let made = (generator.generate)(&self.context()).unwrap();
         self.observed.clear();
         for source in made {
@@ -172,14 +172,14 @@ impl Cluster {
     /// The paths of the last source's files.
     pub fn paths(&self, generator: &Generator) -> Vec<String> {
         let last = self.run(generator).unwrap().pop().unwrap_or_default();
-        let files = last.list("spec.config.storage.files");
+        let files = MachineConfig(&last).spec().files();
         files
             .iter()
             .map(|file| file.text("path").to_owned())
             .collect()
     }
 
-    /// A file as the last source that has it has it.
+    /// A file's text, from the last source that has it.
     pub fn file(&self, generator: &Generator, path: &str) -> String {
         let made = self.run(generator).unwrap();
         made.iter()

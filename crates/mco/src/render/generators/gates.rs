@@ -16,7 +16,7 @@ use common::json::{Json, is_blank};
 const EXTERNAL_CLOUD: &str = "ExternalCloudProvider";
 pub const TECH_PREVIEW: &str = "TechPreviewNoUpgrade";
 
-/// What TechPreviewNoUpgrade enables while it is read from the spec: always, and in one release each.
+/// What TechPreviewNoUpgrade enables in every release that reads the spec. The next two lists are for one release each.
 const PREVIEW: [&str; 6] = [
     "BuildCSIVolumes",
     "CSIDriverSharedResource",
@@ -52,18 +52,21 @@ pub fn feature_set(objects: &Objects) -> &str {
     feature_gate(objects).text("spec.featureSet")
 }
 
-/// The gates that are laid over those of the kubelet's template.
+/// The gates that override those in the kubelet's template.
 pub fn for_kubelet<'a>(context: &Context<'a>) -> Result<Gates<'a>, Failure> {
-    if !context.rules.has(fact::GATES_IN_STATUS) {
-        let mut gates = of_feature_set(context.objects, context.rules)?;
+    let mut gates = if context.has(fact::GATES_IN_STATUS) {
+        match listed(context.objects, context.release) {
+            // Before an install the status is empty. Both sides will get the same gates.
+            Err(_) if context.observed.is_empty() => Gates::new(),
+            gates => gates?,
+        }
+    } else {
+        of_feature_set(context.objects, context.rules)?
+    };
+    if context.has(fact::HIDES_EXTERNAL_CLOUD_GATE) {
         gates.remove(EXTERNAL_CLOUD);
-        return Ok(gates);
     }
-    match listed(context.objects, context.release) {
-        // Before there is a cluster nobody has listed them, and both sides will get the same.
-        Err(_) if context.observed.is_empty() => Ok(Gates::new()),
-        gates => gates,
-    }
+    Ok(gates)
 }
 
 /// The gates in FeatureGate's status. During an upgrade it has a list for each version.
@@ -83,7 +86,7 @@ pub fn listed(objects: &Objects, release: Release) -> Result<Gates<'_>, Failure>
     let sole = lists.first().filter(|_| lists.len() == 1);
     let Some(list) = exact.or_else(near).or(sole) else {
         return Err(Failure::Unknown(format!(
-            "no FeatureGate at hand lists the gates of {release} in its status"
+            "the input does not include a FeatureGate whose status lists the gates of {release}"
         )));
     };
     let with_state = |state, on| {
@@ -96,7 +99,7 @@ pub fn listed(objects: &Objects, release: Release) -> Result<Gates<'_>, Failure>
         .collect())
 }
 
-/// Where a feature set departs from the default one, whose gates the template has.
+/// The gates in which a feature set differs from the default one. The template has the default gates.
 fn of_feature_set(objects: &Objects, release: Release) -> Result<Gates<'_>, Failure> {
     let enabled =
         |names: &[&'static str]| names.iter().map(|name| (*name, true)).collect::<Gates>();
@@ -132,7 +135,7 @@ fn of_feature_set(objects: &Objects, release: Release) -> Result<Gates<'_>, Fail
     }
 }
 
-/// FeatureGate's `Refill`. It rewrites nothing, and fails where a change would have to.
+/// FeatureGate's `Refill`. It rewrites nothing, and fails if the new gates would change a template.
 pub fn refill(
     spec: &mut Value,
     from: &Objects,
@@ -149,7 +152,7 @@ pub fn refill(
     let (old, new) = (gates(from), gates(to));
     if release.has(fact::GATES_IN_STATUS) && old == new && choice(from) != choice(to) {
         return Err(
-            "another operator works out the gates of a new feature set, and they are not known"
+            "the gates of the new feature set are not known, because another operator sets them"
                 .to_owned(),
         );
     }

@@ -3,11 +3,10 @@
 use serde_json::Value;
 
 use super::source::{self, File};
-use crate::api::Resource;
+use crate::api::{Annotation, Pool, Resource};
 use crate::kind::{Kind, ObjectRef};
 use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated};
-use crate::{PREFIX, selector};
 use common::json::Json;
 
 const LAST_SUFFIX: u32 = 9;
@@ -16,7 +15,7 @@ const LAST_SUFFIX: u32 = 9;
 pub struct PerPool {
     pub kind: Kind,
     pub what: &'static str,
-    /// Refuses what the controller refuses before it looks at pools.
+    /// Refuses what the controller refuses before it selects pools.
     pub validate: fn(&Context, &Value) -> Result<(), Failure>,
 }
 
@@ -49,14 +48,14 @@ impl PerPool {
         let mut selected = Vec::new();
         for object in context.objects.all(self.kind) {
             let wanted = object.at("spec.machineConfigPoolSelector");
-            let applies = selector::matches(wanted, context.pool.labels())
+            let applies = Pool(context.pool).is_selected_by(wanted)
                 && object.at("metadata.deletionTimestamp").is_null();
             // Bootstrap stops at a bad object of any pool.
             if !applies && !context.at_bootstrap() {
                 continue;
             }
             match (self.validate)(context, object) {
-                Err(Failure::Refused(..)) if self.lingers_refused(context, object) => {}
+                Err(Failure::Refused(..)) if self.is_already_refused(context, object) => {}
                 Err(failure) => return Err(failure),
                 Ok(()) if applies => selected.push(object),
                 Ok(()) => {}
@@ -65,18 +64,17 @@ impl PerPool {
         Ok(selected)
     }
 
-    /// Whether the cluster has refused this object already, and goes on without it.
-    fn lingers_refused(&self, context: &Context, object: &Value) -> bool {
+    /// Whether the cluster has refused this object already, and continues without it.
+    fn is_already_refused(&self, context: &Context, object: &Value) -> bool {
         !context.at_bootstrap()
-            && outcome(object) == Some(false)
+            && has_succeeded(object) == Some(false)
             && self.observed_of(context, object).is_none()
     }
 
     /// The name of the last source that the cluster has made of this object.
     fn observed_of<'a>(&self, context: &Context<'a>, object: &Value) -> Option<&'a str> {
-        let is_owner = |owner: &Value| {
-            owner["kind"] == self.kind.name && owner["name"] == *object.at("metadata.name")
-        };
+        let is_owner =
+            |owner: &Value| owner.kind_name() == self.kind.name && owner["name"] == object.name();
         let sources = context.observed.iter();
         sources
             .filter(|source| source.owners().iter().any(is_owner))
@@ -98,13 +96,12 @@ impl PerPool {
             }
             return Ok(vec![first; selected.len()]);
         }
-        let given = |object: &&Value| match object.annotations()[format!("{PREFIX}mc-name-suffix")]
-            .as_str()
-        {
-            Some("") => Some(first.clone()),
-            Some(suffix) => Some(format!("{first}-{suffix}")),
-            None => self.observed_of(context, object).map(str::to_owned),
-        };
+        let given =
+            |object: &&Value| match object.annotations()[Annotation::NameSuffix.key()].as_str() {
+                Some("") => Some(first.clone()),
+                Some(suffix) => Some(format!("{first}-{suffix}")),
+                None => self.observed_of(context, object).map(str::to_owned),
+            };
         let mut names: Vec<_> = selected.iter().map(given).collect();
         // A new object takes the number after the highest.
         if let Some(new) = names.iter().position(Option::is_none) {
@@ -113,7 +110,7 @@ impl PerPool {
             if highest >= LAST_SUFFIX {
                 return refuse(
                     selected[new],
-                    format!("the pool {pool} has used up its ten {kind}s"),
+                    format!("the pool {pool} already has ten {kind}s, which is the limit"),
                 );
             }
             let is_first = selected.len() == 1 || !context.has(fact::NUMBERED_SOURCES);
@@ -128,7 +125,7 @@ impl PerPool {
             || (1..names.len()).any(|at| names[..at].contains(&names[at]))
         {
             return Err(Failure::Unknown(format!(
-                "which of the pool's {kind}s wins depends on the order in which the controller meets them"
+                "the result depends on the order in which the controller reads the pool's {kind}s"
             )));
         }
         Ok(names)
@@ -136,9 +133,9 @@ impl PerPool {
 }
 
 /// Whether the controller succeeded with the object, if it has seen it. Before 4.14 it does not say which generation.
-pub fn outcome(object: &Value) -> Option<bool> {
-    let last = object.list("status.conditions").last()?;
-    let succeeded = matches!(last.text("type"), "Success" | "Accepted") && last["status"] == "True";
+pub fn has_succeeded(object: &Value) -> Option<bool> {
+    let last = object.conditions().next_back()?;
+    let succeeded = matches!(last.kind(), "Success" | "Accepted") && last.is_true();
     let seen = object.at("status.observedGeneration").as_u64();
     let is_behind = seen.is_some() && seen < object.at("metadata.generation").as_u64();
     (!is_behind).then_some(succeeded)

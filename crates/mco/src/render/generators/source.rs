@@ -2,20 +2,22 @@
 
 use serde_json::{Value, json};
 
-use crate::api::Resource;
+use crate::api::{MachineConfig, ROLE_LABEL, Resource};
 use crate::data_url::{self, DataUrl};
+use crate::ignition;
 use crate::kind::{Kind, ObjectRef};
 use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated};
-use crate::{PREFIX, ignition};
 use common::json::Json;
+
+pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
 
 /// A generated file: its path and its text.
 pub type File = (String, String);
 
 /// The text of a file of a source, if it has that file and the file can be read.
 pub fn text_of(source: &Value, path: &str) -> Option<String> {
-    let files = source.list("spec.config.storage.files");
+    let files = MachineConfig(source).spec().files();
     let file = files.iter().find(|file| file["path"] == path)?;
     let mut bytes = DataUrl::parse(file.text("contents.source"))?.bytes().ok()?;
     if file.text("contents.compression") == "gzip" {
@@ -29,20 +31,20 @@ pub fn template(context: &Context, path: &str) -> Result<String, Failure> {
     let text = context.base.iter().find_map(|source| text_of(source, path));
     text.ok_or_else(|| {
         Failure::Unknown(format!(
-            "no template source at hand holds a readable {path}"
+            "the input does not include a template MachineConfig with a readable {path}"
         ))
     })
 }
 
-/// The failure for a template that is not as any known release has it.
-pub fn strange_template(path: &str) -> Failure {
+/// The failure for a template that differs from those of all known releases.
+pub fn unknown_template(path: &str) -> Failure {
     Failure::Unknown(format!(
-        "the templates' {path} has a form that is not known"
+        "bootdrift does not know the format of {path} in the templates"
     ))
 }
 
-/// The part of a source's name between `<prefix>-<pool>-` and `-<what>`, as in `99-master-generated-kubelet`.
-/// It says whether that is `generated` or, as before 4.6, the pool's UID, which is empty at bootstrap.
+/// Whether `name` is `<prefix>-<pool>-generated-<what>`, as in `99-master-generated-kubelet`.
+/// Before 4.6 the pool's UID replaces `generated`, and at bootstrap the UID is empty.
 pub fn is_named(name: &str, prefix: &str, pool: &str, what: &str) -> bool {
     let middle = || {
         let rest = name.strip_prefix(prefix)?.strip_prefix('-')?;
@@ -54,7 +56,7 @@ pub fn is_named(name: &str, prefix: &str, pool: &str, what: &str) -> bool {
     middle().is_some_and(|middle| matches!(middle, "generated" | "") || is_uid(middle))
 }
 
-/// The name that `is_named` knows.
+/// The name that `is_named` matches.
 pub fn name(context: &Context, prefix: &str, what: &str) -> String {
     let middle = if context.has(fact::GENERATED_IN_NAMES) {
         "generated"
@@ -66,13 +68,12 @@ pub fn name(context: &Context, prefix: &str, what: &str) -> String {
     format!("{prefix}-{}-{middle}-{what}", context.role())
 }
 
-/// A source of the context's pool that holds these files, in this order.
+/// A source of the context's pool with these files, in this order.
 pub fn make(context: &Context, name: &str, files: &[File], owner: Option<ObjectRef>) -> Generated {
     let unknown_base = json!({"ignition": {"version": "3.2.0"}});
-    let like = context
-        .base
-        .first()
-        .map_or(&unknown_base, |source| source.at("spec.config"));
+    let like = context.base.first().map_or(&unknown_base, |source| {
+        MachineConfig(source).spec().ignition()
+    });
     let mut config = json!({"ignition": {"version": like.text("ignition.version")}});
     if !files.is_empty() {
         let entry = |file| entry(context, file, ignition::is_spec2(like));
@@ -81,7 +82,7 @@ pub fn make(context: &Context, name: &str, files: &[File], owner: Option<ObjectR
     let mut source = json!({
         "apiVersion": Kind::MACHINE_CONFIG.api_version(),
         "kind": Kind::MACHINE_CONFIG.name,
-        "metadata": {"name": name, "labels": {format!("{PREFIX}role"): context.role()}},
+        "metadata": {"name": name, "labels": {ROLE_LABEL: context.role()}},
         "spec": {"fips": false, "kernelArguments": null, "kernelType": "", "osImageURL": ""},
     });
     source["spec"]["config"] = config;
@@ -120,7 +121,7 @@ fn states_modes(context: &Context) -> bool {
     let mut files = context
         .observed
         .iter()
-        .flat_map(|source| source.list("spec.config.storage.files"));
+        .flat_map(|source| MachineConfig(source).spec().files());
     files.next().is_none_or(|file| file.get("mode").is_some())
 }
 

@@ -73,7 +73,7 @@ fn a_tls_profile_is_replaced_in_both_templates() {
 }
 
 #[test]
-fn the_template_tells_whether_a_build_names_the_ciphers_of_tls_1_3() {
+fn the_template_shows_whether_a_build_names_the_ciphers_of_tls_1_3() {
     let early = "tlsMinVersion: VersionTLS13\ntlsCipherSuites:\n";
     let text = refilled(18, CONF, early, [json!({"type": "Modern"}), Value::Null]).unwrap();
     assert_eq!(

@@ -1,10 +1,10 @@
-//! TLS security profiles as the kubelet spells them, and their place in the templates.
+//! TLS security profiles with the kubelet's names for ciphers, and how the templates use them.
 //!
 //! Follows `GetSecurityProfileCiphers` in pkg/controller/common/helpers.go.
 
 use serde_json::Value;
 
-use super::source::strings;
+use super::source::{KUBELET_CONF, strings};
 use crate::data_url::DataUrl;
 use crate::ignition;
 use crate::kind::Kind;
@@ -12,7 +12,6 @@ use crate::release::{Release, fact};
 use crate::render::Objects;
 use common::json::Json;
 
-const KUBELET: &str = super::kubelet::CONF;
 const METRICS_PROXY: &str = "/etc/kubernetes/manifests/criometricsproxy.yaml";
 
 /// The ciphers that Go has, by OpenSSL's name and by IANA's, in the order of the profile Old. The other profiles are
@@ -83,9 +82,9 @@ const LATE_CIPHER: (&str, &str) = (
 
 /// The ciphers that a build of the operator can name.
 #[derive(Clone, Copy)]
-pub struct Known {
+pub struct Ciphers {
     release: Release,
-    /// Those of TLS 1.3, which came within the life of 4.18.
+    /// Whether it has those of TLS 1.3, which a patch release of 4.18 added.
     tls13: bool,
 }
 
@@ -95,7 +94,7 @@ pub struct Settings<'a> {
     pub ciphers: Vec<&'static str>,
 }
 
-impl Known {
+impl Ciphers {
     pub fn of(release: Release) -> Self {
         Self {
             release,
@@ -103,8 +102,8 @@ impl Known {
         }
     }
 
-    /// Corrected by a file of the templates that was filled from `profile`.
-    pub fn shown_by(self, text: &str, profile: &Value) -> Self {
+    /// Corrects the list, from the text of a template that was filled from `profile`.
+    pub fn corrected_by(self, text: &str, profile: &Value) -> Self {
         let all = Self {
             tls13: true,
             ..self
@@ -120,7 +119,7 @@ impl Known {
         }
     }
 
-    /// Of a `tlsSecurityProfile`. None, and one that is not understood, is Intermediate.
+    /// The settings of a `tlsSecurityProfile`. A missing or unknown profile means Intermediate.
     pub fn settings(self, profile: &Value) -> Settings<'_> {
         let first = |count: usize| {
             CIPHERS[..count]
@@ -175,26 +174,26 @@ pub fn refill(
     }
     let (from, to) = (cluster_profile(from), cluster_profile(to));
     for file in ignition::items_mut(spec, "/config/storage/files") {
-        let (path, passages): (_, fn(&Settings) -> Vec<String>) =
+        let (path, fragments): (_, fn(&Settings) -> Vec<String>) =
             match file.get("path").and_then(Value::as_str) {
-                Some(KUBELET) => (KUBELET, kubelet_passages),
-                Some(METRICS_PROXY) => (METRICS_PROXY, proxy_passages),
+                Some(KUBELET_CONF) => (KUBELET_CONF, kubelet_fragments),
+                Some(METRICS_PROXY) => (METRICS_PROXY, proxy_fragments),
                 _ => continue,
             };
         let not_found =
-            || format!("the templates' {path} does not hold the TLS profile that APIServer has");
+            || format!("{path} in the templates does not have the TLS profile of APIServer");
         let slot = file
             .get_mut("contents")
             .and_then(|contents| contents.get_mut("source"))
             .ok_or_else(not_found)?;
         let url = DataUrl::parse(slot.text("")).ok_or_else(not_found)?;
         let mut text = String::from_utf8(url.bytes()?).map_err(|_| not_found())?;
-        let known = Known::of(release).shown_by(&text, from);
-        for (old, new) in passages(&known.settings(from))
+        let known = Ciphers::of(release).corrected_by(&text, from);
+        for (old, new) in fragments(&known.settings(from))
             .iter()
-            .zip(passages(&known.settings(to)))
+            .zip(fragments(&known.settings(to)))
         {
-            text = replace_whole(&text, old, &new).ok_or_else(not_found)?;
+            text = replace_value(&text, old, &new).ok_or_else(not_found)?;
         }
         *slot = url.with(text.as_bytes()).into();
     }
@@ -203,7 +202,7 @@ pub fn refill(
 
 const LIST_ITEM: &str = "\n    - TLS";
 
-fn kubelet_passages(settings: &Settings) -> Vec<String> {
+fn kubelet_fragments(settings: &Settings) -> Vec<String> {
     let list: String = settings
         .ciphers
         .iter()
@@ -215,7 +214,7 @@ fn kubelet_passages(settings: &Settings) -> Vec<String> {
     ]
 }
 
-fn proxy_passages(settings: &Settings) -> Vec<String> {
+fn proxy_fragments(settings: &Settings) -> Vec<String> {
     vec![
         format!("--tls-min-version={}", settings.min_version),
         format!("--tls-cipher-suites={}", settings.ciphers.join(",")),
@@ -223,7 +222,7 @@ fn proxy_passages(settings: &Settings) -> Vec<String> {
 }
 
 /// `None` if `old` is missing, or is only the start of a longer value or list.
-fn replace_whole(text: &str, old: &str, new: &str) -> Option<String> {
+fn replace_value(text: &str, old: &str, new: &str) -> Option<String> {
     let (before, after) = text.split_once(old)?;
     let goes_on = after.starts_with(|c: char| !c.is_whitespace()) || after.starts_with(LIST_ITEM);
     (!goes_on).then(|| format!("{before}{new}{after}"))

@@ -80,6 +80,15 @@ impl Check<'_> {
             for (field, appended) in items(&field, file, "append") {
                 self.resource(&field, appended);
             }
+            if self.version < (3, 0)
+                && file["append"].is_boolean()
+                && self.release.has(fact::REFUSES_SPEC_2_APPEND)
+            {
+                let why = format!("cannot be used with Ignition spec 2 in {}", self.release);
+                let remedy = "Remove it, and give the complete contents of the file.";
+                self.refuse(&format!("{field}.append"), why, remedy);
+                continue;
+            }
             if file["overwrite"] != true {
                 continue;
             }

@@ -56,7 +56,7 @@ fn written(nanos: i128) -> String {
     }
 }
 
-/// `value` with its last `places` digits behind a point, and no needless zero.
+/// `value` with its last `places` digits after a decimal point, and no trailing zero.
 fn decimal(value: i128, places: usize) -> String {
     let digits = format!("{value:0width$}", width = places + 1);
     let (whole, fraction) = digits.split_at(digits.len() - places);

@@ -26,7 +26,7 @@ impl Quantity {
         written.is_empty() || !form.is_match(written.trim())
     }
 
-    /// `None` for what is no quantity, and for the rare forms that are not followed here: `1e3`, `+1`, `01`.
+    /// `None` if it is not a quantity, and for the rare forms that bootdrift does not support: `1e3`, `+1`, `01`.
     pub fn parse(value: &Value) -> Option<Self> {
         let written = plain(value);
         let unsigned = written.strip_prefix('-').unwrap_or(&written);
@@ -50,7 +50,7 @@ impl Quantity {
         let size = i64::try_from(nanos / ONE + i128::from(nanos % ONE != 0)).ok()?;
         let text = if is_binary && nanos % ONE == 0 && size >= 1024 {
             with_largest_suffix(nanos / ONE, 1024, &BINARY)
-        } else if !is_binary && passes_for_canonical(number) {
+        } else if !is_binary && counts_as_canonical(number) {
             unsigned.to_owned()
         } else {
             with_largest_suffix(nanos, 1000, &DECIMAL)
@@ -65,8 +65,8 @@ impl Quantity {
     }
 }
 
-/// Kubernetes keeps the spelling of `1.500G`, which its shortcut takes for the canonical one.
-fn passes_for_canonical(number: &str) -> bool {
+/// Kubernetes keeps the spelling of `1.500G`, because its fast path treats that as canonical.
+fn counts_as_canonical(number: &str) -> bool {
     let Some((whole, fraction)) = number.split_once('.') else {
         return false;
     };

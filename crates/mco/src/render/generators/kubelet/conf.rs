@@ -1,4 +1,4 @@
-//! kubelet.conf on its way through Go: decoded into a struct, merged by mergo, and encoded again.
+//! kubelet.conf as Go handles it: decoded into a struct, merged by mergo, and encoded again.
 
 use regex::regex;
 use serde_json::{Map, Value};
@@ -12,7 +12,7 @@ use crate::release::{Release, fact};
 use common::json::{is_blank, join_path};
 
 /// Decoded settings: known fields only, under their exact names, with durations and quantities in Go's spelling.
-/// A field that Go cannot tell from an absent one is absent.
+/// A field that Go cannot distinguish from an absent one is absent.
 pub type Conf = Map<String, Value>;
 
 /// Why settings do not decode. Neither names a value, which may be a secret.
@@ -20,7 +20,7 @@ pub type Conf = Map<String, Value>;
 pub enum Undecodable {
     /// Go fails too.
     WrongType(String),
-    /// What Go makes of this field is not known.
+    /// bootdrift does not know how Go writes this field.
     Unknown(String),
 }
 
@@ -164,7 +164,7 @@ impl Codec {
     }
 }
 
-/// Lays `over` on `conf` as mergo's `WithOverride` does.
+/// Merges `over` into `conf` as mergo's `WithOverride` does.
 pub fn merge(conf: &mut Conf, over: Conf) {
     merge_fields(CONFIGURATION, conf, over);
 }

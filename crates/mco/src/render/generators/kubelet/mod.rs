@@ -1,4 +1,4 @@
-//! The kubelet controller. Each of its sources holds a whole kubelet.conf, and the last one wins.
+//! The kubelet controller. Each of its sources has a complete kubelet.conf, and the last one wins.
 //!
 //! | source | is the template with |
 //! |---|---|
@@ -20,14 +20,16 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::gates::{self, Gates};
-use super::source::{self, strange_template};
+use super::source::{self, unknown_template};
+use crate::api::{MachineConfig, Resource};
 use crate::document;
+use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated, Generator};
 use conf::{Codec, Conf};
 use node::NodeConfig;
 
-pub const CONF: &str = "/etc/kubernetes/kubelet.conf";
+pub const CONF: &str = source::KUBELET_CONF;
 const GATES: &str = "featureGates";
 
 pub static GENERATOR: Generator = Generator {
@@ -44,14 +46,14 @@ fn owns(name: &str, pool: &str) -> bool {
 
 fn generate(context: &Context) -> Result<Vec<Generated>, Failure> {
     let node = NodeConfig::read(context)?;
-    let start = Start {
+    let defaults = Defaults {
         context,
         gates: gates::for_kubelet(context)?,
         template: OnceCell::new(),
     };
-    let source = |prefix, is_slowed: bool, arguments| {
-        let mut conf = start.conf()?;
-        if is_slowed {
+    let source = |prefix, has_latency: bool, arguments| {
+        let mut conf = defaults.conf()?;
+        if has_latency {
             node.set_latency(&mut conf);
         }
         let files = [(CONF.to_owned(), codec(context).encode(&conf))];
@@ -69,27 +71,27 @@ fn generate(context: &Context) -> Result<Vec<Generated>, Failure> {
     if node.has_source()? {
         made.push(source("97", is_worker, node.kernel_arguments_of_97())?);
     }
-    if start.has_gates_source()? {
-        // Some releases forget to ask for the role here.
-        let is_slowed = is_worker || context.has(fact::GATES_SOURCE_HAS_LATENCY);
-        made.push(source("98", is_slowed, node.kernel_arguments_of_98())?);
+    if defaults.has_gates_source()? {
+        // Some releases do not check the role here.
+        let has_latency = is_worker || context.has(fact::GATES_SOURCE_HAS_LATENCY);
+        made.push(source("98", has_latency, node.kernel_arguments_of_98())?);
     }
-    for mut source in user::generate(context, &node, &start)? {
+    for mut source in user::generate(context, &node, &defaults)? {
         set_kernel_arguments(&mut source, node.kernel_arguments_of_99());
         made.push(source);
     }
     Ok(made)
 }
 
-/// What each source starts from: the template's kubelet.conf, with the feature gates laid over its own.
-struct Start<'a> {
+/// What each source starts from: the template's kubelet.conf, with the cluster's feature gates.
+struct Defaults<'a> {
     context: &'a Context<'a>,
     gates: Gates<'a>,
-    /// Read when it is first needed. Before 4.13 it seldom is.
+    /// Read when it is first needed. Before 4.13 most clusters do not need it.
     template: OnceCell<Result<Conf, Failure>>,
 }
 
-impl Start<'_> {
+impl Defaults<'_> {
     fn template(&self) -> Result<&Conf, Failure> {
         let context = self.context;
         if !context.has(fact::KUBELET_SETTINGS_KNOWN) {
@@ -99,7 +101,7 @@ impl Start<'_> {
             )));
         }
         let decoded = || {
-            read(context, &source::template(context, CONF)?).ok_or_else(|| strange_template(CONF))
+            read(context, &source::template(context, CONF)?).ok_or_else(|| unknown_template(CONF))
         };
         self.template
             .get_or_init(decoded)
@@ -125,10 +127,21 @@ impl Start<'_> {
             return Ok(true);
         }
         if context.has(fact::GATES_IN_STATUS) {
-            // The defaults are not carried here. `97-` has the same file, so the render is the same either way.
-            return Ok(context
-                .observed_named(&source::name(context, "98", "kubelet"))
-                .is_some());
+            // bootdrift does not know the default gates. `97-` has the same file, so `98-` matters only if a
+            // MachineConfig between the two overrides that file.
+            let [first, last] = ["97", "98"].map(|prefix| source::name(context, prefix, "kubelet"));
+            let overrides = |config: &&Value| {
+                let files = MachineConfig(config).spec().files();
+                (*first < *config.name() && *config.name() < *last)
+                    && files.iter().any(|file| file["path"] == CONF)
+            };
+            return match context.objects.all(Kind::MACHINE_CONFIG).find(overrides) {
+                Some(config) if context.observed.is_empty() => Err(Failure::Unknown(format!(
+                    "bootdrift does not know whether {last} exists and overrides {}",
+                    config.name()
+                ))),
+                _ => Ok(context.observed_named(&last).is_some()),
+            };
         }
         Ok(!self.gates.is_empty() && self.conf()?.get(GATES) != self.template()?.get(GATES))
     }
@@ -149,7 +162,7 @@ fn codec(context: &Context) -> Codec {
 
 /// Decodes a kubelet.conf of either form.
 fn read(context: &Context, text: &str) -> Option<Conf> {
-    // 4.13's template has one gate twice, which Go does not mind.
+    // 4.13's template has one gate twice, which Go accepts.
     let is_gate = |line: &str| line.trim_start().starts_with(char::is_uppercase);
     let mut seen = HashSet::new();
     let lines = text.split_inclusive('\n');

@@ -1,4 +1,4 @@
-//! What the kubelet controller makes of the cluster-wide node settings. Follows kubelet_config_nodes.go.
+//! How the kubelet controller applies the cluster-wide node settings. Follows kubelet_config_nodes.go.
 
 use serde_json::Value;
 
@@ -34,7 +34,7 @@ fn refused(why: String) -> Failure {
 }
 
 impl<'a> NodeConfig<'a> {
-    /// Without an object the defaults hold: the release creates an empty one.
+    /// Without an object the defaults apply: the release creates an empty one.
     pub fn read(context: &Context<'a>) -> Result<Self, Failure> {
         let object = context.objects.named(Kind::NODE_CONFIG, "cluster");
         let spec = object
@@ -73,8 +73,8 @@ impl<'a> NodeConfig<'a> {
         };
         if present == Some(far_end) {
             return Err(refused(
-                "workerLatencyProfile goes between Default and LowUpdateSlowReaction only by way of \
-                 MediumUpdateAverageReaction"
+                "workerLatencyProfile cannot change between Default and LowUpdateSlowReaction in one step: set \
+                 MediumUpdateAverageReaction first"
                     .to_owned(),
             ));
         }
@@ -100,7 +100,7 @@ impl<'a> NodeConfig<'a> {
             || (self.frequency.is_some() && takes_latency);
         if !has_source && !context.at_bootstrap() && observed_97(context).is_some() {
             return Err(Failure::Unknown(format!(
-                "{} the controller leaves its last source in place when the node settings are emptied",
+                "{} the controller keeps its last MachineConfig when the node settings are removed",
                 fact::NODE_SOURCE_ALWAYS.earlier()
             )));
         }
@@ -170,7 +170,7 @@ fn cgroup_arguments(context: &Context, mode: &str) -> Result<Vec<&'static str>, 
     }
 }
 
-/// `psi=` has changed within releases, so a cluster that is on cgroup v2 tells which its own has.
+/// `psi=` has changed within releases, so it is read from the cluster if that uses cgroup v2.
 fn pressure_argument(context: &Context) -> Option<&'static str> {
     let present = observed_97(context).map_or_else(Vec::new, |source| {
         strings(source.at("spec.kernelArguments"))

@@ -70,7 +70,7 @@ fn writes_sorted_yaml_from_4_17() {
 }
 
 #[test]
-fn a_number_or_a_boolean_passes_for_a_string_from_4_20() {
+fn a_number_or_a_boolean_counts_as_a_string_from_4_20() {
     for (given, text) in [
         (json!(2), "2"),
         (json!(2.0), "2"),
@@ -202,7 +202,7 @@ fn reservations_and_the_log_level_get_files_of_their_own() {
 }
 
 #[test]
-fn the_template_tells_which_reservations_a_build_has() {
+fn the_template_shows_which_reservations_a_build_has() {
     let mut cluster = with_spec(Cluster::of(11), json!({"autoSizingReserved": true}));
     cluster
         .base
@@ -300,7 +300,7 @@ fn a_bad_object_stops_bootstrap_whatever_its_pool() {
 }
 
 #[test]
-fn an_object_that_the_cluster_has_refused_is_passed_over() {
+fn an_object_that_the_cluster_has_refused_is_skipped() {
     let spec =
         json!({"logLevel": 11, "machineConfigPoolSelector": {"matchLabels": {"pool": "worker"}}});
     let object = json!({"metadata": {"name": "bad"}, "spec": spec, "status": {"conditions": [{"type": "Failure"}]}});
@@ -317,7 +317,7 @@ fn an_object_that_the_cluster_has_refused_is_passed_over() {
 fn a_later_object_takes_the_next_suffix() {
     let add =
         |cluster: Cluster, name| cluster.with_selecting(Kind::KUBELET_CONFIG, name, json!({}));
-    let two = add(add(Cluster::of(12), "z").settled(&GENERATOR), "a");
+    let two = add(add(Cluster::of(12), "z").reconciled(&GENERATOR), "a");
     assert_eq!(
         two.names(&GENERATOR),
         [
@@ -326,7 +326,7 @@ fn a_later_object_takes_the_next_suffix() {
         ]
     );
     assert_eq!(
-        add(two.clone().settled(&GENERATOR), "m").names(&GENERATOR)[2],
+        add(two.clone().reconciled(&GENERATOR), "m").names(&GENERATOR)[2],
         "99-worker-generated-kubelet-2"
     );
     assert!(add(two.clone(), "m").is_unknown(&GENERATOR));
@@ -413,13 +413,13 @@ fn a_latency_profile_reaches_workers_only() {
 
 #[test]
 fn a_running_cluster_slows_down_in_two_steps() {
-    let usual = Cluster::of(20).settled(&GENERATOR);
+    let usual = Cluster::of(20).reconciled(&GENERATOR);
     assert!(
         with_latency(usual.clone(), "LowUpdateSlowReaction")
             .refusal(&GENERATOR)
-            .contains("by way of")
+            .contains("in one step")
     );
-    let medium = with_latency(usual, "MediumUpdateAverageReaction").settled(&GENERATOR);
+    let medium = with_latency(usual, "MediumUpdateAverageReaction").reconciled(&GENERATOR);
     assert_eq!(
         conf(&with_latency(medium, "LowUpdateSlowReaction"))["nodeStatusUpdateFrequency"],
         "1m0s"
@@ -427,8 +427,8 @@ fn a_running_cluster_slows_down_in_two_steps() {
 }
 
 #[test]
-fn a_settled_object_keeps_what_it_inherited() {
-    let settled = |minor| with_settings(minor, json!({"maxPods": 5})).settled(&GENERATOR);
+fn a_reconciled_object_keeps_what_it_inherited() {
+    let settled = |minor| with_settings(minor, json!({"maxPods": 5})).reconciled(&GENERATOR);
     let slowed = |cluster| with_latency(cluster, "MediumUpdateAverageReaction");
     let frequency = |cluster: Cluster| conf(&cluster)["nodeStatusUpdateFrequency"].clone();
     assert_eq!(frequency(slowed(settled(20))), "10s");
@@ -456,7 +456,7 @@ fn gates_come_from_the_status_of_the_clusters_version() {
     );
     assert!(
         cluster
-            .settled(&GENERATOR)
+            .reconciled(&GENERATOR)
             .with(Kind::FEATURE_GATE, "cluster", json!({}))
             .is_unknown(&GENERATOR)
     );
@@ -515,8 +515,8 @@ fn before_4_17_only_a_clusters_kubelet_config_takes_the_api_servers_profile() {
 }
 
 #[test]
-fn the_self_check_finds_the_dialect_and_sees_a_wrong_byte() {
-    let mut cluster = with_settings(16, json!({"maxPods": 5})).settled(&GENERATOR);
+fn the_self_check_finds_the_rules_and_sees_a_wrong_byte() {
+    let mut cluster = with_settings(16, json!({"maxPods": 5})).reconciled(&GENERATOR);
     assert_eq!(cluster.fit(&GENERATOR), Fit::Reproduces(Release::v4(16)));
     cluster.release = Release::v4(17);
     assert_eq!(cluster.fit(&GENERATOR), Fit::Reproduces(Release::v4(16)));
@@ -538,6 +538,6 @@ fn the_self_check_finds_the_dialect_and_sees_a_wrong_byte() {
         Fit::Untried(Release::v4(12))
     );
     assert!(
-        matches!(Cluster::of(20).fit(&GENERATOR), Fit::Differs(_, why) if why.contains("lacks 97-"))
+        matches!(Cluster::of(20).fit(&GENERATOR), Fit::Differs(_, why) if why.contains("does not have 97-"))
     );
 }

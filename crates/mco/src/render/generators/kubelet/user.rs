@@ -1,4 +1,4 @@
-//! What the kubelet controller makes of a KubeletConfig. Follows `syncKubeletConfig` and `generateKubeletIgnFiles`.
+//! How the kubelet controller applies a KubeletConfig. Follows `syncKubeletConfig` and `generateKubeletIgnFiles`.
 
 use serde_json::Value;
 
@@ -7,7 +7,8 @@ use super::super::source::{self, File, strings};
 use super::super::tls;
 use super::conf::{self, Conf, Undecodable};
 use super::node::{FREQUENCY, NodeConfig};
-use super::{CONF, GATES, Start, codec};
+use super::{CONF, Defaults, GATES, codec};
+use crate::api::{MachineConfig, Pool};
 use crate::kind::{Kind, ObjectRef};
 use crate::release::fact;
 use crate::render::generator::{Context, Failure, Generated};
@@ -16,7 +17,7 @@ use common::json::Json;
 const NODE_SIZING: &str = "/etc/node-sizing-enabled.env";
 const LOGGING: &str = "/etc/systemd/system/kubelet.service.d/20-logging.conf";
 
-/// What `systemReserved` may hold for the node sizing script: the key, its variable and its default.
+/// What `systemReserved` may set for the node sizing script: the key, its variable and its default.
 const RESERVED: [(&str, &str, &str); 3] = [
     ("memory", "SYSTEM_RESERVED_MEMORY", "1Gi"),
     ("cpu", "SYSTEM_RESERVED_CPU", "500m"),
@@ -117,7 +118,7 @@ fn check_static_pods(context: &Context, object: &Value) -> Result<(), Failure> {
     let Some(path) = object.at("spec.kubeletConfig").get(STATIC_PODS) else {
         return Ok(());
     };
-    let nodes = context.pool.at("spec.nodeSelector");
+    let nodes = Pool(context.pool).node_selector();
     let wants_masters =
         |it: &Value| it["key"] == MASTER && matches!(it.text("operator"), "Exists" | "In");
     let is_control_plane = matches!(context.role(), "master" | "arbiter")
@@ -132,7 +133,7 @@ fn check_static_pods(context: &Context, object: &Value) -> Result<(), Failure> {
         refused(object, format!("{STATIC_PODS} may only be empty"))
     } else {
         Failure::Unknown(format!(
-            "how static pods are turned off with {STATIC_PODS} is not followed here"
+            "bootdrift cannot render a KubeletConfig that turns off static pods with {STATIC_PODS}"
         ))
     })
 }
@@ -140,55 +141,55 @@ fn check_static_pods(context: &Context, object: &Value) -> Result<(), Failure> {
 pub fn generate(
     context: &Context,
     node: &NodeConfig,
-    start: &Start,
+    defaults: &Defaults,
 ) -> Result<Vec<Generated>, Failure> {
     KUBELET_CONFIGS.generate(context, |object, observed| {
         if context.has(fact::KUBELET_STATIC_POD_PATH) {
             check_static_pods(context, object)?;
         }
-        let mut start = start.conf()?;
+        let mut defaults = defaults.conf()?;
         if context.role() == "worker" {
-            node.set_latency(&mut start);
+            node.set_latency(&mut defaults);
         }
         if let Some(files) =
-            observed.and_then(|observed| left_alone(context, object, observed, &start))
+            observed.and_then(|observed| unchanged_files(context, object, observed, &defaults))
         {
             return Ok(files);
         }
-        set_tls(context, object, &mut start)?;
-        files(context, object, start)
+        set_tls(context, object, &mut defaults)?;
+        files(context, object, defaults)
     })
 }
 
 /// The controller writes a KubeletConfig's source again when that object changes; before 4.14 also when the latency
-/// profile does, and from 4.20 when the gates do. Until then the source keeps what it inherited in its day. This gives
-/// that source, if the object with those values still makes exactly what the cluster has.
-fn left_alone(
+/// profile does, and from 4.20 when the gates do. Until then the source keeps the values that it inherited. This
+/// returns its files, if the object with those values still gives exactly what the cluster has.
+fn unchanged_files(
     context: &Context,
     object: &Value,
     observed: &Value,
-    today: &Conf,
+    current: &Conf,
 ) -> Option<Vec<File>> {
-    if context.at_bootstrap() || per_pool::outcome(object) != Some(true) {
+    if context.at_bootstrap() || per_pool::has_succeeded(object) != Some(true) {
         return None;
     }
-    let then = super::read(context, &source::text_of(observed, CONF)?)?;
-    let has_changed = |key| then.get(key) != today.get(key);
+    let stored = super::read(context, &source::text_of(observed, CONF)?)?;
+    let has_changed = |key| stored.get(key) != current.get(key);
     if (context.has(fact::KUBELET_SOURCES_FOLLOW_GATES) && has_changed(GATES))
         || (context.has(fact::KUBELET_SOURCES_FOLLOW_LATENCY) && has_changed(FREQUENCY))
     {
         return None;
     }
-    let mut start = today.clone();
+    let mut defaults = current.clone();
     for key in INHERITED {
-        start.remove(key);
-        start.extend(then.get(key).map(|value| (key.to_owned(), value.clone())));
+        defaults.remove(key);
+        defaults.extend(stored.get(key).map(|value| (key.to_owned(), value.clone())));
     }
     if !object.at("spec.tlsSecurityProfile").is_null() {
-        set_tls(context, object, &mut start).ok()?;
+        set_tls(context, object, &mut defaults).ok()?;
     }
-    let files = files(context, object, start).ok()?;
-    let is_same = files.len() == observed.list("spec.config.storage.files").len()
+    let files = files(context, object, defaults).ok()?;
+    let is_same = files.len() == MachineConfig(observed).spec().files().len()
         && files
             .iter()
             .all(|(path, text)| source::text_of(observed, path).as_ref() == Some(text));
@@ -207,7 +208,7 @@ fn set_tls(context: &Context, object: &Value, conf: &mut Conf) -> Result<(), Fai
         return Ok(());
     }
     let known =
-        tls::Known::of(context.rules).shown_by(&source::template(context, CONF)?, of_cluster);
+        tls::Ciphers::of(context.rules).corrected_by(&source::template(context, CONF)?, of_cluster);
     let settings = known.settings(if own.is_null() { of_cluster } else { own });
     conf.insert("tlsCipherSuites".to_owned(), settings.ciphers.into());
     match settings.min_version {
@@ -233,7 +234,7 @@ fn files(context: &Context, object: &Value, mut conf: Conf) -> Result<Vec<File>,
             format!("[Service]\nEnvironment=\"KUBELET_LOG_LEVEL={level}\"\n"),
         ));
     }
-    // The one false that does override the template.
+    // This is the only `false` that overrides the template.
     if context.has(fact::KUBELET_KERNEL_DEFAULTS_OFF)
         && *object.at("spec.kubeletConfig.protectKernelDefaults") == false
     {
@@ -247,7 +248,7 @@ fn files(context: &Context, object: &Value, mut conf: Conf) -> Result<Vec<File>,
             .is_some_and(|list| !strings(list).into_iter().any(is_for_system));
     conf::merge(&mut conf, settings);
     if context.has(fact::KUBELET_RESERVED_CGROUP) {
-        settle_reserved_cgroup(&mut conf, stops_enforcing).map_err(|why| refused(object, why))?;
+        adjust_reserved_cgroup(&mut conf, stops_enforcing).map_err(|why| refused(object, why))?;
     }
     files.push((CONF.to_owned(), codec(context).encode(&conf)));
     Ok(files)
@@ -258,7 +259,7 @@ fn node_sizing(context: &Context, object: &Value, settings: &mut Conf) -> Option
     if !context.has(fact::NODE_SIZING) {
         return None;
     }
-    // The last variable came within the life of 4.9 to 4.11, to the template and the controller alike.
+    // Patch releases of 4.9 to 4.11 added the last variable, to both the template and the controller.
     let has_last = source::template(context, NODE_SIZING)
         .map_or(context.has(fact::NODE_SIZING_HAS_STORAGE), |text| {
             text.contains(RESERVED[2].1)
@@ -294,8 +295,8 @@ fn is_for_system(enforcement: &str) -> bool {
     )
 }
 
-/// From 4.22 the template enforces the system's reservation, which reserved CPUs rule out.
-fn settle_reserved_cgroup(conf: &mut Conf, stops_enforcing: bool) -> Result<(), String> {
+/// From 4.22 the template enforces the system's reservation, which is not possible with reserved CPUs.
+fn adjust_reserved_cgroup(conf: &mut Conf, stops_enforcing: bool) -> Result<(), String> {
     let reserves_cpus = conf.contains_key("reservedSystemCPUs");
     if stops_enforcing || reserves_cpus {
         conf.remove(RESERVED_CGROUP);

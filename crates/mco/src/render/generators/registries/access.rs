@@ -1,4 +1,4 @@
-//! Image's blocked and allowed registries, bent so that nodes can still pull the release.
+//! Image's blocked and allowed registries, adjusted so that nodes can still pull the release.
 //!
 //! Follows `getValidBlockedAndAllowedRegistries`.
 
@@ -24,7 +24,7 @@ pub struct Access<'a> {
     pub edits_policy: bool,
 }
 
-/// The release's own image, from where this side takes it, or else from where the other does.
+/// The release's own image, from the object that this side reads, or else from the other side's object.
 pub fn release_image<'a>(context: &Context<'a>) -> Result<&'a str, Failure> {
     let mut places = [
         (Kind::CLUSTER_VERSION, "status.desired.image"),
@@ -38,7 +38,7 @@ pub fn release_image<'a>(context: &Context<'a>) -> Result<&'a str, Failure> {
         .filter_map(|(kind, path)| Some(context.objects.only(kind)?.text(path)));
     images.find(|image| !image.is_empty()).ok_or_else(|| {
         Failure::Unknown(
-            "the controller spares the release's own registry, and nothing at hand names that"
+            "the controller never blocks the release image, and the input does not name that image"
                 .to_owned(),
         )
     })
@@ -56,10 +56,11 @@ impl<'a> Access<'a> {
             strings(&sources["allowedRegistries"]),
         );
         let mut access = Self::default();
-        if !blocked.is_empty() {
-            access.block(context, &blocked, sets)?;
+        if blocked.is_empty() || access.block(context, &blocked, sets)? {
+            access.allowed.extend(&allowed);
+        } else {
+            access = Self::default();
         }
-        access.allowed.extend(&allowed);
         // Bootstrap adds them twice, which shows only in what it refuses.
         if context.at_bootstrap() && context.has(fact::BLOCKING_SPARES_RELEASE) {
             access.allowed.extend(&allowed);
@@ -71,12 +72,13 @@ impl<'a> Access<'a> {
         Ok(access)
     }
 
+    /// Returns false if the controller fails on a mirror of the release. It then continues without either list.
     fn block(
         &mut self,
         context: &Context<'a>,
         blocked: &[&'a str],
         sets: &[MirrorSet<'a>],
-    ) -> Result<(), Failure> {
+    ) -> Result<bool, Failure> {
         let image = release_image(context)?;
         let release = scope::repository(image);
         if !context.has(fact::BLOCKING_SPARES_RELEASE) {
@@ -88,7 +90,7 @@ impl<'a> Access<'a> {
                 self.blocked.remove(at);
             }
             self.rejected = self.blocked.clone();
-            return Ok(());
+            return Ok(true);
         }
         let is_open = |(name, pull): &(String, Pull)| {
             *pull == Pull::ByDigest && !blocked.iter().any(|outer| scope::is_within(name, outer))
@@ -99,6 +101,10 @@ impl<'a> Access<'a> {
                 let by_digest = &sets[..sets.partition_point(|set| set.pull == Pull::ByDigest)];
                 let mirrors =
                     Registries::new(context, by_digest, &[], blocked)?.mirrors_of(release);
+                if image.contains('@') && !mirrors.iter().all(|(name, _)| scope::is_canonical(name))
+                {
+                    return Ok(false);
+                }
                 if !image.contains('@') || !mirrors.iter().any(is_open) {
                     continue;
                 }
@@ -109,16 +115,16 @@ impl<'a> Access<'a> {
                 self.rejected.push(scope);
             }
         }
-        Ok(())
+        Ok(true)
     }
 
-    /// Whether registries are both allowed and blocked, beyond what sparing the release takes.
+    /// Whether registries are both allowed and blocked, apart from the release's own repository.
     pub fn is_contradictory(&self, context: &Context) -> bool {
-        let spares_release = || {
+        let only_allows_release = || {
             context.has(fact::BLOCKING_SPARES_RELEASE)
                 && release_image(context)
                     .is_ok_and(|image| self.allowed == [scope::repository(image)])
         };
-        !self.allowed.is_empty() && !self.rejected.is_empty() && !spares_release()
+        !self.allowed.is_empty() && !self.rejected.is_empty() && !only_allows_release()
     }
 }

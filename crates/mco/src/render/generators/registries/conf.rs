@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::super::go::toml::Writer;
-use super::super::source::{self, strange_template};
+use super::super::source::{self, unknown_template};
 use super::mirrors::{MirrorSet, Pull};
 use super::scope;
 use crate::release::fact;
@@ -35,7 +35,7 @@ pub struct Registry<'a> {
 #[derive(Default)]
 pub struct Registries<'a> {
     pub entries: Vec<Registry<'a>>,
-    places: HashMap<&'a str, usize>,
+    indexes: HashMap<&'a str, usize>,
 }
 
 impl<'a> Registries<'a> {
@@ -75,13 +75,13 @@ impl<'a> Registries<'a> {
             }
         }
         if context.has(fact::NESTED_SCOPES_INHERIT_MIRRORS) {
-            sets.iter().try_for_each(|set| all.hand_down_mirrors(set))?;
+            sets.iter().try_for_each(|set| all.pass_on_mirrors(set))?;
         }
         Ok(all)
     }
 
     fn entry(&mut self, scope: &'a str) -> &mut Registry<'a> {
-        let at = *self.places.entry(scope).or_insert(self.entries.len());
+        let at = *self.indexes.entry(scope).or_insert(self.entries.len());
         if at == self.entries.len() {
             self.entries.push(Registry {
                 scope,
@@ -92,15 +92,15 @@ impl<'a> Registries<'a> {
     }
 
     /// Only the narrowest entry counts for an image, so one within a mirrored source gets that source's mirrors.
-    fn hand_down_mirrors(&mut self, set: &MirrorSet<'a>) -> Result<(), Failure> {
+    fn pass_on_mirrors(&mut self, set: &MirrorSet<'a>) -> Result<(), Failure> {
         let mirrors = self.entry(set.source).mirrors.clone();
-        let is_heir = |entry: &&mut Registry| {
+        let inherits = |entry: &&mut Registry| {
             entry.mirrors.is_empty() && scope::is_within(entry.scope, set.source)
         };
-        for entry in self.entries.iter_mut().filter(is_heir) {
+        for entry in self.entries.iter_mut().filter(inherits) {
             let Some(rest) = entry.scope.strip_prefix(set.source) else {
                 let why = format!(
-                    "the mirrors of {} cannot be handed down to {}",
+                    "the mirrors of {} cannot be applied to {}",
                     set.source, entry.scope
                 );
                 return Err(Failure::Refused(set.object.clone(), why));
@@ -114,18 +114,18 @@ impl<'a> Registries<'a> {
         Ok(())
     }
 
-    /// The narrowest entry that takes a repository, and what is left of the name behind its scope.
-    pub fn taker<'r>(&self, repository: &'r str) -> Option<(&Registry<'a>, &'r str)> {
-        let takers = self
+    /// The narrowest entry that matches a repository, and the rest of the name after its scope.
+    pub fn entry_for<'r>(&self, repository: &'r str) -> Option<(&Registry<'a>, &'r str)> {
+        let matching = self
             .entries
             .iter()
-            .filter_map(|entry| Some((entry, scope::rest_behind(repository, entry.scope)?)));
-        takers.max_by_key(|(entry, _)| entry.scope.len())
+            .filter_map(|entry| Some((entry, scope::rest_after(repository, entry.scope)?)));
+        matching.max_by_key(|(entry, _)| entry.scope.len())
     }
 
     /// A repository's names at its mirrors.
     pub fn mirrors_of(&self, repository: &str) -> Vec<(String, Pull)> {
-        let Some((entry, rest)) = self.taker(repository) else {
+        let Some((entry, rest)) = self.entry_for(repository) else {
             return Vec::new();
         };
         entry
@@ -138,16 +138,16 @@ impl<'a> Registries<'a> {
     /// The template's file with these entries.
     pub fn text(&self, context: &Context) -> Result<String, Failure> {
         let template: Value = toml::from_str(&source::template(context, PATH)?)
-            .map_err(|_| strange_template(PATH))?;
+            .map_err(|_| unknown_template(PATH))?;
         if template
             .members("")
             .any(|(key, _)| key != SEARCH && key != SHORT_NAMES)
         {
-            return Err(strange_template(PATH));
+            return Err(unknown_template(PATH));
         }
         let mut writer = head(context, &template[SEARCH], template.text(SHORT_NAMES));
         // From 4.13 each mirror says what it is for, and before that its registry does.
-        let says_pull = context.has(fact::MIRROR_SETS);
+        let has_pull_mode = context.has(fact::MIRROR_SETS);
         for entry in &self.entries {
             let is_wildcard = context.has(fact::WILDCARD_REGISTRIES)
                 && scope::wildcard_domain(entry.scope).is_some();
@@ -163,13 +163,13 @@ impl<'a> Registries<'a> {
             writer.set_unless_empty("blocked", entry.blocked);
             writer.set_unless_empty(
                 "mirror-by-digest-only",
-                !says_pull && !entry.mirrors.is_empty(),
+                !has_pull_mode && !entry.mirrors.is_empty(),
             );
             for mirror in &entry.mirrors {
                 writer.item("registry.mirror");
                 writer.set_unless_empty("location", mirror.location.as_str());
                 writer.set_unless_empty("insecure", mirror.insecure);
-                if says_pull {
+                if has_pull_mode {
                     writer.set(
                         "pull-from-mirror",
                         if mirror.pull == Pull::ByTag {
@@ -185,7 +185,7 @@ impl<'a> Registries<'a> {
     }
 }
 
-/// The settings above the entries. They are the whole of the drop-in for search registries.
+/// The settings above the entries. The drop-in for search registries has only these.
 pub fn head(context: &Context, search: &Value, short_names: &str) -> Writer {
     let mut writer = Writer::default();
     if search.is_array() {

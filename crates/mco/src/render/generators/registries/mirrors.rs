@@ -63,13 +63,13 @@ pub fn read<'a>(context: &Context<'a>) -> Result<Option<Vec<MirrorSet<'a>>>, Fai
                 let (source, mirrors) = (item.text("source"), strings(&item["mirrors"]));
                 let never =
                     kind != Kind::IMAGE_CONTENT_SOURCE_POLICY && never_contacts_source(item);
-                // The item goes by its place: a value that is no registry may hold a password.
+                // Name the item by its index: an invalid value may contain a password.
                 let refuse =
                     |why| Failure::Refused(reference.clone(), format!("{path}[{at}] {why}"));
                 check(context, source, &mirrors, never).map_err(refuse)?;
                 if *policies.entry(source).or_insert(never) != never {
                     return Err(refuse(
-                        "gives its source another mirrorSourcePolicy than an earlier item does",
+                        "and an earlier item have the same source, but a different mirrorSourcePolicy",
                     ));
                 }
                 if mirrors.iter().any(|mirror| *mirror != source) {
@@ -103,31 +103,31 @@ fn check(
     mirrors: &[&str],
     never_contact_source: bool,
 ) -> Result<(), &'static str> {
-    let is_place = |place: &str| {
+    let is_location = |location: &str| {
         if context.has(fact::CHECKS_MIRROR_NAMES) {
-            return is_repository(place);
+            return is_repository(location);
         }
-        let has_wildcard = context.has(fact::WILDCARD_REGISTRIES) && place.contains('*');
-        let is_empty = context.has(fact::REFUSES_EMPTY_MIRRORS) && place.is_empty();
+        let has_wildcard = context.has(fact::WILDCARD_REGISTRIES) && location.contains('*');
+        let is_empty = context.has(fact::REFUSES_EMPTY_MIRRORS) && location.is_empty();
         !has_wildcard && !is_empty
     };
     let is_wildcard = context.has(fact::CHECKS_MIRROR_NAMES)
         && scope::wildcard_domain(source)
             .is_some_and(|domain| scope::is_valid(source) && is_repository(&domain[1..]));
-    if !is_wildcard && !is_place(source) {
-        return Err("has no valid source: that is host[:port][/path]");
+    if !is_wildcard && !is_location(source) {
+        return Err("has no valid source: a source is host[:port][/path]");
     }
-    if !mirrors.iter().all(|mirror| is_place(mirror)) {
+    if !mirrors.iter().all(|mirror| is_location(mirror)) {
         return Err("has an invalid mirror: a mirror is host[:port][/path]");
     }
     if never_contact_source && mirrors.contains(&source) {
-        return Err("lists as a mirror the source that is never to be contacted");
+        return Err("lists its source as a mirror, but has NeverContactSource");
     }
     Ok(())
 }
 
-/// One order that agrees with each list where the lists agree with each other. The source itself comes last, unsaid,
-/// unless a list places it. Ties and circles are settled by name.
+/// One order that agrees with each list where the lists agree with each other. The source comes last and is left out,
+/// unless a list has it earlier. Ties and cycles are resolved by name.
 fn merged<'a>(source: &'a str, lists: &[Vec<&'a str>]) -> Vec<&'a str> {
     let mut successors: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     let mut waiting_for: BTreeMap<&str, usize> = BTreeMap::new();

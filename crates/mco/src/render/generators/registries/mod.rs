@@ -68,7 +68,7 @@ fn files(context: &Context, image: &Value) -> Result<Vec<File>, Failure> {
         .chain(&access.allowed);
     if context.has(fact::WILDCARD_REGISTRIES) && !scopes.all(|scope| scope::is_valid(scope)) {
         return refuse(
-            "an entry of registrySources is no registry, repository or *.domain".to_owned(),
+            "an entry of registrySources is not a registry, a repository or *.domain".to_owned(),
         );
     }
     if access.is_contradictory(context) {
@@ -88,7 +88,7 @@ fn files(context: &Context, image: &Value) -> Result<Vec<File>, Failure> {
         if !signatures.is_empty() {
             files.push((
                 ATTACHMENTS.to_owned(),
-                signatures.attachments(context, &registries),
+                signatures.attachments(context, &registries)?,
             ));
         }
         files.extend(of_namespaces);

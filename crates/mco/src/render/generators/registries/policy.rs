@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::super::go::json::{self, Ordered};
-use super::super::source::{self, File, strange_template};
+use super::super::source::{self, File, unknown_template};
 use super::access::Access;
 use super::signatures::{Scopes, Signatures};
 use crate::release::fact;
@@ -30,8 +30,8 @@ pub fn files(
     signatures: &Signatures,
 ) -> Result<(File, Vec<File>), Failure> {
     let mut text = source::template(context, PATH)?;
-    let template: Value = serde_json::from_str(&text).map_err(|_| strange_template(PATH))?;
-    let mut policy = Policy::read(&template).ok_or_else(|| strange_template(PATH))?;
+    let template: Value = serde_json::from_str(&text).map_err(|_| unknown_template(PATH))?;
+    let mut policy = Policy::read(&template).ok_or_else(|| unknown_template(PATH))?;
     if access.edits_policy || !signatures.of_cluster.is_empty() {
         policy.edit(context, access, &signatures.of_cluster);
         text = json::write(

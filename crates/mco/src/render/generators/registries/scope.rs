@@ -26,7 +26,7 @@ pub fn wildcard_domain(scope: &str) -> Option<&str> {
         .filter(|domain| domain.starts_with('.'))
 }
 
-/// Whether registries.conf can hold it.
+/// Whether registries.conf accepts it.
 pub fn is_valid(scope: &str) -> bool {
     match wildcard_domain(scope) {
         Some(domain) => !domain.contains(['/', '@', ':', '*']),
@@ -34,8 +34,8 @@ pub fn is_valid(scope: &str) -> bool {
     }
 }
 
-/// What is left of an image's name behind a registry entry's scope, if that entry takes the image.
-pub fn rest_behind<'a>(image: &'a str, scope: &str) -> Option<&'a str> {
+/// The rest of an image's name after a registry entry's scope, if that entry matches the image.
+pub fn rest_after<'a>(image: &'a str, scope: &str) -> Option<&'a str> {
     let rest = match wildcard_domain(scope) {
         Some(domain) => {
             image
@@ -54,5 +54,14 @@ pub fn repository(image: &str) -> &str {
     match name.rsplit_once(':') {
         Some((repository, tag)) if !tag.contains('/') => repository,
         _ => name,
+    }
+}
+
+/// Whether containers/image accepts this repository as written: a registry and a path, with nothing to complete.
+pub fn is_canonical(repository: &str) -> bool {
+    match repository.split_once('/') {
+        None | Some(("index.docker.io", _)) => false,
+        Some(("docker.io", path)) => path.contains('/'),
+        Some((host, _)) => host.contains(['.', ':']) || host == "localhost",
     }
 }

@@ -27,6 +27,8 @@ pub type Scopes<'a> = BTreeMap<&'a str, Vec<Ordered>>;
 pub struct Signatures<'a> {
     pub of_cluster: Scopes<'a>,
     pub by_namespace: BTreeMap<&'a str, Scopes<'a>>,
+    /// For each scope, the first policy that has it.
+    first_policies: BTreeMap<&'a str, ObjectRef>,
 }
 
 impl<'a> Signatures<'a> {
@@ -74,13 +76,15 @@ impl<'a> Signatures<'a> {
                 check_access(scope, access).map_err(refuse)?;
                 let requirements = scopes.entry(scope).or_default();
                 if requirements.iter().any(|other| *other != requirement) {
-                    return Err(by_chance(&format!("the policies for {scope}")));
+                    return Err(random_order(&format!("the policies for {scope}")));
                 }
                 requirements.push(requirement.clone());
+                let first = all.first_policies.entry(scope);
+                first.or_insert_with(|| ObjectRef::to(kind, object));
             }
         }
         if all.by_namespace.len() > 1 && !context.has(fact::NAMESPACE_POLICIES_SORTED) {
-            return Err(by_chance("the namespaces' policy files"));
+            return Err(random_order("the namespaces' policy files"));
         }
         Ok(all)
     }
@@ -90,51 +94,64 @@ impl<'a> Signatures<'a> {
     }
 
     /// The file that makes CRI-O look for signatures in each scope, and from 4.17 at its mirrors.
-    pub fn attachments(&self, context: &Context, registries: &Registries) -> String {
-        let mut places = Vec::new();
-        for scope in self
-            .by_namespace
-            .values()
-            .chain([&self.of_cluster])
-            .flat_map(Scopes::keys)
-        {
-            places.push(scope.to_string());
-            if context.has(fact::SIGNATURES_FROM_MIRRORS) {
-                let entries = registries.entries.iter().map(|entry| entry.scope);
-                let nested = entries.filter(|inner| scope::is_within(inner, scope));
-                for scope in nested.chain([*scope]) {
-                    places.extend(places_of(scope, registries));
-                }
+    pub fn attachments(
+        &self,
+        context: &Context,
+        registries: &Registries,
+    ) -> Result<String, Failure> {
+        let mut locations = Vec::new();
+        for (scope, policy) in &self.first_policies {
+            locations.push(scope.to_string());
+            if !context.has(fact::SIGNATURES_FROM_MIRRORS) {
+                continue;
+            }
+            let entries = registries.entries.iter().map(|entry| entry.scope);
+            let nested = entries.filter(|inner| scope::is_within(inner, scope));
+            for inner in nested.chain([*scope]) {
+                let refuse = |location| {
+                    let why = format!(
+                        "its scope {scope} is pulled from {location}, which is not a full repository name"
+                    );
+                    Failure::Refused(policy.clone(), why)
+                };
+                locations.extend(locations_of(inner, registries).map_err(refuse)?);
             }
         }
-        let with_attachments = |place| (place, json!({"use-sigstore-attachments": true}));
-        let docker: Map<_, _> = places.into_iter().map(with_attachments).collect();
-        goyaml::emit(&json!({"docker": docker}), Folding::At80)
+        let with_attachments = |location| (location, json!({"use-sigstore-attachments": true}));
+        let docker: Map<_, _> = locations.into_iter().map(with_attachments).collect();
+        Ok(goyaml::emit(&json!({"docker": docker}), Folding::At80))
     }
 }
 
 /// Where the images of a scope are pulled from, as far as registries.conf has an entry for it.
-fn places_of(scope: &str, registries: &Registries) -> Vec<String> {
+/// The error is a location that the controller refuses.
+fn locations_of(scope: &str, registries: &Registries) -> Result<Vec<String>, String> {
     let name = match scope::wildcard_domain(scope) {
         Some(domain) => format!("matched{domain}"),
         None if scope.contains('/') => scope::repository(scope).to_owned(),
         None => scope.to_owned(),
     };
-    let mut places: Vec<_> = registries
+    let mut locations: Vec<_> = registries
         .mirrors_of(&name)
         .into_iter()
-        .map(|(place, _)| place)
+        .map(|(location, _)| location)
         .collect();
     if registries
-        .taker(&name)
+        .entry_for(&name)
         .is_some_and(|(entry, _)| scope::wildcard_domain(entry.scope).is_none())
     {
-        places.push(name);
+        locations.push(name);
     }
-    places
+    // For a scope without a path, the controller checks a repository inside it.
+    let path = if scope.contains('/') { "" } else { "/a" };
+    let is_refused = |location: &&String| !scope::is_canonical(&format!("{location}{path}"));
+    match locations.iter().find(is_refused) {
+        Some(location) => Err(location.clone()),
+        None => Ok(locations),
+    }
 }
 
-fn by_chance(what: &str) -> Failure {
+fn random_order(what: &str) -> Failure {
     Failure::Unknown(format!(
         "the controller writes {what} in an order that changes from run to run"
     ))
@@ -201,7 +218,11 @@ fn requirement(context: &Context, policy: &Value) -> Result<Ordered, String> {
             ];
             fields.push(("pki", Ordered::Struct(copied(&root["pki"], &pki))));
         }
-        _ => return Err("its rootOfTrust lacks what its policyType needs".to_owned()),
+        _ => {
+            return Err(
+                "its rootOfTrust does not have the fields that its policyType needs".to_owned(),
+            );
+        }
     }
     fields.push(("signedIdentity", identity(&policy["signedIdentity"])?));
     Ok(Ordered::Struct(fields))

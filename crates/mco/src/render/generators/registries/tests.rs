@@ -343,7 +343,7 @@ fn a_namespace_adds_to_the_clusters_policy_and_cannot_override_it() {
 }
 
 #[test]
-fn says_unknown_where_the_controllers_order_is_chance() {
+fn says_unknown_where_the_controllers_order_is_random() {
     let first = signing(20).with(
         Kind::CLUSTER_IMAGE_POLICY,
         "a",
@@ -373,12 +373,12 @@ fn says_unknown_where_the_controllers_order_is_chance() {
 fn a_source_without_files_is_no_proof_of_fit() {
     let fit = |sources| {
         with_sources(Cluster::of(21), sources)
-            .settled(&GENERATOR)
+            .reconciled(&GENERATOR)
             .fit(&GENERATOR)
     };
-    assert_eq!(fit(json!({})), Fit::Untried(Release::v4(20)));
+    assert_eq!(fit(json!({})), Fit::Untried(Release::v4(21)));
     assert_eq!(
         fit(json!({"blockedRegistries": ["b.example"]})),
-        Fit::Reproduces(Release::v4(20))
+        Fit::Reproduces(Release::v4(21))
     );
 }

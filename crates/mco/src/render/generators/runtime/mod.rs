@@ -35,7 +35,7 @@ const RUNTIME_CONFIGS: PerPool = PerPool {
 const LOG_LEVELS: [&str; 7] = ["fatal", "panic", "error", "warn", "info", "debug", "trace"];
 const LEAST_PIDS: i64 = 20;
 const LEAST_LOG_SIZE: i64 = 8193;
-/// The settings that are followed here. From 4.22 there are more.
+/// The settings that bootdrift renders. From 4.22 there are more.
 const SETTINGS: [&str; 5] = [
     "logLevel",
     "pidsLimit",
@@ -76,7 +76,7 @@ fn size(object: &Value, key: &str) -> Result<Option<Quantity>, Failure> {
     match Quantity::parse(given) {
         Some(size) => Ok(Some(size).filter(|size| size.value != 0)),
         None => Err(Failure::Unknown(format!(
-            "{key} is not a size in a form that is known"
+            "{key} is in a format that bootdrift does not know"
         ))),
     }
 }
@@ -105,7 +105,7 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
         && (!LOG_LEVELS.contains(&level)
             || (level == "trace" && !context.has(fact::CRIO_TRACE_LEVEL)))
     {
-        return refuse("logLevel is none that CRI-O has");
+        return refuse("logLevel is not a log level of CRI-O");
     }
     if context.has(fact::DEFAULT_RUNTIME)
         && !matches!(settings.text("defaultRuntime"), "" | "runc" | "crun")
@@ -119,7 +119,7 @@ fn validate(context: &Context, object: &Value) -> Result<(), Failure> {
         && !stores.all(|store| is_path(store.text("path")))
     {
         return refuse(
-            "the path of an additional store must be absolute, of letters, digits, `.`, `_` and `-`, and without `//`",
+            "the path of an additional store must be absolute, must not contain `//`, and may contain only letters, digits, `.`, `_` and `-`",
         );
     }
     Ok(())
@@ -129,7 +129,7 @@ fn files(context: &Context, object: &Value) -> Result<Vec<File>, Failure> {
     let settings = settings(object);
     if !context.has(fact::CRIO_DROP_INS) {
         return Err(Failure::Unknown(format!(
-            "{} the controller rewrites all of crio.conf, which is not followed here",
+            "{} the controller rewrites all of crio.conf, and bootdrift cannot render that",
             fact::CRIO_DROP_INS.earlier()
         )));
     }
@@ -139,15 +139,15 @@ fn files(context: &Context, object: &Value) -> Result<Vec<File>, Failure> {
             "the bootstrap render crashes without spec.containerRuntimeConfig",
         ));
     }
-    let is_foreign =
+    let is_unknown =
         |(key, value): &(&String, &Value)| !SETTINGS.contains(&key.as_str()) && !is_blank(value);
     if let Some((key, _)) = settings
         .members("")
-        .find(is_foreign)
+        .find(is_unknown)
         .filter(|_| context.release.has(fact::ADDITIONAL_STORES))
     {
         return Err(Failure::Unknown(format!(
-            "what the controller makes of {key} is not followed here"
+            "bootdrift cannot render the setting {key}"
         )));
     }
     let mut files = Vec::new();

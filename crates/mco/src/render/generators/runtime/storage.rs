@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::super::go::toml::Writer;
-use super::super::source::{self, strange_template};
+use super::super::source::{self, unknown_template};
 use crate::release::fact;
 use crate::render::generator::{Context, Failure};
 use common::json::{Json, is_blank};
@@ -25,11 +25,11 @@ pub fn with_size(context: &Context, size: &str) -> Result<String, Failure> {
         )));
     }
     let template: Value =
-        toml::from_str(&source::template(context, PATH)?).map_err(|_| strange_template(PATH))?;
+        toml::from_str(&source::template(context, PATH)?).map_err(|_| unknown_template(PATH))?;
     let options = template.at("storage.options");
     let known_options = [&STORES[..], &["size", "overlay", "pull_options"]].concat();
     if sets_more_than(options, &known_options) || sets_more_than(&options["overlay"], &OVERLAY) {
-        return Err(strange_template(PATH));
+        return Err(unknown_template(PATH));
     }
 
     let mut writer = Writer::default();

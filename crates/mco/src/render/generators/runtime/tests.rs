@@ -131,7 +131,7 @@ fn bootstrap_needs_the_settings_though_they_may_be_empty() {
 }
 
 #[test]
-fn says_unknown_where_it_does_not_follow_the_controller() {
+fn says_unknown_for_what_it_cannot_render() {
     assert!(with_settings(4, json!({"pidsLimit": 2048})).is_unknown(&GENERATOR));
     assert!(with_settings(11, json!({"overlaySize": "8G"})).is_unknown(&GENERATOR));
     assert!(
