@@ -1,0 +1,1 @@
+"""Seeded sets of manifests for the real bootstrap render."""
