@@ -11,7 +11,7 @@ use crate::evidence::{Evidence, Side};
 use crate::redact::DraftFinding;
 use common::json::{self, Json};
 use mco::api::Resource;
-use mco::draft::{Draft, ToDraft, draft, quote};
+use mco::draft::{self, Draft, ToDraft, draft, quote};
 use mco::kind::{Kind, ObjectRef};
 use mco::lint::{self, Lint};
 use mco::reach::{self, Influence, NotJudged, Reach, Scope};
@@ -204,7 +204,7 @@ impl<'a> Applied<'a> {
         outcome: EditOutcome,
         reason: Option<Draft>,
     ) {
-        let (file, judgement) = (file.map(quote), outcome.judgement());
+        let (file, judgement) = (file.map(draft::path), outcome.judgement());
         self.edits.push(Edit {
             object,
             outcome,

@@ -10,7 +10,7 @@ use crate::finding::Severity;
 use crate::redact::DraftFinding;
 use common::json::Json;
 use mco::api::Pool;
-use mco::draft::{Draft, ToDraft, draft, quote};
+use mco::draft::{self, Draft, ToDraft, draft, quote};
 use mco::kind::{Kind, ObjectRef};
 use mco::reach::Scope;
 use mco::release::{Release, fact};
@@ -58,8 +58,15 @@ impl Needs<'_> {
         if let Some(object) = self.evidence.named(Side::Cluster, kind, "cluster") {
             // YAML that is cut between two lines still parses. The API server accepts no such object.
             return object.value["spec"].is_null().then(|| {
-                let (place, why) = (object.file.clone(), "it ends before its spec".into());
-                MissingPolicies::Unread(UnreadKind { kind, place, why }.to_draft())
+                let (source_path, why) = (object.file.clone(), "it ends before its spec".into());
+                MissingPolicies::Unread(
+                    UnreadKind {
+                        kind,
+                        source_path,
+                        why,
+                    }
+                    .to_draft(),
+                )
             });
         }
         let was_asked_for = self
@@ -87,12 +94,14 @@ impl Needs<'_> {
             DraftFinding::new(
                 Severity::Warning,
                 "unread",
-                quote(unread.place),
+                draft::path(unread.source_path),
                 summary,
                 remedy,
             )
         };
-        all.unique_by(|it| it.place.clone()).map(warning).collect()
+        all.unique_by(|it| it.source_path.clone())
+            .map(warning)
+            .collect()
     }
 
     fn unread(&self) -> impl Iterator<Item = UnreadKind> {

@@ -15,7 +15,7 @@ use crate::redact::DraftFinding;
 use crate::rollout;
 use common::json::{self, Json};
 use mco::api::Pool;
-use mco::draft::{Draft, ToDraft, draft, quote};
+use mco::draft::{self, Draft, ToDraft, draft, quote};
 use mco::entries::Entries;
 use mco::goyaml::Folding;
 use mco::kind::{Kind, ObjectRef};
@@ -308,7 +308,7 @@ impl PoolRender<'_> {
             .collect();
         let mut files = Vec::new();
         for (object, file) in &self.applied.changed {
-            let Some(file) = file.as_ref().map(quote) else {
+            let Some(file) = file.as_ref().map(draft::path) else {
                 continue;
             };
             if object.kind != Kind::MACHINE_CONFIG {

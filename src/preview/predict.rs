@@ -19,7 +19,7 @@ use crate::evidence::Evidence;
 use crate::redact::DraftFinding;
 use crate::rollout;
 use mco::api::Resource;
-use mco::draft::{Draft, draft, quote};
+use mco::draft::{self, Draft, draft, quote};
 use mco::kind::Kind;
 use mco::reach::{self, Influence, Judgement, NotJudged, Reach, Scope};
 use mco::release::Release;
@@ -132,13 +132,13 @@ fn other_file(file: &OtherFile, release: Release, applied: &mut Applied) -> File
     };
     let (judgement, reason) = match reach {
         Reach::NotJudged(found) => {
-            applied.report_not_judged(&quote(&name), Some(&name), &found);
+            applied.report_not_judged(&draft::path(&name), Some(&name), &found);
             (Judgement::NotJudged, Some(found.reason))
         }
         Reach::Unrelated | Reach::Judged(_) => (Judgement::Unrelated, None),
     };
     FileOutcome {
-        file: quote(name),
+        file: draft::path(name),
         judgement,
         reason,
     }

@@ -3,7 +3,7 @@
 use crate::evidence::{Damage, Evidence, Held, Side};
 use common::json::Json;
 use mco::api::Pool;
-use mco::draft::{Draft, ToDraft, draft, quote};
+use mco::draft::{self, Draft, ToDraft, draft, quote};
 use mco::kind::Kind;
 use mco::reach;
 
@@ -13,13 +13,13 @@ const API: &str = "cluster";
 pub struct UnreadKind {
     pub kind: Kind,
     /// A file, or a request to the API server.
-    pub place: String,
+    pub source_path: String,
     pub why: Draft,
 }
 
 impl ToDraft for UnreadKind {
     fn to_draft(&self) -> Draft {
-        let (resource, file) = (quote(self.kind.resource()), quote(&self.place));
+        let (resource, file) = (quote(self.kind.resource()), draft::path(&self.source_path));
         draft!(
             "the cluster's {} could not be read ({}: {})",
             resource,
@@ -35,15 +35,16 @@ pub fn of(evidence: &Evidence, kind: Kind) -> Option<UnreadKind> {
         return None;
     }
     let mut refused = evidence.not_collected.iter();
-    let refused = refused.find(|(place, _)| place == API || is_bundled_as(place, kind));
-    let (place, why) = refused.cloned().or_else(|| {
+    let refused =
+        refused.find(|(source_path, _)| source_path == API || is_bundled_as(source_path, kind));
+    let (source_path, why) = refused.cloned().or_else(|| {
         let mut damage = evidence.damage.iter();
         let damage = damage.find(|it| may_have_held(evidence, it, kind))?;
         Some((damage.file.clone(), cause(evidence, damage)))
     })?;
     Some(UnreadKind {
         kind,
-        place,
+        source_path,
         why: why.into(),
     })
 }
@@ -53,7 +54,7 @@ pub fn is_named(evidence: &Evidence, kind: Kind) -> bool {
     evidence
         .not_collected
         .iter()
-        .any(|(place, _)| is_bundled_as(place, kind))
+        .any(|(source_path, _)| is_bundled_as(source_path, kind))
         || evidence
             .damage
             .iter()

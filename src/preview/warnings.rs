@@ -29,7 +29,7 @@ pub fn of_lint(subject: impl ToDraft, lint: Lint) -> DraftFinding {
 
 pub fn not_judged(subject: &Draft, found: &NotJudged) -> DraftFinding {
     let remedy = match found.influence {
-        Influence::Holds | Influence::Points => {
+        Influence::Contains | Influence::Points => {
             "Give `--apply` the plain manifests that come from it instead."
         }
         Influence::MakesInputs | Influence::ActsOnNodes => {

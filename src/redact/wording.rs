@@ -13,7 +13,7 @@ use super::Redactor;
 use super::evidence::Redacted;
 use crate::finding::{Finding, Severity};
 use common::json::Json;
-use mco::draft::{Draft, Piece, ToDraft, quote};
+use mco::draft::{Draft, Piece, ToDraft};
 
 const HIDDEN: &str = "[hidden, because it may show a secret]";
 
@@ -91,6 +91,7 @@ impl Wording<'_> {
         let show = |piece: &Piece| match piece {
             Piece::Fixed(words) => words.to_string(),
             Piece::Quoted(value) => self.value(value),
+            Piece::Path(path) => self.path(path),
             Piece::Field(path) => self
                 .value(path)
                 .split('.')
@@ -110,8 +111,17 @@ impl Wording<'_> {
     pub fn finding(&self, draft: &DraftFinding) -> Finding {
         let [subject, summary, remedy] =
             [&draft.subject, &draft.summary, &draft.remedy].map(|it| self.text(it));
-        let file = draft.file.as_ref().map(|file| self.text(&quote(file)));
+        let file = draft.file.as_ref().map(|file| self.path(file));
         Finding::new(draft.severity, draft.check, subject, summary, remedy).with_file(file)
+    }
+
+    /// The name of a temporary folder looks random. So a folder is redacted only if it has a secret of the input.
+    fn path(&self, path: &str) -> String {
+        let has_secret = self.redactor.known_in(path.as_bytes()).next().is_some();
+        match path.rsplit_once('/') {
+            Some((folder, name)) if !has_secret => format!("{folder}/{}", self.value(name)),
+            _ => self.value(path),
+        }
     }
 
     /// A string as it is in a redacted object.
@@ -129,7 +139,7 @@ mod tests {
     use super::*;
     use crate::redact::{Redactable, Secrecy};
     use mco::data_url;
-    use mco::draft::draft;
+    use mco::draft::{draft, path, quote};
 
     const PASSWORD: &str = "FAKE-pass/word+of=the proxy";
 
@@ -164,6 +174,19 @@ mod tests {
             let shown = redacted.wording(judge).text(&judge(&clear)[0]);
             assert_eq!(shown, format!("{}: {HIDDEN}", change("Alice")));
         }
+    }
+
+    #[test]
+    fn a_folder_is_redacted_only_for_a_known_secret() {
+        let (_, redacted) = redacted();
+        let wording = redacted.wording(|_| unreachable!());
+        let temporary = "/tmp/tmp.Xk3j9aQ2Lm/a.yaml";
+        assert_eq!(wording.text(&path(temporary)), temporary);
+        assert!(
+            !wording
+                .text(&path(format!("/{PASSWORD}/a.yaml")))
+                .contains("FAKE")
+        );
     }
 
     #[test]

@@ -17,6 +17,8 @@ pub enum Piece {
     Fixed(Cow<'static, str>),
     /// One complete, unchanged string of the input, such as a name or a path.
     Quoted(String),
+    /// The path of a file that the user gave.
+    Path(String),
     /// Keys of the input, joined with dots.
     Field(String),
     /// Any other text. It may include a secret in any form.
@@ -24,7 +26,7 @@ pub enum Piece {
 }
 
 /// Like `format!`, with `{}` only. A string from the input does not compile as an argument: pass it through
-/// [`quote`], [`field`] or `Draft::from`.
+/// [`quote`], [`path`], [`field`] or `Draft::from`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __draft {
@@ -39,6 +41,10 @@ pub use __draft as draft;
 /// `value` must be a complete string of the input. A part of a secret cannot be recognised.
 pub fn quote(value: impl AsRef<str>) -> Draft {
     Draft(vec![Piece::Quoted(value.as_ref().to_owned())])
+}
+
+pub fn path(path: impl AsRef<str>) -> Draft {
+    Draft(vec![Piece::Path(path.as_ref().to_owned())])
 }
 
 /// The path of a field, in backticks.
@@ -88,7 +94,9 @@ impl Draft {
     pub fn unredacted(&self) -> String {
         let texts = self.0.iter().map(|piece| match piece {
             Piece::Fixed(text) => text.as_ref(),
-            Piece::Quoted(text) | Piece::Field(text) | Piece::Derived(text) => text.as_str(),
+            Piece::Quoted(text) | Piece::Path(text) | Piece::Field(text) | Piece::Derived(text) => {
+                text.as_str()
+            }
         });
         texts.collect()
     }

@@ -27,7 +27,7 @@ pub struct NotJudged {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Influence {
     /// It contains, as data or as text, something that can reach a node.
-    Holds,
+    Contains,
     /// It points at manifests that are somewhere else.
     Points,
     /// An operator makes inputs of the render from it.

@@ -47,7 +47,7 @@ pub fn file(path: &Path, bytes: &[u8], release: Release) -> Reach {
         return Reach::Unrelated;
     }
     if text::is_archive(bytes) || data_url::is_gzip(bytes) || name.ends_with(".tar") {
-        return anywhere(Influence::Holds, "is an archive");
+        return anywhere(Influence::Contains, "is an archive");
     }
     if is_main_file(&name) {
         return anywhere(

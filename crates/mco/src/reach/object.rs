@@ -181,14 +181,14 @@ fn wrapped(wrapper: &Value, context: Context) -> Option<NotJudged> {
     let reason = "delivers objects that bootdrift cannot read";
     search
         .found
-        .or(Some(NotJudged::anywhere(Influence::Holds, reason)))
+        .or(Some(NotJudged::anywhere(Influence::Contains, reason)))
 }
 
 /// What an object that is inside another can reach.
 fn one(object: &Value, context: Context) -> Option<NotJudged> {
     if text::is_butane(object) {
         return Some(NotJudged {
-            influence: Influence::Holds,
+            influence: Influence::Contains,
             reason: "contains a Butane config".into(),
             scope: Scope::of_source(object),
         });
@@ -202,7 +202,7 @@ fn one(object: &Value, context: Context) -> Option<NotJudged> {
             draft!("contains an object of kind {}", kind),
             Scope::of(object, context.release),
         ),
-        Reach::NotJudged(inner) if inner.influence == Influence::Holds => {
+        Reach::NotJudged(inner) if inner.influence == Influence::Contains => {
             (inner.reason, inner.scope)
         }
         Reach::NotJudged(inner) => (
@@ -211,7 +211,7 @@ fn one(object: &Value, context: Context) -> Option<NotJudged> {
         ),
     };
     Some(NotJudged {
-        influence: Influence::Holds,
+        influence: Influence::Contains,
         reason,
         scope,
     })

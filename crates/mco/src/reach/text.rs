@@ -60,7 +60,7 @@ impl Search<'_> {
     fn layer(&mut self, bytes: &[u8], depth: usize) -> Option<NotJudged> {
         let packed = || {
             Some(NotJudged::anywhere(
-                Influence::Holds,
+                Influence::Contains,
                 "contains packed data that bootdrift does not open",
             ))
         };
@@ -82,7 +82,7 @@ impl Search<'_> {
         if let Some(reason) = sign(&text, self.may_run) {
             return match (self.parse)(&text) {
                 Some(Reach::NotJudged(found)) => Some(found),
-                _ => Some(NotJudged::anywhere(Influence::Holds, reason)),
+                _ => Some(NotJudged::anywhere(Influence::Contains, reason)),
             };
         }
         let encoded =
