@@ -105,10 +105,10 @@ impl Assembly {
 
     /// A bundle records each damaged path as a failed item, so that an incomplete list is still known to be incomplete.
     fn note_damage(&mut self, damaged: &DamagedPaths, input: &Input) {
-        for it in damaged.iter() {
-            self.evidence.damage.push(it.damage());
+        for file in damaged.iter() {
+            self.evidence.damage.push(file.damage());
             let content = Content::Failed("it could not be read to its end".into());
-            self.keep_item(&it.path, content, false, input);
+            self.keep_item(&file.path, content, false, input);
         }
     }
 

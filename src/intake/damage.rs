@@ -37,10 +37,10 @@ impl DamagedPaths {
     /// The damaged paths inside a folder, relative to it. "" if the folder itself may be cut short.
     pub fn below(&self, folder: &str) -> Vec<String> {
         let mut paths = Vec::new();
-        for it in self.iter() {
-            if inside(folder, &it.path).is_some() {
+        for damaged in self.iter() {
+            if inside(folder, &damaged.path).is_some() {
                 paths.push(String::new());
-            } else if let Some(path) = inside(&it.path, folder) {
+            } else if let Some(path) = inside(&damaged.path, folder) {
                 paths.push(path.to_owned());
             }
         }

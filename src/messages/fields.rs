@@ -31,7 +31,7 @@ pub fn in_object(object: &Value) -> Vec<FoundMessage> {
 fn in_node(node: &Value) -> Vec<FoundMessage> {
     let reason = node.annotation(Annotation::Reason);
     let node = Node(node);
-    let mut found = match node.state() {
+    let mut messages = match node.state() {
         Some(NodeState::Done) => Vec::new(),
         Some(NodeState::Unreconcilable) => in_reason(reason, Fault::Unreconcilable),
         Some(NodeState::Degraded) => in_reason(reason, Fault::Unknown),
@@ -39,24 +39,24 @@ fn in_node(node: &Value) -> Vec<FoundMessage> {
         None if !reason.is_empty() => in_reason(reason, Fault::Unknown),
         // A daemon that is working again keeps its last reason until it is done.
         _ => {
-            let mut found = in_field(reason);
-            found.retain(|found| found.failure().is_none());
-            found
+            let mut messages = in_field(reason);
+            messages.retain(|found| found.failure().is_none());
+            messages
         }
     };
     let pool = pool_of(node.desired_config()).or(pool_of(node.current_config()));
-    for found in &mut found {
+    for found in &mut messages {
         found.node = Some(node.name().to_owned());
         found.pool = found.pool.take().or(pool.map(str::to_owned));
     }
-    found
+    messages
 }
 
 fn in_pool(pool: &Value) -> Vec<FoundMessage> {
     let mut all = Vec::new();
     for condition in pool.conditions().filter(|it| it.is_true()) {
         let message = condition.message();
-        let found = match condition.kind() {
+        let messages = match condition.kind() {
             "NodeDegraded" | "Degraded" => in_reason(message, Fault::PoolDegraded),
             "RenderDegraded" => in_reason(message, Fault::Render),
             "ImageBuildDegraded" | "BuildFailed" => vec![failed(Fault::ImageBuild, message)],
@@ -64,7 +64,7 @@ fn in_pool(pool: &Value) -> Vec<FoundMessage> {
             // Early releases put the sentence in the reason.
             _ => [in_field(message), in_field(condition.reason())].concat(),
         };
-        all.extend(dated(found, condition));
+        all.extend(dated(messages, condition));
     }
     if Pool(pool).machine_count() == Some(0) {
         all.retain(|found| !matches!(found.message, Message::Completed(_)));
@@ -79,15 +79,15 @@ fn in_operator(operator: &Value) -> Vec<FoundMessage> {
     let mut all = Vec::new();
     for condition in operator.conditions() {
         let message = condition.message();
-        let mut found = in_field(message);
+        let mut messages = in_field(message);
         let is_degraded = condition.kind() == "Degraded" && condition.is_true();
-        let says_so = found
+        let says_so = messages
             .iter()
             .any(|found| matches!(found.failure(), Some((Fault::Operator, _))));
         if is_degraded && !says_so {
-            found.push(failed(Fault::Operator, message));
+            messages.push(failed(Fault::Operator, message));
         }
-        all.extend(dated(found, condition));
+        all.extend(dated(messages, condition));
     }
     // It has a line for each pool, and the last error of its sync.
     for (key, line) in operator.members("status.extension") {
@@ -102,17 +102,13 @@ fn in_operator(operator: &Value) -> Vec<FoundMessage> {
 }
 
 /// The condition in which a HyperShift NodePool says that its in-place rollout has failed. Its status is False.
-pub fn failed_rollout(node_pool: &Value) -> Option<&Value> {
+pub fn failed_rollout(node_pool: &Value) -> Option<Condition<'_>> {
     let mut conditions = node_pool.conditions();
-    Some(
-        conditions
-            .find(|it| it.reason() == "InplaceUpgradeFailed")?
-            .0,
-    )
+    conditions.find(|it| it.reason() == "InplaceUpgradeFailed")
 }
 
 fn in_node_pool(node_pool: &Value) -> Vec<FoundMessage> {
-    let Some(condition) = failed_rollout(node_pool).map(Condition) else {
+    let Some(condition) = failed_rollout(node_pool) else {
         return Vec::new();
     };
     dated(in_reason(condition.message(), Fault::Unknown), condition)
@@ -138,8 +134,8 @@ fn one_line(text: &str) -> String {
 
 /// A field that is known to report a failure. The class is `at_least`, unless the text shows a more specific one.
 fn in_reason(text: &str, at_least: Fault) -> Vec<FoundMessage> {
-    let mut found = in_text(&format!("Marking Degraded due to: {}", one_line(text)));
-    for found in &mut found {
+    let mut messages = in_text(&format!("Marking Degraded due to: {}", one_line(text)));
+    for found in &mut messages {
         if let Message::Failed { fault, .. } = &mut found.message
             && found.node.is_none()
             && (*fault == Fault::Unknown || at_least < *fault)
@@ -147,10 +143,10 @@ fn in_reason(text: &str, at_least: Fault) -> Vec<FoundMessage> {
             *fault = at_least;
         }
     }
-    if !found.iter().any(|found| found.message.is_problem()) {
-        found.push(failed(at_least, text));
+    if !messages.iter().any(|found| found.message.is_problem()) {
+        messages.push(failed(at_least, text));
     }
-    found
+    messages
 }
 
 fn failed(fault: Fault, text: &str) -> FoundMessage {
@@ -158,8 +154,8 @@ fn failed(fault: Fault, text: &str) -> FoundMessage {
     FoundMessage::new(Message::Failed { fault, text })
 }
 
-fn dated(mut found: Vec<FoundMessage>, condition: Condition) -> Vec<FoundMessage> {
+fn dated(mut messages: Vec<FoundMessage>, condition: Condition) -> Vec<FoundMessage> {
     let time = condition.since().parse().ok();
-    found.iter_mut().for_each(|found| found.time = time);
-    found
+    messages.iter_mut().for_each(|found| found.time = time);
+    messages
 }
