@@ -1,4 +1,6 @@
-//! What the unit tests share.
+//! What the tests share.
+
+pub mod recorded;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

@@ -1,4 +1,5 @@
 mod inputs;
 mod many;
+mod recorded;
 mod sources;
 mod world;

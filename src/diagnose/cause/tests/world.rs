@@ -172,7 +172,12 @@ fn write(folder: &Path, file: &str, objects: &[Value]) {
 
 /// Adds a cluster to `folder` as the API would list it, and reads the folder. The last object is the pool's config.
 pub fn read_with_cluster(folder: &Path, mut cluster: Vec<Value>) -> Redacted {
-    let mut pool = object(Kind::POOL, "master", pools::usual("master"));
+    let own = cluster
+        .extract_if(.., |it| {
+            Kind::of(it) == Some(Kind::POOL) && it.name() == "master"
+        })
+        .last();
+    let mut pool = own.unwrap_or_else(|| object(Kind::POOL, "master", pools::usual("master")));
     pool["spec"]["configuration"]["name"] = cluster.last().unwrap()["metadata"]["name"].clone();
     cluster.push(pool);
     for object in &mut cluster {
@@ -185,6 +190,17 @@ pub fn read_with_cluster(folder: &Path, mut cluster: Vec<Value>) -> Redacted {
     write(folder, "cluster.yaml", &[list]);
     let paths = [folder.to_owned()];
     Inputs::files(&paths).for_diagnosis(Secrecy::Usual).unwrap()
+}
+
+pub fn masters_waiting_for(name: &str) -> [Value; 3] {
+    let annotations = json!({
+        Annotation::CurrentConfig.key(): name,
+        Annotation::DesiredConfig.key(): name,
+        Annotation::State.key(): "Degraded",
+        Annotation::Reason.key(): format!("missing MachineConfig {name}"),
+    });
+    let node = json!({"metadata": {"annotations": annotations}});
+    ["master-0", "master-1", "master-2"].map(|master| object(Kind::NODE, master, node.clone()))
 }
 
 /// The master pool of an install in which bootstrap had `inputs`, and the cluster has the objects `cluster`.
@@ -200,17 +216,8 @@ pub fn diagnosed_with(
     given: Given,
 ) -> Pool {
     let folder = tempfile::tempdir().unwrap();
-    let (folder, name) = (folder.path(), config.name());
-    let annotations = json!({
-        Annotation::CurrentConfig.key(): name,
-        Annotation::DesiredConfig.key(): name,
-        Annotation::State.key(): "Degraded",
-        Annotation::Reason.key(): format!("missing MachineConfig {name}"),
-    });
-    for master in ["master-0", "master-1", "master-2"] {
-        let node = json!({"metadata": {"annotations": annotations}});
-        cluster.insert(0, object(Kind::NODE, master, node));
-    }
+    let folder = folder.path();
+    cluster.splice(..0, masters_waiting_for(config.name()));
     if matches!(given, Given::Everything | Given::ManifestsOnly) {
         let manifests = [inputs, &[controller_config()]].concat();
         write(folder, "host/etc/mcc/bootstrap/manifests.yaml", &manifests);

@@ -1,7 +1,5 @@
 //! Holds the render to the answers of the real operator, which are in testdata/recorded.
 
-mod data;
-
 use itertools::Itertools;
 use mco::api::Resource;
 use mco::kind::Kind;
@@ -11,7 +9,7 @@ use mco::render_check::{self, NoName};
 use mco::{name, validate};
 use serde_json::Value;
 
-use data::{Answer, REFUSED};
+use testing::recorded::{self, Answer, REFUSED};
 
 /// A release needs this many sets that render, to be marked `Recorded`.
 const LEAST_RENDERED: usize = 100;
@@ -19,7 +17,7 @@ const LEAST_RENDERED: usize = 100;
 const MOST_UNKNOWN: usize = 3;
 
 fn render(manifests: &[Value], templates: &[Value], side: Side, release: Release) -> RenderedPools {
-    let objects = data::objects(manifests);
+    let objects = recorded::objects(manifests);
     let (mut templates, read) = (templates.to_vec(), render::read_by(&objects, side, release));
     // The templates are filled for the default of everything but the gates, which they do not read.
     let mut defaults = read.clone();
@@ -35,7 +33,7 @@ fn our_answer(
     templates: &[Value],
     release: Release,
 ) -> Result<(String, String), String> {
-    let manifests = data::manifests(set);
+    let manifests = recorded::manifests(set);
     if let Some(problem) = manifests.iter().flat_map(validate::decoding).next() {
         return Ok((REFUSED.to_owned(), problem.to_string()));
     }
@@ -49,8 +47,8 @@ fn our_answer(
 #[test]
 fn the_bootstrap_render_gives_every_recorded_answer() {
     let mut wrong = Vec::new();
-    for (release, answers) in data::answers() {
-        let templates = data::template_sources(release);
+    for (release, answers) in recorded::answers() {
+        let templates = recorded::template_sources(release);
         let mut unknown = Vec::new();
         for Answer { set, names } in answers {
             match our_answer(&set, &templates, release) {
@@ -71,7 +69,7 @@ fn the_bootstrap_render_gives_every_recorded_answer() {
 
 #[test]
 fn the_table_marks_exactly_the_releases_that_have_answers() {
-    let answers = data::answers();
+    let answers = recorded::answers();
     let has_enough = |release: &&Release| {
         let rendered = answers[release].iter().filter(|it| it.names != REFUSED);
         rendered.count() >= LEAST_RENDERED
@@ -97,8 +95,8 @@ fn is_alike_in_a_cluster(manifests: &[Value], release: Release) -> bool {
 /// This is the way of `preview`: a model of a cluster that has no such input, and then the input.
 #[test]
 fn a_cluster_gets_the_recorded_name_for_its_first_input_of_a_kind() {
-    for (release, answers) in data::answers() {
-        let templates = data::template_sources(release);
+    for (release, answers) in recorded::answers() {
+        let templates = recorded::template_sources(release);
         let installed = render(&[], &templates, Side::Cluster, release);
         let mut cluster = installed.objects.clone();
         for source in &installed.generated {
@@ -109,7 +107,7 @@ fn a_cluster_gets_the_recorded_name_for_its_first_input_of_a_kind() {
         for group in ["mirrors/", "runtime-configs/", "kubelet-configs/"] {
             let mut checked = 0;
             for Answer { set, names } in answers.iter().filter(|it| it.set.starts_with(group)) {
-                let manifests = data::manifests(set);
+                let manifests = recorded::manifests(set);
                 if names != REFUSED && is_alike_in_a_cluster(manifests, release) {
                     let name = name_after(&model, &cluster, manifests);
                     assert!(names.ends_with(&name), "{release} {set}: {name}");
