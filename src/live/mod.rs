@@ -46,7 +46,7 @@ pub fn gather(
     plan.ssh.keys.add_installers(dir.key);
     let mut writer = Keeper::reserve(destination)?;
     let stop = Stop::after(timeout).or_on(&[SIGINT, SIGTERM, SIGHUP])?;
-    let mut clear = look(plan, &stop, Progress::shown())?;
+    let mut clear = collect(plan, &stop, Progress::shown())?;
     if !has_files(&clear) {
         return writer.seal(&clear);
     }
@@ -57,7 +57,7 @@ pub fn gather(
 }
 
 /// Reads the plan's sources once. The result is not redacted.
-pub fn look(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
+pub fn collect(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
     let mut bundle = gather::run(plan, stop, progress)?;
     installer::unpack_log_bundles(&mut bundle);
     Ok(bundle)

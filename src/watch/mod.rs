@@ -155,7 +155,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn gather(&self, plan: Plan) -> Result<Bundle> {
-        live::look(plan, &self.stop.within(GATHER_TIMEOUT), Progress::Silent)
+        live::collect(plan, &self.stop.within(GATHER_TIMEOUT), Progress::Silent)
     }
 
     fn poll(&mut self) -> Result<Option<End>> {

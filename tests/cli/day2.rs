@@ -2,6 +2,7 @@
 
 mod failing;
 mod gate;
+mod secrets;
 
 use serde_json::{Value, json};
 
@@ -400,7 +401,7 @@ fn a_request_that_cannot_be_read_names_its_cause() {
     for (arguments, cause) in [
         ("cluster --apply a.bu", "a.bu: this is a Butane config"),
         ("cluster --apply cut.json", "cut.json: not valid JSON"),
-        ("cluster --apply empty.yaml", "holds no object"),
+        ("cluster --apply empty.yaml", "contains no object"),
         ("cluster --apply none.yaml", "reading none.yaml"),
         (
             "cluster --delete mc/none",

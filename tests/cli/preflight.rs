@@ -1,5 +1,7 @@
 //! `preflight` on each stage of an install directory. The model's own cases are unit tests in `src/preflight/`.
 
+mod secrets;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;

@@ -94,10 +94,10 @@ def test_a_connection_cut_in_the_middle_of_a_file(lab, bootdrift):
     lab.nodes[1].drop_connections()
     assert process.wait(60) == 0
     bundle = Bundle(bootdrift.output)
-    assert bundle.errors[f"nodes/{NODES[1]}"].startswith("the connection was cut")
+    assert bundle.errors[f"nodes/{NODES[1]}"].startswith("the connection was lost")
     assert (
         bundle.items[f"nodes/{NODES[1]}/etc/machine-config-daemon/currentconfig"]["absent"]
-        == "it was cut short on the way"
+        == "the transfer ended before the file was complete"
     )
     assert f"nodes/{NODES[1]}/{SERVED}" in bundle.files
 

@@ -83,12 +83,3 @@ pub fn run(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
     (bundle.sources, bundle.items) = collector.close();
     Ok(bundle)
 }
-
-/// The same as `Bundle::empty`.
-pub fn nothing() -> Bundle {
-    Bundle::empty()
-}
-
-pub fn is_control_plane(node: &serde_json::Value) -> bool {
-    mco::api::Node(node).is_control_plane()
-}
