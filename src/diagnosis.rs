@@ -202,7 +202,7 @@ pub enum Confidence {
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Standing {
+pub enum CauseKind {
     Differs,
     OnlyFirst,
     OnlySecond,
@@ -228,7 +228,7 @@ pub struct Cause {
     pub object: ObjectRef,
     /// What the object is, if its kind alone could be misunderstood; otherwise "".
     pub about: &'static str,
-    pub standing: Standing,
+    pub standing: CauseKind,
     /// What each side has in `field`, shortened. Null if the input does not show it, or there is no such field.
     pub values: [Option<String>; 2],
     /// The dotted path inside the object, or null for the object itself.

@@ -9,7 +9,10 @@ use mco::api::Resource;
 use mco::kind::Kind;
 
 /// Writes changes with the states `only-before`, `only-after` and `differs`.
-pub fn in_time<S: Serializer>(changes: &[Change], serializer: S) -> Result<S::Ok, S::Error> {
+pub fn as_before_and_after<S: Serializer>(
+    changes: &[Change],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let mut written = Vec::new();
     for change in changes {
         let mut value = serde_json::to_value(change).map_err(S::Error::custom)?;
@@ -27,7 +30,7 @@ pub fn in_time<S: Serializer>(changes: &[Change], serializer: S) -> Result<S::Ok
 pub fn pool_names(evidence: &Evidence) -> Vec<String> {
     let objects = evidence.all(Side::Cluster, Kind::POOL);
     let mut names: Vec<&str> = objects.map(|pool| pool.name()).collect();
-    if !evidence.is_whole(Side::Cluster, Kind::POOL) {
+    if !evidence.has_complete_list(Side::Cluster, Kind::POOL) {
         names.extend(in_cluster(evidence).map(Config::pool));
     }
     names.sort_unstable();

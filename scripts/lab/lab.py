@@ -67,9 +67,9 @@ class Lab:
     def _start_kubelets(self) -> None:
         identity = self.authority.issue("kubelet", "DNS:kubelet")
         for node in self.nodes:
-            self._start_stand_in(node, "kubelet", node.root, *identity)
+            self._start_fake(node, "kubelet", node.root, *identity)
 
-    def _start_stand_in(self, host: Host, module: str, *arguments: Path) -> subprocess.Popen[bytes]:
+    def _start_fake(self, host: Host, module: str, *arguments: Path) -> subprocess.Popen[bytes]:
         command = ["ip", "netns", "exec", host.name, sys.executable, "-m", f"lab.{module}", *map(str, arguments)]
         with (self.folder / f"{host.name}-{module}.log").open("w") as log:
             process = subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, stderr=log)
@@ -83,7 +83,7 @@ class Lab:
         path = self.folder / "served.json"
         path.write_text(json.dumps(rendered))
         identity = self.authority.issue("config-server", f"DNS:api-int.lab.example,IP:{self.bootstrap.address}")
-        self.config_server = self._start_stand_in(self.bootstrap, "config_server", path, *identity)
+        self.config_server = self._start_fake(self.bootstrap, "config_server", path, *identity)
 
     def _stop_config_server(self) -> None:
         if self.config_server:

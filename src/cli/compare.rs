@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Exit, output};
-use crate::diagnose::{self, Chosen};
+use crate::diagnose::{self, ChosenConfig};
 use crate::load::Inputs;
 use crate::redact::Redacted;
 use crate::report::Format;
@@ -59,6 +59,7 @@ pub fn run(args: Args) -> Result<Exit> {
         )
     };
     let (a, b) = (pick(first, name_a)?, pick(second, name_b)?);
-    let [a, b] = [(first, &a), (second, &b)].map(|(evidence, config)| Chosen { evidence, config });
+    let [a, b] =
+        [(first, &a), (second, &b)].map(|(evidence, config)| ChosenConfig { evidence, config });
     output::conclude(&diagnose::compare(&a, &b), args.format)
 }

@@ -9,7 +9,7 @@ use super::Exit;
 use crate::ci_log::{Escape, without_commands};
 use crate::diagnosis::Diagnosis;
 use crate::evidence::Evidence;
-use crate::live::spare_folders;
+use crate::live::fallback_folders;
 use crate::redact;
 use crate::report::{self, Format, Report};
 use common::words::visible;
@@ -69,7 +69,7 @@ pub fn to_stderr(text: &str) {
 fn redacted_around_paths(message: &str) -> String {
     let is_path =
         |word: &String| word.len() > 3 && word.contains('/') && !word.contains([':', '@']);
-    let folders = spare_folders().into_iter().map(PathBuf::into_os_string);
+    let folders = fallback_folders().into_iter().map(PathBuf::into_os_string);
     let typed = std::env::args_os()
         .skip(1)
         .chain(folders)

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Exit, output};
-use crate::intake::install_dir::{Directory, Outside};
-use crate::preflight::{self, Outcome};
+use crate::preflight::{self, InstallOutcome};
 use crate::redact::Secrecy;
 use crate::report::Format;
+use gather::install_dir::{Directory, Outside};
 use mco::release::Release;
 
 #[derive(clap::Args)]
@@ -31,8 +31,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let result = preflight::run(&directory, &outside, args.release, Secrecy::Usual)?;
     output::report(&result, args.format)?;
     Ok(match result.outcome {
-        Outcome::Installs => Exit::Success,
-        Outcome::Unknown => Exit::Inconclusive,
-        Outcome::Drifts | Outcome::CreationFails | Outcome::RenderFails => Exit::Found,
+        InstallOutcome::Installs => Exit::Success,
+        InstallOutcome::Unknown => Exit::Inconclusive,
+        InstallOutcome::Drifts | InstallOutcome::CreationFails | InstallOutcome::RenderFails => {
+            Exit::Found
+        }
     })
 }

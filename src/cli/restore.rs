@@ -9,7 +9,7 @@ use crate::evidence::Evidence;
 use crate::new_file::NewFile;
 use crate::restore;
 use common::words::{shell_word, some_of, visible};
-use mco::target::Target;
+use mco::target::ObjectArgument;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -32,7 +32,7 @@ pub struct Args {
     config: Option<String>,
     /// Write bootstrap's copy of this object instead, such as a source MachineConfig
     #[arg(long, value_name = "KIND/NAME", conflicts_with_all = ["pool", "config"])]
-    object: Option<Target>,
+    object: Option<ObjectArgument>,
     /// Where to write the manifest; - is standard output [default: NAME.yaml]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -90,7 +90,7 @@ fn config(args: &Args, evidence: &Evidence) -> Result<()> {
     print_summary(lines, "oc create", file)
 }
 
-fn object(args: &Args, evidence: &Evidence, target: &Target) -> Result<()> {
+fn object(args: &Args, evidence: &Evidence, target: &ObjectArgument) -> Result<()> {
     let restored = restore::object(evidence, target)?;
     let file = write(args, &target.name, &restored.manifest)?;
     if !restored.unconfirmed.is_empty() {

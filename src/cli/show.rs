@@ -13,7 +13,7 @@ use common::json::plain;
 use common::words::{count, visible};
 use mco::disk;
 use mco::entries::{Entries, Id};
-use mco::view::{Body, View};
+use mco::view::{Body, EntryView};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -79,7 +79,7 @@ fn list_configs(evidence: &Evidence) -> Result<()> {
 fn list_entries(evidence: &Evidence, config: &Config, entries: &Entries) -> Result<()> {
     let suppliers = diagnose::suppliers_of(evidence, config);
     let row = |id: &Id| {
-        let view = View::of(id, entries.get(id));
+        let view = EntryView::of(id, entries.get(id));
         let size = view
             .bytes()
             .map_or("?".into(), |bytes| bytes.len().to_string());
@@ -111,7 +111,7 @@ fn print_file(config: &Config, entries: &Entries, path: &str) -> Result<()> {
         .ids()
         .find(is_it)
         .with_context(|| format!("{} has no {path}", config.name))?;
-    match View::of(id, entries.get(id)).body {
+    match EntryView::of(id, entries.get(id)).body {
         Body::Unknown(reason) => bail!("decoding {path}: {reason}"),
         Body::Bytes(bytes) if std::io::stdout().is_terminal() => {
             output::print(&report::visible_lines(&String::from_utf8_lossy(&bytes)))

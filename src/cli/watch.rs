@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::gather::{Flags, after_writing, seconds, where_it_is};
 use super::output::warn;
 use super::{Exit, artifacts, output};
-use crate::live::NO_PLACE;
+use crate::live::NOT_SAVED;
 use crate::report::Format;
 use crate::watch::{self, End, ProgressLog, Timing};
 
@@ -68,7 +68,7 @@ pub fn run(args: Args) -> Result<Exit> {
                     path.display()
                 ));
             }
-            bail!("{NO_PLACE}");
+            bail!("{NOT_SAVED}");
         }
     }
     Ok(match result.end {

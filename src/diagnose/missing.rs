@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::diagnosis::{Confidence, Missing, Origin, Pool, Verdict};
-use crate::evidence::{Evidence, Held, Side};
+use crate::evidence::{Evidence, LostContents, Side};
 use common::words::some_of;
 use mco::SERVED_CONFIG;
 use mco::kind::Kind;
@@ -87,8 +87,8 @@ fn bootstrap_config(evidence: &Evidence, pool: &Pool) -> Missing {
 /// If complete lists give no verdict, they were saved too early.
 fn cluster_state(evidence: &Evidence) -> Missing {
     let what = "the cluster's MachineConfigs, pools and Nodes";
-    let is_whole = |kind| evidence.is_whole(Side::Cluster, kind);
-    if is_whole(Kind::POOL) && is_whole(Kind::NODE) {
+    let is_complete = |kind| evidence.has_complete_list(Side::Cluster, kind);
+    if is_complete(Kind::POOL) && is_complete(Kind::NODE) {
         missing(format!("{what}, a few minutes later"), CLUSTER)
     } else {
         missing(what, CLUSTER)
@@ -99,11 +99,13 @@ fn cluster_state(evidence: &Evidence) -> Missing {
 fn lost_to_damage(evidence: &Evidence) -> Vec<Missing> {
     let mut files: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for damage in &evidence.damage {
-        let what = match damage.held {
-            Held::ClusterObjects(kind) if !evidence.is_whole(Side::Cluster, kind) => {
+        let what = match damage.contents {
+            LostContents::ClusterObjects(kind)
+                if !evidence.has_complete_list(Side::Cluster, kind) =>
+            {
                 format!("all of the cluster's {}", kind.plural)
             }
-            Held::BootstrapManifests => "all of bootstrap's manifests".to_owned(),
+            LostContents::BootstrapManifests => "all of bootstrap's manifests".to_owned(),
             _ => continue,
         };
         files.entry(what).or_default().push(&damage.file);

@@ -18,9 +18,9 @@ use std::cmp::Reverse;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-pub use cause::{Chosen, compare, recover, step, suppliers_of};
+pub use cause::{ChosenConfig, compare, recover, step, suppliers_of};
 pub use checks::{is_recovering, mixes_clusters};
-pub use pools::lacking;
+pub use pools::needed_configs;
 
 use crate::diagnosis::{Cluster, Diagnosis, Pool, Verdict};
 use crate::redact::Redacted;

@@ -110,10 +110,12 @@ pub fn to_restoring(evidence: &Evidence, pool: &str, effect: Effect) -> Vec<Obst
 
 pub(super) fn masters_missing(evidence: &Evidence, pool: &PoolFacts) -> Option<MastersMissing> {
     let counted = pool.object.and_then(|it| Pool(&it.value).machine_count());
-    let listed = evidence.is_whole(Side::Cluster, Kind::NODE).then(|| {
-        let nodes = pool.nodes.iter().filter(|node| node.object.is_some());
-        nodes.count() as u64
-    });
+    let listed = evidence
+        .has_complete_list(Side::Cluster, Kind::NODE)
+        .then(|| {
+            let nodes = pool.nodes.iter().filter(|node| node.object.is_some());
+            nodes.count() as u64
+        });
     let joined = counted.into_iter().chain(listed).filter(|n| *n > 0).min()?;
     let planned = ControlPlane::planned(evidence).masters;
     (pool.name == "master" && joined < planned).then_some(MastersMissing { joined, planned })

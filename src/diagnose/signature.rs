@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::diagnosis::{Cause, Diagnosis, Finding, Mode, Pool, Standing, Verdict};
+use crate::diagnosis::{Cause, CauseKind, Diagnosis, Finding, Mode, Pool, Verdict};
 use mco::entries::Id;
 use mco::kind::Kind;
 use mco::render::{Input, pools};
@@ -85,14 +85,14 @@ fn reason(cause: &Cause, pool: &Pool) -> String {
         || pools::OWNERS.contains(&kind)
         || Input::find(kind).is_none();
     match cause.standing {
-        Standing::Templates => "the operator's templates differ".to_owned(),
-        Standing::Upgraded => "the releases differ".to_owned(),
-        Standing::Reordered => "sources merge in another order".to_owned(),
-        Standing::Ignored => format!("{subject} ignored by {first}"),
-        Standing::LeftOut => format!("{subject} left out by {second}"),
-        Standing::OnlyFirst if is_one_of_many => format!("{subject} only in {first}"),
-        Standing::OnlySecond if is_one_of_many => format!("{subject} only in {second}"),
-        Standing::Differs if kind == Kind::MACHINE_CONFIG => {
+        CauseKind::Templates => "the operator's templates differ".to_owned(),
+        CauseKind::Upgraded => "the releases differ".to_owned(),
+        CauseKind::Reordered => "sources merge in another order".to_owned(),
+        CauseKind::Ignored => format!("{subject} ignored by {first}"),
+        CauseKind::LeftOut => format!("{subject} left out by {second}"),
+        CauseKind::OnlyFirst if is_one_of_many => format!("{subject} only in {first}"),
+        CauseKind::OnlySecond if is_one_of_many => format!("{subject} only in {second}"),
+        CauseKind::Differs if kind == Kind::MACHINE_CONFIG => {
             let explains = |id: &Id| cause.explains.contains(&id.to_string());
             format!("{subject} differs in {}", parts(pool, explains))
         }

@@ -19,7 +19,7 @@ pub use lines::{Line, LineKind, as_unified, changed_lines};
 use common::json::{Json, leaves};
 use mco::entries::{Entries, Id};
 use mco::masks;
-use mco::view::{Body, View};
+use mco::view::{Body, EntryView};
 
 /// The most notes about the keys or the lists of one file.
 const MAX_NOTES: usize = 12;
@@ -143,7 +143,7 @@ fn entry(
         (_, true, _) => State::OnlyCluster,
         _ => State::OnlyBootstrap,
     };
-    let mut views = [View::of(id, a), View::of(id, b)];
+    let mut views = [EntryView::of(id, a), EntryView::of(id, b)];
     // An absent `overwrite` is false to Ignition and true to the operator, so only stated values can disagree.
     if let [Some(x), Some(y)] =
         [a, b].map(|copies| copies.last().and_then(|raw| raw["overwrite"].as_bool()))
@@ -183,7 +183,7 @@ fn entry(
 pub fn views_differ(
     id: &Id,
     state: State,
-    views: &[View; 2],
+    views: &[EntryView; 2],
     trust: Trust,
     labels: Labels,
 ) -> Result<Option<Change>, String> {

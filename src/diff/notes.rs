@@ -11,10 +11,10 @@ use super::{Labels, MAX_NOTES, State, changed_lines, keys, lists};
 use common::json::Json;
 use common::words::count;
 use mco::entries::Id;
-use mco::view::View;
+use mco::view::EntryView;
 use mco::{certs, masks};
 
-pub fn attributes(views: &[View; 2], labels: Labels) -> Vec<String> {
+pub fn attributes(views: &[EntryView; 2], labels: Labels) -> Vec<String> {
     let keys: BTreeSet<_> = views
         .iter()
         .flat_map(|view| view.attributes.keys())

@@ -18,12 +18,12 @@ pub struct CompleteList {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Damage {
     pub file: String,
-    pub held: Held,
+    pub contents: LostContents,
 }
 
 /// What a file would have contained, going by its path.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Held {
+pub enum LostContents {
     ClusterObjects(Kind),
     BootstrapManifests,
     HostFile,
@@ -32,17 +32,17 @@ pub enum Held {
 
 impl Evidence {
     /// Whether the input has a complete list of this kind. An object that is not in it does not exist.
-    pub fn is_whole(&self, side: Side, kind: Kind) -> bool {
-        self.whole_lists(side, kind).next().is_some()
+    pub fn has_complete_list(&self, side: Side, kind: Kind) -> bool {
+        self.complete_lists(side, kind).next().is_some()
     }
 
-    /// Like `is_whole`, for one namespace of the cluster.
-    pub fn is_whole_in(&self, kind: Kind, namespace: &str) -> bool {
-        self.whole_lists(Side::Cluster, kind)
+    /// Like `has_complete_list`, for one namespace of the cluster.
+    pub fn has_complete_list_in(&self, kind: Kind, namespace: &str) -> bool {
+        self.complete_lists(Side::Cluster, kind)
             .any(|list| list.namespace == namespace)
     }
 
-    pub fn whole_lists(&self, side: Side, kind: Kind) -> impl Iterator<Item = &CompleteList> {
+    pub fn complete_lists(&self, side: Side, kind: Kind) -> impl Iterator<Item = &CompleteList> {
         self.lists
             .iter()
             .filter(move |list| list.side == side && list.kind == kind)

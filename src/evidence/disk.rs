@@ -12,7 +12,7 @@ pub struct Disk {
     /// The hostname of the running host.
     pub hostname: Option<String>,
     /// The rendered name that the node was served at first boot.
-    pub born: Option<String>,
+    pub first_config: Option<String>,
     /// The name in the daemon's `currentconfig`, and whether that file has the complete config and not a stub.
     pub current: Option<(String, bool)>,
     /// The daemon's folder was copied, so a `currentconfig` that is not here does not exist.
@@ -48,7 +48,7 @@ impl Disk {
         self.current
             .as_ref()
             .map(|(name, _)| name)
-            .or(self.born.as_ref())
+            .or(self.first_config.as_ref())
             .map(String::as_str)
     }
 

@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use config::{Config, Origin, Search, SearchEnd, Settled, Verified};
-pub use coverage::{CompleteList, Damage, Held};
+pub use coverage::{CompleteList, Damage, LostContents};
 pub use disk::{Disk, DiskFile};
 pub use object::{Object, Provenance};
 
@@ -60,7 +60,7 @@ pub struct Evidence {
     pub bootstrap_files_damaged: bool,
     pub tokens: Vec<Token>,
     /// The messages in logs and pasted text.
-    pub said: Vec<FoundMessage>,
+    pub messages: Vec<FoundMessage>,
     /// Pasted tables of the cluster's MachineConfigs.
     pub listings: Vec<Listing>,
     pub lists: Vec<CompleteList>,

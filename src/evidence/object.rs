@@ -27,7 +27,7 @@ pub struct Object {
     pub provenance: Provenance,
     pub file: String,
     /// The messages about configs in a Node, a pool or the ClusterOperator. Messages with free text are left out.
-    pub said: Vec<FoundMessage>,
+    pub messages: Vec<FoundMessage>,
     /// The keys that the last `oc apply` set, as nested maps without values; null if there was none.
     pub applied_keys: Value,
     pub value: Value,

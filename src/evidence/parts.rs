@@ -31,7 +31,7 @@ impl Evidence {
             bootstrap_files,
             bootstrap_files_damaged: _,
             tokens,
-            said,
+            messages,
             listings: _,
             lists: _,
             damage: _,
@@ -68,7 +68,7 @@ impl Evidence {
             .map(|search| &mut search.account)
             .collect();
         texts.extend(inputs.iter_mut().flat_map(|input| &mut input.warnings));
-        texts.extend(said.iter_mut().filter_map(FoundMessage::text_mut));
+        texts.extend(messages.iter_mut().filter_map(FoundMessage::text_mut));
         texts.extend(not_collected.iter_mut().map(|(_, reason)| reason));
         for disk in disks {
             texts.extend(&mut disk.cmdline);

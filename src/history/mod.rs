@@ -60,7 +60,7 @@ pub struct Step {
     pub holes: Vec<String>,
     /// How many nodes run `to` now.
     pub nodes_now: usize,
-    #[serde(serialize_with = "rollout::in_time")]
+    #[serde(serialize_with = "rollout::as_before_and_after")]
     pub changes: Vec<Change>,
     pub uncompared: Vec<Uncompared>,
     pub causes: Vec<Cause>,
@@ -148,7 +148,7 @@ fn first_step(evidence: &Evidence, config: &Config) -> Step {
         from: None,
         to: config.name.clone(),
         time: Some(config.created().to_owned()).filter(|time| !time.is_empty()),
-        impact: Impact::of_whole(Effect::None, "this is the oldest config in the input"),
+        impact: Impact::without_entries(Effect::None, "this is the oldest config in the input"),
         upgrade: None,
         returned: false,
         builds_on: None,

@@ -162,7 +162,7 @@ impl Assembly {
     }
 
     fn pasted(&mut self, paste: Paste, file: &str) {
-        self.evidence.said.extend(paste.messages);
+        self.evidence.messages.extend(paste.messages);
         self.evidence.listings.extend(paste.listings);
         for value in paste.objects {
             if let Some(object) = objects::pasted(value, file) {
@@ -216,8 +216,8 @@ impl Assembly {
         evidence.configs.dedup_by(|a: &mut Config, b| {
             (&a.name, a.origin, a.redacted) == (&b.name, b.origin, b.redacted)
         });
-        evidence.said.sort();
-        evidence.said.dedup();
+        evidence.messages.sort();
+        evidence.messages.dedup();
         let now = Timestamp::now();
         let created = evidence
             .objects

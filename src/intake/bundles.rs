@@ -7,7 +7,7 @@ use super::facts::{FileFact, ParsedFile};
 use super::layouts::{self, Role};
 use super::walk::Member;
 use crate::evidence::{Config, Evidence, Origin, Settled, Verified};
-use gather::bundle::{self, Content, Entry, Manifest};
+use gather::bundle::{self, Content, Manifest, ManifestItem};
 use mco::name::Checksum;
 
 /// The folder under which a bundle that was made from other inputs keeps their files.
@@ -69,7 +69,7 @@ impl BundleCheck {
         if let Some(converted) = &manifest.converted {
             self.warnings.extend(converted.unreadable.iter().cloned());
             // Old bundles say that files were unreadable, but not where they were.
-            let has_path = |item: &Entry| item.failed && item.path.starts_with(INPUTS);
+            let has_path = |item: &ManifestItem| item.failed && item.path.starts_with(INPUTS);
             if !converted.unreadable.is_empty() && !manifest.items.iter().any(has_path) {
                 self.damaged.add(&root, &shown_root);
             }
@@ -98,7 +98,7 @@ impl BundleCheck {
 
     fn item(
         &mut self,
-        item: &Entry,
+        item: &ManifestItem,
         manifest: &Manifest,
         holder: &Member,
         digests: &HashMap<&str, Option<&str>>,

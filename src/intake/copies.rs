@@ -25,7 +25,7 @@ enum Redaction {
 pub fn keep_best(kept: &mut Object, other: Object, bundled: &BTreeSet<String>) {
     if kept.provenance == Provenance::Pasted && other.provenance == Provenance::Pasted {
         fill_in(&mut kept.value, other.value);
-        kept.said = objects::messages_of(kept.kind, kept.side, &kept.value);
+        kept.messages = objects::messages_of(kept.kind, kept.side, &kept.value);
         return;
     }
     let rank = |object: &Object| (object.provenance, object.revision());

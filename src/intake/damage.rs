@@ -1,7 +1,7 @@
 //! The paths in one input that could not be read. Each one affects only what was stored there.
 
 use super::layouts::{self, Role};
-use crate::evidence::{Damage, Held, Provenance, Side};
+use crate::evidence::{Damage, LostContents, Provenance, Side};
 
 /// A file, a folder or an archive that could not be read to its end.
 pub struct DamagedPath {
@@ -47,8 +47,8 @@ impl DamagedPaths {
         paths
     }
 
-    pub fn include(&self, held: Held) -> bool {
-        self.iter().any(|it| it.held() == held)
+    pub fn include(&self, contents: LostContents) -> bool {
+        self.iter().any(|it| it.contents() == contents)
     }
 }
 
@@ -62,23 +62,24 @@ impl DamagedPath {
     pub fn damage(&self) -> Damage {
         Damage {
             file: self.shown.clone(),
-            held: self.held(),
+            contents: self.contents(),
         }
     }
 
-    fn held(&self) -> Held {
+    fn contents(&self) -> LostContents {
         match layouts::claim(&self.path, false).role {
             Role::Objects {
                 side: Side::Bootstrap,
                 provenance: Provenance::Read | Provenance::Manifest,
                 ..
-            } => Held::BootstrapManifests,
+            } => LostContents::BootstrapManifests,
             Role::Objects {
                 side: Side::Bootstrap,
                 ..
             }
-            | Role::Host { .. } => Held::HostFile,
-            _ => layouts::kind_named_by(&self.path).map_or(Held::Unknown, Held::ClusterObjects),
+            | Role::Host { .. } => LostContents::HostFile,
+            _ => layouts::kind_named_by(&self.path)
+                .map_or(LostContents::Unknown, LostContents::ClusterObjects),
         }
     }
 }

@@ -197,7 +197,7 @@ fn config_of<'a>(
 
 fn note(disk: &mut Disk, fact: &FileFact) {
     match fact {
-        FileFact::Node(NodeFact::FirstConfig(name)) => disk.born = Some(name.clone()),
+        FileFact::Node(NodeFact::FirstConfig(name)) => disk.first_config = Some(name.clone()),
         // The path that newer releases use sorts first.
         FileFact::Node(NodeFact::Current(name, complete)) => {
             disk.current.get_or_insert((name.clone(), *complete));

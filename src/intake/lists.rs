@@ -9,7 +9,7 @@ use super::facts::{FileFact, ParsedFile};
 use super::layouts::{self, Role};
 use super::objects;
 use super::walk::Member;
-use crate::evidence::{CompleteList, Held, Origin, Provenance, Side};
+use crate::evidence::{CompleteList, LostContents, Origin, Provenance, Side};
 use common::words::count;
 use mco::api::Resource;
 use mco::kind::Kind;
@@ -141,7 +141,7 @@ fn of_bootstrap(parsed: &[ParsedFile], damaged: &DamagedPaths) -> Vec<CompleteLi
             best = best.max(Some(provenance));
         }
     }
-    if best.is_none() || damaged.include(Held::BootstrapManifests) {
+    if best.is_none() || damaged.include(LostContents::BootstrapManifests) {
         return Vec::new();
     }
     // The installer's log bundle leaves Secrets out.

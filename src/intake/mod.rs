@@ -36,7 +36,6 @@ pub use bundles::settled;
 use crate::evidence::{Evidence, LIVE_CLUSTER, STANDARD_INPUT};
 use assemble::Assembly;
 use gather::bundle::{Bundle, Item};
-pub use gather::install_dir;
 use parallel::Parsers;
 
 #[cfg(test)]

@@ -71,7 +71,7 @@ fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
         side,
         provenance,
         file: file.to_owned(),
-        said: messages_of(kind, side, &value),
+        messages: messages_of(kind, side, &value),
         applied_keys,
         value,
     })
@@ -85,7 +85,7 @@ pub fn pasted(value: Value, file: &str) -> Option<Object> {
         side: Side::Cluster,
         provenance: Provenance::Pasted,
         file: file.to_owned(),
-        said: messages_of(kind, Side::Cluster, &value),
+        messages: messages_of(kind, Side::Cluster, &value),
         applied_keys: Value::Null,
         value,
     })

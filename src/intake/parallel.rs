@@ -89,7 +89,7 @@ impl Parsers {
         }
         let shown = member.shown.clone();
         let parsed = self.allowance.lend(|| parse::member(member, self.keep));
-        self.allowance.take(parsed.iter().map(weight).sum());
+        self.allowance.take(parsed.iter().map(memory_size).sum());
         if self.allowance.is_exceeded() {
             too_much.get_or_init(|| shown);
             return Vec::new();
@@ -98,14 +98,14 @@ impl Parsers {
     }
 }
 
-fn weight(parsed: &ParsedFile) -> usize {
+fn memory_size(parsed: &ParsedFile) -> usize {
     let of_fact = |fact: &FileFact| match fact {
-        FileFact::Object(object) => document::weight(&object.value),
-        FileFact::Config(config) => document::weight(&config.object),
-        FileFact::Ignition(value) | FileFact::Pointer(value) => document::weight(value),
+        FileFact::Object(object) => document::memory_size(&object.value),
+        FileFact::Config(config) => document::memory_size(&config.object),
+        FileFact::Ignition(value) | FileFact::Pointer(value) => document::memory_size(value),
         FileFact::Token(token) => {
             let manifests = token.manifests.iter().map(|object| &object.value);
-            manifests.chain(&token.payload).map(document::weight).sum()
+            manifests.chain(&token.payload).map(document::memory_size).sum()
         }
         _ => 0,
     };

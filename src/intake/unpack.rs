@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use common::limits;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum StreamFormat {
     Gzip,
     Xz,
     Zstd,
@@ -18,33 +18,36 @@ pub enum Format {
 }
 
 /// The format of a stream, and the stream again from its start.
-pub fn sniff<R: Read>(mut reader: R) -> io::Result<(Format, impl Read)> {
+pub fn sniff<R: Read>(mut reader: R) -> io::Result<(StreamFormat, impl Read)> {
     let mut head = Vec::new();
     reader.by_ref().take(512).read_to_end(&mut head)?;
     let format = match head.as_slice() {
-        [0x1f, 0x8b, ..] => Format::Gzip,
-        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Format::Xz,
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Format::Zstd,
-        [b'P', b'K', 3, 4, ..] => Format::Zip,
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Format::Text,
-        _ if head.get(257..262) == Some(b"ustar") => Format::Tar,
-        _ if head.contains(&0) => Format::Binary,
-        _ => Format::Text,
+        [0x1f, 0x8b, ..] => StreamFormat::Gzip,
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => StreamFormat::Xz,
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => StreamFormat::Zstd,
+        [b'P', b'K', 3, 4, ..] => StreamFormat::Zip,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => StreamFormat::Text,
+        _ if head.get(257..262) == Some(b"ustar") => StreamFormat::Tar,
+        _ if head.contains(&0) => StreamFormat::Binary,
+        _ => StreamFormat::Text,
     };
     Ok((format, Cursor::new(head).chain(reader)))
 }
 
 /// `reader` without its layer of compression.
-pub fn decompress<'a>(format: Format, reader: &'a mut dyn Read) -> io::Result<impl BufRead + 'a> {
+pub fn decompress<'a>(
+    format: StreamFormat,
+    reader: &'a mut dyn Read,
+) -> io::Result<impl BufRead + 'a> {
     let input = BufReader::with_capacity(128 << 10, reader);
     let window = Window::open(format);
     let decoder: Box<dyn Read> = match format {
-        Format::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(
+        StreamFormat::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(
             input,
             true,
             (window.bytes >> 10) as u32,
         )),
-        Format::Zstd => {
+        StreamFormat::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(window.bytes.ilog2())?;
             Box::new(decoder)
@@ -83,9 +86,9 @@ thread_local! {
 }
 
 impl Window {
-    fn open(format: Format) -> Self {
+    fn open(format: StreamFormat) -> Self {
         let was_inside = IS_INSIDE.get();
-        IS_INSIDE.set(was_inside || format != Format::Gzip);
+        IS_INSIDE.set(was_inside || format != StreamFormat::Gzip);
         let bytes = if was_inside {
             limits::INNER_WINDOW_BYTES
         } else {

@@ -10,7 +10,7 @@ use super::Warn;
 use crate::evidence::Evidence;
 use crate::intake;
 use gather::bundle::{Bundle, Content, Item};
-use gather::install_dir::{BOOTSTRAP_CONFIG, Directory, ON_BOOTSTRAP, Stage};
+use gather::install_dir::{BOOTSTRAP_CONFIG, Directory, InstallStage, ON_BOOTSTRAP};
 
 const SOURCE: &str = "install-dir";
 const IGNITION_CONFIGS: [&str; 3] = [BOOTSTRAP_CONFIG, "master.ign", "worker.ign"];
@@ -46,7 +46,7 @@ fn ignition_configs(folder: &Path) -> Result<(Evidence, Vec<Item>)> {
 
 fn manifests(folder: &Path) -> Result<(Evidence, Vec<Item>)> {
     let directory = Directory::read(folder)?;
-    if directory.stage == Stage::Consumed(BOOTSTRAP_CONFIG) {
+    if directory.stage == InstallStage::Consumed(BOOTSTRAP_CONFIG) {
         return Ok(Default::default());
     }
     let items = directory.files.into_iter().map(|file| Item {

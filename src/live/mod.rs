@@ -11,7 +11,7 @@ use anyhow::{Result, bail, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub use request::{Login, Request};
-pub use writer::{Destination, Keeper, Sealed, spare_folders};
+pub use writer::{BundleWriter, Destination, RedactedBundle, fallback_folders};
 
 use gather::bundle::Bundle;
 use gather::{Kubeconfig, Plan, Profile, Progress, Stop};
@@ -21,7 +21,7 @@ pub const TIMEOUT_SECONDS: u32 = 300;
 /// How long to wait for one host or request, unless the user says otherwise.
 const HOST_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub const NO_PLACE: &str = "the bundle could not be written anywhere, so what was gathered is NOT saved. Free some disk space, or give -o a path on another disk";
+pub const NOT_SAVED: &str = "the bundle could not be written anywhere, so what was gathered is NOT saved. Free some disk space, or give -o a path on another disk";
 
 /// Takes a line for standard error.
 pub type Warn<'a> = &'a dyn Fn(&str);
@@ -32,7 +32,7 @@ pub fn gather(
     destination: Destination,
     timeout: Duration,
     warn: Warn,
-) -> Result<Sealed> {
+) -> Result<RedactedBundle> {
     let dir = request.install_dir(warn)?;
     let mut plan = request.plan(&dir, timeout, warn)?;
     if let Some(advice) = request.advice(&dir) {
@@ -44,16 +44,16 @@ pub fn gather(
     );
     plan.ssh = request.login.prepare(&plan, plan.names_hosts(), warn)?;
     plan.ssh.keys.add_installers(dir.key);
-    let mut writer = Keeper::reserve(destination)?;
+    let mut writer = BundleWriter::reserve(destination)?;
     let stop = Stop::after(timeout).or_on(&[SIGINT, SIGTERM, SIGHUP])?;
     let mut clear = collect(plan, &stop, Progress::shown())?;
     if !has_files(&clear) {
-        return writer.seal(&clear);
+        return writer.redact_only(&clear);
     }
     clear.items.extend(request.installers_files(warn));
     let redacted = writer.save(&clear, warn)?;
-    ensure!(redacted.path.is_some(), "{NO_PLACE}");
-    writer.improve(&clear, redacted, &stop, warn)
+    ensure!(redacted.path.is_some(), "{NOT_SAVED}");
+    writer.add_recovered_configs(&clear, redacted, &stop, warn)
 }
 
 /// Reads the plan's sources once. The result is not redacted.

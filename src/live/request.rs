@@ -24,7 +24,7 @@ pub struct Request {
     /// Where this machine's own disk is, if that is to be read.
     pub local: Option<PathBuf>,
     pub hosted: Option<HostedCluster>,
-    pub patience: Option<Duration>,
+    pub host_timeout: Option<Duration>,
     pub login: Login,
 }
 
@@ -80,7 +80,7 @@ impl Request {
             pointer: dir.pointer.as_ref().and_then(Pointer::of),
             local: self.local.clone(),
             hosted: self.hosted.clone(),
-            host_timeout: self.patience.unwrap_or(HOST_TIMEOUT.min(timeout / 2)),
+            host_timeout: self.host_timeout.unwrap_or(HOST_TIMEOUT.min(timeout / 2)),
             ..Plan::default()
         }
     }

@@ -28,7 +28,7 @@ pub struct Destination {
     pub secrecy: Secrecy,
 }
 
-pub struct Keeper {
+pub struct BundleWriter {
     /// Where the user wants it.
     path: PathBuf,
     force: bool,
@@ -42,7 +42,7 @@ pub struct Keeper {
 }
 
 /// A redacted bundle and its evidence.
-pub struct Sealed {
+pub struct RedactedBundle {
     pub bundle: Bundle,
     pub evidence: Redacted,
     /// Where it was written, if it was.
@@ -50,7 +50,7 @@ pub struct Sealed {
 }
 
 /// The folders to try if the path of a bundle cannot be written, in order.
-pub fn spare_folders() -> Vec<PathBuf> {
+pub fn fallback_folders() -> Vec<PathBuf> {
     let folders = [
         std::env::current_dir().ok(),
         std::env::home_dir(),
@@ -61,7 +61,7 @@ pub fn spare_folders() -> Vec<PathBuf> {
     folders.filter(|folder| folder.is_dir()).unique().collect()
 }
 
-impl Keeper {
+impl BundleWriter {
     /// Fails now, before any work is done, if the file could not be written later.
     pub fn reserve(destination: Destination) -> Result<Self> {
         // A limit on file sizes must fail the write, and not end the process.
@@ -81,18 +81,18 @@ impl Keeper {
     }
 
     /// Redacts a copy of `clear`, and writes nothing.
-    pub fn seal(&self, clear: &Bundle) -> Result<Sealed> {
+    pub fn redact_only(&self, clear: &Bundle) -> Result<RedactedBundle> {
         self.redact_with(clear, read(clear, &self.path)?)
     }
 
-    fn redact_with(&self, clear: &Bundle, evidence: Evidence) -> Result<Sealed> {
+    fn redact_with(&self, clear: &Bundle, evidence: Evidence) -> Result<RedactedBundle> {
         let secrecy = match self.secrecy {
             Secrecy::Waived => Secrecy::Usual,
             other => other,
         };
         let mut bundle = clear.clone();
         let evidence = share::redact_bundle(&mut bundle, evidence, secrecy)?;
-        Ok(Sealed {
+        Ok(RedactedBundle {
             bundle,
             evidence,
             path: None,
@@ -100,7 +100,7 @@ impl Keeper {
     }
 
     /// Redacts a copy of `clear` and writes it, without searching for lost configs. If every write fails, it has no path.
-    pub fn save(&mut self, clear: &Bundle, warn: Warn) -> Result<Sealed> {
+    pub fn save(&mut self, clear: &Bundle, warn: Warn) -> Result<RedactedBundle> {
         self.save_with(clear, &|_| (), warn)
     }
 
@@ -109,7 +109,7 @@ impl Keeper {
         clear: &Bundle,
         enrich: &dyn Fn(&mut Evidence),
         warn: Warn,
-    ) -> Result<Sealed> {
+    ) -> Result<RedactedBundle> {
         for candidate in self.candidate_paths() {
             let file = match self.open(&candidate) {
                 Ok(file) => file,
@@ -135,12 +135,12 @@ impl Keeper {
                 Err(error) => warn(&format!("{error:#}")),
             }
         }
-        self.seal(clear)
+        self.redact_only(clear)
     }
 
     /// The user's path, and then paths that may be on another disk.
     fn candidate_paths(&self) -> Vec<PathBuf> {
-        let folders = spare_folders().into_iter();
+        let folders = fallback_folders().into_iter();
         let fallbacks = folders.map(|folder| folder.join(&self.fallback_name));
         std::iter::once(self.path.clone())
             .chain(fallbacks)
@@ -185,19 +185,19 @@ impl Keeper {
 
     /// Searches for lost configs, which needs clear bytes and may take long, and writes the bundle again with the
     /// result. Whatever happens, the file that was `written` is not lost.
-    pub fn improve(
+    pub fn add_recovered_configs(
         &mut self,
         clear: &Bundle,
-        written: Sealed,
+        written: RedactedBundle,
         stop: &Stop,
         warn: Warn,
-    ) -> Result<Sealed> {
+    ) -> Result<RedactedBundle> {
         let evidence = &written.evidence;
         let is_lost = |name: &String| !evidence.has_as_rendered(name);
         let Some(path) = written
             .path
             .clone()
-            .filter(|_| !stop.is_due() && diagnose::lacking(evidence).iter().any(is_lost))
+            .filter(|_| !stop.is_due() && diagnose::needed_configs(evidence).iter().any(is_lost))
         else {
             return Ok(written);
         };
@@ -210,7 +210,7 @@ impl Keeper {
                     "{error:#}; the bundle does not include the search for lost configs"
                 ));
                 let redacted = self.redact_with(clear, read(clear, &path)?)?;
-                Ok(Sealed {
+                Ok(RedactedBundle {
                     path: Some(path),
                     ..redacted
                 })
@@ -218,7 +218,13 @@ impl Keeper {
         }
     }
 
-    fn search(&mut self, clear: &Bundle, path: &Path, stop: &Stop, warn: Warn) -> Result<Sealed> {
+    fn search(
+        &mut self,
+        clear: &Bundle,
+        path: &Path,
+        stop: &Stop,
+        warn: Warn,
+    ) -> Result<RedactedBundle> {
         let mut evidence = read(clear, path)?;
         recovery::for_lost_configs(&mut evidence, &|| stop.is_due())?;
         let is_found = |config: &Config| config.origin == Origin::Recovered;

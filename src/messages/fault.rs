@@ -86,7 +86,7 @@ impl Fault {
     }
 
     /// Whether it only reports that something else is wrong.
-    pub fn is_an_echo(self) -> bool {
+    pub fn is_symptom(self) -> bool {
         self >= Self::Operator
     }
 }

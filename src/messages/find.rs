@@ -159,7 +159,7 @@ impl Finder {
         let is_missing = messages.contains(&Message::NotFound(name.to_owned()));
         // Other nodes are served by the cluster.
         if self.bootstrapping && is_missing && pool_of(name) == Some("master") {
-            messages.push(Message::Born(name.to_owned()));
+            messages.push(Message::BootstrapRendered(name.to_owned()));
         }
         messages
     }

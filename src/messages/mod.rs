@@ -37,7 +37,8 @@ pub enum Message {
     /// A daemon, the controller or the config server asked for this rendered config, and the cluster did not have it.
     NotFound(String),
     /// Bootstrap rendered this config: a daemon that has never finished its first sync names it.
-    Born(String),
+    #[serde(rename = "born")]
+    BootstrapRendered(String),
     /// The cluster has rendered this config.
     Rendered(String),
     /// A daemon found this config in the cluster, and went on to check or apply it.
@@ -78,7 +79,7 @@ impl Message {
     pub fn config(&self) -> Option<&str> {
         match self {
             Self::NotFound(name)
-            | Self::Born(name)
+            | Self::BootstrapRendered(name)
             | Self::Rendered(name)
             | Self::Found(name)
             | Self::Completed(name) => Some(name),

@@ -14,7 +14,7 @@ const CONTEXTS: &[(&str, &str, Meaning)] = &[
     ("", "not found", Message::NotFound),
     ("missing MachineConfig", "", Message::NotFound),
     ("bootstrap generated MC", "", Message::NotFound),
-    ("bootstrap generated MC", "", Message::Born),
+    ("bootstrap generated MC", "", Message::BootstrapRendered),
     ("in-cluster generated MC", "", Message::Rendered),
     ("Generated machineconfig", "", Message::Rendered),
     ("now targeting:", "", Message::Rendered),

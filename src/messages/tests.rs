@@ -65,7 +65,7 @@ fn a_missing_config_and_its_nodes_are_read_at_any_width() {
             .find(|found| found.message == Message::NeverCompleted);
         assert_eq!(never.unwrap().pool.as_deref(), Some("master"), "{width}");
         assert!(
-            failures(&found).iter().all(|(fault, _)| fault.is_an_echo()),
+            failures(&found).iter().all(|(fault, _)| fault.is_symptom()),
             "{width}"
         );
     }
@@ -81,7 +81,7 @@ fn the_words_around_a_name_say_what_it_is() {
             ),
             vec![
                 Message::NotFound(a.clone()),
-                Message::Born(a.clone()),
+                Message::BootstrapRendered(a.clone()),
                 Message::Rendered(b.clone()),
             ],
         ),
@@ -222,7 +222,7 @@ fn later_progress_outdates_a_logs_errors() {
         (Some("cp-0"), false)
     );
     assert_eq!(found.time, "2026-03-02T10:00:01.5Z".parse().ok());
-    assert!(messages(&waiting).contains(&Message::Born(A.into())));
+    assert!(messages(&waiting).contains(&Message::BootstrapRendered(A.into())));
 
     let done = format!("{LOG}In desired config {A}\n");
     assert!(first(&format!("{waiting}{done}")).outdated);

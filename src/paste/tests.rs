@@ -330,7 +330,7 @@ fn fragments_of_two_objects_are_told_apart() {
             .iter()
             .filter_map(|found| Some(found.failure()?.0))
             .collect();
-        faults.retain(|fault| !fault.is_an_echo());
+        faults.retain(|fault| !fault.is_symptom());
         faults.sort();
         assert_eq!(faults, [Fault::MissingFile, Fault::Unknown], "{text}");
     }

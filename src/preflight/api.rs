@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::findings::{Issue, Outcome};
+use super::findings::{InstallOutcome, Issue};
 use super::location::Location;
 use common::json::Json;
 use mco::api::Resource;
@@ -57,7 +57,7 @@ impl<'a> Api<'a> {
         }
     }
 
-    pub fn refusal(&self, location: &Location, object: &Value) -> Option<(Outcome, Issue)> {
+    pub fn refusal(&self, location: &Location, object: &Value) -> Option<(InstallOutcome, Issue)> {
         let invalid = || {
             Issue::of_lint(
                 location,
@@ -71,7 +71,7 @@ impl<'a> Api<'a> {
             .or_else(invalid)
             .or_else(|| {
                 Some((
-                    Outcome::CreationFails,
+                    InstallOutcome::CreationFails,
                     self.refused_when_new(location, object)?,
                 ))
             })
@@ -101,7 +101,7 @@ impl<'a> Api<'a> {
         runtime == "crun" && self.release.has(fact::CRUN_IS_PREVIEW) && !self.has_previews
     }
 
-    fn unserved(&self, location: &Location, object: &Value) -> Option<(Outcome, Issue)> {
+    fn unserved(&self, location: &Location, object: &Value) -> Option<(InstallOutcome, Issue)> {
         let (release, kind) = (self.release, object.kind_name());
         if self
             .defined
@@ -127,7 +127,7 @@ impl<'a> Api<'a> {
                 release,
                 quote(kind)
             );
-            (Outcome::Unknown, summary)
+            (InstallOutcome::Unknown, summary)
         } else {
             let missing = draft!(
                 "A new {} cluster has no kind {} in {}",
@@ -143,7 +143,11 @@ impl<'a> Api<'a> {
         ))
     }
 
-    fn without_namespace(&self, location: &Location, object: &Value) -> Option<(Outcome, Issue)> {
+    fn without_namespace(
+        &self,
+        location: &Location,
+        object: &Value,
+    ) -> Option<(InstallOutcome, Issue)> {
         let namespace = object.namespace();
         let is_built_in = namespace == "default"
             || namespace.starts_with("openshift")
@@ -157,7 +161,7 @@ impl<'a> Api<'a> {
                 title(object)
             );
             (
-                (Outcome::CreationFails, summary),
+                (InstallOutcome::CreationFails, summary),
                 "Add `metadata.namespace`.",
             )
         } else {
@@ -177,15 +181,15 @@ impl<'a> Api<'a> {
         ))
     }
 
-    fn waits_for(&self, missing: Draft, can_come_later: bool) -> (Outcome, Draft) {
+    fn waits_for(&self, missing: Draft, can_come_later: bool) -> (InstallOutcome, Draft) {
         if can_come_later && self.has_installer {
             let result =
                 "The install continues only if a workload in the manifests adds it in time";
-            (Outcome::Unknown, draft!("{}. {}.", missing, result))
+            (InstallOutcome::Unknown, draft!("{}. {}.", missing, result))
         } else {
             let result = "cluster-bootstrap retries until the install times out";
             (
-                Outcome::CreationFails,
+                InstallOutcome::CreationFails,
                 draft!("{}, so {}.", missing, result),
             )
         }

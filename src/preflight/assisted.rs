@@ -1,7 +1,7 @@
 //! What the assisted installer's service refuses (`internal/manifests` of assisted-service). An agent install
 //! runs that service on the rendezvous host, and registers each manifest with it.
 
-use super::findings::{Findings, Issue, Outcome};
+use super::findings::{Findings, InstallOutcome, Issue};
 use super::folder::{Folder, FolderKind};
 use common::limits::MIB;
 use mco::draft::draft;
@@ -23,7 +23,7 @@ pub fn check(folder: &Folder, findings: &mut Findings) {
         let issue = |summary| Issue::new("refused-file", &manifest.location(0), summary, remedy);
         match folder.kind {
             FolderKind::Agent => findings.fail(
-                Outcome::CreationFails,
+                InstallOutcome::CreationFails,
                 issue(draft!(
                     "The rendezvous host refuses this manifest, so the install never starts: {}.",
                     why

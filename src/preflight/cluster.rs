@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::api::Api;
-use super::findings::{Findings, Issue, Outcome};
+use super::findings::{Findings, InstallOutcome, Issue};
 use super::folder::{Folder, ManifestFile};
 use super::location::Location;
 use super::view::{self, FixedFile, Seen, View};
@@ -101,7 +101,10 @@ fn load<'a>(name: &str, manifest: &'a ManifestFile, findings: &mut Findings) -> 
         Err(_) if name.starts_with('.') => &Value::Null,
         Err(unreadable) => {
             let reader = "cluster-bootstrap reads every file as YAML, even JSON, and";
-            findings.fail(Outcome::CreationFails, unreadable.issue(reader, &location));
+            findings.fail(
+                InstallOutcome::CreationFails,
+                unreadable.issue(reader, &location),
+            );
             return None;
         }
     };
@@ -139,7 +142,7 @@ fn load<'a>(name: &str, manifest: &'a ManifestFile, findings: &mut Findings) -> 
         )
     };
     findings.fail(
-        Outcome::CreationFails,
+        InstallOutcome::CreationFails,
         Issue::new(check, &location, summary, remedy),
     );
     None

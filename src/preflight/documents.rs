@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::findings::Issue;
 use super::location::Location;
-use mco::document::manifest::{self, Cause, Refusal, Stream};
+use mco::document::manifest::{self, ParseError, ParseErrorKind, Stream};
 use mco::draft::{Draft, draft, quote};
 
 #[derive(Clone)]
@@ -40,13 +40,13 @@ impl Unreadable {
     }
 }
 
-impl From<Refusal> for Unreadable {
-    fn from(refusal: Refusal) -> Self {
+impl From<ParseError> for Unreadable {
+    fn from(refusal: ParseError) -> Self {
         Self {
             // The parser's message has a line number, and no text of the file.
             why: quote(refusal.to_string()),
             remedy: refusal.remedy(),
-            is_past_our_limit: refusal.cause == Cause::OurLimit,
+            is_past_our_limit: refusal.cause == ParseErrorKind::OurLimit,
         }
     }
 }
@@ -62,7 +62,9 @@ impl Documents {
         };
         let mut stream = Stream::of(text);
         let loaded = match &stream.refusal {
-            Some(refusal) if refusal.cause == Cause::OurLimit && stream.documents.is_empty() => {
+            Some(refusal)
+                if refusal.cause == ParseErrorKind::OurLimit && stream.documents.is_empty() =>
+            {
                 Err(refusal.clone())
             }
             _ => manifest::first_as_yaml(text),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cluster::Created;
 use super::discrepancies::{self, Discrepancy};
-use super::findings::{Findings, Issue, Outcome};
+use super::findings::{Findings, InstallOutcome, Issue};
 use super::render::{Differences, Rendered};
 use super::size;
 use super::view::{self, Seen, View};
@@ -110,7 +110,7 @@ fn report(
             [] => draft!("The {} pool drifts.", quote(pool)),
             entries => draft!("The {} pool drifts in {}.", quote(pool), quotes(entries, 3)),
         };
-        findings.fail(Outcome::Drifts, issue.with_sentence(sentence));
+        findings.fail(InstallOutcome::Drifts, issue.with_sentence(sentence));
     } else if let Some(reason) = doubt {
         let sentence = draft!("It is not known whether a pool drifts: {}.", reason);
         findings.doubt(issue.with_sentence(sentence));

@@ -19,7 +19,7 @@ use mco::validate::Problem;
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Outcome {
+pub enum InstallOutcome {
     #[default]
     Installs,
     Unknown,
@@ -68,16 +68,16 @@ impl Issue {
 
     /// The lint under the check id of `preflight`, and how the install ends because of it. None if `preflight` does
     /// not report such a mistake.
-    pub fn of_lint(location: &Location, lint: Lint) -> Option<(Outcome, Self)> {
+    pub fn of_lint(location: &Location, lint: Lint) -> Option<(InstallOutcome, Self)> {
         let (check, outcome) = match lint.mistake {
-            Mistake::RefusedByApi => ("refused-object", Outcome::CreationFails),
-            Mistake::WrongKind => ("unknown-kind", Outcome::CreationFails),
-            Mistake::EmptySelector => ("empty-selector", Outcome::Drifts),
-            Mistake::InvalidProxy => ("proxy", Outcome::Unknown),
-            Mistake::FailsOnNode => ("fails-on-node", Outcome::Unknown),
-            Mistake::NoPool | Mistake::UnreadName => ("reaches-no-node", Outcome::Installs),
-            Mistake::IgnoredField => ("ignored-field", Outcome::Installs),
-            Mistake::DroppedField => ("altered-object", Outcome::Installs),
+            Mistake::RefusedByApi => ("refused-object", InstallOutcome::CreationFails),
+            Mistake::WrongKind => ("unknown-kind", InstallOutcome::CreationFails),
+            Mistake::EmptySelector => ("empty-selector", InstallOutcome::Drifts),
+            Mistake::InvalidProxy => ("proxy", InstallOutcome::Unknown),
+            Mistake::FailsOnNode => ("fails-on-node", InstallOutcome::Unknown),
+            Mistake::NoPool | Mistake::UnreadName => ("reaches-no-node", InstallOutcome::Installs),
+            Mistake::IgnoredField => ("ignored-field", InstallOutcome::Installs),
+            Mistake::DroppedField => ("altered-object", InstallOutcome::Installs),
             Mistake::MissingUnit
             | Mistake::Overridden
             | Mistake::Overrides
@@ -122,7 +122,7 @@ impl FileEntry<Draft> {
 
 #[derive(Default)]
 pub struct Findings {
-    pub outcome: Outcome,
+    pub outcome: InstallOutcome,
     /// Each `file` is a path inside the install directory.
     pub list: Vec<DraftFinding>,
     /// The paths of the files that fail the install.
@@ -134,15 +134,15 @@ pub struct Findings {
 
 impl Findings {
     /// An error, a doubt or a warning, depending on the outcome.
-    pub fn add(&mut self, outcome: Outcome, issue: Issue) {
+    pub fn add(&mut self, outcome: InstallOutcome, issue: Issue) {
         match outcome {
-            Outcome::Installs => self.warn(issue),
-            Outcome::Unknown => self.doubt(issue),
+            InstallOutcome::Installs => self.warn(issue),
+            InstallOutcome::Unknown => self.doubt(issue),
             _ => self.fail(outcome, issue),
         }
     }
 
-    pub fn fail(&mut self, outcome: Outcome, issue: Issue) {
+    pub fn fail(&mut self, outcome: InstallOutcome, issue: Issue) {
         self.outcome = self.outcome.max(outcome);
         if !issue.location.is_built_in() {
             self.failed.insert(issue.location.path.clone());
@@ -151,12 +151,12 @@ impl Findings {
     }
 
     pub fn fail_render(&mut self, issue: Issue) {
-        self.fail(Outcome::RenderFails, issue);
+        self.fail(InstallOutcome::RenderFails, issue);
     }
 
     /// Something that may fail the install, or may not.
     pub fn doubt(&mut self, issue: Issue) {
-        self.outcome = self.outcome.max(Outcome::Unknown);
+        self.outcome = self.outcome.max(InstallOutcome::Unknown);
         self.doubted.insert(issue.location.clone());
         self.push(Severity::Warning, issue);
     }

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::documents::Documents;
 use super::location::Location;
-use crate::intake::install_dir::{CLUSTER_CONFIG, File};
 use crate::redact::{Redactable, Redactor};
+use gather::install_dir::{CLUSTER_CONFIG, File};
 use mco::goyaml::{self, Folding};
 
 #[derive(Clone)]

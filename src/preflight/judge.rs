@@ -1,13 +1,13 @@
 //! Runs every check on a folder, for one release or for all.
 
-use super::findings::{Findings, Issue, Outcome};
+use super::findings::{Findings, InstallOutcome, Issue};
 use super::folder::Folder;
 use super::location::Location;
 use super::{
     account, assisted, bootstrap, cluster, drift, lints, partial, proxy, refusals, skipped,
 };
 use crate::finding::Severity;
-use crate::intake::install_dir::File;
+use gather::install_dir::File;
 use mco::draft::{Draft, draft};
 use mco::release::{Release, fact};
 
@@ -101,7 +101,7 @@ fn make_unknown(findings: &mut Findings, summary: Draft, remedy: &'static str) {
     for finding in &mut findings.list {
         finding.severity = finding.severity.max(Severity::Warning);
     }
-    findings.outcome = Outcome::Unknown;
+    findings.outcome = InstallOutcome::Unknown;
     findings.doubt(Issue::new("release", &Location::file(""), summary, remedy));
     findings.list.rotate_right(1);
 }

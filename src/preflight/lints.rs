@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::findings::{Findings, Issue, Outcome};
+use super::findings::{Findings, InstallOutcome, Issue};
 use super::view::{self, Seen, View};
 use mco::api::Resource;
 use mco::kind::Kind;
@@ -55,7 +55,7 @@ pub fn check(cluster: &View, all_pools: &View, release: Release, findings: &mut 
                 if has_nodes {
                     outcome
                 } else {
-                    Outcome::Installs
+                    InstallOutcome::Installs
                 },
                 issue,
             );

@@ -36,7 +36,7 @@ mod stage;
 mod stated;
 mod view;
 
-pub use findings::Outcome;
+pub use findings::InstallOutcome;
 pub use judge::judge;
 pub use run::{Preflight, run};
 

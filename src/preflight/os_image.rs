@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use regex::regex;
 use serde_json::Value;
 
-use super::findings::{Findings, Issue, Outcome};
+use super::findings::{Findings, InstallOutcome, Issue};
 use super::location::Location;
 use super::render::Rendered;
 use super::view::{self, Seen, View};
@@ -195,11 +195,11 @@ impl Streams<'_> {
         let (location, name) = (self.writer_of(path, pool), quote(&pool.id.name));
         let (outcome, lead) = match is_certain {
             true => (
-                Outcome::RenderFails,
+                InstallOutcome::RenderFails,
                 draft!("The bootstrap render refuses the {} pool", name),
             ),
             false => (
-                Outcome::Unknown,
+                InstallOutcome::Unknown,
                 draft!(
                     "If the {} pool runs RHEL 10, the bootstrap render refuses it",
                     name

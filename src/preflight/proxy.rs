@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::findings::{Findings, Issue, Outcome};
+use super::findings::{Findings, InstallOutcome, Issue};
 use super::view::{self, Seen, View};
 use common::json::Json;
 use common::words::some_of;
@@ -70,7 +70,7 @@ fn check_trusted_ca(proxy: &Seen, objects: &Objects, findings: &mut Findings) {
         findings.doubt(issue("The network operator will be degraded."));
     } else {
         findings.fail(
-            Outcome::Drifts,
+            InstallOutcome::Drifts,
             issue("The cluster renders nothing without it."),
         );
     }

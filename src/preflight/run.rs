@@ -6,14 +6,14 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::findings::{FileEntry, Findings, Outcome};
+use super::findings::{FileEntry, Findings, InstallOutcome};
 use super::folder::{Folder, SkipReason};
 use super::{judge, stage, stated};
 use crate::diagnosis::{Cluster, Diagnosis};
 use crate::finding::{Finding, Severity};
-use crate::intake::install_dir::{Directory, Outside, Stage};
 use crate::redact::{DraftFinding, Redacted, Secrecy};
 use common::words::count;
+use gather::install_dir::{Directory, InstallStage, Outside};
 use mco::draft::{Draft, quote};
 use mco::reach::Judgement;
 use mco::release::Release;
@@ -27,7 +27,7 @@ pub struct Preflight {
     pub release: Option<String>,
     /// `--release`, or the file that names it.
     pub release_from: Option<String>,
-    pub outcome: Outcome,
+    pub outcome: InstallOutcome,
     pub summary: String,
     /// How many manifests were judged.
     pub manifests: usize,
@@ -44,11 +44,11 @@ pub fn run(
     secrecy: Secrecy,
 ) -> Result<Preflight> {
     let mut folder = match directory.stage {
-        Stage::Agent => Folder::of_agent(&directory.files),
-        Stage::Consumed(container) => {
+        InstallStage::Agent => Folder::of_agent(&directory.files),
+        InstallStage::Consumed(container) => {
             Folder::consumed(&directory.files, &directory.left_behind, container)
         }
-        Stage::Configured | Stage::Manifests => Folder::of(&directory.files),
+        InstallStage::Configured | InstallStage::Manifests => Folder::of(&directory.files),
     };
     for file in &outside.butane {
         folder.skip(file, SkipReason::Outside);
@@ -133,19 +133,21 @@ fn from_here(root: &Path, path: &str) -> String {
         .into_owned()
 }
 
-fn summary(outcome: Outcome, findings: &[Finding]) -> String {
+fn summary(outcome: InstallOutcome, findings: &[Finding]) -> String {
     let sentence = match outcome {
-        Outcome::Installs => {
+        InstallOutcome::Installs => {
             "Bootstrap and the cluster will render the same config for the control plane."
         }
-        Outcome::Unknown => "The result of the install cannot be predicted from this directory.",
-        Outcome::Drifts => {
+        InstallOutcome::Unknown => {
+            "The result of the install cannot be predicted from this directory."
+        }
+        InstallOutcome::Drifts => {
             "The control plane will boot from a config that the cluster never renders, and its pool will be degraded."
         }
-        Outcome::CreationFails => {
+        InstallOutcome::CreationFails => {
             "The bootstrap host cannot create every manifest in the cluster, so the install will time out."
         }
-        Outcome::RenderFails => {
+        InstallOutcome::RenderFails => {
             "The bootstrap host cannot render a config, so the control plane nodes will not boot."
         }
     };
@@ -154,7 +156,7 @@ fn summary(outcome: Outcome, findings: &[Finding]) -> String {
         .filter(|finding| finding.severity == Severity::Warning)
         .count()
     {
-        warnings if warnings > 0 && outcome == Outcome::Installs => {
+        warnings if warnings > 0 && outcome == InstallOutcome::Installs => {
             format!("{sentence} But see {}.", count(warnings, "warning"))
         }
         _ => sentence.to_owned(),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::findings::{Findings, Issue, Outcome};
+use super::findings::{Findings, InstallOutcome, Issue};
 use super::location::Location;
 use super::render::Rendered;
 use super::view::{self, View};
@@ -33,7 +33,7 @@ pub fn check(cluster: &View, rendered: &Rendered, findings: &mut Findings) {
         };
         let issue = Issue::new(CHECK, &largest(cluster, pool), summary, possible.remedy);
         if certain.is_some() && view::is_decisive(pool) {
-            findings.fail(Outcome::Drifts, issue);
+            findings.fail(InstallOutcome::Drifts, issue);
         } else {
             findings.doubt(issue);
         }
@@ -47,6 +47,6 @@ fn largest(cluster: &View, pool: &str) -> Location {
     let largest = cluster
         .iter()
         .filter(|seen| seen.id.kind != Kind::MACHINE_CONFIG || is_taken(&seen.object))
-        .max_by_key(|seen| mco::document::weight(&seen.object));
+        .max_by_key(|seen| mco::document::memory_size(&seen.object));
     largest.map_or(Location::file(""), |seen| seen.location.clone())
 }

@@ -17,7 +17,7 @@ use mco::lint::{self, Lint};
 use mco::reach::{self, Influence, NotJudged, Reach, Scope};
 use mco::release::Release;
 use mco::render::{Doubt, Objects, pools};
-use mco::target::Target;
+use mco::target::ObjectArgument;
 use mco::{PREFIX, name, validate};
 
 /// Something that leaves the effect on some pools unknown.
@@ -85,7 +85,7 @@ impl<'a> Applied<'a> {
         file.clone()
     }
 
-    fn delete(&mut self, target: &Target) -> Result<()> {
+    fn delete(&mut self, target: &ObjectArgument) -> Result<()> {
         let existing = target.kinds.iter().find_map(|kind| {
             let object = self.before.named(*kind, &target.name)?;
             Some((ObjectRef::to(*kind, object), object))

@@ -230,9 +230,9 @@ impl Reader {
     /// Returns how many objects it added.
     fn parse(&mut self, bytes: &[u8], file: Option<&str>) -> Result<usize> {
         let parsed = self.memory.lend(|| manifest::as_oc_reads(bytes));
-        let weight = parsed.iter().flatten().map(document::weight).sum();
+        let memory_size = parsed.iter().flatten().map(document::memory_size).sum();
         ensure!(
-            !self.memory.is_exceeded() && self.memory.take(weight),
+            !self.memory.is_exceeded() && self.memory.take(memory_size),
             "the objects of `--apply` take more than the limit of {} MiB of memory; give only those that change",
             MOST_MEMORY / MIB
         );

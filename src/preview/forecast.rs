@@ -8,7 +8,7 @@ use super::result::{Edit, FileOutcome};
 use mco::draft::Draft;
 use mco::entries::Id;
 use mco::kind::Kind;
-use mco::render::{Doubt, Why};
+use mco::render::{Doubt, DoubtKind};
 
 pub struct Forecast<T = String> {
     pub pools: Vec<PoolForecast<T>>,
@@ -73,7 +73,7 @@ pub struct FailedObject<T = String> {
 
 /// A [`Doubt`] whose reason can be a draft.
 pub struct PoolDoubt<T = String> {
-    pub why: Why,
+    pub why: DoubtKind,
     inputs: Vec<Kind>,
     pub reason: T,
 }
@@ -89,7 +89,7 @@ impl From<Doubt> for PoolDoubt<Draft> {
 }
 
 impl<T> PoolDoubt<T> {
-    pub fn new(why: Why, reason: T) -> Self {
+    pub fn new(why: DoubtKind, reason: T) -> Self {
         Self {
             why,
             inputs: Vec::new(),
@@ -147,7 +147,7 @@ impl PoolForecast<Draft> {
     pub fn depends_on_missing(&mut self, reason: &Draft) {
         self.unreliable = Some(reason.clone());
         self.doubts
-            .insert(0, PoolDoubt::new(Why::Unknown, reason.clone()));
+            .insert(0, PoolDoubt::new(DoubtKind::Unknown, reason.clone()));
         self.to = None;
     }
 

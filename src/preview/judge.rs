@@ -17,7 +17,7 @@ use mco::effect::{Daemon, Effect, Impact};
 use mco::entries::Id;
 use mco::kind::{Kind, ObjectRef};
 use mco::release::fact;
-use mco::render::Why;
+use mco::render::DoubtKind;
 
 pub struct Judge<'a> {
     pub evidence: &'a Redacted,
@@ -59,7 +59,7 @@ impl Judge<'_> {
         {
             let unknown = Impact {
                 actions: impact.actions.clone(),
-                ..Impact::of_whole(Effect::Unknown, reason)
+                ..Impact::without_entries(Effect::Unknown, reason)
             };
             judged_part = Some(std::mem::replace(&mut impact, unknown));
         }
@@ -91,17 +91,17 @@ impl Judge<'_> {
                 "the controller refuses {}: {}",
                 refusal.object, refusal.reason
             );
-            return Impact::of_whole(Effect::Refused, &reason);
+            return Impact::without_entries(Effect::Refused, &reason);
         }
         if let Some(failed) = pool.held_by.first().filter(|_| pool.is_held_back) {
             let reason = format!(
                 "the controller does not render a new config, because {} has failed",
                 failed.object
             );
-            return Impact::of_whole(Effect::Refused, &reason);
+            return Impact::without_entries(Effect::Refused, &reason);
         }
         if let Some(reason) = &pool.unreliable {
-            return Impact::of_whole(Effect::Unknown, reason);
+            return Impact::without_entries(Effect::Unknown, reason);
         }
         let mut impact = self.daemon.assess(before, &pool.after);
         if let Some(failure) = pool
@@ -113,14 +113,14 @@ impl Judge<'_> {
                 "the first node to update cannot apply {} and is degraded: {}",
                 failure.object, failure.reason
             );
-            return Impact::of_whole(Effect::Refused, &reason);
+            return Impact::without_entries(Effect::Refused, &reason);
         }
         if before != &pool.after && impact.effect <= Effect::Reboot && self.rebuilds(pool) {
             let reason = "the pool's image is built again, and the nodes reboot into it";
-            impact = Impact::of_whole(Effect::Reboot, reason);
+            impact = Impact::without_entries(Effect::Reboot, reason);
         }
         if let Some(reason) = self.depends_on_policies(&impact) {
-            return Impact::of_whole(Effect::Unknown, &reason);
+            return Impact::without_entries(Effect::Unknown, &reason);
         }
         if self.missing_policies.is_some() {
             // It would replace policies that are not known.
@@ -130,7 +130,7 @@ impl Judge<'_> {
         match doubts.find(|doubt| makes_unknown(doubt, &impact, changes)) {
             Some(doubt) => Impact {
                 actions: impact.actions,
-                ..Impact::of_whole(Effect::Unknown, &doubt.reason)
+                ..Impact::without_entries(Effect::Unknown, &doubt.reason)
             },
             None => impact,
         }
@@ -178,7 +178,7 @@ impl Judge<'_> {
                 None => {
                     let reason =
                         format!("the input does not include the config of the {origin} pool");
-                    Impact::of_whole(Effect::Unknown, &reason)
+                    Impact::without_entries(Effect::Unknown, &reason)
                 }
             };
             arrivals.push(Arrival {
@@ -295,7 +295,7 @@ fn first_of(reasons: &[String]) -> String {
 
 /// Whether a doubt about the render leaves the effect unknown. What is left out cannot undo a reboot or a refusal.
 fn makes_unknown(doubt: &PoolDoubt, impact: &Impact, changes: &[Change]) -> bool {
-    if doubt.why < Why::NotReproduced {
+    if doubt.why < DoubtKind::NotReproduced {
         return false;
     }
     let is_forcing = |change: &&Change| impact.forced_by == Some(change.id.to_string());
@@ -303,7 +303,8 @@ fn makes_unknown(doubt: &PoolDoubt, impact: &Impact, changes: &[Change]) -> bool
         return true;
     };
     // A generator that does not fit may bring or lose a file by mistake. A file that it rewrites does change.
-    let is_sure =
-        doubt.why == Why::Unknown || !doubt.reaches(&forcing.id) || forcing.state == State::Differs;
+    let is_sure = doubt.why == DoubtKind::Unknown
+        || !doubt.reaches(&forcing.id)
+        || forcing.state == State::Differs;
     !(is_sure && matches!(impact.effect, Effect::Reboot | Effect::Refused))
 }

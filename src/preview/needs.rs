@@ -74,7 +74,7 @@ impl Needs<'_> {
             .inputs
             .iter()
             .any(|it| it.path == LIVE_CLUSTER);
-        let has_none = was_asked_for || self.evidence.is_whole(Side::Cluster, kind);
+        let has_none = was_asked_for || self.evidence.has_complete_list(Side::Cluster, kind);
         let is_applied = self.applied.after.only(kind).is_some();
         (!has_none && !is_applied).then_some(MissingPolicies::NotGiven)
     }

@@ -21,7 +21,7 @@ use mco::goyaml::Folding;
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
 use mco::release::{Release, fact};
-use mco::render::{Model, Rendering, Why, pools};
+use mco::render::{DoubtKind, Model, Rendering, pools};
 use mco::{lint, name, validate};
 
 pub struct PoolRender<'a> {
@@ -66,7 +66,9 @@ impl PoolRender<'_> {
                 "the input does not include the config of the {} pool",
                 quote(origin)
             );
-            forecast.doubts.push(PoolDoubt::new(Why::Unknown, reason));
+            forecast
+                .doubts
+                .push(PoolDoubt::new(DoubtKind::Unknown, reason));
             return forecast;
         };
         let model = self.model(config, &old_definition);
@@ -116,13 +118,18 @@ impl PoolRender<'_> {
 
         let is_touched = next.spec != today.spec || self.changes_an_input();
         // A pool that is held back still lists the sources that were deleted meanwhile.
-        let has_all = is_released && self.evidence.is_whole(Side::Cluster, Kind::MACHINE_CONFIG);
+        let has_all = is_released
+            && self
+                .evidence
+                .has_complete_list(Side::Cluster, Kind::MACHINE_CONFIG);
         let missing = missing_sources(self.evidence, before, &old_definition, &today.sources);
         if let Some(missing) = missing.filter(|_| is_touched && !has_all) {
             if !only_adds(&today.spec, &next.spec, config.spec()) {
                 forecast.unreliable = Some(missing.clone());
             }
-            forecast.doubts.push(PoolDoubt::new(Why::Unknown, missing));
+            forecast
+                .doubts
+                .push(PoolDoubt::new(DoubtKind::Unknown, missing));
         }
         // Where the sources do not give the cluster's config, the change still shows between two merges of ours.
         let is_comparable = model.is_exact()
@@ -141,7 +148,9 @@ impl PoolRender<'_> {
         forecast.after = next.spec;
         match self.next_name(config, &model, &forecast) {
             Ok(name) => forecast.to = forecast.doubts.is_empty().then_some(name),
-            Err(reason) => forecast.doubts.push(PoolDoubt::new(Why::Untested, reason)),
+            Err(reason) => forecast
+                .doubts
+                .push(PoolDoubt::new(DoubtKind::Untested, reason)),
         }
         forecast
     }

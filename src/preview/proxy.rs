@@ -9,7 +9,7 @@ use mco::kind::{Kind, ObjectRef};
 use mco::lint;
 use mco::no_proxy::{self, FIELDS};
 use mco::release::Release;
-use mco::render::{Doubt, Objects, Why};
+use mco::render::{Doubt, DoubtKind, Objects};
 
 #[derive(Default)]
 pub struct Followed {
@@ -43,7 +43,7 @@ pub fn follow(before: &Objects, after: &mut Objects, release: Release) -> Follow
     new["status"] = status.value;
     after.put(Kind::PROXY, new);
     let doubt = Doubt {
-        why: Why::Substituted,
+        why: DoubtKind::Substituted,
         inputs: vec![Kind::PROXY],
         reason: "to compute NO_PROXY, the input must include Infrastructure, Network and the ConfigMap cluster-config-v1".into(),
     };

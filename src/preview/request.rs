@@ -12,7 +12,7 @@ use mco::api::Resource;
 use mco::draft::Draft;
 use mco::lint;
 use mco::reach;
-use mco::target::Target;
+use mco::target::ObjectArgument;
 
 #[derive(Default)]
 pub struct Request {
@@ -28,7 +28,8 @@ impl Redactable for Request {
             redactor.value(object);
         }
         for deletion in &mut self.delete {
-            let (Deletion::Judged(Target { name, .. }) | Deletion::Other { name, .. }) = deletion;
+            let (Deletion::Judged(ObjectArgument { name, .. }) | Deletion::Other { name, .. }) =
+                deletion;
             *name = redactor.text(name);
         }
         // What is said about these files is in fixed words, so nothing needs their contents again.
@@ -52,7 +53,7 @@ pub enum Contents {
 
 #[derive(Clone)]
 pub enum Deletion {
-    Judged(Target),
+    Judged(ObjectArgument),
     /// Of a kind that no render reads, as the user wrote it.
     Other {
         resource: String,
@@ -67,7 +68,7 @@ impl FromStr for Deletion {
         let parts = text
             .split_once('/')
             .filter(|(resource, name)| !resource.is_empty() && !name.is_empty());
-        match (text.parse::<Target>(), parts) {
+        match (text.parse::<ObjectArgument>(), parts) {
             (Ok(target), _) if target.kinds.iter().copied().any(reach::is_judged) => {
                 Ok(Self::Judged(target))
             }

@@ -105,7 +105,7 @@ pub struct PoolPreview {
     pub sources: Vec<String>,
     /// Why `to` is null, or the changes may be incomplete.
     pub doubts: Vec<String>,
-    #[serde(serialize_with = "crate::rollout::in_time")]
+    #[serde(serialize_with = "crate::rollout::as_before_and_after")]
     pub changes: Vec<Change>,
     pub uncompared: Vec<Uncompared>,
 }

@@ -1,6 +1,6 @@
 //! The cluster's objects that could not be read.
 
-use crate::evidence::{Damage, Evidence, Held, Side};
+use crate::evidence::{Damage, Evidence, LostContents, Side};
 use common::json::Json;
 use mco::api::Pool;
 use mco::draft::{self, Draft, ToDraft, draft, quote};
@@ -58,7 +58,7 @@ pub fn is_named(evidence: &Evidence, kind: Kind) -> bool {
         || evidence
             .damage
             .iter()
-            .any(|it| it.held == Held::ClusterObjects(kind))
+            .any(|it| it.contents == LostContents::ClusterObjects(kind))
 }
 
 /// Whether some undamaged file has all that the operator reads of this kind.
@@ -68,9 +68,9 @@ fn is_complete(evidence: &Evidence, kind: Kind) -> bool {
             !evidence.damage.iter().any(|it| it.file == object.file)
         }
         _ if [Kind::CONFIG_MAP, Kind::SECRET].contains(&kind) => {
-            evidence.is_whole_in(kind, "openshift-config")
+            evidence.has_complete_list_in(kind, "openshift-config")
         }
-        _ => evidence.is_whole(Side::Cluster, kind),
+        _ => evidence.has_complete_list(Side::Cluster, kind),
     }
 }
 
@@ -92,18 +92,18 @@ fn may_have_held(evidence: &Evidence, damage: &Damage, kind: Kind) -> bool {
         file.contains("/namespaces/") && !file.contains("/namespaces/openshift-config/");
     // The render of a pool shows whether one of these is missing.
     let is_one_known_config = name.starts_with("rendered-") || is_listed_source(evidence, name);
-    match damage.held {
+    match damage.contents {
         _ if is_one_known_config => false,
         // Two kinds may have one plural.
-        Held::ClusterObjects(held) => {
-            held.plural == kind.plural && (kind == Kind::IMAGE_POLICY || !is_of_other_namespace)
+        LostContents::ClusterObjects(lost) => {
+            lost.plural == kind.plural && (kind == Kind::IMAGE_POLICY || !is_of_other_namespace)
         }
-        Held::Unknown => {
+        LostContents::Unknown => {
             let is_in_must_gather =
                 file.contains("/namespaces/") || file.contains("/cluster-scoped-resources/");
             !is_in_must_gather && !name.ends_with(".log")
         }
-        Held::BootstrapManifests | Held::HostFile => false,
+        LostContents::BootstrapManifests | LostContents::HostFile => false,
     }
 }
 

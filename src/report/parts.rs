@@ -3,7 +3,7 @@
 use super::outline::{Block, Case, Section, Tone};
 use super::phrase::Phrase;
 use crate::diagnosis::{
-    Cause, Change, Confidence, Finding, Input, Labels, Missing, Severity, Standing, State,
+    Cause, CauseKind, Change, Confidence, Finding, Input, Labels, Missing, Severity, State,
 };
 use common::words::{brief, some_of};
 
@@ -14,7 +14,7 @@ pub fn cause(cause: &Cause, sides: Labels) -> Section {
             Some("") => "empty".into(),
             Some(value) => Phrase::name(value),
             None if cause.values.iter().all(Option::is_none) => Phrase::default(),
-            None if cause.standing == Standing::Uncompared => "not in the input".into(),
+            None if cause.standing == CauseKind::Uncompared => "not in the input".into(),
             None => "not set".into(),
         };
         (*side, value)

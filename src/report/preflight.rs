@@ -6,15 +6,17 @@ use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
 use crate::diagnosis::Mode;
-use crate::preflight::{Outcome, Preflight};
+use crate::preflight::{InstallOutcome, Preflight};
 use mco::reach::Judgement;
 
 impl Report for Preflight {
     fn outline(&self) -> Outline {
         let tone = match self.outcome {
-            Outcome::Installs => Tone::Good,
-            Outcome::Unknown => Tone::Doubtful,
-            Outcome::Drifts | Outcome::CreationFails | Outcome::RenderFails => Tone::Bad,
+            InstallOutcome::Installs => Tone::Good,
+            InstallOutcome::Unknown => Tone::Doubtful,
+            InstallOutcome::Drifts
+            | InstallOutcome::CreationFails
+            | InstallOutcome::RenderFails => Tone::Bad,
         };
         let sides = Mode::Install.labels();
         let mut outline = Outline::new(tone, self.outcome, &self.summary);
@@ -23,7 +25,7 @@ impl Report for Preflight {
         outline.body.push(self.read());
         let case = parts::findings_case("preflight", &self.findings, sides);
         outline.cases.push(match self.outcome {
-            Outcome::Unknown => Case {
+            InstallOutcome::Unknown => Case {
                 tone,
                 message: self.summary.clone(),
                 ..case

@@ -37,7 +37,7 @@ fn drifted() -> Diagnosis {
     pool.causes = vec![Cause {
         object: ObjectRef::new(Kind::NODE_CONFIG, "cluster"),
         about: "the cluster's node settings",
-        standing: Standing::Differs,
+        standing: CauseKind::Differs,
         values: [Some("250".into()), Some("500".into())],
         field: Some("spec.maxPods".into()),
         confidence: Confidence::Proven,

@@ -17,7 +17,7 @@ use mco::api::{Pool, Resource};
 use mco::effect::Impact;
 use mco::goyaml::{self, Folding};
 use mco::kind::Kind;
-use mco::target::Target;
+use mco::target::ObjectArgument;
 use mco::{CURRENT_CONFIG, SERVED_CONFIG, masks, name};
 
 pub struct RestoredConfig {
@@ -36,10 +36,10 @@ pub struct RestoredObject {
 
 /// The name of the config that nodes wait for. Without `pool`, the control plane comes first.
 pub fn wanted(evidence: &Evidence, pool: Option<&str>) -> Result<String> {
-    let mut names = diagnose::lacking(evidence);
+    let mut names = diagnose::needed_configs(evidence);
     let has_cluster = evidence.objects.keys().any(|key| key.1 == Side::Cluster);
     // Without the cluster's side, trust a node's own files. Its current config comes first.
-    if evidence.said.is_empty() && evidence.listings.is_empty() && !has_cluster {
+    if evidence.messages.is_empty() && evidence.listings.is_empty() && !has_cluster {
         let current = evidence.disks.iter().filter_map(|it| it.current.clone());
         let complete = current.filter(|(_, is_complete)| *is_complete);
         names.splice(..0, complete.map(|(name, _)| name));
@@ -79,7 +79,7 @@ pub fn config(evidence: &Evidence, name: &str) -> Result<RestoredConfig> {
 }
 
 /// Bootstrap's copy of `KIND/NAME`, only if no redaction marker remains in it.
-pub fn object(evidence: &Evidence, target: &Target) -> Result<RestoredObject> {
+pub fn object(evidence: &Evidence, target: &ObjectArgument) -> Result<RestoredObject> {
     let object = bootstrap_copy(evidence, target)?;
     let title = object.title();
     ensure!(
@@ -213,7 +213,7 @@ fn next_update(evidence: &Evidence, name: &str, spec: &Value) -> Option<(String,
     let target = stated.or_else(newest)?;
     let impact = match unredacted_copy(evidence, target) {
         Ok(restored) => diagnose::cluster::daemon_of(evidence).assess(spec, &restored["spec"]),
-        Err(_) => Impact::of_whole(
+        Err(_) => Impact::without_entries(
             Effect::Unknown,
             "the effect is unknown, because the input has no unredacted copy of it",
         ),
@@ -221,7 +221,7 @@ fn next_update(evidence: &Evidence, name: &str, spec: &Value) -> Option<(String,
     Some((target.to_owned(), impact))
 }
 
-fn bootstrap_copy<'a>(evidence: &'a Evidence, target: &Target) -> Result<&'a Object> {
+fn bootstrap_copy<'a>(evidence: &'a Evidence, target: &ObjectArgument) -> Result<&'a Object> {
     let of_kind = |kind: &Kind| evidence.all(Side::Bootstrap, *kind);
     let all = target.kinds.iter().flat_map(of_kind).collect_vec();
     let named = all.iter().filter(|object| object.name() == target.name);

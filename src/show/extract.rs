@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use gather::bundle;
 use mco::disk;
 use mco::entries::{Entries, Id};
-use mco::view::{Body, View};
+use mco::view::{Body, EntryView};
 
 #[derive(Default)]
 pub struct Extracted {
@@ -44,7 +44,7 @@ pub fn extract(entries: &Entries, folder: &Path) -> Result<Extracted> {
     let (directories, others): (Vec<_>, Vec<_>) =
         entries.ids().partition(|id| matches!(id, Id::Directory(_)));
     for id in others.into_iter().chain(directories.into_iter().rev()) {
-        let view = View::of(id, entries.get(id));
+        let view = EntryView::of(id, entries.get(id));
         // The config is not trusted, so set-user-ID bits are dropped.
         let mode = Permissions::from_mode(view.mode().unwrap_or(0o644) & 0o777);
         let written = match action_for(id, view) {
@@ -64,7 +64,7 @@ pub fn extract(entries: &Entries, folder: &Path) -> Result<Extracted> {
     Ok(extracted)
 }
 
-fn action_for(id: &Id, view: View) -> Action {
+fn action_for(id: &Id, view: EntryView) -> Action {
     let path = match id {
         Id::Link(_) => {
             let target = view.attributes.get("target").map_or("", String::as_str);

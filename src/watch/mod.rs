@@ -17,7 +17,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 pub use log::ProgressLog;
 pub use schedule::End;
 
-use super::live::{self, Destination, Keeper, Request, Sealed};
+use super::live::{self, BundleWriter, Destination, RedactedBundle, Request};
 use crate::diagnose;
 use crate::diagnosis::{Diagnosis, Verdict};
 use collected::{Collected, REQUIRED_LISTS};
@@ -26,7 +26,7 @@ use gather::bundle::Bundle;
 use gather::{BOOTSTRAP, CLUSTER, Objects, Plan, Profile, Progress, Ssh, Stop};
 use mco::kind::Kind;
 use schedule::{Assessment, Schedule};
-use status::{InstallStage, InstallStatus};
+use status::{InstallProgress, InstallStatus};
 
 const INTERVAL: Duration = Duration::from_secs(10);
 const GATHER_TIMEOUT: Duration = Duration::from_secs(live::TIMEOUT_SECONDS as u64);
@@ -40,7 +40,7 @@ pub struct Timing {
 pub struct WatchResult {
     pub end: End,
     pub diagnosis: Diagnosis,
-    pub redacted: Sealed,
+    pub redacted: RedactedBundle,
     /// Nothing was gathered from any host or API.
     pub is_empty: bool,
     /// The last bundle that was saved, in case the final one could not be saved.
@@ -52,7 +52,7 @@ struct Watcher<'a> {
     timeout: Duration,
     ssh: Ssh,
     stop: Stop,
-    writer: Keeper,
+    writer: BundleWriter,
     log: &'a ProgressLog<'a>,
     collected: Collected,
     schedule: Schedule,
@@ -98,7 +98,7 @@ impl<'a> Watcher<'a> {
         let expects_hosts = plan.names_hosts() || request.dir.is_some();
         let warn = |warning: &str| log.warn(warning);
         let ssh = request.login.prepare(&plan, expects_hosts, &warn)?;
-        let writer = Keeper::reserve(destination)?;
+        let writer = BundleWriter::reserve(destination)?;
         // Catches SIGHUP and ignores it, so that a closed terminal does not end the watch.
         Stop::after(timeout).or_on(&[SIGHUP])?;
         Ok(Self {
@@ -201,7 +201,7 @@ impl<'a> Watcher<'a> {
                 self.log.info_once(&format!("{}: {error}", source.name));
             }
         }
-        if status.stage == InstallStage::NoApi && !self.collected.has_bootstraps_render() {
+        if status.stage == InstallProgress::NoApi && !self.collected.has_bootstraps_render() {
             self.log
                 .status("waiting for bootstrap's rendered config and for the API");
         } else {
@@ -232,10 +232,10 @@ impl<'a> Watcher<'a> {
     }
 
     /// A full disk does not end the watch: the data stays in memory, and the next save may work.
-    fn save(&mut self) -> Result<Sealed> {
+    fn save(&mut self) -> Result<RedactedBundle> {
         let clear = self.collected.bundle();
         if !self.collected.has_files() {
-            return self.writer.seal(&clear);
+            return self.writer.redact_only(&clear);
         }
         self.writer.save(&clear, &|warning| self.log.warn(warning))
     }
@@ -243,9 +243,12 @@ impl<'a> Watcher<'a> {
     fn conclude(&mut self, end: End) -> Result<WatchResult> {
         let redacted = self.save()?;
         let warn = |warning: &str| self.log.warn(warning);
-        let redacted =
-            self.writer
-                .improve(&self.collected.bundle(), redacted, &self.stop, &warn)?;
+        let redacted = self.writer.add_recovered_configs(
+            &self.collected.bundle(),
+            redacted,
+            &self.stop,
+            &warn,
+        )?;
         let mut diagnosis = diagnose::diagnose(&redacted.evidence, None)?;
         if end == End::Stopped && diagnosis.verdict == Verdict::Drift {
             diagnosis = unconfirmed(diagnosis);

@@ -1,6 +1,6 @@
 //! When to gather everything, and when to end. It counts polls and not time, so a suspended machine changes nothing.
 
-use super::status::{InstallStage, InstallStatus};
+use super::status::{InstallProgress, InstallStatus};
 use crate::diagnose;
 use crate::diagnosis::{Diagnosis, Verdict};
 
@@ -51,7 +51,7 @@ pub enum End {
 /// The result of the last gathering with complete lists. `since` is the poll in which it was first seen.
 struct LastResult {
     assessment: Assessment,
-    stage: InstallStage,
+    stage: InstallProgress,
     since: u32,
     is_confirmed: bool,
 }
@@ -68,7 +68,7 @@ impl Schedule {
     /// Records a poll, and says whether to gather everything now.
     pub fn wants_everything(&mut self, now: &InstallStatus) -> bool {
         self.polls += 1;
-        if now.stage == InstallStage::NoApi {
+        if now.stage == InstallProgress::NoApi {
             return false;
         }
         let Some((at, then)) = &self.gathered else {
@@ -100,7 +100,7 @@ impl Schedule {
     pub fn record(
         &mut self,
         polled: &InstallStatus,
-        result: Option<(InstallStage, Assessment)>,
+        result: Option<(InstallProgress, Assessment)>,
     ) -> Option<End> {
         self.gathered = Some((self.polls, polled.clone()));
         let (stage, assessment) = result?;
@@ -114,7 +114,7 @@ impl Schedule {
             since,
             is_confirmed: self.polls - since >= CONFIRM_POLLS,
         });
-        let has_completed = matches!(last.stage, InstallStage::Completed(_));
+        let has_completed = matches!(last.stage, InstallProgress::Completed(_));
         match last.assessment {
             Assessment::Clean if has_completed => Some(End::Completed),
             _ if !last.is_confirmed => None,
@@ -158,7 +158,7 @@ mod tests {
 
     /// Plays an install, one moment for each poll. The last moment repeats. A moment without an assessment has
     /// incomplete lists. Returns the end, and the polls after which everything was gathered.
-    fn play(moments: &[(InstallStage, Option<Assessment>)]) -> (End, Vec<usize>) {
+    fn play(moments: &[(InstallProgress, Option<Assessment>)]) -> (End, Vec<usize>) {
         let (mut schedule, mut gatherings) = (Schedule::default(), Vec::new());
         for poll in 0..20 {
             let (stage, assessment) = &moments[poll.min(moments.len() - 1)];
@@ -176,12 +176,12 @@ mod tests {
         (schedule.end_if_stopped(), gatherings)
     }
 
-    fn rendered(name: &str, assessment: Assessment) -> (InstallStage, Option<Assessment>) {
-        (InstallStage::Rendered(name.into()), Some(assessment))
+    fn rendered(name: &str, assessment: Assessment) -> (InstallProgress, Option<Assessment>) {
+        (InstallProgress::Rendered(name.into()), Some(assessment))
     }
 
-    fn completed(assessment: Assessment) -> (InstallStage, Option<Assessment>) {
-        (InstallStage::Completed("ours".into()), Some(assessment))
+    fn completed(assessment: Assessment) -> (InstallProgress, Option<Assessment>) {
+        (InstallProgress::Completed("ours".into()), Some(assessment))
     }
 
     #[test]
@@ -213,7 +213,7 @@ mod tests {
             End::Stopped
         );
         assert_eq!(
-            play(&[seen, (InstallStage::NoApi, None)]),
+            play(&[seen, (InstallProgress::NoApi, None)]),
             (End::Stopped, vec![0])
         );
     }
@@ -229,7 +229,7 @@ mod tests {
 
     #[test]
     fn an_install_that_does_not_change_is_gathered_once() {
-        let waiting = (InstallStage::NotRendered, Some(Assessment::Pending));
+        let waiting = (InstallProgress::NotRendered, Some(Assessment::Pending));
         assert_eq!(play(&[waiting]), (End::Stopped, vec![0]));
         assert_eq!(
             play(&[rendered("ours", Assessment::Clean)]),

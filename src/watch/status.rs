@@ -16,7 +16,7 @@ use mco::placement::{Placement, place};
 /// It has no timestamps, so two are equal unless the install has changed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct InstallStatus {
-    pub stage: InstallStage,
+    pub stage: InstallProgress,
     /// What the daemon says on each control-plane node, by the node's name.
     nodes: BTreeMap<String, [String; 3]>,
     /// The master pool's conditions that are true.
@@ -25,7 +25,7 @@ pub struct InstallStatus {
 
 /// How far the master pool has come.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum InstallStage {
+pub enum InstallProgress {
     #[default]
     NoApi,
     NoPool,
@@ -35,7 +35,7 @@ pub enum InstallStage {
     Completed(String),
 }
 
-impl InstallStage {
+impl InstallProgress {
     pub fn rendered(&self) -> Option<&str> {
         match self {
             Self::Rendered(name) | Self::Completed(name) => Some(name),
@@ -91,7 +91,7 @@ impl InstallStatus {
         Self {
             stage: master
                 .map(Pool)
-                .map_or(InstallStage::NoPool, InstallStage::of),
+                .map_or(InstallProgress::NoPool, InstallProgress::of),
             nodes: nodes
                 .iter()
                 .filter(is_control_plane)
@@ -105,7 +105,7 @@ impl InstallStatus {
     }
 
     #[cfg(test)]
-    pub fn at(stage: InstallStage) -> Self {
+    pub fn at(stage: InstallProgress) -> Self {
         Self {
             stage,
             ..Self::default()
@@ -117,21 +117,21 @@ impl fmt::Display for InstallStatus {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let joined = count(self.nodes.len(), "control-plane node");
         match &self.stage {
-            InstallStage::NoApi => write!(f, "waiting for the API"),
-            InstallStage::NoPool => write!(
+            InstallProgress::NoApi => write!(f, "waiting for the API"),
+            InstallProgress::NoPool => write!(
                 f,
                 "the API is up, with {joined}; waiting for the master pool"
             ),
-            InstallStage::NotRendered => {
+            InstallProgress::NotRendered => {
                 write!(
                     f,
                     "the API is up, with {joined}; waiting for the first render"
                 )
             }
-            InstallStage::Rendered(name) => {
+            InstallProgress::Rendered(name) => {
                 write!(f, "the cluster rendered {name}; waiting for {joined}")
             }
-            InstallStage::Completed(name) => {
+            InstallProgress::Completed(name) => {
                 write!(f, "the master pool has finished the rollout of {name}")
             }
         }
@@ -147,15 +147,15 @@ mod tests {
     #[test]
     fn a_pool_has_completed_only_when_some_nodes_run_its_target() {
         let stage = |target: &str, reached: &str, machines: u32| {
-            InstallStage::of(Pool(&json!({
+            InstallProgress::of(Pool(&json!({
                 "spec": {"configuration": {"name": target}},
                 "status": {"configuration": {"name": reached}, "machineCount": machines},
             })))
         };
-        assert_eq!(stage("", "", 3), InstallStage::NotRendered);
-        assert_eq!(stage("a", "", 3), InstallStage::Rendered("a".into()));
-        assert_eq!(stage("a", "a", 0), InstallStage::Rendered("a".into()));
-        assert_eq!(stage("b", "a", 3), InstallStage::Rendered("b".into()));
-        assert_eq!(stage("a", "a", 3), InstallStage::Completed("a".into()));
+        assert_eq!(stage("", "", 3), InstallProgress::NotRendered);
+        assert_eq!(stage("a", "", 3), InstallProgress::Rendered("a".into()));
+        assert_eq!(stage("a", "a", 0), InstallProgress::Rendered("a".into()));
+        assert_eq!(stage("b", "a", 3), InstallProgress::Rendered("b".into()));
+        assert_eq!(stage("a", "a", 3), InstallProgress::Completed("a".into()));
     }
 }

@@ -22,7 +22,7 @@ fn the_two_kinds_called_node_are_counted_apart() {
 #[test]
 fn rendered_names_in_text_are_counted() {
     let install = Install::new("drifted");
-    let text = format!("missing MachineConfig {}\n", install.born());
+    let text = format!("missing MachineConfig {}\n", install.bootstrap_name());
     let report = install.write("error.txt", text.repeat(2)).diff("error.txt");
     assert_eq!(report.0["inputs"][0]["found"]["rendered name in text"], 1);
 }
@@ -65,7 +65,7 @@ fn a_state_file_that_holds_something_else_is_named() {
         install.write("install/.openshift_install_state.json", other);
         install
             .diff("cluster install")
-            .says("inputs", "holds none of the installer's state");
+            .says("inputs", "contains none of the installer's state");
     }
 }
 
@@ -81,7 +81,7 @@ fn a_link_whose_file_is_gone_is_named() {
 #[test]
 fn a_list_is_not_whole_without_the_configs_that_it_has_in_other_files() {
     let install = Install::new("healthy");
-    let (born, mut list) = (install.born(), install.json(CONFIGS));
+    let (born, mut list) = (install.bootstrap_name(), install.json(CONFIGS));
     let items = list["items"].as_array_mut().unwrap();
     let at = items
         .iter()
@@ -89,7 +89,7 @@ fn a_list_is_not_whole_without_the_configs_that_it_has_in_other_files() {
     let render = items.remove(at.unwrap());
     list["inOwnFiles"] = json!([born]);
     let report = install.write(CONFIGS, list.to_string()).diff("cluster");
-    report.says("inputs", "lacks 1 rendered config");
+    report.says("inputs", "is missing 1 rendered config");
     assert!(!report.alarms().join(" ").contains("deleted-config"));
 
     install.write(

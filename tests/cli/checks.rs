@@ -111,7 +111,7 @@ fn rewritten_annotations_do_not_hide_drift() {
             .for_each(|(key, value)| annotate(node, key, value))
     };
     install
-        .replace(NODES, &install.born(), &made)
+        .replace(NODES, &install.bootstrap_name(), &made)
         .items(NODES, |nodes| nodes.iter_mut().for_each(settle));
     assert_eq!(
         install.diff(ALL).proves_no_proxy().alarms(),

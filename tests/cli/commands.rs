@@ -37,7 +37,7 @@ fn compare_takes_two_runs_or_two_names() {
 }
 
 #[test]
-fn stand_ins_of_two_bundles_cannot_be_compared() {
+fn markers_of_two_bundles_cannot_be_compared() {
     let install = Install::new("healthy");
     install.shell("bootdrift redact cluster -o a.tar.gz; bootdrift redact cluster -o b.tar.gz");
     let report = install
@@ -52,7 +52,7 @@ fn stand_ins_of_two_bundles_cannot_be_compared() {
 #[test]
 fn show_lists_decodes_and_extracts() {
     let install = Install::new("healthy");
-    assert!(install.run("show cluster").stdout.contains(&install.born()));
+    assert!(install.run("show cluster").stdout.contains(&install.bootstrap_name()));
     let listing = install.run("show cluster --pool master").stdout;
     assert!(
         listing.lines().any(
@@ -189,7 +189,7 @@ fn gather_reads_a_local_disk() {
         .diff("host.tar.gz cluster")
         .says("pools", "file:/etc/mco/proxy.env")
         .says("missing", "are in one bundle");
-    // The same file holds a password, which is a stand-in on one side only.
+    // The same file holds a password, which is a marker on one side only.
     assert_eq!(
         install.diff("host.tar.gz cluster").causes(),
         ["likely Proxy/cluster status.noProxy"]

@@ -271,9 +271,9 @@ fn deleting_the_config_that_a_pool_refuses_leaves_the_pool_as_it_is() {
     let still = preview(&install, &[source("61-issue", "worker", "/etc/issue")], "");
     assert_eq!(still.effect("worker"), ("refused", 1));
 
-    let mended = Answer::of(&install, "preview cluster --delete mc/60-motd");
-    assert_eq!(mended.effect("worker"), ("none", 0));
-    assert_eq!(mended.pool("worker")["to"], target(&install, "worker"));
+    let fixed = Answer::of(&install, "preview cluster --delete mc/60-motd");
+    assert_eq!(fixed.effect("worker"), ("none", 0));
+    assert_eq!(fixed.pool("worker")["to"], target(&install, "worker"));
 }
 
 #[test]

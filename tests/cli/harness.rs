@@ -90,7 +90,7 @@ impl Install {
     }
 
     /// The name that bootstrap rendered.
-    pub fn born(&self) -> String {
+    pub fn bootstrap_name(&self) -> String {
         self.json(SERVED)["metadata"]["name"]
             .as_str()
             .unwrap()

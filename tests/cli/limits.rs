@@ -105,7 +105,7 @@ fn a_data_url_that_inflates_without_end() {
         "compare big.yaml small.yaml",
     );
     assert!(
-        outcome.status == 3 && outcome.stdout.contains("inflates past the limit of 16 MiB"),
+        outcome.status == 3 && outcome.stdout.contains("larger than the limit of 16 MiB"),
         "{}",
         outcome.stdout
     );

@@ -29,7 +29,7 @@ fn a_failed_search_says_what_it_tried() {
     let install = Install::new("drifted");
     let lost = "rendered-master-0123456789abcdef0123456789abcdef";
     let report = install
-        .replace("cluster/nodes.json", &install.born(), lost)
+        .replace("cluster/nodes.json", &install.bootstrap_name(), lost)
         .diff("cluster");
     assert_eq!(report.pool()["bootstrap"]["origin"], "absent");
     report.says("pools", "dropping up to 3 of the 3 sources");

@@ -10,7 +10,7 @@ use crate::harness::*;
 
 const LOG: &str = "first\npassword=Summer2024!\nlast\n";
 
-/// `text` with each stand-in as `§`.
+/// `text` with each marker as `§`.
 fn shape(text: &str) -> String {
     regex::regex!("REDACTED-[0-9a-f]{6}-[0-9a-f]{16}")
         .replace_all(text, "§")

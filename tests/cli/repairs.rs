@@ -20,7 +20,7 @@ fn run_repair(install: &Install, inputs: &str, way: &str, failing: &str) -> (Out
     "get machineconfig/{}"*) return 1 ;;
   esac
 }}"#,
-        install.born()
+        install.bootstrap_name()
     );
     install.write("verbs", "");
     let outcome = install.shell(&format!(

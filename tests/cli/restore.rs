@@ -26,7 +26,7 @@ fn restored(install: &Install, arguments: &str) -> String {
 }
 
 #[test]
-fn clear_inputs_fill_a_bundles_stand_ins() {
+fn clear_inputs_fill_a_bundles_markers() {
     for what in [
         ALL,
         "bootstrap",
@@ -34,7 +34,7 @@ fn clear_inputs_fill_a_bundles_stand_ins() {
         "--strict nodes",
     ] {
         let install = bundled(what);
-        let name = install.born();
+        let name = install.bootstrap_name();
         let clear = restored(
             &install,
             &format!("{what} --config {name}").replace("--strict", ""),
@@ -105,7 +105,7 @@ fn pull_secret(install: &Install) -> Value {
 }
 
 #[test]
-fn an_objects_stand_ins_are_filled_from_checksummed_configs() {
+fn an_objects_markers_are_filled_from_checksummed_configs() {
     let install = Install::new("drifted");
     install.write("manifests/secret.json", pull_secret(&install).to_string());
     install.run("redact manifests nodes -o bundle.tar.gz");

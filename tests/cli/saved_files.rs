@@ -69,7 +69,7 @@ fn what_cannot_be_read_is_named_with_its_cause() {
             b"{\"kind\": \"MachineConfig\", \"spec\": \"FAKE-",
             "mine.yaml: the JSON is cut short",
         ),
-        (b"dear support", "mine.yaml: holds no"),
+        (b"dear support", "mine.yaml: contains no"),
     ] {
         install
             .write("mine.yaml", bytes)

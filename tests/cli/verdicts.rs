@@ -45,7 +45,7 @@ fn a_nodes_copy_stands_in_for_the_bootstrap_host() {
 #[test]
 fn a_stub_is_never_a_side() {
     let install = Install::new("drifted");
-    let stub = json!({"metadata": {"name": install.born()}, "spec": {"config": {"ignition": {"version": "3.4.0"}}}});
+    let stub = json!({"metadata": {"name": install.bootstrap_name()}, "spec": {"config": {"ignition": {"version": "3.4.0"}}}});
     install.remove(SERVED).write(
         "nodes/master-0/etc/machine-config-daemon/currentconfig",
         stub.to_string(),
@@ -72,7 +72,7 @@ fn moved_on(keep_first: bool) -> Install {
     for file in ["cluster/nodes.json", "cluster/machineconfigpools.json"] {
         install.replace(
             file,
-            &install.born(),
+            &install.bootstrap_name(),
             later["metadata"]["name"].as_str().unwrap(),
         );
     }
@@ -101,7 +101,7 @@ fn a_rollout_without_the_list_of_configs_is_not_drift() {
     install
         .remove(CONFIGS)
         .items("cluster/nodes.json", |nodes| {
-            annotate(&mut nodes[0], "currentConfig", &install.born())
+            annotate(&mut nodes[0], "currentConfig", &install.bootstrap_name())
         });
     assert_eq!(install.diff("bootstrap cluster").verdict(), "clean");
     install.remove(POOLS);
@@ -148,11 +148,11 @@ fn a_pasted_error_names_what_to_fetch() {
         "paste.txt",
         format!(
             "it says: machineconfig.{MCO} \\\"{}\\\" not found\nproxy http://me:FAKE-x1y2z3@p",
-            install.born()
+            install.bootstrap_name()
         ),
     );
     let report = install.diff("paste.txt");
-    assert_eq!(report.pool()["bootstrap"]["name"], install.born());
+    assert_eq!(report.pool()["bootstrap"]["name"], install.bootstrap_name());
     report.says("missing", "/etc/mcs/bootstrap/machine-configs/");
 }
 

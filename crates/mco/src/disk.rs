@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::entries::{Entries, Id};
-use super::view::{Body, View};
+use super::view::{Body, EntryView};
 
 /// Files that the daemon rewrites by itself and therefore does not validate.
 const IGNORED: [&str; 3] = [
@@ -52,7 +52,7 @@ pub fn expected(spec: &Value) -> Vec<(String, Expected)> {
     let entries = Entries::of(spec);
     let expect = |id: &Id| {
         let path = path_of(id).filter(|path| !IGNORED.contains(&path.as_str()))?;
-        let view = View::of(id, entries.get(id));
+        let view = EntryView::of(id, entries.get(id));
         let empty = view.bytes().is_some_and(<[u8]>::is_empty);
         let has = |attribute: &str| view.attributes.keys().any(|key| key.starts_with(attribute));
         let expected = match id {

@@ -19,7 +19,7 @@ const SHORT_NAMES: [(&str, Kind); 8] = [
 
 /// `KIND/NAME`, where the kind is written in any way that `oc` takes.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Target {
+pub struct ObjectArgument {
     /// `node` and a few other names can mean two kinds. The kind that has an object of this name is used.
     pub kinds: Vec<Kind>,
     pub name: String,
@@ -27,13 +27,13 @@ pub struct Target {
     written: String,
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for ObjectArgument {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}/{}", self.written, self.name)
     }
 }
 
-impl FromStr for Target {
+impl FromStr for ObjectArgument {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -84,10 +84,14 @@ mod tests {
             ("nodes.config/a", &[Kind::NODE_CONFIG]),
             ("node/a", &[Kind::NODE, Kind::NODE_CONFIG]),
         ] {
-            assert_eq!(text.parse::<Target>().unwrap().kinds, kinds, "{text}");
+            assert_eq!(
+                text.parse::<ObjectArgument>().unwrap().kinds,
+                kinds,
+                "{text}"
+            );
         }
         for text in ["mc", "mc/", "pod/a", "mc.apps/a"] {
-            assert!(text.parse::<Target>().is_err(), "{text}");
+            assert!(text.parse::<ObjectArgument>().is_err(), "{text}");
         }
     }
 }

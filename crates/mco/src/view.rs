@@ -18,14 +18,14 @@ pub enum Body {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct View {
+pub struct EntryView {
     /// Mode, owner, switches and fields that we do not know. Defaults are spelled out or left out, never both.
     pub attributes: BTreeMap<String, String>,
     /// A file's or unit's contents; for a user, the keys; for a list, one line for each item.
     pub body: Body,
 }
 
-impl View {
+impl EntryView {
     /// `copies` are the raw entries of `id`, of which a later one overrides or extends an earlier one.
     pub fn of(id: &Id, copies: &[impl Borrow<Value>]) -> Self {
         let mut view = Self {

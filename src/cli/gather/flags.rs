@@ -120,7 +120,7 @@ impl Flags {
             kubeconfig: self.kubeconfig.clone(),
             local: self.local.then(|| self.root.canonicalize()).transpose()?,
             hosted: self.hosted_cluster.clone(),
-            patience: self.host_timeout.map(seconds),
+            host_timeout: self.host_timeout.map(seconds),
             login: Login {
                 user: self.user.clone(),
                 keys: self.key.clone(),

@@ -10,7 +10,7 @@ pub use flags::Flags;
 use super::output::warn;
 use super::{Exit, artifacts, output};
 use crate::diagnose;
-use crate::live::{self, Sealed};
+use crate::live::{self, RedactedBundle};
 use crate::report;
 use common::words::shell_word;
 
@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn report_on(redacted: &Sealed, flags: &Flags) -> Result<()> {
+fn report_on(redacted: &RedactedBundle, flags: &Flags) -> Result<()> {
     let diagnosis = diagnose::diagnose(&redacted.evidence, None)?;
     if let Some(folder) = &flags.artifacts {
         after_writing(artifacts::write_reports(folder, &diagnosis));

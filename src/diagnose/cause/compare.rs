@@ -12,12 +12,12 @@ use crate::redact::Redacted;
 use common::words::count;
 
 /// One side of `compare`: a config, and the evidence that it came with.
-pub struct Chosen<'a> {
+pub struct ChosenConfig<'a> {
     pub evidence: &'a Redacted,
     pub config: &'a Config,
 }
 
-impl<'a> Chosen<'a> {
+impl<'a> ChosenConfig<'a> {
     fn render_side(&self, spec: &'a Value, with_objects: bool) -> RenderSide<'a> {
         let alone = RenderSide {
             spec,
@@ -37,7 +37,7 @@ impl<'a> Chosen<'a> {
     }
 }
 
-pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
+pub fn compare(a: &ChosenConfig, b: &ChosenConfig) -> Diagnosis {
     let pool = explained(a, b, Mode::Compare);
     let mut inputs = a.evidence.inputs.clone();
     if !std::ptr::eq(a.evidence, b.evidence) {
@@ -59,14 +59,14 @@ pub fn compare(a: &Chosen, b: &Chosen) -> Diagnosis {
 
 /// What changed from one of a cluster's rendered configs to a later one, and which objects caused it.
 pub fn step(evidence: &Redacted, before: &Config, after: &Config) -> Pool {
-    let [before, after] = [before, after].map(|config| Chosen { evidence, config });
+    let [before, after] = [before, after].map(|config| ChosenConfig { evidence, config });
     explained(&before, &after, Mode::Change)
 }
 
-fn explained(a: &Chosen, b: &Chosen, mode: Mode) -> Pool {
+fn explained(a: &ChosenConfig, b: &ChosenConfig, mode: Mode) -> Pool {
     let mut specs = [a, b].map(|side| side.config.spec().clone());
     // A bare Ignition config says nothing about the other fields of a spec.
-    let is_bare = |side: &Chosen| side.config.object.get("metadata").is_none();
+    let is_bare = |side: &ChosenConfig| side.config.object.get("metadata").is_none();
     if is_bare(a) || is_bare(b) {
         for spec in specs.iter_mut().filter_map(Value::as_object_mut) {
             spec.retain(|field, _| field == "config");

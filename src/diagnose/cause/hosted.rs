@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::render_side::RenderSide;
-use crate::diagnosis::{Cause, Confidence, Pool, Remedy, Standing, State};
+use crate::diagnosis::{Cause, CauseKind, Confidence, Pool, Remedy, State};
 use crate::diff::{self, Trust};
 use crate::evidence::{Object, Token};
 use common::json::Json;
@@ -15,7 +15,7 @@ use mco::goyaml::{self, Folding};
 use mco::kind::{Kind, ObjectRef};
 use mco::release::{Release, Spec};
 use mco::render::{Objects, Side, pools, render_pools};
-use mco::view::{Body, View};
+use mco::view::{Body, EntryView};
 
 /// The ignition server renders every NodePool as the worker pool.
 const POOL: &str = "worker";
@@ -126,12 +126,12 @@ fn unrendered(
 fn explain_unrendered(pool: &mut Pool, name: &str, versions: [Option<&Unrendered>; 2]) {
     let (input, state, standing) = match versions {
         [None, None] => return,
-        [None, Some(input)] => (input, State::OnlyCluster, Standing::OnlySecond),
-        [Some(input), None] => (input, State::OnlyBootstrap, Standing::OnlyFirst),
-        [Some(_), Some(input)] => (input, State::Differs, Standing::Differs),
+        [None, Some(input)] => (input, State::OnlyCluster, CauseKind::OnlySecond),
+        [Some(input), None] => (input, State::OnlyBootstrap, CauseKind::OnlyFirst),
+        [Some(_), Some(input)] => (input, State::Differs, CauseKind::Differs),
     };
     let texts = versions.map(|version| version.map_or("", |input| &input.text));
-    let views = texts.map(|text| View {
+    let views = texts.map(|text| EntryView {
         attributes: BTreeMap::new(),
         body: Body::Bytes(text.into()),
     });

@@ -10,7 +10,7 @@ use super::render_side::{RenderSide, without_uid};
 use super::rewind::distance;
 use super::search::{Attribution, CauseSearch, UndoId};
 use super::undo::{Blame, InputEdit};
-use crate::diagnosis::{Confidence, Mode, Standing};
+use crate::diagnosis::{CauseKind, Confidence, Mode};
 use crate::diff;
 use common::json::Json;
 use mco::api::Resource;
@@ -19,8 +19,8 @@ use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
 use mco::render::inputs::controller_config;
 use mco::render::values::Values;
-use mco::render::{Input, Why, places, pools};
-use mco::view::View;
+use mco::render::{DoubtKind, Input, places, pools};
+use mco::view::EntryView;
 
 /// How many changed lines of each side are searched for a template value.
 const MOST_LINES: usize = 50;
@@ -99,7 +99,7 @@ impl<'a> Heuristics<'a> {
             Some(Blame {
                 object: it.object.clone(),
                 field: Some(it.field.shown()),
-                standing: Standing::Uncompared,
+                standing: CauseKind::Uncompared,
                 values: [first_sides_value(&it.value)?, &it.value].map(|it| Some(it.into())),
             })
         });
@@ -114,7 +114,7 @@ impl<'a> Heuristics<'a> {
             .filter(|it| {
                 Input::find(it.kind).is_some_and(can_change) && self.search.is_generated(id)
             })
-            .map(|object| Blame::object((*object).clone(), Standing::Uncompared))
+            .map(|object| Blame::object((*object).clone(), CauseKind::Uncompared))
             .collect()
     }
 
@@ -124,7 +124,7 @@ impl<'a> Heuristics<'a> {
         if !has_sources || !search.is_rendered_right(id) || !search.is_generated(id) {
             return Vec::new();
         }
-        let blame = |name: &&String| Blame::source(name, Standing::OnlyFirst);
+        let blame = |name: &&String| Blame::source(name, CauseKind::OnlyFirst);
         self.never_generated.iter().map(blame).collect()
     }
 
@@ -139,14 +139,14 @@ impl<'a> Heuristics<'a> {
             let is_first_only = search.entries[1].get(id).is_empty() && !matches!(id, Id::Order(_));
             let name = format!("00-{}", pools::template_role(&search.replay.pool));
             return (templates_differ && is_first_only)
-                .then(|| Blame::source(&name, Standing::Templates));
+                .then(|| Blame::source(&name, CauseKind::Templates));
         }
         if matches!(id, Id::Field(_) | Id::User(_)) {
             // Many sources add to these.
             let [_, added] = changed_lines(search, id);
             let added: HashSet<_> = added.lines().collect();
             suppliers.retain(|source| {
-                let own = View::of(id, Entries::of(&source.spec).get(id)).text();
+                let own = EntryView::of(id, Entries::of(&source.spec).get(id)).text();
                 own.lines().any(|line| added.contains(line))
             });
         }
@@ -162,10 +162,10 @@ impl<'a> Heuristics<'a> {
         Some(match config.and_then(pools::owner) {
             _ if source.generated && !search.is_generated(id) => return None,
             _ if source.generated && templates_differ => {
-                Blame::source(&source.name, Standing::Templates)
+                Blame::source(&source.name, CauseKind::Templates)
             }
-            Some(owner) => Blame::object(owner, Standing::Uncompared),
-            None => Blame::source(&source.name, Standing::Uncompared),
+            Some(owner) => Blame::object(owner, CauseKind::Uncompared),
+            None => Blame::source(&source.name, CauseKind::Uncompared),
         })
     }
 }
@@ -208,7 +208,7 @@ fn likely(id: &Id, blame: Blame) -> Attribution {
 fn likely_undo(search: &CauseSearch, id: &Id, undo: UndoId) -> Attribution {
     let render = search.render(&[undo]);
     let doubts = render.iter().flat_map(|render| render.doubts());
-    let serious = doubts.filter(|doubt| doubt.why >= Why::NotReproduced);
+    let serious = doubts.filter(|doubt| doubt.why >= DoubtKind::NotReproduced);
     let caveat = match serious.max_by_key(|doubt| doubt.why) {
         Some(doubt) => doubt.reason.clone(),
         None => "undoing it does not give exactly the same bytes".into(),
@@ -222,7 +222,7 @@ fn likely_undo(search: &CauseSearch, id: &Id, undo: UndoId) -> Attribution {
 
 /// The changed lines of each side.
 fn changed_lines(search: &CauseSearch, id: &Id) -> [String; 2] {
-    let [a, b] = [0, 1].map(|side| View::of(id, search.entries[side].get(id)).text());
+    let [a, b] = [0, 1].map(|side| EntryView::of(id, search.entries[side].get(id)).text());
     let runs = diff::changed_lines(&a, &b);
     [0, 1].map(|side| {
         let lines = runs.iter().flat_map(|run| &run[side]);
@@ -243,7 +243,7 @@ fn known_to_differ(search: &CauseSearch, id: &Id) -> Vec<Attribution> {
             || render.is_none_or(|it| {
                 it.doubts()
                     .iter()
-                    .any(|doubt| doubt.why >= Why::NotReproduced)
+                    .any(|doubt| doubt.why >= DoubtKind::NotReproduced)
             });
         changes || (is_unknown && search.is_generated(id) && may_affect(search, *undo, id))
     };
@@ -294,7 +294,7 @@ fn upgrade(search: &CauseSearch, id: &Id) -> Option<Blame> {
     let version = ObjectRef::new(Kind::CLUSTER_VERSION, "version");
     (search.mode != Mode::Install && search.is_generated(id)).then(|| Blame {
         values: values.map(|value| Some(value.to_owned())),
-        ..Blame::object(version, Standing::Upgraded)
+        ..Blame::object(version, CauseKind::Upgraded)
     })
 }
 
@@ -323,7 +323,7 @@ fn moved(search: &CauseSearch, id: &Id) -> Vec<Blame> {
     if moved.iter().any(|source| !source.generated) {
         moved.retain(|source| !source.generated);
     }
-    let blame = |source: &Arc<Source>| Blame::source(&source.name, Standing::Reordered);
+    let blame = |source: &Arc<Source>| Blame::source(&source.name, CauseKind::Reordered);
     moved.into_iter().map(blame).collect()
 }
 

@@ -32,7 +32,7 @@ mod tests;
 mod undo;
 mod wording;
 
-pub use compare::{Chosen, compare, step};
+pub use compare::{ChosenConfig, compare, step};
 pub use explain::RevertPlan;
 pub use hosted::explain_versions;
 pub use install::explain_install;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::undo::Blame;
-use crate::diagnosis::Standing;
+use crate::diagnosis::CauseKind;
 use common::json::{Json, leaves, plain};
 use common::words::{brief, count, some_of};
 use mco::certs;
@@ -70,7 +70,7 @@ pub fn blame(object: ObjectRef, fields: &[&str], versions: [&Value; 2]) -> Blame
     Blame {
         object,
         field: Some(field).filter(|field| !field.is_empty()),
-        standing: Standing::Differs,
+        standing: CauseKind::Differs,
         values,
     }
 }

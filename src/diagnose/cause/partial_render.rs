@@ -201,7 +201,7 @@ impl<'a> Baseline<'a> {
         let right = changed.filter(|id| self.unchanged.agrees(&self.first, id));
         let at_risk: HashSet<_> = right.filter_map(Part::of).collect();
         for (part, swaps) in swaps_by_part {
-            let comes_first = |swap: &&Swap| Some(&swap.name) <= self.pieces.opener(part);
+            let comes_first = |swap: &&Swap| Some(&swap.name) <= self.pieces.first_source(part);
             let can_wait = self.pieces.is_crowded(part)
                 && !at_risk.contains(part)
                 && !swaps.iter().any(comes_first);
@@ -266,8 +266,11 @@ impl<'a> Baseline<'a> {
         render.breaks_an_entry |= own.chain(in_first.into_iter().flatten()).any(is_broken);
 
         // The first source that has an entry decides its position.
-        let opener = pieces.first().map(|piece| &piece.name);
-        if in_first.is_some() && opener.is_some() && opener != self.pieces.opener(part) {
+        let first_source = pieces.first().map(|piece| &piece.name);
+        if in_first.is_some()
+            && first_source.is_some()
+            && first_source != self.pieces.first_source(part)
+        {
             render.moves.extend(sequence_of(part));
         }
         if *part == Part::Rest {

@@ -13,7 +13,7 @@ use common::json;
 use common::words::some_of;
 use mco::entries::{Entries, Id};
 use mco::kind::ObjectRef;
-use mco::render::Why;
+use mco::render::DoubtKind;
 
 /// The smallest sets of changes that each give the first side's version of one entry.
 type Solutions = Vec<Vec<UndoId>>;
@@ -218,7 +218,7 @@ fn caveat(search: &CauseSearch, id: &Id, solution: &[UndoId], certain: &Certain)
     let render = search.render(solution)?;
     let is_on_first_side = matches!(id, Id::Order(_)) || !search.entries[0].get(id).is_empty();
     let mut doubts = render.doubts().iter();
-    if let Some(doubt) = doubts.find(|it| it.why == Why::NotReproduced && it.reaches(id)) {
+    if let Some(doubt) = doubts.find(|it| it.why == DoubtKind::NotReproduced && it.reaches(id)) {
         Some(doubt.reason.clone())
     } else if weakest == Basis::Circular {
         Some("the input does not include the object for either side".into())

@@ -83,7 +83,10 @@ impl Budget<'_> {
 
 /// Searches for every missing config of which the input has no intact copy. The evidence must not be redacted.
 pub fn recover(evidence: &mut Evidence, stop_check: StopCheck) {
-    for wanted in pools::lacking(evidence).into_iter().take(MOST_SEARCHES) {
+    for wanted in pools::needed_configs(evidence)
+        .into_iter()
+        .take(MOST_SEARCHES)
+    {
         let is_in_input = evidence.has_as_rendered(&wanted);
         let is_start = |config: &&Config| {
             config.origin == Origin::Cluster && Some(config.pool()) == name::pool_of(&wanted)

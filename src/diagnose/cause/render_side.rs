@@ -74,7 +74,7 @@ impl<'a> RenderSide<'a> {
         Self {
             rendered_by: side,
             objects: evidence.render_objects(side),
-            complete: evidence.is_whole(side, Kind::MACHINE_CONFIG),
+            complete: evidence.has_complete_list(side, Kind::MACHINE_CONFIG),
             merged_without_uids: names.clone().map(|name| without_uid(name).into()).collect(),
             merged: names.map(str::to_owned).collect(),
             ..self

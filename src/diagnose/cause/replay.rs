@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::render_side::RenderSide;
 use super::undo::{Basis, Blame, InputEdit, Undo};
-use crate::diagnosis::Standing;
+use crate::diagnosis::CauseKind;
 use mco::api::Resource;
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
@@ -158,7 +158,7 @@ impl Replay {
                 None => {}
             }
         }
-        let blame = Blame::object(blamed, Standing::OnlySecond);
+        let blame = Blame::object(blamed, CauseKind::OnlySecond);
         Some(Undo::new(edit, blame, basis))
     }
 }

@@ -15,7 +15,7 @@ use super::{candidates, sources};
 use mco::entries::{Entries, Id};
 use mco::kind::Kind;
 use mco::render::fit_merge;
-use mco::view::View;
+use mco::view::EntryView;
 
 /// With more objects than this that were created later, all are removed without a check of each.
 const MOST_CHECKED_REMOVALS: usize = 50;
@@ -110,7 +110,7 @@ pub fn distance(id: &Id, a: &Entries, b: &Entries) -> usize {
     if a.agrees(b, id) {
         return 0;
     }
-    let [a, b] = [a, b].map(|entries| View::of(id, entries.get(id)).text());
+    let [a, b] = [a, b].map(|entries| EntryView::of(id, entries.get(id)).text());
     let mut surplus: HashMap<&str, isize> = HashMap::new();
     for (text, sign) in [(&a, 1), (&b, -1)] {
         let pieces = text.split(['\n', ',']).map(str::trim);

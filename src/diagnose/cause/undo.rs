@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::diagnosis::Standing;
+use crate::diagnosis::CauseKind;
 use mco::kind::{Kind, ObjectRef};
 use mco::render::Objects;
 use mco::render::values::Field;
@@ -38,7 +38,7 @@ pub enum Basis {
 pub struct Blame {
     pub object: ObjectRef,
     pub field: Option<String>,
-    pub standing: Standing,
+    pub standing: CauseKind,
     /// The value on each side, shortened.
     pub values: [Option<String>; 2],
 }
@@ -81,10 +81,10 @@ impl InputEdit {
 }
 
 impl Blame {
-    pub fn object(object: ObjectRef, standing: Standing) -> Self {
+    pub fn object(object: ObjectRef, standing: CauseKind) -> Self {
         let values = match standing {
-            Standing::OnlyFirst | Standing::LeftOut => [Some("present"), Some("absent")],
-            Standing::OnlySecond => [Some("absent"), Some("present")],
+            CauseKind::OnlyFirst | CauseKind::LeftOut => [Some("present"), Some("absent")],
+            CauseKind::OnlySecond => [Some("absent"), Some("present")],
             _ => [None, None],
         };
         Self {
@@ -95,7 +95,7 @@ impl Blame {
         }
     }
 
-    pub fn source(name: &str, standing: Standing) -> Self {
+    pub fn source(name: &str, standing: CauseKind) -> Self {
         Self::object(ObjectRef::new(Kind::MACHINE_CONFIG, name), standing)
     }
 }
@@ -132,8 +132,8 @@ impl Undo {
             (Some(InputEdit::Remove(_) | InputEdit::DropSource(_)), ..) => {
                 format!("dropping {name}")
             }
-            (_, Standing::OnlyFirst | Standing::LeftOut, _) => format!("adding {name}"),
-            (_, Standing::Differs, Basis::Evidence) => {
+            (_, CauseKind::OnlyFirst | CauseKind::LeftOut, _) => format!("adding {name}"),
+            (_, CauseKind::Differs, Basis::Evidence) => {
                 format!("restoring bootstrap's {name}{field}")
             }
             _ => format!("changing {name}{field}"),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::search::{Attribution, CauseSearch};
 use super::undo::Blame;
-use crate::diagnosis::{Mode, Remedy, Standing};
+use crate::diagnosis::{CauseKind, Mode, Remedy};
 use common::json::Json;
 use mco::api::Resource;
 use mco::kind::Kind;
@@ -17,7 +17,7 @@ pub fn summary(search: &CauseSearch, attribution: &Attribution) -> String {
     if let Some(caveat) = &attribution.caveat {
         summary += &format!(" This is not proven: {caveat}.");
     }
-    let is_known = matches!(blame.standing, Standing::Differs | Standing::OnlySecond);
+    let is_known = matches!(blame.standing, CauseKind::Differs | CauseKind::OnlySecond);
     let object = search.replay.today.get(&blame.object).filter(|_| is_known);
     let writes = object.map_or(&[][..], |object| object.managed_fields());
     if let Some(write) = writes.iter().max_by_key(|write| write.text("time")) {
@@ -27,39 +27,43 @@ pub fn summary(search: &CauseSearch, attribution: &Attribution) -> String {
     summary
 }
 
-fn difference(subject: &str, standing: Standing, mode: Mode) -> String {
+fn difference(subject: &str, standing: CauseKind, mode: Mode) -> String {
     let [first, second] = mode.labels();
     match standing {
-        Standing::Differs if mode == Mode::Change => format!("{subject} was changed."),
-        Standing::OnlyFirst if mode == Mode::Change => format!("{subject} was removed."),
-        Standing::OnlySecond if mode == Mode::Change => format!("{subject} was added."),
-        Standing::Uncompared if mode == Mode::Change => format!(
+        CauseKind::Differs if mode == Mode::Change => format!("{subject} was changed."),
+        CauseKind::OnlyFirst if mode == Mode::Change => format!("{subject} was removed."),
+        CauseKind::OnlySecond if mode == Mode::Change => format!("{subject} was added."),
+        CauseKind::Uncompared if mode == Mode::Change => format!(
             "{subject} supplies the changed lines. The input does not include its earlier version."
         ),
-        Standing::Differs => format!("{subject} differs between the two sides."),
-        Standing::OnlyFirst => format!("{subject} is only in the {first} render."),
-        Standing::OnlySecond => format!("{subject} is only in the {second} render."),
-        Standing::Ignored => {
+        CauseKind::Differs => format!("{subject} differs between the two sides."),
+        CauseKind::OnlyFirst => format!("{subject} is only in the {first} render."),
+        CauseKind::OnlySecond => format!("{subject} is only in the {second} render."),
+        CauseKind::Ignored => {
             format!("{subject} is on both sides, but the {first} render ignored it.")
         }
-        Standing::Uncompared => format!(
+        CauseKind::Uncompared => format!(
             "{subject} supplies the changed lines. The input does not include both sides' copies of it."
         ),
-        Standing::Reordered => format!("{subject} is merged in a different order on each side."),
-        Standing::Templates => {
+        CauseKind::Reordered => format!("{subject} is merged in a different order on each side."),
+        CauseKind::Templates => {
             format!("{subject} differs, but no input does. So the operator's templates differ.")
         }
-        Standing::LeftOut => format!("{subject} was left out of the {second} render."),
-        Standing::Upgraded => "The two configs come from different OpenShift releases.".into(),
+        CauseKind::LeftOut => format!("{subject} was left out of the {second} render."),
+        CauseKind::Upgraded => "The two configs come from different OpenShift releases.".into(),
     }
 }
 
 /// `repair` adds what to do about this cluster.
 pub fn remedy(search: &CauseSearch, blame: &Blame) -> Remedy {
     let (name, object) = (&blame.object, search.replay.today.get(&blame.object));
-    let next_install = match (search.mode, blame.standing, object.and_then(pools::keeper)) {
+    let next_install = match (
+        search.mode,
+        blame.standing,
+        object.and_then(pools::managed_by),
+    ) {
         (Mode::Install, ..) => next_install(blame, object),
-        (_, Standing::Upgraded, _) => {
+        (_, CauseKind::Upgraded, _) => {
             "Nothing to do. Each release has its own templates and images.".into()
         }
         (.., Some(manager)) => {
@@ -80,13 +84,13 @@ fn next_install(blame: &Blame, object: Option<&Value>) -> String {
         .field
         .as_deref()
         .is_some_and(|it| it.ends_with("noProxy"));
-    let manager = source.and_then(pools::keeper);
+    let manager = source.and_then(pools::managed_by);
     match (blame.standing, Input::find(name.kind), manager) {
-        (Standing::Reordered, ..) => "Start the names of your own MachineConfigs with 98- or 99-z, so that both sides merge them in the same order.".into(),
-        (Standing::Templates, ..) => "Use an installer and a release payload from the same build.".into(),
-        (Standing::LeftOut, ..) => format!("The cluster rendered its config before it had {name}. Install again. If this happens again, report it as a race condition."),
-        (Standing::Ignored, ..) => format!("Create {name} after the install, or use a release that renders this kind at bootstrap."),
-        (Standing::OnlyFirst, ..) => format!(
+        (CauseKind::Reordered, ..) => "Start the names of your own MachineConfigs with 98- or 99-z, so that both sides merge them in the same order.".into(),
+        (CauseKind::Templates, ..) => "Use an installer and a release payload from the same build.".into(),
+        (CauseKind::LeftOut, ..) => format!("The cluster rendered its config before it had {name}. Install again. If this happens again, report it as a race condition."),
+        (CauseKind::Ignored, ..) => format!("Create {name} after the install, or use a release that renders this kind at bootstrap."),
+        (CauseKind::OnlyFirst, ..) => format!(
             "Put {name} in a manifest file of its own, because only the first document of a file is created. Check the bootkube log for errors. Or remove it from the manifests."
         ),
         _ if is_no_proxy && name.kind == Kind::PROXY => {
@@ -94,7 +98,7 @@ fn next_install(blame: &Blame, object: Option<&Value>) -> String {
         }
         (_, Some(input), _) => input.remedy.into(),
         (_, None, Some(manager)) => format!("{name} is managed by {manager}. Give it the same settings in the install manifests, or change it only after the install."),
-        (Standing::OnlySecond, None, None) => format!("Add {name} to the install manifests, or create it after the install."),
+        (CauseKind::OnlySecond, None, None) => format!("Add {name} to the install manifests, or create it after the install."),
         (_, None, None) => format!("Put the final version of {name} in the install manifests, and change it only after the install."),
     }
 }

@@ -12,7 +12,7 @@ use common::words::shell_word;
 use gather::bundle::SurveyedFile;
 use mco::disk::{self, Expected};
 use mco::entries::Id;
-use mco::view::{Body, View};
+use mco::view::{Body, EntryView};
 
 pub const ID: &str = "on-disk";
 const NO_MARKERS: &str = "Do not copy it from a report or a redacted bundle: they have redaction markers in place of secrets.";
@@ -232,7 +232,7 @@ fn compare(path: &str, wanted: &Body, contents: &DiskContents, trust: Trust) -> 
         DiskContents::Same => Default::default(),
         DiskContents::Different => (vec!["its contents differ".into()], Vec::new()),
         DiskContents::Read(bytes) => {
-            let views = [wanted.clone(), Body::Bytes(bytes.to_vec())].map(|body| View {
+            let views = [wanted.clone(), Body::Bytes(bytes.to_vec())].map(|body| EntryView {
                 attributes: BTreeMap::new(),
                 body,
             });

@@ -100,7 +100,7 @@ impl<'a> PoolFacts<'a> {
 
     /// Whether the operator reported that the pool has a rendered config, but never finished a rollout.
     pub fn reported_never_completed(&self) -> bool {
-        let mut messages = self.log_messages.iter().map(|said| &said.message);
+        let mut messages = self.log_messages.iter().map(|logged| &logged.message);
         messages.any(|message| *message == Message::NeverCompleted)
     }
 
@@ -133,7 +133,7 @@ pub fn all(evidence: &Evidence) -> Vec<PoolFacts<'_>> {
 }
 
 /// The rendered names that the cluster needs and does not have. Those of the control plane come first.
-pub fn lacking(evidence: &Evidence) -> Vec<String> {
+pub fn needed_configs(evidence: &Evidence) -> Vec<String> {
     let mut pools = all(evidence);
     pools.sort_by_key(|pool| !pool.is_control_plane());
     let mut names = Vec::new();
@@ -166,11 +166,11 @@ fn collect(evidence: &Evidence) -> Vec<PoolFacts<'_>> {
     }
     let of_operator = evidence
         .all(Side::Cluster, Kind::CLUSTER_OPERATOR)
-        .flat_map(|operator| &operator.said);
-    for said in evidence.said.iter().chain(of_operator) {
-        let is_fault = matches!(said.message, Message::Failed { .. });
-        if let Some(pool) = said.pool.as_deref().filter(|_| !is_fault) {
-            pools.entry(pool).or_default().log_messages.push(said);
+        .flat_map(|operator| &operator.messages);
+    for logged in evidence.messages.iter().chain(of_operator) {
+        let is_fault = matches!(logged.message, Message::Failed { .. });
+        if let Some(pool) = logged.pool.as_deref().filter(|_| !is_fault) {
+            pools.entry(pool).or_default().log_messages.push(logged);
         }
     }
     for listed in evidence.listings.iter().flat_map(|list| &list.configs) {
@@ -220,8 +220,8 @@ fn served_to_nodes<'a>(pool: &PoolFacts<'a>) -> Option<&'a str> {
     let in_logs = pool
         .log_messages
         .iter()
-        .filter_map(|said| match &said.message {
-            Message::Born(name) => Some(name.as_str()),
+        .filter_map(|logged| match &logged.message {
+            Message::BootstrapRendered(name) => Some(name.as_str()),
             _ => None,
         });
     by_frequency(on_disks.chain(in_logs))

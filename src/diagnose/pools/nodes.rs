@@ -41,7 +41,7 @@ impl<'a> NodeFacts<'a> {
 
     /// The config that it was served at first boot.
     pub fn first_boot_config(&self) -> Option<&'a str> {
-        self.disk?.born.as_deref()
+        self.disk?.first_config.as_deref()
     }
 
     /// A new node starts as Done, so this alone does not show that its daemon found its config.

@@ -53,15 +53,17 @@ pub fn was_found(pool: &PoolFacts, name: &str, progress: Rollout) -> bool {
     let mut disks = pool.nodes.iter().filter_map(|node| node.disk);
     let is_needed = pool.awaited.contains(&name);
     let applied = !is_needed && disks.any(|disk| disk.applied() == Some(name));
-    let said = has_message(
+    let logged = has_message(
         pool,
         |message| matches!(message, Message::Found(found) | Message::Completed(found) if found == name),
     );
-    applied || said || pool.completed() == Some(name)
+    applied || logged || pool.completed() == Some(name)
 }
 
 fn has_message(pool: &PoolFacts, wanted: impl Fn(&Message) -> bool) -> bool {
-    pool.log_messages.iter().any(|said| wanted(&said.message))
+    pool.log_messages
+        .iter()
+        .any(|logged| wanted(&logged.message))
 }
 
 fn says_completed(pool: &PoolFacts) -> bool {
@@ -122,7 +124,7 @@ fn all_nodes_are_done(evidence: &Evidence, pool: &PoolFacts) -> bool {
         .filter(|node| node.current().is_some())
         .collect();
     let is_healthy = |node: &&NodeFacts| node.is_done() && runs_a_known_config(pool, node);
-    evidence.is_whole(Side::Cluster, Kind::NODE)
+    evidence.has_complete_list(Side::Cluster, Kind::NODE)
         && !annotated.is_empty()
         && annotated.iter().all(is_healthy)
 }

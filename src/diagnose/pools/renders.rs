@@ -55,12 +55,12 @@ pub fn fill_in<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
 /// The names that the pool's spec and messages give as rendered. The controller recreates its current render at
 /// once if that is deleted.
 fn stated<'a>(pool: &PoolFacts<'a>) -> Vec<&'a str> {
-    let of_pool = pool.object.iter().flat_map(|object| &object.said);
+    let of_pool = pool.object.iter().flat_map(|object| &object.messages);
     let of_nodes = pool.nodes.iter().filter_map(|node| node.object);
-    let said = (pool.log_messages.iter().copied())
+    let logged = (pool.log_messages.iter().copied())
         .chain(of_pool)
-        .chain(of_nodes.flat_map(|node| &node.said));
-    let in_messages = said.filter_map(|said| match &said.message {
+        .chain(of_nodes.flat_map(|node| &node.messages));
+    let in_messages = logged.filter_map(|logged| match &logged.message {
         Message::Rendered(name) if pool_of(name) == Some(&pool.name) => Some(name.as_str()),
         _ => None,
     });
@@ -75,8 +75,8 @@ pub fn is_unlisted(evidence: &Evidence, pool: &PoolFacts, name: &str) -> bool {
         None => names.iter().any(|name| pool_of(name) == Some(&pool.name)),
     };
     let objects = pool.rendered.iter().map(|config| config.name.as_str());
-    let by_objects =
-        evidence.is_whole(Side::Cluster, Kind::MACHINE_CONFIG) && is_current(objects.collect());
+    let by_objects = evidence.has_complete_list(Side::Cluster, Kind::MACHINE_CONFIG)
+        && is_current(objects.collect());
     let by_table = evidence.listings.iter().any(|table| {
         let rows = table.configs.iter().map(|row| row.name.as_str());
         table.covers(name) && is_current(rows.collect())
@@ -88,7 +88,7 @@ pub fn is_unlisted(evidence: &Evidence, pool: &PoolFacts, name: &str) -> bool {
 pub fn has_other_name(evidence: &Evidence, pool: &PoolFacts) -> bool {
     let is_other = |name: &&str| Some(*name) != pool.bootstrap;
     // A config that was saved by itself may be months newer than a log.
-    if pool.only_from_logs && !evidence.is_whole(Side::Cluster, Kind::MACHINE_CONFIG) {
+    if pool.only_from_logs && !evidence.has_complete_list(Side::Cluster, Kind::MACHINE_CONFIG) {
         let rows = evidence.listings.iter().flat_map(|table| &table.configs);
         let mut names = rows.map(|row| row.name.as_str()).chain(stated(pool));
         return names.any(|name| pool.exists.contains(name) && is_other(&name));

@@ -26,7 +26,7 @@ pub fn fill_in<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
         let logged = pool.log_messages.iter().copied();
         asked_for = not_found(
             pool,
-            logged.filter(|said| still_applies(evidence, pool, said)),
+            logged.filter(|logged| still_applies(evidence, pool, logged)),
         );
         pool.only_from_logs = !asked_for.is_empty();
     }
@@ -37,12 +37,14 @@ pub fn fill_in<'a>(evidence: &'a Evidence, pool: &mut PoolFacts<'a>) {
 
 fn not_found<'a>(
     pool: &PoolFacts,
-    said: impl IntoIterator<Item = &'a FoundMessage>,
+    logged: impl IntoIterator<Item = &'a FoundMessage>,
 ) -> Vec<&'a str> {
-    let names = said.into_iter().filter_map(|said| match &said.message {
-        Message::NotFound(name) if !said.outdated => Some(name.as_str()),
-        _ => None,
-    });
+    let names = logged
+        .into_iter()
+        .filter_map(|logged| match &logged.message {
+            Message::NotFound(name) if !logged.outdated => Some(name.as_str()),
+            _ => None,
+        });
     names
         .filter(|name| pool_of(name) == Some(&pool.name))
         .collect()
@@ -62,7 +64,7 @@ fn node_asks_for<'a>(pool: &PoolFacts<'a>, node: &NodeFacts<'a>) -> Vec<&'a str>
         Some(_) if has_recovered || (pool_is_healthy && is_newer(pool.object, node.object)) => {
             Vec::new()
         }
-        Some(object) => not_found(pool, &object.said),
+        Some(object) => not_found(pool, &object.messages),
         None => Vec::new(),
     }
 }
@@ -73,7 +75,7 @@ fn needs_unlisted<'a>(
     pool: &PoolFacts<'a>,
     node: &NodeFacts<'a>,
 ) -> Option<&'a str> {
-    let lists = evidence.whole_lists(Side::Cluster, Kind::MACHINE_CONFIG);
+    let lists = evidence.complete_lists(Side::Cluster, Kind::MACHINE_CONFIG);
     let listed_at = lists.filter_map(|list| list.revision).max();
     let annotated_at = node.object?.revision();
     let list_is_newer = listed_at
@@ -108,20 +110,20 @@ fn pool_asks_for<'a>(pool: &PoolFacts<'a>) -> Vec<&'a str> {
     let newer = newer.filter(|node| is_newer(node.object, pool.object) && !node.is_degraded());
     let machines = pool.machine_count().unwrap_or(u64::MAX);
     match pool.object {
-        Some(object) if (newer.count() as u64) < machines => not_found(pool, &object.said),
+        Some(object) if (newer.count() as u64) < machines => not_found(pool, &object.messages),
         _ => Vec::new(),
     }
 }
 
 /// Whether a message in a log or the ClusterOperator still applies: nothing newer contradicts it.
-fn still_applies(evidence: &Evidence, pool: &PoolFacts, said: &FoundMessage) -> bool {
-    !nodes_say_otherwise(pool, said)
+fn still_applies(evidence: &Evidence, pool: &PoolFacts, logged: &FoundMessage) -> bool {
+    !nodes_say_otherwise(pool, logged)
         && !pool_says_otherwise(pool)
         && !operator_says_otherwise(evidence, pool)
 }
 
-fn nodes_say_otherwise(pool: &PoolFacts, said: &FoundMessage) -> bool {
-    let is_meant = |node: &&NodeFacts| said.node.as_deref().is_none_or(|name| name == node.name);
+fn nodes_say_otherwise(pool: &PoolFacts, logged: &FoundMessage) -> bool {
+    let is_meant = |node: &&NodeFacts| logged.node.as_deref().is_none_or(|name| name == node.name);
     let nodes = pool.nodes.iter().filter(is_meant);
     let mut with_state = nodes
         .filter(|node| node.annotation(Annotation::State).is_some())
@@ -145,7 +147,10 @@ fn pool_says_otherwise(pool: &PoolFacts) -> bool {
 
 fn operator_says_otherwise(evidence: &Evidence, pool: &PoolFacts) -> bool {
     let operators = evidence.all(Side::Cluster, Kind::CLUSTER_OPERATOR);
-    operators.flat_map(|operator| &operator.said).any(|said| {
-        matches!(said.message, Message::Completed(_)) && said.pool.as_ref() == Some(&pool.name)
-    })
+    operators
+        .flat_map(|operator| &operator.messages)
+        .any(|logged| {
+            matches!(logged.message, Message::Completed(_))
+                && logged.pool.as_ref() == Some(&pool.name)
+        })
 }

@@ -79,7 +79,7 @@ pub fn advise(
         let object = evidence.named(Side::Cluster, cause.object.kind, &cause.object.name);
         let manager = object
             .filter(|_| cause.object.kind == Kind::MACHINE_CONFIG)
-            .and_then(|object| pools::keeper(&object.value));
+            .and_then(|object| pools::managed_by(&object.value));
         cause.remedy.this_cluster = match manager {
             Some(manager) => format!(
                 "{advice} Do not delete or edit {}: {manager} would revert your change.",

@@ -8,20 +8,20 @@ use serde_json::{Value, json};
 use super::StuckPool;
 use super::script::{Script, file_of};
 use crate::ci_log;
-use crate::diagnosis::{Cause, Confidence, Effect, Repair, Standing, Way};
+use crate::diagnosis::{Cause, CauseKind, Confidence, Effect, Repair, Way};
 use crate::diff::fill;
 use crate::evidence::{Object, Side};
-use crate::intake::install_dir::File;
-use crate::preflight::{self, Outcome};
+use crate::preflight::{self, InstallOutcome};
 use common::json::Json;
 use common::words::visible;
+use gather::install_dir::File;
 use mco::api::Resource;
 use mco::entries::Entries;
 use mco::goyaml::{self, Folding};
 use mco::kind::{CONFIG_GROUP, Kind};
 use mco::no_proxy;
 use mco::render::inputs::proxy;
-use mco::render::{Change, Input, pools};
+use mco::render::{HowToChange, Input, pools};
 
 /// A longer manifest is fetched from the cluster, and not shown.
 const LONGEST_SHOWN: usize = 4000;
@@ -63,7 +63,7 @@ fn would_install(stuck: &StuckPool, causes: &[&Cause]) -> bool {
     let covers_all = pool.unexplained.is_empty()
         && causes.len() == pool.causes.len()
         && causes.iter().all(is_fixed);
-    let has_manifests = evidence.is_whole(Side::Bootstrap, Kind::MACHINE_CONFIG);
+    let has_manifests = evidence.has_complete_list(Side::Bootstrap, Kind::MACHINE_CONFIG);
     let Some(release) = evidence.release().filter(|_| covers_all && has_manifests) else {
         return false;
     };
@@ -88,13 +88,13 @@ fn would_install(stuck: &StuckPool, causes: &[&Cause]) -> bool {
         path,
         bytes: text.into_bytes(),
     });
-    preflight::judge(&files.collect_vec(), release).outcome == Outcome::Installs
+    preflight::judge(&files.collect_vec(), release).outcome == InstallOutcome::Installs
 }
 
 /// Whether the user writes manifests of this kind, and not the installer.
 fn is_user_written(kind: Kind) -> bool {
     let is_direct =
-        |input: &Input| input.supplies.is_none() && matches!(input.change, Change::Directly);
+        |input: &Input| input.supplies.is_none() && matches!(input.change, HowToChange::Directly);
     kind == Kind::MACHINE_CONFIG || Input::find(kind).is_some_and(is_direct)
 }
 
@@ -129,7 +129,7 @@ fn manifest(script: &mut Script, stuck: &StuckPool, cause: &Cause) -> Option<Str
     let [theirs, ours] = [Side::Bootstrap, Side::Cluster]
         .map(|side| stuck.evidence.named(side, object.kind, &object.name));
     if !is_user_written(object.kind)
-        || ours.is_some_and(|ours| pools::keeper(&ours.value).is_some())
+        || ours.is_some_and(|ours| pools::managed_by(&ours.value).is_some())
     {
         return None;
     }
@@ -141,7 +141,7 @@ fn manifest(script: &mut Script, stuck: &StuckPool, cause: &Cause) -> Option<Str
     };
     let source = format!("{}/{own_file}", script.folder);
     match (cause.standing, theirs, ours) {
-        (Standing::OnlyFirst, Some(theirs), _) => {
+        (CauseKind::OnlyFirst, Some(theirs), _) => {
             match shown(&as_manifest(theirs)) {
                 Some(text) => script.write(&own_file, &text),
                 None => script.fetch_from_bootstrap(stuck, object, &own_file)?,
@@ -151,14 +151,14 @@ fn manifest(script: &mut Script, stuck: &StuckPool, cause: &Cause) -> Option<Str
                 "Remove {object} from {old}, and copy {source} into {folder}/."
             ))
         }
-        (Standing::OnlySecond | Standing::Differs, theirs, Some(ours)) => {
+        (CauseKind::OnlySecond | CauseKind::Differs, theirs, Some(ours)) => {
             match shown(&as_manifest(ours)) {
                 Some(text) => script.write(&own_file, &text),
                 None => script.save(object, &own_file),
             }
             Some(match theirs.map(manifest_name) {
                 Some(old) => format!("Replace {object} in {old} with {source}."),
-                None if cause.standing == Standing::Differs => {
+                None if cause.standing == CauseKind::Differs => {
                     format!(
                         "Copy {source} into {folder}/, and remove any other manifest of {object}."
                     )

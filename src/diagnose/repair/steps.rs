@@ -9,7 +9,7 @@ use crate::diagnose::cause::{InputEdit, Replay, RevertPlan, Undo, shrink};
 use common::json::{self, Json};
 use mco::kind::ObjectRef;
 use mco::merge::pieces::Pieces;
-use mco::render::{Change, Input, Objects, Side, Why, pools};
+use mco::render::{DoubtKind, HowToChange, Input, Objects, Side, pools};
 
 /// The parts of an object that a user writes.
 const USERS_PARTS: [&str; 3] = ["spec", "data", "metadata.labels"];
@@ -36,7 +36,10 @@ pub fn smallest(plan: &RevertPlan, wanted: &Value) -> Option<Vec<RepairStep>> {
     let works = |undos: &[&Undo]| {
         let (objects, steps) = apply(replay, undos).filter(|(_, steps)| !steps.is_empty())?;
         let rendering = replay.render_cluster(&objects)?;
-        let is_sure = rendering.doubts.iter().all(|it| it.why == Why::Untested);
+        let is_sure = rendering
+            .doubts
+            .iter()
+            .all(|it| it.why == DoubtKind::Untested);
         (is_sure && rendering.spec == *wanted).then_some(steps)
     };
     // First try the causes alone. An object that changed after the first render is not a cause, but may need reverting too.
@@ -121,14 +124,14 @@ fn steps_of(replay: &Replay, undos: &[&Undo]) -> Option<Vec<(RepairStep, Option<
         if before == after {
             continue;
         }
-        let change = Input::find(object.kind).map_or(Change::Directly, |input| input.change);
-        if before.and_then(pools::keeper).is_some() || matches!(change, Change::Never) {
+        let change = Input::find(object.kind).map_or(HowToChange::Directly, |input| input.change);
+        if before.and_then(pools::managed_by).is_some() || matches!(change, HowToChange::Never) {
             return None;
         }
         steps.push(match (before, after) {
             (Some(before), Some(after)) => {
                 let after = match change {
-                    Change::Through(source_of) => source_of(today, after, release)?,
+                    HowToChange::Through(source_of) => source_of(today, after, release)?,
                     _ => with_users_parts(before, after),
                 };
                 let versions = [before, &after].map(|object| with_users_parts(&json!({}), object));

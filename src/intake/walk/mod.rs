@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::layouts::{self, Role};
-use super::unpack::{self, Format};
+use super::unpack::{self, StreamFormat};
 use super::{kinds, mentions};
 use crate::evidence::STANDARD_INPUT;
 use common::{bounded, limits};
@@ -177,8 +177,8 @@ impl Walker {
         let (format, _) = unpack::sniff(&file)?;
         file.rewind()?;
         match format {
-            Format::Zip => self.zip(location, io::BufReader::new(file)),
-            Format::Text if location.claim().role == Role::Log => {
+            StreamFormat::Zip => self.zip(location, io::BufReader::new(file)),
+            StreamFormat::Text if location.claim().role == Role::Log => {
                 self.queue.send(Job::Log(location.clone(), file));
                 Ok(())
             }
@@ -211,27 +211,29 @@ impl Walker {
         let is_expected = role.is_expected()
             || (role == Role::Unknown && layouts::names_its_format(&location.path));
         let bytes = match format {
-            Format::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
-            Format::Text if location.named => named_text(&mut reader, location.size)?,
-            Format::Text => bounded::read_sized(&mut reader, location.size, limits::FILE_BYTES)?,
-            Format::Binary if location.named || is_expected => {
+            StreamFormat::Text if role == Role::Log => mentions::excerpts(&mut reader)?,
+            StreamFormat::Text if location.named => named_text(&mut reader, location.size)?,
+            StreamFormat::Text => {
+                bounded::read_sized(&mut reader, location.size, limits::FILE_BYTES)?
+            }
+            StreamFormat::Binary if location.named || is_expected => {
                 return Err(io::Error::other(
                     "neither text nor an archive that bootdrift reads",
                 ));
             }
-            Format::Binary => return Ok(()),
+            StreamFormat::Binary => return Ok(()),
             _ if inner.depth > limits::ARCHIVE_DEPTH => {
                 return Err(io::Error::other(format!(
                     "past the limit of {} layers of archives and compression",
                     limits::ARCHIVE_DEPTH
                 )));
             }
-            Format::Tar => return self.tar(&inner, &mut reader),
-            Format::Zip => {
+            StreamFormat::Tar => return self.tar(&inner, &mut reader),
+            StreamFormat::Zip => {
                 let bytes = bounded::read_sized(reader, location.size, limits::NESTED_ZIP_BYTES)?;
                 return self.zip(&inner, Cursor::new(bytes));
             }
-            Format::Gzip | Format::Xz | Format::Zstd => {
+            StreamFormat::Gzip | StreamFormat::Xz | StreamFormat::Zstd => {
                 return self.stream(&inner, &mut unpack::decompress(format, &mut reader)?);
             }
         };

@@ -9,7 +9,7 @@ use std::path::Path;
 use super::findings::Findings;
 use super::*;
 use crate::finding::Severity;
-use crate::intake::install_dir::{Directory, File};
+use gather::install_dir::{Directory, File};
 use mco::release::Release;
 
 const PROXY: &str = "manifests/cluster-proxy-01-config.yaml";

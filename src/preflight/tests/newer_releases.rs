@@ -57,7 +57,7 @@ fn from_4_22_a_users_pool_replaces_the_operators() {
     let own = two(&masters_pool("master, site", ""), &motd("site", "a"))
         .with("openshift/c.yaml", pods("pods", MASTERS));
     assert_eq!(own.result(22), "installs");
-    assert_eq!(own.judged(21).outcome, Outcome::RenderFails);
+    assert_eq!(own.judged(21).outcome, InstallOutcome::RenderFails);
 }
 
 #[test]

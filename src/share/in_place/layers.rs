@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tempfile::SpooledTempFile;
 
-use crate::intake::unpack::{self, Format, Metered};
+use crate::intake::unpack::{self, Metered, StreamFormat};
 use crate::redact::{Purpose, Redactor};
 use common::limits;
 
@@ -40,7 +40,10 @@ pub struct Copier<'a> {
 }
 
 pub fn is_plain(file: impl Read) -> bool {
-    matches!(unpack::sniff(file), Ok((Format::Text | Format::Binary, _)))
+    matches!(
+        unpack::sniff(file),
+        Ok((StreamFormat::Text | StreamFormat::Binary, _))
+    )
 }
 
 impl<'a> Copier<'a> {
@@ -81,7 +84,7 @@ impl<'a> Copier<'a> {
     ) -> io::Result<bool> {
         let (format, mut reader) = unpack::sniff(reader)?;
         match format {
-            Format::Text | Format::Binary => self.plain(name, &mut reader, out),
+            StreamFormat::Text | StreamFormat::Binary => self.plain(name, &mut reader, out),
             _ if self.purpose == Purpose::Overwrite => {
                 Err(io::Error::other("it is compressed or an archive"))
             }
@@ -89,9 +92,9 @@ impl<'a> Copier<'a> {
                 "more than the limit of {} layers of archives and compression",
                 limits::ARCHIVE_DEPTH
             ))),
-            Format::Tar => self.tar(&mut reader, out, depth + 1),
-            Format::Zip => self.zip(&mut reader, out, depth + 1),
-            Format::Gzip | Format::Xz | Format::Zstd => {
+            StreamFormat::Tar => self.tar(&mut reader, out, depth + 1),
+            StreamFormat::Zip => self.zip(&mut reader, out, depth + 1),
+            StreamFormat::Gzip | StreamFormat::Xz | StreamFormat::Zstd => {
                 self.compressed(name, format, &mut reader, out, depth + 1)
             }
         }
@@ -122,7 +125,7 @@ impl<'a> Copier<'a> {
     fn compressed(
         &self,
         name: &str,
-        format: Format,
+        format: StreamFormat,
         reader: &mut dyn Read,
         out: Out,
         depth: usize,
@@ -141,13 +144,13 @@ impl<'a> Copier<'a> {
         };
         let changed;
         match format {
-            Format::Xz => {
+            StreamFormat::Xz => {
                 let mut packed =
                     lzma_rust2::XzWriter::new(out, lzma_rust2::XzOptions::with_preset(1))?;
                 changed = self.copy(name, &mut plain, Some(&mut packed), depth)?;
                 packed.finish()?;
             }
-            Format::Zstd => {
+            StreamFormat::Zstd => {
                 let mut packed = zstd::Encoder::new(out, 0)?;
                 changed = self.copy(name, &mut plain, Some(&mut packed), depth)?;
                 packed.finish()?;

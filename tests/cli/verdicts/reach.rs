@@ -74,7 +74,7 @@ fn a_damaged_file_weakens_only_what_it_would_have_held() {
     }
     install.write(&format!("{scope}/kubeletconfigs/small.yaml"), "");
     assert_eq!(answer(&install, "bootstrap theirs").0, "drift");
-    let born = format!("{scope}/machineconfigs/{}.yaml", install.born());
+    let born = format!("{scope}/machineconfigs/{}.yaml", install.bootstrap_name());
     install.write(&born, "{\"kind\": \"MachineConfig\", \"spec");
     assert_eq!(answer(&install, "bootstrap theirs").0, "inconclusive");
     let report = install.diff("bootstrap theirs");
@@ -94,7 +94,7 @@ fn a_damaged_file_weakens_only_what_it_would_have_held() {
 fn nodes_that_were_saved_after_the_list_wait_for_nothing() {
     let install = Install::new("healthy");
     let later = later_config()["metadata"]["name"].take();
-    install.replace(NODES, &install.born(), later.as_str().unwrap());
+    install.replace(NODES, &install.bootstrap_name(), later.as_str().unwrap());
     assert_eq!(answer(&install, "bootstrap cluster"), ("clean".into(), 0));
 }
 
@@ -103,7 +103,7 @@ fn an_old_log_gives_way_to_the_nodes() {
     let install = moved_on(false);
     let line = format!(
         "Marking Degraded due to: machineconfig.{MCO} \"{}\" not found\n",
-        install.born()
+        install.bootstrap_name()
     );
     install.write("daemon.log", line);
     assert_eq!(answer(&install, "cluster daemon.log"), ("clean".into(), 0));
@@ -186,7 +186,7 @@ fn an_error_that_is_pasted_around_objects_counts() {
     let install = Install::new("drifted");
     let mut pool = install.json(POOLS)["items"][0].take();
     pool["status"]["conditions"] = json!([]);
-    let error = format!("missing MachineConfig {}", install.born());
+    let error = format!("missing MachineConfig {}", install.bootstrap_name());
     install.write(
         "mail.txt",
         format!("We get: {error}\n$ oc get mcp master -o json\n{pool:#}\n"),

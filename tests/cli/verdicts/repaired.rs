@@ -53,7 +53,7 @@ fn a_repair_is_under_way_until_the_pool_completes() {
     set_masters(&install, "Done", "");
     let target = install.json(POOLS)["items"][0]["spec"]["configuration"]["name"].take();
     install
-        .replace(NODES, &install.born(), target.as_str().unwrap())
+        .replace(NODES, &install.bootstrap_name(), target.as_str().unwrap())
         .items(POOLS, |pools| {
             pools[0]["status"]["configuration"]["name"] = target
         });

@@ -19,7 +19,7 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub converted: Option<Converted>,
     pub sources: Vec<SourceRecord>,
-    pub items: Vec<Entry>,
+    pub items: Vec<ManifestItem>,
 }
 
 /// For a bundle that was converted from other inputs: what it records about them.
@@ -45,7 +45,7 @@ pub struct SourceRecord {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Entry {
+pub struct ManifestItem {
     pub path: String,
     pub source: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -62,7 +62,7 @@ pub struct Entry {
     pub failed: bool,
 }
 
-impl Entry {
+impl ManifestItem {
     pub(crate) fn of(item: &Item) -> Self {
         let mut entry = Self {
             path: item.path.clone(),

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 pub use compressed::Compressed;
 pub use manifest::{
-    Converted, Entry, FORMAT, Manifest, SourceRecord, Survey, SurveyedFile, VERSION,
+    Converted, FORMAT, Manifest, ManifestItem, SourceRecord, Survey, SurveyedFile, VERSION,
 };
 
 pub const MANIFEST: &str = "manifest.json";
@@ -125,7 +125,7 @@ impl Bundle {
             redacted: self.redacted,
             converted: self.converted.clone(),
             sources: self.sources.clone(),
-            items: self.items.iter().map(Entry::of).collect(),
+            items: self.items.iter().map(ManifestItem::of).collect(),
         }
     }
 

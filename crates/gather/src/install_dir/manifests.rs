@@ -22,7 +22,7 @@ pub const ON_BOOTSTRAP: &str = "/opt/openshift/";
 const IGNITION_FILES: [&str; 2] = [BOOTSTRAP_CONFIG, "bootstrap-in-place-for-live-iso.ign"];
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Stage {
+pub enum InstallStage {
     /// The installer has written no manifest yet, and neither has the user.
     Configured,
     /// The folders hold the manifests: the user's, and after `create manifests` the installer's too.
@@ -36,7 +36,7 @@ pub enum Stage {
 pub struct Directory {
     /// As the user gave it.
     pub root: PathBuf,
-    pub stage: Stage,
+    pub stage: InstallStage,
     /// Whatever is in the two folders, or was when the installer consumed them.
     pub files: Vec<File>,
     /// Files that are in the two folders although the installer has consumed the manifests.
@@ -50,7 +50,7 @@ impl Directory {
         let folder = Folder::open(root)?;
         let mut directory = Self {
             root: root.to_owned(),
-            stage: Stage::Manifests,
+            stage: InstallStage::Manifests,
             files: on_disk(root)?,
             left_behind: Vec::new(),
             recorded_release: None,
@@ -80,7 +80,7 @@ impl Directory {
             return self.consumed(state::NAME, config);
         }
         if folder.is_agent(&state) {
-            self.stage = Stage::Agent;
+            self.stage = InstallStage::Agent;
             self.recorded_release = agent_release(folder, &state)?;
             if !self
                 .files
@@ -96,7 +96,7 @@ impl Directory {
                     self.root.display()
                 );
             }
-            self.stage = Stage::Configured;
+            self.stage = InstallStage::Configured;
         }
         Ok(())
     }
@@ -111,7 +111,7 @@ impl Directory {
         );
         self.left_behind = std::mem::replace(&mut self.files, inside);
         self.left_behind.retain(|file| !self.files.contains(file));
-        self.stage = Stage::Consumed(name);
+        self.stage = InstallStage::Consumed(name);
         Ok(())
     }
 }

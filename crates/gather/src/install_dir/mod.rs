@@ -8,7 +8,7 @@ mod outside;
 pub mod state;
 
 pub use access::ClusterAccess;
-pub use manifests::{CLUSTER_CONFIG, Directory, ON_BOOTSTRAP, Stage};
+pub use manifests::{CLUSTER_CONFIG, Directory, InstallStage, ON_BOOTSTRAP};
 pub use outside::Outside;
 
 /// The folders of manifests. On the bootstrap host the second is copied over the first.

@@ -111,14 +111,14 @@ pub(super) fn of_member(key: &str, members: usize) -> usize {
 }
 
 /// About how much memory a value takes.
-pub fn weight(value: &Value) -> usize {
+pub fn memory_size(value: &Value) -> usize {
     match value {
         Value::String(text) => of_text(text),
-        Value::Array(items) => items.iter().map(|item| LIST_ITEM + weight(item)).sum(),
+        Value::Array(items) => items.iter().map(|item| LIST_ITEM + memory_size(item)).sum(),
         Value::Object(members) => {
             let members = members.iter().enumerate();
             members
-                .map(|(index, (key, value))| of_member(key, index) + weight(value))
+                .map(|(index, (key, value))| of_member(key, index) + memory_size(value))
                 .sum()
         }
         _ => 0,

@@ -16,7 +16,7 @@ use serde_json::error::Category;
 use serde_saphyr::granit_parser::ErrorKind;
 use serde_saphyr::{Error, ExternalMessageSource};
 
-pub use allowance::{Allowance, weight};
+pub use allowance::{Allowance, memory_size};
 
 use common::limits;
 

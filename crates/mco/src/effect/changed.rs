@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::entries::{Entries, Id, Sequence};
 use crate::masks;
-use crate::view::{Body, View};
+use crate::view::{Body, EntryView};
 use common::json::{Json, is_blank, leaves};
 
 /// The fields outside the Ignition config that the daemon compares. It does not compare the extensions' image.
@@ -36,7 +36,7 @@ impl<'a> ParsedSpec<'a> {
 
     /// An entry's contents: none if it is absent.
     pub fn body(&self, id: &Id) -> Body {
-        View::of(id, self.written.get(id)).body
+        EntryView::of(id, self.written.get(id)).body
     }
 
     pub fn withholds(&self, list: &str) -> bool {
@@ -60,7 +60,7 @@ impl<'a> ParsedSpec<'a> {
     }
 
     fn text(&self, id: &Id) -> String {
-        View::of(id, self.written.get(id)).text()
+        EntryView::of(id, self.written.get(id)).text()
     }
 
     /// Whether another tool removed all of an entry's contents.

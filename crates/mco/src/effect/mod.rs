@@ -56,7 +56,7 @@ pub struct Impact {
 
 impl Impact {
     /// An impact that is not caused by a single entry.
-    pub fn of_whole(effect: Effect, reason: &str) -> Self {
+    pub fn without_entries(effect: Effect, reason: &str) -> Self {
         Self {
             effect,
             reason: reason.to_owned(),
@@ -130,7 +130,7 @@ impl<'a> Daemon<'a> {
         if impacts.all(|older| older.effect == newest.effect) {
             return newest;
         }
-        Impact::of_whole(
+        Impact::without_entries(
             Effect::Unknown,
             "the effect depends on the OpenShift release, and the input does not name it",
         )
@@ -143,18 +143,18 @@ impl<'a> Daemon<'a> {
         changed: &[ChangedEntry],
     ) -> Impact {
         if changed.is_empty() && old.spec == new.spec {
-            return Impact::of_whole(Effect::None, "the config stays the same");
+            return Impact::without_entries(Effect::None, "the config stays the same");
         }
         if let Some((id, reason)) = reconcile::refusal(old, new, release, self.configuration) {
             return Impact {
                 forced_by: Some(id.to_string()),
-                ..Impact::of_whole(Effect::Refused, &reason)
+                ..Impact::without_entries(Effect::Refused, &reason)
             };
         }
         if !release.has(fact::UPDATES_WITHOUT_REBOOT) && changed.iter().all(|it| it.certain) {
             let reason =
                 format!("the nodes reboot, because {release} reboots for every new config");
-            return Impact::of_whole(Effect::Reboot, &reason);
+            return Impact::without_entries(Effect::Reboot, &reason);
         }
         let policies = Policies::of(release, self.configuration);
         let mut actions: Vec<_> = changed
@@ -224,7 +224,7 @@ fn conclude(actions: Vec<EntryAction>) -> Impact {
             let reason = "the nodes apply the new config without a reload, a drain or a reboot";
             return Impact {
                 actions,
-                ..Impact::of_whole(Effect::None, reason)
+                ..Impact::without_entries(Effect::None, reason)
             };
         }
     };

@@ -104,7 +104,7 @@ impl Pieces {
     }
 
     /// The name of the first source that sets a part, if the sources were given in the order of merging.
-    pub fn opener(&self, part: &Part) -> Option<&String> {
+    pub fn first_source(&self, part: &Part) -> Option<&String> {
         self.all(part).first().map(|piece| &piece.name)
     }
 

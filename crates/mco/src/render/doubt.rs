@@ -13,7 +13,7 @@ pub struct Refusal {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Doubt {
-    pub why: Why,
+    pub why: DoubtKind,
     /// The changed inputs that it is about.
     pub inputs: Vec<Kind>,
     /// A clause for the user, without a capital or a full stop.
@@ -22,7 +22,7 @@ pub struct Doubt {
 
 /// The least doubtful first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Why {
+pub enum DoubtKind {
     /// The cluster has no output to check the generator with, and it was not tested on this release.
     Untested,
     /// A value was replaced in the templates' output. The templates may also have conditions on it.
@@ -34,7 +34,7 @@ pub enum Why {
 }
 
 impl Doubt {
-    pub fn new(why: Why, input: Kind, reason: String) -> Self {
+    pub fn new(why: DoubtKind, input: Kind, reason: String) -> Self {
         let inputs = vec![input];
         Self {
             why,
@@ -48,7 +48,7 @@ impl Doubt {
         let modelled =
             !input.generators.is_empty() || input.refill.is_some() || input.supplies.is_some();
         let reason = format!("bootdrift has no generator for {}", input.kind);
-        (!modelled).then(|| Self::new(Why::Unknown, input.kind, reason))
+        (!modelled).then(|| Self::new(DoubtKind::Unknown, input.kind, reason))
     }
 
     /// Whether it could make a difference to this entry.

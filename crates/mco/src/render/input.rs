@@ -34,7 +34,7 @@ pub struct Input {
     /// Other forms that the object may have had. Recovery tries them, as well as the default and shorter lists.
     pub variants: fn(&Value) -> Vec<Value>,
     /// How a user can change it in a running cluster.
-    pub change: Change,
+    pub change: HowToChange,
     /// How to keep it from differing in the next install.
     pub remedy: &'static str,
 }
@@ -45,7 +45,7 @@ pub type Refill =
     fn(spec: &mut Value, from: &Objects, to: &Objects, release: Release) -> Result<(), String>;
 
 #[derive(Clone, Copy)]
-pub enum Change {
+pub enum HowToChange {
     Directly,
     /// An operator writes the fields that matter. Given the cluster's objects and the wanted object, this gives
     /// the object that makes it write them, if there is one.
@@ -69,7 +69,7 @@ impl Input {
             supplies: None,
             refill: None,
             variants: |_| Vec::new(),
-            change: Change::Directly,
+            change: HowToChange::Directly,
             remedy: "",
         }
     }

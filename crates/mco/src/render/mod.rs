@@ -30,10 +30,10 @@ pub mod values;
 
 pub use crate::objects::Objects;
 pub use all_pools::{RenderedPools, render_pools};
-pub use doubt::{Doubt, Refusal, Why};
+pub use doubt::{Doubt, DoubtKind, Refusal};
 pub use fit_merge::fit_merge;
 pub use generate::generators;
-pub use input::{Change, Input};
+pub use input::{HowToChange, Input};
 pub use inputs::{INPUTS, read_by};
 pub use model::Model;
 pub use rendering::{Rendering, Sources};

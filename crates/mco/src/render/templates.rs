@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Doubt, INPUTS, Objects, Why, pools};
+use super::{Doubt, DoubtKind, INPUTS, Objects, pools};
 use crate::release::Release;
 
 /// The template sources among `configs` from which the generators start for a pool.
@@ -30,7 +30,7 @@ pub fn refill<'a>(
         };
         for spec in &mut specs {
             if let Err(reason) = refill(spec, from, to, release) {
-                doubts.push(Doubt::new(Why::Unknown, input.kind, reason));
+                doubts.push(Doubt::new(DoubtKind::Unknown, input.kind, reason));
             }
         }
     }

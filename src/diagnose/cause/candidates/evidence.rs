@@ -10,7 +10,7 @@ use crate::diagnose::cause::object_diff;
 use crate::diagnose::cause::render_side::{RenderSide, without_uid};
 use crate::diagnose::cause::replay::Replay;
 use crate::diagnose::cause::undo::{Basis, Blame, InputEdit, Undo};
-use crate::diagnosis::Standing;
+use crate::diagnosis::CauseKind;
 use common::json::{self, Json};
 use mco::api::Resource;
 use mco::kind::{Kind, ObjectRef};
@@ -71,9 +71,9 @@ fn users_sources(replay: &Replay, start: &Objects, first: &RenderSide) -> Vec<Un
         .map(|configs| configs.into_iter().map(Value::name).collect());
     for twin in theirs.iter().filter(|twin| !then.contains(twin.name())) {
         let standing = if today.contains(twin.name()) {
-            Standing::LeftOut
+            CauseKind::LeftOut
         } else {
-            Standing::OnlyFirst
+            CauseKind::OnlyFirst
         };
         undos.push(put(twin, Blame::source(twin.name(), standing)));
     }
@@ -89,7 +89,7 @@ fn generated_source(replay: &Replay, own: &Value, first: &RenderSide) -> Option<
     let is_renamed = at_bootstrap != name && at_bootstrap.ends_with("-registries");
     match (left_out, first.was_merged(name)) {
         (true, Some(true) | None) if first.is_bootstrap() => {
-            let blame = Blame::source(name, Standing::LeftOut);
+            let blame = Blame::source(name, CauseKind::LeftOut);
             Some(Undo::new(
                 InputEdit::KeepSource(name.into()),
                 blame,
@@ -102,7 +102,7 @@ fn generated_source(replay: &Replay, own: &Value, first: &RenderSide) -> Option<
         }
         (false, _) if first.is_bootstrap() && is_renamed => {
             let (from, to) = (name.to_owned(), at_bootstrap.into_owned());
-            let mut blame = Blame::source(name, Standing::Reordered);
+            let mut blame = Blame::source(name, CauseKind::Reordered);
             blame.values = [Some(to.clone()), Some(from.clone())];
             let edit = InputEdit::RenameSource { from, to };
             Some(Undo::new(edit, blame, Basis::Evidence))
@@ -137,20 +137,20 @@ fn inputs(input: &Input, replay: &Replay, start: &Objects, first: &RenderSide) -
                 ));
             }
         } else if first.objects.get(&reference).is_some() {
-            undos.extend(without(input, own, Standing::Ignored, Basis::Evidence));
+            undos.extend(without(input, own, CauseKind::Ignored, Basis::Evidence));
         } else if first.complete {
-            undos.extend(without(input, own, Standing::OnlySecond, Basis::Evidence));
+            undos.extend(without(input, own, CauseKind::OnlySecond, Basis::Evidence));
         }
     }
     let has_twin = |theirs: &Value| ours.iter().any(|own| is_twin(theirs, own));
     for twin in theirs.into_iter().filter(|twin| !has_twin(twin)) {
         let reference = ObjectRef::to(input.kind, twin);
         let standing = if replay.today.get(&reference).is_some() {
-            Standing::LeftOut
+            CauseKind::LeftOut
         } else if replay.today.only(Kind::CONTROLLER_CONFIG).is_some() {
-            Standing::OnlyFirst
+            CauseKind::OnlyFirst
         } else {
-            Standing::Uncompared
+            CauseKind::Uncompared
         };
         let blame = Blame::object(reference, standing);
         let edit = InputEdit::Put(input.kind, twin.clone());
@@ -173,7 +173,7 @@ fn with_fields_of(input: &Input, own: &Value, twin: &Value) -> Value {
 }
 
 /// The change that removes an input. An object that every cluster has is reset to its defaults instead.
-pub fn without(input: &Input, own: &Value, standing: Standing, basis: Basis) -> Option<Undo> {
+pub fn without(input: &Input, own: &Value, standing: CauseKind, basis: Basis) -> Option<Undo> {
     let reference = ObjectRef::to(input.kind, own);
     if input.is_one_of_many() {
         let edit = InputEdit::Remove(reference.clone());

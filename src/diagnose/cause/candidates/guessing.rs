@@ -10,7 +10,7 @@ use crate::diagnose::cause::render_side::RenderSide;
 use crate::diagnose::cause::replay::Replay;
 use crate::diagnose::cause::undo::{Basis, InputEdit, Undo};
 use crate::diagnose::cause::{object_diff, sources};
-use crate::diagnosis::Standing;
+use crate::diagnosis::CauseKind;
 use common::json::{self, Json};
 use mco::entries::{Entries, Id};
 use mco::kind::{Kind, ObjectRef};
@@ -85,7 +85,7 @@ fn of_input(input: &Input, replay: &Replay, start: &Objects, first: &RenderSide)
         if first.objects.get(&reference).is_some() {
             // Some builds of the bootstrap render ignore an input that their release should read.
             if first.is_bootstrap() && input.supplies.is_none() {
-                undos.extend(without(input, own, Standing::Ignored, Basis::Guess));
+                undos.extend(without(input, own, CauseKind::Ignored, Basis::Guess));
             }
         } else if input.supplies.is_some() {
             for variant in variants_of(own, input.variants) {
@@ -93,9 +93,9 @@ fn of_input(input: &Input, replay: &Replay, start: &Objects, first: &RenderSide)
             }
         } else if !first.complete {
             let standing = if input.is_one_of_many() {
-                Standing::OnlySecond
+                CauseKind::OnlySecond
             } else {
-                Standing::Differs
+                CauseKind::Differs
             };
             undos.extend(without(input, own, standing, Basis::Guess));
             let mut settings = input.fields.to_vec();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::diagnose::cause::object_diff;
 use crate::diagnose::cause::render_side::RenderSide;
 use crate::diagnose::cause::undo::{Basis, Blame, InputEdit, Undo};
-use crate::diagnosis::Standing;
+use crate::diagnosis::CauseKind;
 use common::json::Json;
 use mco::entries::{Entries, Id};
 use mco::kind::{Kind, ObjectRef};
@@ -16,7 +16,7 @@ use mco::masks;
 use mco::render::Objects;
 use mco::render::inputs::{controller_config, proxy, secret};
 use mco::render::values::{self, Field, Supplied, Values};
-use mco::view::View;
+use mco::view::EntryView;
 
 /// The values that can be read from a rendered config.
 const READABLE: [&str; 7] = [
@@ -62,7 +62,7 @@ pub fn from_evidence(start: &Objects, first: &RenderSide, second: &RenderSide) -
             basis,
         };
         if basis == Basis::Circular {
-            undo.blame.standing = Standing::Uncompared;
+            undo.blame.standing = CauseKind::Uncompared;
         }
         // The same address may be in several fields of an object. That counts as one difference.
         let same = |other: &&mut Undo| {
@@ -105,7 +105,7 @@ fn blame(origin: &Supplied, texts: [&str; 2]) -> Blame {
     Blame {
         object: origin.object.clone(),
         field: Some(origin.field.shown()).filter(|_| !is_pull_secret),
-        standing: Standing::Differs,
+        standing: CauseKind::Differs,
         values: object_diff::excerpts(texts).map(Some),
     }
 }
@@ -115,7 +115,7 @@ fn read_back(rendered: &Entries, path: &str) -> Option<String> {
     if let Some(file) = controller_config::file_of(path) {
         let id = Id::File(file.into());
         let entry = Some(rendered.get(&id)).filter(|entry| !entry.is_empty())?;
-        let text = String::from_utf8(View::of(&id, entry).bytes()?.to_vec()).ok()?;
+        let text = String::from_utf8(EntryView::of(&id, entry).bytes()?.to_vec()).ok()?;
         return Some(match path {
             secret::PULL_SECRET => text.trim_end().to_owned(),
             _ => text,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::world::*;
 use crate::diagnose::step;
-use crate::diagnosis::{Effect, Origin, Pool, Repair, Standing, Way};
+use crate::diagnosis::{CauseKind, Effect, Origin, Pool, Repair, Way};
 use mco::api::{Annotation, Resource};
 use mco::data_url;
 use mco::kind::Kind;
@@ -328,7 +328,7 @@ fn a_change_of_order_names_the_config_that_moved() {
         (causes(&pool), pool.causes[0].standing),
         (
             vec!["likely MachineConfig/70-a".into()],
-            Standing::Reordered
+            CauseKind::Reordered
         )
     );
 }

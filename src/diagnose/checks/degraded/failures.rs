@@ -36,15 +36,15 @@ pub struct ReportedFailure<'a> {
 }
 
 impl<'a> ReportedFailure<'a> {
-    fn new(said: &FoundMessage, reporter: Option<&'a Object>) -> Option<Self> {
-        let (fault, text) = said.failure().filter(|_| !said.outdated)?;
+    fn new(logged: &FoundMessage, reporter: Option<&'a Object>) -> Option<Self> {
+        let (fault, text) = logged.failure().filter(|_| !logged.outdated)?;
         Some(Self {
             fault,
             text: text.to_owned(),
-            node: said.node.clone(),
-            pool: said.pool.clone(),
+            node: logged.node.clone(),
+            pool: logged.pool.clone(),
             reporter,
-            follows_a_failure: said.follows_a_failure,
+            follows_a_failure: logged.follows_a_failure,
         })
     }
 
@@ -135,20 +135,20 @@ pub fn current<'a>(evidence: &'a Evidence, pools: &[PoolFacts]) -> Vec<ReportedF
         .iter()
         .flat_map(|kind| evidence.all(Side::Cluster, *kind))
     {
-        let said = messages::in_object(&object.value);
+        let logged = messages::in_object(&object.value);
         // The other messages of such a pool only repeat its nodes' "not found".
-        let waits = object.kind == Kind::POOL && said.iter().any(is_not_found);
-        let failures = said
+        let waits = object.kind == Kind::POOL && logged.iter().any(is_not_found);
+        let failures = logged
             .iter()
-            .filter_map(|said| ReportedFailure::new(said, Some(object)));
-        all.extend(failures.filter(|it| !(waits && it.fault.is_an_echo())));
-        of_objects.extend(said);
+            .filter_map(|logged| ReportedFailure::new(logged, Some(object)));
+        all.extend(failures.filter(|it| !(waits && it.fault.is_symptom())));
+        of_objects.extend(logged);
     }
     let loose = evidence
-        .said
+        .messages
         .iter()
-        .filter(|said| !of_objects.contains(said));
-    all.extend(loose.filter_map(|said| ReportedFailure::new(said, None)));
+        .filter(|logged| !of_objects.contains(logged));
+    all.extend(loose.filter_map(|logged| ReportedFailure::new(logged, None)));
 
     let (mut indirect, mut current): (Vec<_>, Vec<_>) =
         all.into_iter().partition(ReportedFailure::is_indirect);
@@ -174,9 +174,9 @@ pub fn most_specific<'a>(
             other.fault <= Fault::PoolDegraded && other.fault != Fault::Operator
         }
         // An object that is not found may be only a warning, and the operator's error must not be lost for it.
-        Fault::Operator => !other.fault.is_an_echo() && other.fault != Fault::MissingObject,
+        Fault::Operator => !other.fault.is_symptom() && other.fault != Fault::MissingObject,
         Fault::ManifestPending => other.fault != Fault::ManifestPending,
-        Fault::PoolDegraded => !other.fault.is_an_echo(),
+        Fault::PoolDegraded => !other.fault.is_symptom(),
         Fault::PoolNotReady => other.fault != Fault::PoolNotReady,
         _ => false,
     };
@@ -185,7 +185,7 @@ pub fn most_specific<'a>(
             .any(|other| says_more(other, it) && other.may_overlap(it))
     };
     let is_explained = |it: &ReportedFailure| {
-        let is_vague = it.fault.is_an_echo()
+        let is_vague = it.fault.is_symptom()
             || matches!(it.fault, Fault::MissingConfig | Fault::ConfigServer)
             || it.text.is_empty();
         let explains = |pool: &PoolFacts| pool.explains_not_found() && it.may_be_of(&pool.name);
@@ -201,8 +201,8 @@ pub fn age(object: &Object) -> Option<u64> {
     object.value["metadata"]["age"].as_u64()
 }
 
-fn is_not_found(said: &FoundMessage) -> bool {
-    matches!(said.message, Message::NotFound(_))
+fn is_not_found(logged: &FoundMessage) -> bool {
+    matches!(logged.message, Message::NotFound(_))
 }
 
 /// Whether it was saved from the API, and so shows all of its state.
@@ -250,7 +250,7 @@ fn is_overridden(indirect: &ReportedFailure, evidence: &Evidence, pools: &[PoolF
             .is_some_and(|pool| Pool(&pool.value).is_paused())
     };
     let got_past_not_found = |pool: &&PoolFacts| {
-        !pool.explains_not_found() && pool.log_messages.iter().any(|said| is_not_found(said))
+        !pool.explains_not_found() && pool.log_messages.iter().any(|logged| is_not_found(logged))
     };
     let has_completed = |pool: &&PoolFacts| pool.facts.progress == Rollout::Completed;
 
@@ -278,7 +278,7 @@ fn is_overridden(indirect: &ReportedFailure, evidence: &Evidence, pools: &[PoolF
     {
         return true;
     }
-    let has_all_nodes = evidence.is_whole(Side::Cluster, Kind::NODE);
+    let has_all_nodes = evidence.has_complete_list(Side::Cluster, Kind::NODE);
     let is_shown = |pool: &&PoolFacts| {
         pool.object
             .is_some_and(|pool| is_from_api(pool) || is_healthy_pool(&pool.value))

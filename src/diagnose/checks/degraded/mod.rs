@@ -30,7 +30,7 @@ const MAX_PER_FAULT: usize = 10;
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     let has = |kind: &Kind| evidence.all(Side::Cluster, *kind).next().is_some();
     needs(
-        !evidence.said.is_empty() || failures::REPORTERS.iter().any(has),
+        !evidence.messages.is_empty() || failures::REPORTERS.iter().any(has),
         "the input has no pool, Node or log",
     )?;
     let failures = failures::current(evidence, pools);

@@ -46,7 +46,7 @@ fn show_machine_set(name: &str) -> String {
 }
 
 fn missing_secrets(evidence: &Evidence) -> Vec<Finding> {
-    if !evidence.is_whole_in(Kind::SECRET, NAMESPACE) {
+    if !evidence.has_complete_list_in(Kind::SECRET, NAMESPACE) {
         return Vec::new();
     }
     let secrets = secrets(evidence, Side::Cluster);
@@ -84,7 +84,7 @@ fn with_usage(evidence: &Evidence, pointer: &PointerConfig, mut finding: Finding
     if !pointer.used_by.is_empty() {
         let sets = some_of(&pointer.used_by, 3);
         finding.summary += &format!(" It is used by MachineSet {sets}.");
-    } else if evidence.is_whole(Side::Cluster, Kind::MACHINE_SET)
+    } else if evidence.has_complete_list(Side::Cluster, Kind::MACHINE_SET)
         && !pointer.name.contains("master")
     {
         // Only control-plane machines boot from a Secret that no MachineSet names.

@@ -120,8 +120,9 @@ fn wrong_pool(evidence: &Evidence, pools: &[PoolFacts], url: &str) -> Option<Str
             .iter()
             .any(|it| it.name == name && it.object.is_some())
     };
-    let has_all_pools =
-        evidence.is_whole(Side::Cluster, Kind::POOL) && exists("master") && exists("worker");
+    let has_all_pools = evidence.has_complete_list(Side::Cluster, Kind::POOL)
+        && exists("master")
+        && exists("worker");
     (has_all_pools && !exists(&wanted))
         .then(|| format!("It asks for the pool {wanted}, which does not exist."))
 }

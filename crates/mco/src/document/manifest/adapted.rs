@@ -10,7 +10,7 @@ use std::ops::Range;
 use libyaml_safer::ScalarStyle;
 use regex::{Captures, regex};
 
-use super::Cause;
+use super::ParseErrorKind;
 
 const BOM: char = '\u{feff}';
 
@@ -78,23 +78,26 @@ impl<'a> Adapted<'a> {
         style: ScalarStyle,
         span: Range<usize>,
         is_in_brackets: bool,
-    ) -> Result<String, (Cause, &'static str)> {
+    ) -> Result<String, (ParseErrorKind, &'static str)> {
         let is_last = span.end == self.text.len();
         let source = self.text.get(span).unwrap_or_default();
         let mut escapes = regex!(r"\\.").find_iter(source);
         match style {
             ScalarStyle::DoubleQuoted if escapes.any(|escape| escape.as_str() == r"\/") => {
-                return Err((Cause::Yaml, r"`\/` is not a valid escape here: write `/`"));
+                return Err((
+                    ParseErrorKind::Yaml,
+                    r"`\/` is not a valid escape here: write `/`",
+                ));
             }
             ScalarStyle::Plain if value.starts_with(self.bang) => {
                 return Err((
-                    Cause::OurLimit,
+                    ParseErrorKind::OurLimit,
                     "a tag is followed directly by a comma or a bracket",
                 ));
             }
             ScalarStyle::Plain if is_in_brackets && value.contains('?') => {
                 return Err((
-                    Cause::Yaml,
+                    ParseErrorKind::Yaml,
                     "inside brackets, a value with `?` needs quotes",
                 ));
             }

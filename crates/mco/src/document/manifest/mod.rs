@@ -14,15 +14,15 @@ use super::counted::Counted;
 
 /// Why a text cannot be read. It never quotes the text, which may be secret.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Refusal {
-    pub cause: Cause,
+pub struct ParseError {
+    pub cause: ParseErrorKind,
     /// Counted from 1.
     line: usize,
     detail: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
+pub enum ParseErrorKind {
     Yaml,
     Json,
     Tab,
@@ -32,8 +32,8 @@ pub enum Cause {
     OurLimit,
 }
 
-impl Refusal {
-    fn new(cause: Cause, line: usize, detail: impl ToString) -> Self {
+impl ParseError {
+    fn new(cause: ParseErrorKind, line: usize, detail: impl ToString) -> Self {
         Self {
             cause,
             line,
@@ -48,31 +48,35 @@ impl Refusal {
 
     pub fn remedy(&self) -> &'static str {
         match self.cause {
-            Cause::Yaml | Cause::Json => {
+            ParseErrorKind::Yaml | ParseErrorKind::Json => {
                 "Fix the syntax. The file must contain the manifest and nothing else."
             }
-            Cause::Tab => "Replace the tab with spaces, even on a blank line or before a comment.",
-            Cause::ControlCharacter => "Delete the character. `cat -v` shows it.",
-            Cause::Separator => {
+            ParseErrorKind::Tab => {
+                "Replace the tab with spaces, even on a blank line or before a comment."
+            }
+            ParseErrorKind::ControlCharacter => "Delete the character. `cat -v` shows it.",
+            ParseErrorKind::Separator => {
                 "Leave `---` alone on its line, or indent the line if it is part of a value."
             }
-            Cause::OurLimit => "Make the file smaller, or write that line in a simpler way.",
+            ParseErrorKind::OurLimit => {
+                "Make the file smaller, or write that line in a simpler way."
+            }
         }
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let lead = match self.cause {
-            Cause::Json => "not valid JSON",
-            Cause::OurLimit => "past a limit of bootdrift",
+            ParseErrorKind::Json => "not valid JSON",
+            ParseErrorKind::OurLimit => "past a limit of bootdrift",
             _ => "not valid YAML for Kubernetes",
         };
         write!(f, "{lead}: line {}: {}", self.line, self.detail)
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for ParseError {}
 
 /// How `oc` and the bootstrap render read a text.
 #[derive(Default)]
@@ -80,7 +84,7 @@ pub struct Stream {
     /// Empty ones too, as null.
     pub documents: Vec<Value>,
     /// Why it cannot be read beyond `documents`.
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<ParseError>,
     /// It starts with a brace and is not all JSON. Older programs refuse that.
     pub is_loose_json: bool,
     /// A document has `kind` twice, as when two files are joined without `---`.
@@ -88,7 +92,7 @@ pub struct Stream {
 }
 
 /// The documents that `oc apply -f` reads in a file, without the empty ones.
-pub fn as_oc_reads(bytes: &[u8]) -> Result<Vec<Value>, Refusal> {
+pub fn as_oc_reads(bytes: &[u8]) -> Result<Vec<Value>, ParseError> {
     let mut stream = Stream::of(&super::decode(bytes));
     stream.documents.retain(|document| !document.is_null());
     stream.refusal.map_or(Ok(stream.documents), Err)
@@ -96,7 +100,7 @@ pub fn as_oc_reads(bytes: &[u8]) -> Result<Vec<Value>, Refusal> {
 
 /// Reads a file as cluster-bootstrap does, which passes all of it to go-yaml. The result is the first document, read as
 /// YAML even if it is JSON, and with no line break added at the end.
-pub fn first_as_yaml(text: &str) -> Result<Value, Refusal> {
+pub fn first_as_yaml(text: &str) -> Result<Value, ParseError> {
     allowance::start_file();
     Ok(yaml::first_document(text)?.value)
 }
@@ -114,7 +118,7 @@ impl Stream {
     }
 
     /// If the first or second document is not JSON, Kubernetes tries the rest as YAML.
-    fn read_json(&mut self, text: &str) -> Result<(), Refusal> {
+    fn read_json(&mut self, text: &str) -> Result<(), ParseError> {
         let mut values = serde_json::Deserializer::from_str(text).into_iter::<Counted>();
         let (mut end, mut spent) = (0, 0);
         let error = loop {
@@ -128,9 +132,13 @@ impl Stream {
         let message = error.to_string();
         let detail = message.split(" at line ").next().unwrap_or_default();
         if error.is_data() {
-            return Err(Refusal::new(Cause::OurLimit, error.line(), detail));
+            return Err(ParseError::new(
+                ParseErrorKind::OurLimit,
+                error.line(),
+                detail,
+            ));
         }
-        let as_json = Refusal::new(Cause::Json, error.line(), detail);
+        let as_json = ParseError::new(ParseErrorKind::Json, error.line(), detail);
         let read_as_json = self.documents.len();
         // It also gives up if fewer bytes are left than one character may have.
         if read_as_json > 1 || text.len() - end < 4 {
@@ -142,20 +150,20 @@ impl Stream {
         let rest = rest.strip_prefix('\n').unwrap_or(rest);
         let above = text[..text.len() - rest.len()].matches('\n').count();
         self.read_yaml(rest, above).map_err(|as_yaml| {
-            let is_no_yaml = as_yaml.cause == Cause::Yaml && self.documents.is_empty();
+            let is_no_yaml = as_yaml.cause == ParseErrorKind::Yaml && self.documents.is_empty();
             if is_no_yaml { as_json } else { as_yaml }
         })
     }
 
     /// Kubernetes cuts the text at every line that starts with `---`, ends each line with a line feed, and parses each
     /// piece by itself. `above` counts the file's lines before `text`.
-    fn read_yaml(&mut self, text: &str, mut above: usize) -> Result<(), Refusal> {
+    fn read_yaml(&mut self, text: &str, mut above: usize) -> Result<(), ParseError> {
         let mut piece = String::new();
         for (line, number) in text.lines().zip(above + 1..) {
             if let Some(rest) = line.strip_prefix("---").map(str::trim) {
                 if !rest.is_empty() && !rest.starts_with('#') {
                     let detail = "there is more text after `---`";
-                    return Err(Refusal::new(Cause::Separator, number, detail));
+                    return Err(ParseError::new(ParseErrorKind::Separator, number, detail));
                 }
                 if !piece.is_empty() {
                     self.read_piece(&std::mem::take(&mut piece), above)?;
@@ -171,7 +179,7 @@ impl Stream {
         Ok(())
     }
 
-    fn read_piece(&mut self, piece: &str, above: usize) -> Result<(), Refusal> {
+    fn read_piece(&mut self, piece: &str, above: usize) -> Result<(), ParseError> {
         let document = yaml::first_document(piece).map_err(|refusal| refusal.below(above))?;
         self.is_run_together |= document.has_kind_twice;
         self.documents.push(document.value);

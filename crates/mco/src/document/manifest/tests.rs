@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Cause, Stream, as_oc_reads, first_as_yaml};
+use super::{ParseErrorKind, Stream, as_oc_reads, first_as_yaml};
 
 /// `tests/e2e/spellings.py` records them from the real `oc`.
 const ANSWERS: &str = include_str!("../../../../../testdata/spellings.jsonl");
@@ -17,7 +17,7 @@ fn reads_each_spelling_as_oc_did() {
     let answers: Vec<Value> = crate::document::parse(ANSWERS).unwrap();
     let (undecided, answers): (Vec<Value>, Vec<Value>) = answers.into_iter().partition(|answer| {
         let refusal = Stream::of(answer["text"].as_str().unwrap()).refusal;
-        refusal.is_some_and(|refusal| refusal.cause == Cause::OurLimit)
+        refusal.is_some_and(|refusal| refusal.cause == ParseErrorKind::OurLimit)
     });
     let wrong: Vec<String> = answers
         .iter()
@@ -32,15 +32,23 @@ fn reads_each_spelling_as_oc_did() {
 #[test]
 fn a_refusal_has_the_files_line_and_none_of_its_text() {
     for (text, cause, line) in [
-        ("a: hunter2\n---\nb: '1'\n\t\nc: 2\n", Cause::Tab, 4),
-        ("a: 1\n\t# hunter2\n", Cause::Tab, 2),
-        ("a: 1\r\nb: hunter2\x1b\r\n", Cause::ControlCharacter, 2),
-        ("a: 1\n--- hunter2\n", Cause::Separator, 2),
-        ("---\n---\na: *hunter2\n", Cause::Yaml, 3),
-        ("a: !!int hunter2\n", Cause::Yaml, 1),
-        ("a: 1\n[hunter2]: 2\n", Cause::Yaml, 2),
-        ("{\"a\":\n\"hunter2\" \"b\"}", Cause::Json, 2),
-        ("a: [!hunter2, b]\n", Cause::OurLimit, 1),
+        (
+            "a: hunter2\n---\nb: '1'\n\t\nc: 2\n",
+            ParseErrorKind::Tab,
+            4,
+        ),
+        ("a: 1\n\t# hunter2\n", ParseErrorKind::Tab, 2),
+        (
+            "a: 1\r\nb: hunter2\x1b\r\n",
+            ParseErrorKind::ControlCharacter,
+            2,
+        ),
+        ("a: 1\n--- hunter2\n", ParseErrorKind::Separator, 2),
+        ("---\n---\na: *hunter2\n", ParseErrorKind::Yaml, 3),
+        ("a: !!int hunter2\n", ParseErrorKind::Yaml, 1),
+        ("a: 1\n[hunter2]: 2\n", ParseErrorKind::Yaml, 2),
+        ("{\"a\":\n\"hunter2\" \"b\"}", ParseErrorKind::Json, 2),
+        ("a: [!hunter2, b]\n", ParseErrorKind::OurLimit, 1),
     ] {
         let refusal = Stream::of(text).refusal.unwrap();
         assert_eq!((refusal.cause, refusal.line), (cause, line), "{text:?}");
@@ -60,7 +68,7 @@ fn depth_and_aliases_have_limits() {
         format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(999)),
     ] {
         let refusal = Stream::of(&text).refusal.unwrap();
-        assert_eq!(refusal.cause, Cause::OurLimit, "{refusal}");
+        assert_eq!(refusal.cause, ParseErrorKind::OurLimit, "{refusal}");
     }
 }
 
@@ -70,5 +78,8 @@ fn only_the_splitter_ends_the_last_line() {
     assert_eq!(Stream::of(text).documents, [json!({"a": "b\n"})]);
     assert_eq!(first_as_yaml(text), Ok(json!({"a": "b"})));
     assert_eq!(first_as_yaml("a: |\n  b\n "), Ok(json!({"a": "b\n"})));
-    assert_eq!(first_as_yaml("a: \"\\").unwrap_err().cause, Cause::Yaml);
+    assert_eq!(
+        first_as_yaml("a: \"\\").unwrap_err().cause,
+        ParseErrorKind::Yaml
+    );
 }

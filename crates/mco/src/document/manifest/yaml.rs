@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use super::adapted::Adapted;
 use super::scalar::{MERGE_TAG, Scalar};
-use super::{Cause, Refusal};
+use super::{ParseError, ParseErrorKind};
 use crate::document::allowance::{self, LIST_ITEM};
 use crate::document::counted::Counted;
 use common::limits;
@@ -27,8 +27,14 @@ pub struct Document {
 }
 
 /// Whatever follows the first document is ignored, as in Go.
-pub fn first_document(text: &str) -> Result<Document, Refusal> {
-    let no_free_characters = || Refusal::new(Cause::OurLimit, 1, "too many private-use characters");
+pub fn first_document(text: &str) -> Result<Document, ParseError> {
+    let no_free_characters = || {
+        ParseError::new(
+            ParseErrorKind::OurLimit,
+            1,
+            "too many private-use characters",
+        )
+    };
     let adapted = Adapted::of(text).ok_or_else(no_free_characters)?;
     let mut parser = Parser::new();
     parser.set_encoding(libyaml_safer::Encoding::Utf8);
@@ -96,7 +102,7 @@ struct DocumentBuilder<'a> {
 }
 
 impl DocumentBuilder<'_> {
-    fn document(mut self) -> Result<Document, Refusal> {
+    fn document(mut self) -> Result<Document, ParseError> {
         let spent = allowance::spent();
         let _stream_start = self.next()?;
         match self.next()?.data {
@@ -120,21 +126,21 @@ impl DocumentBuilder<'_> {
         })
     }
 
-    fn next(&mut self) -> Result<Event, Refusal> {
+    fn next(&mut self) -> Result<Event, ParseError> {
         let event = self.parser.parse();
         let event = event.map_err(|error| refusal(&error, &self.adapted.text))?;
         self.line = event.start_mark.line as usize + 1;
         Ok(event)
     }
 
-    fn value(&mut self, event: Event, nesting: Nesting) -> Result<Value, Refusal> {
+    fn value(&mut self, event: Event, nesting: Nesting) -> Result<Value, ParseError> {
         match self.node(event, nesting)? {
             YamlNode::Scalar(scalar) => scalar.into_value().map_err(|why| self.invalid(why)),
             YamlNode::Collection(value) => Ok(value),
         }
     }
 
-    fn node(&mut self, mut event: Event, nesting: Nesting) -> Result<YamlNode, Refusal> {
+    fn node(&mut self, mut event: Event, nesting: Nesting) -> Result<YamlNode, ParseError> {
         let anchor = match &mut event.data {
             EventData::Alias { anchor } => return self.alias(anchor, nesting),
             EventData::Scalar { anchor, .. }
@@ -166,7 +172,7 @@ impl DocumentBuilder<'_> {
         Ok(node)
     }
 
-    fn alias(&mut self, name: &str, nesting: Nesting) -> Result<YamlNode, Refusal> {
+    fn alias(&mut self, name: &str, nesting: Nesting) -> Result<YamlNode, ParseError> {
         let anchored = match self.anchors.get(name) {
             Some(Anchor::Closed(anchored)) => anchored,
             Some(Anchor::Open(_)) => return Err(self.invalid("an anchor's value contains itself")),
@@ -189,7 +195,7 @@ impl DocumentBuilder<'_> {
         Ok(anchored.node.clone())
     }
 
-    fn content(&mut self, event: Event, nesting: Nesting) -> Result<YamlNode, Refusal> {
+    fn content(&mut self, event: Event, nesting: Nesting) -> Result<YamlNode, ParseError> {
         self.nodes += 1;
         if self.nodes > limits::YAML_NODES {
             return Err(self.past_limit("too many values"));
@@ -202,7 +208,7 @@ impl DocumentBuilder<'_> {
             } => {
                 let span = event.start_mark.index as usize..event.end_mark.index as usize;
                 let text = self.adapted.restore(value, style, span, nesting.brackets);
-                let text = text.map_err(|(cause, why)| Refusal::new(cause, self.line, why))?;
+                let text = text.map_err(|(cause, why)| ParseError::new(cause, self.line, why))?;
                 self.spend(allowance::of_text(&text))?;
                 let scalar = Scalar::of(text, tag.as_deref(), style == ScalarStyle::Plain);
                 scalar
@@ -221,7 +227,7 @@ impl DocumentBuilder<'_> {
         }
     }
 
-    fn list(&mut self, nesting: Nesting) -> Result<Vec<Value>, Refusal> {
+    fn list(&mut self, nesting: Nesting) -> Result<Vec<Value>, ParseError> {
         let mut list = Vec::new();
         loop {
             let event = self.next()?;
@@ -234,7 +240,7 @@ impl DocumentBuilder<'_> {
     }
 
     /// If two keys are equal the later wins, whether it is written out or merged in.
-    fn map(&mut self, nesting: Nesting) -> Result<Map<String, Value>, Refusal> {
+    fn map(&mut self, nesting: Nesting) -> Result<Map<String, Value>, ParseError> {
         let mut map = Map::new();
         loop {
             let event = self.next()?;
@@ -262,7 +268,7 @@ impl DocumentBuilder<'_> {
     }
 
     /// The members that `<<` adds. In a list of maps, the first wins.
-    fn merged(&mut self, event: Event, nesting: Nesting) -> Result<Map<String, Value>, Refusal> {
+    fn merged(&mut self, event: Event, nesting: Nesting) -> Result<Map<String, Value>, ParseError> {
         let is_alias = matches!(event.data, EventData::Alias { .. });
         let maps = match self.value(event, nesting)? {
             Value::Array(maps) if !is_alias => maps,
@@ -278,23 +284,23 @@ impl DocumentBuilder<'_> {
         Ok(members)
     }
 
-    fn check_depth(&self, depth: usize) -> Result<(), Refusal> {
+    fn check_depth(&self, depth: usize) -> Result<(), ParseError> {
         match depth > limits::DOCUMENT_DEPTH {
             true => Err(self.past_limit("maps and lists are nested too deeply")),
             false => Ok(()),
         }
     }
 
-    fn spend(&self, bytes: usize) -> Result<(), Refusal> {
+    fn spend(&self, bytes: usize) -> Result<(), ParseError> {
         allowance::spend(bytes).map_err(|why| self.past_limit(why))
     }
 
-    fn invalid(&self, why: &str) -> Refusal {
-        Refusal::new(Cause::Yaml, self.line, why)
+    fn invalid(&self, why: &str) -> ParseError {
+        ParseError::new(ParseErrorKind::Yaml, self.line, why)
     }
 
-    fn past_limit(&self, why: impl ToString) -> Refusal {
-        Refusal::new(Cause::OurLimit, self.line, why)
+    fn past_limit(&self, why: impl ToString) -> ParseError {
+        ParseError::new(ParseErrorKind::OurLimit, self.line, why)
     }
 }
 
@@ -315,18 +321,22 @@ fn depth(value: &Value) -> usize {
 }
 
 /// libyaml's messages are fixed texts. Tabs and control characters are invisible in an editor, so they get their own.
-fn refusal(error: &libyaml_safer::Error, text: &str) -> Refusal {
+fn refusal(error: &libyaml_safer::Error, text: &str) -> ParseError {
     let Some(mark) = error.problem_mark() else {
         let control = regex!(r"[\p{Cc}\u{fffe}\u{ffff}--\t\n\r\u{85}]").find(text);
         let above = &text[..control.map_or(0, |control| control.start())];
         let line = above.matches('\n').count() + 1;
-        return Refusal::new(Cause::ControlCharacter, line, "it has a control character");
+        return ParseError::new(
+            ParseErrorKind::ControlCharacter,
+            line,
+            "it has a control character",
+        );
     };
     let line = mark.line as usize + 1;
     let rest = text.get(mark.index as usize..).unwrap_or_default();
     if error.kind() == ErrorKind::Scanner && rest.starts_with('\t') {
-        return Refusal::new(
-            Cause::Tab,
+        return ParseError::new(
+            ParseErrorKind::Tab,
             line,
             "it has a tab where only spaces are allowed",
         );
@@ -338,5 +348,5 @@ fn refusal(error: &libyaml_safer::Error, text: &str) -> Refusal {
         }
         _ => error.problem().to_owned(),
     };
-    Refusal::new(Cause::Yaml, line, detail)
+    ParseError::new(ParseErrorKind::Yaml, line, detail)
 }

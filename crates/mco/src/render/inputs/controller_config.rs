@@ -3,7 +3,7 @@
 use crate::data_url;
 use crate::kind::Kind;
 use crate::render::supplied::{Field, Supplied};
-use crate::render::{Change, Input, Objects};
+use crate::render::{HowToChange, Input, Objects};
 
 pub static INPUT: Input = Input {
     about: "the operator's own collection of template values",
@@ -16,7 +16,7 @@ pub static INPUT: Input = Input {
         "field:baseOSExtensionsContainerImage",
     ],
     supplies: Some(supplies),
-    change: Change::Never,
+    change: HowToChange::Never,
     remedy: "Check that the installer and the release payload are from the same build, and that no image is overridden.",
     ..Input::of(Kind::CONTROLLER_CONFIG)
 };

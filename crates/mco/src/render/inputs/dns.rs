@@ -2,7 +2,7 @@
 
 use crate::kind::Kind;
 use crate::render::supplied::Supplied;
-use crate::render::{Change, Input, Objects};
+use crate::render::{HowToChange, Input, Objects};
 
 pub static INPUT: Input = Input {
     about: "the cluster's domain",
@@ -10,7 +10,7 @@ pub static INPUT: Input = Input {
     only_named: Some("cluster"),
     feeds: &["coredns", "keepalived", "haproxy", "resolv-prepender"],
     supplies: Some(supplies),
-    change: Change::Never,
+    change: HowToChange::Never,
     remedy: "Set the domain in install-config.yaml only. Do not change DNS until the install is done.",
     ..Input::of(Kind::DNS)
 };

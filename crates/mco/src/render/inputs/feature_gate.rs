@@ -6,7 +6,7 @@ use super::variants::with_each;
 use crate::kind::Kind;
 use crate::release::fact;
 use crate::render::generators::{gates, kubelet, registries};
-use crate::render::{Change, Input};
+use crate::render::{HowToChange, Input};
 use common::json::Json;
 
 pub static INPUT: Input = Input {
@@ -26,7 +26,7 @@ pub static INPUT: Input = Input {
     refill: Some(gates::refill),
     variants,
     // A feature set cannot be undone, and another operator writes the status.
-    change: Change::Never,
+    change: HowToChange::Never,
     remedy: "Set featureSet and featureGates in install-config.yaml only, and use an installer from the same build as the release payload.",
     ..Input::of(Kind::FEATURE_GATE)
 };

@@ -2,7 +2,7 @@
 
 use crate::kind::Kind;
 use crate::render::supplied::Supplied;
-use crate::render::{Change, Input, Objects};
+use crate::render::{HowToChange, Input, Objects};
 
 pub static INPUT: Input = Input {
     about: "the platform and its addresses",
@@ -11,7 +11,7 @@ pub static INPUT: Input = Input {
     fields: &["spec", "status"],
     feeds: &["file:", "unit:", "dropin:"],
     supplies: Some(supplies),
-    change: Change::Never,
+    change: HowToChange::Never,
     remedy: "Set addresses and the platform in install-config.yaml only. Do not change Infrastructure until the install is done.",
     ..Input::of(Kind::INFRASTRUCTURE)
 };

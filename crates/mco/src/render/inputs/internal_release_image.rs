@@ -2,7 +2,7 @@
 
 use crate::kind::Kind;
 use crate::release::fact;
-use crate::render::{Change, Input};
+use crate::render::{HowToChange, Input};
 
 pub static INPUT: Input = Input {
     about: "the registry that the control plane runs for the release's images",
@@ -15,7 +15,7 @@ pub static INPUT: Input = Input {
         "load-registry-image",
         "file:/var/lib/kubelet/config.json",
     ],
-    change: Change::Never,
+    change: HowToChange::Never,
     remedy: "Do not change the InternalReleaseImage or its Secrets until the install is done.",
     ..Input::of(Kind::INTERNAL_RELEASE_IMAGE)
 };

@@ -6,7 +6,7 @@ use ipnet::{IpAdd, IpNet};
 
 use crate::kind::{Kind, ObjectRef};
 use crate::render::supplied::{Field, Supplied};
-use crate::render::{Change, Input, Objects};
+use crate::render::{HowToChange, Input, Objects};
 use common::json::Json;
 
 pub static INPUT: Input = Input {
@@ -31,7 +31,7 @@ pub static INPUT: Input = Input {
         "kubelet",
     ],
     supplies: Some(supplies),
-    change: Change::Never,
+    change: HowToChange::Never,
     remedy: "Set the network in install-config.yaml only. Do not change Network until the install is done.",
     ..Input::of(Kind::NETWORK)
 };

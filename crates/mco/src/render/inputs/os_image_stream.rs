@@ -2,7 +2,7 @@
 
 use crate::kind::Kind;
 use crate::release::fact;
-use crate::render::{Change, Input};
+use crate::render::{HowToChange, Input};
 
 pub static INPUT: Input = Input {
     about: "the choice among the release's operating systems",
@@ -10,7 +10,7 @@ pub static INPUT: Input = Input {
     fields: &["spec", "status"],
     at_bootstrap: fact::BOOTSTRAP_READS_OS_IMAGE_STREAM,
     feeds: &["field:osImageURL", "field:baseOSExtensionsContainerImage"],
-    change: Change::Never,
+    change: HowToChange::Never,
     remedy: "Choose the OS stream in install-config.yaml, and change it only after the install.",
     ..Input::of(Kind::OS_IMAGE_STREAM)
 };

@@ -11,8 +11,8 @@ use crate::no_proxy;
 use crate::release::Release;
 use crate::render::rewrite::{SHORTEST, replace_words, rewrite};
 use crate::render::supplied::{Changed, Field, Supplied};
-use crate::render::{Change, Input, Objects};
-use crate::view::View;
+use crate::render::{HowToChange, Input, Objects};
+use crate::view::EntryView;
 use common::json::Json;
 
 pub static INPUT: Input = Input {
@@ -23,7 +23,7 @@ pub static INPUT: Input = Input {
     feeds: &["/etc/mco/proxy.env", "resolv-prepender", "unit:", "dropin:"],
     supplies: Some(supplies),
     variants,
-    change: Change::Through(with_spec_for),
+    change: HowToChange::Through(with_spec_for),
     remedy: "Set the proxy in install-config.yaml only, with every noProxy entry from both sides. Do not change Proxy until the install is done.",
     ..Input::of(Kind::PROXY)
 };
@@ -66,7 +66,7 @@ pub fn rendered(entries: &Entries, variable: &str) -> Option<String> {
     let mut texts = entries
         .ids()
         .filter(is_the_operators)
-        .map(|id| View::of(id, entries.get(id)).text());
+        .map(|id| EntryView::of(id, entries.get(id)).text());
     texts.find_map(|text| {
         text.lines()
             .find_map(|line| assigned(line, variable))

@@ -5,7 +5,7 @@ use super::INPUTS;
 use crate::entries::Id;
 use crate::kind::Kind;
 use crate::release::Release;
-use crate::render::{Input, Model, Objects, Side, Why};
+use crate::render::{DoubtKind, Input, Model, Objects, Side};
 
 fn row(input: &Input) -> String {
     let since = match input.at_bootstrap.first() {
@@ -93,7 +93,7 @@ fn a_change_of_an_input_without_a_generator_is_unknown() {
         assert!(
             doubts
                 .iter()
-                .any(|doubt| doubt.why == Why::Unknown && doubt.reaches(&fed)),
+                .any(|doubt| doubt.why == DoubtKind::Unknown && doubt.reaches(&fed)),
             "{kind}"
         );
     }

@@ -6,7 +6,7 @@ use crate::ignition;
 use crate::render::inputs::{controller_config, proxy};
 use crate::render::rewrite::{SHORTEST, replace_words, rewrite};
 use crate::render::supplied::Changed;
-use crate::render::{Doubt, Why};
+use crate::render::{Doubt, DoubtKind};
 
 pub fn fill(mut specs: Vec<&mut Value>, values: &[Changed]) -> Vec<Doubt> {
     let mut doubts = Vec::new();
@@ -15,7 +15,7 @@ pub fn fill(mut specs: Vec<&mut Value>, values: &[Changed]) -> Vec<Doubt> {
         .iter()
         .partition(|value| value.path.starts_with("proxy."));
     if let Err(reason) = proxy::fill(&mut specs, &proxy_values) {
-        doubts.push(Doubt::new(Why::Unknown, proxy_values[0].kind, reason));
+        doubts.push(Doubt::new(DoubtKind::Unknown, proxy_values[0].kind, reason));
     }
     for value in others {
         let old = value.old.as_deref().unwrap_or_default();
@@ -24,13 +24,13 @@ pub fn fill(mut specs: Vec<&mut Value>, values: &[Changed]) -> Vec<Doubt> {
         } else if old.len() >= SHORTEST && value.new.len() >= SHORTEST {
             words.push((old, value.new.as_str()));
             let reason = format!("the templates may also have conditions on {}", value.path);
-            doubts.push(Doubt::new(Why::Substituted, value.kind, reason));
+            doubts.push(Doubt::new(DoubtKind::Substituted, value.kind, reason));
         } else {
             let reason = format!(
                 "bootdrift does not know how the templates use {}",
                 value.path
             );
-            doubts.push(Doubt::new(Why::Unknown, value.kind, reason));
+            doubts.push(Doubt::new(DoubtKind::Unknown, value.kind, reason));
         }
     }
     if !words.is_empty() {
@@ -67,8 +67,8 @@ fn fill_file(specs: &mut [&mut Value], path: &str, value: &Changed) -> Option<Do
         && (value.new.is_empty() || value.old.as_deref() == Some(""));
     if !fits {
         let reason = format!("the cluster's {path} does not match its {}", value.path);
-        return Some(Doubt::new(Why::NotReproduced, value.kind, reason));
+        return Some(Doubt::new(DoubtKind::NotReproduced, value.kind, reason));
     }
     let reason = "the kubelet's flags depend on whether there is a cloud config";
-    switched.then(|| Doubt::new(Why::Substituted, value.kind, reason.into()))
+    switched.then(|| Doubt::new(DoubtKind::Substituted, value.kind, reason.into()))
 }

@@ -9,7 +9,7 @@ use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
 use crate::render::generate::generate;
 use crate::render::generator::{Context, Failure, Fit, Generated, Generator};
-use crate::render::{Doubt, Refusal, Why, pools};
+use crate::render::{Doubt, DoubtKind, Refusal, pools};
 
 pub struct GeneratorRun<'a> {
     pub generator: &'static Generator,
@@ -83,13 +83,13 @@ impl GeneratorRun<'_> {
             Fit::Reproduces(_) => return None,
             Fit::Untried(_) if self.generator.is_checked(release) => return None,
             Fit::Untried(_) => (
-                Why::Untested,
+                DoubtKind::Untested,
                 format!(
                     "bootdrift's copy of {generator} was not tested on {release}, and this cluster has no output to check it with"
                 ),
             ),
             Fit::Differs(_, fault) => (
-                Why::NotReproduced,
+                DoubtKind::NotReproduced,
                 format!("bootdrift's copy of {generator} does not match this cluster: {fault}"),
             ),
         };
@@ -103,7 +103,7 @@ impl GeneratorRun<'_> {
     /// The doubt when there is no result. There is none if the only change deletes inputs that have their own sources.
     fn unknown(&self, reason: String) -> Option<Doubt> {
         let unknown = Doubt {
-            why: Why::Unknown,
+            why: DoubtKind::Unknown,
             inputs: self.inputs.clone(),
             reason: format!(
                 "bootdrift's copy of {} cannot compute the result: {reason}",

@@ -10,7 +10,7 @@ use super::{Model, fill, generated_for};
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
 use crate::render::generator::Context;
-use crate::render::{Doubt, INPUTS, Input, Objects, Refusal, Side, Sources, Why};
+use crate::render::{Doubt, DoubtKind, INPUTS, Input, Objects, Refusal, Side, Sources};
 use crate::render::{generators, pools, read_by, templates, values};
 use common::json::Json;
 
@@ -50,7 +50,11 @@ impl Model {
         let stream = |pool: &Value| pool.at("spec.osImageStream").clone();
         if stream(&definition) != stream(&pools::definition(&self.cluster, &self.pool)) {
             let reason = "the pool takes its OS images from another stream".into();
-            doubts.push(Doubt::new(Why::Unknown, Kind::OS_IMAGE_STREAM, reason));
+            doubts.push(Doubt::new(
+                DoubtKind::Unknown,
+                Kind::OS_IMAGE_STREAM,
+                reason,
+            ));
         }
 
         let mut renderer = self.renderer.clone();

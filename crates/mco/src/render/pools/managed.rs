@@ -8,7 +8,7 @@ use crate::kind::Kind;
 use common::json::Json;
 
 /// The name of what manages an object, for a message.
-pub fn keeper(object: &Value) -> Option<String> {
+pub fn managed_by(object: &Value) -> Option<String> {
     let name = object.name();
     let has_key =
         |map: &Value, prefix: &str| map.members("").any(|(key, _)| key.starts_with(prefix));
@@ -51,7 +51,7 @@ mod tests {
     fn the_operator_keeps_only_the_sources_that_it_writes_again() {
         let is_kept = |name: &str, annotations: Value| {
             let metadata = json!({"name": name, "annotations": annotations});
-            keeper(&json!({"kind": "MachineConfig", "metadata": metadata})).is_some()
+            managed_by(&json!({"kind": "MachineConfig", "metadata": metadata})).is_some()
         };
         let marked = json!({Annotation::ControllerVersion.key(): "abc"});
         assert!(is_kept("99-master-generated-registries", marked));

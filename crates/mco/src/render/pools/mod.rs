@@ -6,7 +6,7 @@ mod managed;
 use serde_json::{Value, json};
 
 pub use held_back::{Failed, can_be_held_back, held_back};
-pub use managed::keeper;
+pub use managed::managed_by;
 
 use super::{Objects, Side};
 use crate::api::{MachineConfig, Pool, ROLE_LABEL, Resource};
