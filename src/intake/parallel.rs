@@ -105,7 +105,10 @@ fn memory_size(parsed: &ParsedFile) -> usize {
         FileFact::Ignition(value) | FileFact::Pointer(value) => document::memory_size(value),
         FileFact::Token(token) => {
             let manifests = token.manifests.iter().map(|object| &object.value);
-            manifests.chain(&token.payload).map(document::memory_size).sum()
+            manifests
+                .chain(&token.payload)
+                .map(document::memory_size)
+                .sum()
         }
         _ => 0,
     };

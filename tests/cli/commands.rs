@@ -52,7 +52,12 @@ fn markers_of_two_bundles_cannot_be_compared() {
 #[test]
 fn show_lists_decodes_and_extracts() {
     let install = Install::new("healthy");
-    assert!(install.run("show cluster").stdout.contains(&install.bootstrap_name()));
+    assert!(
+        install
+            .run("show cluster")
+            .stdout
+            .contains(&install.bootstrap_name())
+    );
     let listing = install.run("show cluster --pool master").stdout;
     assert!(
         listing.lines().any(
