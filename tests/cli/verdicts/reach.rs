@@ -130,7 +130,7 @@ fn the_first_render_is_compared_and_without_times_the_closest() {
         .replace(CONFIGS, "creationTimestamp", "removed")
         .diff(ALL);
     assert_eq!(
-        report.says("summary", "closest").pool()["cluster"]["name"],
+        report.says("summary", "most similar").pool()["cluster"]["name"],
         close
     );
 }

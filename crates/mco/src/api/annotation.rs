@@ -19,13 +19,6 @@ macro_rules! annotations {
                     $(Self::$name => concat!("machineconfiguration.openshift.io/", $short),)*
                 }
             }
-
-            /// The key without the operator's prefix.
-            pub const fn short_key(self) -> &'static str {
-                match self {
-                    $(Self::$name => $short,)*
-                }
-            }
         }
     };
 }
