@@ -5,26 +5,24 @@ use super::location::Location;
 use super::os_image::{self, Streams};
 use super::render::Rendered;
 use super::view::{self, Seen, View};
-use mco::api::{Annotation, MachineConfig, ROLE_LABEL, Resource};
+use mco::api::{Annotation, MachineConfig, ROLE_LABEL};
 use mco::draft::{Draft, draft, quote};
 use mco::kind::{Kind, ObjectRef};
-use mco::release::{Release, fact};
+use mco::release::Release;
 use mco::render::{Side, pools};
-use mco::{render_check, validate};
+use mco::render_check::{self, ObjectFault, RenderFault};
 
 /// A render shows one refusal. After this many, the rest wait for the next run.
 const MOST_RENDERS: usize = 20;
 
 /// Reports each refusal and removes its file from the view, until the rest renders.
 pub fn check(view: &mut View, is_complete: bool, release: Release, findings: &mut Findings) {
-    check_selectors(view, release, findings);
-    check_sources(view, release, findings);
-    check_node_config(view, release, findings);
+    check_objects(view, release, findings);
     os_image::check_layering(view, release, findings);
     for _ in 0..MOST_RENDERS {
         findings.leave_out_failed(view);
-        let rendered = Rendered::of(view, Side::Bootstrap, release);
-        let Some(issue) = of_render(view, &rendered, release) else {
+        let mut rendered = Rendered::of(view, Side::Bootstrap, release);
+        let Some(fault) = rendered.fault.take() else {
             let streams = Streams {
                 view,
                 release,
@@ -32,6 +30,7 @@ pub fn check(view: &mut View, is_complete: bool, release: Release, findings: &mu
             };
             return streams.check(&rendered, findings);
         };
+        let issue = of_render(view, fault, release);
         let can_go_on = !issue.location.is_built_in();
         findings.fail_render(issue);
         if !can_go_on {
@@ -40,130 +39,85 @@ pub fn check(view: &mut View, is_complete: bool, release: Release, findings: &mu
     }
 }
 
-fn check_selectors(view: &View, release: Release, findings: &mut Findings) {
+fn check_objects(view: &View, release: Release, findings: &mut Findings) {
+    let objects = view::objects(view);
     for seen in view {
-        let field = match seen.id.kind {
-            Kind::POOL => "spec.machineConfigSelector",
-            kind if pools::OWNERS.contains(&kind)
-                && release.has(fact::BOOTSTRAP_READS_POOL_SETTINGS) =>
-            {
-                "spec.machineConfigPoolSelector"
-            }
-            _ => continue,
-        };
-        let lead = draft!("The bootstrap render refuses {}", seen.id);
-        for problem in validate::selector(&seen.object, field) {
-            findings.fail_render(Issue::of_problem(
-                "invalid-selector",
-                &seen.location,
-                &lead,
-                problem,
-            ));
+        for fault in render_check::of_object(seen.id.kind, &seen.object, &objects, release) {
+            findings.fail_render(of_object(seen, fault, release));
         }
     }
 }
 
-/// A config is validated only when a pool selects it.
-fn check_sources(view: &View, release: Release, findings: &mut Findings) {
-    for seen in view::of_kind(view, Kind::MACHINE_CONFIG) {
-        if !view::of_kind(view, Kind::POOL).any(|pool| pools::selects(&pool.object, &seen.object)) {
-            continue;
+fn of_object(seen: &Seen, fault: ObjectFault, release: Release) -> Issue {
+    let (location, lead) = (
+        &seen.location,
+        draft!("The bootstrap render refuses {}", seen.id),
+    );
+    match fault {
+        ObjectFault::InvalidSelector(problem) => {
+            Issue::of_problem("invalid-selector", location, &lead, problem)
         }
-        let lead = draft!("The bootstrap render refuses {}", seen.id);
-        for problem in validate::source(&seen.object, release) {
-            findings.fail_render(Issue::of_problem(
-                "invalid-config",
-                &seen.location,
-                &lead,
-                problem,
-            ));
+        ObjectFault::InvalidSource(problem) => {
+            Issue::of_problem("invalid-config", location, &lead, problem)
         }
-        let is_stamped = !seen
-            .object
-            .annotation(Annotation::ControllerVersion)
-            .is_empty();
-        if is_stamped && release.has(fact::BOOTSTRAP_CHECKS_CONTROLLER_VERSION) {
+        ObjectFault::FromAnotherBuild => {
             let summary = draft!(
                 "{}: its annotation says that another build of the operator generated it.",
                 lead
             );
-            let remedy = draft!(
-                "Remove the annotation `{}`.",
-                Annotation::ControllerVersion.key()
+            let key = Annotation::ControllerVersion.key();
+            let remedy = draft!("Remove the annotation `{}`.", key);
+            Issue::new("copied-config", location, summary, remedy)
+        }
+        ObjectFault::NoNodeSetting => {
+            let summary = draft!(
+                "The bootstrap render of {} refuses {}: it has no setting that this release supports.",
+                release,
+                seen.id
             );
-            findings.fail_render(Issue::new("copied-config", &seen.location, summary, remedy));
+            Issue::new("refused-input", location, summary, "Delete the file.")
         }
     }
 }
 
-/// The first two releases that read the node settings at bootstrap can fail if there are none.
-fn check_node_config(view: &View, release: Release, findings: &mut Findings) {
-    let Some(seen) = view::of_kind(view, Kind::NODE_CONFIG).rfind(|seen| seen.id.name == "cluster")
-    else {
-        return;
-    };
-    if render_check::is_too_empty(&view::objects(view), release) {
-        let summary = draft!(
-            "The bootstrap render of {} refuses {}: it has no setting that this release supports.",
-            release,
-            seen.id
-        );
-        findings.fail_render(Issue::new(
-            "refused-input",
-            &seen.location,
-            summary,
-            "Delete the file.",
-        ));
-    }
-}
-
-/// The first thing that a generator or the merge refuses.
-fn of_render(view: &View, rendered: &Rendered, release: Release) -> Option<Issue> {
+fn of_render(view: &View, fault: RenderFault, release: Release) -> Issue {
     let location_of = |is_it: &dyn Fn(&Seen) -> bool| {
         let last = view
             .iter()
             .rfind(|seen| !seen.location.is_built_in() && is_it(seen));
         last.map_or(Location::file(""), |seen| seen.location.clone())
     };
-    if let Some(refusal) = rendered.refusals.first() {
-        let id = &refusal.object;
-        let reason = Draft::from(refusal.reason.trim_end_matches('.').to_owned());
-        let summary = draft!("The bootstrap render refuses {}: {}.", id, reason);
-        let location = location_of(&|seen| seen.id == *id);
-        return Some(Issue::new(
-            "refused-input",
-            &location,
-            summary,
-            remedy_for(id, view, release),
-        ));
+    match fault {
+        RenderFault::Input(refusal) => {
+            let id = &refusal.object;
+            let reason = Draft::from(refusal.reason.trim_end_matches('.').to_owned());
+            let summary = draft!("The bootstrap render refuses {}: {}.", id, reason);
+            let location = location_of(&|seen| seen.id == *id);
+            let remedy = remedy_for(id, view, release);
+            Issue::new("refused-input", &location, summary, remedy)
+        }
+        RenderFault::EmptyPool(pool) => {
+            let summary = draft!(
+                "The bootstrap render fails, because the {} pool selects no MachineConfig.",
+                quote(&pool)
+            );
+            let remedy = draft!(
+                "Add an expression to its `machineConfigSelector`, with `key: {}`, `operator: In` and `values: [worker, {}]`.",
+                ROLE_LABEL,
+                quote(&pool)
+            );
+            let location = location_of(&|seen| seen.id.kind == Kind::POOL && seen.id.name == pool);
+            Issue::new("empty-pool", &location, summary, remedy)
+        }
+        RenderFault::Merge { pool, problem } => {
+            let location = location_of(&|seen| {
+                let extensions = MachineConfig(&seen.object).spec().extensions();
+                extensions.contains(&"kernel-devel".into())
+            });
+            let lead = draft!("The bootstrap render refuses the {} pool", quote(pool));
+            Issue::of_problem("invalid-config", &location, &lead, problem)
+        }
     }
-    if let Some(pool) = rendered.empty.first() {
-        let summary = draft!(
-            "The bootstrap render fails, because the {} pool selects no MachineConfig.",
-            quote(pool)
-        );
-        let remedy = draft!(
-            "Add an expression to its `machineConfigSelector`, with `key: {}`, `operator: In` and `values: [worker, {}]`.",
-            ROLE_LABEL,
-            quote(pool)
-        );
-        let location = location_of(&|seen| seen.id.kind == Kind::POOL && seen.id.name == *pool);
-        return Some(Issue::new("empty-pool", &location, summary, remedy));
-    }
-    let mut merged = rendered.pools.iter();
-    let (pool, problem) =
-        merged.find_map(|(pool, spec)| Some((pool, validate::kernel_conflict(spec)?)))?;
-    let location = location_of(&|seen| {
-        let extensions = MachineConfig(&seen.object).spec().extensions();
-        extensions.contains(&"kernel-devel".into())
-    });
-    let lead = draft!("The bootstrap render refuses the {} pool", quote(pool));
-    Some(Issue::of_problem(
-        "invalid-config",
-        &location,
-        &lead,
-        problem,
-    ))
 }
 
 /// If the object renders when it is the only one of its kind, the cause is a conflict with another one.

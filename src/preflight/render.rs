@@ -14,6 +14,7 @@ use mco::kind::{Kind, ObjectRef};
 use mco::release::{Release, fact};
 use mco::render::values::Values;
 use mco::render::{self, Objects, Refusal, Side, pools};
+use mco::render_check::{self, RenderFault};
 
 pub struct Rendered {
     /// The spec of each pool. If two pools have the same name, the later one is served.
@@ -22,9 +23,9 @@ pub struct Rendered {
     values: BTreeMap<String, String>,
     /// The names of the sources that the operator makes.
     pub generated: BTreeSet<String>,
-    /// The pools that select no source at all.
-    pub empty: Vec<String>,
-    pub refusals: Vec<Refusal>,
+    /// Why the bootstrap render of these objects fails, if it does.
+    pub fault: Option<RenderFault>,
+    refusals: Vec<Refusal>,
     /// Kinds whose effect is not in the result, each with the reason.
     pub unknown: BTreeMap<Kind, String>,
 }
@@ -69,7 +70,7 @@ impl Rendered {
                 .iter()
                 .map(|config| config.name().to_owned())
                 .collect(),
-            empty: rendered.empty_pools().cloned().collect(),
+            fault: render_check::of_render(&rendered),
             refusals: rendered.refusals,
             unknown: unfilled.chain(rendered.unknown).collect(),
             pools: rendered

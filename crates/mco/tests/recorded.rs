@@ -5,8 +5,7 @@ use mco::api::Resource;
 use mco::kind::Kind;
 use mco::release::{Checked, Release, fact};
 use mco::render::{self, Model, Objects, RenderedPools, Side};
-use mco::render_check::{self, NoName};
-use mco::{name, validate};
+use mco::{name, render_check, validate};
 use serde_json::Value;
 
 use testing::recorded::{self, Answer, REFUSED};
@@ -27,21 +26,30 @@ fn render(manifests: &[Value], templates: &[Value], side: Side, release: Release
     render::render_pools(&objects, &templates, side, release)
 }
 
-/// Our answer in the form of the recorded ones, and the reason for a refusal. An error if it is unknown.
-fn our_answer(
-    set: &str,
-    templates: &[Value],
-    release: Release,
-) -> Result<(String, String), String> {
+/// Our answer in the form of the recorded ones. An error if it is unknown.
+fn our_answer(set: &str, templates: &[Value], release: Release) -> Result<String, String> {
     let manifests = recorded::manifests(set);
-    if let Some(problem) = manifests.iter().flat_map(validate::decoding).next() {
-        return Ok((REFUSED.to_owned(), problem.to_string()));
+    if manifests
+        .iter()
+        .any(|it| !validate::decoding(it).is_empty())
+    {
+        return Ok(REFUSED.to_owned());
     }
-    match render_check::names(&render(manifests, templates, Side::Bootstrap, release)) {
-        Ok(names) => Ok((names.values().sorted().join(" "), String::new())),
-        Err(NoName::Refused(refusal)) => Ok((REFUSED.to_owned(), refusal.reason)),
-        Err(NoName::Unknown(reason)) => Err(reason),
+    let rendered = render(manifests, templates, Side::Bootstrap, release);
+    let has_fault = rendered.objects.iter().any(|(reference, object)| {
+        !render_check::of_object(reference.kind, object, &rendered.objects, release).is_empty()
+    });
+    if has_fault || render_check::of_render(&rendered).is_some() {
+        return Ok(REFUSED.to_owned());
     }
+    if let Some(reason) = rendered.unknown.values().next() {
+        return Err(reason.clone());
+    }
+    let names = rendered.pools.iter().map(|(pool, rendering)| {
+        let hash = name::hash(&rendering.spec, name::usual_folding(release));
+        format!("rendered-{pool}-{hash}")
+    });
+    Ok(names.sorted().join(" "))
 }
 
 #[test]
@@ -52,10 +60,8 @@ fn the_bootstrap_render_gives_every_recorded_answer() {
         let mut unknown = Vec::new();
         for Answer { set, names } in answers {
             match our_answer(&set, &templates, release) {
-                Ok((ours, _)) if ours == names => {}
-                Ok((ours, why)) => {
-                    wrong.push(format!("{release} {set}: {names}, not {ours} {why}"))
-                }
+                Ok(ours) if ours == names => {}
+                Ok(ours) => wrong.push(format!("{release} {set}: {names}, not {ours}")),
                 Err(why) => unknown.push(format!("{release} {set} is unknown: {why}")),
             }
         }

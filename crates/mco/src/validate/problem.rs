@@ -1,7 +1,5 @@
 //! One field that is wrong.
 
-use std::fmt;
-
 use crate::draft::{Draft, draft, field};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,9 +30,10 @@ impl Problem {
     }
 }
 
-/// This is not redacted.
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+/// For tests only, because it is not redacted.
+#[cfg(test)]
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(&self.clause().unredacted())
     }
 }

@@ -85,12 +85,6 @@ fn unmodelled(objects: &Objects) -> BTreeMap<Kind, String> {
 }
 
 impl RenderedPools {
-    /// The pools that select no MachineConfig. The real render fails on them.
-    pub fn empty_pools(&self) -> impl Iterator<Item = &String> {
-        let empty = (self.pools.iter()).filter(|(_, pool)| pool.sources.is_empty());
-        empty.map(|(name, _)| name)
-    }
-
     fn generate(&mut self, objects: &Objects) {
         let bases = objects
             .all(Kind::POOL)

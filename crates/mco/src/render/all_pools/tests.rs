@@ -2,7 +2,6 @@ use serde_json::json;
 
 use super::*;
 use crate::api::ROLE_LABEL;
-use crate::render_check::{NoName, names};
 
 fn config(name: &str, spec: Value) -> Value {
     json!({"metadata": {"name": name, "labels": {ROLE_LABEL: "worker"}}, "spec": spec})
@@ -49,12 +48,10 @@ fn a_cluster_overwrites_a_generated_name_and_keeps_a_fixed_one() {
 }
 
 #[test]
-fn a_name_needs_valid_sources_and_known_inputs() {
-    let names = |more: &[(Kind, Value)]| names(&render(more, Side::Bootstrap, 22));
-    assert!(names(&[]).unwrap()["worker"].starts_with("rendered-worker-"));
-    let invalid = config("99-kernel", json!({"kernelType": "other"}));
-    let refused = names(&[(Kind::MACHINE_CONFIG, invalid)]);
-    assert!(matches!(refused, Err(NoName::Refused(it)) if it.object.name == "99-kernel"));
-    let unknown = names(&[(Kind::MACHINE_OS_CONFIG, json!({}))]);
-    assert!(matches!(unknown, Err(NoName::Unknown(_))));
+fn an_input_without_a_generator_is_unknown() {
+    let unknown = |more: &[(Kind, Value)]| render(more, Side::Bootstrap, 22).unknown;
+    assert!(unknown(&[]).is_empty());
+    assert!(
+        unknown(&[(Kind::MACHINE_OS_CONFIG, json!({}))]).contains_key(&Kind::MACHINE_OS_CONFIG)
+    );
 }
