@@ -13,7 +13,7 @@ use super::nodes::Membership;
 use super::pool::PoolRender;
 use super::request::{Contents, OtherFile, Request};
 use super::result::FileOutcome;
-use super::sources::{current, why_configs_are_missing};
+use super::sources::current;
 use super::{unread, warnings};
 use crate::evidence::Evidence;
 use crate::redact::DraftFinding;
@@ -107,6 +107,15 @@ pub fn predict(
     Ok((forecast, findings))
 }
 
+#[derive(Debug)]
+pub struct NoRenderedConfig;
+
+impl std::fmt::Display for NoRenderedConfig {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("the input has no rendered config of a cluster")
+    }
+}
+
 /// Without a rendered config there is nothing to preview, unless the pools are known and their configs were refused.
 fn release(evidence: &Evidence, pools: &BTreeSet<String>) -> Result<Release> {
     let any_config = pools.iter().find_map(|pool| current(evidence, pool));
@@ -114,10 +123,7 @@ fn release(evidence: &Evidence, pools: &BTreeSet<String>) -> Result<Release> {
     match (evidence.release(), any_config) {
         (Some(release), config) if config.is_some() || is_unread => Ok(release),
         (_, Some(config)) => Ok(merge::likely_release(config.spec())),
-        (_, None) => bail!(
-            "the input has no rendered config of a cluster; {}",
-            why_configs_are_missing(evidence).unredacted()
-        ),
+        (_, None) => bail!(NoRenderedConfig),
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::conclude::conclude;
-use super::predict::predict;
+use super::predict::{NoRenderedConfig, predict};
 use super::request::Request;
 use super::result::Preview;
+use super::sources::why_configs_are_missing;
 use crate::evidence::Evidence;
 use crate::redact::{self, DraftFinding, Redacted, Secrecy};
 use mco::draft::Draft;
@@ -19,9 +20,19 @@ pub fn run(
     limit: Option<Effect>,
     secrecy: Secrecy,
 ) -> Result<Preview> {
-    let (forecast, findings) = predict(&clear, &request)?;
+    let predicted = predict(&clear, &request);
     let manifests: Vec<_> = request.apply.iter().map(|it| &it.object).collect();
     let [evidence] = redact::hide_with([clear], &manifests, secrecy)?;
+    let (forecast, findings) = match predicted {
+        // The reason can quote a file, so it is taken from the redacted input.
+        Err(error) if error.is::<NoRenderedConfig>() => {
+            bail!(
+                "{error}; {}",
+                why_configs_are_missing(&evidence).unredacted()
+            )
+        }
+        predicted => predicted?,
+    };
     let request = evidence.also(request);
     let wording = request.wording(|request| all_drafts(&evidence, request));
     let redactor = evidence.redactor();
