@@ -8,6 +8,7 @@ import hashlib
 import struct
 import subprocess
 import sys
+import time
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -42,6 +43,8 @@ class Kubelet(BaseHTTPRequestHandler):
         # Versions 4 and 5 differ only in how standard input is closed.
         self.send_header("Sec-WebSocket-Protocol", self.headers["Sec-WebSocket-Protocol"].split(",")[0])
         self.end_headers()
+        # `oc` discards a reply that comes before it has opened its streams. A real container never starts that fast.
+        time.sleep(0.3)
         done = subprocess.run(inside(Path(sys.argv[1]), *command), env={"PATH": PATH}, check=False, capture_output=True)
         for channel, data in enumerate([done.stdout, done.stderr, b'{"metadata": {}, "status": "Success"}'], 1):
             for at in range(0, len(data), 32000):
