@@ -48,7 +48,7 @@ pub fn check(cluster: &View, all_pools: &View, release: Release, findings: &mut 
             continue;
         }
         // A custom pool has no node until one is labelled for it.
-        let has_nodes = names.iter().any(|name| pools::template_role(name) == *name);
+        let has_nodes = names.iter().any(|name| pools::is_built_in(name));
         let lints = lint::fails_on_node(id, object, release).into_iter();
         for (outcome, issue) in lints.filter_map(|lint| Issue::of_lint(location, lint)) {
             findings.add(

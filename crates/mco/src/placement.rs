@@ -25,7 +25,7 @@ pub fn place<'a>(node: &Value, all_pools: &[&'a Value]) -> Placement<'a> {
         .iter()
         .filter(|pool| selector::matches(Pool(pool).node_selector(), node.labels()))
         .map(|pool| pool.name())
-        .partition(|name| pools::template_role(name) == *name);
+        .partition(|name| pools::is_built_in(name));
     if custom.len() > 1 {
         return Placement::Contested;
     }

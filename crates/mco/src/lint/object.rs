@@ -132,7 +132,7 @@ pub fn redaction_marker(id: &ObjectRef, object: &Value) -> Option<Lint> {
 pub fn generated(id: &ObjectRef, existing: &Value) -> Option<Lint> {
     let is_generated = match id.kind {
         Kind::MACHINE_CONFIG => pools::is_generated(existing),
-        Kind::POOL => pools::template_role(&id.name) == id.name,
+        Kind::POOL => pools::is_built_in(&id.name),
         kind => kind == Kind::CONTROLLER_CONFIG,
     };
     let remedy = match pools::owner(existing) {

@@ -42,7 +42,7 @@ impl<'a> Context<'a> {
 
     /// Whether the operator made the pool, and has templates for its role.
     pub fn is_built_in_pool(&self) -> bool {
-        matches!(self.role(), "master" | "worker" | "arbiter")
+        super::pools::is_built_in(self.role())
     }
 
     /// Whether the release whose rules apply has this fact.

@@ -127,7 +127,7 @@ impl Model {
         let relabelled = before.is_some_and(|before| before.labels() != wanted.pool.labels());
         // No controller watches pools, so a new one gets sources of its own only when an input changes.
         let is_new = before.is_none()
-            && pools::template_role(role) != role
+            && !pools::is_built_in(role)
             && self.cluster.only(Kind::POOL).is_some();
         let mut doubts = Vec::new();
         for generator in generators() {

@@ -26,6 +26,11 @@ pub fn template_role(pool: &str) -> &str {
     }
 }
 
+/// Whether the operator makes the pool, and has templates for its role.
+pub fn is_built_in(pool: &str) -> bool {
+    template_role(pool) == pool
+}
+
 /// Whether a controller made it from the templates and inputs.
 pub fn is_generated(config: &Value) -> bool {
     MachineConfig(config).is_generated()
@@ -55,7 +60,7 @@ pub fn definition(objects: &Objects, pool: &str) -> Value {
 
 pub fn usual(pool: &str) -> Value {
     let mut labels = json!({format!("pools.operator.{PREFIX}{pool}"): ""});
-    if template_role(pool) == pool {
+    if is_built_in(pool) {
         labels[format!("{PREFIX}mco-built-in")] = "".into();
     }
     let roles = json!({"key": ROLE_LABEL, "operator": "In", "values": [pool, template_role(pool)]});
