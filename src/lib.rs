@@ -18,6 +18,7 @@ mod load;
 mod messages;
 mod new_file;
 mod paste;
+mod payload;
 mod preflight;
 mod preview;
 #[cfg(test)]

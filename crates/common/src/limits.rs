@@ -52,3 +52,11 @@ pub const SEARCH_SECONDS_VARIABLE: &str = "BOOTDRIFT_SEARCH_SECONDS";
 pub const CONFIG_LIST_BYTES: usize = 16 * MIB;
 /// What one command on a host, or one API response, may send.
 pub const TRANSFER_BYTES: usize = 128 * MIB;
+/// All templates of a release. The real ones have 0.3 MiB.
+pub const TEMPLATES_BYTES: usize = 8 * MIB;
+/// How many they may be. The real ones are fewer than 200.
+pub const TEMPLATE_FILES: usize = 2_000;
+/// What all templates together may print in one render, or compute on the way.
+pub const TEMPLATE_OUTPUT_BYTES: usize = 32 * MIB;
+/// The actions and function calls that all templates together may run in one render.
+pub const TEMPLATE_STEPS: usize = 200_000;

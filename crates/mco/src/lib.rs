@@ -27,6 +27,7 @@ pub mod render_check;
 pub mod repository;
 pub mod selector;
 pub mod target;
+pub mod template;
 pub mod validate;
 pub mod view;
 

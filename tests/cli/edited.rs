@@ -1,0 +1,1 @@
+//! Files that were changed on a node.

@@ -1,0 +1,1 @@
+//! Changes as teams keep them: overlays, charts and wrappers.

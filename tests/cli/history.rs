@@ -1,0 +1,1 @@
+//! What past changes did to the nodes.

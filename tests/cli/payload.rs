@@ -1,0 +1,1 @@
+//! Commands that are given a release's templates.

@@ -1,0 +1,1 @@
+//! Pools that are stuck for another reason than drift.

@@ -1,0 +1,1 @@
+//! Previews with templates, and of an upgrade.
