@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     source: Source,
     /// Manifests to apply, as `oc apply` would: a file, a folder, or - for standard input
-    #[arg(long, value_name = "FILE", required_unless_present = "delete")]
+    #[arg(long, value_name = "FILE")]
     apply: Vec<PathBuf>,
     /// An object to delete, before anything is applied
     #[arg(long, value_name = "KIND/NAME")]
