@@ -30,6 +30,7 @@ use mco::masks;
 use mco::name::Checksum;
 use mco::release::Release;
 use mco::render::Objects;
+use mco::template::Templates;
 
 /// The path of the input `-`.
 pub const STANDARD_INPUT: &str = "standard input";
@@ -58,6 +59,8 @@ pub struct Evidence {
     pub bootstrap_files: BTreeMap<String, Vec<u8>>,
     /// Some of that host's files could not be read.
     pub bootstrap_files_damaged: bool,
+    /// The cluster's templates, from a daemon's pod. Some may have redaction markers, if they had secrets.
+    pub templates: Option<Templates>,
     pub tokens: Vec<Token>,
     /// The messages in logs and pasted text.
     pub messages: Vec<FoundMessage>,

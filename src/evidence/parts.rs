@@ -30,6 +30,8 @@ impl Evidence {
             disks,
             bootstrap_files,
             bootstrap_files_damaged: _,
+            // They cannot be changed in place, so the redactor replaces them.
+            templates: _,
             tokens,
             messages,
             listings: _,
