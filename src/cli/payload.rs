@@ -1,0 +1,1 @@
+//! The flags that say where a release's templates come from.
