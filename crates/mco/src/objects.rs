@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::kind::{Kind, ObjectRef};
+use crate::template::Templates;
 
 type Slot = Arc<(ObjectRef, Value)>;
 
@@ -15,9 +16,19 @@ pub struct Objects {
     /// An object that was removed leaves a gap, so that the others keep their places.
     entries: Vec<Option<Slot>>,
     places_by_name: Arc<HashMap<String, Vec<usize>>>,
+    templates: Option<Templates>,
 }
 
 impl Objects {
+    /// Attaches the templates that the operator may have filled from these objects. A `Model` checks that it did.
+    pub fn with_templates(self, templates: Option<Templates>) -> Self {
+        Self { templates, ..self }
+    }
+
+    pub fn templates(&self) -> Option<&Templates> {
+        self.templates.as_ref()
+    }
+
     /// Adds an object even if one of its name is there, as the bootstrap render does.
     pub fn push(&mut self, kind: Kind, object: Value) {
         let reference = ObjectRef::to(kind, &object);
