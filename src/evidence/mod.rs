@@ -69,6 +69,8 @@ pub struct Evidence {
     pub lists: Vec<CompleteList>,
     pub damage: Vec<Damage>,
     pub searches: Vec<Search>,
+    /// `--payload` and the flags that go with it, as the words of a command. Empty if it was not given.
+    pub payload_arguments: Vec<String>,
     /// Values that name a cluster, each with the first file that had it.
     pub identities: BTreeMap<String, BTreeMap<String, String>>,
     /// What a bundle's manifest says could not be read: what, and why.
@@ -174,7 +176,7 @@ impl Evidence {
     /// The inputs as the arguments of a command that reads them again. None unless all are files or folders.
     pub fn arguments(&self) -> Option<String> {
         let words: Option<Vec<_>> = self.inputs.iter().map(Input::argument).collect();
-        Some(words?.join(" "))
+        Some([words?, self.payload_arguments.clone()].concat().join(" "))
     }
 
     /// The cluster's version in full, from the first object that states one.
@@ -223,8 +225,9 @@ impl Evidence {
             .filter(|kind| is_read(*kind))
             .flat_map(|kind| self.all(side, kind))
             .filter(|object| object.provenance != Provenance::Pasted);
-        objects
+        let objects: Objects = objects
             .map(|object| (object.kind, object.value.clone()))
-            .collect()
+            .collect();
+        objects.with_templates(self.templates.clone())
     }
 }

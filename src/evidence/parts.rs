@@ -38,6 +38,7 @@ impl Evidence {
             lists: _,
             damage: _,
             searches,
+            payload_arguments: _,
             identities: _,
             not_collected,
             gathered: _,

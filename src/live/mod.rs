@@ -7,7 +7,7 @@ mod writer;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub use request::{Login, Request};
@@ -66,18 +66,41 @@ pub fn collect(plan: Plan, stop: &Stop, progress: Progress) -> Result<Bundle> {
 /// The API's objects of the default profile, with their secrets still in them. It sends only GETs, and reads neither
 /// logs nor hosts. A kind that could not be read is recorded in the bundle, as `gather` records it.
 pub fn read_cluster(kubeconfig: &Path) -> Result<Bundle> {
+    read_objects(
+        Kubeconfig::own(&[kubeconfig.to_owned()])?,
+        &kubeconfig.display().to_string(),
+    )
+}
+
+/// The same for the cluster that `oc` would use. `note` is told which one that is.
+pub fn read_current_cluster(note: Warn) -> Result<Bundle> {
+    let files = Kubeconfig::current_files();
+    ensure!(
+        !files.is_empty(),
+        "no input is given, and there is no kubeconfig in $KUBECONFIG or, if that is not set, in ~/.kube/config; name an input, pass --kubeconfig FILE, or run `oc login`"
+    );
+    let kubeconfig = Kubeconfig::own(&files)?;
+    let context = kubeconfig.context().context(
+        "no input is given, and the kubeconfig has no current context; name an input, or run `oc login` or `oc config use-context`",
+    )?;
+    let context = format!("the current context, {context}");
+    note(&format!("reading the cluster of {context}"));
+    read_objects(kubeconfig, &context)
+}
+
+fn read_objects(kubeconfig: Kubeconfig, name: &str) -> Result<Bundle> {
     let mut profile = Profile::default();
     profile.cluster.objects = Profile::load(&["default".into()], None)?.cluster.objects;
     let plan = Plan {
         profile,
-        kubeconfig: Some(Kubeconfig::own(&[kubeconfig.to_owned()])?),
+        kubeconfig: Some(kubeconfig),
         host_timeout: HOST_TIMEOUT,
         ..Plan::default()
     };
     let stop = Stop::after(Duration::from_secs(TIMEOUT_SECONDS.into()));
     let bundle = gather::run(plan, &stop, Progress::Silent)?;
     if let Some(error) = bundle.sources.iter().find_map(|api| api.error.as_ref()) {
-        bail!("reading the cluster of {}: {error}", kubeconfig.display());
+        bail!("reading the cluster of {name}: {error}");
     }
     Ok(bundle)
 }

@@ -93,14 +93,9 @@ impl Request {
         if self.dir.is_some() {
             return Ok(None);
         }
-        let mut paths = Vec::new();
-        if let Some(listed) = std::env::var_os("KUBECONFIG").filter(|listed| !listed.is_empty()) {
-            paths.extend(std::env::split_paths(&listed));
-        } else if !has_hosts {
-            paths.extend(std::env::home_dir().map(|home| home.join(".kube/config")));
-        }
-        paths.retain(|path| path.exists());
-        if paths.is_empty() {
+        let is_listed = std::env::var_os("KUBECONFIG").is_some_and(|listed| !listed.is_empty());
+        let paths = Kubeconfig::current_files();
+        if paths.is_empty() || (has_hosts && !is_listed) {
             return Ok(None);
         }
         Kubeconfig::own(&paths).map(Some)

@@ -16,7 +16,11 @@ impl Kubeconfig {
     /// These files, merged as `kubectl` merges `$KUBECONFIG`.
     pub fn own(paths: &[PathBuf]) -> Result<Self> {
         let add = |merged: config::Kubeconfig, path: &PathBuf| {
-            let added = config::Kubeconfig::read_from(path).and_then(|next| merged.merge(next));
+            let added = config::Kubeconfig::read_from(path).and_then(|mut next| {
+                // The first file that names a context wins.
+                next.current_context.take_if(|name| name.is_empty());
+                merged.merge(next)
+            });
             added
                 .map_err(without_quotes)
                 .with_context(|| format!("reading the kubeconfig {}", path.display()))
@@ -24,6 +28,21 @@ impl Kubeconfig {
         Ok(Self(
             paths.iter().try_fold(config::Kubeconfig::default(), add)?,
         ))
+    }
+
+    /// The files that `oc` reads: those of `$KUBECONFIG` that exist, or without that variable `~/.kube/config`.
+    pub fn current_files() -> Vec<PathBuf> {
+        let mut paths: Vec<_> = match std::env::var_os("KUBECONFIG").filter(|it| !it.is_empty()) {
+            Some(listed) => std::env::split_paths(&listed).collect(),
+            None => Vec::from_iter(std::env::home_dir().map(|home| home.join(".kube/config"))),
+        };
+        paths.retain(|path| path.exists());
+        paths
+    }
+
+    /// The name of the current context.
+    pub fn context(&self) -> Option<&str> {
+        self.0.current_context.as_deref()
     }
 
     /// Keeps only the credentials in the text itself. It must not run a program here, or read one of our files.
