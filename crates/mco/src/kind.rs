@@ -22,21 +22,22 @@ pub struct Kind {
     pub versions: &'static [&'static str],
 }
 
-/// Declares each kind by its group, name, plural and versions.
+/// Declares a list of kinds, each by its group, name, plural and versions.
 macro_rules! kinds {
-    ($($(#[$doc:meta])* $id:ident = $group:expr, $name:literal, $plural:literal, $versions:expr;)*) => {
+    ($list:ident: $($(#[$doc:meta])* $id:ident = $group:expr, $name:literal, $plural:literal, $versions:expr;)*) => {
         impl Kind {
             $(
                 $(#[$doc])*
                 pub const $id: Kind = Kind { name: $name, group: $group, plural: $plural, versions: &$versions };
             )*
 
-            const ALL: &[Kind] = &[$(Kind::$id),*];
+            const $list: &[Kind] = &[$(Kind::$id),*];
         }
     };
 }
 
 kinds! {
+    ALL:
     MACHINE_CONFIG = MCO_GROUP, "MachineConfig", "machineconfigs", ["v1"];
     POOL = MCO_GROUP, "MachineConfigPool", "machineconfigpools", ["v1"];
     MACHINE_CONFIGURATION = OPERATOR_GROUP, "MachineConfiguration", "machineconfigurations", ["v1"];
@@ -74,19 +75,55 @@ kinds! {
     NETWORK = CONFIG_GROUP, "Network", "networks", ["v1"];
     CONFIG_MAP = "", "ConfigMap", "configmaps", ["v1"];
     SECRET = "", "Secret", "secrets", ["v1"];
+
+    // Other operators act on these. `reach/change.rs` compares a manifest with the cluster's copy.
+    PERFORMANCE_PROFILE = "performance.openshift.io", "PerformanceProfile", "performanceprofiles", ["v2", "v1", "v1alpha1"];
+    TUNED = "tuned.openshift.io", "Tuned", "tuneds", ["v1"];
+    NETWORK_OPERATOR = OPERATOR_GROUP, "Network", "networks", ["v1"];
+    SRIOV_NODE_POLICY = "sriovnetwork.openshift.io", "SriovNetworkNodePolicy", "sriovnetworknodepolicies", ["v1"];
+    SRIOV_OPERATOR_CONFIG = "sriovnetwork.openshift.io", "SriovOperatorConfig", "sriovoperatorconfigs", ["v1"];
+    NODE_NETWORK_POLICY = "nmstate.io", "NodeNetworkConfigurationPolicy", "nodenetworkconfigurationpolicies", ["v1", "v1beta1"];
+}
+
+// These show what a cluster is doing. They configure no node, so `all`, `find` and `of` leave them out.
+kinds! {
+    ACTIVITY:
+    POD = "", "Pod", "pods", ["v1"];
+    DISRUPTION_BUDGET = "policy", "PodDisruptionBudget", "poddisruptionbudgets", ["v1"];
+    EVENT = "", "Event", "events", ["v1"];
+    MACHINE_CONFIG_NODE = MCO_GROUP, "MachineConfigNode", "machineconfignodes", ["v1", "v1alpha1"];
 }
 
 impl Kind {
-    /// Every kind that bootdrift reads.
+    /// Every kind that configures nodes, or reports on their configs.
     pub fn all() -> impl Iterator<Item = Kind> {
         Self::ALL.iter().copied()
     }
 
+    /// The kinds that show what a cluster is doing.
+    pub fn activity() -> impl Iterator<Item = Kind> {
+        Self::ACTIVITY.iter().copied()
+    }
+
+    /// Like `of`, for the kinds in `activity`. An Event of the group `events.k8s.io` is the same object.
+    pub fn of_activity(object: &Value) -> Option<Kind> {
+        let version = object.api_version().trim_start_matches("events.k8s.io/");
+        Self::among(Self::ACTIVITY, version, object.kind_name())
+    }
+
+    pub fn is_activity(self) -> bool {
+        Self::ACTIVITY.contains(&self)
+    }
+
     /// An object without `apiVersion` is taken by its kind alone.
     pub fn find(api_version: &str, name: &str) -> Option<Kind> {
+        Self::among(Self::ALL, api_version, name)
+    }
+
+    fn among(kinds: &[Kind], api_version: &str, name: &str) -> Option<Kind> {
         let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
-        Self::all()
-            .find(|kind| kind.name == name && (api_version.is_empty() || kind.group == group))
+        let mut kinds = kinds.iter().copied();
+        kinds.find(|kind| kind.name == name && (api_version.is_empty() || kind.group == group))
     }
 
     pub fn of(object: &Value) -> Option<Kind> {

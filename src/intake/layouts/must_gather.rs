@@ -3,9 +3,17 @@
 use super::{LayoutClaim, Role, after, claimed, is_manifest_name, stem};
 use crate::intake::kinds;
 use mco::OPERATOR_NAMESPACE;
-use mco::kind::CONFIG_GROUP;
+use mco::kind::{CONFIG_GROUP, Kind};
 
 pub const LAYOUT: &str = "must-gather";
+
+/// The groups whose objects are read in every namespace.
+const NAMESPACED_GROUPS: [&str; 4] = [
+    CONFIG_GROUP,
+    Kind::TUNED.group,
+    Kind::SRIOV_NODE_POLICY.group,
+    Kind::DISRUPTION_BUDGET.group,
+];
 
 pub fn claim(path: &str) -> Option<LayoutClaim> {
     let guest = is_guests(path);
@@ -44,7 +52,9 @@ pub fn claim(path: &str) -> Option<LayoutClaim> {
             objects(true)
         }
         (_, ("", "configmaps")) => objects(may_hold_a_config_map(namespace, rest)),
-        (_, (group @ CONFIG_GROUP, plural)) => objects(kinds::is_plural(Some(group), plural)),
+        (_, (group, plural)) if NAMESPACED_GROUPS.contains(&group) => {
+            objects(kinds::is_plural(Some(group), plural))
+        }
         (_, ("hypershift.openshift.io", plural)) => {
             return claimed("hypershift dump", objects(kinds::is_plural(None, plural)));
         }
@@ -72,7 +82,8 @@ pub fn skips_folder(path: &str) -> bool {
         .iter()
         .any(|(holder, _)| *holder == namespace);
     match (namespace, folder) {
-        (OPERATOR_NAMESPACE, _) | (_, CONFIG_GROUP) => false,
+        (OPERATOR_NAMESPACE, _) => false,
+        _ if NAMESPACED_GROUPS.contains(&folder) => false,
         (_, "pods") => true,
         ("openshift-config" | "openshift-machine-api", _) => false,
         (_, "core") if has_config_maps => false,
