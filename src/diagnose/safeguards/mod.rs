@@ -1,0 +1,1 @@
+//! What keeps a repair safe: the obstacles in the input, and the checks in its commands.

@@ -1,0 +1,1 @@
+//! Why a running pool is stuck, and the repairs for it.
