@@ -194,6 +194,35 @@ facts! {
     /// The templates do not read the gates for external cloud providers.
     TEMPLATES_IGNORE_GATES = since(4, 16);
 
+    // The template controller
+
+    /// bootdrift knows its functions, and the fields that its templates read.
+    TEMPLATES_KNOWN = since(4, 12);
+    /// The folder `sno` applies to a single node.
+    TEMPLATES_FOR_ONE_NODE = since(4, 13);
+    /// The platform External has a folder, and may have a cloud controller.
+    TEMPLATES_FOR_EXTERNAL = since(4, 14);
+    /// The platform AlibabaCloud has a folder.
+    TEMPLATES_FOR_ALIBABA = before(4, 17);
+    /// There are folders for an arbiter, for two nodes with fencing, for extensions, and for a cloud without its DNS.
+    TEMPLATES_FOR_TWO_NODES_AND_OWN_DNS = since(4, 19);
+    /// A template that prints only white space gives no entry.
+    TEMPLATES_SKIP_BLANK_OUTPUT = since(4, 14);
+    /// `01-*-kubelet` has the kernel arguments of cgroup v1.
+    TEMPLATES_SET_CGROUP = since(4, 13).until(4, 14);
+    /// The cloud controllers of vSphere and Nutanix run outside the kubelet.
+    EXTERNAL_CLOUD_ON_PREMISES = since(4, 13);
+    /// That of AWS does.
+    EXTERNAL_CLOUD_ON_AWS = since(4, 14);
+    /// The kubelet has a credential provider on Azure and GCP, and not only on AWS.
+    CREDENTIAL_PROVIDERS_ON_ALL_CLOUDS = since(4, 16);
+    /// A cluster on AWS can serve the names of its load balancers itself.
+    OWN_DNS_ON_AWS = since(4, 18);
+    /// One on Azure can.
+    OWN_DNS_ON_AZURE = since(4, 21);
+    /// ControllerConfig says whether IPv6 is the first of two address families.
+    IPV6_FIRST_IN_DUAL_STACK = since(4, 13);
+
     // Generated sources
 
     /// Their names have `-generated-`, and not the pool's uid.
@@ -271,6 +300,14 @@ facts! {
     PSI_UNSET = since(4, 21);
     /// A PerformanceProfile switches the whole cluster to cgroup v1.
     PERFORMANCE_PROFILE_SETS_CGROUP = since(4, 13).until(4, 16);
+    /// At bootstrap, a PerformanceProfile that does not select exactly one pool fails the render.
+    PERFORMANCE_PROFILE_NEEDS_A_POOL = since(4, 14);
+    /// There it also finds the master and worker pools if they are not among the manifests.
+    PERFORMANCE_PROFILE_FINDS_BUILT_IN_POOLS = since(4, 15);
+    /// The network operator installs IPsec with MachineConfigs.
+    IPSEC_MACHINE_CONFIGS = since(4, 15);
+    /// The rendered config has the internal registry's pull secret.
+    REGISTRY_SECRET_IN_CONFIG = since(4, 14).until(4, 16);
 
     // The registries controller
 
