@@ -57,6 +57,10 @@ pub struct PoolForecast<T = String> {
     pub released_from: Vec<T>,
     /// Why each object or file that could reach the pool is not judged.
     pub not_judged: Vec<T>,
+    /// Why another operator gives the pool a new config that reboots its nodes.
+    pub other_reboots: Vec<T>,
+    /// The request's files that reach the pool outside the render.
+    pub other_files: Vec<T>,
     pub doubts: Vec<PoolDoubt<T>>,
     /// Why even the changes between `before` and `after` may not be real.
     pub unreliable: Option<T>,
@@ -186,6 +190,8 @@ impl PoolForecast<Draft> {
             is_held_back: self.is_held_back,
             released_from: each(self.released_from, text),
             not_judged: each(self.not_judged, text),
+            other_reboots: each(self.other_reboots, text),
+            other_files: each(self.other_files, text),
             doubts: each(self.doubts, doubt),
             unreliable: self.unreliable.map(text),
             sources: each(self.sources, text),

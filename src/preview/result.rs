@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::forecast::PoolForecast;
 use crate::diagnosis::{Change, Cluster, Input, Uncompared};
 use crate::finding::{Finding, Severity};
 use mco::effect::{Effect, Impact};
@@ -111,6 +112,26 @@ pub struct PoolPreview {
 }
 
 impl PoolPreview {
+    /// With what the forecast says by itself, before any configs are compared.
+    pub(super) fn new(pool: &PoolForecast, impact: Impact) -> Self {
+        Self {
+            name: pool.name.clone(),
+            from: pool.from.clone(),
+            to: pool.to.clone(),
+            impact,
+            judged_part: None,
+            nodes: pool.staying,
+            max_unavailable: pool.max_unavailable.clone(),
+            paused: pool.is_paused,
+            new: pool.was_paused.is_none(),
+            arrivals: Vec::new(),
+            sources: pool.sources.clone(),
+            doubts: Vec::new(),
+            changes: Vec::new(),
+            uncompared: Vec::new(),
+        }
+    }
+
     /// Its effect on real nodes. A pool without any can still be refused.
     pub fn real_effect(&self) -> Effect {
         self.on_real_nodes(self.impact.effect)
