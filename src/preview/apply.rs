@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::patch::{SERVERS_OWN, patch};
-use super::request::{Deletion, Manifest, Request};
-use super::result::{Edit, EditOutcome};
+use super::request::{Contents, Deletion, Manifest, OtherFile, Request};
+use super::result::{Edit, EditOutcome, FileOutcome};
 use super::{proxy, unread, warnings};
 use crate::evidence::{Evidence, Side};
 use crate::redact::DraftFinding;
@@ -27,6 +27,18 @@ pub struct UnknownEffect {
     pub scope: Scope,
 }
 
+/// A change to an object that another operator acts on.
+pub struct OperatorEdit {
+    pub reference: ObjectRef,
+    /// The cluster's copy, if the input has it.
+    pub before: Option<Value>,
+    /// The copy of `--base`, if it has one.
+    pub base: Option<Value>,
+    /// None if it is deleted.
+    pub after: Option<Value>,
+    pub file: Option<String>,
+}
+
 pub struct Applied<'a> {
     evidence: &'a Evidence,
     release: Release,
@@ -41,6 +53,11 @@ pub struct Applied<'a> {
     /// What cannot be predicted exactly. These apply to every pool.
     pub doubts: Vec<Doubt>,
     pub findings: Vec<DraftFinding>,
+    /// These have no `Edit` yet.
+    pub for_operators: Vec<OperatorEdit>,
+    /// The files of what is not judged, each with the pools that it could reach.
+    pub causes: Vec<(String, Scope)>,
+    pub other_files: Vec<FileOutcome<Draft>>,
 }
 
 impl<'a> Applied<'a> {
@@ -63,6 +80,9 @@ impl<'a> Applied<'a> {
             changed: Vec::new(),
             doubts: Vec::new(),
             findings: Vec::new(),
+            for_operators: Vec::new(),
+            causes: Vec::new(),
+            other_files: Vec::new(),
         };
         for deletion in &request.delete {
             match deletion {
@@ -72,6 +92,9 @@ impl<'a> Applied<'a> {
         }
         for manifest in &request.apply {
             applied.apply(manifest);
+        }
+        for file in &request.other_files {
+            applied.account_for(file);
         }
         applied.fail_what_selects_no_pool();
         let followed = proxy::follow(&applied.before, &mut applied.after, release);
@@ -139,9 +162,48 @@ impl<'a> Applied<'a> {
         }
     }
 
+    fn account_for(&mut self, file: &OtherFile) {
+        let name = file.path.display().to_string();
+        let reach = match &file.contents {
+            Contents::Read(bytes) => reach::file(&file.path, bytes, self.release),
+            Contents::Unrelated => Reach::Unrelated,
+            Contents::Unread(reason) => {
+                Reach::NotJudged(NotJudged::anywhere(Influence::Unlisted, reason.clone()))
+            }
+        };
+        let (judgement, reason) = match reach {
+            Reach::NotJudged(found) => {
+                self.report_not_judged(&draft::path(&name), Some(&name), &found);
+                (reach::Judgement::NotJudged, Some(found.reason))
+            }
+            Reach::Unrelated | Reach::Judged(_) => (reach::Judgement::Unrelated, None),
+        };
+        self.other_files.push(FileOutcome {
+            file: draft::path(name),
+            judgement,
+            reason,
+        });
+    }
+
     fn apply(&mut self, manifest: &Manifest) {
         let Manifest { object, file } = manifest;
         let title = lint::title(object);
+        if let Some(kind) = Kind::of(object).filter(|it| reach::COMPARED_KINDS.contains(it)) {
+            let before = self.evidence.named(Side::Cluster, kind, object.name());
+            let before = before.map(|it| it.value.clone());
+            let mut after = before.clone().unwrap_or_default();
+            patch(&mut after, &self.as_sent(kind, object), &Value::Null, "");
+            if before.as_ref() == Some(&after) {
+                return self.record(title, file.as_ref(), EditOutcome::Unchanged, None);
+            }
+            return self.for_operators.push(OperatorEdit {
+                reference: ObjectRef::to(kind, object),
+                before,
+                base: None,
+                after: Some(after),
+                file: file.clone(),
+            });
+        }
         let first_finding = self.findings.len();
         let outcome = match self.reach(object) {
             _ if let Some(lint) = lint::wrong_kind(object) => {
@@ -197,7 +259,7 @@ impl<'a> Applied<'a> {
         annotations.any(|(key, value)| key.starts_with(PREFIX) && old[key] != *value)
     }
 
-    fn record(
+    pub(super) fn record(
         &mut self,
         object: Draft,
         file: Option<&String>,
@@ -219,7 +281,7 @@ impl<'a> Applied<'a> {
         self.findings.extend(lints.into_iter().map(finding));
     }
 
-    fn leave_out(&mut self, object: Draft, file: Option<&String>, found: NotJudged) {
+    pub(super) fn leave_out(&mut self, object: Draft, file: Option<&String>, found: NotJudged) {
         let outcome = match found.influence {
             Influence::MakesInputs => EditOutcome::Indirect,
             _ => EditOutcome::NotJudged,
@@ -231,6 +293,8 @@ impl<'a> Applied<'a> {
     pub fn report_not_judged(&mut self, subject: &Draft, file: Option<&String>, found: &NotJudged) {
         self.findings
             .push(warnings::not_judged(subject, found).with_file(file.cloned()));
+        self.causes
+            .extend(file.map(|file| (file.clone(), found.scope.clone())));
         self.not_judged.push(UnknownEffect {
             reason: draft!("{} is not judged: it {}", subject, found.reason),
             scope: found.scope.clone(),

@@ -13,12 +13,21 @@ use mco::draft::Draft;
 use mco::lint;
 use mco::reach;
 use mco::target::ObjectArgument;
+use mco::template::Payload;
 
 #[derive(Default)]
 pub struct Request {
     pub apply: Vec<Manifest>,
     pub other_files: Vec<OtherFile>,
     pub delete: Vec<Deletion>,
+    pub payload: Option<Payload>,
+}
+
+impl Request {
+    /// Whether no change was given. A payload does not count.
+    pub fn is_empty(&self) -> bool {
+        self.apply.is_empty() && self.other_files.is_empty() && self.delete.is_empty()
+    }
 }
 
 impl Redactable for Request {

@@ -1,0 +1,1 @@
+//! The one reader of manifests as teams keep them.
