@@ -27,11 +27,10 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     pub fn pool(&self, pool: &PoolForecast) -> PoolPreview {
-        let paused = pool.is_paused;
         // Unpausing rolls out all changes that were waiting.
         let resumed = self
             .running(pool)
-            .filter(|_| pool.was_paused == Some(true) && !paused);
+            .filter(|_| pool.was_paused == Some(true) && !pool.is_paused);
         let (from, before) = match resumed {
             Some((name, spec)) => (Some(name.to_owned()), spec),
             None => (pool.from.clone(), &pool.before),
@@ -65,23 +64,18 @@ impl Judge<'_> {
         }
         let doubts = pool.doubts.iter().map(|it| it.reason.clone());
         PoolPreview {
-            name: pool.name.clone(),
             from,
             to: pool
                 .to
                 .clone()
                 .filter(|_| is_rendered && not_judged.is_none()),
-            impact,
             judged_part,
             nodes,
-            max_unavailable: pool.max_unavailable.clone(),
-            paused,
-            new: pool.was_paused.is_none(),
             arrivals,
-            sources: pool.sources.clone(),
             doubts: not_judged.iter().cloned().chain(doubts).unique().collect(),
             changes: comparison.changes,
             uncompared: comparison.uncompared,
+            ..PoolPreview::new(pool, impact)
         }
     }
 
