@@ -31,7 +31,7 @@ pub enum LineKind {
     Added,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Line {
     pub kind: LineKind,
     /// The text without its newline, in pieces. The flag marks changed words.
