@@ -44,7 +44,7 @@ AUDIT_POLICY = {
     "omitStages": ["ResponseStarted", "ResponseComplete"],
     "rules": [{"level": "None", "users": ["system:apiserver"]}, {"level": "Metadata"}],
 }
-TOKENS = {"admin": "FAKE-admin-3e5f7a91", "viewer": "FAKE-viewer-b2c4d6e8"}
+TOKENS = {"admin": "FAKE-admin-3e5f7a91", "viewer": "FAKE-viewer-b2c4d6e8", "reader": "FAKE-reader-c3d5e7f9"}
 
 
 class Request(NamedTuple):
@@ -86,7 +86,8 @@ class ApiServer:
             f"api-{port}", f"DNS:api.lab.example,DNS:localhost,IP:{ADDRESS},IP:192.0.2.17"
         )
         tokens = folder / "tokens.csv"
-        tokens.write_text(f"{TOKENS['admin']},admin,1,system:masters\n{TOKENS['viewer']},viewer,2\n")
+        groups = {"admin": ",system:masters"}
+        tokens.write_text("".join(f"{token},{user},{user}{groups.get(user, '')}\n" for user, token in TOKENS.items()))
         flags = f"""--etcd-servers={ETCD} --etcd-prefix={self.prefix} --watch-cache=false --secure-port={port}
             --advertise-address={ADDRESS} --endpoint-reconciler-type=none --service-cluster-ip-range=172.30.0.0/24
             --tls-cert-file={certificate} --tls-private-key-file={key} --client-ca-file={authority.certificate}

@@ -18,6 +18,8 @@ PidFile none
 """
 # /lab/bin comes first, so that a test can replace a tool with one that fails.
 PATH = "/lab/bin:/usr/sbin:/usr/bin"
+# The root folder of the operator's containers on a host, below the host's own.
+CONTAINER = "lab/container"
 SYSTEM_FILES = {
     "etc/passwd": "root:x:0:0::/:/bin/sh\ncore:x:1000:1000::/:/bin/bash\nsshd:x:74:74::/:/bin/false\n",
     "etc/group": "root:x:0:\ncore:x:1000:\n",
@@ -26,6 +28,8 @@ SYSTEM_FILES = {
     "etc/pam.d/other": "auth required pam_unix.so\naccount required pam_permit.so\nsession required pam_permit.so\n",
     "etc/sudoers": f"Defaults secure_path={PATH}, !fqdn\nroot ALL=(ALL) ALL\ncore ALL=(ALL) NOPASSWD: ALL\n",
     "lab/bin/journalctl": "#!/bin/sh\n[ ! -f /lab/journal ] || cat /lab/journal\n",
+    "lab/bin/restorecon": "#!/bin/sh\n",
+    "lab/bin/systemctl": '#!/bin/sh\necho "$*" >>/tmp/systemctl.log\n',
     "lab/bin/rpm-ostree": "#!/bin/sh\ncat /lab/rpm-ostree-status.json\n",
 }
 # These mounts exist only in the host's own namespace. From outside, its root is a plain folder.
@@ -49,10 +53,11 @@ class Host:
         self.name, self.address, self.root = name, address, root
         self.log = root.with_name(f"{name}.log")
         self.sshd: subprocess.Popen[bytes] | None = None
-        for folder in ["usr/bin", "usr/sbin", "usr/lib", "usr/lib64", "usr/libexec", "dev", "lab"]:
-            (root / folder).mkdir(parents=True)
-        for link in ["bin", "sbin", "lib", "lib64"]:
-            (root / link).symlink_to(f"usr/{link}")
+        for top in [root, root / CONTAINER]:
+            for folder in ["usr/bin", "usr/sbin", "usr/lib", "usr/lib64", "usr/libexec", "dev", "lab"]:
+                (top / folder).mkdir(parents=True)
+            for link in ["bin", "sbin", "lib", "lib64"]:
+                (top / link).symlink_to(f"usr/{link}")
         # The daemon's pod mounts its node's disk here.
         (root / "rootfs").symlink_to(".")
 
@@ -62,10 +67,16 @@ class Host:
         target.write_text(text)
         target.chmod(0o755 if text.startswith("#!") else mode)
 
+    def give_templates(self, templates: Path) -> Path:
+        """Copies a folder of templates into the operator's containers, until the next `reset`."""
+        return Path(shutil.copytree(templates, self.root / CONTAINER / "etc/mcc/templates"))
+
     def reset(self, disk: Path | None) -> None:
         """A fresh system, with the files of `disk`, a folder or a tarball of one."""
         for folder in ["etc", "var", "opt", "run", "proc", "home", "root", "tmp", "usr/local", "lab/bin"]:
             shutil.rmtree(self.root / folder, ignore_errors=True)
+        for folder in ["etc", "lab/bin"]:
+            shutil.rmtree(self.root / CONTAINER / folder, ignore_errors=True)
         (self.root / "lab/journal").unlink(missing_ok=True)
         if disk and disk.is_dir():
             shutil.copytree(disk, self.root, symlinks=True, dirs_exist_ok=True)

@@ -107,7 +107,7 @@ class Lab:
         for name, server in [("kubeconfig", "api.lab.example"), ("kubeconfig-loopback", "localhost")]:
             self.bootstrap.write(f"/opt/openshift/auth/{name}", self.api.kubeconfig(server), 0o600)
         self.api.clear()
-        self.api.put(*objects_of(install), *(_daemon_pod(node.name) for node in self.nodes))
+        self.api.put(*objects_of(install), *(operator_pod(node.name) for node in self.nodes))
         self.api.forget_requests()
 
 
@@ -116,15 +116,14 @@ def objects_of(install: Path) -> list[Object]:
     return [item for each in lists for item in each["items"]]
 
 
-def _daemon_pod(node: str) -> Object:
-    name = "machine-config-daemon"
+def operator_pod(node: str, name: str = "machine-config-daemon", image: str = "operator") -> Object:
     return {
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {"name": f"{name}-{node}", "namespace": OPERATOR, "labels": {"k8s-app": name}},
         "spec": {
             "nodeName": node,
-            "containers": [{"name": name, "image": name}, {"name": "kube-rbac-proxy", "image": "proxy"}],
+            "containers": [{"name": name, "image": image}, {"name": "kube-rbac-proxy", "image": "proxy"}],
         },
         "status": {"phase": "Running"},
     }

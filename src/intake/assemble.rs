@@ -9,7 +9,7 @@ use super::damage::DamagedPaths;
 use super::facts::{FileFact, ParsedFile};
 use super::layouts::{self, Role};
 use super::walk::Member;
-use super::{bundles, copies, disks, identity, layered, lists, objects};
+use super::{bundles, copies, disks, identity, layered, lists, objects, templates};
 use crate::evidence::{Config, Evidence, Input, Object, Origin, Provenance, Settled, Side};
 use crate::paste::Paste;
 use gather::bundle::{self, Content, Item, Manifest};
@@ -54,6 +54,7 @@ impl Assembly {
             warning: None,
         }));
         let on_disks = disks::collect(&mut parsed, &mut damaged, &mut input, &mut self.evidence);
+        let of_templates = templates::collect(&parsed, &damaged, &mut input, &mut self.evidence);
         self.evidence
             .lists
             .extend(lists::in_input(&parsed, &damaged));
@@ -83,7 +84,8 @@ impl Assembly {
             let is_evidence =
                 |fact: &FileFact| !matches!(fact, FileFact::Manifest(_) | FileFact::Settled(_));
             let is_managed = on_disks.contains(&member.path);
-            let was_used = is_managed || facts.iter().any(is_evidence);
+            let was_used =
+                is_managed || of_templates.contains(&member.path) || facts.iter().any(is_evidence);
             for fact in facts {
                 // A node's files are counted together, as its disk.
                 if !matches!(member.claim.role, Role::Host { .. }) {

@@ -9,6 +9,7 @@ use super::walk::Member;
 use crate::evidence::{Config, Evidence, Origin, Settled, Verified};
 use gather::bundle::{self, Content, Manifest, ManifestItem};
 use mco::name::Checksum;
+use mco::template::Templates;
 
 /// The folder under which a bundle that was made from other inputs keeps their files.
 pub const INPUTS: &str = "inputs/";
@@ -121,7 +122,8 @@ impl BundleCheck {
 
         if item.failed && item.path.starts_with(INPUTS) {
             self.damaged.add(&path, &shown);
-        } else if item.failed {
+        } else if item.failed && !item.path.ends_with(Templates::FOLDER) {
+            // No verdict needs the templates, and many users may not read them.
             let mut sources = manifest.sources.iter();
             let with_its_source =
                 sources.any(|source| source.name == item.source && source.error == item.absent);

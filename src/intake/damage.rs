@@ -77,7 +77,8 @@ impl DamagedPath {
                 side: Side::Bootstrap,
                 ..
             }
-            | Role::Host { .. } => LostContents::HostFile,
+            | Role::Host { .. }
+            | Role::Template => LostContents::HostFile,
             _ => layouts::kind_named_by(&self.path)
                 .map_or(LostContents::Unknown, LostContents::ClusterObjects),
         }

@@ -23,6 +23,7 @@ mod objects;
 mod parallel;
 mod parse;
 mod slim;
+mod templates;
 mod tokens;
 pub mod unpack;
 mod walk;

@@ -81,7 +81,7 @@ fn trim_contents(member: &mut Member, facts: &[FileFact], keep: bool) {
 fn read(member: &Member, bytes: &[u8], found: &mut FileContents) -> Result<()> {
     let text = || document::decode(bytes);
     match &member.claim.role {
-        Role::Skip | Role::Disk => {}
+        Role::Skip | Role::Disk | Role::Template => {}
         Role::Withheld => bail!("a sanitizer replaced the whole file"),
         Role::Watermark => found.facts.push(FileFact::Obfuscated),
         Role::Log => found.facts.extend(pasted(&text())),

@@ -14,6 +14,9 @@ pub fn author_of(path: &str, text: &[u8]) -> Author {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
     let head = &text[..text.len().min(8192)];
     let first_line = head.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    if mco::disk::split_at_templates(path).is_some() {
+        return Author::Machine;
+    }
     if first_line.starts_with(b"#!") {
         let mut words = first_line.split(|byte| !byte.is_ascii_alphanumeric());
         let is_shell = words.any(|word| is_among(word, SHELLS));

@@ -139,7 +139,10 @@ fn visit(evidence: &mut Evidence, redactor: &Redactor) {
             *text = redacted;
         }
     }
+    let templates = evidence.templates.as_ref();
+    let templates = templates.and_then(|clear| redactor.templates(clear));
     if !redactor.is_surveying() {
+        evidence.templates = templates;
         evidence
             .disks
             .iter_mut()

@@ -72,6 +72,9 @@ impl Redactor {
         if matches!(clear, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
             return self.file(path, document::decode(clear).as_bytes());
         }
+        if mco::disk::split_at_templates(path).is_some() {
+            return self.template(path, clear);
+        }
         if path.ends_with("bootstrapconfigdiff") {
             return Some(self.go_dump(clear));
         }

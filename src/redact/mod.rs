@@ -20,6 +20,7 @@ mod rewrite;
 mod secret;
 mod stars;
 mod stream;
+mod template;
 mod text;
 mod wording;
 

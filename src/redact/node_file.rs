@@ -57,7 +57,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     head.contains(&0) || (std::str::from_utf8(bytes).is_err() && odd.count() * 4 > head.len())
 }
 
-fn is_one_word(bytes: &[u8]) -> bool {
+pub fn is_one_word(bytes: &[u8]) -> bool {
     let word = bytes.trim_ascii();
     let word = &word[..word
         .iter()

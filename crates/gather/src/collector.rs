@@ -58,6 +58,20 @@ impl Collector {
         }
     }
 
+    /// Runs one source to its end. Returns whether it was read completely.
+    pub async fn read(
+        &self,
+        name: &str,
+        read: impl AsyncFnOnce(&SourceWriter) -> anyhow::Result<()>,
+    ) -> bool {
+        let source = self.open(name);
+        source.show("connecting");
+        let result = read(&source).await;
+        let was_read = result.is_ok();
+        source.finish(result);
+        was_read
+    }
+
     /// Everything collected. A source that is still running is recorded as unfinished.
     pub fn close(&self) -> (Vec<SourceRecord>, Vec<Item>) {
         let (mut sources, mut items) = (Vec::new(), BTreeMap::new());

@@ -3,7 +3,8 @@
 //! All sources run at once on one thread, and write into a `Collector`. The calling thread only waits for the end, a
 //! signal or the deadline. So no source can prevent the bundle from being written.
 //!
-//! Each of these uses only those before it: `ssh`, `api`, `host` and `config_server`, `plan`, `routes`, `sources`.
+//! Each of these uses only those before it: `ssh`, `api`, `host` and `config_server`, `plan`, `templates`, `routes`,
+//! `nodes`, `sources`.
 //!
 //! This crate is internal to bootdrift. Any release may change any item in it.
 
@@ -15,6 +16,7 @@ mod config_server;
 mod host;
 mod hosted;
 pub mod install_dir;
+mod nodes;
 mod output;
 mod plan;
 mod profile;
@@ -24,6 +26,7 @@ mod script;
 mod sources;
 mod ssh;
 mod stop;
+mod templates;
 mod timeout;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -36,11 +39,12 @@ pub use address::Address;
 pub use api::Kubeconfig;
 pub use config_server::Pointer;
 pub use hosted::HostedCluster;
+pub use nodes::NODES;
 pub use plan::Plan;
-pub use profile::{Objects, Profile};
+pub use profile::{Objects, OnHost, Profile};
 pub use progress::Progress;
 pub use script::script;
-pub use sources::{BOOTSTRAP, CLUSTER, CONFIG_SERVER, NODES};
+pub use sources::{BOOTSTRAP, CLUSTER, CONFIG_SERVER};
 pub use ssh::{Keys, KnownHosts, Ssh, SshConfig};
 pub use stop::Stop;
 

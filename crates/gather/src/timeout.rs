@@ -13,6 +13,10 @@ pub struct Timeout {
 }
 
 impl Timeout {
+    pub fn is_stopped(&self) -> bool {
+        self.stop.borrow().is_some()
+    }
+
     pub async fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         let mut stop = self.stop.clone();
         tokio::select! {

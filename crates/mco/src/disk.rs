@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::entries::{Entries, Id};
+use super::template::Templates;
 use super::view::{Body, EntryView};
 
 /// Files that the daemon rewrites by itself and therefore does not validate.
@@ -11,6 +12,20 @@ const IGNORED: [&str; 3] = [
     "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem",
     "/etc/mco/internal-registry-pull-secret.json",
 ];
+
+/// With this file the daemon skips its validation, and drains and reboots the node.
+pub const FORCE_FILE: &str = "/run/machine-config-daemon-force";
+
+/// Whether a degraded node's reason says that a file, a mode or a unit is not as in its config.
+pub fn reports_a_change(reason: &str) -> bool {
+    let phrases = [
+        "mismatch for file",
+        "could not stat file",
+        "state validation: ",
+        "expected enabled=",
+    ];
+    phrases.iter().any(|phrase| reason.contains(phrase))
+}
 
 pub enum Expected {
     File {
@@ -37,6 +52,12 @@ pub fn is_usual_place(path: &str) -> bool {
     places.iter().any(|place| path.contains(place))
 }
 
+/// For a file in a copy of the operator's templates: their folder, and the file's path in it.
+pub fn split_at_templates(path: &str) -> Option<(&str, &str)> {
+    let end = path.rfind(&format!("{}/", Templates::FOLDER))? + Templates::FOLDER.len();
+    Some((&path[..end], &path[end + 1..]))
+}
+
 /// The path of an entry on disk, if it is a file, a unit or a drop-in.
 pub fn path_of(id: &Id) -> Option<String> {
     match id {
@@ -50,7 +71,13 @@ pub fn path_of(id: &Id) -> Option<String> {
 /// Every path that the daemon validates under `spec`.
 pub fn expected(spec: &Value) -> Vec<(String, Expected)> {
     let entries = Entries::of(spec);
-    let expect = |id: &Id| {
+    let all = validated(&entries).into_iter();
+    all.map(|(_, path, expected)| (path, expected)).collect()
+}
+
+/// The same, each with its entry.
+pub fn validated<'a>(entries: &'a Entries) -> Vec<(&'a Id, String, Expected)> {
+    let expect = |id: &'a Id| {
         let path = path_of(id).filter(|path| !IGNORED.contains(&path.as_str()))?;
         let view = EntryView::of(id, entries.get(id));
         let empty = view.bytes().is_some_and(<[u8]>::is_empty);
@@ -65,7 +92,7 @@ pub fn expected(spec: &Value) -> Vec<(String, Expected)> {
                 body: view.body,
             },
         };
-        Some((path, expected))
+        Some((id, path, expected))
     };
     entries.ids().filter_map(expect).collect()
 }

@@ -49,6 +49,9 @@ pub fn claim(path: &str) -> Option<LayoutClaim> {
         let root = root.to_owned();
         claimed(layout, Role::Host { root, file })
     };
+    if mco::disk::split_at_templates(path).is_some() {
+        return claimed("templates", Role::Template);
+    }
     if let Some(name) = after(path, "/etc/mcc/bootstrap/") {
         // The render skips subfolders.
         return if name.contains('/') {
@@ -96,6 +99,7 @@ pub fn is_disk_path(path: &str) -> bool {
 pub fn is_etc(folder: &Path) -> bool {
     let own = [
         "mcc/bootstrap",
+        "mcc/templates",
         "mcs/bootstrap",
         "machine-config-daemon/node-annotations.json",
         "machine-config-daemon/node-annotation.json.bak",

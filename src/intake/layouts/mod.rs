@@ -32,6 +32,8 @@ pub enum Role {
     },
     /// Perhaps a file that a config put on a node's disk.
     Disk,
+    /// One of the operator's templates.
+    Template,
     /// When the collector ran.
     Timestamp,
     /// A file that a sanitizer replaced completely.
@@ -54,7 +56,10 @@ impl Role {
 
     /// Whether a file with this name should be readable.
     pub fn is_expected(&self) -> bool {
-        matches!(self, Role::Objects { .. } | Role::Host { .. })
+        matches!(
+            self,
+            Role::Objects { .. } | Role::Host { .. } | Role::Template
+        )
     }
 
     pub fn is_disk_only(&self) -> bool {

@@ -188,7 +188,7 @@ impl Walker {
 
     fn stream(&mut self, location: &Location, reader: &mut dyn Read) -> io::Result<()> {
         let role = location.claim().role;
-        if role == Role::Disk {
+        if matches!(role, Role::Disk | Role::Template) {
             let read = bounded::read_sized(
                 reader,
                 location.size,

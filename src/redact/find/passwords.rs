@@ -85,7 +85,10 @@ impl Scan<'_> {
         let is_substitution = word[0] == b's'
             && is_symbol(word[1])
             && memchr::memchr_iter(word[1], word).count() == 3;
-        if is_substitution || self.is_explained(range.clone()) {
+        // `PORT4_$i` builds the name of a variable.
+        let is_built_name =
+            regex::bytes::regex!(r"(?-u)\A[A-Z][A-Z0-9_]*_\$[a-z_]+\z").is_match(word);
+        if is_substitution || is_built_name || self.is_explained(range.clone()) {
             return;
         }
         let name = word.iter().take_while(|byte| is_name_byte(**byte)).count();

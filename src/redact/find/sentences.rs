@@ -24,6 +24,10 @@ impl Scan<'_> {
 
     /// `--password x`, `auth_pass x`, `login me password x`, `the password is x`.
     pub(super) fn after_space(&mut self, name: &Name, mut at: usize) {
+        // `oc config set-credentials` goes on with the user's name.
+        if name.text == b"set-credentials" && name.line_before.ends_with(b"config ") {
+            return;
+        }
         let next_item =
             self.skip_within(at, PEEK, |byte| byte.is_ascii_whitespace() || byte == b'\\');
         if name.is_flag() && self.rest(next_item).starts_with(b"- ") {

@@ -5,7 +5,7 @@ use mco::masks;
 
 /// Values that switch something, and the words that follow `passwd:` and `password` in the system's own files.
 const SWITCHES: &str = "true false yes no on off none null nil ~ enabled disabled required requisite optional \
-    sufficient include substack prompt ask auto default stdin string";
+    sufficient include substack prompt ask auto default stdin string username:password";
 const NAME_SERVICES: &str = "files sss compat systemd altfiles db nis";
 const ROOTS: &str =
     "/etc/ /var/ /run/ /usr/ /opt/ /tmp/ /root/ /home/ /dev/ /mnt/ /srv/ /proc/ /sys/ ./ ../ ~/";
@@ -56,7 +56,7 @@ fn is_variable(rest: &[u8]) -> bool {
     let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
     let (name, after) = rest.split_at(rest.iter().take_while(is_name).count());
     let is_upper_case = !name.iter().any(u8::is_ascii_lowercase);
-    let ends = matches!(after, [] | [b'/' | b' ' | b'"' | b'\'' | b':', ..]);
+    let ends = matches!(after, [] | [b'/' | b' ' | b'"' | b'\'' | b':' | b')', ..]);
     matches!(rest, [b'{' | b'(', ..])
         || (ends && (is_upper_case || !name.iter().any(u8::is_ascii_digit)))
 }

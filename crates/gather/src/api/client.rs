@@ -192,27 +192,28 @@ impl Api {
         .into())
     }
 
-    /// Runs a script on a node through its daemon's pod, which has the node's disk at `/rootfs`.
-    pub async fn execute_on_node(
+    /// Runs a command in a container of one of the operator's pods.
+    pub async fn execute(
         &self,
         pod: &str,
-        script: &str,
+        container: &str,
+        command: &[&str],
         output: &mut ScriptOutput,
+        timeout: &Timeout,
     ) -> Result<()> {
         let pods = kube::Api::<Pod>::namespaced(self.client.clone(), OPERATOR_NAMESPACE);
         let streams = AttachParams::default()
-            .container(DAEMON)
+            .container(container)
             .max_stdout_buf_size(256 << 10);
-        let started = self
-            .timeout
-            .wait(pods.exec(pod, ["chroot", "/rootfs", "sh", "-c", script], &streams))
+        let started = timeout
+            .wait(pods.exec(pod, command.to_vec(), &streams))
             .await?;
         let mut process = started.map_err(root_cause)?;
         let (out, err) = process
             .stdout()
             .zip(process.stderr())
             .context("the pod gave no output")?;
-        output.drain(out, err, &self.timeout).await
+        output.drain(out, err, timeout).await
     }
 }
 

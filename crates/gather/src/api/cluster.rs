@@ -59,10 +59,15 @@ impl Cluster {
         self.fetch(&Objects::pods(namespace)).await.map(list_items)
     }
 
-    pub async fn daemon_pod(&self, node: &str) -> Result<String> {
+    pub async fn operator_pods(&self) -> Result<Vec<Value>> {
         let pods = self.pods(OPERATOR_NAMESPACE).await;
-        let pod = pods
-            .map_err(|error| anyhow!(error.reason))?
+        pods.map_err(|error| anyhow!(error.reason))
+    }
+
+    pub async fn daemon_pod(&self, node: &str) -> Result<String> {
+        let pod = self
+            .operator_pods()
+            .await?
             .into_iter()
             .filter(|pod| pod.labels()["k8s-app"] == DAEMON)
             .filter(|pod| pod["spec"]["nodeName"] == node)

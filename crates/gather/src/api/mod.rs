@@ -9,7 +9,7 @@ mod objects;
 use futures_util::future::join_all;
 use serde_json::Value;
 
-pub use client::{Api, HttpError};
+pub use client::{Api, DAEMON, HttpError};
 pub use cluster::Cluster;
 pub use kubeconfig::Kubeconfig;
 

@@ -133,6 +133,8 @@ impl Bundle {
         let mut tar = tar::Builder::new(GzEncoder::new(out, flate2::Compression::new(4)));
         let mut append = |path: &str, bytes: &[u8], mode: Option<u32>| {
             let mut header = tar::Header::new_gnu();
+            // Without a type, some readers take a long name that is cut at a slash for a folder.
+            header.set_entry_type(tar::EntryType::Regular);
             header.set_size(bytes.len() as u64);
             header.set_mode(mode.unwrap_or(0o600) & 0o777);
             header.set_mtime(self.created.as_second().unsigned_abs());

@@ -71,7 +71,7 @@ pub async fn fetch(shell: &Shell<'_>, files: &FileSet<'_>, source: &SourceWriter
 }
 
 /// The complete members of a tar stream. A partial file is dropped, as it may contain part of a secret.
-fn members(stream: &[u8]) -> Vec<(String, Content)> {
+pub fn members(stream: &[u8]) -> Vec<(String, Content)> {
     let mut archive = tar::Archive::new(stream);
     let read = |mut entry: tar::Entry<_>| {
         let path = bundle::confined(&String::from_utf8_lossy(&entry.path_bytes()));

@@ -6,8 +6,9 @@ mod survey;
 
 use anyhow::{Result, bail};
 
-pub use files::{exclude_flags, path_word};
-pub use shell::{Shell, quoted};
+pub use files::{exclude_flags, members, path_word};
+pub use shell::{Shell, exact_path, quoted};
+pub use survey::survey;
 
 use crate::bundle::Content;
 use crate::collector::SourceWriter;
@@ -19,7 +20,7 @@ pub async fn collect(shell: &Shell<'_>, wanted: &OnHost, source: &SourceWriter) 
     source.reached(&route, host_key);
     files::fetch(shell, &files::FileSet::Profile(wanted), source).await?;
     if wanted.survey {
-        survey::survey(shell, source).await?;
+        survey(shell, source).await?;
     }
     for (name, command) in &wanted.commands {
         run_command(shell, &format!("commands/{name}"), command, source).await?;

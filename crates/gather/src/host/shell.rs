@@ -1,4 +1,5 @@
-//! A way to run a script as root on a host: over SSH, in its daemon's pod, or on this machine.
+//! A way to run a script as root on a host: over SSH, through its daemon's pod, or on this machine.
+//! A container can stand in for the host.
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::api::Api;
+use crate::api::{Api, DAEMON};
 use crate::output::{ScriptOutput, framed};
 use crate::ssh::Connection;
 use crate::timeout::Timeout;
@@ -24,7 +25,10 @@ pub fn exact_path(path: &str) -> String {
 
 enum Transport<'a> {
     Ssh(&'a Rc<Connection>),
+    /// The daemon's pod has its node's disk at `/rootfs`.
     Pod(&'a Api, String),
+    /// A pod, and one of its containers.
+    Container(&'a Api, &'a str, &'a str),
     Local(&'a Path),
 }
 
@@ -52,6 +56,10 @@ impl<'a> Shell<'a> {
         Self::new(Transport::Pod(api, pod), timeout)
     }
 
+    pub fn container(api: &'a Api, pod: &'a str, container: &'a str, timeout: &'a Timeout) -> Self {
+        Self::new(Transport::Container(api, pod, container), timeout)
+    }
+
     pub fn local(root: &'a Path, timeout: &'a Timeout) -> Self {
         Self::new(Transport::Local(root), timeout)
     }
@@ -61,6 +69,7 @@ impl<'a> Shell<'a> {
         match &self.transport {
             Transport::Ssh(connection) => (connection.route.clone(), Some(&connection.host_key)),
             Transport::Pod(_, pod) => (format!("the pod {pod}"), None),
+            Transport::Container(_, pod, _) => (format!("the pod {pod}"), None),
             Transport::Local(_) => ("the local disk".into(), None),
         }
     }
@@ -101,7 +110,16 @@ impl<'a> Shell<'a> {
                 );
                 connection.execute(&command, output, self.timeout).await
             }
-            Transport::Pod(api, pod) => api.execute_on_node(pod, script, output).await,
+            Transport::Pod(api, pod) => {
+                let command = ["chroot", "/rootfs", "sh", "-c", script];
+                api.execute(pod, DAEMON, &command, output, self.timeout)
+                    .await
+            }
+            Transport::Container(api, pod, container) => {
+                let command = ["sh", "-c", &format!("cd /; {script}")];
+                api.execute(pod, container, &command, output, self.timeout)
+                    .await
+            }
             Transport::Local(root) => {
                 let mut command = tokio::process::Command::new("/bin/sh");
                 command

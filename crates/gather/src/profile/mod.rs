@@ -52,6 +52,8 @@ pub struct InApi {
     render_inputs: bool,
     pub objects: Vec<Objects>,
     pub(crate) logs: Vec<Logs>,
+    /// Copy the operator's templates from one of its pods.
+    pub templates: bool,
 }
 
 #[derive(Clone, Deserialize)]
@@ -154,6 +156,18 @@ impl Profile {
 }
 
 impl OnHost {
+    /// The least that a comparison of a node's disk with its config needs.
+    pub fn for_survey() -> Self {
+        let files = mco::CURRENT_CONFIG
+            .into_iter()
+            .chain([mco::disk::FORCE_FILE]);
+        Self {
+            files: files.map(str::to_owned).collect(),
+            survey: true,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.files.is_empty() && self.commands.is_empty() && !self.survey
     }
@@ -170,7 +184,7 @@ impl OnHost {
 
 impl InApi {
     pub(crate) fn is_empty(&self) -> bool {
-        self.objects.is_empty() && self.logs.is_empty()
+        self.objects.is_empty() && self.logs.is_empty() && !self.templates
     }
 
     /// A later entry replaces an earlier one that would be saved in the same file.
@@ -188,6 +202,7 @@ impl InApi {
         for objects in inputs.chain(more.objects) {
             self.add(objects);
         }
+        self.templates |= more.templates;
         for logs in more.logs {
             self.logs
                 .retain(|earlier| earlier.namespace != logs.namespace);
