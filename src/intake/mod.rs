@@ -17,6 +17,7 @@ mod kinds;
 mod layered;
 mod layouts;
 mod lists;
+pub mod manifests;
 mod mentions;
 mod node_files;
 mod objects;
