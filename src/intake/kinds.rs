@@ -13,8 +13,13 @@ pub const OTHER_CONFIG_MAPS: [(&str, &str); 2] = [
     ("kube-system", "cluster-config-v1"),
 ];
 
+/// Every kind that is read from a cluster.
+pub fn all() -> impl Iterator<Item = Kind> {
+    Kind::all().chain(Kind::activity())
+}
+
 pub fn is_plural(group: Option<&str>, plural: &str) -> bool {
-    Kind::all().any(|kind| kind.plural == plural && group.is_none_or(|group| kind.group == group))
+    all().any(|kind| kind.plural == plural && group.is_none_or(|group| kind.group == group))
 }
 
 pub fn is_group(group: &str) -> bool {
@@ -51,5 +56,10 @@ pub fn mentioned_in(text: &str) -> bool {
         );
         Regex::new(&pattern).expect("a built-in pattern")
     });
-    MARK.is_match(text)
+    // Many manifests are pods. Only a cluster's own copies matter.
+    static ACTIVITY: LazyLock<Regex> = LazyLock::new(|| {
+        let kinds = Kind::activity().join("|");
+        Regex::new(&format!(r#"(?-u)kind"? *: *"?({kinds})(List)?\b"#)).expect("a built-in pattern")
+    });
+    MARK.is_match(text) || (ACTIVITY.is_match(text) && text.contains("resourceVersion"))
 }

@@ -7,7 +7,7 @@ use super::layouts::Role;
 use crate::evidence::{Object, Provenance, Side};
 use crate::messages::{self, FoundMessage};
 use common::json::{self, Json, list_items};
-use mco::api::Resource;
+use mco::api::{Resource, trimmed};
 use mco::kind::Kind;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -52,8 +52,11 @@ fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
             },
         ) => *kind,
         ("", _) if value["spec"].get("config").is_some() => Kind::MACHINE_CONFIG,
-        _ => Kind::of(&value)?,
+        _ => Kind::of(&value).or_else(|| Kind::of_activity(&value))?,
     };
+    if kind.is_activity() {
+        value = trimmed(kind, &value).filter(|_| side_of(kind, &value, role) == Side::Cluster)?;
+    }
     if !value["metadata"]["name"].is_string() || !matters(kind, &value) {
         return None;
     }
@@ -65,7 +68,7 @@ fn object(mut value: Value, role: &Role, file: &str) -> Option<Object> {
     };
     value["kind"] = kind.name.into();
     let applied_keys = applied_keys(&value);
-    drop_bulk(&mut value);
+    drop_bulk(kind, &mut value);
     Some(Object {
         kind,
         side,
@@ -143,12 +146,17 @@ fn applied_keys(object: &Value) -> Value {
 }
 
 /// Drops the large parts that no diagnosis needs.
-fn drop_bulk(value: &mut Value) {
+fn drop_bulk(kind: Kind, value: &mut Value) {
     json::set(value, &["status", "images"], None);
     json::set(value, &["metadata", "annotations", LAST_APPLIED], None);
     if let Some(Value::Array(managers)) = value.pointer_mut("/metadata/managedFields") {
+        // The rest shows who wrote the fields that feed a render.
+        let bulk: &[&str] = match kind {
+            Kind::NODE => &["fieldsV1"],
+            _ => &["fieldsV1", "f:metadata"],
+        };
         for manager in managers {
-            json::set(manager, &["fieldsV1"], None);
+            json::set(manager, bulk, None);
         }
     }
 }

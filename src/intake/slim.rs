@@ -1,15 +1,24 @@
-//! What a bundle keeps of two kinds of must-gather file. Most of their contents is not needed for a diagnosis: a
-//! Node's list of pulled images, and the other ConfigMaps of a namespace.
+//! The files of which a bundle keeps only a part. The rest is not needed for a diagnosis: a Node's list of pulled
+//! images, the other ConfigMaps of a namespace, and most fields of pods and events, which can contain users' secrets.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::facts::FileFact;
 use super::walk::Member;
 use super::{kinds, layouts};
+use common::json::{Json, list_items};
+use mco::api::trimmed;
+use mco::document;
 use mco::goyaml::{self, Folding};
+use mco::kind::Kind;
 
 /// The file with only what was read from it. None for any other kind of file.
 pub fn yaml(member: &Member, facts: &[FileFact]) -> Option<String> {
+    let is_activity =
+        |fact: &FileFact| matches!(fact, FileFact::Object(it) if it.kind.is_activity());
+    if facts.iter().any(is_activity) {
+        return Some(with_activity_trimmed(member));
+    }
     if member.claim.layout != Some(layouts::MUST_GATHER) {
         return None;
     }
@@ -34,6 +43,37 @@ pub fn yaml(member: &Member, facts: &[FileFact]) -> Option<String> {
         _ => return None,
     };
     Some(goyaml::emit(&document, Folding::At80))
+}
+
+/// The file may have other objects too, and those stay whole.
+fn with_activity_trimmed(member: &Member) -> String {
+    let text = document::decode(member.content.bytes().unwrap_or_default());
+    let documents = document::parse_saved(&text).unwrap_or_default();
+    let documents = documents.into_iter().filter_map(trim);
+    if document::is_json(&text) {
+        documents.map(|it| format!("{it:#}\n")).collect()
+    } else {
+        let texts = documents.map(|it| goyaml::emit(&it, Folding::At80));
+        texts.collect::<Vec<_>>().join("---\n")
+    }
+}
+
+fn trim(mut document: Value) -> Option<Value> {
+    if let Value::Array(items) = document {
+        return Some(items.into_iter().filter_map(trim).collect());
+    }
+    if !document.list("items").is_empty() {
+        // The items of the API's own lists get their kind from the list.
+        let items = document["items"].take();
+        let list =
+            json!({"apiVersion": document["apiVersion"], "kind": document["kind"], "items": items});
+        document["items"] = list_items(list).into_iter().filter_map(trim).collect();
+        return Some(document);
+    }
+    match Kind::of_activity(&document) {
+        Some(kind) => trimmed(kind, &document),
+        None => Some(document),
+    }
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Listing, Paste};
+use super::{BootLine, Listing, Paste};
 use crate::messages::FoundMessage;
 
 /// Starts each line. It is a comment, so that the file is not mistaken for objects saved from a cluster.
@@ -16,6 +16,7 @@ pub enum SavedLine {
     Listing(Listing),
     #[serde(rename = "said")]
     Message(FoundMessage),
+    Boot(BootLine),
 }
 
 impl Paste {
@@ -24,8 +25,9 @@ impl Paste {
         let objects = self.objects.iter().cloned().map(SavedLine::Object);
         let listings = self.listings.iter().cloned().map(SavedLine::Listing);
         let found = self.messages.iter().cloned().map(SavedLine::Message);
+        let boots = self.boot_lines.iter().cloned().map(SavedLine::Boot);
         let mut text = String::new();
-        for fact in objects.chain(listings).chain(found) {
+        for fact in objects.chain(listings).chain(found).chain(boots) {
             let json = serde_json::to_string(&fact).expect("every key is a string");
             text += &format!("{MARK}{json}\n");
         }

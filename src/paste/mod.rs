@@ -1,5 +1,6 @@
 //! Reads text as people paste it: tables, descriptions and logs, even if copying changed them. No I/O.
 
+mod boots;
 mod cells;
 mod command;
 mod kept;
@@ -14,6 +15,7 @@ mod tidy;
 
 use serde_json::Value;
 
+pub use boots::{BootFact, BootLine};
 pub use cells::is_name;
 pub use listing::Listing;
 pub use objects::is_healthy_pool;
@@ -29,11 +31,15 @@ pub struct Paste {
     pub objects: Vec<Value>,
     pub listings: Vec<Listing>,
     pub messages: Vec<FoundMessage>,
+    pub boot_lines: Vec<BootLine>,
 }
 
 impl Paste {
     pub fn is_empty(&self) -> bool {
-        self.objects.is_empty() && self.listings.is_empty() && self.messages.is_empty()
+        self.objects.is_empty()
+            && self.listings.is_empty()
+            && self.messages.is_empty()
+            && self.boot_lines.is_empty()
     }
 }
 

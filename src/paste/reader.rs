@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use serde_json::Value;
 
+use super::boots::BootFinder;
 use super::command::OcCommand;
 use super::kept::{self, SavedLine};
 use super::objects::{self, PastedObjects};
@@ -29,6 +30,7 @@ pub struct PasteReader {
     is_long: bool,
     batch: Vec<u8>,
     finder: Finder,
+    boots: BootFinder,
     objects: PastedObjects,
     listings: Vec<Listing>,
     listed: usize,
@@ -68,6 +70,7 @@ impl PasteReader {
             self.filter(self.unread.len(), 0);
         } else {
             self.batch = std::mem::take(&mut self.unread);
+            self.boots.read(&self.batch);
         }
         self.read_batch(self.batch.len());
         let mut objects = self.objects.into_values();
@@ -80,12 +83,14 @@ impl PasteReader {
             objects,
             listings: self.listings,
             messages,
+            boot_lines: self.boots.finish(),
         }
     }
 
     /// Moves `length` unread bytes to the batch, except for log entries that cannot matter.
     fn filter(&mut self, length: usize, overlap: usize) {
         let bytes = &self.unread[..length];
+        self.boots.read(bytes);
         if may_matter(bytes) {
             let mut lines = bytes.split_inclusive(|byte| *byte == b'\n').peekable();
             while let Some(line) = lines.next() {
@@ -112,6 +117,7 @@ impl PasteReader {
                 Some(SavedLine::Object(object)) => self.objects.add(object),
                 Some(SavedLine::Listing(listing)) => self.add_listing(listing),
                 Some(SavedLine::Message(found)) => self.finder.add(found),
+                Some(SavedLine::Boot(line)) => self.boots.add(line),
                 None => text += line,
             }
         }

@@ -7,6 +7,10 @@ use mco::kind::{CONFIG_GROUP, Kind};
 
 pub const LAYOUT: &str = "must-gather";
 
+const LOGS: [&str; 2] = [
+    "/machine-config-daemon/logs/",
+    "/machine-config-controller/logs/",
+];
 /// The groups whose objects are read in every namespace.
 const NAMESPACED_GROUPS: [&str; 4] = [
     CONFIG_GROUP,
@@ -44,9 +48,8 @@ pub fn claim(path: &str) -> Option<LayoutClaim> {
     let (namespace, rest) = after(path, "/namespaces/")?.split_once('/')?;
     let role = match (namespace, group_and_plural(rest)) {
         _ if guest => Role::Skip,
-        (OPERATOR_NAMESPACE, ("pods", _)) if rest.contains("/machine-config-daemon/logs/") => {
-            Role::Log
-        }
+        (OPERATOR_NAMESPACE, ("pods", _)) if LOGS.iter().any(|it| rest.contains(it)) => Role::Log,
+        (_, ("", "pods")) | ("default" | OPERATOR_NAMESPACE, ("", "events")) => objects(true),
         ("openshift-config", ("", "configmaps" | "secrets")) => objects(true),
         ("openshift-machine-api", ("", "secrets") | ("machine.openshift.io", "machinesets")) => {
             objects(true)
@@ -78,15 +81,12 @@ pub fn skips_folder(path: &str) -> bool {
     let Some((folder, _)) = rest.split_once('/') else {
         return false;
     };
-    let has_config_maps = kinds::OTHER_CONFIG_MAPS
-        .iter()
-        .any(|(holder, _)| *holder == namespace);
     match (namespace, folder) {
         (OPERATOR_NAMESPACE, _) => false,
         _ if NAMESPACED_GROUPS.contains(&folder) => false,
         (_, "pods") => true,
         ("openshift-config" | "openshift-machine-api", _) => false,
-        (_, "core") if has_config_maps => false,
+        (_, "core") => false,
         _ => kinds::is_platform_namespace(namespace),
     }
 }

@@ -118,10 +118,13 @@ async fn pages(
     let (mut items, mut token, mut restarted) = (Vec::new(), String::new(), false);
     let mut received = 0;
     let mut error = anyhow!("the list has more than {MAX_PAGES} pages");
-    let labels = escape(wanted.labels.as_deref().unwrap_or_default().as_bytes());
+    let [labels, fields] = [&wanted.labels, &wanted.fields]
+        .map(|selector| escape(selector.as_deref().unwrap_or_default().as_bytes()));
     for _ in 0..MAX_PAGES {
         let from = escape(token.as_bytes());
-        let request = format!("{url}?limit={PAGE}&labelSelector={labels}&continue={from}");
+        let request = format!(
+            "{url}?limit={PAGE}&labelSelector={labels}&fieldSelector={fields}&continue={from}"
+        );
         match page(api, &request).await {
             Ok((page, size)) => {
                 token = page.text("metadata.continue").to_owned();

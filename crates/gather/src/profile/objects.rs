@@ -22,6 +22,8 @@ pub struct Objects {
     pub(crate) name: Option<String>,
     /// A label selector.
     pub(crate) labels: Option<String>,
+    /// A field selector.
+    pub(crate) fields: Option<String>,
     /// Dotted paths, each with a pattern. An object is kept only if all of them match.
     #[serde(default)]
     pub(crate) only: BTreeMap<String, Pattern>,
@@ -68,7 +70,10 @@ impl Objects {
 
     /// Whether these are the objects of `list`, with none left out.
     pub(crate) fn is_all_of(&self, list: &Self) -> bool {
-        self.file() == list.file() && self.labels.is_none() && self.only.is_empty()
+        self.file() == list.file()
+            && self.labels.is_none()
+            && self.fields.is_none()
+            && self.only.is_empty()
     }
 
     fn group(&self) -> Option<&str> {

@@ -32,6 +32,9 @@ annotations! {
     State = "state",
     /// Why the node is degraded.
     Reason = "reason",
+    /// What the daemon asks of the controller: `drain-CONFIG` or `uncordon-CONFIG`.
+    DesiredDrain = "desiredDrain",
+    /// The last such request that the controller has carried out.
     LastAppliedDrain = "lastAppliedDrain",
     /// The OpenShift version that made the object. Early releases do not state it.
     ReleaseVersion = "release-image-version",

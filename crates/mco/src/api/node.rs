@@ -56,6 +56,12 @@ impl<'a> Node<'a> {
         self.0.at("spec.unschedulable") == true
     }
 
+    /// Whether its daemon has asked for a drain that the controller has not finished.
+    pub fn is_draining(self) -> bool {
+        let desired = self.0.annotation(Annotation::DesiredDrain);
+        desired.starts_with("drain-") && desired != self.0.annotation(Annotation::LastAppliedDrain)
+    }
+
     /// Its host names and IP addresses, each as `{type, address}`.
     pub fn addresses(self) -> &'a [Value] {
         self.0.list("status.addresses")

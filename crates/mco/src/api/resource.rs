@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::annotation::Annotation;
 use super::condition::Condition;
+use super::write::Write;
 
 pub trait Resource {
     fn json(&self) -> &Value;
@@ -64,6 +65,10 @@ pub trait Resource {
 
     fn managed_fields(&self) -> &[Value] {
         self.json().list("metadata.managedFields")
+    }
+
+    fn writes(&self) -> impl Iterator<Item = Write<'_>> {
+        self.managed_fields().iter().map(Write)
     }
 
     fn conditions(&self) -> impl DoubleEndedIterator<Item = Condition<'_>> {
