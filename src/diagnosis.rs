@@ -6,7 +6,7 @@ use serde::Serialize;
 pub use crate::diff::{Change, Labels, Line, LineKind, State, Uncompared};
 use crate::evidence::Config;
 pub use crate::evidence::{Input, Origin, Search};
-pub use crate::finding::{Finding, Severity};
+pub use crate::finding::{Command, Finding, Repair, Severity, Way};
 pub use mco::effect::Effect;
 pub use mco::kind::ObjectRef;
 pub use mco::name::Checksum;
@@ -271,29 +271,6 @@ fn as_text<S: serde::Serializer>(remedy: &Remedy, serializer: S) -> Result<S::Ok
             remedy.next_install
         )),
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Way {
-    /// Changes the cluster's inputs until it renders bootstrap's name, and then applies the change again.
-    Converge,
-    /// Creates the missing rendered config.
-    Restore,
-    /// Changes the install directory.
-    Reinstall,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Repair {
-    pub way: Way,
-    /// bootdrift checked it, by rendering or by checksum.
-    pub verified: bool,
-    pub effect: Effect,
-    pub summary: String,
-    /// To paste in order into a POSIX shell, in the folder where bootdrift ran. One may span several lines.
-    pub commands: Vec<String>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]

@@ -8,6 +8,7 @@ mod gather;
 mod history;
 mod manual;
 mod output;
+mod payload;
 mod preflight;
 mod preview;
 mod redact;

@@ -9,7 +9,9 @@ mod missing;
 pub mod obstacles;
 mod pools;
 mod repair;
+mod safeguards;
 pub mod signature;
+mod stuck;
 mod summary;
 mod verdict;
 

@@ -80,7 +80,11 @@ pub fn severity_tone(severity: Severity) -> Tone {
 pub fn finding(finding: &Finding, sides: Labels) -> Section {
     let file = finding
         .file
-        .as_deref()
+        .as_ref()
+        .map(|file| match finding.line {
+            Some(line) => format!("{file}:{line}"),
+            None => file.clone(),
+        })
         .filter(|file| *file != finding.subject);
     let facts = [
         ("file", Phrase::name(file.unwrap_or_default())),
@@ -92,7 +96,9 @@ pub fn finding(finding: &Finding, sides: Labels) -> Section {
         .aside(finding.check)
         .with(Block::paragraph(&finding.summary))
         .with(Block::facts(facts))
-        .with(Block::Commands(finding.commands.clone()))
+        .with(Block::Commands(
+            finding.commands.iter().map(|it| it.text.clone()).collect(),
+        ))
         .with(Block::diff(sides, &finding.lines))
 }
 

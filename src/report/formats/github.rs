@@ -27,16 +27,27 @@ fn finding(finding: &Finding) -> String {
         "{}\n{}\n{}",
         visible(&finding.summary),
         visible(&finding.remedy),
-        script(&finding.commands)
+        script(
+            &finding
+                .commands
+                .iter()
+                .map(|it| it.text.clone())
+                .collect::<Vec<_>>()
+        )
     );
     let title = format!("{} ({})", finding.subject, finding.check);
-    command(level, finding.file.as_deref(), &title, &message)
+    let line = finding.line.unwrap_or(1);
+    let place = finding.file.as_deref().map(|file| (file, line));
+    command(level, place, &title, &message)
 }
 
 /// One line, so that nothing in the message can start a command of its own.
-fn command(level: &str, file: Option<&str>, title: &str, message: &str) -> String {
-    let place = file.map_or(String::new(), |file| {
-        format!("file={},line=1,", property(file.trim_start_matches("./")))
+fn command(level: &str, place: Option<(&str, usize)>, title: &str, message: &str) -> String {
+    let place = place.map_or(String::new(), |(file, line)| {
+        format!(
+            "file={},line={line},",
+            property(file.trim_start_matches("./"))
+        )
     });
     format!(
         "::{level} {place}title={}::{}\n",

@@ -18,7 +18,7 @@ pub fn render(outline: &Outline) -> Result<String> {
     };
     if let Some(severity) = verdict_severity {
         let description = format!("{}: {}", outline.title, outline.summary);
-        entries.push(entry("verdict", severity, ".", &description));
+        entries.push(entry("verdict", severity, ".", 1, &description));
     }
     super::json::render(&entries)
 }
@@ -34,10 +34,11 @@ fn finding(finding: &Finding) -> Value {
         finding.subject, finding.summary, finding.remedy
     );
     let path = finding.file.as_deref().unwrap_or(".");
-    entry(finding.check, severity, path, description.trim_end())
+    let line = finding.line.unwrap_or(1);
+    entry(finding.check, severity, path, line, description.trim_end())
 }
 
-fn entry(check: &str, severity: &str, path: &str, description: &str) -> Value {
+fn entry(check: &str, severity: &str, path: &str, line: usize, description: &str) -> Value {
     let path = path.trim_start_matches("./");
     // GitLab uses it to recognise a finding from an earlier run.
     let fingerprint = Sha256::digest(format!("{check}\0{path}\0{description}"));
@@ -46,6 +47,6 @@ fn entry(check: &str, severity: &str, path: &str, description: &str) -> Value {
         "check_name": format!("bootdrift/{check}"),
         "fingerprint": hex::encode(fingerprint),
         "severity": severity,
-        "location": {"path": path, "lines": {"begin": 1}},
+        "location": {"path": path, "lines": {"begin": line}},
     })
 }
