@@ -21,7 +21,7 @@ pub use object::{Object, Provenance};
 pub use mco::render::Side;
 
 use crate::messages::FoundMessage;
-use crate::paste::Listing;
+use crate::paste::{BootLine, Listing};
 use common::json::Json;
 use common::words::shell_word;
 use mco::api::{Annotation, Resource};
@@ -64,11 +64,15 @@ pub struct Evidence {
     pub tokens: Vec<Token>,
     /// The messages in logs and pasted text.
     pub messages: Vec<FoundMessage>,
+    /// What logs say about reboots, by file.
+    pub boot_lines: Vec<(String, BootLine)>,
     /// Pasted tables of the cluster's MachineConfigs.
     pub listings: Vec<Listing>,
     pub lists: Vec<CompleteList>,
     pub damage: Vec<Damage>,
     pub searches: Vec<Search>,
+    /// What `--payload` gave. Its templates may be bootstrap's and not the cluster's.
+    pub payload: Option<mco::template::Payload>,
     /// `--payload` and the flags that go with it, as the words of a command. Empty if it was not given.
     pub payload_arguments: Vec<String>,
     /// Values that name a cluster, each with the first file that had it.

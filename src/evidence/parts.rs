@@ -34,10 +34,13 @@ impl Evidence {
             templates: _,
             tokens,
             messages,
+            boot_lines,
             listings: _,
             lists: _,
             damage: _,
             searches,
+            // Nothing that is made from it is shown without redaction.
+            payload: _,
             payload_arguments: _,
             identities: _,
             not_collected,
@@ -72,6 +75,7 @@ impl Evidence {
             .collect();
         texts.extend(inputs.iter_mut().flat_map(|input| &mut input.warnings));
         texts.extend(messages.iter_mut().filter_map(FoundMessage::text_mut));
+        texts.extend(boot_lines.iter_mut().filter_map(|(_, it)| it.node.as_mut()));
         texts.extend(not_collected.iter_mut().map(|(_, reason)| reason));
         for disk in disks {
             texts.extend(&mut disk.cmdline);

@@ -165,6 +165,9 @@ impl Assembly {
 
     fn pasted(&mut self, paste: Paste, file: &str) {
         self.evidence.messages.extend(paste.messages);
+        let of_file = |line| (file.to_owned(), line);
+        let boot_lines = paste.boot_lines.into_iter().map(of_file);
+        self.evidence.boot_lines.extend(boot_lines);
         self.evidence.listings.extend(paste.listings);
         for value in paste.objects {
             if let Some(object) = objects::pasted(value, file) {
@@ -258,9 +261,10 @@ fn count(fact: &FileFact, input: &mut Input) {
     match fact {
         FileFact::Object(object) => {
             let side = side(object.side == Side::Cluster);
-            // Two kinds are called Node.
+            // Two kinds are called Node, and two Network.
             let kind = match object.kind {
                 Kind::NODE_CONFIG => "NodeConfig",
+                Kind::NETWORK_OPERATOR => "NetworkOperator",
                 other => other.name,
             };
             add(&format!("{kind} ({side})"), 1);

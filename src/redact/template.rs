@@ -23,18 +23,24 @@ impl Redactor {
             return self.contents(path, None, clear);
         }
         let Some((target, contents)) = users_file(clear) else {
-            return self.bytes(clear, Author::Machine, 0);
+            return self.template_text(clear, Author::Machine);
         };
         let is_private = regex!(r"(?m-u)^mode: *0[0-7]{2}[0-3]\b").is_match(clear);
         let is_hidden = self.secrecy == Secrecy::Strict
             || is_whole_secret(&target, contents)
             || (is_private && node_file::is_one_word(contents));
         if !is_hidden {
-            return self.bytes(clear, Author::User, 0);
+            return self.template_text(clear, Author::User);
         }
         let head = &clear[..clear.len() - contents.len()];
         let head = self.bytes(head, Author::User, 0).unwrap_or(head.to_vec());
         Some([head, self.marker(contents)].concat())
+    }
+
+    /// An action usually stands for a value that is elsewhere. One that only prints a string is that string.
+    fn template_text(&self, clear: &[u8], author: Author) -> Option<Vec<u8>> {
+        let literal = regex!(r#"(?-u)\{\{ *["`]([^"`{}\\\n]+)["`] *\}\}"#);
+        self.bytes(&literal.replace_all(clear, &b"$1"[..]), author, 0)
     }
 }
 

@@ -114,7 +114,17 @@ fn redacted(redactor: &Redactor, item: &Item) -> Option<Content> {
 
 /// A redacted bundle of the files that matter, and their evidence, redacted under the same key.
 pub fn convert(inputs: &[PathBuf], secrecy: Secrecy) -> Result<(Bundle, Redacted)> {
+    convert_with(inputs, secrecy, |_| Ok(()))
+}
+
+/// Like `convert`. `complete` may add to the evidence before it is used.
+pub fn convert_with(
+    inputs: &[PathBuf],
+    secrecy: Secrecy,
+    complete: impl FnOnce(&mut Evidence) -> Result<()>,
+) -> Result<(Bundle, Redacted)> {
     let (mut evidence, mut items) = intake::read_keeping(inputs, true)?;
+    complete(&mut evidence)?;
     let failed = |source: &str, path: &str, reason: &str| Item {
         path: path.into(),
         source: source.into(),

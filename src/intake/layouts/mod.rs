@@ -180,7 +180,7 @@ pub fn folder_of(path: &str) -> &str {
 /// decides.
 pub fn kind_named_by(path: &str) -> Option<Kind> {
     let names = [stem(path), file_name(folder_of(path))];
-    Kind::all()
+    super::kinds::all()
         .filter(|kind| names.contains(&kind.plural))
         .min_by_key(|kind| match kind.group {
             "" => 1,

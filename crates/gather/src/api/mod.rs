@@ -1,5 +1,6 @@
 //! The API's part of a profile, and what other sources need to look up in it.
 
+mod activity;
 mod client;
 mod cluster;
 mod kubeconfig;
@@ -42,7 +43,12 @@ pub async fn collect(cluster: &Cluster, wanted: &InApi, source: &SourceWriter) {
     };
     let logs = wanted.logs.iter();
     let logs = logs.map(|logs| logs::collect(cluster, logs, source));
-    tokio::join!(names_then_configs, join_all(others), join_all(logs));
+    tokio::join!(
+        names_then_configs,
+        join_all(others),
+        join_all(logs),
+        activity::collect(cluster, wanted, source)
+    );
 }
 
 async fn save(cluster: &Cluster, objects: &Objects, source: &SourceWriter) {

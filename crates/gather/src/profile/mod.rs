@@ -52,6 +52,10 @@ pub struct InApi {
     render_inputs: bool,
     pub objects: Vec<Objects>,
     pub(crate) logs: Vec<Logs>,
+    /// The pods of the nodes that are being drained, and their disruption budgets.
+    pub drains: bool,
+    /// The events and MachineConfigNodes that tell of reboots.
+    pub reboots: bool,
     /// Copy the operator's templates from one of its pods.
     pub templates: bool,
 }
@@ -61,6 +65,8 @@ pub struct InApi {
 pub struct Logs {
     pub namespace: String,
     pub containers: Option<Pattern>,
+    /// Only the pods on this node.
+    pub node: Option<String>,
 }
 
 impl Profile {
@@ -184,7 +190,21 @@ impl OnHost {
 
 impl InApi {
     pub(crate) fn is_empty(&self) -> bool {
-        self.objects.is_empty() && self.logs.is_empty() && !self.templates
+        self.objects.is_empty()
+            && self.logs.is_empty()
+            && !self.drains
+            && !self.reboots
+            && !self.templates
+    }
+
+    /// Adds every record of reboots, with the daemon's log of one node or of all.
+    pub fn add_reboots(&mut self, node: Option<&str>) {
+        self.reboots = true;
+        self.logs.push(Logs {
+            namespace: mco::OPERATOR_NAMESPACE.into(),
+            containers: "machine-config-daemon".to_owned().try_into().ok(),
+            node: node.map(str::to_owned),
+        });
     }
 
     /// A later entry replaces an earlier one that would be saved in the same file.
@@ -203,6 +223,8 @@ impl InApi {
             self.add(objects);
         }
         self.templates |= more.templates;
+        self.drains |= more.drains;
+        self.reboots |= more.reboots;
         for logs in more.logs {
             self.logs
                 .retain(|earlier| earlier.namespace != logs.namespace);
