@@ -107,7 +107,7 @@ fn causes(search: &CauseSearch, attributions: &[Attribution]) -> Vec<Cause> {
             values: blame.values.clone(),
             field: blame.field.clone(),
             confidence: group[0].confidence,
-            summary: wording::summary(search, group[0]),
+            summary: wording::summary(search, &group),
             through: sources.unique().collect(),
             explains: group.iter().map(|it| it.id.to_string()).unique().collect(),
             remedy: wording::remedy(search, blame),

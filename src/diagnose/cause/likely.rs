@@ -12,7 +12,6 @@ use super::search::{Attribution, CauseSearch, UndoId};
 use super::undo::{Blame, InputEdit};
 use crate::diagnosis::{CauseKind, Confidence, Mode};
 use crate::diff;
-use common::json::Json;
 use mco::api::Resource;
 use mco::entries::{Entries, Id};
 use mco::kind::{Kind, ObjectRef};
@@ -174,8 +173,8 @@ fn written_in_between<'a>(search: &'a CauseSearch) -> Vec<&'a ObjectRef> {
     let [from, to] = search.sides.map(|side| side.created);
     let is_between = |time: &str| !from.is_empty() && from < time && time <= to;
     let was_written = |object: &Value| {
-        let mut writes = object.managed_fields().iter();
-        writes.any(|write| is_between(write.text("time")))
+        let mut writes = object.writes().filter(|write| !write.owns_only_metadata());
+        writes.any(|write| is_between(write.time()))
     };
     let objects = search.replay.today.iter();
     let written =

@@ -31,6 +31,7 @@ mod subsets;
 mod tests;
 mod undo;
 mod wording;
+mod writer;
 
 pub use compare::{ChosenConfig, compare, step};
 pub use explain::RevertPlan;

@@ -4,25 +4,22 @@ use serde_json::Value;
 
 use super::search::{Attribution, CauseSearch};
 use super::undo::Blame;
+use super::writer;
 use crate::diagnosis::{CauseKind, Mode, Remedy};
-use common::json::Json;
-use mco::api::Resource;
 use mco::kind::Kind;
 use mco::render::{Input, pools};
 
-pub fn summary(search: &CauseSearch, attribution: &Attribution) -> String {
+/// `group` is the changes that have one cause.
+pub fn summary(search: &CauseSearch, group: &[&Attribution]) -> String {
+    let attribution = group[0];
     let blame = &attribution.blame;
     let subject = blame.field.as_ref().map_or("It", |_| "The field");
     let mut summary = difference(subject, blame.standing, search.mode);
     if let Some(caveat) = &attribution.caveat {
         summary += &format!(" This is not proven: {caveat}.");
     }
-    let is_known = matches!(blame.standing, CauseKind::Differs | CauseKind::OnlySecond);
-    let object = search.replay.today.get(&blame.object).filter(|_| is_known);
-    let writes = object.map_or(&[][..], |object| object.managed_fields());
-    if let Some(write) = writes.iter().max_by_key(|write| write.text("time")) {
-        let (manager, time) = (write.text("manager"), write.text("time"));
-        summary += &format!(" It was last written by {manager} at {time}.");
+    if let Some(sentence) = writer::sentence(search, group) {
+        summary += &format!(" {sentence}");
     }
     summary
 }
