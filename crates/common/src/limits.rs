@@ -58,5 +58,7 @@ pub const TEMPLATES_BYTES: usize = 8 * MIB;
 pub const TEMPLATE_FILES: usize = 2_000;
 /// What all templates together may print in one render, or compute on the way.
 pub const TEMPLATE_OUTPUT_BYTES: usize = 32 * MIB;
-/// The actions and function calls that all templates together may run in one render.
-pub const TEMPLATE_STEPS: usize = 200_000;
+/// The turns of all loops of one template.
+pub const TEMPLATE_LOOPS: u64 = 10_000;
+/// How long all templates of one render may run.
+pub const TEMPLATE_SECONDS: u64 = 5;

@@ -66,6 +66,16 @@ pub fn likely_release(spec: &Value) -> Release {
     Release::assumed(version, spec.get(EXTENSIONS_IMAGE).is_some())
 }
 
+/// Ignition's own merge of configs of spec 3, in this order.
+pub(crate) fn ignition_configs(configs: &[Value], release: Release) -> Value {
+    let version = json!({"ignition": {"version": release.row().renders.to_string()}});
+    let mut layers = Layers::default();
+    for config in configs.iter().chain([&version]) {
+        layers.add(config, "", Era::Ignition3);
+    }
+    layers.into_value()
+}
+
 /// A source MachineConfig, parsed and ready to merge.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {

@@ -1,9 +1,9 @@
 //! The render: `inputs → sources → rendered config`.
 //!
-//! bootdrift does not contain the operator's templates. There are two ways to render without them:
+//! bootdrift does not contain the operator's templates. There are three ways to render:
 //!
-//! - [`render_pools`] gets the template sources (`00-*` and `01-*`) from its caller and runs every generator, as an
-//!   install does.
+//! - [`render_with`] fills a release's templates and runs every generator, as an install does.
+//! - [`render_pools`] does the same with template sources (`00-*` and `01-*`) from its caller.
 //! - [`Model`] starts from a cluster's own sources, and runs only the generators whose inputs changed.
 
 #![allow(
@@ -27,6 +27,7 @@ mod rewrite;
 mod supplied;
 mod templates;
 pub mod values;
+pub mod with_templates;
 
 pub use crate::objects::Objects;
 pub use all_pools::{RenderedPools, render_pools};
@@ -39,6 +40,7 @@ pub use model::Model;
 pub use rendering::{Rendering, Sources};
 pub use rewrite::places;
 pub use templates::refill;
+pub use with_templates::render_with;
 
 /// Which of the two programs renders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,16 +1,29 @@
 //! Runs the operator's templates, which make the sources `00-*` and `01-*`.
+//!
+//! Follows pkg/controller/template/render.go. A library interprets Go's template language. This folder has the rest:
+//!
+//! ```text
+//! Filling ─ data, platform, functions ─ run ─ walk ─ transpile ─ sources
+//! ```
 
+mod data;
+mod failure;
 mod files;
+mod filling;
+mod functions;
 mod payload;
+mod platform;
+mod run;
+mod sources;
+mod transpile;
+mod walk;
 
+#[cfg(test)]
+mod tests;
+
+pub use data::is_read;
+pub use failure::Failure;
 pub use files::Templates;
+pub use filling::Filling;
 pub use payload::{ImageReferences, Payload};
-
-/// Why templates give no sources. Each reason is a clause without a capital or a full stop.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Failure {
-    /// The real render fails too.
-    Refused(String),
-    /// bootdrift does not know the real render's result.
-    Unknown(String),
-}
+pub use sources::sources;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Templates;
+use super::files::Templates;
 use crate::api::Resource;
 use crate::release::Release;
 use common::json::Json;
@@ -15,6 +15,8 @@ pub struct Payload {
     pub references: Option<ImageReferences>,
     /// The release image, by digest.
     pub image: Option<String>,
+    /// FeatureGates whose status lists the gates of a feature set. A release image has one for each set.
+    pub gates: Vec<Value>,
 }
 
 impl Payload {

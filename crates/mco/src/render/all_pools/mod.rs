@@ -15,6 +15,7 @@ use super::{fixed, pools, read_by, templates};
 use crate::api::{ConfigSpec, Resource};
 use crate::kind::Kind;
 use crate::merge::Renderer;
+use crate::name;
 use crate::release::{Release, fact};
 
 pub struct RenderedPools {
@@ -44,7 +45,7 @@ pub fn render_pools(
 ) -> RenderedPools {
     let objects = read_by(objects, side, release);
     let renderer = Renderer::of(release, objects.only(Kind::CONTROLLER_CONFIG));
-    let as_source = |template| template_source(template, &renderer, release);
+    let as_source = |template: &Value| template_source(template.clone(), &renderer, release);
     let mut rendered = RenderedPools {
         pools: BTreeMap::new(),
         generated: templates.iter().map(as_source).collect(),
@@ -66,8 +67,7 @@ pub fn render_pools(
 }
 
 /// A filled template, with what the template controller adds to it.
-fn template_source(template: &Value, renderer: &Renderer, release: Release) -> Value {
-    let mut config = template.clone();
+pub(super) fn template_source(mut config: Value, renderer: &Renderer, release: Release) -> Value {
     mark_generated(&mut config);
     let image = ConfigSpec(&renderer.blank).os_image();
     if !image.is_empty() && !release.has(fact::OS_IMAGES_ONLY_FROM_USERS) {
@@ -85,6 +85,13 @@ fn unmodelled(objects: &Objects) -> BTreeMap<Kind, String> {
 }
 
 impl RenderedPools {
+    /// The name of a pool's rendered config. It is the real one only if the template sources were.
+    pub fn name(&self, pool: &str) -> Option<String> {
+        let folding = name::usual_folding(self.release);
+        let hash = name::hash(&self.pools.get(pool)?.spec, folding);
+        Some(format!("rendered-{pool}-{hash}"))
+    }
+
     fn generate(&mut self, objects: &Objects) {
         let bases = objects
             .all(Kind::POOL)

@@ -1,0 +1,8 @@
+//! A render that runs the release's own templates.
+
+pub mod controller_config;
+mod fill;
+pub mod gates;
+mod render;
+
+pub use render::render_with;
