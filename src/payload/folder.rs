@@ -38,6 +38,7 @@ pub fn read(root: &Path) -> Result<Payload> {
         templates: read_templates(templates)?,
         references: references.transpose()?,
         image: None,
+        gates: Vec::new(),
     })
 }
 
