@@ -32,6 +32,22 @@ pub struct Diagnosis {
 impl Diagnosis {
     pub const SCHEMA: u32 = 1;
 
+    /// It has no signature yet.
+    pub fn new(verdict: Verdict, summary: impl Into<String>) -> Self {
+        Self {
+            schema: Self::SCHEMA,
+            cluster: Cluster::default(),
+            verdict,
+            summary: summary.into(),
+            signature: String::new(),
+            pools: Vec::new(),
+            findings: Vec::new(),
+            missing: Vec::new(),
+            checks: Vec::new(),
+            inputs: Vec::new(),
+        }
+    }
+
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
         let findings = self.findings.iter();
         findings.filter(|finding| finding.severity == Severity::Error)

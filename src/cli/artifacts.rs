@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::diagnosis::Diagnosis;
 use crate::new_file::NewFile;
-use crate::report::{self, Format};
+use crate::report::{self, Format, View};
 
 const BUNDLE: &str = "bootdrift-bundle.tar.gz";
 const REPORTS: [(&str, Format); 3] = [
@@ -25,7 +25,8 @@ pub fn prepare(folder: &Path) -> Result<PathBuf> {
 
 pub fn write_reports(folder: &Path, diagnosis: &Diagnosis) -> Result<()> {
     for (name, format) in REPORTS {
-        let report = report::render(diagnosis, format)?;
+        let verbose = true;
+        let report = report::render(diagnosis, View { format, verbose })?;
         let path = NewFile::create(&folder.join(name), true)?
             .finish(|out| Ok(out.write_all(report.as_bytes())?))?;
         // The program that uploads artifacts may run as another user.

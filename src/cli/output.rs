@@ -11,17 +11,17 @@ use crate::diagnosis::Diagnosis;
 use crate::evidence::Evidence;
 use crate::live::fallback_folders;
 use crate::redact;
-use crate::report::{self, Format, Report};
+use crate::report::{self, Report, View};
 use common::words::visible;
 
 /// Prints any subcommand's result.
-pub fn report(result: &impl Report, format: Format) -> Result<()> {
-    print(&report::render(result, format)?)
+pub fn report(result: &impl Report, view: impl Into<View>) -> Result<()> {
+    print(&report::render(result, view)?)
 }
 
 /// Prints a diagnosis and its signature, and returns its exit code.
-pub fn conclude(diagnosis: &Diagnosis, format: Format) -> Result<Exit> {
-    report(diagnosis, format)?;
+pub fn conclude(diagnosis: &Diagnosis, view: impl Into<View>) -> Result<Exit> {
+    report(diagnosis, view)?;
     signature(diagnosis);
     Ok(Exit::of(diagnosis))
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::secrets::Strict;
 use super::{Exit, output};
-use crate::report::Format;
+use crate::report::View;
 use crate::triage::triage;
 
 #[derive(clap::Args)]
@@ -22,15 +22,15 @@ pub struct Args {
     /// How many inputs to read at a time [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    view: View,
     #[command(flatten)]
     strict: Strict,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let triage = triage(&args.inputs, args.jobs, args.strict.secrecy())?;
-    output::report(&triage, args.format)?;
+    output::report(&triage, args.view)?;
     Ok(if triage.is_clean() {
         Exit::Success
     } else {

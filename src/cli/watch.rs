@@ -6,7 +6,7 @@ use super::gather::{Flags, after_writing, seconds, where_it_is};
 use super::output::warn;
 use super::{Exit, artifacts, output};
 use crate::live::NOT_SAVED;
-use crate::report::Format;
+use crate::report::View;
 use crate::watch::{self, End, ProgressLog, Timing};
 
 #[derive(clap::Args)]
@@ -29,8 +29,8 @@ pub struct Args {
     /// Pause this long between two polls [default: 10, or a twentieth of --timeout if that is less]
     #[arg(long, value_name = "SECONDS", value_parser = interval)]
     interval: Option<Duration>,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    view: View,
 }
 
 fn interval(text: &str) -> Result<Duration, &'static str> {
@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(folder) = &args.flags.artifacts {
         after_writing(artifacts::write_reports(folder, &result.diagnosis));
     }
-    after_writing(output::report(&result.diagnosis, args.format));
+    after_writing(output::report(&result.diagnosis, args.view));
     match &result.redacted.path {
         Some(path) => progress(&where_it_is(path, &args.flags)),
         None if result.is_empty => warn("nothing could be gathered, so there is no bundle"),

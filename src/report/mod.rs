@@ -41,16 +41,35 @@ pub enum Format {
     Gitlab,
 }
 
+/// How a report is printed: the flags of every subcommand that reports.
+#[derive(Clone, Copy, clap::Args)]
+pub struct View {
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+    /// Also show the details, such as what was read and which checks were skipped
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+impl From<Format> for View {
+    fn from(format: Format) -> Self {
+        let verbose = false;
+        Self { format, verbose }
+    }
+}
+
 /// The text report always has colour codes; the stream that it is written to strips them where they do not belong.
-pub fn render(result: &impl Report, format: Format) -> Result<String> {
+pub fn render(result: &impl Report, view: impl Into<View>) -> Result<String> {
+    let View { format, verbose } = view.into();
+    let outline = || result.outline().shown(verbose);
     let report = match format {
-        Format::Text => formats::text::render(&result.outline()),
+        Format::Text => formats::text::render(&outline()),
         Format::Json => formats::json::render(result)?,
-        Format::Markdown => formats::markdown::render(&result.outline()),
-        Format::Html => formats::html::render(&result.outline())?,
-        Format::Junit => formats::junit::render(&result.outline())?,
-        Format::Github => formats::github::render(&result.outline()),
-        Format::Gitlab => formats::gitlab::render(&result.outline())?,
+        Format::Markdown => formats::markdown::render(&outline()),
+        Format::Html => formats::html::render(&outline())?,
+        Format::Junit => formats::junit::render(&outline())?,
+        Format::Github => formats::github::render(&outline()),
+        Format::Gitlab => formats::gitlab::render(&outline())?,
     };
     let escape = match format {
         // Each line is one of our own commands, and all other text is escaped inside it.
@@ -64,7 +83,7 @@ pub fn render(result: &impl Report, format: Format) -> Result<String> {
 
 /// The start of the text report: the cluster, the verdict, the causes and the best repair.
 pub fn headline(result: &impl Report) -> String {
-    let headline = formats::text::headline(&result.outline());
+    let headline = formats::text::headline(&result.outline().shown(false));
     without_commands(&headline, Escape::Backslash).into_owned()
 }
 

@@ -50,6 +50,14 @@ impl Outline {
         }
     }
 
+    /// Without the sections that need `--verbose`, unless it was given.
+    pub fn shown(mut self, verbose: bool) -> Self {
+        for sections in [&mut self.lead, &mut self.body] {
+            sections.retain(|section| verbose || !section.verbose);
+        }
+        self
+    }
+
     /// "Cluster demo: OpenShift 4.20.3 on AWS", or as much of it as is known.
     pub fn cluster_line(&self) -> Option<String> {
         let Cluster {
@@ -86,6 +94,8 @@ pub struct Section {
     pub aside: String,
     /// It is for reference. A format that can collapse it does so.
     pub folded: bool,
+    /// It is shown only with `--verbose`. Only for a section of `Outline::lead` or `Outline::body`.
+    pub verbose: bool,
     pub blocks: Vec<Block>,
 }
 
@@ -114,6 +124,13 @@ impl Section {
     pub fn folded(self) -> Self {
         Self {
             folded: true,
+            ..self
+        }
+    }
+
+    pub fn verbose(self) -> Self {
+        Self {
+            verbose: true,
             ..self
         }
     }
@@ -152,7 +169,7 @@ pub enum Block {
     Commands(Vec<String>),
     /// Sections of one kind, such as changes or findings. The HTML page filters them.
     Items(Vec<Section>),
-    /// Events, oldest first. Each one's label is its time.
+    /// Events in order. Each one's label is its time.
     Timeline(Vec<Section>),
     /// Labelled steps from a cause to its effect. Only the HTML page draws it: it repeats what is said elsewhere.
     Chain(Vec<(&'static str, String)>),

@@ -150,7 +150,10 @@ pub fn inputs(all: &[Input]) -> impl Iterator<Item = Section> + use<> {
         .map(|input| Phrase::name(&input.path).then(Phrase::words(recognised(input))));
     [
         Section::new("Could not be read").with(Block::list(unread)),
-        Section::new("Inputs").folded().with(Block::list(read)),
+        Section::new("Inputs")
+            .folded()
+            .verbose()
+            .with(Block::list(read)),
     ]
     .into_iter()
     .filter_map(Section::unless_empty)

@@ -73,7 +73,7 @@ fn drifted() -> Diagnosis {
                 "It is 100% wrong.\n::error::",
                 "Fix it.",
             )
-            .with_commands(vec!["oc get mc".into()])
+            .with_commands(vec![Command::new("List the configs", "oc get mc")])
             .with_file(Some("./ocp/a:b.yaml".into())),
         ],
         missing: vec![Missing {

@@ -3,6 +3,7 @@
 mod checksum;
 mod degraded;
 mod deleted_config;
+mod drain;
 mod held_back;
 mod image_references;
 mod mixed_inputs;

@@ -140,6 +140,7 @@ fn skipped_checks(checks: &[CheckRun]) -> Option<Section> {
         .filter_map(|run| Some(format!("{}: {}", run.check, run.skipped.as_ref()?)));
     Section::new("Checks skipped")
         .folded()
+        .verbose()
         .with(Block::list(skipped))
         .unless_empty()
 }
