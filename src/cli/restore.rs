@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::payload::PayloadFlag;
 use super::source::Source;
 use super::{Exit, output};
 use crate::diagnosis::Effect;
@@ -19,11 +20,14 @@ or from unredacted inputs. The manifest is written only if its checksum is then 
 Examples:
   bootdrift restore must-gather.tar.gz
   bootdrift restore bundle.tar.gz --kubeconfig install/auth/kubeconfig
+  bootdrift restore ./install must-gather.tar.gz --payload REGISTRY/ocp-release:TAG
   oc get machineconfigs -o json | bootdrift restore bundle.tar.gz - --output - | oc create -f -
   bootdrift restore bundle.tar.gz --object MachineConfig/99-master-chrony")]
 pub struct Args {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    payload: PayloadFlag,
     /// Restore this pool's config [default: the control plane's]
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
@@ -42,7 +46,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let evidence = args.source.named().for_restore()?;
+    let inputs = args.source.named().with_payload(args.payload.request());
+    let evidence = inputs.for_restore()?;
     output::warn_of_unread(&evidence);
     match &args.object {
         Some(target) => object(&args, &evidence, target)?,

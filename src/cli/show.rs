@@ -3,10 +3,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::payload::PayloadFlag;
+use super::source::Source;
 use super::{Exit, output};
 use crate::diagnose;
 use crate::evidence::{Config, Evidence};
-use crate::load::Inputs;
 use crate::report;
 use crate::show::select;
 use common::json::plain;
@@ -21,11 +22,13 @@ Examples:
   bootdrift show must-gather.tar.gz
   bootdrift show must-gather.tar.gz --config rendered-master-1a2b
   bootdrift show must-gather.tar.gz --pool worker --file /etc/kubernetes/kubelet.conf
+  bootdrift show --pool worker --file /etc/chrony.conf
   bootdrift show rendered.yaml --extract ./tree")]
 pub struct Args {
-    /// Bundles, archives, folders and files, as for `diff`
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    payload: PayloadFlag,
     /// The config to show; a prefix of its name is enough
     #[arg(long, value_name = "NAME")]
     config: Option<String>,
@@ -38,24 +41,37 @@ pub struct Args {
     /// Write the config's files, with their modes, into this new or empty folder
     #[arg(long, value_name = "DIR", conflicts_with = "file")]
     extract: Option<PathBuf>,
+    /// Print a shell script that undoes changes to the config's files and units on a node
+    #[arg(long, requires = "show_secrets", conflicts_with_all = ["file", "extract"])]
+    rewrite_script: bool,
+    /// Print a MachineConfig with those of the config's files that are different in this folder
+    #[arg(long, value_name = "DIR", requires = "show_secrets", conflicts_with_all = ["file", "extract", "rewrite_script"])]
+    edits: Option<PathBuf>,
     #[command(flatten)]
     secrets: super::secrets::Secrets,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let evidence = Inputs::files(&args.inputs).for_diagnosis(args.secrets.secrecy())?;
+    let inputs = args.source.named().with_payload(args.payload.request());
+    let evidence = inputs.for_diagnosis(args.secrets.secrecy())?;
     output::warn_of_unread(&evidence);
+    let needs_a_config = args.file.is_some()
+        || args.extract.is_some()
+        || args.rewrite_script
+        || args.edits.is_some();
     let config = match &args.config {
         Some(name) => select::by_name(&evidence, name)?,
-        None if args.pool.is_some() || args.file.is_some() || args.extract.is_some() => {
+        None if args.pool.is_some() || needs_a_config => {
             select::by_pool(&evidence, args.pool.as_deref())?
         }
         None => return list_configs(&evidence).map(|()| Exit::Success),
     };
     let entries = Entries::of(config.spec());
-    match (&args.file, &args.extract) {
-        (Some(path), _) => print_file(&config, &entries, path),
-        (_, Some(folder)) => extract(&entries, folder),
+    match (&args.file, &args.extract, &args.edits) {
+        (Some(path), ..) => print_file(&config, &entries, path),
+        (_, Some(folder), _) => extract(&entries, folder),
+        (.., Some(folder)) => print_edits(&config, folder),
+        _ if args.rewrite_script => output::print(&crate::show::rewrite::script(&config)?),
         _ => list_entries(&evidence, &config, &entries),
     }?;
     Ok(Exit::Success)
@@ -118,6 +134,14 @@ fn print_file(config: &Config, entries: &Entries, path: &str) -> Result<()> {
         }
         Body::Bytes(bytes) => output::emit(std::io::stdout(), &bytes),
     }
+}
+
+fn print_edits(config: &Config, folder: &Path) -> Result<()> {
+    let edits = crate::show::edits::manifest(config, folder)?;
+    for skipped in &edits.skipped {
+        output::warn(&format!("not in the MachineConfig: {skipped}"));
+    }
+    output::print(&edits.manifest)
 }
 
 fn extract(entries: &Entries, folder: &Path) -> Result<()> {
