@@ -7,7 +7,7 @@ use super::payload::PayloadFlag;
 use super::{Exit, output, source};
 use crate::diagnose::{self, ChosenConfig};
 use crate::redact::Redacted;
-use crate::report::Format;
+use crate::report::View;
 use crate::show::select;
 
 #[derive(clap::Args)]
@@ -34,8 +34,8 @@ pub struct Args {
     /// If no name is given, compare this pool's current config [default: master]
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    view: View,
     #[command(flatten)]
     secrets: super::secrets::Secrets,
 }
@@ -87,5 +87,5 @@ pub fn run(args: Args) -> Result<Exit> {
     let (a, b) = (pick(first, a.name)?, pick(second, b.name)?);
     let [a, b] =
         [(first, &a), (second, &b)].map(|(evidence, config)| ChosenConfig { evidence, config });
-    output::conclude(&diagnose::compare(&a, &b), args.format)
+    output::conclude(&diagnose::compare(&a, &b), args.view)
 }

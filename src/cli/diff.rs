@@ -10,7 +10,7 @@ use crate::diagnose;
 use crate::load::Inputs;
 use crate::new_file::NewFile;
 use crate::redact::Redacted;
-use crate::report::Format;
+use crate::report::View;
 use crate::share;
 
 #[derive(clap::Args)]
@@ -30,8 +30,8 @@ pub struct Args {
     /// Report on this pool only; its verdict is then the overall one
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    view: View,
     /// Also write a redacted bundle and the JUnit, HTML and JSON reports into this folder
     #[arg(long, value_name = "DIR", conflicts_with_all = ["show_secrets", "kubeconfig"])]
     artifacts: Option<PathBuf>,
@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(folder) = &args.artifacts {
         artifacts::write_reports(folder, &diagnosis)?;
     }
-    output::conclude(&diagnosis, args.format)
+    output::conclude(&diagnosis, args.view)
 }
 
 fn read_and_bundle(args: &Args, inputs: Inputs, folder: &Path) -> Result<Redacted> {

@@ -43,17 +43,12 @@ pub fn compare(a: &ChosenConfig, b: &ChosenConfig) -> Diagnosis {
     if !std::ptr::eq(a.evidence, b.evidence) {
         inputs.extend(b.evidence.inputs.iter().cloned());
     }
+    let (verdict, summary) = (pool.verdict, pool.summary.clone());
     signature::signed(Diagnosis {
-        schema: Diagnosis::SCHEMA,
-        verdict: pool.verdict,
-        summary: pool.summary.clone(),
-        signature: String::new(),
         cluster: cluster::describe(b.evidence),
         pools: vec![pool],
-        findings: Vec::new(),
-        missing: Vec::new(),
-        checks: Vec::new(),
         inputs,
+        ..Diagnosis::new(verdict, summary)
     })
 }
 
