@@ -13,7 +13,7 @@ use crate::finding::{Finding, Severity};
 use crate::redact::Redacted;
 use common::json;
 use common::words::{count, some_of};
-use mco::effect::{Daemon, Effect};
+use mco::effect::{Daemon, Effect, Impact};
 use mco::kind::{Kind, ObjectRef};
 use mco::reach::Judgement;
 use mco::release::fact;
@@ -39,7 +39,8 @@ pub fn conclude(
     };
     let mut pools = Vec::new();
     for pool in &forecast.pools {
-        let preview = judge.pool(pool);
+        let mut preview = judge.pool(pool);
+        preview.files = causing_files(pool, &preview);
         findings.extend(judge.backlog(pool, &preview));
         findings.extend(stuck::findings(evidence, pool));
         findings.extend(error(pool, &preview, limit));
@@ -88,6 +89,13 @@ fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> O
             "refused",
             format!("Fix or delete {}.", pool.held_by[0].object),
         ),
+        Effect::Refused if let Some(fault) = &pool.own_fault => (
+            "refused",
+            format!(
+                "The pool was stuck before this change. Fix or delete {} first.",
+                fault.object
+            ),
+        ),
         Effect::Refused => ("refused", "Leave that part out of the change.".to_owned()),
         Effect::Unknown => return None,
         effect => {
@@ -95,16 +103,48 @@ fn error(pool: &PoolForecast, preview: &PoolPreview, limit: Option<Effect>) -> O
             ("fail-on", format!("Keep the effect below {limit}."))
         }
     };
-    let forced_by = impact.forced_by.as_ref();
-    let supplies = |(_, ids): &&(String, Vec<String>)| forced_by.is_some_and(|id| ids.contains(id));
-    let is_input = |(_, ids): &&(String, Vec<String>)| ids.is_empty();
-    let file = (pool.files.iter().rfind(supplies))
-        .or(pool.files.iter().find(is_input))
-        .or(pool.files.first());
     let summary = format!("In this pool {}.", impact.reason);
     let subject = ObjectRef::new(Kind::POOL, &pool.name);
     let finding = Finding::new(Severity::Error, check, subject, summary, remedy);
-    Some(finding.with_file(file.map(|(file, _)| file.clone())))
+    let file = match preview.judged_part {
+        Some(_) if impact.forced_by.is_some() => rendered_files(pool, impact).next(),
+        _ => preview.files.first(),
+    };
+    Some(finding.with_file(file.cloned()))
+}
+
+/// The request's files that cause a pool's effect, the most likely first.
+fn causing_files(pool: &PoolForecast, preview: &PoolPreview) -> Vec<String> {
+    let is_untouched = preview.from == preview.to
+        && preview.impact.effect == Effect::None
+        && preview.arrivals.is_empty();
+    if is_untouched || (pool.own_fault.is_some() && preview.impact.effect == Effect::Refused) {
+        return Vec::new();
+    }
+    let impact = preview.judged_part.as_ref().unwrap_or(&preview.impact);
+    let is_in_render = pool.before != pool.after || pool.other_files.is_empty();
+    let rendered = rendered_files(pool, impact).filter(|_| is_in_render);
+    let (rendered, others) = (
+        rendered.collect_vec(),
+        pool.other_files.iter().collect_vec(),
+    );
+    let is_forced_by_render =
+        preview.impact.forced_by.is_some() || preview.impact.effect == Effect::Refused;
+    let files = match is_forced_by_render {
+        true => [rendered, others],
+        false => [others, rendered],
+    };
+    files.concat().into_iter().unique().cloned().collect()
+}
+
+/// The files that reach the pool's render: first the one with the entry that forces the impact, then render inputs.
+fn rendered_files<'a>(pool: &'a PoolForecast, impact: &Impact) -> impl Iterator<Item = &'a String> {
+    let forced_by = impact.forced_by.as_ref();
+    let supplies = |(_, ids): &&(String, Vec<String>)| forced_by.is_some_and(|id| ids.contains(id));
+    let forcing = pool.files.iter().rfind(supplies);
+    let inputs = pool.files.iter().filter(|(_, ids)| ids.is_empty());
+    let all = forcing.into_iter().chain(inputs).chain(&pool.files);
+    all.map(|(file, _)| file)
 }
 
 /// A sentence to go after the summary, or nothing.
@@ -125,6 +165,11 @@ fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {
     let sentence = |(forecast, pool): (&PoolForecast, &PoolPreview)| {
         let name = &pool.name;
         let nodes = match pool.nodes {
+            Some(nodes) if pool.waiting => format!(
+                "An update is waiting: {} of the {name} pool",
+                count(nodes, "node")
+            ),
+            None if pool.waiting => format!("An update is waiting: the nodes of the {name} pool"),
             Some(nodes) => format!("{} of the {name} pool", count(nodes, "node")),
             None => format!("The nodes of the {name} pool"),
         };
@@ -138,11 +183,18 @@ fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {
                 "The {name} pool would not get the change: {} has failed.",
                 forecast.held_by[0].object
             ),
+            Effect::Refused if let Some(fault) = &forecast.own_fault => format!(
+                "The {name} pool would not get the change: it is already stuck on {}.",
+                fault.object
+            ),
             Effect::Refused if forecast.node_failure.is_some() => {
                 format!("The nodes of the {name} pool would fail to apply the change.")
             }
             Effect::Refused => format!("The {name} pool would refuse the change."),
             _ if pool.nodes == Some(0) => format!("The {name} pool has no nodes to update."),
+            Effect::Unknown if pool.waiting => {
+                format!("An update of the {name} pool is waiting, and its effect is not known.")
+            }
             Effect::Unknown => format!("The effect on the {name} pool is not known."),
             Effect::None => format!("{nodes} would update without disruption{when}."),
             Effect::Reload => format!("{nodes} would reload or restart a service{when}."),
@@ -152,8 +204,18 @@ fn summary(forecasts: &[PoolForecast], pools: &[PoolPreview]) -> String {
     };
     let affected = forecasts.iter().zip(pools).filter(is_affected);
     let mut sentences = affected.sorted_by_key(|(_, pool)| std::cmp::Reverse(pool.real_effect()));
-    match sentences.by_ref().map(sentence).join(" ") {
+    let changes = match sentences.by_ref().map(sentence).join(" ") {
         nothing if nothing.is_empty() => "No pool's config changes.".to_owned(),
         sentences => sentences,
-    }
+    };
+    let blocked = forecasts.iter().zip(pools).filter_map(|(forecast, pool)| {
+        let fault = forecast.own_fault.as_ref().or(forecast.held_by.first())?;
+        (pool.impact.effect != Effect::Refused).then(|| {
+            format!(
+                " The {} pool is already stuck on {}.",
+                pool.name, fault.object
+            )
+        })
+    });
+    changes + &blocked.collect::<String>()
 }

@@ -42,11 +42,17 @@ pub struct PoolForecast<T = String> {
     pub arriving: Vec<(T, usize)>,
     /// The last config that all its nodes ran.
     pub completed: T,
+    /// `from` is what the nodes run, and not the pool's target.
+    pub is_waiting: bool,
     pub from: Option<T>,
     pub to: Option<T>,
     pub before: Value,
     pub after: Value,
     pub refusal: Option<FailedObject<T>>,
+    /// Why the controller cannot render the pool today, and still cannot after the change.
+    pub own_fault: Option<FailedObject<T>>,
+    /// The user's MachineConfigs that the controller has not rendered, because of that or of `held_by`.
+    pub unrendered: Vec<T>,
     /// What the controller renders and a node then cannot apply.
     pub node_failure: Option<FailedObject<T>>,
     /// The failed objects that stop the render of the pool after the change.
@@ -70,6 +76,7 @@ pub struct PoolForecast<T = String> {
     pub files: Vec<(T, Vec<T>)>,
 }
 
+#[derive(Clone, PartialEq)]
 pub struct FailedObject<T = String> {
     pub object: T,
     pub reason: T,
@@ -120,13 +127,7 @@ impl Forecast<Draft> {
         value: &dyn Fn(&mut Value),
     ) -> Forecast {
         self.configuration.iter_mut().for_each(value);
-        let edit = |edit: Edit<Draft>| Edit {
-            object: text(edit.object),
-            outcome: edit.outcome,
-            file: edit.file.map(text),
-            judgement: edit.judgement,
-            reason: edit.reason.map(text),
-        };
+        let edit = |edit: Edit<Draft>| edit.redact(text);
         let file = |file: FileOutcome<Draft>| FileOutcome {
             file: text(file.file),
             judgement: file.judgement,
@@ -180,11 +181,14 @@ impl PoolForecast<Draft> {
             staying: self.staying,
             arriving: each(self.arriving, |(pool, nodes)| (text(pool), nodes)),
             completed: text(self.completed),
+            is_waiting: self.is_waiting,
             from: self.from.map(text),
             to: self.to.map(text),
             before: self.before,
             after: self.after,
             refusal: self.refusal.map(failed),
+            own_fault: self.own_fault.map(failed),
+            unrendered: each(self.unrendered, text),
             node_failure: self.node_failure.map(failed),
             held_by: each(self.held_by, failed),
             is_held_back: self.is_held_back,

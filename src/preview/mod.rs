@@ -5,10 +5,13 @@
 //! one, and compares and judges the renders.
 
 mod apply;
+mod checks;
 mod conclude;
+mod edit;
 mod files;
 mod forecast;
 mod judge;
+mod lines;
 mod needs;
 mod nodes;
 mod patch;
@@ -21,6 +24,7 @@ mod run;
 mod sources;
 mod stuck;
 mod unread;
+mod waiting;
 mod warnings;
 
 pub use files::read_files;

@@ -3,12 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::apply::Applied;
+use super::checks::Checks;
 use super::forecast::{FailedObject, PoolDoubt, PoolForecast};
 use super::nodes::Membership;
-use super::sources::{changed_sources, current, listed_sources, missing_sources, only_adds};
+use super::sources::{
+    changed_sources, current, listed_sources, missing_sources, only_adds, unrendered,
+};
 use super::warnings;
 use crate::evidence::{Config, Evidence, Side};
 use crate::redact::DraftFinding;
@@ -16,13 +20,15 @@ use crate::rollout;
 use common::json::{self, Json};
 use mco::api::Pool;
 use mco::draft::{self, Draft, ToDraft, draft, quote};
+use mco::effect::{Daemon, Effect};
 use mco::entries::Entries;
 use mco::goyaml::Folding;
 use mco::kind::{Kind, ObjectRef};
 use mco::merge::Source;
+use mco::reach::Scope;
 use mco::release::{Release, fact};
-use mco::render::{DoubtKind, Model, Rendering, pools};
-use mco::{lint, name, validate};
+use mco::render::{DoubtKind, Model, Objects, Rendering, pools};
+use mco::{lint, name};
 
 pub struct PoolRender<'a> {
     pub evidence: &'a Evidence,
@@ -93,11 +99,40 @@ impl PoolRender<'_> {
         let changed = changed_sources(&today.sources, &next.sources);
         forecast.sources = changed.iter().map(quote).collect();
         forecast.files = self.files(&next.sources, &changed);
-        let unchecked = self.unchecked(&next, &changed, &old_definition, is_released);
-        forecast.refusal = self.invalid(&next, &changed, &unchecked);
+        let is_degraded = !is_new && Pool(&old_definition).is_render_degraded();
+        if is_degraded {
+            let fault = self.fault(before, &today, config);
+            forecast.own_fault =
+                fault.filter(|it| Some(it) == self.fault(after, &next, config).as_ref());
+        }
+        let is_blocked = forecast.own_fault.is_some() || !forecast.held_by.is_empty();
+        if is_blocked {
+            forecast.unrendered = unrendered(&old_definition, &today.sources)
+                .map(quote)
+                .collect();
+        }
+        let is_untouched =
+            next.spec == today.spec && next.doubts.is_empty() && forecast.doubts.is_empty();
+        if is_blocked && is_untouched && !forecast.is_held_back {
+            // What was waiting before still waits.
+            forecast.to = forecast.from.clone();
+            (forecast.before, forecast.after) = (config.spec().clone(), config.spec().clone());
+            return forecast;
+        }
+
+        let checks = self.checks(after, &next, |name| {
+            is_released || is_degraded || changed.binary_search(name).is_ok()
+        });
+        forecast.refusal = match next.sources.is_empty() && !changed.is_empty() {
+            true => Some(FailedObject {
+                object: ObjectRef::new(Kind::POOL, self.name).to_draft(),
+                reason: "its selector matches no MachineConfig".into(),
+            }),
+            false => checks.in_controller(&next),
+        };
         if forecast.refusal.is_none() {
-            forecast.node_failure =
-                self.on_nodes(&unchecked, [config.spec(), &next.spec], findings);
+            forecast.node_failure = checks.on_nodes();
+            findings.extend(checks.findings(self.applied, [config.spec(), &next.spec]));
         }
         for (source, lint) in lint::overrides(&today.sources, &next.sources) {
             findings
@@ -106,15 +141,7 @@ impl PoolRender<'_> {
         forecast
             .doubts
             .extend(next.doubts.into_iter().map(PoolDoubt::from));
-        if !forecast.held_by.is_empty() {
-            forecast.is_held_back |= next.spec != today.spec;
-            if !forecast.is_held_back && forecast.doubts.is_empty() {
-                // What was waiting before still waits.
-                forecast.to = forecast.from.clone();
-                (forecast.before, forecast.after) = (config.spec().clone(), config.spec().clone());
-                return forecast;
-            }
-        }
+        forecast.is_held_back |= !forecast.held_by.is_empty() && next.spec != today.spec;
 
         let is_touched = next.spec != today.spec || self.changes_an_input();
         // A pool that is held back still lists the sources that were deleted meanwhile.
@@ -132,10 +159,8 @@ impl PoolRender<'_> {
                 .push(PoolDoubt::new(DoubtKind::Unknown, missing));
         }
         // Where the sources do not give the cluster's config, the change still shows between two merges of ours.
-        let is_comparable = model.is_exact()
-            || next.spec == *config.spec()
-            || Pool(&old_definition).is_render_degraded()
-            || is_released;
+        let is_comparable =
+            model.is_exact() || next.spec == *config.spec() || is_degraded || is_released;
         forecast.before = if is_comparable {
             config.spec().clone()
         } else {
@@ -237,74 +262,68 @@ impl PoolRender<'_> {
         kinds.any(|kind| ![Kind::NODE, Kind::MACHINE_CONFIGURATION].contains(&kind))
     }
 
-    /// The user's MachineConfigs that the pool may not have rendered yet.
-    fn unchecked(
+    /// The checks of the user's MachineConfigs in a render that `is_checked` picks by name.
+    fn checks<'a>(
+        &'a self,
+        objects: &'a Objects,
+        rendering: &Rendering,
+        is_checked: impl Fn(&String) -> bool,
+    ) -> Checks<'a> {
+        let sources = rendering.sources.iter();
+        let configs = sources
+            .filter(|source| !source.generated && is_checked(&source.name))
+            .filter_map(|source| objects.named(Kind::MACHINE_CONFIG, &source.name));
+        Checks {
+            pool: self.name,
+            release: self.release,
+            configs: configs.collect(),
+        }
+    }
+
+    /// Why the controller does not render these objects for a pool whose target is `config`.
+    fn fault(
         &self,
-        next: &Rendering,
-        changed: &[String],
-        old_definition: &Value,
-        is_released: bool,
-    ) -> Vec<&Value> {
-        let doubts_all = is_released || Pool(old_definition).is_render_degraded();
-        let sources = next.sources.iter().filter(|source| !source.generated);
-        sources
-            .filter(|source| doubts_all || changed.binary_search(&source.name).is_ok())
-            .filter_map(|source| {
-                self.applied
-                    .after
-                    .get(&ObjectRef::new(Kind::MACHINE_CONFIG, &source.name))
+        objects: &Objects,
+        rendering: &Rendering,
+        config: &Config,
+    ) -> Option<FailedObject<Draft>> {
+        let checks = self.checks(objects, rendering, |_| true);
+        checks.in_controller(rendering).or_else(|| {
+            let daemon = Daemon::new(
+                Some(self.release),
+                objects.only(Kind::MACHINE_CONFIGURATION),
+            );
+            let impact = daemon.assess(config.spec(), &rendering.spec);
+            let entry = impact.forced_by.filter(|_| {
+                impact.effect == Effect::Refused
+                    && self.release.has(fact::CONTROLLER_CHECKS_UPDATES)
+            })?;
+            let has_entry = |source: &&Arc<Source>| {
+                !source.generated
+                    && Entries::of(&source.spec)
+                        .ids()
+                        .any(|id| id.to_string() == entry)
+            };
+            let object = match rendering.sources.iter().rfind(has_entry) {
+                Some(source) => ObjectRef::new(Kind::MACHINE_CONFIG, &source.name),
+                None => ObjectRef::new(Kind::POOL, self.name),
+            };
+            Some(FailedObject {
+                object: object.to_draft(),
+                reason: draft!("nodes cannot apply a change of {}", quote(entry)),
             })
-            .collect()
+        })
     }
 
-    /// Why the render fails.
-    fn invalid(
-        &self,
-        next: &Rendering,
-        changed: &[String],
-        unchecked: &[&Value],
-    ) -> Option<FailedObject<Draft>> {
-        let pool = ObjectRef::new(Kind::POOL, self.name).to_draft();
-        let refuse = |object, reason| Some(FailedObject { object, reason });
-        if next.sources.is_empty() && !changed.is_empty() {
-            return refuse(pool, "its selector matches no MachineConfig".into());
-        }
-        for config in unchecked {
-            if let Some(problem) = validate::source(config, self.release).first() {
-                return refuse(
-                    ObjectRef::to(Kind::MACHINE_CONFIG, config).to_draft(),
-                    problem.clause(),
-                );
-            }
-        }
-        refuse(
-            pool,
-            draft!("its {}", validate::merged(&next.spec)?.clause()),
-        )
-    }
-
-    /// The first thing that the render accepts and a node cannot apply. `specs` are the pool's, before and after.
-    fn on_nodes(
-        &self,
-        unchecked: &[&Value],
-        specs: [&Value; 2],
-        findings: &mut Vec<DraftFinding>,
-    ) -> Option<FailedObject<Draft>> {
-        let id_of = |config| ObjectRef::to(Kind::MACHINE_CONFIG, config);
-        for config in unchecked {
-            let id = id_of(config);
-            let units = lint::missing_units(&id, &config["spec"], specs, self.release);
-            for lint in units
-                .into_iter()
-                .chain(lint::fails_on_node(&id, config, self.release))
-            {
-                findings.push(warnings::of_lint(&id, lint).with_file(self.applied.file_of(&id)));
-            }
-        }
-        unchecked.iter().find_map(|config| {
-            let reason = validate::at_boot(config, self.release).first()?.clause();
-            let object = id_of(config).to_draft();
-            Some(FailedObject { object, reason })
+    fn is_reached_by(&self, object: &ObjectRef) -> bool {
+        let Applied { before, after, .. } = self.applied;
+        let pool = pools::definition(after, self.name);
+        let pools = after.all(Kind::POOL).cloned().chain([pool]).collect_vec();
+        let mut copies = before.get(object).into_iter().chain(after.get(object));
+        copies.any(|copy| {
+            Scope::of(copy, self.release)
+                .pools(&pools, after)
+                .contains(&self.name)
         })
     }
 
@@ -321,7 +340,7 @@ impl PoolRender<'_> {
                 continue;
             };
             if object.kind != Kind::MACHINE_CONFIG {
-                files.push((file, Vec::new()));
+                files.extend(self.is_reached_by(object).then(|| (file, Vec::new())));
             } else if let Some(source) = by_name.get(&object.name) {
                 let entries = Entries::of(&source.spec);
                 files.push((

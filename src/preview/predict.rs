@@ -11,17 +11,16 @@ use super::forecast::Forecast;
 use super::needs::Needs;
 use super::nodes::Membership;
 use super::pool::PoolRender;
-use super::request::{Contents, OtherFile, Request};
-use super::result::FileOutcome;
+use super::request::Request;
 use super::sources::current;
-use super::{unread, warnings};
+use super::{unread, waiting, warnings};
 use crate::evidence::Evidence;
 use crate::redact::DraftFinding;
 use crate::rollout;
 use mco::api::Resource;
-use mco::draft::{self, Draft, draft, quote};
+use mco::draft::{Draft, draft, quote};
 use mco::kind::Kind;
-use mco::reach::{self, Influence, Judgement, NotJudged, Reach, Scope};
+use mco::reach::Scope;
 use mco::release::Release;
 use mco::render::{Objects, pools};
 use mco::{lint, merge};
@@ -32,11 +31,7 @@ pub fn predict(
 ) -> Result<(Forecast<Draft>, Vec<DraftFinding>)> {
     let mut names: BTreeSet<String> = rollout::pool_names(evidence).into_iter().collect();
     let release = release(evidence, &names)?;
-    let mut applied = Applied::of(evidence, request, release)?;
-    let other_files = request.other_files.iter();
-    let other_files = other_files
-        .map(|file| other_file(file, release, &mut applied))
-        .collect();
+    let applied = Applied::of(evidence, request, release)?;
     for (pool, _) in applied.changed.iter().filter(|it| it.0.kind == Kind::POOL) {
         match applied.after.get(pool) {
             Some(_) => names.insert(pool.name.clone()),
@@ -84,7 +79,11 @@ pub fn predict(
             name,
             release,
         };
-        pools.push(pool.forecast(&mut findings));
+        let mut forecast = pool.forecast(&mut findings);
+        if request.is_empty() {
+            waiting::include(evidence, &applied.before, name, &mut forecast);
+        }
+        pools.push(forecast);
     }
     // The first one is the most basic one, so it must end up as the pool's reason.
     for (at, reason) in reached(&unknowns, &definitions, &applied.after)
@@ -102,7 +101,7 @@ pub fn predict(
         configuration: applied.after.only(Kind::MACHINE_CONFIGURATION).cloned(),
         missing_policies: needs.policy(),
         edits: applied.edits,
-        other_files,
+        other_files: applied.other_files,
     };
     Ok((forecast, findings))
 }
@@ -124,29 +123,6 @@ fn release(evidence: &Evidence, pools: &BTreeSet<String>) -> Result<Release> {
         (Some(release), config) if config.is_some() || is_unread => Ok(release),
         (_, Some(config)) => Ok(merge::likely_release(config.spec())),
         (_, None) => bail!(NoRenderedConfig),
-    }
-}
-
-fn other_file(file: &OtherFile, release: Release, applied: &mut Applied) -> FileOutcome<Draft> {
-    let name = file.path.display().to_string();
-    let reach = match &file.contents {
-        Contents::Read(bytes) => reach::file(&file.path, bytes, release),
-        Contents::Unrelated => Reach::Unrelated,
-        Contents::Unread(reason) => {
-            Reach::NotJudged(NotJudged::anywhere(Influence::Unlisted, reason.clone()))
-        }
-    };
-    let (judgement, reason) = match reach {
-        Reach::NotJudged(found) => {
-            applied.report_not_judged(&draft::path(&name), Some(&name), &found);
-            (Judgement::NotJudged, Some(found.reason))
-        }
-        Reach::Unrelated | Reach::Judged(_) => (Judgement::Unrelated, None),
-    };
-    FileOutcome {
-        file: draft::path(name),
-        judgement,
-        reason,
     }
 }
 

@@ -3,11 +3,11 @@
 use serde::Serialize;
 use serde_json::Value;
 
+pub use super::edit::{Edit, EditOutcome, FileOutcome};
 use super::forecast::PoolForecast;
 use crate::diagnosis::{Change, Cluster, Input, Uncompared};
 use crate::finding::{Finding, Severity};
 use mco::effect::{Effect, Impact};
-use mco::reach::Judgement;
 
 #[derive(Serialize)]
 pub struct Preview {
@@ -33,55 +33,6 @@ impl Preview {
     }
 }
 
-/// One object of the request, and what happens to it.
-#[derive(Serialize)]
-pub struct Edit<T = String> {
-    /// `Kind/name`.
-    pub object: T,
-    pub outcome: EditOutcome,
-    pub file: Option<T>,
-    pub judgement: Judgement,
-    /// Why it is not judged, as a clause that follows its name.
-    pub reason: Option<T>,
-}
-
-#[derive(Serialize)]
-pub struct FileOutcome<T = String> {
-    pub file: T,
-    pub judgement: Judgement,
-    pub reason: Option<T>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum EditOutcome {
-    Created,
-    Configured,
-    Unchanged,
-    Deleted,
-    /// The API server refuses it.
-    Rejected,
-    /// A controller owns it, and reverts the change.
-    Reverted,
-    /// It is known not to reach a node.
-    Unrelated,
-    /// It may generate MachineConfigs in a way that bootdrift cannot predict.
-    Indirect,
-    /// It could reach a node in some other way.
-    NotJudged,
-}
-
-impl EditOutcome {
-    pub(super) fn judgement(self) -> Judgement {
-        match self {
-            Self::Unrelated => Judgement::Unrelated,
-            Self::Indirect | Self::NotJudged => Judgement::NotJudged,
-            _ => Judgement::Judged,
-        }
-    }
-}
-
 #[derive(Serialize)]
 pub struct PoolPreview {
     pub name: String,
@@ -100,10 +51,14 @@ pub struct PoolPreview {
     /// The effect waits until the pool is unpaused.
     pub paused: bool,
     pub new: bool,
+    /// No change was given, and `from` is what the nodes still run.
+    pub waiting: bool,
     /// Nodes that come from other pools.
     pub arrivals: Vec<Arrival>,
     /// The source configs that are added, changed or removed.
     pub sources: Vec<String>,
+    /// The request's files that cause the effect, the most likely first.
+    pub files: Vec<String>,
     /// Why `to` is null, or the changes may be incomplete.
     pub doubts: Vec<String>,
     #[serde(serialize_with = "crate::rollout::as_before_and_after")]
@@ -124,8 +79,10 @@ impl PoolPreview {
             max_unavailable: pool.max_unavailable.clone(),
             paused: pool.is_paused,
             new: pool.was_paused.is_none(),
+            waiting: pool.is_waiting,
             arrivals: Vec::new(),
             sources: pool.sources.clone(),
+            files: Vec::new(),
             doubts: Vec::new(),
             changes: Vec::new(),
             uncompared: Vec::new(),

@@ -38,7 +38,8 @@ pub fn run(
     let redactor = evidence.redactor();
     let forecast = forecast.redact(&|draft| wording.text(&draft), &|spec| redactor.value(spec));
     let findings = findings.iter().map(|finding| wording.finding(finding));
-    Ok(conclude(&evidence, forecast, findings.collect(), limit))
+    let preview = conclude(&evidence, forecast, findings.collect(), limit);
+    Ok(super::lines::add_to(preview))
 }
 
 fn all_drafts(evidence: &Redacted, request: &Request) -> Vec<Draft> {

@@ -33,6 +33,18 @@ pub fn listed_sources(pool: &Value) -> Vec<&str> {
     sources.map(|source| source.text("name")).collect()
 }
 
+/// The user's sources that the pool selects, and that its target was not rendered from.
+pub fn unrendered<'a>(
+    pool: &'a Value,
+    selected: &'a [Arc<Source>],
+) -> impl Iterator<Item = &'a str> {
+    let listed = listed_sources(pool);
+    let users = selected.iter().filter(|source| !source.generated);
+    users
+        .map(|source| source.name.as_str())
+        .filter(move |name| !listed.is_empty() && !listed.contains(name))
+}
+
 /// Why the sources in the input are not all of the pool's.
 pub fn missing_sources(
     evidence: &Evidence,

@@ -12,13 +12,17 @@ use mco::placement::{Placement, place};
 pub fn findings(evidence: &Redacted, pool: &PoolForecast) -> Vec<Finding> {
     let subject = ObjectRef::new(Kind::POOL, &pool.name);
     let mut findings = Vec::new();
+    let waiting = match pool.unrendered.as_slice() {
+        [] => String::new(),
+        names => format!(" Not rendered yet: {}.", some_of(names, 6)),
+    };
     for failed in &pool.held_by {
         let summary = format!(
             "{} has failed, so the controller does not render a new config for this pool: {}",
             failed.object, failed.reason
         );
         let remedy = format!(
-            "Fix or delete {}. All waiting changes then roll out together, so preview that first.",
+            "Fix or delete {}. All waiting changes then roll out together, so preview that first.{waiting}",
             failed.object
         );
         findings.push(Finding::new(
@@ -42,7 +46,13 @@ pub fn findings(evidence: &Redacted, pool: &PoolForecast) -> Vec<Finding> {
             "",
         ));
     }
-    if let Some(state) = degraded(evidence, pool) {
+    let own_fault = pool.own_fault.as_ref().map(|fault| {
+        format!(
+            "The controller refuses {}: {}.{waiting}",
+            fault.object, fault.reason
+        )
+    });
+    if let Some(state) = own_fault.or_else(|| degraded(evidence, pool)) {
         let summary =
             format!("The pool is already stuck, so a new config may not reach its nodes. {state}");
         let remedy = "Run `bootdrift diff` on the same cluster to see why, and fix that first.";
