@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Step, updates, version_of};
-use crate::diagnosis::{Finding, Severity};
+use super::versions::{updates, version_of};
+use crate::diagnosis::{Cause, Finding, Severity};
 use crate::evidence::{Config, Evidence, Side};
 use common::json::Json;
 use mco::api::{Node, Pool, Resource};
@@ -44,7 +44,12 @@ pub fn before_first(evidence: &Evidence, pool: Pool, first: &Config) -> Vec<Stri
     Vec::from_iter(gone.map(|config| format!("nodes first booted with {}", config.name)))
 }
 
-pub fn between(evidence: &Evidence, before: &Config, after: &Config, step: &Step) -> Vec<String> {
+pub fn between(
+    evidence: &Evidence,
+    before: &Config,
+    after: &Config,
+    causes: &[Cause],
+) -> Vec<String> {
     let mut signs = Vec::new();
     let ends = [before, after].map(|config| version_of(evidence, config));
     for update in updates(evidence).iter().rev() {
@@ -58,7 +63,7 @@ pub fn between(evidence: &Evidence, before: &Config, after: &Config, step: &Step
         }
     }
     // Causes that came at different times were rendered separately.
-    for cause in step.causes.iter().filter(|_| step.causes.len() > 1) {
+    for cause in causes.iter().filter(|_| causes.len() > 1) {
         let object = evidence.named(Side::Cluster, cause.object.kind, &cause.object.name);
         let created = object.map_or("", |it| it.value.created());
         if created > before.created() && elapsed(created, after.created()) > Some(RENDER_DELAY) {

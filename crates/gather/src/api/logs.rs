@@ -3,6 +3,7 @@
 use futures_util::future::join_all;
 use serde_json::Value;
 
+use super::activity;
 use super::client::{Api, DAEMON};
 use super::cluster::Cluster;
 use super::objects::FetchError;
@@ -10,7 +11,8 @@ use crate::bundle::Content;
 use crate::collector::SourceWriter;
 use crate::profile::Logs;
 use common::json::Json;
-use mco::api::{Node, NodeState, Resource};
+use mco::api::{Node, NodeState, Pod, Resource};
+use mco::kind::Kind;
 
 /// There is a daemon on every node. Those of the control plane and of degraded nodes come first.
 const MAX_PODS: usize = 24;
@@ -32,7 +34,8 @@ pub async fn collect(cluster: &Cluster, wanted: &Logs, source: &SourceWriter) {
         Ok(pods) => pods,
         Err(error) => return source.add(&format!("logs/{namespace}"), error.as_content()),
     };
-    pods.retain(|pod| !logs_of(pod, wanted).is_empty());
+    let is_on_node = |pod: &Value| wanted.node.as_ref().is_none_or(|it| it == Pod(pod).node());
+    pods.retain(|pod| is_on_node(pod) && !logs_of(pod, wanted).is_empty());
     pods.sort_by_cached_key(|pod| rank(pod, &nodes));
     for pod in pods.iter().skip(MAX_PODS) {
         let reason = format!("only the logs of {MAX_PODS} pods are collected");
@@ -41,8 +44,13 @@ pub async fn collect(cluster: &Cluster, wanted: &Logs, source: &SourceWriter) {
             Content::NotThere(reason),
         );
     }
-    let taken = pods.iter().take(MAX_PODS);
-    let logs = taken.flat_map(|pod| logs_of(pod, wanted));
+    pods.truncate(MAX_PODS);
+    if !pods.is_empty() {
+        // The end of a long log does not say which node it is from.
+        let list = activity::as_file(Kind::POD, &pods);
+        source.add(&format!("logs/{namespace}/pods.json"), list);
+    }
+    let logs = pods.iter().flat_map(|pod| logs_of(pod, wanted));
     join_all(logs.map(|log| log.save(&cluster.api, source))).await;
 }
 
