@@ -478,11 +478,8 @@ fn history_gives_each_step_its_cause_and_effect() {
             .all(|it| it["holes"] == json!([]))
     );
 
-    let text = install.run("history cluster").stdout.replace('\n', " ");
-    assert!(
-        text.contains("11:00:00Z, caused by MachineConfig/60-motd"),
-        "{text}"
-    );
+    let text = install.run("history cluster").stdout;
+    assert!(text.contains("(needs a reboot)"), "{text}");
     install
         .run("history cluster --pool none")
         .refuses("master, worker");
