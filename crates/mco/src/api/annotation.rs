@@ -26,6 +26,8 @@ macro_rules! annotations {
 annotations! {
     CurrentConfig = "currentConfig",
     DesiredConfig = "desiredConfig",
+    /// The config that a node was served at its first boot. Older releases do not state it.
+    FirstPivotConfig = "firstPivotConfig",
     CurrentImage = "currentImage",
     DesiredImage = "desiredImage",
     /// What the node's daemon is doing.
