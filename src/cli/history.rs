@@ -4,7 +4,7 @@ use super::secrets::Secrets;
 use super::source::Source;
 use super::{Exit, output};
 use crate::history::{self, Scope, Since};
-use crate::report::Format;
+use crate::report::View;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -24,8 +24,8 @@ pub struct Args {
     /// Leave out what is older than a duration (2h, 7d), a date (2026-01-15) or a time (2026-01-15T10:00:00Z)
     #[arg(long, value_name = "WHEN")]
     since: Option<Since>,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    view: View,
     #[command(flatten)]
     secrets: Secrets,
 }
@@ -42,6 +42,6 @@ pub fn run(args: Args) -> Result<Exit> {
         .history_of(scope.node, args.secrets.secrecy())?;
     output::warn_of_unread(&evidence);
     let history = history::history(&evidence, scope)?;
-    output::report(&history, args.format)?;
+    output::report(&history, args.view)?;
     Ok(Exit::Success)
 }
