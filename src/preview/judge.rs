@@ -49,7 +49,7 @@ impl Judge<'_> {
         let is_irreconcilable = own.effect == Effect::Refused && own.forced_by.is_some();
         let is_rendered =
             pool.refusal.is_none() && !pool.is_held_back && !(checks_first && is_irreconcilable);
-        let (mut impact, nodes, arrivals) = self.with_arrivals(pool, own);
+        let (mut impact, nodes, arrivals) = self.with_arrivals(pool, with_other_reboots(pool, own));
         let not_judged = (!pool.not_judged.is_empty()).then(|| first_of(&pool.not_judged));
         let mut judged_part = None;
         if let Some(reason) = not_judged
@@ -62,13 +62,15 @@ impl Judge<'_> {
             };
             judged_part = Some(std::mem::replace(&mut impact, unknown));
         }
-        let doubts = pool.doubts.iter().map(|it| it.reason.clone());
+        let unnamed = (!pool.other_reboots.is_empty())
+            .then(|| "another operator makes a part of the config".to_owned());
+        let doubts = (unnamed.into_iter()).chain(pool.doubts.iter().map(|it| it.reason.clone()));
         PoolPreview {
             from,
             to: pool
                 .to
                 .clone()
-                .filter(|_| is_rendered && not_judged.is_none()),
+                .filter(|_| is_rendered && not_judged.is_none() && pool.other_reboots.is_empty()),
             judged_part,
             nodes,
             arrivals,
@@ -277,6 +279,23 @@ impl Judge<'_> {
             }
         }
         policy
+    }
+}
+
+/// The impact, with the configs that other operators make. What is left out of a render cannot undo their reboot.
+fn with_other_reboots(pool: &PoolForecast, own: Impact) -> Impact {
+    if pool.other_reboots.is_empty() || own.effect == Effect::Refused {
+        return own;
+    }
+    let reason = first_of(&pool.other_reboots);
+    if let Some(failed) = pool.held_by.first() {
+        let reason = format!("{reason}, but the pool waits for {}", failed.object);
+        return Impact::without_entries(Effect::Unknown, &reason);
+    }
+    let reason = format!("the nodes reboot, because {reason}");
+    Impact {
+        actions: own.actions,
+        ..Impact::without_entries(Effect::Reboot, &reason)
     }
 }
 

@@ -5,6 +5,7 @@
 mod mistake;
 mod object;
 mod overrides;
+mod profile;
 mod selection;
 mod units;
 
@@ -14,5 +15,8 @@ pub use object::{
     redaction_marker, refused_by_api, title, wrong_kind,
 };
 pub use overrides::overrides;
+pub use profile::{
+    MOVE_KUBELET_SETTINGS, performance_profile, rival_kubelet_configs, why_unplaced,
+};
 pub use selection::{empty_selector, no_pool, selects_a_pool, unread_name};
 pub use units::missing_units;

@@ -62,12 +62,22 @@ pub fn file(path: &Path, bytes: &[u8], release: Release) -> Reach {
     }
     match in_text(bytes, true, context) {
         Some(found) => Reach::NotJudged(found),
-        None if name.ends_with(".txt") && !text.contains("apiVersion") => Reach::Unrelated,
+        None if !may_become_a_manifest(&name, &text) => Reach::Unrelated,
         None => anywhere(
             Influence::Unlisted,
             "is not a manifest, and some other tool may make one from it",
         ),
     }
+}
+
+/// Whether a file with no sign of the nodes in it is a template, the input of a generator, or not a text at all.
+fn may_become_a_manifest(name: &str, text: &str) -> bool {
+    let is_input = regex!(
+        r"(?x) \.(j2|jinja2?|tpl|tmpl|gotmpl|erb|jsonnet|libsonnet|cue|dhall|ncl|k|tf|tfvars|patch|diff|enc|gpg|age)\z
+        | values.*\.(ya?ml|json)\z"
+    );
+    let has_signs = regex!(r#"\{\{|\{%|apiVersion|\x00|(?m)^\s*"?(kind|spec|sops)"?\s*:"#);
+    is_input.is_match(name) || has_signs.is_match(text)
 }
 
 /// Documents, pictures, and the settings of a repository. `name` is in lower case.

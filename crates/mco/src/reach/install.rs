@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 
+use super::change::may_set_arguments;
 use crate::OPERATOR_NAMESPACE;
 use crate::api::Resource;
 use crate::validate::served::group_and_version;
@@ -33,6 +34,7 @@ pub fn is_unrelated_in_install(object: &Value) -> bool {
         ("", "Secret", "openshift-machine-api") => name.ends_with("-user-data"),
         ("", "ConfigMap", OPERATOR_NAMESPACE) => name == "machine-config-server-ca",
         ("operator.openshift.io", "Network", _) => !makes_configs(&object["spec"]),
+        ("tuned.openshift.io", "Tuned", _) => !may_set_arguments(object),
         ("cluster.x-k8s.io", "Machine" | "MachineSet", _) => true,
         ("infrastructure.cluster.x-k8s.io", ..) => kind.ends_with("MachineTemplate"),
         _ => KINDS

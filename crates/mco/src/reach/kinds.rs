@@ -3,10 +3,9 @@
 use serde_json::Value;
 
 use super::answer::Influence;
+use super::harmless::{HARMLESS, Table, has_harmless_settings};
 use crate::api::Resource;
-use common::json::Json;
-
-type Table = &'static [(&'static str, &'static str)];
+use crate::release::Release;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
@@ -17,74 +16,6 @@ pub enum Class {
     Reaching(Influence),
     Unlisted,
 }
-
-#[rustfmt::skip]
-const HARMLESS: Table = &[
-    ("", "ConfigMap Endpoints Event LimitRange Namespace PersistentVolume PersistentVolumeClaim Pod PodTemplate \
-          ReplicationController ResourceQuota Secret Service ServiceAccount"),
-    ("admissionregistration.k8s.io", "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration"),
-    ("apiextensions.k8s.io", "CustomResourceDefinition"),
-    ("apps", "DaemonSet Deployment ReplicaSet StatefulSet"),
-    ("apps.open-cluster-management.io", "PlacementRule"),
-    ("apps.openshift.io", "DeploymentConfig"),
-    ("argoproj.io", "AppProject Rollout"),
-    ("authorization.openshift.io", "*"),
-    ("autoscaling", "HorizontalPodAutoscaler"),
-    ("autoscaling.k8s.io", "VerticalPodAutoscaler"),
-    ("batch", "CronJob Job"),
-    ("build.openshift.io", "Build BuildConfig"),
-    ("cert-manager.io", "Certificate ClusterIssuer Issuer"),
-    ("cluster.open-cluster-management.io", "ManagedClusterSetBinding Placement"),
-    ("config.openshift.io", "Build Console Ingress OAuth OperatorHub Project Scheduler"),
-    ("console.openshift.io", "*"),
-    ("coordination.k8s.io", "Lease"),
-    ("discovery.k8s.io", "EndpointSlice"),
-    ("flowcontrol.apiserver.k8s.io", "*"),
-    ("gateway.networking.k8s.io", "*"),
-    ("image.openshift.io", "ImageStream ImageStreamTag"),
-    ("imageregistry.operator.openshift.io", "ImagePruner"),
-    ("k8s.cni.cncf.io", "MultiNetworkPolicy NetworkAttachmentDefinition"),
-    ("k8s.ovn.org", "EgressFirewall EgressIP EgressQoS"),
-    ("keda.sh", "ScaledObject TriggerAuthentication"),
-    ("logging.openshift.io", "ClusterLogForwarder ClusterLogging"),
-    ("loki.grafana.com", "*"),
-    ("machineconfiguration.openshift.io", "MachineConfigNode PinnedImageSet"),
-    ("metallb.io", "BGPAdvertisement BGPPeer IPAddressPool L2Advertisement"),
-    ("monitoring.coreos.com", "*"),
-    ("monitoring.openshift.io", "*"),
-    ("networking.istio.io", "*"),
-    ("networking.k8s.io", "Ingress IngressClass NetworkPolicy"),
-    ("node.k8s.io", "RuntimeClass"),
-    ("oauth.openshift.io", "OAuthClient"),
-    ("observability.openshift.io", "ClusterLogForwarder"),
-    ("operator.openshift.io", "Console DNS IngressController"),
-    ("operators.coreos.com", "CatalogSource OperatorGroup"),
-    ("policy", "PodDisruptionBudget"),
-    ("policy.networking.k8s.io", "*"),
-    ("policy.open-cluster-management.io", "PlacementBinding"),
-    ("project.openshift.io", "Project ProjectRequest"),
-    ("quota.openshift.io", "ClusterResourceQuota"),
-    ("rbac.authorization.k8s.io", "*"),
-    ("route.openshift.io", "Route"),
-    ("scheduling.k8s.io", "PriorityClass"),
-    ("security.openshift.io", "SecurityContextConstraints"),
-    ("serving.knative.dev", "Service"),
-    ("snapshot.storage.k8s.io", "*"),
-    ("storage.k8s.io", "CSIDriver StorageClass"),
-    ("user.openshift.io", "*"),
-];
-
-/// Operators whose installation does not affect the nodes, by the package that a Subscription names.
-const HARMLESS_PACKAGES: [&str; 8] = [
-    "cluster-logging",
-    "cluster-observability-operator",
-    "loki-operator",
-    "openshift-cert-manager-operator",
-    "openshift-gitops-operator",
-    "openshift-pipelines-operator-rh",
-    "serverless-operator",
-    "web-terminal",
-];
 
 #[rustfmt::skip]
 const WRAPPERS: Table = &[
@@ -129,6 +60,7 @@ const ACTORS_ON_NODES: Table = &[
     ("metal3.io", "BareMetalHost HostFirmwareComponents HostFirmwareSettings"),
     ("nmstate.io", "NodeNetworkConfigurationPolicy"),
     ("nodemaintenance.medik8s.io", "NodeMaintenance"),
+    ("nvidia.com", "NVIDIADriver"),
     ("remediation.medik8s.io", "NodeHealthCheck"),
     ("self-node-remediation.medik8s.io", "SelfNodeRemediation"),
     ("sriovnetwork.openshift.io", "SriovNetworkNodePolicy SriovOperatorConfig"),
@@ -142,13 +74,11 @@ const CLASSES: [(Table, Class); 5] = [
     (ACTORS_ON_NODES, Class::Reaching(Influence::ActsOnNodes)),
 ];
 
-pub fn class(object: &Value) -> Class {
+pub fn class(object: &Value, release: Release) -> Class {
     let version = object.api_version();
     let group = version.rsplit_once('/').map_or("", |(group, _)| group);
     let kind = object.kind_name();
-    if (group, kind) == ("operators.coreos.com", "Subscription")
-        && HARMLESS_PACKAGES.contains(&object.text("spec.name"))
-    {
+    if has_harmless_settings(group, object, release) {
         return Class::Harmless;
     }
     // A wrong `apiVersion` must not make a MachineConfig pass under a row with `*`.
@@ -180,7 +110,8 @@ pub fn distinctive(kind: &str) -> Option<&'static str> {
 pub fn is_harmless_resource(resource: &str) -> bool {
     const SHORT_NAMES: &str = "cj dc deploy ds hpa is netpol pdb po pv pvc quota rs sa sc sts svc";
     // These take other objects with them, or share their name with a kind that reaches nodes.
-    const RISKY: [&str; 4] = ["CustomResourceDefinition", "DNS", "Namespace", "Project"];
+    const RISKY: &str =
+        "CustomResourceDefinition DNS ExternalSecret Namespace Project SealedSecret";
     let resource = resource.to_ascii_lowercase();
     let (word, group) = resource.split_once('.').unwrap_or((&resource, ""));
     let is_named = |kind: &str| {
@@ -190,7 +121,8 @@ pub fn is_harmless_resource(resource: &str) -> bool {
             format!("{one}es"),
             one.replace("policy", "policies"),
         ];
-        !RISKY.contains(&kind) && (word == one || plurals.iter().any(|plural| word == plural))
+        !RISKY.split(' ').any(|risky| risky == kind)
+            && (word == one || plurals.iter().any(|plural| word == plural))
     };
     let in_open_groups = "AlertingRule ClusterRole ClusterRoleBinding Group PodMonitor PrometheusRule Role RoleBinding ServiceMonitor";
     let is_listed = |(listed_group, kinds): &(&str, &str)| match *kinds {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::answer::{Influence, NotJudged, Reach};
+use super::harmless::makes_pull_secret;
 use super::kinds::{self, Class};
 use super::scope::Scope;
 use super::text;
@@ -94,10 +95,14 @@ fn is_served(kind: Kind, object: &Value) -> bool {
 
 /// Why an object that no render reads may still reach a node.
 fn other(object: &Value, context: Context) -> Option<NotJudged> {
-    let (influence, reason) = match kinds::class(object) {
+    let (influence, reason) = match kinds::class(object, context.release) {
         Class::Harmless if belongs_to_operator(object) => (
             Influence::MakesInputs,
             "is part of the Machine Config Operator or of its settings",
+        ),
+        Class::Harmless if makes_pull_secret(object) => (
+            Influence::MakesInputs,
+            "makes the cluster's pull secret, which is in every rendered config",
         ),
         Class::Harmless if controls_its_host(object) => (
             Influence::ActsOnNodes,

@@ -99,6 +99,34 @@ fn ordinary_workloads_are_unrelated() {
 }
 
 #[test]
+fn some_kinds_are_unrelated_by_their_settings() {
+    let registry = |spec| made("imageregistry.operator.openshift.io/v1", "Config", spec);
+    let removed = registry(json!({"managementState": "Removed"}));
+    assert_eq!(reached(&removed), "");
+    let in_old_release = |value| unknown_pools(object(value, Release::v4(14)));
+    assert_eq!(in_old_release(&removed), EVERY_POOL);
+    assert_eq!(in_old_release(&registry(json!({"replicas": 3}))), "");
+
+    let mut secret = made(
+        "external-secrets.io/v1",
+        "ExternalSecret",
+        json!({"target": {"name": "pull-secret"}}),
+    );
+    assert_eq!(reached(&secret), "");
+    secret["metadata"]["namespace"] = "openshift-config".into();
+    assert_eq!(reached(&secret), EVERY_POOL);
+
+    let mut scans = made(
+        "compliance.openshift.io/v1alpha1",
+        "ScanSetting",
+        Value::Null,
+    );
+    assert_eq!(reached(&scans), "");
+    scans["autoApplyRemediations"] = true.into();
+    assert_eq!(reached(&scans), EVERY_POOL);
+}
+
+#[test]
 fn a_kind_that_nobody_listed_could_reach_every_pool() {
     for (version, kind) in [
         ("example.test/v1", "Widget"),
@@ -231,7 +259,11 @@ fn a_file_is_unrelated_only_if_that_is_known() {
         ("A.YAML", CONFIG, "worker infra"),
         ("a.bu", BUTANE, "master"),
         ("a.yaml.j2", "{% include 'b' %}", EVERY_POOL),
-        ("chrony.conf", "server a.test", EVERY_POOL),
+        ("chrony.conf", "server a.test", ""),
+        ("Makefile", "lint:\n\tyamllint .\n", ""),
+        ("Makefile", "apply:\n\toc apply -k .\n", EVERY_POOL),
+        ("values-prod.yaml", "maxPods: 400", EVERY_POOL),
+        ("site.jsonnet", "import 'nodes.libsonnet'", EVERY_POOL),
         ("kustomization.yaml", "resources: [a]", EVERY_POOL),
     ] {
         let reach = file(Path::new(name), text.as_bytes(), RELEASE);
