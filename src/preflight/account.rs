@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::findings::{FileEntry, Findings, Issue};
 use super::folder::Folder;
 use super::location::Location;
-use super::os_image;
 use super::view::{self, FixedFile, View};
+use super::{os_image, refusals};
 use mco::draft::{Draft, draft, quotes};
 use mco::kind::{Kind, ObjectRef};
 use mco::lint::title;
@@ -35,6 +35,9 @@ pub fn check(
         }
         for (at, object) in documents.objects() {
             let location = manifest.location(at);
+            if let Some(issue) = refusals::of_profile(object, &location, folder, release) {
+                findings.fail_render(issue);
+            }
             let (judgement, why) = match reach_in_install(object, &unmodelled, release) {
                 _ if findings.has_failed(&location) => (Judgement::Judged, Draft::default()),
                 Reach::Judged(_) | Reach::Unrelated if findings.is_doubted(&location) => {

@@ -1,5 +1,9 @@
 //! What the bootstrap render refuses in the objects that it has read. If one pool fails, all fail.
 
+mod profiles;
+
+pub use profiles::of_profile;
+
 use super::findings::{Findings, Issue};
 use super::location::Location;
 use super::os_image::{self, Streams};
