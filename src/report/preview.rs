@@ -1,5 +1,7 @@
 //! The outline of `preview`.
 
+mod overview;
+
 use serde_json::{Value, json};
 
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
@@ -28,41 +30,28 @@ impl Report for Preview {
         };
         let mut outline = Outline::new(tone, title, Phrase::words(&self.summary));
         outline.cluster = self.cluster.clone();
-        let objects = self.objects.iter().map(|edit| {
-            let file = edit.file.as_deref().unwrap_or_default();
-            vec![
-                Phrase::name(&edit.object),
-                match edit.judgement {
-                    Judgement::Judged => format!("judged: {}", edit.outcome).into(),
-                    other => other.to_string().into(),
-                },
-                Phrase::name(file),
-            ]
-        });
-        let objects = Block::table(&["object", "outcome", "file"], objects);
-        let other_files = self.other_files.iter();
-        let other_files =
-            other_files.map(|it| vec![Phrase::name(&it.file), it.judgement.to_string().into()]);
-        let other_files = Block::table(&["file", "outcome"], other_files);
-        outline.lead.extend(self.pools.iter().map(pool));
-        outline.lead.extend(parts::findings(&self.findings, sides));
+        outline.lead.extend(overview::pools(&self.pools));
+        outline
+            .lead
+            .extend(overview::findings(&self.findings, sides));
+        let details = Block::Items(self.pools.iter().map(pool).collect());
+        let details = Section::new("Details").folded().with(details);
+        outline.lead.extend(details.unless_empty());
         outline
             .lead
             .extend(self.avoiding_policy.as_ref().map(policy));
-        outline
-            .body
-            .extend(Section::new("Objects").with(objects).unless_empty());
-        outline
-            .body
-            .extend(Section::new("Other files").with(other_files).unless_empty());
+        outline.body.extend(accounts(self));
         for pool in &self.pools {
             let section = Section::new("Changes")
                 .subject(&pool.name)
+                .folded()
                 .with(diffs(&pool.changes, sides))
                 .with(uncompared(&pool.uncompared));
             outline.body.extend(section.unless_empty());
         }
-        outline.body.extend(parts::inputs(&self.inputs));
+        // A finding names each unread input that the answer depends on.
+        let inputs = parts::inputs(&self.inputs).map(Section::verbose);
+        outline.body.extend(inputs);
         outline.cases = self.pools.iter().map(case).collect();
         let findings = parts::findings_case("findings", &self.findings, sides);
         outline.cases.push(findings);
@@ -124,13 +113,62 @@ pub(super) fn uncompared(entries: &[Uncompared]) -> Block {
     }))
 }
 
+/// What became of each object and file. Those that are unrelated are listed only with `--verbose`.
+fn accounts(preview: &Preview) -> impl Iterator<Item = Section> {
+    let objects = preview.objects.iter().map(|edit| {
+        let outcome = match edit.judgement {
+            Judgement::Judged => format!("judged: {}", edit.outcome),
+            other => other.to_string(),
+        };
+        let file = Phrase::name(edit.file.as_deref().unwrap_or_default());
+        (
+            edit.judgement,
+            vec![Phrase::name(&edit.object), outcome.into(), file],
+        )
+    });
+    let files = preview.other_files.iter().map(|it| {
+        let outcome = it.judgement.to_string();
+        (
+            it.judgement,
+            vec![Phrase::default(), outcome.into(), Phrase::name(&it.file)],
+        )
+    });
+    let (unrelated, others): (Vec<_>, Vec<_>) = objects
+        .chain(files)
+        .partition(|it| it.0 == Judgement::Unrelated);
+    let table = |rows: Vec<(Judgement, Vec<Phrase>)>| {
+        Block::table(
+            &["object", "outcome", "file"],
+            rows.into_iter().map(|it| it.1),
+        )
+    };
+    let left_out = match unrelated.len() {
+        0 => String::new(),
+        more => format!("Unrelated to the nodes: {more}. `--verbose` lists them."),
+    };
+    let objects = Section::new("Objects").with(table(others));
+    [
+        objects.with(Block::paragraph(left_out)).folded(),
+        Section::new("Unrelated")
+            .with(table(unrelated))
+            .folded()
+            .verbose(),
+    ]
+    .into_iter()
+    .filter_map(Section::unless_empty)
+}
+
+fn is_untouched(pool: &PoolPreview) -> bool {
+    pool.from == pool.to && pool.impact.effect == Effect::None && pool.arrivals.is_empty()
+}
+
 fn pool(pool: &PoolPreview) -> Section {
     let effect = pool.impact.effect;
     let section = Section::new(if pool.new { "New pool" } else { "Pool" })
         .tone(tone(effect))
         .subject(&pool.name);
     let from = Phrase::name(pool.from.as_deref().unwrap_or_default());
-    if pool.from == pool.to && effect == Effect::None && pool.arrivals.is_empty() {
+    if is_untouched(pool) {
         return section
             .aside("unchanged")
             .with(Block::facts([("stays", from)]));
@@ -194,6 +232,7 @@ fn policy(policy: &Value) -> Section {
                   policies. Nothing checks that the change takes effect without a reboot, so add a `Restart` \
                   action for each service that reads a changed file.";
     Section::new("To avoid the reboot")
+        .folded()
         .with(Block::paragraph(advice))
         .with(Block::Commands(vec![command]))
 }
