@@ -25,6 +25,7 @@ mod preview;
 mod real_clusters;
 mod recovery;
 mod redact;
+mod render;
 mod report;
 mod restore;
 mod rollout;

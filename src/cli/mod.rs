@@ -12,6 +12,7 @@ mod payload;
 mod preflight;
 mod preview;
 mod redact;
+mod render;
 mod restore;
 mod secrets;
 mod show;
@@ -57,6 +58,8 @@ enum Command {
     Diff(diff::Args),
     /// Show what a change would do to each pool: the next config, and whether nodes reboot
     Preview(preview::Args),
+    /// Print the name of the config that each pool renders to, with the release's own templates
+    Render(render::Args),
     /// Show what each past change did to the nodes, and which object made it
     History(history::Args),
     /// Diagnose many installs, and group them by cause
@@ -97,6 +100,7 @@ pub fn run() -> ExitCode {
         Command::Preflight(args) => preflight::run(args),
         Command::Watch(args) => watch::run(*args),
         Command::Preview(args) => preview::run(args),
+        Command::Render(args) => render::run(args),
         Command::History(args) => history::run(args),
         Command::Triage(args) => triage::run(args),
         Command::Diff(args) => diff::run(args),

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::payload::PayloadFlag;
 use super::{Exit, output};
 use crate::preflight::{self, InstallOutcome};
 use crate::redact::Secrecy;
@@ -13,6 +14,7 @@ use mco::release::Release;
 #[command(after_help = "\
 Examples:
   openshift-install create manifests --dir ocp && bootdrift preflight ocp
+  bootdrift preflight ocp --payload \"$RELEASE_IMAGE\"
   bootdrift preflight ocp --format github")]
 pub struct Args {
     /// The install directory, before or after the installer has consumed the manifests
@@ -21,6 +23,8 @@ pub struct Args {
     /// The OpenShift release, instead of the one that the directory names
     #[arg(long, value_name = "X.Y")]
     release: Option<Release>,
+    #[command(flatten)]
+    payload: PayloadFlag,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
 }
@@ -28,7 +32,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let directory = Directory::read(&args.dir)?;
     let outside = Outside::of(&args.dir);
-    let result = preflight::run(&directory, &outside, args.release, Secrecy::Usual)?;
+    let payload = args.payload.load(std::slice::from_ref(&args.dir))?;
+    let result = preflight::run(&directory, &outside, args.release, payload.as_ref(), Secrecy::Usual)?;
     output::report(&result, args.format)?;
     Ok(match result.outcome {
         InstallOutcome::Installs => Exit::Success,

@@ -22,6 +22,7 @@ use rayon::prelude::*;
 
 pub use cause::{ChosenConfig, compare, recover, step, suppliers_of};
 pub use checks::{is_recovering, mixes_clusters};
+pub use cluster::describe;
 pub use pools::needed_configs;
 
 use crate::diagnosis::{Cluster, Diagnosis, Pool, Verdict};

@@ -45,7 +45,7 @@ pub fn read(folder: &Folder, release: Release, findings: &mut Findings) -> View 
 }
 
 /// Keeps the user's last pool of each name, or else the operator's.
-fn keep_one_pool_of_each_name(view: &mut View) {
+pub fn keep_one_pool_of_each_name(view: &mut View) {
     let users = view::of_kind(view, Kind::POOL).filter(|pool| !pool.location.is_built_in());
     let last: BTreeMap<_, _> = users
         .map(|pool| (pool.id.clone(), pool.location.clone()))
@@ -89,7 +89,7 @@ fn fixed_files(folder: &Folder, findings: &mut Findings) -> View {
     view
 }
 
-fn objects_in(
+pub fn objects_in(
     manifest: &ManifestFile,
     kind: FolderKind,
     release: Release,

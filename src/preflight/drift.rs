@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cluster::Created;
 use super::discrepancies::{self, Discrepancy};
+use super::exact::Exact;
 use super::findings::{Findings, InstallOutcome, Issue};
 use super::render::{Differences, Rendered};
 use super::size;
@@ -21,6 +22,7 @@ pub fn check(
     mut bootstrap: View,
     created: Created,
     release: Release,
+    exact: Option<&Exact>,
     findings: &mut Findings,
 ) -> BTreeMap<Kind, String> {
     let Created {
@@ -30,8 +32,8 @@ pub fn check(
     findings.leave_out_failed(&mut bootstrap);
     findings.leave_out_failed(&mut cluster);
     dropped.retain(|(location, _)| !findings.has_failed(location));
-    let at_bootstrap = Rendered::of(&bootstrap, Side::Bootstrap, release);
-    let in_cluster = Rendered::of(&cluster, Side::Cluster, release);
+    let at_bootstrap = Rendered::also_exactly(&bootstrap, Side::Bootstrap, release, exact);
+    let in_cluster = Rendered::also_exactly(&cluster, Side::Cluster, release, exact);
     for seen in &cluster {
         if let Some(refusal) = in_cluster.refusal_of(&seen.id) {
             let summary = draft!(
@@ -52,6 +54,7 @@ pub fn check(
         bootstrap: &bootstrap,
         cluster: &cluster,
         release,
+        exact,
     };
     let mut tried = trials.between_views(discrepancies::between(&bootstrap, &cluster, &dropped));
     tried.extend(trials.between_renders(&in_cluster.generated));
@@ -132,9 +135,14 @@ struct Trials<'a> {
     bootstrap: &'a View,
     cluster: &'a View,
     release: Release,
+    exact: Option<&'a Exact<'a>>,
 }
 
 impl Trials<'_> {
+    fn render(&self, view: &[Seen], side: Side) -> Rendered {
+        Rendered::also_exactly(view, side, self.release, self.exact)
+    }
+
     /// Renders the cluster's view at bootstrap, with bootstrap's own objects for one discrepancy at a time.
     fn between_views(&self, discrepancies: Vec<Discrepancy>) -> Vec<(Discrepancy, Differences)> {
         if self.drift.is_empty() || discrepancies.len() > MOST_TRIALS {
@@ -148,7 +156,7 @@ impl Trials<'_> {
             let effects: Vec<Differences> = discrepancies.iter().map(effect).collect();
             return discrepancies.into_iter().zip(effects).collect();
         }
-        let agreed = Rendered::of(self.cluster, Side::Bootstrap, self.release);
+        let agreed = self.render(self.cluster, Side::Bootstrap);
         let try_one = |discrepancy: Discrepancy| {
             let kept = self
                 .cluster
@@ -159,7 +167,7 @@ impl Trials<'_> {
                 .iter()
                 .filter(|seen| discrepancy.ids.contains(&seen.id));
             let view: View = kept.chain(swapped).cloned().collect();
-            let effect = Rendered::of(&view, Side::Bootstrap, self.release).differences(&agreed);
+            let effect = self.render(&view, Side::Bootstrap).differences(&agreed);
             (discrepancy, self.in_drifting_pools(effect))
         };
         discrepancies.into_iter().map(try_one).collect()
@@ -224,7 +232,7 @@ impl Trials<'_> {
             .cloned()
             .collect();
         let [at_bootstrap, in_cluster] =
-            [Side::Bootstrap, Side::Cluster].map(|side| Rendered::of(&view, side, self.release));
+            [Side::Bootstrap, Side::Cluster].map(|side| self.render(&view, side));
         at_bootstrap.differences(&in_cluster)
     }
 

@@ -181,6 +181,10 @@ impl Findings {
         self.push(Severity::Note, issue);
     }
 
+    pub fn has_doubts(&self) -> bool {
+        !self.doubted.is_empty()
+    }
+
     pub fn is_doubted(&self, location: &Location) -> bool {
         self.doubted.contains(location)
     }

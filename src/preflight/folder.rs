@@ -22,7 +22,7 @@ pub struct ManifestFile {
 }
 
 impl ManifestFile {
-    fn of(file: &File) -> Self {
+    pub fn of(file: &File) -> Self {
         Self {
             path: file.path.clone(),
             first: 0,

@@ -19,8 +19,11 @@ mod cluster;
 mod discrepancies;
 mod documents;
 mod drift;
+mod exact;
 mod findings;
+mod first_render;
 mod folder;
+mod host;
 mod judge;
 mod lints;
 mod location;
@@ -30,13 +33,16 @@ mod proxy;
 mod refusals;
 mod render;
 mod run;
+mod sides;
 mod size;
 mod skipped;
 mod stage;
 mod stated;
 mod view;
 
+pub use exact::has_mask;
 pub use findings::InstallOutcome;
+pub use first_render::FirstRender;
 pub use judge::judge;
 pub use run::{Preflight, run};
 

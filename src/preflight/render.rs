@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::base;
+use super::exact::Exact;
 use super::view::{self, Seen};
 use common::json::Json;
 use mco::api::Resource;
@@ -13,7 +14,7 @@ use mco::entries::Entries;
 use mco::kind::{Kind, ObjectRef};
 use mco::release::{Release, fact};
 use mco::render::values::Values;
-use mco::render::{self, Objects, Refusal, Side, pools};
+use mco::render::{self, Objects, Refusal, RenderedPools, Side, pools};
 use mco::render_check::{self, RenderFault};
 
 pub struct Rendered {
@@ -28,6 +29,8 @@ pub struct Rendered {
     refusals: Vec<Refusal>,
     /// Kinds whose effect is not in the result, each with the reason.
     pub unknown: BTreeMap<Kind, String>,
+    /// The spec of each pool on the release's own templates, if they are known.
+    real: Option<BTreeMap<String, Value>>,
 }
 
 /// What differs between two renders, in each pool that both have.
@@ -72,6 +75,7 @@ impl Rendered {
                 .collect(),
             fault: render_check::of_render(&rendered),
             refusals: rendered.refusals,
+            real: None,
             unknown: unfilled.chain(rendered.unknown).collect(),
             pools: rendered
                 .pools
@@ -81,15 +85,27 @@ impl Rendered {
         }
     }
 
+    /// Like `of`, and also on the release's own templates.
+    pub fn also_exactly(view: &[Seen], side: Side, release: Release, exact: Option<&Exact>) -> Self {
+        let real = exact.and_then(|exact| exact.render(view, side).ok());
+        let specs = |real: RenderedPools| real.pools.into_iter().map(|(name, it)| (name, it.spec));
+        Self {
+            real: real.map(|real| specs(real).collect()),
+            ..Self::of(view, side, release)
+        }
+    }
+
     pub fn differences(&self, other: &Self) -> Differences {
+        let real = self.real.as_ref().zip(other.real.as_ref());
+        let (pools, others) = real.unwrap_or((&self.pools, &other.pools));
         let written = self
             .differing_values(other)
             .into_iter()
             .filter_map(written_to);
-        let written: BTreeSet<&str> = written.collect();
+        let written: BTreeSet<&str> = written.filter(|_| real.is_none()).collect();
         let mut differences = Differences::new();
-        for (pool, spec) in &self.pools {
-            let Some(other) = other.pools.get(pool) else {
+        for (pool, spec) in pools {
+            let Some(other) = others.get(pool) else {
                 continue;
             };
             let mut entries: Vec<String> =
@@ -111,6 +127,9 @@ impl Rendered {
 
     /// The template values that differ, and that the real templates may or may not use.
     pub fn unsure_values<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+        if self.real.is_some() && other.real.is_some() {
+            return Vec::new();
+        }
         let mut paths = self.differing_values(other);
         paths.retain(|path| written_to(path).is_none());
         paths

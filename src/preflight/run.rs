@@ -2,21 +2,24 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::exact::Supplies;
+use super::sides::PoolNames;
 use super::findings::{FileEntry, Findings, InstallOutcome};
 use super::folder::{Folder, SkipReason};
 use super::{judge, stage, stated};
 use crate::diagnosis::{Cluster, Diagnosis};
 use crate::finding::{Finding, Severity};
-use crate::redact::{DraftFinding, Redacted, Secrecy};
+use crate::redact::{DraftFinding, Redacted, Secrecy, Wording};
 use common::words::count;
 use gather::install_dir::{Directory, InstallStage, Outside};
 use mco::draft::{Draft, quote};
 use mco::reach::Judgement;
 use mco::release::Release;
+use mco::template::Payload;
 
 /// The result. The JSON report has exactly these fields.
 #[derive(Serialize)]
@@ -35,28 +38,46 @@ pub struct Preflight {
     pub findings: Vec<Finding>,
     /// The judgement of each file and object.
     pub files: Vec<FileEntry>,
+    /// Empty without a payload.
+    pub pools: Vec<PoolNames>,
+}
+
+pub fn folder_of(directory: &Directory) -> Folder {
+    match directory.stage {
+        InstallStage::Agent => Folder::of_agent(&directory.files),
+        InstallStage::Consumed(container) => {
+            Folder::consumed(&directory.files, &directory.left_behind, container)
+        }
+        InstallStage::Configured | InstallStage::Manifests => Folder::of(&directory.files),
+    }
 }
 
 pub fn run(
     directory: &Directory,
     outside: &Outside,
     asked: Option<Release>,
+    payload: Option<&Payload>,
     secrecy: Secrecy,
 ) -> Result<Preflight> {
-    let mut folder = match directory.stage {
-        InstallStage::Agent => Folder::of_agent(&directory.files),
-        InstallStage::Consumed(container) => {
-            Folder::consumed(&directory.files, &directory.left_behind, container)
-        }
-        InstallStage::Configured | InstallStage::Manifests => Folder::of(&directory.files),
-    };
+    let mut folder = folder_of(directory);
     for file in &outside.butane {
         folder.skip(file, SkipReason::Outside);
     }
     let stated = stated::release(&folder).or(directory.recorded_release);
-    let named = asked.map(|release| (release, "--release")).or(stated);
+    let of_payload = payload.and_then(|payload| Some((payload.release()?, "--payload")));
+    let named = (asked.map(|release| (release, "--release")))
+        .or(of_payload)
+        .or(stated);
+    ensure!(
+        named.is_some() || payload.is_none(),
+        "neither the directory nor the payload names the release; add `--release X.Y`"
+    );
+    let supplies = payload.map(|payload| Supplies::of(directory, payload));
     let release = named.map(|(release, _)| release);
-    let mut findings = judge::in_stated_release(&folder, release);
+    let (mut findings, sides) = judge::in_stated_release(&folder, release, supplies);
+    if let Some(supplies) = supplies {
+        supplies.check_release(stated, &mut findings);
+    }
     stage::report(directory, &folder, &mut findings);
     let empty = folder
         .empty
@@ -79,7 +100,10 @@ pub fn run(
         .chain(skipped.flat_map(|documents| &documents.all));
     let redacted = Redacted::new(folder.clone(), &objects.collect_vec(), secrecy)?;
     let named = named.map(|(release, source)| (release, quote(source)));
-    Ok(conclude(&redacted, findings, named, &directory.root))
+    Ok(Preflight {
+        pools: sides.pools(redacted.redactor()),
+        ..conclude(&redacted, findings, named, supplies, &directory.root)
+    })
 }
 
 /// `named` is the release, and where it was found.
@@ -87,11 +111,12 @@ fn conclude(
     folder: &Redacted<Folder>,
     findings: Findings,
     named: Option<(Release, Draft)>,
+    supplies: Option<Supplies>,
     root: &Path,
 ) -> Preflight {
     let (release, release_from) = named.unzip();
     let wording = folder.wording(|folder| {
-        let Findings { list, entries, .. } = judge::in_stated_release(folder, release);
+        let Findings { list, entries, .. } = judge::in_stated_release(folder, release, supplies).0;
         let reasons = entries.into_iter().filter_map(|entry| entry.reason);
         list.into_iter()
             .flat_map(DraftFinding::drafts)
@@ -99,12 +124,7 @@ fn conclude(
             .collect()
     });
     let text = |draft: Draft| wording.text(&draft);
-    let list = findings.list.iter().map(|draft| {
-        let finding = wording.finding(draft);
-        let file = finding.file.as_deref().map(|path| from_here(root, path));
-        finding.with_file(file)
-    });
-    let list = list.sorted_by_key(|finding| finding.severity).collect_vec();
+    let list = worded(&findings.list, &wording, root);
     let files = findings.entries.into_iter().map(|entry| FileEntry {
         file: from_here(root, &text(entry.file)),
         object: entry.object.map(text),
@@ -121,7 +141,18 @@ fn conclude(
         manifests: folder.manifests.len(),
         findings: list,
         files: files.sorted_by(|a, b| a.file.cmp(&b.file)).collect(),
+        pools: Vec::new(),
     }
+}
+
+/// Errors first. Each `file` becomes a path from the current folder.
+pub fn worded(drafts: &[DraftFinding], wording: &Wording, root: &Path) -> Vec<Finding> {
+    let list = drafts.iter().map(|draft| {
+        let finding = wording.finding(draft);
+        let file = finding.file.as_deref().map(|path| from_here(root, path));
+        finding.with_file(file)
+    });
+    list.sorted_by_key(|finding| finding.severity).collect()
 }
 
 /// A CI annotation needs a path without `./`.

@@ -35,7 +35,7 @@ use sha2::Sha256;
 
 pub use evidence::{Redactable, Redacted, Secrecy, hide, hide_with};
 pub use stream::Purpose;
-pub use wording::DraftFinding;
+pub use wording::{DraftFinding, Wording};
 
 use cache::Cache;
 use common::limits;

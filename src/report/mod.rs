@@ -9,6 +9,7 @@ mod phrase;
 mod preflight;
 mod preview;
 mod receipt;
+mod render;
 #[cfg(test)]
 mod tests;
 mod triage;

@@ -22,6 +22,8 @@ impl Report for Preflight {
         let mut outline = Outline::new(tone, self.outcome, &self.summary);
         outline.cluster = self.cluster.clone();
         outline.lead.extend(parts::findings(&self.findings, sides));
+        outline.lead.extend(self.names());
+        outline.body.extend(self.changes());
         outline.body.push(self.read());
         let case = parts::findings_case("preflight", &self.findings, sides);
         outline.cases.push(match self.outcome {
@@ -38,6 +40,25 @@ impl Report for Preflight {
 }
 
 impl Preflight {
+    fn names(&self) -> Option<Section> {
+        let name = |name: &Option<String>| name.as_ref().map_or("unknown".into(), Phrase::name);
+        let facts = self.pools.iter().flat_map(|pool| {
+            let sides = [("bootstrap", &pool.bootstrap), ("cluster", &pool.cluster)];
+            sides.map(|(side, named)| (format!("{}, {side}", pool.name), name(&named.name)))
+        });
+        let section = Section::new("Rendered configs").with(Block::facts(facts));
+        section.unless_empty()
+    }
+
+    fn changes(&self) -> impl Iterator<Item = Section> {
+        let sides = Mode::Install.labels();
+        self.pools.iter().filter_map(move |pool| {
+            let changes = pool.changes.iter().map(|it| parts::change(it, sides, None));
+            let section = Section::new("Changes").subject(&pool.name);
+            section.with(Block::Items(changes.collect())).unless_empty()
+        })
+    }
+
     /// Objects are counted by kind. Each file or object with a reason gets a row.
     fn read(&self) -> Section {
         let source = self.release_from.as_deref().unwrap_or_default();

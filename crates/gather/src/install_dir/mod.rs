@@ -8,6 +8,7 @@ mod outside;
 pub mod state;
 
 pub use access::ClusterAccess;
+pub use folder::read_file;
 pub use manifests::{CLUSTER_CONFIG, Directory, InstallStage, ON_BOOTSTRAP};
 pub use outside::Outside;
 

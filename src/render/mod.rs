@@ -1,0 +1,11 @@
+//! The configs that inputs render to, with the release's own templates.
+
+mod evidence;
+mod files;
+mod install;
+mod result;
+
+pub use evidence::of_evidence;
+pub use files::manifests;
+pub use install::{bootstrap_host_folder, is_install_directory, of_bootstrap_host, of_install};
+pub use result::{Render, RenderOutcome};
