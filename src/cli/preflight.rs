@@ -33,7 +33,13 @@ pub fn run(args: Args) -> Result<Exit> {
     let directory = Directory::read(&args.dir)?;
     let outside = Outside::of(&args.dir);
     let payload = args.payload.load(std::slice::from_ref(&args.dir))?;
-    let result = preflight::run(&directory, &outside, args.release, payload.as_ref(), Secrecy::Usual)?;
+    let result = preflight::run(
+        &directory,
+        &outside,
+        args.release,
+        payload.as_ref(),
+        Secrecy::Usual,
+    )?;
     output::report(&result, args.format)?;
     Ok(match result.outcome {
         InstallOutcome::Installs => Exit::Success,

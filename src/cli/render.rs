@@ -9,7 +9,7 @@ use super::{Exit, output};
 use crate::new_file::NewFile;
 use crate::redact::Secrecy;
 use crate::render::{self, Render, RenderOutcome};
-use crate::report::Format;
+use crate::report::View;
 use gather::install_dir::Directory;
 use mco::release::Release;
 
@@ -34,20 +34,25 @@ pub struct Args {
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Do not redact secrets in those files
-    #[arg(long, alias = "show-secrets", requires = "output", conflicts_with = "strict")]
+    #[arg(
+        long,
+        alias = "show-secrets",
+        requires = "output",
+        conflicts_with = "strict"
+    )]
     keep_secrets: bool,
     #[command(flatten)]
     strict: Strict,
     /// Replace those files if they exist
     #[arg(long, requires = "output")]
     force: bool,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    view: View,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let result = render(&args)?;
-    output::report(&result, args.format)?;
+    output::report(&result, args.view)?;
     if let Some(folder) = &args.output {
         write(&args, &result, folder)?;
     }
@@ -73,7 +78,9 @@ fn render(args: &Args) -> Result<Render> {
     }
     let evidence = args.source.named().of_one_cluster()?;
     output::warn_of_unread(&evidence);
-    let release = args.release.or(payload.as_ref().and_then(|it| it.release()));
+    let release = args
+        .release
+        .or(payload.as_ref().and_then(|it| it.release()));
     let given = payload.map(|payload| payload.templates);
     let templates = given.or(evidence.templates.clone()).context(NEEDED)?;
     render::of_evidence(evidence, &templates, release)
@@ -81,11 +88,15 @@ fn render(args: &Args) -> Result<Render> {
 
 fn write(args: &Args, result: &Render, folder: &Path) -> Result<()> {
     let (secrecy, state) = match args.keep_secrets {
-        true => (Secrecy::Waived, "It contains the pull secret: do not share it."),
+        true => (
+            Secrecy::Waived,
+            "It contains the pull secret: do not share it.",
+        ),
         false => (args.strict.secrecy(), "Its secrets are redacted."),
     };
     for (name, manifest) in render::manifests(result, secrecy)? {
-        std::fs::create_dir_all(folder).with_context(|| format!("creating {}", folder.display()))?;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("creating {}", folder.display()))?;
         // A pool's name comes from the input.
         let path = folder.join(format!("{}.yaml", name.replace('/', "_")));
         let file = NewFile::create(&path, args.force)?;

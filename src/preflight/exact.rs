@@ -6,7 +6,7 @@ use super::folder::Folder;
 use super::location::Location;
 use super::view::{self, Seen};
 use common::json::Json;
-use gather::install_dir::{Directory, File};
+use gather::install_dir::{Directory, File, KUBE_CA};
 use mco::api::Resource;
 use mco::draft::{Draft, draft};
 use mco::kind::Kind;
@@ -17,7 +17,6 @@ use mco::render::{self, Objects, RenderedPools, Side};
 use mco::template::{Failure, Payload};
 
 const CHECK: &str = "templates";
-const KUBE_CA: &str = "tls/kube-apiserver-complete-client-ca-bundle.crt";
 const TUNING_KINDS: [&str; 2] = ["PerformanceProfile", "Tuned"];
 
 /// What a render needs, and the manifests do not have.
@@ -44,7 +43,11 @@ impl<'a> Supplies<'a> {
         if let Some(((stated, file), given)) = stated.zip(self.payload.release())
             && stated != given
         {
-            let summary = draft!("The payload is of {}, but this file is for {}.", given, stated);
+            let summary = draft!(
+                "The payload is of {}, but this file is for {}.",
+                given,
+                stated
+            );
             let remedy = "Use the release image that `openshift-install version` prints.";
             findings.warn(Issue::new(CHECK, &Location::file(file), summary, remedy));
         }
@@ -125,7 +128,9 @@ impl Exact<'_> {
             controller_config::of_install(objects, references, &certificates, side, self.release)?;
         config["spec"]["releaseImage"] = match &payload.image {
             Some(image) => image.as_str().into(),
-            None => base::cluster_version(objects).at("status.desired.image").clone(),
+            None => base::cluster_version(objects)
+                .at("status.desired.image")
+                .clone(),
         };
         objects.push(Kind::CONTROLLER_CONFIG, config);
         Ok(())

@@ -6,7 +6,7 @@ use super::folder::Folder;
 use super::location::Location;
 use super::sides::Sides;
 use super::{
-    host,    account, assisted, bootstrap, cluster, drift, lints, partial, proxy, refusals, skipped,
+    account, assisted, bootstrap, cluster, drift, host, lints, partial, proxy, refusals, skipped,
 };
 use crate::finding::Severity;
 use gather::install_dir::File;
@@ -42,7 +42,11 @@ pub fn at_bootstrap(
     (findings, result)
 }
 
-fn judge_folder(folder: &Folder, release: Release, supplies: Option<Supplies>) -> (Findings, Sides) {
+fn judge_folder(
+    folder: &Folder,
+    release: Release,
+    supplies: Option<Supplies>,
+) -> (Findings, Sides) {
     let exact = supplies.map(|supplies| Exact {
         supplies,
         folder,

@@ -86,7 +86,12 @@ impl Rendered {
     }
 
     /// Like `of`, and also on the release's own templates.
-    pub fn also_exactly(view: &[Seen], side: Side, release: Release, exact: Option<&Exact>) -> Self {
+    pub fn also_exactly(
+        view: &[Seen],
+        side: Side,
+        release: Release,
+        exact: Option<&Exact>,
+    ) -> Self {
         let real = exact.and_then(|exact| exact.render(view, side).ok());
         let specs = |real: RenderedPools| real.pools.into_iter().map(|(name, it)| (name, it.spec));
         Self {

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::exact::Supplies;
-use super::sides::PoolNames;
 use super::findings::{FileEntry, Findings, InstallOutcome};
 use super::folder::{Folder, SkipReason};
+use super::sides::PoolNames;
 use super::{judge, stage, stated};
 use crate::diagnosis::{Cluster, Diagnosis};
 use crate::finding::{Finding, Severity};

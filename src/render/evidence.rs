@@ -118,7 +118,10 @@ impl<'a> Judge<'a> {
                 Severity::Warning,
                 "templates",
                 "the templates",
-                draft!("The cluster does not render this today: {}.", Draft::from(reason)),
+                draft!(
+                    "The cluster does not render this today: {}.",
+                    Draft::from(reason)
+                ),
                 "If that is not what you want, use the payload of the cluster's own version.",
             ));
         }
@@ -149,7 +152,10 @@ impl<'a> Judge<'a> {
         }
         if !is_own && self.release.checked() != Checked::Recorded {
             let release = self.release;
-            return Err(draft!("bootdrift was not compared with the real render of {}", release));
+            return Err(draft!(
+                "bootdrift was not compared with the real render of {}",
+                release
+            ));
         }
         Ok(rendered.name(pool).unwrap_or_default())
     }
@@ -169,7 +175,9 @@ fn refusals(rendered: &RenderedPools) -> Vec<DraftFinding> {
     let (objects, mut found) = (&rendered.objects, Vec::new());
     for (id, object) in objects.iter().filter(|it| !pools::is_generated(it.1)) {
         for fault in render_check::of_object(id.kind, object, objects, rendered.release) {
-            if let ObjectFault::InvalidSource(problem) | ObjectFault::InvalidSelector(problem) = fault {
+            if let ObjectFault::InvalidSource(problem) | ObjectFault::InvalidSelector(problem) =
+                fault
+            {
                 found.push(refusal(draft!("{}", id), problem.clause()));
             }
         }

@@ -37,7 +37,9 @@ pub fn sentence(search: &CauseSearch, group: &[&Attribution]) -> Option<String> 
         let (manager, time) = (last.manager(), last.time());
         return Some(format!("It was last written by {manager} at {time}."));
     }
-    let [from, to] = search.sides.map(|side| side.created.parse::<Timestamp>().ok());
+    let [from, to] = search
+        .sides
+        .map(|side| side.created.parse::<Timestamp>().ok());
     // In a rollback the second config is the older one, so its time says nothing.
     of_step(&writes, from, to.filter(|to| Some(*to) >= from))
 }
@@ -71,7 +73,8 @@ fn writes_of<'a>(object: &'a Value, fields: &[String]) -> Vec<Write<'a>> {
 fn of_step(writes: &[Write], from: Option<Timestamp>, to: Option<Timestamp>) -> Option<String> {
     let timed = writes.iter();
     let timed = timed.filter_map(|write| Some((write.manager(), write.time().parse().ok()?)));
-    let is_recent = |time: Timestamp| from.is_none_or(|from| from.duration_since(time) <= RENDER_DELAY);
+    let is_recent =
+        |time: Timestamp| from.is_none_or(|from| from.duration_since(time) <= RENDER_DELAY);
     let (within, later): (Vec<_>, Vec<_>) = timed
         .filter(|(_, time)| is_recent(*time))
         .partition(|(_, time)| to.is_none_or(|to| *time <= to));

@@ -38,7 +38,12 @@ async fn of_drains(cluster: &Cluster, source: &SourceWriter) {
         source.add(&path, as_file(Kind::POD, &pods));
         Some(pods)
     });
-    let pods: Vec<Value> = join_all(pods).await.into_iter().flatten().flatten().collect();
+    let pods: Vec<Value> = join_all(pods)
+        .await
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect();
     let namespaces: BTreeSet<_> = pods.iter().map(Value::namespace).collect();
     if namespaces.is_empty() {
         return;
@@ -62,7 +67,9 @@ async fn of_reboots(cluster: &Cluster, source: &SourceWriter) {
         (Kind::EVENT, wanted)
     });
     let of_nodes = Kind::MACHINE_CONFIG_NODE;
-    let lists = events.into_iter().chain([(of_nodes, Objects::of(of_nodes))]);
+    let lists = events
+        .into_iter()
+        .chain([(of_nodes, Objects::of(of_nodes))]);
     let saves = lists.map(async |(kind, wanted)| {
         if let Some(items) = read(cluster, &wanted, &wanted.file(), source).await {
             source.add(&wanted.file(), as_file(kind, &items));

@@ -19,6 +19,8 @@ use mco::view::{self, Body};
 pub const CLUSTER_CONFIG: &str = "manifests/cluster-config.yaml";
 /// Where the bootstrap host has its copy of the install directory.
 pub const ON_BOOTSTRAP: &str = "/opt/openshift/";
+/// The CA of the API server's client certificates.
+pub const KUBE_CA: &str = "tls/kube-apiserver-complete-client-ca-bundle.crt";
 const IGNITION_FILES: [&str; 2] = [BOOTSTRAP_CONFIG, "bootstrap-in-place-for-live-iso.ign"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +43,8 @@ pub struct Directory {
     pub files: Vec<File>,
     /// Files that are in the two folders although the installer has consumed the manifests.
     pub left_behind: Vec<File>,
+    /// The one certificate of the bootstrap config that a render reads and no manifest has.
+    pub certificates: Vec<File>,
     /// The release that the installer's own records name, and the file that has it.
     pub recorded_release: Option<(Release, &'static str)>,
 }
@@ -53,6 +57,7 @@ impl Directory {
             stage: InstallStage::Manifests,
             files: on_disk(root)?,
             left_behind: Vec::new(),
+            certificates: Vec::new(),
             recorded_release: None,
         };
         if !directory
@@ -103,7 +108,8 @@ impl Directory {
 
     fn consumed(&mut self, name: &'static str, config: &Value) -> Result<()> {
         let path = self.root.join(name);
-        let inside = manifests_in(config).with_context(|| reading(&path))?;
+        let inside = files_in(config, is_manifest).with_context(|| reading(&path))?;
+        self.certificates = files_in(config, |it| it == KUBE_CA).with_context(|| reading(&path))?;
         ensure!(
             !inside.is_empty(),
             "{} contains no manifests",
@@ -130,17 +136,19 @@ fn agent_release(folder: &Folder, state: &Value) -> Result<Option<(Release, &'st
     })
 }
 
-/// The files of the two manifest folders that a bootstrap config contains.
-fn manifests_in(config: &Value) -> Result<Vec<File>> {
+fn is_manifest(path: &str) -> bool {
+    let folder = path.split_once('/').map(|(folder, _)| folder);
+    folder.is_some_and(|folder| FOLDERS.contains(&folder))
+}
+
+/// Some of the files that a bootstrap config has in its copy of the install directory.
+fn files_in(config: &Value, is_wanted: fn(&str) -> bool) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for file in config.list("storage.files") {
         let Some(path) = file.text("path").strip_prefix(ON_BOOTSTRAP) else {
             continue;
         };
-        if !path
-            .split_once('/')
-            .is_some_and(|(folder, _)| FOLDERS.contains(&folder))
-        {
+        if !is_wanted(path) {
             continue;
         }
         let path = path.to_owned();

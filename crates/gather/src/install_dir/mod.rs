@@ -9,7 +9,7 @@ pub mod state;
 
 pub use access::ClusterAccess;
 pub use folder::read_file;
-pub use manifests::{CLUSTER_CONFIG, Directory, InstallStage, ON_BOOTSTRAP};
+pub use manifests::{CLUSTER_CONFIG, Directory, InstallStage, KUBE_CA, ON_BOOTSTRAP};
 pub use outside::Outside;
 
 /// The folders of manifests. On the bootstrap host the second is copied over the first.

@@ -16,7 +16,8 @@ const OF_OPENSHIFT: &str = "This budget protects a part of OpenShift. Do not cha
     not ready, or have no node to run on. The drain then continues by itself.";
 const OTHERS_NOT_READY: &str = "The drain continues by itself when enough of the workload's pods are ready. If that takes long, find out why they are not ready. \
     They may have no other node to run on.";
-const NOT_COUNTED: &str = "This normally takes seconds. If it lasts, check that kube-controller-manager runs.";
+const NOT_COUNTED: &str =
+    "This normally takes seconds. If it lasts, check that kube-controller-manager runs.";
 const SEVERAL_BUDGETS: &str = "Ask the workload's owner to delete budgets, or to change their selectors, so that only one selects the pod. \
     The drain then continues by itself.";
 const FINALIZERS: &str = "Find out why the controller that owns the finalizer does not remove it. Removing it by hand skips that controller's cleanup. \
@@ -87,14 +88,20 @@ impl Blocker {
                     headline: format!("cannot be drained: the pod {name} is stuck terminating"),
                     label: format!("pod {name}, stuck terminating"),
                     details,
-                    remedy: if finalizers.is_empty() { NOT_STOPPING } else { FINALIZERS },
+                    remedy: if finalizers.is_empty() {
+                        NOT_STOPPING
+                    } else {
+                        FINALIZERS
+                    },
                     commands: Vec::from_iter(list_events(pod)),
                 }
             }
             PodState::Terminating(deadline) => Self {
                 headline: format!("is being drained, and waits for the pod {name} to stop"),
                 label: format!("pod {name}, terminating"),
-                details: format!("The pod {name} is terminating. Its grace period ends at {deadline}."),
+                details: format!(
+                    "The pod {name} is terminating. Its grace period ends at {deadline}."
+                ),
                 remedy: IN_GRACE,
                 commands: Vec::new(),
             },

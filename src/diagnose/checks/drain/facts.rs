@@ -74,10 +74,14 @@ pub fn all(evidence: &Evidence) -> Vec<Drain<'_>> {
         let length = since.map_or(SignedDuration::ZERO, |since| now.duration_since(since));
         let messages = messages_about(evidence, node, nodes.len() == 1);
         let says_long = |text: &&str| SIGNS_OF_LENGTH.iter().any(|sign| text.contains(sign));
-        let pods = evidence.all(Side::Cluster, Kind::POD).map(|it| Pod(&it.value));
+        let pods = evidence
+            .all(Side::Cluster, Kind::POD)
+            .map(|it| Pod(&it.value));
         let on_node: Vec<_> = pods.filter(|pod| pod.node() == node.name()).collect();
         let leaving = on_node.iter().filter(|pod| pod.is_drained());
-        let mut pods: Vec<_> = leaving.map(|pod| (*pod, state_of(*pod, &budgets, now))).collect();
+        let mut pods: Vec<_> = leaving
+            .map(|pod| (*pod, state_of(*pod, &budgets, now)))
+            .collect();
         pods.sort_by_key(|(_, state)| (!state.is_lasting(), !state.blocks()));
         Drain {
             node,
@@ -100,13 +104,18 @@ fn saved_after(evidence: &Evidence) -> Timestamp {
         .filter_map(|node| node.condition("Ready"))
         .filter_map(|ready| ready.0.text("lastHeartbeatTime").parse().ok());
     let (earliest, latest) = evidence.gathered;
-    heartbeats.fold(earliest, Timestamp::max).min(latest).max(earliest)
+    heartbeats
+        .fold(earliest, Timestamp::max)
+        .min(latest)
+        .max(earliest)
 }
 
 /// The daemon's last write to the Node asks for the drain. The cordon comes just after that, unless someone had
 /// cordoned the node before.
 fn start_of(node: &Object) -> Option<Timestamp> {
-    let requests = node.writes().filter(|it| it.manager() == "machine-config-daemon");
+    let requests = node
+        .writes()
+        .filter(|it| it.manager() == "machine-config-daemon");
     let taints = node.value.list("spec.taints").iter();
     let cordons = taints.filter(|taint| taint["key"] == "node.kubernetes.io/unschedulable");
     let times = requests
@@ -130,7 +139,11 @@ fn state_of<'a>(pod: Pod<'a>, budgets: &[DisruptionBudget<'a>], now: Timestamp) 
 /// Some of the controller's lines name no node. They are this node's if it `is_alone` in draining.
 fn messages_about<'a>(evidence: &'a Evidence, node: &'a Object, is_alone: bool) -> Vec<&'a str> {
     let logged = evidence.messages.iter().filter(|found| {
-        !found.outdated && found.node.as_deref().map_or(is_alone, |it| it == node.name())
+        !found.outdated
+            && found
+                .node
+                .as_deref()
+                .map_or(is_alone, |it| it == node.name())
     });
     let mut texts: Vec<_> = logged
         .filter_map(|found| found.failure())

@@ -47,7 +47,10 @@ pub fn findings(check: &'static str, evidence: &Evidence, pools: &[PoolFacts]) -
             .with_pools(pool);
         Some(finding.with_commands(commands.unique_by(|it| it.text.clone()).collect()))
     };
-    facts::all(evidence).into_iter().filter_map(report).collect()
+    facts::all(evidence)
+        .into_iter()
+        .filter_map(report)
+        .collect()
 }
 
 /// Whether these findings tell of a drain that failed on `node`, or on a node that is not named.
@@ -64,15 +67,22 @@ fn judge(drain: &Drain, evidence: &Evidence) -> Option<(Severity, Vec<Blocker>)>
         false => Severity::Warning,
     };
     let blocking = drain.pods.iter().filter(|(_, state)| state.blocks());
-    let blockers: Vec<_> = blocking.filter_map(|(pod, it)| Blocker::of(*pod, it)).collect();
+    let blockers: Vec<_> = blocking
+        .filter_map(|(pod, it)| Blocker::of(*pod, it))
+        .collect();
     if !blockers.is_empty() {
         let is_lasting = drain.pods.iter().any(|(_, state)| state.is_lasting());
         return Some((error_if(is_overdue || is_lasting), blockers));
     }
     let is_leaving = |(_, state): &(_, PodState)| matches!(state, PodState::Terminating(_));
     if !drain.pods.is_empty() && drain.pods.iter().all(is_leaving) && !is_reported(drain) {
-        let leaving = drain.pods.iter().filter_map(|(pod, it)| Blocker::of(*pod, it));
-        return drain.is_long.then(|| (Severity::Warning, leaving.collect()));
+        let leaving = drain
+            .pods
+            .iter()
+            .filter_map(|(pod, it)| Blocker::of(*pod, it));
+        return drain
+            .is_long
+            .then(|| (Severity::Warning, leaving.collect()));
     }
     if let Some(blocker) = drain.messages.first().and_then(|text| logged(text)) {
         return Some((error_if(is_overdue), vec![blocker]));
@@ -121,8 +131,12 @@ fn logged(text: &str) -> Option<Blocker> {
 
 fn unknown(drain: &Drain, evidence: &Evidence) -> Blocker {
     let own_pods = format!("/pods/{}.json", drain.node.name());
-    let is_needed = |path: &str| path.ends_with(&own_pods) || path.ends_with("/poddisruptionbudgets.json");
-    let failure = evidence.not_collected.iter().find(|(path, _)| is_needed(path));
+    let is_needed =
+        |path: &str| path.ends_with(&own_pods) || path.ends_with("/poddisruptionbudgets.json");
+    let failure = evidence
+        .not_collected
+        .iter()
+        .find(|(path, _)| is_needed(path));
     let left: Vec<_> = drain.pods.iter().map(|(pod, _)| title(pod.0)).collect();
     let mut details = match (left.is_empty(), drain.has_pods) {
         (false, _) => format!(
@@ -133,8 +147,15 @@ fn unknown(drain: &Drain, evidence: &Evidence) -> Blocker {
         (true, false) => "The input does not include the node's pods.".into(),
     };
     if let Some((path, why)) = failure {
-        let what = if path.ends_with(&own_pods) { "pods" } else { "disruption budgets" };
-        details = format!("The {what} could not be read: {}.", why.trim_end_matches('.'));
+        let what = if path.ends_with(&own_pods) {
+            "pods"
+        } else {
+            "disruption budgets"
+        };
+        details = format!(
+            "The {what} could not be read: {}.",
+            why.trim_end_matches('.')
+        );
     }
     if let Some(text) = drain.messages.first() {
         details += &format!(" The message: {}", brief(text, LONGEST_QUOTE));
@@ -159,5 +180,6 @@ fn general_commands(node: &str) -> impl Iterator<Item = Command> {
     let log = format!(
         "oc logs -n {OPERATOR_NAMESPACE} -c machine-config-controller --tail=200 deployment/machine-config-controller"
     );
-    pods.into_iter().chain([Command::new("Read the controller's log", log)])
+    pods.into_iter()
+        .chain([Command::new("Read the controller's log", log)])
 }
