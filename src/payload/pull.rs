@@ -59,6 +59,7 @@ pub fn payload(release: &Image, login: Login, inputs: &[PathBuf], note: Note) ->
         templates,
         references: Some(references),
         image: image(digest),
+        gates: Vec::new(),
     })
 }
 

@@ -220,6 +220,10 @@ facts! {
     OWN_DNS_ON_AWS = since(4, 18);
     /// One on Azure can.
     OWN_DNS_ON_AZURE = since(4, 21);
+    /// The operator removes a CA bundle from ControllerConfig when its ConfigMap no longer has it.
+    OPERATOR_CLEARS_BUNDLES = since(4, 15);
+    /// The network operator copies the API and ingress addresses from Infrastructure's spec to its status.
+    ADDRESSES_FROM_SPEC = since(4, 16);
     /// ControllerConfig says whether IPv6 is the first of two address families.
     IPV6_FIRST_IN_DUAL_STACK = since(4, 13);
 
@@ -373,6 +377,8 @@ facts! {
     OS_STREAM_EXCLUDES_OWN_IMAGE = since(4, 22);
     /// OS streams are on, and OSImageStream is `v1`.
     OS_STREAMS_BY_DEFAULT = since(4, 23);
+    /// A custom pool with no OS stream has the worker pool's.
+    OS_STREAM_FROM_WORKERS = since(4, 22);
     /// The default OS stream is RHEL 10.
     RHEL_10_BY_DEFAULT = since(5, 0);
 

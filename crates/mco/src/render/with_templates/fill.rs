@@ -100,14 +100,15 @@ fn pull_secret(objects: &Objects) -> Option<String> {
     })
 }
 
-/// Patch releases differ in the ciphers that they know, and a cluster's sources show which.
+/// A patch release added the ciphers of TLS 1.3. A cluster's sources show whether it has them.
 fn ciphers(objects: &Objects, release: Release) -> Ciphers {
     let usual = Ciphers::of(release);
+    if fact::TLS_13_CIPHERS.first() != Some(release) {
+        return usual;
+    }
     let seen = file_in_sources(objects, KUBELET_CONF);
     match seen.filter(|text| text.contains("TLS_")) {
-        Some(text) if release.has(fact::TLS_PROFILE_IN_TEMPLATES) => {
-            usual.corrected_by(&text, &Value::Null)
-        }
-        _ => usual,
+        Some(text) => usual.corrected_by(&text, tls::cluster_profile(objects)),
+        None => usual,
     }
 }
