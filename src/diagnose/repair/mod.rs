@@ -13,7 +13,8 @@ mod steps;
 use super::cause::RevertPlan;
 use super::cluster::daemon_of;
 use super::pools::PoolFacts;
-use crate::diagnosis::{Effect, Origin, Pool, Verdict, Way};
+use super::safeguards::{FORCE_FILE_FIRST, effect_in_words, summary};
+use crate::diagnosis::{Origin, Pool, Verdict, Way};
 use crate::evidence::{Config, Evidence, Side};
 use mco::api;
 use mco::effect::Impact;
@@ -98,26 +99,5 @@ fn target<'a>(evidence: &'a Evidence, pool: &str) -> Option<&'a Config> {
     match object.map(|pool| api::Pool(&pool.value).target_config()) {
         Some(name) if !name.is_empty() => rendered.find(|config| config.name == name),
         _ => rendered.max_by_key(|config| config.created()),
-    }
-}
-
-/// A repair's summary. It starts with the warnings, if there are any.
-fn summary(warnings: &[String], description: &str) -> String {
-    if warnings.is_empty() {
-        return description.to_owned();
-    }
-    format!(
-        "Do not paste this yet. {} {description}",
-        warnings.join(" ")
-    )
-}
-
-const FORCE_FILE_FIRST: &str =
-    "The commands first remove /run/machine-config-daemon-force from each node that has it.";
-
-fn effect_in_words(impact: &Impact) -> String {
-    match impact.effect {
-        Effect::None => "That update needs no reload, drain or reboot.".into(),
-        _ => format!("In that update, {}.", impact.reason),
     }
 }
