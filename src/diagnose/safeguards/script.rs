@@ -188,6 +188,7 @@ impl Script {
         let words = evidence.inputs.iter().map(Input::argument).collect_vec();
         let is_live = words.contains(&None);
         let mut inputs = words.into_iter().flatten().collect_vec();
+        inputs.extend(evidence.payload_arguments.iter().cloned());
         if let Some(redacted) = redacted.filter(|it| fill::is_redacted(it)) {
             let configs = evidence.configs.iter();
             let live = configs.filter(|config| config.origin == Origin::Cluster);
