@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
-use super::folder::{self, REFERENCES, TEMPLATES};
+use super::folder::{self, GATES, REFERENCES, TEMPLATES};
 use super::image::Digest;
-use mco::template::{Payload, Templates};
+use mco::template::Payload;
 
 /// A template that was cut short or edited would give wrong names and no error.
 const CHECKSUM: &str = "checksum";
@@ -20,24 +20,30 @@ pub fn get(digest: &Digest) -> Option<Payload> {
     let payload = folder::read(&entry).ok()?;
     let references = fs::read(entry.join(REFERENCES)).ok()?;
     let saved = fs::read_to_string(entry.join(CHECKSUM)).ok()?;
-    (saved == checksum(&payload.templates, &references)).then_some(payload)
+    (saved == checksum(&payload, &references)).then_some(payload)
 }
 
 /// Another run sees the whole entry or none of it.
-pub fn put(digest: &Digest, templates: &Templates, references: &Value) -> Result<PathBuf> {
+pub fn put(digest: &Digest, payload: &Payload, references: &Value) -> Result<PathBuf> {
     let root = root()?;
     let entry = root.join(digest.file_name());
     let write = || -> Result<()> {
         fs::create_dir_all(&root)?;
         let draft = tempfile::tempdir_in(&root)?;
-        for (name, bytes) in templates.files() {
+        for (name, bytes) in payload.templates.files() {
             let path = draft.path().join(TEMPLATES).join(name);
             path.parent().map(fs::create_dir_all).transpose()?;
             fs::write(path, bytes)?;
         }
         let references = serde_json::to_vec_pretty(references)?;
         fs::write(draft.path().join(REFERENCES), &references)?;
-        let checksum = checksum(templates, &references);
+        for (number, gate) in payload.gates.iter().enumerate() {
+            fs::write(
+                draft.path().join(format!("{GATES}{number:02}.json")),
+                gate.to_string(),
+            )?;
+        }
+        let checksum = checksum(payload, &references);
         fs::write(draft.path().join(CHECKSUM), checksum)?;
         if entry.exists() && get(digest).is_none() {
             fs::remove_dir_all(&entry)?;
@@ -61,11 +67,15 @@ fn root() -> Result<PathBuf> {
     Ok(base.join("bootdrift/payloads"))
 }
 
-fn checksum(templates: &Templates, references: &[u8]) -> String {
+fn checksum(payload: &Payload, references: &[u8]) -> String {
     let mut hash = Sha256::new();
-    for (name, bytes) in templates.files().chain([(REFERENCES, references)]) {
+    for (name, bytes) in payload.templates.files().chain([(REFERENCES, references)]) {
         hash.update(format!("{name}\0{}\0", bytes.len()));
         hash.update(bytes);
     }
+    payload
+        .gates
+        .iter()
+        .for_each(|gate| hash.update(gate.to_string()));
     hex::encode(hash.finalize())
 }

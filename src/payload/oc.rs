@@ -42,37 +42,59 @@ pub type Answer<T> = Result<T, String>;
 
 impl Oc<'_> {
     pub fn release_info(&self, release: &Image) -> Result<Answer<Value>> {
-        let arguments = ["adm", "release", "info", "--output=json"];
-        Ok(match self.run(&arguments, release, None)? {
+        let name = release.to_string();
+        let arguments = ["adm", "release", "info", "--output=json", &name];
+        Ok(match self.run(&arguments, None)? {
             Ok(json) => Ok(serde_json::from_slice(&json)
                 .context("reading the output of `oc adm release info`")?),
             Err(message) => Err(message),
         })
     }
 
+    pub fn gates(&self, release: &Image) -> Result<Answer<Vec<Value>>> {
+        // The last layer has the manifests, and is small.
+        let source = format!("/release-manifests/*{}*", folder::GATES);
+        self.extract(&format!("{release}[-1]"), &source, folder::read_gates)
+    }
+
     pub fn templates(&self, operator: &Image) -> Result<Answer<Templates>> {
+        let source = format!("{}/", Templates::FOLDER);
+        self.extract(&operator.to_string(), &source, folder::read_templates)
+    }
+
+    fn extract<T>(
+        &self,
+        image: &str,
+        source: &str,
+        read: fn(&Path) -> Result<T>,
+    ) -> Result<Answer<T>> {
         let folder = tempfile::tempdir().context("creating a temporary folder")?;
         // `oc` reads this flag as a line of CSV.
         let destination = folder.path().to_string_lossy().replace('"', "\"\"");
-        let path = format!("--path=\"{}/:{destination}\"", Templates::FOLDER);
-        let arguments = ["image", "extract", "--only-files", "--confirm", &path];
-        Ok(match self.run(&arguments, operator, Some(folder.path()))? {
-            Ok(_) => Ok(folder::read_templates(folder.path())
-                .with_context(|| format!("reading {} in {operator}", Templates::FOLDER))?),
+        let path = format!("--path=\"{source}:{destination}\"");
+        let arguments = [
+            "image",
+            "extract",
+            "--only-files",
+            "--confirm",
+            &path,
+            image,
+        ];
+        Ok(match self.run(&arguments, Some(folder.path()))? {
+            Ok(_) => {
+                Ok(read(folder.path()).with_context(|| format!("reading {source} in {image}"))?)
+            }
             Err(message) => Err(message),
         })
     }
 
-    fn run(
-        &self,
-        arguments: &[&str],
-        image: &Image,
-        folder: Option<&Path>,
-    ) -> Result<Answer<Vec<u8>>> {
+    fn run(&self, arguments: &[&str], folder: Option<&Path>) -> Result<Answer<Vec<u8>>> {
         let command = || {
             let mut command = Command::new("oc");
-            command.args(arguments).arg(ARCHITECTURE);
-            command.arg(image.to_string()).stdin(Stdio::null());
+            command
+                .args(arguments)
+                .arg(ARCHITECTURE)
+                .stdin(Stdio::null());
             command.args(self.login.insecure.then_some("--insecure"));
             command
         };

@@ -51,16 +51,18 @@ pub fn payload(release: &Image, login: Login, inputs: &[PathBuf], note: Note) ->
         note(&format!("downloading {place}, which has the templates"));
         oc.templates(place)
     })?;
-    match cache::put(digest, &templates, stream) {
-        Ok(folder) => note(&format!("saved the templates in {}", folder.display())),
-        Err(error) => note(&format!("the templates are not cached: {error:#}")),
-    }
-    Ok(Payload {
+    let (_, gates) = first_answer(vec![found_at.with_digest(digest)], |place| oc.gates(place))?;
+    let payload = Payload {
         templates,
         references: Some(references),
         image: image(digest),
-        gates: Vec::new(),
-    })
+        gates,
+    };
+    match cache::put(digest, &payload, stream) {
+        Ok(folder) => note(&format!("saved the templates in {}", folder.display())),
+        Err(error) => note(&format!("the templates are not cached: {error:#}")),
+    }
+    Ok(payload)
 }
 
 /// The first place for which `oc` succeeds, and its answer.
