@@ -109,7 +109,7 @@ pub fn node(facts: &NodeFacts) -> Node {
     let annotation = |key| facts.annotation(key).map(str::to_owned);
     Node {
         name: facts.name.to_owned(),
-        born: facts.disk.and_then(|disk| disk.first_config.clone()),
+        born: facts.first_boot_config().map(str::to_owned),
         current: annotation(Annotation::CurrentConfig),
         desired: annotation(Annotation::DesiredConfig),
         on_disk: facts.disk.and_then(Disk::stated).map(str::to_owned),

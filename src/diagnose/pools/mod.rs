@@ -216,7 +216,7 @@ fn served_to_nodes<'a>(pool: &PoolFacts<'a>) -> Option<&'a str> {
     if !pool.is_control_plane() {
         return None;
     }
-    let on_disks = pool.nodes.iter().filter_map(NodeFacts::first_boot_config);
+    let of_nodes = pool.nodes.iter().filter_map(NodeFacts::first_boot_config);
     let in_logs = pool
         .log_messages
         .iter()
@@ -224,7 +224,7 @@ fn served_to_nodes<'a>(pool: &PoolFacts<'a>) -> Option<&'a str> {
             Message::BootstrapRendered(name) => Some(name.as_str()),
             _ => None,
         });
-    by_frequency(on_disks.chain(in_logs))
+    by_frequency(of_nodes.chain(in_logs))
         .into_iter()
         .filter(|name| pool_of(name) == Some(&pool.name))
         .min_by_key(|name| pool.exists.contains(name))

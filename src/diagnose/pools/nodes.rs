@@ -41,7 +41,8 @@ impl<'a> NodeFacts<'a> {
 
     /// The config that it was served at first boot.
     pub fn first_boot_config(&self) -> Option<&'a str> {
-        self.disk?.first_config.as_deref()
+        let on_disk = self.disk.and_then(|disk| disk.first_config.as_deref());
+        on_disk.or(self.annotation(Annotation::FirstPivotConfig))
     }
 
     /// A new node starts as Done, so this alone does not show that its daemon found its config.
