@@ -37,7 +37,7 @@ pub fn diff(data: &[u8]) {
     };
     as_manifests(&bundle);
     let mut evidence = intake::read_bundle(&bundle).expect("a bundle in memory can be read");
-    diagnose::recover(&mut evidence, &|_| None);
+    diagnose::recover(&mut evidence, &[], &|_| None);
     let [evidence] = crate::redact::hide([evidence], Default::default()).expect("there is a key");
     let diagnosis = diagnose::diagnose(&evidence, None).expect("no pool was named");
     for format in [

@@ -57,11 +57,6 @@ impl<'a> Inputs<'a> {
         self.of_one_cluster().and_then(recovered)
     }
 
-    pub fn for_history(self, secrecy: Secrecy) -> Result<Redacted> {
-        let [evidence] = redact::hide([self.of_one_cluster()?], secrecy)?;
-        Ok(evidence)
-    }
-
     /// A live cluster is also asked for the reboots of `node`, or of all nodes.
     pub fn history_of(self, node: Option<&str>, secrecy: Secrecy) -> Result<Redacted> {
         let cluster = self.cluster.map(|cluster| match cluster {

@@ -22,7 +22,7 @@ pub fn for_lost_configs(
     // On a worker thread this is one of many searches, as in `triage`, which has a bar of its own.
     let is_alone = rayon::current_thread_index().is_none();
     let bar = OnceLock::new();
-    diagnose::recover(evidence, &|tried| {
+    diagnose::recover(evidence, &[], &|tried| {
         let elapsed = started.elapsed();
         if is_alone && elapsed > QUIET {
             let bar = bar.get_or_init(|| bar_for(limit));

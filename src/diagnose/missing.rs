@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::diagnosis::{Confidence, Missing, Origin, Pool, Verdict};
+use crate::diagnosis::{CauseKind, Confidence, Missing, Origin, Pool, Verdict};
 use crate::evidence::{Evidence, LostContents, Side};
-use common::words::some_of;
+use common::json::Json;
+use common::words::{shell_word, some_of};
 use mco::SERVED_CONFIG;
 use mco::kind::Kind;
 use mco::release::fact;
@@ -64,6 +65,16 @@ fn of_pool(evidence: &Evidence, pool: &Pool) -> Vec<Missing> {
     if in_doubt && has_no_inputs(Side::Cluster) {
         all.push(missing("the inputs of the cluster's render", CLUSTER));
     }
+    let mut causes = pool.causes.iter();
+    if evidence.payload.is_none()
+        && can_run_templates(evidence)
+        && causes.any(|it| it.standing == CauseKind::Templates)
+    {
+        all.push(missing(
+            "the templates that bootstrap used",
+            "Add `--payload` with the release image that `openshift-install version` prints.",
+        ));
+    }
     all
 }
 
@@ -76,12 +87,36 @@ fn bootstrap_config(evidence: &Evidence, pool: &Pool) -> Missing {
         Some(release) if !release.has(fact::SERVES_WHOLE_CONFIG) => String::new(),
         _ => format!(", or {SERVED_CONFIG} from {node}"),
     };
+    let rebuild = match evidence.payload.is_none() && can_run_templates(evidence) {
+        true => format!(
+            " Or rebuild it: run this again with the install directory as one more input, and with `--payload {}`.",
+            installed_release(evidence).map_or("RELEASE_IMAGE".into(), shell_word)
+        ),
+        false => String::new(),
+    };
     missing(
         format!("{name}, as bootstrap rendered it"),
         format!(
-            "Fetch /etc/mcs/bootstrap/machine-configs/{name}.yaml from the bootstrap host{on_node}."
+            "Fetch /etc/mcs/bootstrap/machine-configs/{name}.yaml from the bootstrap host{on_node}.{rebuild}"
         ),
     )
+}
+
+fn can_run_templates(evidence: &Evidence) -> bool {
+    evidence
+        .release()
+        .is_none_or(|release| release.has(fact::TEMPLATES_KNOWN))
+}
+
+/// The release image of the install. The history has the newest first.
+fn installed_release(evidence: &Evidence) -> Option<&str> {
+    let version = &evidence
+        .all(Side::Cluster, Kind::CLUSTER_VERSION)
+        .next()?
+        .value;
+    let first = version.list("status.history").last();
+    let image = first.unwrap_or(version.at("status.desired")).text("image");
+    Some(image).filter(|image| !image.is_empty())
 }
 
 /// If complete lists give no verdict, they were saved too early.

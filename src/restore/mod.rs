@@ -121,8 +121,16 @@ fn unredacted_copy(evidence: &Evidence, name: &str) -> Result<Value> {
         return Ok(restored.object.clone());
     }
     let Some(best) = copies.first() else {
+        let search = evidence.searches.iter().rfind(|it| it.name == name);
+        let otherwise = match (&evidence.payload, search) {
+            (Some(_), Some(search)) => format!(". {}", search.account),
+            (Some(_), None) => String::new(),
+            (None, _) => {
+                ", or add the install directory and --payload with its release image".into()
+            }
+        };
         bail!(
-            "the input does not include {name}, and it could not be recovered; fetch {SERVED_CONFIG} or {} from a node that waits for it",
+            "the input does not include {name}, and it could not be recovered; fetch {SERVED_CONFIG} or {} from a node that waits for it{otherwise}",
             CURRENT_CONFIG[0]
         );
     };

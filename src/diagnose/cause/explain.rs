@@ -11,7 +11,7 @@ use super::replay::Replay;
 use super::search::{Attribution, CauseSearch};
 use super::sources::SupplierIndex;
 use super::undo::Undo;
-use super::{proof, rewind, wording};
+use super::{proof, rewind, skew, wording};
 use crate::diagnosis::{Cause, Confidence, Mode, Pool, Suppliers};
 use crate::diff::{self, Trust};
 use mco::entries::Id;
@@ -39,6 +39,14 @@ pub fn explain(pool: &mut Pool, name: &str, first: &RenderSide, second: &RenderS
     let search = CauseSearch::new(pool.mode, [first, second], changed, &replay);
 
     let (mut attributions, undos) = proof::prove(&search);
+    let proven = attributions
+        .iter()
+        .filter(|it| it.confidence == Confidence::Proven);
+    let proven: HashSet<_> = proven.map(|it| &it.id).collect();
+    let open = search.changed.iter().filter(|id| !proven.contains(id));
+    let skewed = skew::prove(&search, &open.collect_vec(), &undos).unwrap_or_default();
+    attributions.retain(|it| skewed.iter().all(|other| other.id != it.id));
+    attributions.extend(skewed);
     let explained: HashSet<_> = attributions.iter().map(|it| it.id.clone()).collect();
     let mut heuristics = None;
     for id in search.changed.iter().filter(|id| !explained.contains(id)) {

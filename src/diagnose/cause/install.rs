@@ -21,6 +21,7 @@ pub fn explain_install(
     // The creation time of a restored config is not the time of its render.
     let first = RenderSide {
         created: "",
+        payload: evidence.payload.as_ref(),
         ..RenderSide::of_config(evidence, bootstrap)
     }
     .with_objects(evidence, Side::Bootstrap, &name);

@@ -6,11 +6,13 @@
 //! - `render_side` holds what is known about each side.
 //! - `replay` renders the second side again. `rewind` first takes its objects back to the time of its config.
 //! - `candidates` lists the changes to try, and `search` tries them.
-//! - `proof` finds the causes that give the first side's bytes. `likely` guesses at the rest.
+//! - `proof` finds the causes that give the first side's bytes, and `skew` the templates that do. `likely` guesses at the rest.
 //! - `explain` runs these steps and writes the causes. `install`, `compare` and `hosted` call it.
 //!
-//! `recover` tries the same candidates when only the name of the first side's config is known.
+//! `recover` tries the same candidates when only the name of the first side's config is known. Before that,
+//! `rebuild` renders that config from `bootstrap_inputs`, if the input has templates.
 
+mod bootstrap_inputs;
 mod candidates;
 mod compare;
 mod explain;
@@ -20,11 +22,13 @@ mod likely;
 mod object_diff;
 mod partial_render;
 mod proof;
+mod rebuild;
 mod recover;
 mod render_side;
 mod replay;
 mod rewind;
 mod search;
+mod skew;
 mod sources;
 mod subsets;
 #[cfg(test)]

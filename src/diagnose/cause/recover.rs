@@ -9,6 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::rebuild::rebuild;
 use super::render_side::RenderSide;
 use super::replay::Replay;
 use super::undo::{InputEdit, Undo};
@@ -23,7 +24,8 @@ use mco::api::Resource;
 use mco::goyaml::Folding;
 use mco::kind::Kind;
 use mco::name;
-use mco::render::Sources;
+use mco::render::{Objects, Sources};
+use mco::template::Failure;
 
 /// How many sources may be dropped without evidence.
 const MOST_DROPS: usize = 3;
@@ -81,8 +83,29 @@ impl Budget<'_> {
     }
 }
 
-/// Searches for every missing config of which the input has no intact copy. The evidence must not be redacted.
-pub fn recover(evidence: &mut Evidence, stop_check: StopCheck) {
+/// Gets back every missing config of which the input has no intact copy: from the templates, or else by a search.
+/// `of_directories` is what a bootstrap host makes of each install directory. The evidence must not be redacted.
+pub fn recover(
+    evidence: &mut Evidence,
+    of_directories: &[Result<Objects, Failure>],
+    stop_check: StopCheck,
+) {
+    let not_rebuilt = rebuild(evidence, of_directories);
+    search_all(evidence, stop_check);
+    for failure in not_rebuilt {
+        match evidence
+            .searches
+            .iter_mut()
+            .rfind(|it| it.name == failure.name)
+        {
+            Some(search) if search.account.contains(&failure.account) => {}
+            Some(search) => search.account = format!("{} {}", failure.account, search.account),
+            None => evidence.searches.push(failure),
+        }
+    }
+}
+
+fn search_all(evidence: &mut Evidence, stop_check: StopCheck) {
     for wanted in pools::needed_configs(evidence)
         .into_iter()
         .take(MOST_SEARCHES)

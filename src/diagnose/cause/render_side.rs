@@ -14,6 +14,7 @@ use mco::api::{Annotation, Pool, Resource};
 use mco::kind::Kind;
 use mco::release::Release;
 use mco::render::Objects;
+use mco::template::Payload;
 
 pub struct RenderSide<'a> {
     pub spec: &'a Value,
@@ -32,6 +33,8 @@ pub struct RenderSide<'a> {
     pub version: &'a str,
     /// The commit of the controller that rendered it, or "".
     pub build: &'a str,
+    /// The release that may have rendered it.
+    pub payload: Option<&'a Payload>,
 }
 
 impl<'a> RenderSide<'a> {
@@ -49,6 +52,7 @@ impl<'a> RenderSide<'a> {
             release: None,
             version: "",
             build: "",
+            payload: None,
         }
     }
 

@@ -50,7 +50,7 @@ impl Replay {
         all.flat_map(|undo| &undo.edits)
     }
 
-    fn objects_after(&self, undos: &[&Undo]) -> Objects {
+    pub fn objects_after(&self, undos: &[&Undo]) -> Objects {
         let mut objects = self.today.clone();
         self.edits(undos).for_each(|edit| edit.apply(&mut objects));
         objects

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::search::{Attribution, CauseSearch};
 use super::undo::Blame;
 use super::writer;
-use crate::diagnosis::{CauseKind, Mode, Remedy};
+use crate::diagnosis::{CauseKind, Confidence, Mode, Remedy};
 use mco::kind::Kind;
 use mco::render::{Input, pools};
 
@@ -15,6 +15,9 @@ pub fn summary(search: &CauseSearch, group: &[&Attribution]) -> String {
     let blame = &attribution.blame;
     let subject = blame.field.as_ref().map_or("It", |_| "The field");
     let mut summary = difference(subject, blame.standing, search.mode);
+    if blame.standing == CauseKind::Templates && attribution.confidence == Confidence::Proven {
+        summary = "The operator's templates differ. With those of the payload, the cluster's own inputs give bootstrap's version.".into();
+    }
     if let Some(caveat) = &attribution.caveat {
         summary += &format!(" This is not proven: {caveat}.");
     }
