@@ -1,14 +1,19 @@
-//! Runs the search for lost configs with a time limit, and with a progress bar on a terminal.
+//! Gets lost configs back: reads the install directories for that, and gives the search a time limit and a progress bar.
 
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::diagnose;
-use crate::evidence::{Evidence, SearchEnd};
+use crate::evidence::{Evidence, SearchEnd, Side};
+use crate::{diagnose, render};
 use common::limits::{SEARCH_SECONDS, SEARCH_SECONDS_VARIABLE};
+use gather::install_dir::Directory;
+use mco::kind::Kind;
+use mco::render::Objects;
+use mco::template::Failure;
 
 /// A search that ends sooner shows no bar.
 const QUIET: Duration = Duration::from_millis(300);
@@ -18,11 +23,12 @@ pub fn for_lost_configs(
     evidence: &mut Evidence,
     is_stopped: &(dyn Fn() -> bool + Sync),
 ) -> Result<()> {
+    let of_directories = of_directories(evidence);
     let (limit, started) = (time_limit()?, Instant::now());
     // On a worker thread this is one of many searches, as in `triage`, which has a bar of its own.
     let is_alone = rayon::current_thread_index().is_none();
     let bar = OnceLock::new();
-    diagnose::recover(evidence, &[], &|tried| {
+    diagnose::recover(evidence, &of_directories, &|tried| {
         let elapsed = started.elapsed();
         if is_alone && elapsed > QUIET {
             let bar = bar.get_or_init(|| bar_for(limit));
@@ -39,6 +45,33 @@ pub fn for_lost_configs(
         bar.finish_and_clear();
     }
     Ok(())
+}
+
+/// The objects that a bootstrap host renders from, for each install directory among the inputs.
+fn of_directories(evidence: &Evidence) -> Vec<Result<Objects, Failure>> {
+    let Some(mut payload) = evidence.payload.clone() else {
+        return Vec::new();
+    };
+    let in_cluster = evidence.all(Side::Cluster, Kind::FEATURE_GATE);
+    payload
+        .gates
+        .extend(in_cluster.map(|gate| gate.value.clone()));
+    let objects = |path: &Path| {
+        let release = payload.release().or(evidence.release());
+        let render = render::of_install(&Directory::read(path)?, &payload, release)?;
+        let why_not = render
+            .findings
+            .first()
+            .map_or(&render.summary, |it| &it.summary);
+        let why_not = why_not.trim_end_matches('.').to_owned();
+        Ok(render.rendered.context(why_not)?.objects)
+    };
+    let paths = evidence.inputs.iter().map(|input| Path::new(&input.path));
+    let failure = |error: anyhow::Error| Failure::Unknown(format!("{error:#}"));
+    paths
+        .filter(|path| render::is_install_directory(path))
+        .map(|path| objects(path).map_err(failure))
+        .collect()
 }
 
 fn time_limit() -> Result<Duration> {
