@@ -41,13 +41,15 @@ pub fn script(config: &Config) -> Result<String> {
             units += &format!("  \"$1\" {} {verb}\n", shell_word(name));
         }
     }
+    // In the order of their places in the script.
     let values = [
         shell_word(&config.name),
         files,
         units,
         mco::CURRENT_CONFIG.join(" "),
+        disk::FORCE_FILE.to_owned(),
     ];
-    let places = regex::regex!("@(?:CONFIG|FILES|UNITS|CURRENT)@");
+    let places = regex::regex!("@(?:CONFIG|FILES|UNITS|CURRENT|FORCE)@");
     let around = places.split(include_str!("rewrite.sh.in"));
     Ok(around
         .interleave(values.iter().map(String::as_str))

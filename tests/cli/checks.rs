@@ -144,9 +144,15 @@ fn the_remedy_for_a_file_gives_its_real_bytes_even_from_a_redacted_bundle() {
     let path = on_node("/etc/mco/proxy.env");
     let wanted = install.bytes(&path);
     install.replace(&path, "localhost", "elsewhere");
+    // `rewrite` would not heal a node with another fault.
+    install.items(NODES, |nodes| {
+        annotate(&mut nodes[0], "state", "Unreconcilable")
+    });
     install.run("redact . -o small.tar.gz");
     let report = install.diff("small.tar.gz");
-    let command = report.0["findings"][0]["commands"][0].as_str().unwrap();
+    let mut findings = report.0["findings"].as_array().unwrap().iter();
+    let finding = findings.find(|it| it["check"] == "on-disk").unwrap();
+    let command = finding["commands"][0].as_str().unwrap();
     install.write("config.json", install.json(CONFIGS)["items"][6].to_string());
     install.shell(&format!("oc() {{ cat config.json; }}; {command}"));
     assert_eq!(install.bytes("wanted-proxy.env"), wanted, "{command}");

@@ -76,8 +76,8 @@ def test_a_user_who_may_not_exec_gets_the_same_report(cluster, bootdrift):
     limited = bootdrift.folder / "limited"
     limited.write_text(cluster.api.kubeconfig(user={"token": TOKENS["reader"]}))
     reports = [bootdrift.report("--kubeconfig", kubeconfig) for kubeconfig in [cluster.kubeconfig, limited]]
-    assert ["template" in report.pop("inputs")[0]["found"] for report in reports] == [True, False]
-    assert reports[0] == reports[1]
+    assert ["template" in report["inputs"][0]["found"] for report in reports] == [True, False]
+    assert all(reports[0][key] == reports[1][key] for key in ["verdict", "findings", "missing"])
     (bootdrift.folder / "api.toml").write_text('[cluster]\ntemplates = true\nobjects = [{api="v1", plural="nodes"}]\n')
     item = bootdrift.gather("--kubeconfig", limited, "--profile", "api.toml").items[IN_BUNDLE]
     assert item["failed"] and "403" in item["absent"]

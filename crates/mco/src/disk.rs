@@ -27,6 +27,7 @@ pub fn reports_a_change(reason: &str) -> bool {
     phrases.iter().any(|phrase| reason.contains(phrase))
 }
 
+#[derive(Clone)]
 pub enum Expected {
     File {
         body: Body,

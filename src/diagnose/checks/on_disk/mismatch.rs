@@ -1,21 +1,29 @@
-//! Compares every file, unit and drop-in on a node with its config, by the daemon's rules.
-//! The daemon itself reports only the first difference.
+//! The differences between one node's disk and its config, as far as the copy of the disk can be trusted.
 
 use std::collections::BTreeMap;
 
-use super::{CheckResult, PoolFacts, needs};
 use crate::diagnose::cluster;
-use crate::diagnosis::{Checksum, Finding, Line, Severity, State};
-use crate::diff::{self, Trust};
+use crate::diagnose::pools::NodeFacts;
+use crate::diagnosis::State;
+use crate::diff::{self, Line, Trust};
 use crate::evidence::{Config, Disk, DiskFile, Evidence};
-use common::words::shell_word;
 use gather::bundle::SurveyedFile;
 use mco::disk::{self, Expected};
 use mco::entries::Id;
 use mco::view::{Body, EntryView};
 
-pub const ID: &str = "on-disk";
-const NO_MARKERS: &str = "Do not copy it from a report or a redacted bundle: they have redaction markers in place of secrets.";
+pub struct Comparison<'a> {
+    pub config: &'a Config,
+    pub mismatches: Vec<Mismatch>,
+}
+
+pub struct Mismatch {
+    pub path: String,
+    pub expected: Expected,
+    pub class: &'static str,
+    pub problems: Vec<String>,
+    pub lines: Vec<Line>,
+}
 
 /// What is known of one path on the disk.
 enum OnDisk<'a> {
@@ -50,43 +58,41 @@ struct CopyTrust {
     contents: Trust,
 }
 
-struct Mismatch {
-    class: &'static str,
-    problems: Vec<String>,
-    lines: Vec<Line>,
+impl<'a> Comparison<'a> {
+    /// None unless the input has the node's files and its config.
+    pub fn of(evidence: &'a Evidence, node: &NodeFacts) -> Option<Self> {
+        let has_files = |disk: &&Disk| disk.survey.is_some() || !disk.files.is_empty();
+        // In the middle of an update the disk matches neither config.
+        let disk = node
+            .disk
+            .filter(has_files)
+            .filter(|_| !node.is_updating())?;
+        let config = config_of(evidence, disk)?;
+        let managed = managed_files(disk, config);
+        let trusted = copy_trust(disk, config, &managed)?;
+        let mismatches = managed.iter().filter_map(|file| mismatch(file, &trusted));
+        Some(Self {
+            config,
+            mismatches: mismatches.collect(),
+        })
+    }
 }
 
-pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
-    let mut findings = Vec::new();
-    let mut has_run = false;
-    for pool in pools {
-        // In the middle of an update the disk matches neither config.
-        for node in pool.nodes.iter().filter(|node| !node.is_updating()) {
-            let has_files = |disk: &&Disk| disk.survey.is_some() || !disk.files.is_empty();
-            let Some(disk) = node.disk.filter(has_files) else {
-                continue;
-            };
-            let Some(config) = config_of(evidence, disk) else {
-                continue;
-            };
-            let managed = managed_files(disk, config);
-            let Some(trusted) = copy_trust(disk, config, &managed) else {
-                continue;
-            };
-            has_run = true;
-            for file in &managed {
-                if let Some(mismatch) = mismatch(file, &trusted) {
-                    let source = unredacted_source(evidence, pool, config);
-                    findings.push(report(node.name, config, file, mismatch, source));
-                }
-            }
+impl Mismatch {
+    fn new(
+        file: &ManagedFile,
+        class: &'static str,
+        problems: Vec<String>,
+        lines: Vec<Line>,
+    ) -> Self {
+        Self {
+            path: file.path.clone(),
+            expected: file.expected.clone(),
+            class,
+            problems,
+            lines,
         }
     }
-    needs(
-        has_run,
-        "the input has no node's disk together with its config; gather with --profile node-disk",
-    )?;
-    Ok(findings)
 }
 
 fn config_of<'a>(evidence: &'a Evidence, disk: &Disk) -> Option<&'a Config> {
@@ -194,11 +200,7 @@ fn is_missing(file: &ManagedFile) -> bool {
 }
 
 fn mismatch(file: &ManagedFile, trusted: &CopyTrust) -> Option<Mismatch> {
-    let only = |class, problem: String| Mismatch {
-        class,
-        problems: vec![problem],
-        lines: Vec::new(),
-    };
+    let only = |class, problem: String| Mismatch::new(file, class, vec![problem], Vec::new());
     match (&file.expected, &file.found) {
         (_, OnDisk::Unknown) | (Expected::Masked, OnDisk::Link("/dev/null")) => None,
         (Expected::Masked, _) => {
@@ -211,7 +213,7 @@ fn mismatch(file: &ManagedFile, trusted: &CopyTrust) -> Option<Mismatch> {
             Some(only("link", format!("it is a link to {target}")))
         }
         (Expected::File { body, .. }, OnDisk::File { contents, .. }) => {
-            let mut mismatch = compare(&file.path, body, contents, trusted.contents);
+            let mut mismatch = compare(file, body, contents, trusted.contents);
             if let Some((Some(mode), wanted)) = modes_of(file)
                 && trusted.modes
                 && mode != wanted
@@ -227,7 +229,7 @@ fn mismatch(file: &ManagedFile, trusted: &CopyTrust) -> Option<Mismatch> {
     }
 }
 
-fn compare(path: &str, wanted: &Body, contents: &DiskContents, trust: Trust) -> Mismatch {
+fn compare(file: &ManagedFile, wanted: &Body, contents: &DiskContents, trust: Trust) -> Mismatch {
     let (problems, lines) = match contents {
         DiskContents::Same => Default::default(),
         DiskContents::Different => (vec!["its contents differ".into()], Vec::new()),
@@ -236,74 +238,12 @@ fn compare(path: &str, wanted: &Body, contents: &DiskContents, trust: Trust) -> 
                 attributes: BTreeMap::new(),
                 body,
             });
-            let id = Id::File(path.to_owned());
+            let id = Id::File(file.path.clone());
             match diff::views_differ(&id, State::Differs, &views, trust, ["config", "disk"]) {
                 Ok(Some(change)) => (change.notes, change.lines),
                 Ok(None) | Err(_) => Default::default(),
             }
         }
     };
-    Mismatch {
-        class: "content-mismatch",
-        problems,
-        lines,
-    }
-}
-
-/// The start of a `show` command that reads the config with its real secrets.
-fn unredacted_source(evidence: &Evidence, pool: &PoolFacts, config: &Config) -> Option<String> {
-    if pool.exists.contains(config.name.as_str()) {
-        let name = shell_word(&config.name);
-        return Some(format!(
-            "oc get machineconfig {name} -o json | bootdrift show -"
-        ));
-    }
-    let is_unredacted = !config.redacted && config.checksum == Checksum::Ok;
-    let inputs = evidence.arguments().filter(|_| is_unredacted)?;
-    Some(format!("bootdrift show {inputs}"))
-}
-
-fn report(
-    node: &str,
-    config: &Config,
-    file: &ManagedFile,
-    mismatch: Mismatch,
-    source: Option<String>,
-) -> Finding {
-    let path = &file.path;
-    let mut commands = Vec::new();
-    let fix = match (&file.expected, source) {
-        (Expected::Masked, _) => "Mask the unit again on the node, with `systemctl mask`.".into(),
-        (Expected::File { mode, .. }, _) if mismatch.class == "mode-mismatch" => {
-            format!("Run `chmod {mode:04o}` on the node's file.")
-        }
-        (Expected::File { mode, .. }, Some(source)) => {
-            let copy = format!("wanted-{}", path.rsplit('/').next().unwrap_or_default());
-            commands.push(format!(
-                "(umask 077; {source} --config {} --file {} --show-secrets >{})",
-                shell_word(&config.name),
-                shell_word(path),
-                shell_word(&copy)
-            ));
-            format!(
-                "The command saves the config's version as {copy}. Put that file on the node, with mode {mode:04o}. {NO_MARKERS}"
-            )
-        }
-        (Expected::File { .. }, None) => {
-            format!("Restore the file from the cluster's copy of the config. {NO_MARKERS}")
-        }
-    };
-    let problems = mismatch.problems.join("; ");
-    let summary = format!("The file does not match {}: {problems}.", config.name);
-    let remedy = format!("{fix} To keep the change, make it with a MachineConfig afterwards.");
-    Finding::new(
-        Severity::Error,
-        ID,
-        format!("{node}:{path}"),
-        summary,
-        remedy,
-    )
-    .with_class(mismatch.class)
-    .with_diff(mismatch.lines)
-    .with_commands(commands)
+    Mismatch::new(file, "content-mismatch", problems, lines)
 }
