@@ -51,8 +51,9 @@ pub fn collect(
         }
         if let Some((root, path)) = on_host {
             if let Some(disk) = disks.get_mut(root) {
-                disk.files
-                    .insert(usual_path(path), file_of(&member.content));
+                for name in BTreeSet::from([usual_path(path), path.to_owned()]) {
+                    disk.files.insert(name, file_of(&member.content));
+                }
             }
             // A manifest that only happens to be on a host belongs to neither side.
             let is_saved_there = path.starts_with("/home/") || path.ends_with("/image-references");
@@ -124,7 +125,7 @@ fn split_at_host(path: &str, is_host: impl Fn(&str) -> bool) -> Option<(&str, &s
     if !layouts::is_disk_path(path) {
         return None;
     }
-    let tops = ["/etc/", "/usr/", "/var/", "/opt/", "/home/", "/root/"];
+    let tops = ["/etc/", "/usr/", "/var/", "/opt/", "/home/", "/root/", "/srv/"];
     path.rmatch_indices('/')
         .map(|(at, _)| path.split_at(at))
         .find(|(root, rest)| tops.iter().any(|top| rest.starts_with(top)) && is_host(root))
@@ -139,7 +140,7 @@ fn is_static_pod_file(path: &str) -> bool {
     .contains(&layouts::folder_of(path))
 }
 
-/// On CoreOS some folders are links into `/var`. Configs name their files through the link.
+/// On CoreOS some folders are links into `/var`. Configs usually name their files through the link.
 fn usual_path(path: &str) -> String {
     let links = [
         ("/var/usrlocal/", "/usr/local/"),

@@ -10,6 +10,7 @@ import pytest
 from harness import TESTDATA, alarms, secrets_in
 from lab.apiserver import tool
 from lab.system import until
+from synth.configs import file, render, source
 
 MCO = "machineconfiguration.openshift.io"
 PROXY = "etc/mco/proxy.env"
@@ -42,8 +43,8 @@ def edit_and_degrade(lab, role="master"):
 
 
 def state_of(node):
-    files = [node.root / path for path in [PROXY, UNIT, DROPIN, SCRIPT]]
-    return [file.exists() and (file.read_bytes(), file.stat().st_mode) for file in files]
+    paths = [node.root / path for path in [PROXY, UNIT, DROPIN, SCRIPT]]
+    return [path.exists() and (path.read_bytes(), path.stat().st_mode) for path in paths]
 
 
 def shows_every_change(report):
@@ -74,6 +75,16 @@ def test_node_disk_reads_every_degraded_node(healthy, bootdrift):
     set_state(healthy, 2, "Done", role="worker")
     bundle = bootdrift.gather("--kubeconfig", healthy.kubeconfig, "--profile", "node-disk", "--host-timeout=4")
     assert [path.split("/")[1] for path in bundle.files if "survey" in path] == ["master-0", "master-1"]
+
+
+@pytest.mark.parametrize("path", ["/var/lib/site/a.conf", "/var/usrlocal/bin/a", "/etc/site.json"])
+def test_a_file_is_shown_wherever_it_is(healthy, bootdrift, path):
+    config = render("master", [source("70-site", "master", {"storage": {"files": [file(path, "one\n")]}})])
+    healthy.nodes[1].write("etc/machine-config-daemon/currentconfig", json.dumps(config))
+    healthy.nodes[1].write(path, "two\n")
+    set_state(healthy, 1, "Degraded", f'content mismatch for file "{path}"')
+    findings = bootdrift.report("--kubeconfig", healthy.kubeconfig)["findings"]
+    assert any("-one\n+two" in finding["diff"] for finding in findings)
 
 
 def test_a_pod_that_fails_costs_only_the_diff(healthy, bootdrift):
@@ -119,7 +130,11 @@ def test_rewrite_from_a_redacted_bundle_saves_the_edit_and_puts_the_real_files_b
     (manifest,) = folder.glob("*.yaml")
     preview = bootdrift.run("preview", "--kubeconfig", healthy.kubeconfig, "--apply", manifest, "--format=json")
     changes = json.JSONDecoder().raw_decode(preview)[0]["pools"][0]["changes"]
-    assert {each["id"] for each in changes} == {f"file:/{PROXY}", f"file:/{SCRIPT}", "dropin:kubelet.service/10-proxy.conf"}
+    assert {each["id"] for each in changes} == {
+        f"file:/{PROXY}",
+        f"file:/{SCRIPT}",
+        "dropin:kubelet.service/10-proxy.conf",
+    }
 
 
 @pytest.mark.parametrize("since", ["updates", "runs another config"])

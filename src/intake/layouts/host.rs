@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use regex::regex;
+
 use super::{LayoutClaim, Role, after, claimed, file_name};
 use crate::evidence::{Provenance, Side};
 use gather::bundle;
@@ -92,7 +94,13 @@ pub fn claim(path: &str) -> Option<LayoutClaim> {
 
 /// Whether configs put files under this path. Such a file is kept until its disk is known.
 pub fn is_disk_path(path: &str) -> bool {
-    mco::disk::is_usual_place(path) && !skips_folder(path)
+    // `gather` fetches a changed file wherever it is.
+    let is_gathered = || {
+        path.contains("/nodes/")
+            && regex!(r"bootdrift-\w+/nodes/[^/]+/(var|home|root|srv)/").is_match(path)
+            && !path.contains("/var/log/")
+    };
+    (mco::disk::is_usual_place(path) || is_gathered()) && !skips_folder(path)
 }
 
 /// Whether a folder is a copy of a host's `/etc`, by what is in it.
