@@ -26,7 +26,11 @@ GROUPS = {
     "config.openshift.io/v1": "APIServer ClusterVersion ClusterOperator DNS FeatureGate Image ImageDigestMirrorSet "
     "ImageTagMirrorSet Infrastructure Network Node Proxy ClusterImagePolicy ImagePolicy* "
     "CRIOCredentialProviderConfig",
-    "operator.openshift.io/v1": "MachineConfiguration",
+    "operator.openshift.io/v1": "MachineConfiguration Network",
+    "performance.openshift.io/v2": "PerformanceProfile",
+    "tuned.openshift.io/v1": "Tuned*",
+    "sriovnetwork.openshift.io/v1": "SriovNetworkNodePolicy* SriovOperatorConfig*",
+    "nmstate.io/v1": "NodeNetworkConfigurationPolicy",
     "operator.openshift.io/v1alpha1": "ImageContentSourcePolicy",
     "machine.openshift.io/v1beta1": "MachineSet*",
     "hypershift.openshift.io/v1beta1": "HostedCluster* HostedControlPlane* NodePool*",
