@@ -1,13 +1,15 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
+use super::payload::PayloadFlag;
 use super::secrets::Secrets;
 use super::source::Source;
 use super::{Exit, output};
+use crate::intake::manifests::Options;
 use crate::preview;
 use crate::preview::{Deletion, Request};
-use crate::report::Format;
+use crate::report::View;
 use mco::effect::Effect;
 
 #[derive(clap::Args)]
@@ -15,26 +17,64 @@ use mco::effect::Effect;
 Examples:
   bootdrift preview --kubeconfig ~/.kube/config --apply 99-worker-chrony.yaml
   bootdrift preview must-gather.tar.gz --delete kubeletconfig/max-pods
-  oc kustomize site/ | bootdrift preview cluster.tar.gz --apply - --fail-on reboot
+  bootdrift preview --apply clusters/prod --base origin/main --fail-on reboot
+  bootdrift preview --payload quay.io/openshift-release-dev/ocp-release:4.20.3-x86_64
 
 Exit codes: 0 the effect is known, 1 the change would be refused or reaches --fail-on,
 2 could not run, 3 an effect is unknown.")]
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// Manifests to apply, as `oc apply` would: a file, a folder, or - for standard input
+    /// Manifests to apply: a file, a folder, a kustomization, a Helm chart, or - for standard input
     #[arg(long, value_name = "FILE")]
     apply: Vec<PathBuf>,
+    /// The manifests before the change: a file, a folder or a git revision. What only they have is deleted
+    #[arg(long, value_name = "FILE|REVISION", requires = "apply")]
+    base: Vec<PathBuf>,
+    #[command(flatten)]
+    build: BuildFlags,
     /// An object to delete, before anything is applied
     #[arg(long, value_name = "KIND/NAME")]
     delete: Vec<Deletion>,
+    #[command(flatten)]
+    payload: PayloadFlag,
     /// Exit with 1 if any node would have this effect or a larger one
     #[arg(long, value_enum, value_name = "EFFECT")]
     fail_on: Option<Limit>,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    view: View,
     #[command(flatten)]
     secrets: Secrets,
+}
+
+/// What charts and Templates are filled in with.
+#[derive(clap::Args)]
+pub struct BuildFlags {
+    /// A values file for the Helm charts
+    #[arg(long, value_name = "FILE")]
+    values: Vec<PathBuf>,
+    /// The name of the Helm release, if a chart uses it
+    #[arg(long, value_name = "NAME")]
+    helm_release: Option<String>,
+    /// A parameter for the OpenShift Templates
+    #[arg(long, value_name = "NAME=VALUE")]
+    param: Vec<String>,
+}
+
+impl BuildFlags {
+    pub fn options(self) -> Result<Options> {
+        // clap's own error would repeat the value, which may be secret.
+        let parameters = self.param.iter().map(|text| {
+            let (name, value) = text.split_once('=').context("`--param` takes NAME=VALUE")?;
+            Ok((name.to_owned(), value.to_owned()))
+        });
+        Ok(Options {
+            parameters: parameters.collect::<Result<_>>()?,
+            values: self.values,
+            helm_release: self.helm_release,
+            shrinks_unrelated: false,
+        })
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -45,14 +85,20 @@ enum Limit {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let paths = args.source.inputs.iter().chain(&args.apply);
+    let paths = args
+        .source
+        .inputs
+        .iter()
+        .chain(&args.apply)
+        .chain(&args.base);
     ensure!(
         paths.filter(|path| path.as_os_str() == "-").count() <= 1,
         "standard input can be read only once"
     );
     let request = Request {
         delete: args.delete,
-        ..preview::read_files(&args.apply)?
+        payload: args.payload.load(&args.source.inputs)?,
+        ..preview::read_files(&args.apply, &args.base, args.build.options()?)?
     };
     let limit = args.fail_on.map(|limit| match limit {
         Limit::Reload => Effect::Reload,
@@ -62,7 +108,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let evidence = args.source.named().of_one_cluster()?;
     output::warn_of_unread(&evidence);
     let preview = preview::run(evidence, request, limit, args.secrets.secrecy())?;
-    output::report(&preview, args.format)?;
+    output::report(&preview, args.view)?;
     Ok(if preview.has_error() {
         Exit::Found
     } else if preview.effect == Effect::Unknown {

@@ -12,6 +12,8 @@ pub struct Edit<T = String> {
     pub object: T,
     pub outcome: EditOutcome,
     pub file: Option<T>,
+    /// Where the object starts in that file.
+    pub line: Option<usize>,
     pub judgement: Judgement,
     /// Why it is not judged, as a clause that follows its name.
     pub reason: Option<T>,
@@ -23,6 +25,7 @@ impl Edit<Draft> {
             object: text(self.object),
             outcome: self.outcome,
             file: self.file.map(text),
+            line: self.line,
             judgement: self.judgement,
             reason: self.reason.map(text),
         }

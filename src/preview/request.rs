@@ -1,16 +1,10 @@
 //! The change to preview: manifests to apply, and objects to delete.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Result, bail, ensure};
-use serde_json::Value;
-
+use crate::intake::manifests::{Action, Contents, InBase, Manifest, OtherFile};
 use crate::redact::{Redactable, Redactor};
-use common::json::list_items;
-use mco::api::Resource;
-use mco::draft::Draft;
-use mco::lint;
+use mco::kind::Kind;
 use mco::reach;
 use mco::target::ObjectArgument;
 use mco::template::Payload;
@@ -32,32 +26,32 @@ impl Request {
 
 impl Redactable for Request {
     fn redact(&mut self, redactor: &Redactor) {
-        for Manifest { file, object } in &mut self.apply {
+        for manifest in &mut self.apply {
+            let file = &mut manifest.origin.file;
             *file = file.as_deref().map(|file| redactor.text(file));
-            redactor.value(object);
+            redactor.value(&mut manifest.object);
+            if let InBase::Differs(old) = &mut manifest.in_base {
+                redactor.value(old);
+            }
+            if let Action::JsonPatch(operations) = &mut manifest.action {
+                operations.iter_mut().for_each(|it| redactor.value(it));
+            }
         }
         for deletion in &mut self.delete {
             let (Deletion::Judged(ObjectArgument { name, .. }) | Deletion::Other { name, .. }) =
                 deletion;
             *name = redactor.text(name);
         }
-        // What is said about these files is in fixed words, so nothing needs their contents again.
-        self.other_files.clear();
+        // Only a program's message is quoted. All else that is said about these files is in fixed words.
+        self.other_files
+            .retain_mut(|file| match &mut file.contents {
+                Contents::Unbuilt(failure) => {
+                    failure.message = redactor.text(&failure.message);
+                    true
+                }
+                _ => false,
+            });
     }
-}
-
-/// A file in a folder of manifests from which `oc apply` takes no object.
-pub struct OtherFile {
-    pub path: PathBuf,
-    pub contents: Contents,
-}
-
-pub enum Contents {
-    Read(Vec<u8>),
-    /// It is empty, or its name says what it is.
-    Unrelated,
-    /// Why it was not read, as a clause that follows its name.
-    Unread(Draft),
 }
 
 #[derive(Clone)]
@@ -77,10 +71,10 @@ impl FromStr for Deletion {
         let parts = text
             .split_once('/')
             .filter(|(resource, name)| !resource.is_empty() && !name.is_empty());
+        let is_known =
+            |kind: &Kind| reach::is_judged(*kind) || reach::COMPARED_KINDS.contains(kind);
         match (text.parse::<ObjectArgument>(), parts) {
-            (Ok(target), _) if target.kinds.iter().copied().any(reach::is_judged) => {
-                Ok(Self::Judged(target))
-            }
+            (Ok(target), _) if target.kinds.iter().any(is_known) => Ok(Self::Judged(target)),
             (_, Some((resource, name))) => Ok(Self::Other {
                 resource: resource.to_owned(),
                 name: name.to_owned(),
@@ -88,50 +82,4 @@ impl FromStr for Deletion {
             (target, None) => target.map(Self::Judged),
         }
     }
-}
-
-pub struct Manifest {
-    /// None for standard input.
-    pub file: Option<String>,
-    pub object: Value,
-}
-
-impl Manifest {
-    /// The objects in a file's documents, with the items of lists.
-    pub fn all_of(documents: Vec<Value>, file: Option<&str>) -> Result<Vec<Self>> {
-        let mut manifests = Vec::new();
-        for document in documents {
-            let objects = match document {
-                Value::Null => Vec::new(),
-                Value::Array(items) => items,
-                list if list["items"].is_array() => list_items(list),
-                object => vec![object],
-            };
-            for object in objects {
-                check(&object)?;
-                let file = file.map(str::to_owned);
-                manifests.push(Self { file, object });
-            }
-        }
-        Ok(manifests)
-    }
-}
-
-fn check(object: &Value) -> Result<()> {
-    let kind = object.kind_name();
-    if lint::is_butane(object) {
-        bail!("this is a Butane config; give the MachineConfig that `butane` creates from it");
-    }
-    ensure!(!kind.is_empty(), "a document has no kind");
-    ensure!(
-        !object.api_version().starts_with("kustomize.config.")
-            && (kind != "Kustomization" || object["spec"].is_object()),
-        "this is a kustomization; pipe `oc kustomize` into `--apply -`"
-    );
-    ensure!(
-        !object.api_version().is_empty(),
-        "a {kind} has no apiVersion"
-    );
-    ensure!(!object.name().is_empty(), "a {kind} has no metadata.name");
-    Ok(())
 }

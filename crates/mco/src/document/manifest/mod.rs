@@ -83,6 +83,8 @@ impl std::error::Error for ParseError {}
 pub struct Stream {
     /// Empty ones too, as null.
     pub documents: Vec<Value>,
+    /// The line of each document's first key or value, counted from 1.
+    pub lines: Vec<usize>,
     /// Why it cannot be read beyond `documents`.
     pub refusal: Option<ParseError>,
     /// It starts with a brace and is not all JSON. Older programs refuse that.
@@ -121,12 +123,17 @@ impl Stream {
     fn read_json(&mut self, text: &str) -> Result<(), ParseError> {
         let mut values = serde_json::Deserializer::from_str(text).into_iter::<Counted>();
         let (mut end, mut spent) = (0, 0);
+        let mut line = 1;
         let error = loop {
             match values.next() {
                 None => return Ok(()),
                 Some(Err(error)) => break error,
                 Some(Ok(value)) => self.documents.push(value.into()),
             }
+            let read = &text[end..values.byte_offset()];
+            let blank = &read[..read.len() - read.trim_start().len()];
+            self.lines.push(line + blank.matches('\n').count());
+            line += read.matches('\n').count();
             (end, spent) = (values.byte_offset(), allowance::spent());
         };
         let message = error.to_string();
@@ -183,6 +190,7 @@ impl Stream {
         let document = yaml::first_document(piece).map_err(|refusal| refusal.below(above))?;
         self.is_run_together |= document.has_kind_twice;
         self.documents.push(document.value);
+        self.lines.push(above + document.line);
         Ok(())
     }
 }

@@ -23,6 +23,8 @@ const READ_AHEAD: usize = 512;
 #[derive(Default)]
 pub struct Document {
     pub value: Value,
+    /// Where the value starts, counted from 1. It is 0 if there is no document.
+    pub line: usize,
     pub has_kind_twice: bool,
 }
 
@@ -114,6 +116,7 @@ impl DocumentBuilder<'_> {
             _ => {}
         }
         let first = self.next()?;
+        let line = self.line;
         let value = self.value(first, Nesting::default())?;
         let _document_end = self.next()?;
         // Objects and configs have the same limits as in any other document.
@@ -122,6 +125,7 @@ impl DocumentBuilder<'_> {
         let counted = Counted::deserialize(value).map_err(|error| self.past_limit(error))?;
         Ok(Document {
             value: counted.into(),
+            line,
             has_kind_twice: self.has_kind_twice,
         })
     }
