@@ -59,7 +59,25 @@ pub fn run(
     payload: Option<&Payload>,
     secrecy: Secrecy,
 ) -> Result<Preflight> {
-    let mut folder = folder_of(directory);
+    run_on(
+        folder_of(directory),
+        directory,
+        outside,
+        asked,
+        payload,
+        secrecy,
+    )
+}
+
+/// `folder` is what the installer takes of `directory`.
+pub fn run_on(
+    mut folder: Folder,
+    directory: &Directory,
+    outside: &Outside,
+    asked: Option<Release>,
+    payload: Option<&Payload>,
+    secrecy: Secrecy,
+) -> Result<Preflight> {
     for file in &outside.butane {
         folder.skip(file, SkipReason::Outside);
     }
