@@ -7,6 +7,7 @@ pub use crate::diff::{Change, Labels, Line, LineKind, State, Uncompared};
 use crate::evidence::Config;
 pub use crate::evidence::{Input, Origin, Search};
 pub use crate::finding::{Command, Finding, Repair, Severity, Way};
+use crate::status::Status;
 pub use mco::effect::Effect;
 pub use mco::kind::ObjectRef;
 pub use mco::name::Checksum;
@@ -21,6 +22,7 @@ pub struct Diagnosis {
     pub summary: String,
     /// The kind of failure in one line, with nothing that is specific to one install.
     pub signature: String,
+    pub status: Status,
     pub pools: Vec<Pool>,
     pub findings: Vec<Finding>,
     /// Inputs that would help, and how to get them.
@@ -40,6 +42,7 @@ impl Diagnosis {
             verdict,
             summary: summary.into(),
             signature: String::new(),
+            status: Status::default(),
             pools: Vec::new(),
             findings: Vec::new(),
             missing: Vec::new(),

@@ -106,10 +106,6 @@ impl Finding {
         Self { commands, ..self }
     }
 
-    pub fn with_repairs(self, repairs: Vec<Repair>) -> Self {
-        Self { repairs, ..self }
-    }
-
     pub fn with_file(self, file: Option<String>) -> Self {
         Self { file, ..self }
     }
@@ -167,8 +163,6 @@ pub enum Way {
     Remove,
     /// Undoes the part of an edit that breaks the nodes or the render.
     Revert,
-    /// Makes a MachineConfig of what was edited on a node.
-    Adopt,
 }
 
 #[derive(Clone, PartialEq, Serialize, JsonSchema)]

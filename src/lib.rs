@@ -31,6 +31,7 @@ mod restore;
 mod rollout;
 mod share;
 mod show;
+mod status;
 mod triage;
 mod watch;
 

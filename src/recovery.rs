@@ -69,7 +69,7 @@ fn of_directories(evidence: &Evidence) -> Vec<Result<Objects, Failure>> {
     let paths = evidence.inputs.iter().map(|input| Path::new(&input.path));
     let failure = |error: anyhow::Error| Failure::Unknown(format!("{error:#}"));
     paths
-        .filter(|path| render::is_install_directory(path))
+        .filter(|path| Directory::is_at(path))
         .map(|path| objects(path).map_err(failure))
         .collect()
 }

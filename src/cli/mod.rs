@@ -1,6 +1,7 @@
 //! One file per subcommand: flags in, exit code out.
 
 mod artifacts;
+mod build;
 mod compare;
 mod diff;
 mod exit;

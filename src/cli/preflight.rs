@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use super::build::BuildFlags;
 use super::payload::PayloadFlag;
 use super::{Exit, output};
-use crate::preflight::{self, InstallOutcome};
+use crate::intake::manifests;
+use crate::preflight::{self, InstallOutcome, Installer, Preflight};
 use crate::redact::Secrecy;
 use crate::report::Format;
 use gather::install_dir::{Directory, Outside};
@@ -15,14 +17,20 @@ use mco::release::Release;
 Examples:
   openshift-install create manifests --dir ocp && bootdrift preflight ocp
   bootdrift preflight ocp --payload \"$RELEASE_IMAGE\"
+  bootdrift preflight extra-manifests --installer assisted --release 4.20
   bootdrift preflight ocp --format github")]
 pub struct Args {
-    /// The install directory, before or after the installer has consumed the manifests
+    /// The install directory, before or after the installer has consumed the manifests; or a folder of extra manifests
     #[arg(value_name = "INSTALL_DIR")]
     dir: PathBuf,
     /// The OpenShift release, instead of the one that the directory names
     #[arg(long, value_name = "X.Y")]
     release: Option<Release>,
+    /// The installer that will read your manifests, if the folder does not show it
+    #[arg(long, value_enum)]
+    installer: Option<Installer>,
+    #[command(flatten)]
+    build: BuildFlags,
     #[command(flatten)]
     payload: PayloadFlag,
     #[arg(long, value_enum, default_value = "text")]
@@ -30,17 +38,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let directory = Directory::read(&args.dir)?;
-    let outside = Outside::of(&args.dir);
-    let payload = args.payload.load(std::slice::from_ref(&args.dir))?;
-    let result = preflight::run(
-        &directory,
-        &outside,
-        args.release,
-        payload.as_ref(),
-        Secrecy::Usual,
-    )?;
-    output::report(&result, args.format)?;
+    let format = args.format;
+    let result = match args.dir.is_dir() && !Directory::is_at(&args.dir) {
+        true => of_extra_manifests(args)?,
+        false => of_install_directory(&args)?,
+    };
+    output::report(&result, format)?;
     Ok(match result.outcome {
         InstallOutcome::Installs => Exit::Success,
         InstallOutcome::Unknown => Exit::Inconclusive,
@@ -48,4 +51,28 @@ pub fn run(args: Args) -> Result<Exit> {
             Exit::Found
         }
     })
+}
+
+fn of_install_directory(args: &Args) -> Result<Preflight> {
+    let directory = Directory::read(&args.dir)?;
+    let payload = args.payload.load(std::slice::from_ref(&args.dir))?;
+    preflight::run(
+        &directory,
+        &Outside::of(&args.dir),
+        args.release,
+        payload.as_ref(),
+        args.installer,
+        Secrecy::Usual,
+    )
+}
+
+fn of_extra_manifests(args: Args) -> Result<Preflight> {
+    ensure!(
+        args.payload.request().is_none(),
+        "`--payload` needs the installer's own manifests, and {} is not an install directory",
+        args.dir.display()
+    );
+    let mut found = manifests::read(std::slice::from_ref(&args.dir), &args.build.options()?)?;
+    let found = found.pop().unwrap_or_default();
+    preflight::run_on_extra(&args.dir, &found, args.installer, args.release)
 }

@@ -71,7 +71,7 @@ fn render(args: &Args) -> Result<Render> {
         if let Some(folder) = render::bootstrap_host_folder(only) {
             return render::of_bootstrap_host(&folder, &payload.context(NEEDED)?, args.release);
         }
-        if render::is_install_directory(only) {
+        if Directory::is_at(only) {
             let directory = Directory::read(only)?;
             return render::of_install(&directory, &payload.context(NEEDED)?, args.release);
         }

@@ -11,8 +11,10 @@ mod pools;
 mod repair;
 mod safeguards;
 pub mod signature;
+mod status;
 mod stuck;
 mod summary;
+mod times;
 mod verdict;
 
 use std::cmp::Reverse;
@@ -25,7 +27,7 @@ pub use checks::{is_recovering, mixes_clusters};
 pub use cluster::describe;
 pub use pools::needed_configs;
 
-use crate::diagnosis::{Cluster, Diagnosis, Pool, Verdict};
+use crate::diagnosis::{Diagnosis, Pool, Verdict};
 use crate::redact::Redacted;
 
 pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosis> {
@@ -35,9 +37,16 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
     let facts = pools::all(evidence);
     let is_wanted = |name: &str| only_pool.is_none_or(|only| only == name);
     let wanted = facts.par_iter().filter(|pool| is_wanted(&pool.name));
-    let (mut pools, (findings, checks)): (Vec<Pool>, _) = rayon::join(
+    let (mut pools, (mut findings, checks)): (Vec<Pool>, _) = rayon::join(
         || wanted.map(|pool| drift::judge(evidence, pool)).collect(),
         || checks::run(evidence, &facts),
+    );
+    stuck::explain(evidence, &facts, &mut findings);
+    findings.retain(|it| it.pools.is_empty() || it.pools.iter().any(|pool| is_wanted(pool)));
+    let status = status::of(
+        evidence,
+        facts.iter().filter(|it| is_wanted(&it.name)),
+        &findings,
     );
     let mut missing = missing::for_pools(evidence, &pools, only_pool.is_some());
 
@@ -68,6 +77,7 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
         cluster: cluster::describe(evidence),
         verdict,
         summary,
+        status,
         pools,
         findings,
         missing,
@@ -79,16 +89,11 @@ pub fn diagnose(evidence: &Redacted, only_pool: Option<&str>) -> Result<Diagnosi
 /// Has no pools or causes, because they would mix objects of different clusters.
 fn for_mixed_inputs(evidence: &Redacted) -> Diagnosis {
     let (findings, checks) = checks::run_on_mixed(evidence);
+    let summary = "The inputs come from different clusters, so they were not compared.";
     signature::signed(Diagnosis {
-        schema: Diagnosis::SCHEMA,
-        signature: String::new(),
-        cluster: Cluster::default(),
-        verdict: Verdict::Inconclusive,
-        summary: "The inputs come from different clusters, so they were not compared.".into(),
-        pools: Vec::new(),
         findings,
-        missing: Vec::new(),
         checks,
         inputs: evidence.inputs.clone(),
+        ..Diagnosis::new(Verdict::Inconclusive, summary)
     })
 }

@@ -125,7 +125,9 @@ fn split_at_host(path: &str, is_host: impl Fn(&str) -> bool) -> Option<(&str, &s
     if !layouts::is_disk_path(path) {
         return None;
     }
-    let tops = ["/etc/", "/usr/", "/var/", "/opt/", "/home/", "/root/", "/srv/"];
+    let tops = [
+        "/etc/", "/usr/", "/var/", "/opt/", "/home/", "/root/", "/srv/",
+    ];
     path.rmatch_indices('/')
         .map(|(at, _)| path.split_at(at))
         .find(|(root, rest)| tops.iter().any(|top| rest.starts_with(top)) && is_host(root))

@@ -29,6 +29,13 @@ pub fn check(folder: &Folder, findings: &mut Findings) {
                     why
                 )),
             ),
+            FolderKind::Assisted => findings.fail(
+                InstallOutcome::CreationFails,
+                issue(draft!(
+                    "The Assisted Installer refuses this manifest, so the install never starts: {}.",
+                    why
+                )),
+            ),
             FolderKind::Repository => findings.warn(issue(draft!(
                 "The Assisted Installer and the Agent-based Installer refuse this manifest: {}.",
                 why

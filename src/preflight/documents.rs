@@ -14,6 +14,8 @@ use mco::draft::{Draft, draft, quote};
 pub struct Documents {
     /// As the bootstrap render reads them. Empty ones too, as null.
     pub all: Vec<Value>,
+    /// The line on which each of them starts, if it is known.
+    pub lines: Vec<usize>,
     /// Why the text cannot be read beyond `all`.
     pub unreadable: Option<Unreadable>,
     /// The first document, as cluster-bootstrap reads it: it parses the complete file as YAML.
@@ -74,9 +76,11 @@ impl Documents {
             && !loaded.as_ref().is_ok_and(Value::is_null);
         if has_preamble {
             stream.documents.remove(0);
+            stream.lines.remove(0);
         }
         Self {
             all: stream.documents,
+            lines: stream.lines,
             unreadable: stream.refusal.map(Unreadable::from),
             loaded: loaded.map_err(Unreadable::from),
             is_loose_json: stream.is_loose_json,
@@ -85,9 +89,10 @@ impl Documents {
     }
 
     /// The documents of a file into which a program has written `object`.
-    pub fn written(object: Value) -> Self {
+    pub fn written(object: Value, line: Option<usize>) -> Self {
         Self {
             all: vec![object.clone()],
+            lines: Vec::from_iter(line),
             unreadable: None,
             loaded: Ok(object),
             is_loose_json: false,
@@ -100,7 +105,7 @@ impl Documents {
             all: Vec::new(),
             unreadable: Some(why.clone()),
             loaded: Err(why),
-            ..Self::written(Value::Null)
+            ..Self::written(Value::Null, None)
         }
     }
 

@@ -31,7 +31,7 @@ impl FirstRender {
         payload: &Payload,
         asked: Option<Release>,
     ) -> Result<Self> {
-        let folder = run::folder_of(directory);
+        let folder = run::folder_of(directory, None);
         let stated = stated::release(&folder).or(directory.recorded_release);
         let release = asked.or(payload.release()).or(stated.map(|it| it.0));
         let supplies = Supplies::of(directory, payload);
@@ -77,7 +77,7 @@ impl FirstRender {
             release,
             is_refused: findings.outcome == InstallOutcome::RenderFails,
             result,
-            findings: run::worded(&findings.list, &wording, root),
+            findings: run::worded(&findings.list, &wording, root, &folder.lines()),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The one flat folder that both readers get: what the installer picks up, joined as `bootkube.sh` joins it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
@@ -8,6 +8,7 @@ use super::documents::Documents;
 use super::location::Location;
 use crate::redact::{Redactable, Redactor};
 use gather::install_dir::{CLUSTER_CONFIG, File};
+use mco::draft::Draft;
 use mco::goyaml::{self, Folding};
 
 #[derive(Clone)]
@@ -31,6 +32,16 @@ impl ManifestFile {
         }
     }
 
+    /// An object that a program or a wrapper gives. It is the user's file's object number `at`.
+    pub fn written(path: &str, at: usize, object: Value, line: Option<usize>) -> Self {
+        Self {
+            path: path.to_owned(),
+            first: at,
+            size: goyaml::emit(&object, Folding::At80).len(),
+            documents: Documents::written(object, line),
+        }
+    }
+
     pub fn location(&self, document: usize) -> Location {
         Location {
             path: self.path.clone(),
@@ -43,14 +54,11 @@ impl ManifestFile {
         if self.documents.unreadable.is_some() {
             return vec![self];
         }
-        let alone = |(at, object): (usize, &Value)| ManifestFile {
-            path: self.path.clone(),
-            first: at,
-            documents: Documents {
-                is_run_together: self.documents.is_run_together && at == 0,
-                ..Documents::written(object.clone())
-            },
-            size: goyaml::emit(object, Folding::At80).len(),
+        let alone = |(at, object): (usize, &Value)| {
+            let line = self.documents.lines.get(at).copied();
+            let mut alone = Self::written(&self.path, at, object.clone(), line);
+            alone.documents.is_run_together = self.documents.is_run_together && at == 0;
+            alone
         };
         self.documents.objects().map(alone).collect()
     }
@@ -67,6 +75,19 @@ pub enum FolderKind {
     Agent,
     /// It has only the user's files. Some other step will bring them to an installer.
     Repository,
+    /// The Assisted Installer takes the user's files, and adds its own manifests later.
+    Assisted,
+}
+
+/// Something that the installer may get in another form than the one that was judged.
+#[derive(Clone)]
+pub struct Unsure {
+    pub path: String,
+    /// A clause that follows the file's name.
+    pub reason: Draft,
+    /// What a program said about it, or "".
+    pub message: String,
+    pub remedy: Draft,
 }
 
 /// A file that reaches neither reader.
@@ -100,15 +121,17 @@ pub struct Folder {
     pub skipped: Vec<SkippedFile>,
     /// The paths of the files in which the agent-based installer finds no document.
     pub empty: Vec<String>,
+    pub unsure: Vec<Unsure>,
 }
 
 impl Folder {
-    fn new(kind: FolderKind) -> Self {
+    pub fn new(kind: FolderKind) -> Self {
         Self {
             kind,
             manifests: BTreeMap::new(),
             skipped: Vec::new(),
             empty: Vec::new(),
+            unsure: Vec::new(),
         }
     }
 
@@ -143,22 +166,48 @@ impl Folder {
     pub fn of_agent(files: &[File]) -> Self {
         let mut folder = Self::new(FolderKind::Agent);
         for file in files {
-            let name = file.path.strip_prefix("openshift/");
-            match name.map(|name| name.rsplit_once('.').unwrap_or((name, ""))) {
+            match file.path.strip_prefix("openshift/") {
+                Some(name) => folder.add_extra(name, file),
                 None => folder.skip(file, SkipReason::NotForAgent),
-                Some((stem, _)) if stem.contains('/') => folder.skip(file, SkipReason::Subfolder),
-                Some((stem, end @ ("yaml" | "yml"))) => {
-                    let parts = ManifestFile::of(file).split();
-                    if parts.is_empty() {
-                        folder.empty.push(file.path.clone());
-                    }
-                    let names = (0..).map(|number| format!("{stem}-{number}.{end}"));
-                    folder.manifests.extend(names.zip(parts));
-                }
-                Some(_) => folder.skip(file, SkipReason::Extension(".yaml or .yml")),
             }
         }
         folder
+    }
+
+    /// Adds one of the user's files, which has this name in the folder that the installer reads.
+    pub fn add_extra(&mut self, name: &str, file: &File) {
+        let (stem, end) = name.rsplit_once('.').unwrap_or((name, ""));
+        let manifest = ManifestFile::of(file);
+        // The Assisted Installer splits only a file that has several documents.
+        let is_split = match self.kind {
+            FolderKind::Agent => true,
+            FolderKind::Assisted => manifest.documents.objects().count() > 1,
+            _ => false,
+        };
+        match (end, self.kind) {
+            _ if name.contains('/') => self.skip(file, SkipReason::Subfolder),
+            ("yaml" | "yml", _) if is_split => {
+                let parts = manifest.split();
+                if parts.is_empty() {
+                    self.empty.push(file.path.clone());
+                }
+                let names = (0..).map(|number| format!("{stem}-{number}.{end}"));
+                self.manifests.extend(names.zip(parts));
+            }
+            (_, FolderKind::Agent) => self.skip(file, SkipReason::Extension(".yaml or .yml")),
+            ("yaml" | "yml" | "json", _) => drop(self.manifests.insert(name.to_owned(), manifest)),
+            _ => self.skip(file, SkipReason::Extension(".yaml, .yml or .json")),
+        }
+    }
+
+    /// The line of each document, by the label of its location.
+    pub fn lines(&self) -> HashMap<Draft, usize> {
+        let manifests = self.manifests.values();
+        let lines = manifests.flat_map(|manifest| {
+            let lines = manifest.documents.lines.iter().enumerate();
+            lines.map(|(at, line)| (manifest.location(at).label(), *line))
+        });
+        lines.collect()
     }
 
     /// The installer has moved `files` into `container`. The `late` ones are not in it.
@@ -202,6 +251,9 @@ impl Folder {
 
 impl Redactable for Folder {
     fn redact(&mut self, redactor: &Redactor) {
+        for unsure in &mut self.unsure {
+            unsure.message = redactor.text(&unsure.message);
+        }
         for skipped in &mut self.skipped {
             // Only the search for hidden objects reads them, and it answers in fixed words.
             skipped.bytes = Vec::new();

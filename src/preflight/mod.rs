@@ -1,4 +1,4 @@
-//! Predicts from the manifests how an install will end. No I/O.
+//! Predicts from the manifests how an install will end.
 //!
 //! Two programs read the same folder in different ways. Each is modelled here, each one's view goes through the
 //! render, and the two results are compared:
@@ -20,6 +20,7 @@ mod discrepancies;
 mod documents;
 mod drift;
 mod exact;
+mod extra;
 mod findings;
 mod first_render;
 mod folder;
@@ -41,6 +42,7 @@ mod stated;
 mod view;
 
 pub use exact::has_mask;
+pub use extra::{Installer, run_on_extra};
 pub use findings::InstallOutcome;
 pub use first_render::FirstRender;
 pub use judge::judge;

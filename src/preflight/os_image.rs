@@ -1,7 +1,5 @@
 //! What the bootstrap render refuses about a pool's OS image: layered images and OS streams.
 
-use std::collections::BTreeMap;
-
 use regex::regex;
 use serde_json::Value;
 
@@ -14,16 +12,11 @@ use mco::api::{Annotation, ConfigSpec, MachineConfig, Pool, Resource};
 use mco::draft::{Draft, draft, quote};
 use mco::kind::Kind;
 use mco::release::{Release, fact};
+use mco::render::os_streams::{CENTOS_10, RHEL_9, RHEL_10, Runtime, default_runtime};
 use mco::render::pools;
 use mco::validate::served::group_and_version;
-use mco::view::{Body, contents};
 
 const CHECK: &str = "refused-input";
-const RHEL_9: &str = "rhel-9";
-const RHEL_10: &str = "rhel-10";
-/// OKD's only stream.
-const CENTOS_10: &str = "centos-10";
-const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d/";
 
 /// Whether the bootstrap render takes the default stream from this OSImageStream. Each release reads one version.
 pub fn reads_stream(stream: &Value, release: Release) -> bool {
@@ -237,35 +230,4 @@ fn own_stream(pool: &Seen) -> &str {
 
 fn chosen_default(stream: &Seen) -> &str {
     stream.object.text("spec.defaultStream")
-}
-
-/// With the path of the drop-in that decides.
-enum Runtime<'a> {
-    Runc(&'a str),
-    Unreadable(&'a str),
-    Other,
-}
-
-/// The last drop-in that names a runtime wins.
-fn default_runtime(spec: &Value) -> Runtime<'_> {
-    let files = ConfigSpec(spec).files().iter();
-    let drop_ins: BTreeMap<&str, &Value> = files
-        .map(|file| (file.text("path"), &file["contents"]))
-        .filter(|(path, _)| path.starts_with(CRIO_DROP_INS))
-        .collect();
-    let mut runtime = Runtime::Other;
-    for (path, resource) in drop_ins {
-        let Body::Bytes(bytes) = contents(resource) else {
-            continue;
-        };
-        let Ok(settings) = toml::from_slice::<Value>(&bytes) else {
-            return Runtime::Unreadable(path);
-        };
-        match settings.text("crio.runtime.default_runtime") {
-            "" => {}
-            "runc" => runtime = Runtime::Runc(path),
-            _ => runtime = Runtime::Other,
-        }
-    }
-    runtime
 }

@@ -45,7 +45,9 @@ pub fn remove_installers_objects(
 fn installers_file(seen: &Seen, kind: FolderKind) -> Option<String> {
     let its_configs = regex!(r"\A99-(master|worker|arbiter)-(ssh|fips|disable-hyperthreading)\z");
     let file = match (seen.id.kind, seen.id.name.as_str(), kind) {
-        (Kind::MACHINE_CONFIG, name, FolderKind::Agent) if its_configs.is_match(name) => {
+        (Kind::MACHINE_CONFIG, name, FolderKind::Agent | FolderKind::Assisted)
+            if its_configs.is_match(name) =>
+        {
             return Some(format!("99_openshift-machineconfig_{name}.yaml"));
         }
         (Kind::IMAGE_DIGEST_MIRROR_SET, "image-digest-mirror", FolderKind::Agent) => {

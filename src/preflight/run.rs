@@ -1,5 +1,6 @@
 //! Judges an install directory, and builds the redacted report.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -7,8 +8,9 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::exact::Supplies;
+use super::extra::Installer;
 use super::findings::{FileEntry, Findings, InstallOutcome};
-use super::folder::{Folder, SkipReason};
+use super::folder::{Folder, FolderKind, SkipReason};
 use super::sides::PoolNames;
 use super::{judge, stage, stated};
 use crate::diagnosis::{Cluster, Diagnosis};
@@ -42,14 +44,26 @@ pub struct Preflight {
     pub pools: Vec<PoolNames>,
 }
 
-pub fn folder_of(directory: &Directory) -> Folder {
-    match directory.stage {
+pub fn folder_of(directory: &Directory, installer: Option<Installer>) -> Folder {
+    let mut folder = match directory.stage {
         InstallStage::Agent => Folder::of_agent(&directory.files),
         InstallStage::Consumed(container) => {
             Folder::consumed(&directory.files, &directory.left_behind, container)
         }
-        InstallStage::Configured | InstallStage::Manifests => Folder::of(&directory.files),
+        _ => Folder::of(&directory.files),
+    };
+    // Any other directory shows which installer it is for.
+    match installer.filter(|_| folder.kind == FolderKind::Repository) {
+        Some(Installer::Agent) => folder = Folder::of_agent(&directory.files),
+        Some(Installer::Assisted) => {
+            folder = Folder::new(FolderKind::Assisted);
+            for file in &directory.files {
+                folder.add_extra(file.path.split_once('/').unwrap_or_default().1, file);
+            }
+        }
+        Some(Installer::OpenshiftInstall) | None => {}
     }
+    folder
 }
 
 pub fn run(
@@ -57,10 +71,11 @@ pub fn run(
     outside: &Outside,
     asked: Option<Release>,
     payload: Option<&Payload>,
+    installer: Option<Installer>,
     secrecy: Secrecy,
 ) -> Result<Preflight> {
     run_on(
-        folder_of(directory),
+        folder_of(directory, installer),
         directory,
         outside,
         asked,
@@ -120,7 +135,13 @@ pub fn run_on(
     let named = named.map(|(release, source)| (release, quote(source)));
     Ok(Preflight {
         pools: sides.pools(redacted.redactor()),
-        ..conclude(&redacted, findings, named, supplies, &directory.root)
+        ..conclude(
+            &redacted,
+            findings,
+            named,
+            supplies,
+            (&directory.root, folder.lines()),
+        )
     })
 }
 
@@ -130,7 +151,7 @@ fn conclude(
     findings: Findings,
     named: Option<(Release, Draft)>,
     supplies: Option<Supplies>,
-    root: &Path,
+    (root, lines): (&Path, HashMap<Draft, usize>),
 ) -> Preflight {
     let (release, release_from) = named.unzip();
     let wording = folder.wording(|folder| {
@@ -142,7 +163,7 @@ fn conclude(
             .collect()
     });
     let text = |draft: Draft| wording.text(&draft);
-    let list = worded(&findings.list, &wording, root);
+    let list = worded(&findings.list, &wording, root, &lines);
     let files = findings.entries.into_iter().map(|entry| FileEntry {
         file: from_here(root, &text(entry.file)),
         object: entry.object.map(text),
@@ -164,11 +185,18 @@ fn conclude(
 }
 
 /// Errors first. Each `file` becomes a path from the current folder.
-pub fn worded(drafts: &[DraftFinding], wording: &Wording, root: &Path) -> Vec<Finding> {
+pub fn worded(
+    drafts: &[DraftFinding],
+    wording: &Wording,
+    root: &Path,
+    lines: &HashMap<Draft, usize>,
+) -> Vec<Finding> {
     let list = drafts.iter().map(|draft| {
         let finding = wording.finding(draft);
         let file = finding.file.as_deref().map(|path| from_here(root, path));
-        finding.with_file(file)
+        finding
+            .with_file(file)
+            .with_line(lines.get(&draft.subject).copied())
     });
     list.sorted_by_key(|finding| finding.severity).collect()
 }
@@ -182,7 +210,7 @@ fn from_here(root: &Path, path: &str) -> String {
         .into_owned()
 }
 
-fn summary(outcome: InstallOutcome, findings: &[Finding]) -> String {
+pub(super) fn summary(outcome: InstallOutcome, findings: &[Finding]) -> String {
     let sentence = match outcome {
         InstallOutcome::Installs => {
             "Bootstrap and the cluster will render the same config for the control plane."

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::findings::{FileEntry, Findings, Issue};
 use super::folder::{Folder, FolderKind, SkipReason, SkippedFile};
+use super::location::Location;
 use mco::api::Resource;
 use mco::draft::{Draft, draft};
 use mco::kind::Kind;
@@ -68,6 +69,24 @@ pub fn report(folder: &Folder, release: Release, findings: &mut Findings) {
             findings.warn(Issue::new(CHECK, &location, summary, remedy));
         }
     }
+    for unsure in &folder.unsure {
+        let summary = match unsure.message.clone() {
+            message if message.is_empty() => draft!("It {}.", unsure.reason),
+            message => draft!("It {} ({}).", unsure.reason, Draft::from(message)),
+        };
+        let location = Location::file(&unsure.path);
+        findings.account(FileEntry::file(
+            &unsure.path,
+            Judgement::NotJudged,
+            summary.clone(),
+        ));
+        findings.not_judged(Issue::new(
+            "not-judged",
+            &location,
+            summary,
+            unsure.remedy.clone(),
+        ));
+    }
     let manifests = folder.manifests.values();
     for manifest in manifests.filter(|manifest| manifest.documents.is_run_together) {
         findings.warn(Issue::new(
@@ -111,7 +130,8 @@ impl SkippedFile {
         let is_finished =
             self.manifest.documents.unreadable.is_none() && self.objects().count() > 0;
         let is_source = !is_finished && found.influence != Influence::Unlisted;
-        (is_source || folder.kind == FolderKind::Repository).then_some(found.reason)
+        let is_open = matches!(folder.kind, FolderKind::Repository | FolderKind::Assisted);
+        (is_source || is_open).then_some(found.reason)
     }
 
     /// Why the installer skips the file, and the remedy.
@@ -147,7 +167,7 @@ impl SkippedFile {
             SkipReason::Extension(_) => {
                 draft!("If it is a finished manifest, rename it to end in .yaml.")
             }
-            SkipReason::Subfolder => draft!("Move it directly into {}.", folders),
+            SkipReason::Subfolder => draft!("Move it up, beside the other manifests."),
             SkipReason::Outside => Draft::default(),
             SkipReason::Hidden => draft!("Remove the dot."),
             SkipReason::Overwritten => draft!("Rename one of the two."),

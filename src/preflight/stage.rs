@@ -18,6 +18,14 @@ pub fn report(directory: &Directory, folder: &Folder, findings: &mut Findings) {
                 create
             ),
         ),
+        InstallStage::Extra if folder.manifests.is_empty() => (
+            draft!("Nothing was judged. The installer would not read any of the files here."),
+            draft!("Give the folder that has the manifests directly in it."),
+        ),
+        InstallStage::Extra => (
+            draft!("Only your own manifests were judged. The installer creates the others later."),
+            Draft::default(),
+        ),
         InstallStage::Agent if folder.manifests.is_empty() => (
             draft!(
                 "Nothing was judged. openshift/ has no manifests, and the Agent-based Installer creates its own later, on the rendezvous host."

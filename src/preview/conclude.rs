@@ -43,6 +43,7 @@ pub fn conclude(
         preview.files = causing_files(pool, &preview);
         findings.extend(judge.backlog(pool, &preview));
         findings.extend(stuck::findings(evidence, pool));
+        findings.extend(pool.overrides.findings());
         findings.extend(error(pool, &preview, limit));
         pools.push(preview);
     }
@@ -51,6 +52,10 @@ pub fn conclude(
     let findings = findings
         .into_iter()
         .unique_by(|it| (it.subject.clone(), it.summary.clone()));
+    let upgrade = forecast
+        .upgrade
+        .as_ref()
+        .map(|to| format!("Upgrade to {to}. "));
     Preview {
         schema: Diagnosis::SCHEMA,
         cluster: diagnose::cluster::describe(evidence),
@@ -58,8 +63,10 @@ pub fn conclude(
             .iter()
             .map(PoolPreview::real_effect)
             .fold(Effect::None, Effect::max),
-        summary: summary(&forecast.pools, &pools)
+        summary: upgrade.unwrap_or_default()
+            + &summary(&forecast.pools, &pools)
             + &not_judged(&forecast.edits, &forecast.other_files),
+        upgrade: forecast.upgrade,
         objects: forecast.edits,
         other_files: forecast.other_files,
         avoiding_policy: judge.avoiding_policy(&forecast.pools, &pools),

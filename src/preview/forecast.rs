@@ -5,6 +5,7 @@
 use serde_json::Value;
 
 use super::result::{Edit, FileOutcome};
+use super::stale::Overrides;
 use mco::draft::Draft;
 use mco::entries::Id;
 use mco::kind::Kind;
@@ -19,6 +20,8 @@ pub struct Forecast<T = String> {
     pub edits: Vec<Edit<T>>,
     pub other_files: Vec<FileOutcome<T>>,
     pub missing_policies: Option<MissingPolicies<T>>,
+    /// The version of the payload, if it is not that of the cluster.
+    pub upgrade: Option<T>,
 }
 
 /// Why the cluster's node disruption policies are not known.
@@ -74,6 +77,8 @@ pub struct PoolForecast<T = String> {
     pub sources: Vec<T>,
     /// The request's files that may cause the effect, each with the entries that it is known to supply.
     pub files: Vec<(T, Vec<T>)>,
+    /// Empty without an upgrade.
+    pub overrides: Overrides<T>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -137,6 +142,7 @@ impl Forecast<Draft> {
             pools: each(self.pools, |pool| pool.redact(text, value)),
             contested: each(self.contested, text),
             configuration: self.configuration,
+            upgrade: self.upgrade.map(text),
             edits: each(self.edits, edit),
             other_files: each(self.other_files, file),
             missing_policies: self.missing_policies.map(|missing| match missing {
@@ -163,6 +169,7 @@ impl PoolForecast<Draft> {
     ) -> PoolForecast {
         value(&mut self.before);
         value(&mut self.after);
+        self.overrides.operators.iter_mut().for_each(value);
         let failed = |it: FailedObject<Draft>| FailedObject {
             object: text(it.object),
             reason: text(it.reason),
@@ -199,6 +206,12 @@ impl PoolForecast<Draft> {
             doubts: each(self.doubts, doubt),
             unreliable: self.unreliable.map(text),
             sources: each(self.sources, text),
+            overrides: Overrides {
+                operators: self.overrides.operators,
+                entries: each(self.overrides.entries, |(source, id)| {
+                    (text(source), text(id))
+                }),
+            },
             files: each(self.files, |(file, ids)| (text(file), each(ids, text))),
         }
     }

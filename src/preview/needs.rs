@@ -40,6 +40,15 @@ impl Needs<'_> {
         unknowns
     }
 
+    /// An upgrade renders every input again.
+    pub fn of_upgrade(&self) -> Option<UnknownEffect> {
+        let unread = self.unread().find(|it| it.kind != Kind::NODE)?;
+        Some(UnknownEffect {
+            reason: unread.to_draft(),
+            scope: Scope::All,
+        })
+    }
+
     pub fn policy(&self) -> Option<MissingPolicies<Draft>> {
         let kind = Kind::MACHINE_CONFIGURATION;
         let gates = self.applied.before.only(Kind::FEATURE_GATE);

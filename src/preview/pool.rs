@@ -4,16 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use super::apply::Applied;
 use super::checks::Checks;
 use super::forecast::{FailedObject, PoolDoubt, PoolForecast};
 use super::nodes::Membership;
-use super::sources::{
-    changed_sources, current, listed_sources, missing_sources, only_adds, unrendered,
-};
-use super::warnings;
+use super::sources::{changed_sources, current, missing_sources, only_adds, unrendered};
+use super::upgrade::Upgrade;
+use super::{stale, warnings};
 use crate::evidence::{Config, Evidence, Side};
 use crate::redact::DraftFinding;
 use crate::rollout;
@@ -36,6 +34,7 @@ pub struct PoolRender<'a> {
     pub membership: &'a Membership,
     pub name: &'a str,
     pub release: Release,
+    pub upgrade: Option<&'a Upgrade>,
 }
 
 impl PoolRender<'_> {
@@ -77,9 +76,22 @@ impl PoolRender<'_> {
                 .push(PoolDoubt::new(DoubtKind::Unknown, reason));
             return forecast;
         };
-        let model = self.model(config, &old_definition);
+        let model = Model::fit_to_listed(
+            before,
+            self.name,
+            config.spec(),
+            &old_definition,
+            self.evidence.release(),
+        );
         let today = model.render(before, Side::Cluster);
-        let (mut today, next) = match (today, model.render(after, Side::Cluster)) {
+        let upgraded = self
+            .upgrade
+            .and_then(|it| it.render(self.name, |id| self.is_reached_by(id)));
+        let next = match upgraded {
+            Some(next) => next,
+            None => model.render(after, Side::Cluster),
+        };
+        let (mut today, next) = match (today, next) {
             (Ok(today), Ok(next)) => (today, next),
             (_, Err(refusal)) | (Err(refusal), _) => {
                 forecast.files = self.files(&[], &[]);
@@ -99,6 +111,9 @@ impl PoolRender<'_> {
         let changed = changed_sources(&today.sources, &next.sources);
         forecast.sources = changed.iter().map(quote).collect();
         forecast.files = self.files(&next.sources, &changed);
+        if let Some(upgrade) = self.upgrade {
+            forecast.overrides = stale::find(&today, &next, upgrade.release);
+        }
         let is_degraded = !is_new && Pool(&old_definition).is_render_degraded();
         if is_degraded {
             let fault = self.fault(before, &today, config);
@@ -121,7 +136,10 @@ impl PoolRender<'_> {
         }
 
         let checks = self.checks(after, &next, |name| {
-            is_released || is_degraded || changed.binary_search(name).is_ok()
+            is_released
+                || is_degraded
+                || self.upgrade.is_some()
+                || changed.binary_search(name).is_ok()
         });
         forecast.refusal = match next.sources.is_empty() && !changed.is_empty() {
             true => Some(FailedObject {
@@ -134,7 +152,11 @@ impl PoolRender<'_> {
             forecast.node_failure = checks.on_nodes();
             findings.extend(checks.findings(self.applied, [config.spec(), &next.spec]));
         }
-        for (source, lint) in lint::overrides(&today.sources, &next.sources) {
+        // What an upgrade changes has its own findings.
+        let is_reported =
+            |id: &ObjectRef| self.upgrade.is_none() || self.applied.judged.contains(id);
+        let overrides = lint::overrides(&today.sources, &next.sources).into_iter();
+        for (source, lint) in overrides.filter(|(id, _)| is_reported(id)) {
             findings
                 .push(warnings::of_lint(&source, lint).with_file(self.applied.file_of(&source)));
         }
@@ -207,26 +229,6 @@ impl PoolRender<'_> {
         }
     }
 
-    /// A model that is exact, if there is one. A pool that has not rendered a source yet, or refuses to, lists the
-    /// sources that it did render.
-    fn model(&self, config: &Config, definition: &Value) -> Model {
-        let fit = |objects| Model::fit(objects, self.name, config.spec(), self.evidence.release());
-        let model = fit(&self.applied.before);
-        let listed = listed_sources(definition);
-        if model.is_exact() || listed.is_empty() {
-            return model;
-        }
-        let mut rendered_from = self.applied.before.clone();
-        rendered_from.retain(|reference, object| {
-            reference.kind != Kind::MACHINE_CONFIG
-                || pools::is_generated(object)
-                || listed.contains(&reference.name.as_str())
-        });
-        Some(fit(&rendered_from))
-            .filter(Model::is_exact)
-            .unwrap_or(model)
-    }
-
     /// The error says why the name cannot be known.
     fn next_name(
         &self,
@@ -275,7 +277,7 @@ impl PoolRender<'_> {
             .filter_map(|source| objects.named(Kind::MACHINE_CONFIG, &source.name));
         Checks {
             pool: self.name,
-            release: self.release,
+            release: self.upgrade.map_or(self.release, |it| it.release),
             configs: configs.collect(),
         }
     }

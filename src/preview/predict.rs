@@ -13,7 +13,8 @@ use super::nodes::Membership;
 use super::pool::PoolRender;
 use super::request::Request;
 use super::sources::current;
-use super::{unread, waiting, warnings};
+use super::upgrade::Upgrade;
+use super::{operators, unread, waiting, warnings};
 use crate::evidence::Evidence;
 use crate::redact::DraftFinding;
 use crate::rollout;
@@ -31,7 +32,12 @@ pub fn predict(
 ) -> Result<(Forecast<Draft>, Vec<DraftFinding>)> {
     let mut names: BTreeSet<String> = rollout::pool_names(evidence).into_iter().collect();
     let release = release(evidence, &names)?;
-    let applied = Applied::of(evidence, request, release)?;
+    let mut applied = Applied::of(evidence, request, release)?;
+    let reboots = operators::judge(evidence, &mut applied, release);
+    let upgrade = match &request.payload {
+        Some(payload) => Upgrade::of(evidence, &applied, payload, release)?,
+        None => None,
+    };
     for (pool, _) in applied.changed.iter().filter(|it| it.0.kind == Kind::POOL) {
         match applied.after.get(pool) {
             Some(_) => names.insert(pool.name.clone()),
@@ -50,6 +56,16 @@ pub fn predict(
     let mut unknowns = needs.unknowns();
     let mut findings = applied.findings.clone();
     findings.extend(needs.findings());
+    if let Some(upgrade) = &upgrade {
+        let scope = Scope::All;
+        unknowns.extend(
+            upgrade
+                .failure()
+                .map(|reason| UnknownEffect { reason, scope }),
+        );
+        unknowns.extend(needs.of_upgrade());
+        findings.extend(upgrade.refusals(&applied));
+    }
     let is_a_pool_missing = names
         .iter()
         .any(|name| applied.after.named(Kind::POOL, name).is_none());
@@ -78,13 +94,15 @@ pub fn predict(
             membership: &membership,
             name,
             release,
+            upgrade: upgrade.as_ref(),
         };
         let mut forecast = pool.forecast(&mut findings);
-        if request.is_empty() {
+        if request.is_empty() && upgrade.is_none() {
             waiting::include(evidence, &applied.before, name, &mut forecast);
         }
         pools.push(forecast);
     }
+    operators::mark_pools(&mut pools, &definitions, &reboots, &applied);
     // The first one is the most basic one, so it must end up as the pool's reason.
     for (at, reason) in reached(&unknowns, &definitions, &applied.after)
         .into_iter()
@@ -100,6 +118,7 @@ pub fn predict(
         contested: membership.contested.iter().map(quote).collect(),
         configuration: applied.after.only(Kind::MACHINE_CONFIGURATION).cloned(),
         missing_policies: needs.policy(),
+        upgrade: upgrade.map(|it| it.version.map_or("the payload".into(), quote)),
         edits: applied.edits,
         other_files: applied.other_files,
     };

@@ -16,6 +16,8 @@ pub struct Preview {
     /// The most that any node goes through.
     pub effect: Effect,
     pub summary: String,
+    /// The version that `--payload` upgrades to, or null.
+    pub upgrade: Option<String>,
     pub objects: Vec<Edit>,
     /// The files of the request's folders from which no object was taken.
     pub other_files: Vec<FileOutcome>,

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::result::{Found, PoolName, Render};
 use crate::preflight::FirstRender;
 use common::limits;
-use gather::install_dir::{BOOTSTRAP_CONFIG, Directory, File, read_file, state};
+use gather::install_dir::{Directory, File, read_file};
 use mco::release::Release;
 use mco::render::Side;
 use mco::template::Payload;
@@ -16,17 +16,6 @@ use mco::template::Payload;
 const ON_HOST: &str = "etc/mcc/bootstrap";
 /// The operator writes it into that folder.
 const CONTROLLER_CONFIG: &str = "machineconfigcontroller-controllerconfig.yaml";
-
-pub fn is_install_directory(path: &Path) -> bool {
-    let own = [
-        "manifests",
-        "openshift",
-        "install-config.yaml",
-        BOOTSTRAP_CONFIG,
-        state::NAME,
-    ];
-    own.iter().any(|name| path.join(name).exists())
-}
 
 /// The bootstrap host's `/etc/mcc/bootstrap`, if `path` is that folder or the host's disk.
 pub fn bootstrap_host_folder(path: &Path) -> Option<PathBuf> {

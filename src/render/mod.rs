@@ -7,5 +7,5 @@ mod result;
 
 pub use evidence::of_evidence;
 pub use files::manifests;
-pub use install::{bootstrap_host_folder, is_install_directory, of_bootstrap_host, of_install};
+pub use install::{bootstrap_host_folder, of_bootstrap_host, of_install};
 pub use result::{Render, RenderOutcome};

@@ -3,7 +3,8 @@
 use super::outline::{Block, Case, Section, Tone};
 use super::phrase::Phrase;
 use crate::diagnosis::{
-    Cause, CauseKind, Change, Confidence, Finding, Input, Labels, Missing, Severity, State,
+    Cause, CauseKind, Change, Command, Confidence, Effect, Finding, Input, Labels, Missing, Repair,
+    Severity, State, Way,
 };
 use common::words::{brief, some_of};
 
@@ -90,16 +91,60 @@ pub fn finding(finding: &Finding, sides: Labels) -> Section {
         ("file", Phrase::name(file.unwrap_or_default())),
         ("remedy", Phrase::from(&finding.remedy)),
     ];
-    Section::new(finding.severity)
+    let summary = match finding.headline.as_str() {
+        "" => finding.summary.clone(),
+        headline => format!("{headline} {}", finding.summary),
+    };
+    let section = Section::new(finding.severity)
         .tone(severity_tone(finding.severity))
         .subject(&finding.subject)
         .aside(finding.check)
-        .with(Block::paragraph(&finding.summary))
-        .with(Block::facts(facts))
-        .with(Block::Commands(
-            finding.commands.iter().map(|it| it.text.clone()).collect(),
-        ))
+        .with(Block::paragraph(summary))
+        .with(Block::facts(facts));
+    let repairs = finding.repairs.iter().map(|it| repair("Repair", it));
+    captioned(&finding.commands)
+        .fold(section, Section::with)
         .with(Block::diff(sides, &finding.lines))
+        .with(Block::Items(repairs.collect()))
+}
+
+/// Each caption, and the commands that go with it.
+fn captioned(commands: &[Command]) -> impl Iterator<Item = Block> {
+    let groups = commands.chunk_by(|_, next| next.caption.is_empty());
+    groups.flat_map(|group| {
+        let caption = match group[0].caption.as_str() {
+            "" => String::new(),
+            caption => format!("{caption}:"),
+        };
+        let texts = group.iter().map(|command| command.text.clone());
+        [
+            Block::paragraph(Phrase::words(caption)),
+            Block::Commands(texts.collect()),
+        ]
+    })
+}
+
+pub fn repair(label: &str, repair: &Repair) -> Section {
+    let (tone, checked) = if repair.verified {
+        (Tone::Good, "verified")
+    } else {
+        (Tone::Doubtful, "not verified")
+    };
+    let effect = match repair.effect {
+        // A new install has new nodes.
+        _ if repair.way == Way::Reinstall => "",
+        Effect::None => "no drain and no reboot",
+        Effect::Reload => "a service reloads; no drain and no reboot",
+        Effect::Drain => "each one is drained, without a reboot",
+        Effect::Reboot => "each one reboots",
+        Effect::Unknown => "the input does not show whether they drain or reboot",
+        Effect::Refused => "the daemon refuses the update that follows",
+    };
+    Section::new(format!("{label} ({}, {checked})", repair.way))
+        .tone(tone)
+        .with(Block::paragraph(&repair.summary))
+        .with(Block::facts([("Nodes", effect)]))
+        .with(Block::Commands(repair.commands.clone()))
 }
 
 /// The section "Findings", unless there are none.

@@ -54,6 +54,7 @@ fn drifted() -> Diagnosis {
         repair(Way::Restore, "oc create -f a.yaml"),
     ];
     Diagnosis {
+        status: Default::default(),
         schema: Diagnosis::SCHEMA,
         cluster: Cluster {
             name: Some("demo".into()),

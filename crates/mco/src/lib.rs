@@ -30,6 +30,7 @@ pub mod target;
 pub mod template;
 pub mod validate;
 pub mod view;
+pub mod vips;
 
 pub use ignition::{is_stub, without_served_files};
 

@@ -1,5 +1,7 @@
 //! Rendered configs whose spec does not hash to their name.
 
+use itertools::Itertools;
+
 use super::{CheckResult, PoolFacts, needs};
 use crate::diagnosis::{Checksum, Finding, Severity};
 use crate::evidence::{Config, Evidence};
@@ -73,5 +75,10 @@ fn report(
         configs.first()?.file
     );
     let remedy = "Get an unchanged copy with `bootdrift gather`.";
-    Some(Finding::new(severity, ID, some_of(&names, 3), summary, remedy).with_class(class))
+    let finding = Finding::new(severity, ID, some_of(&names, 3), summary, remedy);
+    Some(
+        finding
+            .with_class(class)
+            .with_pools(configs.iter().map(|it| it.pool()).unique()),
+    )
 }

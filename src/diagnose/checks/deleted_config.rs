@@ -2,12 +2,19 @@
 
 use super::{CheckResult, PoolFacts, needs};
 use crate::diagnose::verdict::VerdictRow;
-use crate::diagnosis::{Checksum, Finding, Severity};
-use crate::evidence::{Config, Evidence};
+use crate::diagnosis::{Command, Finding, Severity};
+use crate::evidence::Evidence;
 use common::words::{shell_word, some_of};
 use mco::CURRENT_CONFIG;
 
 pub const ID: &str = "deleted-config";
+
+const DELETED: &str = "deleted";
+
+/// Whether the finding's subject is a config that was deleted, and that nodes need.
+pub fn is_deleted(finding: &Finding) -> bool {
+    finding.check == ID && finding.class == DELETED
+}
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     let is_known = |pool: &PoolFacts| {
@@ -19,20 +26,21 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     )?;
     let mut findings = Vec::new();
     for pool in pools {
-        match pool.row {
+        let own = match pool.row {
             VerdictRow::LaterConfigDeleted => {
-                findings.extend(pool.awaited.iter().map(|name| needed(evidence, pool, name)));
+                pool.awaited.iter().map(|name| needed(pool, name)).collect()
             }
             VerdictRow::NameExists | VerdictRow::Completed => {
-                findings.extend(pruned(evidence, pool))
+                Vec::from_iter(pruned(evidence, pool))
             }
-            _ => {}
-        }
+            _ => Vec::new(),
+        };
+        findings.extend(own.into_iter().map(|it| it.with_pools([&pool.name])));
     }
     Ok(findings)
 }
 
-fn needed(evidence: &Evidence, pool: &PoolFacts, name: &str) -> Finding {
+fn needed(pool: &PoolFacts, name: &str) -> Finding {
     let waiting = pool.nodes.iter().filter(|node| node.awaits == Some(name));
     let nodes: Vec<_> = waiting.map(|node| node.name).collect();
     let who = if nodes.is_empty() {
@@ -48,51 +56,25 @@ fn needed(evidence: &Evidence, pool: &PoolFacts, name: &str) -> Finding {
         let command = format!("oc get machineconfigpool {}", shell_word(&pool.name));
         return Finding::new(Severity::Warning, ID, name, summary, remedy)
             .with_class("reported")
-            .with_commands(vec![command]);
+            .with_commands(vec![Command::new("Check the pool", command)]);
     }
     let summary =
         format!("This config was deleted after the install, but is still needed by {who}.");
-    let (remedy, commands) = remedy(evidence, name, nodes.first().copied());
-    Finding::new(Severity::Error, ID, name, summary, remedy)
-        .with_class("deleted")
-        .with_commands(commands)
-}
-
-fn remedy(evidence: &Evidence, name: &str, node: Option<&str>) -> (String, Vec<String>) {
-    let is_intact = |config: &Config| config.checksum == Checksum::Ok;
-    let file = format!("{name}.yaml");
-    let restore = |inputs: &str| {
-        let (name, file) = (shell_word(name), shell_word(&file));
-        [
-            format!("bootdrift restore {inputs} --config {name} -o {file} --force"),
-            format!("oc get machineconfig {name} || oc create -f {file}"),
-        ]
-    };
-    let create = "The last command creates it in the cluster, and the nodes then update to the pool's config. \
-                  First remove /run/machine-config-daemon-force from every node that has it. Otherwise those nodes all reboot at the same time.";
-    if evidence.config(name).is_some_and(is_intact)
-        && let Some(inputs) = evidence.arguments()
-    {
-        let remedy = format!("Restore the config. {create}");
-        return (remedy, restore(&inputs).into());
-    }
-    let on_node = CURRENT_CONFIG[0];
-    let Some(node) = node else {
-        let remedy = format!(
-            "Copy {on_node} from a node that runs this config. Then run `bootdrift restore` on that file."
-        );
-        return (remedy, Vec::new());
-    };
-    let copy = shell_word(&format!("{name}.currentconfig.json"));
-    let node = shell_word(&format!("node/{node}"));
-    let mut commands = vec![format!(
-        "(umask 077; oc debug -q {node} -- cat /host{on_node} >{copy})"
-    )];
-    commands.extend(restore(&copy));
     let remedy = format!(
-        "A node that runs this config has a complete copy, which contains the pull secret. The first command starts a debug pod to get it. {create}"
+        "Copy {} from a node that runs this config. Then run `bootdrift restore` on that file.",
+        CURRENT_CONFIG[0]
     );
-    (remedy, commands)
+    Finding::new(Severity::Error, ID, name, summary, remedy)
+        .with_class(DELETED)
+        .with_headline(format!(
+            "{} cannot update: {name} was deleted.",
+            match nodes.is_empty() {
+                true => format!("The {} pool", pool.name),
+                false => some_of(&nodes, 2),
+            }
+        ))
+        .with_blocker("a deleted config")
+        .with_nodes(nodes)
 }
 
 fn pruned(evidence: &Evidence, pool: &PoolFacts) -> Option<Finding> {

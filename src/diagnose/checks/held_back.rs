@@ -12,6 +12,10 @@ use mco::render::pools::{self, Failed};
 
 pub const ID: &str = "held-back";
 
+pub fn is_held_back(finding: &Finding) -> bool {
+    finding.check == ID
+}
+
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     needs(
         evidence.release().is_some() && pools.iter().any(|pool| pool.object.is_some()),
@@ -53,13 +57,17 @@ fn of_pool(evidence: &Evidence, pool: &PoolFacts) -> Option<Finding> {
         summary += &format!(" These MachineConfigs wait: {}.", some_of(&waiting, 5));
     }
     let remedy = "Fix or delete the failed object. All waiting changes then roll out together, and nodes may reboot.";
-    Some(Finding::new(
-        Severity::Warning,
-        ID,
-        pool.title(),
-        summary,
-        remedy,
-    ))
+    let headline = format!(
+        "The {} pool gets no changes: {} has failed.",
+        pool.name, names[0]
+    );
+    let finding = Finding::new(Severity::Warning, ID, pool.title(), summary, remedy);
+    Some(
+        finding
+            .with_headline(headline)
+            .with_pools([&pool.name])
+            .with_blocker(&names[0]),
+    )
 }
 
 /// The MachineConfigs that the pool selects, but that are not in its last rendered config.

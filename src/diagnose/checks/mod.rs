@@ -1,6 +1,7 @@
 //! The checks for problems other than drift. Each is one file, with its `ID` and its `check` function.
 
 mod checksum;
+mod contested;
 mod degraded;
 mod deleted_config;
 mod drain;
@@ -16,7 +17,8 @@ mod static_pods;
 
 use itertools::Itertools;
 
-pub use held_back::failed_for;
+pub use deleted_config::is_deleted;
+pub use held_back::{failed_for, is_held_back};
 pub use mixed_inputs::mixes_clusters;
 pub use repair::is_recovering;
 

@@ -21,12 +21,16 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     )?;
     let mut findings = Vec::new();
     for pool in pools {
-        findings.extend(first_boot_configs(pool));
+        let mut own = Vec::from_iter(first_boot_configs(pool));
         for node in &pool.nodes {
-            findings.extend(annotations(node));
-            findings.extend(forced(node));
-            findings.extend(booted(evidence, node));
+            let of_node = annotations(node).into_iter().chain(forced(node));
+            own.extend(
+                of_node
+                    .chain(booted(evidence, node))
+                    .map(|it| it.with_nodes([node.name])),
+            );
         }
+        findings.extend(own.into_iter().map(|it| it.with_pools([&pool.name])));
     }
     Ok(findings)
 }

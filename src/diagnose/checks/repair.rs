@@ -5,7 +5,7 @@
 
 use super::{CheckResult, PoolFacts, checksum, needs};
 use crate::diagnose::verdict::{Rollout, VerdictRow};
-use crate::diagnosis::{Finding, Origin, Severity};
+use crate::diagnosis::{Command, Finding, Origin, Severity};
 use crate::evidence::{Config, Evidence};
 use common::words::{count, shell_word, some_of};
 use mco::api::Resource;
@@ -24,7 +24,9 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
         pools.iter().any(|pool| !pool.exists.is_empty()),
         "the input does not show what the cluster rendered",
     )?;
-    let findings = pools.iter().filter_map(|pool| of_pool(evidence, pool));
+    let findings = pools
+        .iter()
+        .filter_map(|pool| Some(of_pool(evidence, pool)?.with_pools([&pool.name])));
     Ok(findings.collect())
 }
 
@@ -117,7 +119,7 @@ fn in_progress(pool: &PoolFacts, name: &str, because: &str) -> Finding {
     );
     Finding::new(Severity::Error, ID, pool.title(), summary, remedy)
         .with_class(IN_PROGRESS)
-        .with_commands(vec![wait])
+        .with_commands(vec![Command::new("Wait for the pool", wait)])
 }
 
 fn degraded_again(pool: &PoolFacts, name: &str) -> Finding {
@@ -135,7 +137,7 @@ fn degraded_again(pool: &PoolFacts, name: &str) -> Finding {
     let describe = format!("oc describe machineconfigpool {}", shell_word(&pool.name));
     Finding::new(Severity::Error, ID, pool.title(), summary, remedy)
         .with_class("failed")
-        .with_commands(vec![describe])
+        .with_commands(vec![Command::new("See what the pool reports", describe)])
 }
 
 /// The cluster's objects changed after the drift, perhaps in an attempt to repair it.

@@ -76,6 +76,15 @@ impl<'a> PoolFacts<'a> {
         Some(self.view()?.completed_config()).filter(|name| !name.is_empty())
     }
 
+    /// Whether it has finished a rollout, so that its install is over.
+    pub fn has_run(&self) -> bool {
+        self.facts.progress == Rollout::Completed
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.view().is_some_and(Pool::is_paused)
+    }
+
     /// The config that the cluster renders now.
     pub fn target(&self) -> Option<&'a str> {
         Some(self.view()?.target_config()).filter(|name| !name.is_empty())

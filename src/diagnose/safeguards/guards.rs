@@ -20,7 +20,10 @@ const CONSENT: &str = "accept-downtime";
 pub fn no_force_file(script: &mut Script, pool: &PoolFacts) {
     let nodes = script.file("nodes");
     script.say("Removing the force file from each node that has it.");
-    script.line(format!("oc get nodes -l {} -o name >{nodes}", selector(pool)));
+    script.line(format!(
+        "oc get nodes -l {} -o name >{nodes}",
+        selector(pool)
+    ));
     script.require(&format!("[ -s {nodes} ]"), "The pool has no nodes.");
     script.for_nodes(&format!("$(cut -d / -f 2 {nodes})"), no_force_file_on_node);
 }
@@ -77,7 +80,11 @@ pub fn one_at_a_time(script: &mut Script, evidence: &Evidence, pool: &PoolFacts)
 }
 
 /// None where there is no quorum to lose: in other pools, and on a single node.
-fn define_masters_ready(script: &mut Script, evidence: &Evidence, pool: &PoolFacts) -> Option<ControlPlane> {
+fn define_masters_ready(
+    script: &mut Script,
+    evidence: &Evidence,
+    pool: &PoolFacts,
+) -> Option<ControlPlane> {
     let plan = ControlPlane::planned(evidence);
     if !pool.is_control_plane() || plan.etcd_members < 2 {
         return None;

@@ -6,7 +6,7 @@ mod script;
 
 pub use obstacle::{
     ControlPlane, MastersMissing, Obstacle, is_disruptive, is_not_ready, many_at_once,
-    masters_missing,
+    masters_missing, to_taking_a_node_out,
 };
 pub use script::{Script, file_of, json_word, named};
 
@@ -30,5 +30,18 @@ pub fn effect_in_words(impact: &Impact) -> String {
     match impact.effect {
         Effect::None => "That update needs no reload, drain or reboot.".into(),
         _ => format!("In that update, {}.", impact.reason),
+    }
+}
+
+/// Why an update with this effect keeps a repair from being verified.
+pub fn effect_warning(effect: Effect) -> Option<String> {
+    match effect {
+        Effect::Refused => Some(
+            "The update that follows would be refused, and the pool would stay degraded.".into(),
+        ),
+        Effect::Unknown => {
+            Some("The input does not show whether the nodes drain or reboot afterwards.".into())
+        }
+        _ => None,
     }
 }

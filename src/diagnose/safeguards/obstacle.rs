@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::diagnose::cluster;
-use crate::diagnose::pools::PoolFacts;
+use crate::diagnose::pools::{NodeFacts, PoolFacts};
 use crate::diagnosis::Effect;
 use crate::evidence::{Evidence, Side};
 use common::json::Json;
@@ -88,6 +88,31 @@ pub fn many_at_once(evidence: &Evidence, pool: &PoolFacts) -> Option<Obstacle> {
     };
     let most = stated.as_u64().or_else(|| of_masters(stated.as_str()?))?;
     (pool.name == "master" && most > 1).then_some(Obstacle::ManyAtOnce(most))
+}
+
+/// What is against a drain or a reboot in the master pool. The repair takes care of the nodes in `own`.
+pub fn to_taking_a_node_out(
+    evidence: &Evidence,
+    pool: &PoolFacts,
+    own: &[&NodeFacts],
+) -> Vec<Obstacle> {
+    let others = |test: fn(Node) -> bool| {
+        let is_other = |node: &&NodeFacts| own.iter().all(|it| it.name != node.name);
+        let nodes = pool
+            .nodes
+            .iter()
+            .filter(|_| pool.is_control_plane())
+            .filter(is_other);
+        let matching = nodes.filter(|it| it.object.is_some_and(|it| test(Node(&it.value))));
+        Some(Vec::from_iter(matching.map(|it| it.name.to_owned()))).filter(|it| !it.is_empty())
+    };
+    let obstacles = [
+        masters_missing(evidence, pool).map(Obstacle::MastersMissing),
+        many_at_once(evidence, pool),
+        others(is_not_ready).map(Obstacle::NotReady),
+        others(|node| node.is_cordoned()).map(Obstacle::Cordoned),
+    ];
+    obstacles.into_iter().flatten().collect()
 }
 
 pub fn is_not_ready(node: Node) -> bool {

@@ -30,8 +30,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use base::read_change;
-pub use file::{BuildFailure, Contents, OtherFile};
-pub use manifest::{Action, Compliance, Delivery, Idle, InBase, Manifest, Origin};
+pub use file::{Contents, OtherFile};
+pub use manifest::{Action, Compliance, Delivery, Idle, InBase, Manifest};
 pub use objects::{is_of_harmless_kind, pointer_steps};
 pub use reader::read;
 pub use unresolved::Unresolved;

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::edit::{Edit, EditOutcome, FileOutcome};
 use super::request::Request;
-use super::{proxy, warnings};
+use super::{infrastructure, proxy, warnings};
 use crate::evidence::{Evidence, Object, Side};
 use crate::redact::DraftFinding;
 use mco::draft::{self, Draft, ToDraft, draft};
@@ -87,6 +87,9 @@ impl<'a> Applied<'a> {
     /// Deletes, and then applies: an object that is named in both is replaced.
     pub fn of(evidence: &'a Evidence, request: &Request, release: Release) -> Result<Self> {
         let mut before = evidence.render_objects(Side::Cluster);
+        if let Some(payload) = &request.payload {
+            before = before.with_templates(Some(payload.templates.clone()));
+        }
         for kind in [Kind::NODE, Kind::MACHINE_CONFIGURATION] {
             for object in evidence.all(Side::Cluster, kind) {
                 before.push(kind, object.value.clone());
@@ -134,6 +137,11 @@ impl<'a> Applied<'a> {
         let followed = proxy::follow(&applied.before, &mut applied.after, release);
         applied.doubts.extend(followed.doubt);
         applied.findings.extend(followed.finding);
+        let file = applied.file_of(&ObjectRef::new(Kind::INFRASTRUCTURE, "cluster"));
+        let refused = infrastructure::follow(&applied.before, &mut applied.after, release);
+        applied
+            .findings
+            .extend(refused.map(|it| it.with_file(file)));
         Ok(applied)
     }
 

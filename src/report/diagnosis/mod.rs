@@ -2,6 +2,7 @@
 
 mod opening;
 mod pool;
+mod status;
 
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
@@ -11,6 +12,8 @@ use common::words::count;
 
 /// The sides of a finding's diff.
 const ON_DISK: Labels = ["config", "disk"];
+
+const MOST_ERRORS_IN_LEAD: usize = 3;
 
 impl Report for Diagnosis {
     fn outline(&self) -> Outline {
@@ -22,6 +25,7 @@ impl Report for Diagnosis {
         outline.cluster = self.cluster.clone();
         outline.cases = cases(self, first.is_some());
         outline.annotations = self.findings.clone();
+        outline.body.extend(status::complete_tables(&self.status));
         outline.body.extend(parts::inputs(&self.inputs));
         outline.body.extend(skipped_checks(&self.checks));
         outline
@@ -37,6 +41,12 @@ fn from_the_verdict(diagnosis: &Diagnosis) -> Outline {
     let mut outline = Outline::new(tone, diagnosis.verdict, &diagnosis.summary);
     let (decisive, others): (Vec<_>, Vec<_>) =
         diagnosis.pools.iter().partition(|pool| pool.decisive);
+    // With drift, the cause and the repair come first.
+    let tables = status::tables(&diagnosis.status);
+    match diagnosis.verdict {
+        Verdict::Drift => outline.body.extend(tables),
+        _ => outline.lead.extend(tables),
+    }
     for pool in &decisive {
         outline.lead.extend(pool::lead(pool));
     }
@@ -63,7 +73,10 @@ fn from_the_verdict(diagnosis: &Diagnosis) -> Outline {
 
 /// Drift gets one line further down, and a pool is shown only if it has a problem.
 fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
-    let summary = Phrase::words(format!("{}: ", first.subject)).then(&first.summary);
+    let summary = match first.headline.as_str() {
+        "" => Phrase::words(format!("{}: ", first.subject)).then(&first.summary),
+        headline => headline.into(),
+    };
     let mut outline = Outline::new(
         parts::severity_tone(first.severity),
         first.severity,
@@ -73,10 +86,24 @@ fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
     let rest = rest.filter(|finding| !std::ptr::eq(*finding, first));
     let (errors, findings): (Vec<_>, Vec<_>) =
         rest.partition(|finding| finding.severity == Severity::Error);
+    outline.lead.extend(status::tables(&diagnosis.status));
     outline.lead.extend(what_to_do(first));
-    outline.lead.extend(listed("Other errors", errors));
+    outline
+        .lead
+        .extend(first.repairs.iter().map(|it| parts::repair("Repair", it)));
+    // `gather` prints only the lead, which must not hide an error and must stay short.
+    let (first_errors, more_errors) = errors.split_at(errors.len().min(MOST_ERRORS_IN_LEAD));
+    let more = match more_errors.len() {
+        0 => String::new(),
+        more => format!("{more} more in the complete report"),
+    };
+    let others = listed("Other errors", first_errors.to_vec());
+    outline
+        .lead
+        .extend(others.map(|section| section.aside(more)));
 
     let body = &mut outline.body;
+    body.extend(listed("More errors", more_errors.to_vec()));
     body.extend(parts::findings(findings, ON_DISK));
     let answer = match diagnosis.verdict {
         Verdict::Clean => "No drift",
@@ -85,7 +112,9 @@ fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
     body.push(Section::new(answer).with(Block::paragraph(&diagnosis.summary)));
     body.extend(parts::missing(&diagnosis.missing));
     for pool in diagnosis.pools.iter().filter(|pool| pool.decisive) {
-        if opening::is_in_question(pool) || !pool.stuck_nodes().is_empty() {
+        if opening::is_in_question(pool)
+            || (!pool.stuck_nodes().is_empty() && diagnosis.status.nodes.is_empty())
+        {
             body.push(pool::overview(pool, &diagnosis.summary));
             body.extend(pool::nodes(pool));
         }
@@ -100,10 +129,14 @@ fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
     outline
 }
 
-/// The rest of the finding whose summary opens the report.
+/// The rest of the finding that opens the report.
 fn what_to_do(first: &Finding) -> Option<Section> {
     let mut rest = first.clone();
-    rest.summary.clear();
+    if rest.headline.is_empty() {
+        rest.summary.clear();
+    }
+    rest.headline.clear();
+    rest.repairs.clear();
     let section = Section {
         blocks: parts::finding(&rest, ON_DISK).blocks,
         ..Section::new("What to do").aside(first.check)
@@ -121,7 +154,7 @@ fn listed(label: &str, findings: Vec<&Finding>) -> Option<Section> {
 fn other_pools(pools: &[&Pool]) -> Option<Section> {
     let line = |pool: &&Pool| {
         let line = Phrase::name(&pool.name)
-            .then(format!(" ({}): ", pool.verdict))
+            .then(format!(" ({}): ", pool::label(pool)))
             .then(&pool.summary);
         if pool.changes.is_empty() {
             return line;

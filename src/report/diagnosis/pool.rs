@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::diagnosis::{
-    Cause, Checksum, Effect, Missing, Mode, Origin, Pool, Rendered, Repair, Suppliers, Verdict, Way,
+    Cause, Checksum, Missing, Mode, Origin, Pool, Rendered, Suppliers, Verdict,
 };
 use crate::report::outline::{Block, Case, Section, Tone};
 use crate::report::parts;
@@ -20,6 +20,14 @@ pub fn tone(verdict: Verdict) -> Tone {
     }
 }
 
+/// A pool without drift may still be degraded, so it is not called clean.
+pub fn label(pool: &Pool) -> String {
+    match (pool.verdict, pool.mode) {
+        (Verdict::Clean, Mode::Install) => "no drift".to_owned(),
+        (verdict, _) => verdict.to_string(),
+    }
+}
+
 /// The causes, what they leave unexplained, and the best repair.
 pub fn lead(pool: &Pool) -> Vec<Section> {
     if pool.verdict != Verdict::Drift {
@@ -33,7 +41,11 @@ pub fn lead(pool: &Pool) -> Vec<Section> {
             .with(Block::paragraph(Phrase::names(&pool.unexplained, 8)));
         sections.extend(unexplained.unless_empty());
     }
-    sections.extend(pool.repairs.first().map(|best| repair("Repair", best)));
+    sections.extend(
+        pool.repairs
+            .first()
+            .map(|best| parts::repair("Repair", best)),
+    );
     sections
 }
 
@@ -76,34 +88,11 @@ fn stuck_label(pool: &Pool) -> &'static str {
     }
 }
 
-fn repair(label: &str, repair: &Repair) -> Section {
-    let (tone, checked) = if repair.verified {
-        (Tone::Good, "verified")
-    } else {
-        (Tone::Doubtful, "not verified")
-    };
-    let effect = match repair.effect {
-        // A new install has new nodes.
-        _ if repair.way == Way::Reinstall => "",
-        Effect::None => "no drain and no reboot",
-        Effect::Reload => "a service reloads; no drain and no reboot",
-        Effect::Drain => "each one is drained, without a reboot",
-        Effect::Reboot => "each one reboots",
-        Effect::Unknown => "the input does not show whether they drain or reboot",
-        Effect::Refused => "the daemon refuses the update that follows",
-    };
-    Section::new(format!("{label} ({}, {checked})", repair.way))
-        .tone(tone)
-        .with(Block::paragraph(&repair.summary))
-        .with(Block::facts([("Nodes", effect)]))
-        .with(Block::Commands(repair.commands.clone()))
-}
-
 /// The repairs that the lead leaves out.
 pub fn other_repairs(pool: &Pool) -> impl Iterator<Item = Section> {
     let in_the_lead = usize::from(pool.verdict == Verdict::Drift);
     let others = pool.repairs.iter().skip(in_the_lead);
-    others.map(|other| repair("Another repair", other))
+    others.map(|other| parts::repair("Another repair", other))
 }
 
 /// The two configs and a table of their changes. `printed` is a summary that the report already has.
@@ -124,7 +113,7 @@ pub fn overview(pool: &Pool, printed: &str) -> Section {
     ];
     Section::new("Pool")
         .subject(&pool.name)
-        .aside(pool.verdict)
+        .aside(label(pool))
         .with(Block::paragraph(summary))
         .with(Block::facts(facts))
         .with(parts::change_table(&pool.changes, pool.sides))

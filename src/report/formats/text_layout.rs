@@ -74,27 +74,51 @@ pub fn widest(texts: impl Iterator<Item = impl ToString>) -> usize {
     widths.max().unwrap_or(0)
 }
 
-/// Columns, the last of which wraps. If the others leave too little space, each row's cells are listed under its first.
+/// Columns, the last of which wraps. If the others leave too little space, each row's first cell gets a line of its
+/// own. If that is not enough, or the table has few columns, the other cells are listed under it.
 pub fn table(indent: &str, header: &[&str], rows: &[Vec<Phrase>]) -> String {
+    const FEW_COLUMNS: usize = 4;
     let titles: Vec<_> = header
         .iter()
         .map(|title| Phrase::words(title.to_uppercase()))
         .collect();
-    let all = || [&titles].into_iter().chain(rows);
-    let widths: Vec<_> = (0..header.len())
-        .map(|column| widest(all().filter_map(|row| row.get(column))))
+    let all: Vec<&[Phrase]> = [&titles]
+        .into_iter()
+        .chain(rows)
+        .map(Vec::as_slice)
         .collect();
-    let Some((last_width, fixed)) = widths.split_last() else {
-        return String::new();
+    let in_two_lines = || {
+        let rests: Vec<_> = all
+            .iter()
+            .map(|row| row.get(1..).unwrap_or_default())
+            .collect();
+        let lines =
+            columns(&format!("{indent}  "), &rests).filter(|_| header.len() > FEW_COLUMNS)?;
+        let firsts = all.iter().map(|row| hang(indent, &row[0]));
+        Some(firsts.interleave(lines).collect())
     };
+    let listed = || {
+        rows.iter()
+            .map(|row| stacked(indent, header, row))
+            .collect()
+    };
+    columns(indent, &all)
+        .or_else(in_two_lines)
+        .unwrap_or_else(listed)
+        .concat()
+}
+
+/// The lines of each row. None if they do not fit.
+fn columns(indent: &str, rows: &[&[Phrase]]) -> Option<Vec<String>> {
+    let widths: Vec<_> = (0..rows[0].len())
+        .map(|column| widest(rows.iter().filter_map(|row| row.get(column))))
+        .collect();
+    let (last_width, fixed) = widths.split_last()?;
     let taken = indent.len() + fixed.iter().map(|width| width + 2).sum::<usize>();
     if taken + NARROWEST_COLUMN.min(*last_width) > WIDTH {
-        return rows
-            .iter()
-            .map(|row| stacked(indent, header, row))
-            .collect();
+        return None;
     }
-    let line = |row: &Vec<Phrase>| {
+    let line = |row: &&[Phrase]| {
         let cells = row.iter().zip(fixed);
         let start: String = cells
             .map(|(cell, width)| padded(&cell.to_string(), width + 2))
@@ -102,7 +126,7 @@ pub fn table(indent: &str, header: &[&str], rows: &[Vec<Phrase>]) -> String {
         let last = row.get(fixed.len()).cloned().unwrap_or_default();
         hang(&format!("{indent}{start}"), &last)
     };
-    all().map(line).collect()
+    Some(rows.iter().map(line).collect())
 }
 
 fn stacked(indent: &str, header: &[&str], row: &[Phrase]) -> String {

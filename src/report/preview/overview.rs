@@ -79,10 +79,15 @@ fn effect(pool: &PoolPreview) -> String {
     }
 }
 
-/// The first errors, and then the other findings, folded. The table already shows what reaches `--fail-on`.
+/// The first errors, what an upgrade would not change, and then the other findings, folded. The table already shows what reaches `--fail-on`.
 pub fn findings(all: &[Finding], sides: Labels) -> impl Iterator<Item = Section> + use<> {
+    let (stale, all): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.check == "stale-override");
+    let stale = parts::findings(stale, sides).map(|section| Section {
+        label: "Changes that your MachineConfigs override".to_owned(),
+        ..section
+    });
     let is_urgent = |it: &&Finding| it.severity == Severity::Error && it.check != "fail-on";
-    let (mut first, mut rest): (Vec<_>, Vec<_>) = all.iter().partition(is_urgent);
+    let (mut first, mut rest): (Vec<_>, Vec<_>) = all.into_iter().partition(is_urgent);
     rest.splice(..0, first.split_off(first.len().min(MOST_ERRORS)));
     let counts = rest.iter().map(|it| it.severity).dedup_with_count();
     let counts = counts.map(|(n, it)| count(n, &it.to_string())).join(", ");
@@ -94,5 +99,7 @@ pub fn findings(all: &[Finding], sides: Labels) -> impl Iterator<Item = Section>
         let label = label.to_owned();
         Section { label, ..section }.aside(counts).folded()
     });
-    parts::findings(first, sides).into_iter().chain(folded)
+    [parts::findings(first, sides), stale, folded]
+        .into_iter()
+        .flatten()
 }

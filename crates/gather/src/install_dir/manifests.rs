@@ -33,6 +33,8 @@ pub enum InstallStage {
     Consumed(&'static str),
     /// The agent-based installer's folder. The installer's own manifests are made later, on the rendezvous host.
     Agent,
+    /// It is no install directory, but only a folder of the user's manifests.
+    Extra,
 }
 
 pub struct Directory {
@@ -50,15 +52,35 @@ pub struct Directory {
 }
 
 impl Directory {
+    pub fn without_files(stage: InstallStage) -> Self {
+        Self {
+            root: PathBuf::new(),
+            stage,
+            files: Vec::new(),
+            left_behind: Vec::new(),
+            certificates: Vec::new(),
+            recorded_release: None,
+        }
+    }
+
+    /// Whether the folder has a file or a folder that only an install directory has.
+    pub fn is_at(root: &Path) -> bool {
+        let own = [
+            "install-config.yaml",
+            "agent-config.yaml",
+            "cluster-manifests",
+            state::NAME,
+        ];
+        let mut names = FOLDERS.iter().chain(&IGNITION_FILES).chain(&own);
+        names.any(|name| root.join(name).exists())
+    }
+
     pub fn read(root: &Path) -> Result<Self> {
         let folder = Folder::open(root)?;
         let mut directory = Self {
             root: root.to_owned(),
-            stage: InstallStage::Manifests,
             files: on_disk(root)?,
-            left_behind: Vec::new(),
-            certificates: Vec::new(),
-            recorded_release: None,
+            ..Self::without_files(InstallStage::Manifests)
         };
         if !directory
             .files

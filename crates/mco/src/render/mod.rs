@@ -4,7 +4,8 @@
 //!
 //! - [`render_with`] fills a release's templates and runs every generator, as an install does.
 //! - [`render_pools`] does the same with template sources (`00-*` and `01-*`) from its caller.
-//! - [`Model`] starts from a cluster's own sources, and runs only the generators whose inputs changed.
+//! - [`Model`] starts from a cluster's own sources, and runs only the generators whose inputs changed. If the objects
+//!   come with templates that reproduce those sources, it fills them again too.
 
 #![allow(
     clippy::result_large_err,
@@ -21,6 +22,7 @@ pub mod generators;
 mod input;
 pub mod inputs;
 mod model;
+pub mod os_streams;
 pub mod pools;
 mod rendering;
 mod rewrite;

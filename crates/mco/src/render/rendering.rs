@@ -18,6 +18,7 @@ pub struct Sources {
     pub doubts: Vec<Doubt>,
 }
 
+#[derive(Clone)]
 pub struct Rendering {
     pub spec: Value,
     /// In the order of merging.

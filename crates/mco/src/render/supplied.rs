@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::kind::{Kind, ObjectRef};
-use crate::{data_url, masks};
+use crate::release::Release;
+use crate::{data_url, masks, template};
 use common::json::{leaves, plain};
 
 /// One template value, and the field of the object that it comes from.
@@ -36,6 +37,13 @@ pub struct Changed {
     /// None if the input does not include the cluster's value.
     pub old: Option<String>,
     pub new: String,
+}
+
+impl Changed {
+    /// Whether it can reach a node in this release.
+    pub fn is_read(&self, release: Release) -> bool {
+        self.kind == Kind::SECRET || template::is_read(&self.path, release)
+    }
 }
 
 impl Field {

@@ -14,9 +14,9 @@ const FORCE: &str = "If you cannot do that, run `touch /run/machine-config-daemo
 const ONE_AT_A_TIME: &str =
     "Do this on one node at a time. Wait until each node is Ready again before you start the next.";
 /// The controller gives no new target to a node that is cordoned.
-const RETARGET: &str = "If you change or delete a MachineConfig for this, the node may keep trying the old config. \
-                        Then set its desiredConfig annotation to the pool's new spec.configuration.name, on one node at a time.";
-const KEEP_RENDERED: &str = "Do not change the rendered configs or the node's annotations.";
+const RETARGET: &str = "If you change or delete a MachineConfig for this, the node keeps trying the old config. \
+                        Run `bootdrift diff` on the cluster again: it then has the repair `retarget`.";
+const KEEP_RENDERED: &str = "Do not change or delete the rendered configs.";
 
 /// The finding's subject, if the message names no node and no pool.
 pub fn default_subject(fault: Fault) -> &'static str {
@@ -141,7 +141,7 @@ pub fn on(fault: Fault, release: Option<Release>) -> Advice {
             "The update of the node's operating system failed.",
             &[
                 "Fix the error that rpm-ostree reports. Often a package was layered by hand, or a repository cannot be reached. The daemon retries automatically.",
-                KEEP_RENDERED,
+                RETARGET,
             ],
         ),
         Fault::Drain => (
@@ -237,7 +237,7 @@ pub fn on(fault: Fault, release: Option<Release>) -> Advice {
             "The node's daemon is degraded.",
             &[
                 "Read the daemon's log above this message, and fix what failed there. The daemon retries automatically.",
-                KEEP_RENDERED,
+                RETARGET,
             ],
         ),
         Fault::Operator => (

@@ -1,31 +1,31 @@
 //! Pools and nodes that are stuck for a reason other than drift, each with a remedy and the next commands.
 //!
-//! `failures` finds the messages that still apply. `summary` says what they mean. `advice` and `commands` say what to
-//! do. `waiting` covers pools that are stuck but report no failure.
+//! `failures` finds the messages that still apply, and `groups` those that share a finding. `headline` and `summary`
+//! say what they mean. `advice` and `commands` say what to do. `waiting` covers pools that are stuck but report no
+//! failure.
 
 mod advice;
 mod commands;
 mod failures;
+mod groups;
+mod headline;
 mod summary;
 mod waiting;
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
-use super::{CheckResult, PoolFacts, needs};
+use super::{CheckResult, PoolFacts, contested, drain, needs, on_disk};
 use crate::diagnosis::{Finding, Severity};
 use crate::evidence::{Evidence, Side};
-use crate::messages::{Fault, bootkube, details};
+use crate::messages::{Fault, bootkube};
+use common::json::Json;
 use common::words::some_of;
 use failures::ReportedFailure;
+use groups::Group;
+use mco::api::Pool;
 use mco::kind::Kind;
-use mco::release::Release;
 
 pub const ID: &str = "degraded";
-
-/// The most findings for one fault. A log can repeat a fault in many variations.
-const MAX_PER_FAULT: usize = 10;
 
 pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
     let has = |kind: &Kind| evidence.all(Side::Cluster, *kind).next().is_some();
@@ -33,123 +33,115 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
         !evidence.messages.is_empty() || failures::REPORTERS.iter().any(has),
         "the input has no pool, Node or log",
     )?;
+    let drains = drain::findings(ID, evidence, pools);
+    let contested = contested::findings(ID, evidence);
     let failures = failures::current(evidence, pools);
-    let comes_later = |group: &[&ReportedFailure]| group.iter().all(|it| it.follows_a_failure);
-    let mut groups = Vec::new();
-    for (fault, of_fault) in group(&failures::most_specific(&failures, pools)) {
-        let of_fault = of_fault.into_values().sorted_by_key(|it| comes_later(it));
-        groups.extend(of_fault.take(MAX_PER_FAULT).map(|group| (fault, group)));
-    }
-    groups.sort_by_key(|(_, group)| comes_later(group));
-    let release = evidence.release();
-    let mut findings: Vec<_> = groups
-        .iter()
-        .map(|(fault, group)| report(*fault, group, pools, release))
-        .collect();
+    let mut reported = failures::most_specific(&failures, pools);
+    // The objects show more about these than the messages do.
+    reported.retain(|it| match it.fault {
+        Fault::Drain => !drain::covers(&drains, it.node.as_deref()),
+        Fault::PoolConflict => contested.is_empty(),
+        _ => true,
+    });
+    let groups = groups::of(&reported);
+    let mut findings = Vec::from_iter(groups.iter().map(|it| report(it, evidence, pools)));
+    findings.extend(drains.into_iter().chain(contested));
     for pool in pools {
         findings.extend(waiting::for_a_config(pool, &failures));
     }
-    if findings.is_empty() {
-        findings.extend(waiting::for_nodes(evidence));
-        findings.extend(pools.iter().filter_map(waiting::for_an_update));
+    findings.extend(waiting::for_nodes(evidence, pools, &findings));
+    for pool in pools {
+        findings.extend(waiting::for_an_update(pool, &findings));
     }
-    findings.extend(waiting::for_a_daemon(evidence));
+    findings.extend(waiting::for_a_daemon(evidence, pools));
     Ok(findings)
 }
 
-type Groups<'a> = BTreeMap<String, Vec<&'a ReportedFailure<'a>>>;
+fn report(group: &Group, evidence: &Evidence, pools: &[PoolFacts]) -> Finding {
+    let (fault, failures) = (group.fault, group.failures.as_slice());
+    let nodes = failures.iter().filter_map(|it| it.node.as_deref());
+    let nodes = nodes.unique().collect_vec();
+    let named_pools = failures.iter().filter_map(|it| it.pool.as_deref());
+    let named_pools = named_pools.unique().collect_vec();
+    let messages = summary::messages(failures);
+    let text = messages.first().copied().unwrap_or_default();
 
-/// Failures that share a remedy: by fault, and then by the file, unit or object that they are about.
-fn group<'a>(failures: &[&'a ReportedFailure<'a>]) -> BTreeMap<Fault, Groups<'a>> {
-    let mut faults: BTreeMap<Fault, Groups> = BTreeMap::new();
-    for failure in failures {
-        let text = &failure.text;
-        let fault = cause_of(failure, failures).fault;
-        let key = match (fault, failure.input()) {
-            (_, Some(input)) => input.title(),
-            (Fault::UnitState, _) => details::unit(text).unwrap_or_default().to_owned(),
-            (Fault::Unknown, _) => text.clone(),
-            (Fault::MissingObject, _) => details::missing_object(text)
-                .unwrap_or_default()
-                .1
-                .to_owned(),
-            // Those that wait for OpenShift share a finding, after the others: `~` sorts last.
-            (Fault::Manifest, _) if bootkube::waits_for_openshift(text) => "~".to_owned(),
-            (Fault::Manifest, _) => bootkube::manifest(text).unwrap_or_default().to_owned(),
-            (Fault::Render | Fault::PoolDegraded | Fault::PoolPaused, _) => {
-                failure.pool.clone().unwrap_or_default()
-            }
-            _ => details::path(text).unwrap_or_default().to_owned(),
-        };
-        let groups = faults.entry(fault).or_default();
-        groups.entry(key).or_default().push(failure);
+    let advice = advice::on(fault, evidence.release());
+    let mut summary = summary::of(fault, advice.meaning, &messages);
+    if group.is_mixed {
+        summary += " The other nodes have other messages.";
     }
-    faults
-}
-
-/// For the message that ends a series of retries: the failure of the first try. Otherwise the failure itself.
-fn cause_of<'a>(
-    failure: &'a ReportedFailure<'a>,
-    all: &[&'a ReportedFailure<'a>],
-) -> &'a ReportedFailure<'a> {
-    if !failure.hides_its_cause() {
-        return failure;
-    }
-    let causes = all.iter().copied().filter(|other| {
-        other.fault.stops_an_os_update() && !other.hides_its_cause() && other.may_overlap(failure)
-    });
-    causes
-        .min_by_key(|it| it.follows_a_failure)
-        .unwrap_or(failure)
-}
-
-fn report(
-    fault: Fault,
-    group: &[&ReportedFailure],
-    pools: &[PoolFacts],
-    release: Option<Release>,
-) -> Finding {
-    let nodes: Vec<&str> = group
-        .iter()
-        .filter_map(|it| it.node.as_deref())
-        .unique()
-        .collect();
-    let in_pools: Vec<&str> = group
-        .iter()
-        .filter_map(|it| it.pool.as_deref())
-        .unique()
-        .collect();
-    let of_pools = format!("pool {}", some_of(&in_pools, 3));
-    let messages = summary::messages(group);
-    let manifests: Vec<&str> = messages
-        .iter()
-        .filter_map(|text| bootkube::manifest(text))
-        .unique()
-        .collect();
-    let subject = match group[0].input() {
-        Some(input) => input.title(),
-        None if fault.is_of_bootstrap() && !manifests.is_empty() => some_of(&manifests, 3),
-        None if fault.is_of_bootstrap() => advice::default_subject(fault).to_owned(),
-        None if !nodes.is_empty() && in_pools.is_empty() => some_of(&nodes, 3),
-        None if !nodes.is_empty() => format!("{} ({of_pools})", some_of(&nodes, 3)),
-        None if !in_pools.is_empty() => of_pools,
-        None => advice::default_subject(fault).to_owned(),
-    };
-    let advice = advice::on(fault, release);
-    let summary = summary::of(fault, advice.meaning, &messages);
-    let is_lasting = group.iter().any(|it| !it.may_be_temporary(pools));
-    let severity = if is_lasting {
-        Severity::Error
-    } else {
-        Severity::Warning
+    let severity = match failures.iter().all(|it| it.may_be_temporary(pools)) {
+        true => Severity::Warning,
+        false => Severity::Error,
     };
     let target = commands::Subject {
         node: nodes.first().copied(),
-        pool: in_pools.first().copied(),
-        object: group.iter().find_map(|it| it.reporter),
-        text: messages.first().copied().unwrap_or_default(),
+        pool: named_pools.first().copied(),
+        object: failures.iter().find_map(|it| it.reporter),
+        text,
     };
-    Finding::new(severity, ID, subject, summary, advice.remedy)
+    let subject = subject(group, &nodes, &named_pools, &messages);
+    let mut finding = Finding::new(severity, ID, subject, summary, advice.remedy)
         .with_class(fault.class())
         .with_commands(commands::next(fault, &target))
+        .with_pools(pools_of(failures, pools))
+        .with_nodes(&nodes);
+    if let Some(input) = failures[0].input() {
+        finding.headline = format!("The controller refuses {}.", input.title());
+    } else if let Some(blocker) = headline::blocker(fault, if group.is_mixed { "" } else { text }) {
+        let who = headline::who(fault, &nodes, &named_pools);
+        finding.headline = who
+            .map(|who| format!("{who}: {blocker}."))
+            .unwrap_or_default();
+        finding.blocker = blocker;
+    }
+    match fault {
+        Fault::OsImage | Fault::KernelArguments => finding,
+        _ if fault.is_on_disk() => on_disk::explain(evidence, pools, finding),
+        _ => finding,
+    }
+}
+
+fn subject(group: &Group, nodes: &[&str], pools: &[&str], messages: &[&str]) -> String {
+    let fault = group.fault;
+    let of_pools = format!("pool {}", some_of(pools, 3));
+    let manifests = messages.iter().filter_map(|text| bootkube::manifest(text));
+    let manifests = manifests.unique().collect_vec();
+    match group.failures[0].input() {
+        Some(input) => input.title(),
+        None if fault.is_of_bootstrap() && !manifests.is_empty() => some_of(&manifests, 3),
+        None if fault.is_of_bootstrap() => advice::default_subject(fault).to_owned(),
+        None if !nodes.is_empty() && pools.is_empty() => some_of(nodes, 3),
+        None if !nodes.is_empty() => format!("{} ({of_pools})", some_of(nodes, 3)),
+        None if !pools.is_empty() => of_pools,
+        None => advice::default_subject(fault).to_owned(),
+    }
+}
+
+/// The pools that the messages name, that have their nodes, or that the refused input selects.
+fn pools_of<'a>(failures: &[&'a ReportedFailure], pools: &'a [PoolFacts]) -> Vec<&'a str> {
+    let of_failure = |failure: &&'a ReportedFailure| {
+        let selector = failure
+            .input()
+            .map(|it| it.value.at("spec.machineConfigPoolSelector"));
+        let is_its = move |pool: &&PoolFacts| {
+            let is_selected = selector.zip(pool.object);
+            is_selected.is_some_and(|(selector, it)| Pool(&it.value).is_selected_by(selector))
+        };
+        let of_node = || pool_of_node(failure.node.as_deref()?, pools);
+        let selected = pools.iter().filter(is_its).map(|pool| pool.name.as_str());
+        failure
+            .pool
+            .as_deref()
+            .or_else(of_node)
+            .into_iter()
+            .chain(selected)
+    };
+    failures.iter().flat_map(of_failure).unique().collect()
+}
+
+fn pool_of_node<'a>(node: &str, pools: &'a [PoolFacts]) -> Option<&'a str> {
+    let has_it = |pool: &&PoolFacts| pool.nodes.iter().any(|it| it.name == node);
+    Some(&pools.iter().find(has_it)?.name)
 }

@@ -1,7 +1,9 @@
 //! Pools and nodes that wait, but report no failure.
 
+use itertools::Itertools;
+
 use super::failures::{FIRST_MINUTES, ReportedFailure, age};
-use super::{ID, PoolFacts, advice, commands};
+use super::{ID, PoolFacts, advice, commands, pool_of_node};
 use crate::diagnose::pools::is_managed;
 use crate::diagnose::verdict::Rollout;
 use crate::diagnosis::{Finding, Severity, Verdict};
@@ -33,18 +35,27 @@ pub fn for_a_config(pool: &PoolFacts, failures: &[ReportedFailure]) -> Option<Fi
     let advice = advice::on(Fault::MissingConfig, None);
     let finding = Finding::new(Severity::Error, ID, pool.title(), summary, advice.remedy)
         .with_class(Fault::MissingConfig.class());
-    Some(finding.with_commands(commands::for_the_verdict()))
+    Some(
+        finding
+            .with_pools([&pool.name])
+            .with_commands(commands::for_the_verdict()),
+    )
 }
 
-/// An update that is paused or in progress, while nothing is degraded.
-pub fn for_an_update(pool: &PoolFacts) -> Option<Finding> {
+/// An update that is paused or in progress. `others` are the findings so far.
+pub fn for_an_update(pool: &PoolFacts, others: &[Finding]) -> Option<Finding> {
     let object = pool.object.filter(|_| !pool.explains_not_found())?;
+    let own = others
+        .iter()
+        .filter(|it| it.pools.contains(&pool.name))
+        .collect_vec();
+    let is_said = own.iter().any(|it| it.class == Fault::PoolPaused.class());
     let subject = pool.title();
     let is_behind = pool
         .completed()
         .zip(pool.target())
         .is_some_and(|(done, target)| done != target);
-    if Pool(&object.value).is_paused() && is_behind {
+    if Pool(&object.value).is_paused() && is_behind && !is_said {
         let advice = advice::on(Fault::PoolPaused, None);
         let finding = Finding::new(
             Severity::Warning,
@@ -53,35 +64,57 @@ pub fn for_an_update(pool: &PoolFacts) -> Option<Finding> {
             advice.meaning,
             advice.remedy,
         )
-        .with_class(Fault::PoolPaused.class());
+        .with_class(Fault::PoolPaused.class())
+        .with_headline(format!(
+            "The {} pool is paused, and has an update waiting.",
+            pool.name
+        ))
+        .with_pools([&pool.name]);
         return Some(finding.with_commands(vec![commands::describe_pool(&pool.name)]));
     }
-    if !object.has_condition("Updating") {
+    if !object.has_condition("Updating") || !own.is_empty() {
         return None;
     }
     let summary = "The pool is updating, and no node reports a failure.";
     let remedy = "Wait: nodes update one at a time. If no node finishes for an hour, read the controller's log. It says what blocks a drain.";
     let finding = Finding::new(Severity::Note, ID, subject, summary, remedy).with_class("updating");
-    Some(finding.with_commands(commands::for_an_update()))
+    Some(
+        finding
+            .with_pools([&pool.name])
+            .with_commands(commands::for_an_update()),
+    )
 }
 
 /// Nodes that are cordoned and not ready, as after an update from which they did not come back.
-pub fn for_nodes(evidence: &Evidence) -> Option<Finding> {
+pub fn for_nodes(evidence: &Evidence, pools: &[PoolFacts], others: &[Finding]) -> Option<Finding> {
     let is_down = |node: &&Object| {
         let ready = node.condition("Ready");
         Node(&node.value).is_cordoned() && ready.is_some_and(|ready| !ready.is_true())
     };
     let nodes = evidence.all(Side::Cluster, Kind::NODE);
-    let down: Vec<&str> = nodes.filter(is_down).map(Object::name).collect();
+    let mut down: Vec<&str> = nodes.filter(is_down).map(Object::name).collect();
+    down.retain(|name| {
+        !others
+            .iter()
+            .any(|it| it.nodes.iter().any(|node| node == name))
+    });
     let summary = "The node is cordoned and not ready, so an update of its pool waits for it.";
     let remedy = "This is normal for a few minutes during a reboot. If it lasts, read the node's console, and on the node run `journalctl -b -u kubelet -u crio`.";
     let finding = Finding::new(Severity::Warning, ID, some_of(&down, 3), summary, remedy)
-        .with_class("node-not-ready");
+        .with_class("node-not-ready")
+        .with_headline(format!("Cordoned and not ready: {}.", some_of(&down, 2)))
+        .with_blocker("it is not ready")
+        .with_pools(
+            down.iter()
+                .filter_map(|node| pool_of_node(node, pools))
+                .unique(),
+        )
+        .with_nodes(&down);
     Some(finding.with_commands(commands::for_a_node_that_is_down(down.first()?)))
 }
 
 /// Nodes on which the daemon has never run. When it starts, it first annotates its Node.
-pub fn for_a_daemon(evidence: &Evidence) -> Option<Finding> {
+pub fn for_a_daemon(evidence: &Evidence, pools: &[PoolFacts]) -> Option<Finding> {
     let nodes = evidence.all(Side::Cluster, Kind::NODE);
     let nodes: Vec<&Object> = nodes
         .filter(|node| is_managed(node) && has_no_annotations(node))
@@ -102,8 +135,16 @@ pub fn for_a_daemon(evidence: &Evidence) -> Option<Finding> {
     let remedy = "This is normal in a new node's first minutes. If it lasts, find out why the daemon's pod does not start. \
                   The node may not be ready, or may not be able to pull the image. If the pod runs, read its log. \
                   Do not write the annotations by hand.";
-    let finding =
-        Finding::new(severity, ID, some_of(&names, 3), summary, remedy).with_class("no-daemon");
+    let finding = Finding::new(severity, ID, some_of(&names, 3), summary, remedy)
+        .with_class("no-daemon")
+        .with_blocker("its daemon has never run")
+        .with_pools(
+            names
+                .iter()
+                .filter_map(|node| pool_of_node(node, pools))
+                .unique(),
+        )
+        .with_nodes(&names);
     Some(finding.with_commands(commands::for_a_node_without_a_daemon(names.first()?)))
 }
 

@@ -2,9 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::diagnose::times::{saved_after, start_of_drain};
 use crate::evidence::{Evidence, Object, Provenance, Side};
 use crate::messages::{Fault, details};
-use common::json::Json;
 use mco::api::{Annotation, DisruptionBudget, EvictionRefusal, Node, Pod, Resource};
 use mco::kind::Kind;
 
@@ -70,7 +70,7 @@ pub fn all(evidence: &Evidence) -> Vec<Drain<'_>> {
     let budgets: Vec<_> = budgets.map(|it| DisruptionBudget(&it.value)).collect();
     let now = saved_after(evidence);
     let drain = |node| {
-        let since = start_of(node);
+        let since = start_of_drain(node);
         let length = since.map_or(SignedDuration::ZERO, |since| now.duration_since(since));
         let messages = messages_about(evidence, node, nodes.len() == 1);
         let says_long = |text: &&str| SIGNS_OF_LENGTH.iter().any(|sign| text.contains(sign));
@@ -95,33 +95,6 @@ pub fn all(evidence: &Evidence) -> Vec<Drain<'_>> {
         }
     };
     nodes.iter().copied().map(drain).collect()
-}
-
-/// The input was saved no earlier than this. Files from `oc get` do not say when, but kubelets report every five minutes.
-fn saved_after(evidence: &Evidence) -> Timestamp {
-    let nodes = evidence.all(Side::Cluster, Kind::NODE);
-    let heartbeats = nodes
-        .filter_map(|node| node.condition("Ready"))
-        .filter_map(|ready| ready.0.text("lastHeartbeatTime").parse().ok());
-    let (earliest, latest) = evidence.gathered;
-    heartbeats
-        .fold(earliest, Timestamp::max)
-        .min(latest)
-        .max(earliest)
-}
-
-/// The daemon's last write to the Node asks for the drain. The cordon comes just after that, unless someone had
-/// cordoned the node before.
-fn start_of(node: &Object) -> Option<Timestamp> {
-    let requests = node
-        .writes()
-        .filter(|it| it.manager() == "machine-config-daemon");
-    let taints = node.value.list("spec.taints").iter();
-    let cordons = taints.filter(|taint| taint["key"] == "node.kubernetes.io/unschedulable");
-    let times = requests
-        .map(|request| request.time())
-        .chain(cordons.map(|cordon| cordon.text("timeAdded")));
-    times.filter_map(|time| time.parse().ok()).max()
 }
 
 fn state_of<'a>(pod: Pod<'a>, budgets: &[DisruptionBudget<'a>], now: Timestamp) -> PodState<'a> {

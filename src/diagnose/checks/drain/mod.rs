@@ -177,9 +177,12 @@ fn unknown(drain: &Drain, evidence: &Evidence) -> Blocker {
 fn general_commands(node: &str) -> impl Iterator<Item = Command> {
     let pods = format!("oc get pods --all-namespaces --field-selector spec.nodeName={node}");
     let pods = is_name(node).then(|| Command::new("List the node's pods", pods));
+    pods.into_iter().chain([controller_log()])
+}
+
+pub fn controller_log() -> Command {
     let log = format!(
-        "oc logs -n {OPERATOR_NAMESPACE} -c machine-config-controller --tail=200 deployment/machine-config-controller"
+        "oc logs -n {OPERATOR_NAMESPACE} -c machine-config-controller \\\n  --tail=200 deployment/machine-config-controller"
     );
-    pods.into_iter()
-        .chain([Command::new("Read the controller's log", log)])
+    Command::new("Read the controller's log", log)
 }

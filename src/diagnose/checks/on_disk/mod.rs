@@ -81,13 +81,10 @@ pub fn explain(evidence: &Evidence, pools: &[PoolFacts], mut finding: Finding) -
     }
     let mut nodes = pools.iter().flat_map(|pool| &pool.nodes).filter(is_named);
     if let Some((sentences, lines)) = nodes.find_map(|node| as_read(evidence, node)) {
-        let rest = finding.summary.strip_prefix(&finding.headline);
-        let parts = [
-            &finding.headline,
-            &sentences,
-            rest.unwrap_or(&finding.summary).trim_start(),
-        ];
-        finding.summary = parts.join(" ").trim_start().to_owned();
+        finding.summary = format!(
+            "{} {sentences}",
+            finding.summary.trim_end_matches('.').to_owned() + "."
+        );
         finding.lines = lines;
     }
     if !repairs.is_empty() {

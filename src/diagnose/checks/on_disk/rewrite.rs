@@ -13,7 +13,7 @@ use crate::diagnosis::{Checksum, Effect, Repair, Severity, Way};
 use crate::evidence::{Evidence, Origin};
 use crate::messages::details;
 use common::words::{shell_word, some_of};
-use mco::api::{Annotation, Node, Pool};
+use mco::api::{Annotation, Node};
 use mco::disk::{self, Expected};
 use mco::effect::Impact;
 use mco::{masks, name};
@@ -60,7 +60,7 @@ pub fn repair(evidence: &Evidence, pool: &PoolFacts, nodes: &[&NodeFacts]) -> Op
         let is_same = script.pool_has(&pool.name, "spec.configuration.name", target);
         script.require(&is_same, &format!("The pool has a new config. {AGAIN}"));
     }
-    if is_paused(pool) && nodes.iter().any(|node| node.desired() != pool.target()) {
+    if pool.is_paused() && nodes.iter().any(|node| node.desired() != pool.target()) {
         let still = script.pool_has(&pool.name, "spec.paused", "true");
         script.require(&still, &format!("The pool is no longer paused. {AGAIN}"));
     }
@@ -96,13 +96,9 @@ pub fn repair(evidence: &Evidence, pool: &PoolFacts, nodes: &[&NodeFacts]) -> Op
     })
 }
 
-fn is_paused(pool: &PoolFacts) -> bool {
-    pool.object.is_some_and(|it| Pool(&it.value).is_paused())
-}
-
 /// The most disruptive of the updates that wait for these nodes: to their `desiredConfig`, and on to the pool's.
 fn pending_update(evidence: &Evidence, pool: &PoolFacts, nodes: &[&NodeFacts]) -> Option<Impact> {
-    let target = pool.target().filter(|_| !is_paused(pool));
+    let target = pool.target().filter(|_| !pool.is_paused());
     let steps = nodes.iter().flat_map(|node| {
         let route = [config_of(node), node.desired(), target];
         route.into_iter().flatten().dedup().tuple_windows()
@@ -148,7 +144,7 @@ fn put_back(
 
     let names = nodes.iter().map(|node| shell_word(node.name)).join(" ");
     let desired = nodes.iter().filter_map(|node| node.desired());
-    let desired = desired.chain(pool.target().filter(|_| !is_paused(pool)));
+    let desired = desired.chain(pool.target().filter(|_| !pool.is_paused()));
     let desired = desired.unique().map(shell_word).join(" | ");
     script.for_nodes(&names, |script| {
         let state = script.annotation(Annotation::State);
@@ -227,14 +223,7 @@ fn warnings(
         obstacles.extend(safeguards::many_at_once(evidence, pool));
     }
     warnings.extend(obstacles.iter().map(ToString::to_string));
-    match effect {
-        Effect::Refused => {
-            warnings.push("The node would refuse its pending update, and stay degraded.".into())
-        }
-        Effect::Unknown => warnings
-            .push("The input does not show whether the node drains or reboots afterwards.".into()),
-        _ => {}
-    }
+    warnings.extend(safeguards::effect_warning(effect));
     warnings
 }
 

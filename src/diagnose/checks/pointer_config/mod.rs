@@ -4,7 +4,7 @@ mod pointer;
 mod rules;
 
 use super::{CheckResult, PoolFacts, needs};
-use crate::diagnosis::{Finding, Severity};
+use crate::diagnosis::{Command, Finding, Severity};
 use crate::evidence::{Evidence, Object, Side};
 use common::words::{shell_word, some_of};
 use mco::api::Resource;
@@ -34,15 +34,23 @@ pub fn check(evidence: &Evidence, pools: &[PoolFacts]) -> CheckResult {
         own.extend(rules::urls(evidence, pools, pointer));
         own.extend(rules::authorities(evidence, pointer, server.as_ref()));
         own.extend(rules::same_as_managed(pointer, &pointers));
-        findings.extend(own.into_iter().map(|it| with_usage(evidence, pointer, it)));
+        let is_its = |pool: &&PoolFacts| {
+            pointer
+                .name
+                .starts_with(&format!("{}-user-data", pool.name))
+        };
+        let its_pool = pools.iter().find(is_its).map(|pool| &pool.name);
+        let own = own.into_iter().map(|it| it.with_pools(its_pool));
+        findings.extend(own.map(|it| with_usage(evidence, pointer, it)));
     }
     Ok(findings)
 }
 
 /// Shows a MachineSet's boot image, which each platform keeps in another field.
-fn show_machine_set(name: &str) -> String {
+fn show_machine_set(name: &str) -> Command {
     let name = shell_word(name);
-    format!("oc get machinesets.machine.openshift.io {name} -n {NAMESPACE} -o yaml")
+    let show = format!("oc get machinesets.machine.openshift.io {name} -n {NAMESPACE} -o yaml");
+    Command::new("See the MachineSet's boot image", show)
 }
 
 fn missing_secrets(evidence: &Evidence) -> Vec<Finding> {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::generate::{generate, generators, mark_generated};
 use super::generator::{Context, Failure, Generated, Generator};
 use super::{Doubt, INPUTS, Objects, Refusal, Rendering, Side, Sources};
-use super::{fixed, pools, read_by, templates};
+use super::{fixed, os_streams, pools, read_by, templates};
 use crate::api::{ConfigSpec, Resource};
 use crate::kind::Kind;
 use crate::merge::Renderer;
@@ -60,7 +60,11 @@ pub fn render_pools(
     let users = objects.all(Kind::MACHINE_CONFIG);
     let configs = pools::all_sources(users, &rendered.generated, side).collect_vec();
     for pool in objects.all(Kind::POOL) {
-        let sources = Sources::select(configs.iter().copied(), pool, renderer.clone());
+        let mut renderer = renderer.clone();
+        if let Ok(Some(stream)) = os_streams::of_pool(&objects, pool.name(), release) {
+            stream.put_into(&mut renderer);
+        }
+        let sources = Sources::select(configs.iter().copied(), pool, renderer);
         rendered.pools.insert(pool.name().into(), sources.merge());
     }
     rendered

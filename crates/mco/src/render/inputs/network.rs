@@ -64,13 +64,14 @@ fn supplies(objects: &Objects) -> Vec<Supplied> {
         supplied(
             "clusterDNSIP",
             "spec.serviceNetwork[0]",
-            tenth(services).to_string(),
+            cluster_dns(services).to_string(),
         )
     }));
     values
 }
 
-fn tenth(network: IpNet) -> IpAddr {
+/// The tenth address of the service network.
+pub fn cluster_dns(network: IpNet) -> IpAddr {
     match network {
         IpNet::V4(network) => network.network().saturating_add(10).into(),
         IpNet::V6(network) => network.network().saturating_add(10).into(),

@@ -1,4 +1,5 @@
-//! OSImageStream. The render takes the OS images from the stream that it names. There is no generator for it here.
+//! OSImageStream. `os_streams` takes a pool's OS images from its status. The operator writes that status from a registry,
+//! so the effect of a change to the object itself is not known.
 
 use crate::kind::Kind;
 use crate::release::fact;

@@ -1,6 +1,7 @@
 //! A model of how one cluster renders one pool. It can render other inputs.
 
 mod fill;
+mod refill;
 mod regenerate;
 mod sources;
 
@@ -10,8 +11,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use serde_json::Value;
 
 use super::generator::{Context, Fit, Generator};
-use super::{Objects, Refusal, Rendering, Side, fit_merge, pools, read_by, templates};
-use crate::api::Resource;
+use super::{Objects, Refusal, Rendering, Side, fit_merge, os_streams, pools, read_by, templates};
+use crate::api::{Pool, Resource};
 use crate::kind::Kind;
 use crate::merge::{self, Era, Renderer, Source};
 use crate::release::Release;
@@ -27,6 +28,8 @@ pub struct Model {
     /// The cluster's sources by name, parsed for that era. Most changes affect only a few of them.
     parsed: OnceLock<(Era, HashMap<String, Arc<Source>>)>,
     exact: bool,
+    /// Whether the templates that came with the objects reproduce the cluster's sources, computed on first use.
+    has_own_templates: OnceLock<bool>,
     /// Each generator's self-check by its name and role, computed on first use.
     fits: Mutex<BTreeMap<(&'static str, String), Fit>>,
 }
@@ -53,8 +56,34 @@ impl Model {
             made: made.filter(is_inherited).cloned().collect(),
             parsed: OnceLock::new(),
             exact,
+            has_own_templates: OnceLock::new(),
             fits: Mutex::default(),
         }
+    }
+
+    /// Like `fit`, for a pool that may not have rendered every source yet, or refuses to. Its `definition` lists the
+    /// sources that it did render.
+    pub fn fit_to_listed(
+        objects: &Objects,
+        pool: &str,
+        rendered: &Value,
+        definition: &Value,
+        release: Option<Release>,
+    ) -> Self {
+        let model = Self::fit(objects, pool, rendered, release);
+        let listed = Pool(definition).target_sources();
+        if model.exact || listed.is_empty() {
+            return model;
+        }
+        let mut rendered_from = objects.clone();
+        rendered_from.retain(|reference, object| {
+            reference.kind != Kind::MACHINE_CONFIG
+                || pools::is_generated(object)
+                || listed.iter().any(|source| source["name"] == reference.name)
+        });
+        Some(Self::fit(&rendered_from, pool, rendered, release))
+            .filter(Self::is_exact)
+            .unwrap_or(model)
     }
 
     /// Whether the cluster's sources merge into the spec that the model was fitted to.
@@ -63,7 +92,12 @@ impl Model {
     }
 
     pub fn render(&self, objects: &Objects, side: Side) -> Result<Rendering, Refusal> {
-        Ok(self.sources(objects, side)?.merge())
+        let rendering = self.sources(objects, side)?.merge();
+        let stream = os_streams::of_pool(objects, &self.pool, self.release).unwrap_or_default();
+        match stream.and_then(|stream| stream.refusal(&self.pool, &rendering.spec)) {
+            Some(refusal) => Err(refusal),
+            None => Ok(rendering),
+        }
     }
 
     fn source(&self, config: &Value) -> Arc<Source> {

@@ -9,10 +9,11 @@ use super::regenerate::GeneratorRun;
 use super::{Model, fill, generated_for};
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
+use crate::merge::Renderer;
 use crate::render::generator::Context;
+use crate::render::supplied::Changed;
 use crate::render::{Doubt, DoubtKind, INPUTS, Input, Objects, Refusal, Side, Sources};
-use crate::render::{generators, pools, read_by, templates, values};
-use common::json::Json;
+use crate::render::{generators, os_streams, pools, read_by, templates, values};
 
 /// The controllers' sources with the new template values, before any other change.
 struct Base<'a> {
@@ -47,20 +48,29 @@ impl Model {
             .filter_map(|input| Doubt::of_unmodelled(input))
             .collect();
 
-        let stream = |pool: &Value| pool.at("spec.osImageStream").clone();
-        if stream(&definition) != stream(&pools::definition(&self.cluster, &self.pool)) {
-            let reason = "the pool takes its OS images from another stream".into();
-            doubts.push(Doubt::new(
-                DoubtKind::Unknown,
-                Kind::OS_IMAGE_STREAM,
-                reason,
-            ));
-        }
-
         let mut renderer = self.renderer.clone();
+        doubts.extend(self.follow_os_stream(&objects, &mut renderer));
+
+        let mut values = values::changes(&self.cluster, &objects);
+        values.retain(|value| value.is_read(self.release));
+        // Only a running cluster's operator copies values into ControllerConfig.
+        let is_copied = |value: &Changed| value.kind != Kind::CONTROLLER_CONFIG;
+        let may_run_templates =
+            side == Side::Cluster && !values.is_empty() && values.iter().all(is_copied);
+        let mut on_templates = None;
+        match may_run_templates
+            .then(|| self.on_templates(&objects))
+            .flatten()
+        {
+            Some(Ok(made)) => on_templates = Some(made),
+            Some(Err(failure)) => {
+                let reason = failure.reason().to_owned();
+                doubts.push(Doubt::new(DoubtKind::Unknown, values[0].kind, reason));
+            }
+            None => {}
+        }
         let mut filled = Cow::from(&self.made);
-        let values = values::changes(&self.cluster, &objects);
-        if !values.is_empty() {
+        if !values.is_empty() && on_templates.is_none() {
             let specs = filled
                 .to_mut()
                 .iter_mut()
@@ -70,7 +80,8 @@ impl Model {
                 &values,
             ));
         }
-        let mut made = Cow::from(&*filled);
+        let mut refilled = on_templates.is_some();
+        let mut made = on_templates.map_or(Cow::from(&*filled), Cow::from);
         // A source is deleted with the input that owns it.
         let is_gone =
             |owner: ObjectRef| self.cluster.get(&owner).is_some() && objects.get(&owner).is_none();
@@ -78,7 +89,6 @@ impl Model {
         if !made.iter().all(stays) {
             made.to_mut().retain(stays);
         }
-        let mut refilled = false;
         if changed.iter().any(|input| input.refill.is_some()) {
             let before = made.clone();
             let sources = made.to_mut().iter_mut().filter(|it| pools::is_template(it));
@@ -88,7 +98,7 @@ impl Model {
                 &objects,
                 self.release,
             ));
-            refilled = made != before;
+            refilled |= made != before;
         }
 
         let base = Base {
@@ -113,6 +123,28 @@ impl Model {
         let all = pools::all_sources(users, &made, side);
         let sources = Sources::select_with(all, &definition, renderer, |it| self.source(it));
         Ok(Sources { doubts, ..sources })
+    }
+
+    /// Gives `renderer` the OS images of the pool's stream, if the pool asks for another one.
+    fn follow_os_stream(&self, objects: &Objects, renderer: &mut Renderer) -> Option<Doubt> {
+        let asked = |objects| os_streams::asked_for(objects, &self.pool);
+        if asked(objects) == asked(&self.cluster) {
+            return None;
+        }
+        let (why, reason) = match os_streams::of_pool(objects, &self.pool, self.release) {
+            Ok(Some(stream)) => {
+                stream.put_into(renderer);
+                let reason =
+                    "bootdrift's rules for OS streams were not compared with the real render";
+                (DoubtKind::Untested, reason.into())
+            }
+            Ok(None) => (
+                DoubtKind::Unknown,
+                "the pool asks for another OS stream".into(),
+            ),
+            Err(reason) => (DoubtKind::Unknown, reason),
+        };
+        Some(Doubt::new(why, Kind::OS_IMAGE_STREAM, reason))
     }
 
     /// Runs, for one pool, the generators that may give another result than in the cluster.

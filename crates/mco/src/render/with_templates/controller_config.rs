@@ -1,14 +1,13 @@
 //! How the operator makes ControllerConfig. Follows pkg/operator/bootstrap.go and render.go.
 
-use std::net::IpAddr;
-
-use ipnet::{IpAdd, IpNet};
+use ipnet::IpNet;
 use serde_json::{Value, json};
 
 use crate::api::Resource;
 use crate::data_url;
 use crate::kind::Kind;
 use crate::release::{Release, fact};
+use crate::render::inputs::network::cluster_dns;
 use crate::render::values::Values;
 use crate::render::{Objects, Side};
 use crate::template::{Failure, ImageReferences};
@@ -55,6 +54,10 @@ pub fn of_install(
     release: Release,
 ) -> Result<Value, Failure> {
     let mut spec = discovered(objects, release)?;
+    if side == Side::Bootstrap && !spec.at("infra.status.platformStatus.ovirt").is_null() {
+        let reason = "the operator no longer has the bootstrap host's static pods for oVirt";
+        return Err(Failure::Refused(reason.into()));
+    }
     for (key, value) in images(references)?.members("") {
         spec[key] = value.clone();
     }
@@ -103,7 +106,7 @@ pub fn discovered(objects: &Objects, release: Release) -> Result<Value, Failure>
     };
     let proxy = needed(Kind::PROXY)?.get("status");
     Ok(json!({
-        "clusterDNSIP": tenth(services[0]).to_string(),
+        "clusterDNSIP": cluster_dns(services[0]).to_string(),
         "dns": needed(Kind::DNS)?,
         "infra": with_platform(needed(Kind::INFRASTRUCTURE)?),
         "ipFamilies": families(&services, release),
@@ -122,13 +125,6 @@ fn service_networks(network: &Value) -> Result<Vec<IpNet>, Failure> {
         .ok_or_else(|| Failure::Refused("Network/cluster has no valid spec.serviceNetwork".into()))
 }
 
-fn tenth(network: IpNet) -> IpAddr {
-    match network {
-        IpNet::V4(network) => network.network().saturating_add(10).into(),
-        IpNet::V6(network) => network.network().saturating_add(10).into(),
-    }
-}
-
 fn families(services: &[IpNet], release: Release) -> &'static str {
     let is_v6 = |network: &IpNet| matches!(network, IpNet::V6(_));
     let is_dual = services.iter().any(is_v6) && !services.iter().all(is_v6);
@@ -141,7 +137,7 @@ fn families(services: &[IpNet], release: Release) -> &'static str {
 }
 
 /// Clusters from the first releases have only `status.platform`.
-fn with_platform(infrastructure: &Value) -> Value {
+pub(super) fn with_platform(infrastructure: &Value) -> Value {
     let status = &infrastructure["status"];
     let name = match (&status["platformStatus"], status.text("platform")) {
         (Value::Null, old) if !old.is_empty() => old,

@@ -2,7 +2,9 @@
 
 pub mod controller_config;
 mod fill;
+pub mod follow;
 pub mod gates;
 mod render;
+pub mod upgrade;
 
 pub use render::render_with;

@@ -1,8 +1,10 @@
 //! Fills the templates, and renders every pool.
 
+use crate::api::Resource;
+use crate::kind::Kind;
 use crate::release::{Release, fact};
 use crate::render::generators::gates;
-use crate::render::{Objects, RenderedPools, Side, render_pools};
+use crate::render::{Objects, RenderedPools, Side, os_streams, render_pools};
 use crate::template::{Failure, Templates};
 
 /// `objects` must include the ControllerConfig.
@@ -18,5 +20,16 @@ pub fn render_with(
             "the kubelet's config lists the feature gates of {release}, and neither FeatureGate's status nor the payload has them"
         )));
     }
-    Ok(render_pools(objects, &sources, side, release))
+    let mut rendered = render_pools(objects, &sources, side, release);
+    rendered.unknown.remove(&Kind::OS_IMAGE_STREAM);
+    for pool in objects.all(Kind::POOL) {
+        let stream = os_streams::of_pool(&rendered.objects, pool.name(), release);
+        let refusal =
+            stream.map(|stream| stream?.refusal(pool.name(), &rendered.pools[pool.name()].spec));
+        match refusal {
+            Ok(refusal) => rendered.refusals.extend(refusal),
+            Err(reason) => drop(rendered.unknown.insert(Kind::OS_IMAGE_STREAM, reason)),
+        }
+    }
+    Ok(rendered)
 }
