@@ -14,10 +14,9 @@ import tempfile
 from pathlib import Path
 
 from recorded.objects import Object, base
-from recorded.sets import Release, all_sets
+from recorded.sets import all_sets
+from recorded.templates import RECORDED, copy_templates, parse
 
-RECORDED = Path(__file__).resolve().parent.parent / "testdata" / "recorded"
-TLS_PROFILE_IN_TEMPLATES = (4, 17)
 REFUSED = "refused"
 # The exit codes of a fatal log message and of a Go panic.
 REFUSING_CODES = (255, 2)
@@ -33,19 +32,6 @@ PULL_SECRET = {
 
 def compact(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-
-
-def copy_templates(release: Release, to: Path) -> None:
-    """A file in templates-RELEASE replaces the one in templates."""
-    for folder in (RECORDED / "templates", RECORDED / f"templates-{release[0]}.{release[1]}"):
-        for path in folder.rglob("*.yaml"):
-            lines = path.read_text().splitlines(keepends=True)
-            # The only template actions are for the TLS profile.
-            if release < TLS_PROFILE_IN_TEMPLATES:
-                lines = [line for line in lines if "{{" not in line]
-            copy = to / path.relative_to(folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_text("".join(lines))
 
 
 def render(controller: Path, templates: Path, objects: list[Object], keep: Path | None) -> tuple[str, str]:
@@ -77,7 +63,7 @@ def main() -> None:
     args = parser.parse_args()
     if args.keep and not args.show:
         parser.error("--keep needs --show")
-    release = tuple(int(number) for number in args.release.split("."))
+    release = parse(args.release)
     sets = list(all_sets())
     chosen = [each for each in sets if each.since <= release < each.before and args.show in (None, each.name)]
     if not chosen:

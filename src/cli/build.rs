@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 
 use crate::intake::manifests::Options;
 
-/// What charts and Templates are filled in with.
 #[derive(clap::Args)]
 pub struct BuildFlags {
     /// A values file for the Helm charts

@@ -42,7 +42,7 @@ pub enum Format {
     Gitlab,
 }
 
-/// How a report is printed: the flags of every subcommand that reports.
+// How a report is printed: the flags of every subcommand that reports.
 #[derive(Clone, Copy, clap::Args)]
 pub struct View {
     #[arg(long, value_enum, default_value = "text")]

@@ -57,8 +57,9 @@ fn deleted_config() {
         ("clean", vec![format!("error deleted-config {name}")])
     );
     assert_eq!(install.run("diff cluster").status, 1);
-    let restore = report.0["findings"][0]["commands"][0].as_str().unwrap();
-    assert_eq!(install.shell(restore).status, 0, "{restore}");
+    assert_eq!(report.0["findings"][0]["repairs"][0]["way"], "restore");
+    let restore = format!("restore bootstrap cluster master-0 --config {name}");
+    assert_eq!(install.run(&restore).status, 0);
     assert!(install.text(&format!("{name}.yaml")).contains(name));
     let beside_the_manifest = install.diff(&format!("bootstrap cluster {name}.yaml"));
     assert_eq!(beside_the_manifest.verdict(), "clean");

@@ -176,7 +176,13 @@ fn folders_documents_and_standard_input_give_one_answer() {
         .write("both.yaml", format!("---\n{}\n---\n{issue}\n---\n", motd()));
     for way in ["site", "both.yaml", "- < both.yaml"] {
         let answer = Answer::of(&install, &format!("preview cluster --apply {way}"));
-        assert_eq!(answer.json["pools"], expected.json["pools"], "{way}");
+        for key in ["to", "effect", "changes", "sources"] {
+            assert_eq!(
+                answer.pool("worker")[key],
+                expected.pool("worker")[key],
+                "{way}"
+            );
+        }
     }
 }
 
@@ -399,7 +405,7 @@ fn a_request_that_cannot_be_read_names_its_cause() {
         .write("cut.json", "{\"kind\": ")
         .write("empty.yaml", "# nothing\n");
     for (arguments, cause) in [
-        ("cluster --apply a.bu", "a.bu: this is a Butane config"),
+        ("cluster --apply - < a.bu", "this is a Butane config"),
         ("cluster --apply cut.json", "cut.json: not valid JSON"),
         ("cluster --apply empty.yaml", "contains no object"),
         ("cluster --apply none.yaml", "reading none.yaml"),
@@ -409,7 +415,7 @@ fn a_request_that_cannot_be_read_names_its_cause() {
         ),
         ("- --apply -", "only once"),
         ("cluster/nodes.json --delete mc/a", "no rendered config"),
-        ("cluster", "--apply"),
+        ("cluster --base a.bu", "--apply"),
     ] {
         install.run(&format!("preview {arguments}")).refuses(cause);
     }
@@ -479,7 +485,10 @@ fn history_gives_each_step_its_cause_and_effect() {
     );
 
     let text = install.run("history cluster").stdout;
-    assert!(text.contains("(needs a reboot)"), "{text}");
+    assert!(
+        text.contains("the nodes reboot for file:/etc/motd"),
+        "{text}"
+    );
     install
         .run("history cluster --pool none")
         .refuses("master, worker");

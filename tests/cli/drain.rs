@@ -11,6 +11,8 @@ const LONG_AGO: &str = "2026-01-15T11:40:00Z";
 
 fn draining(since: &str) -> Install {
     let install = Install::new("healthy");
+    // Its certificates were made after this time.
+    install.remove("cluster/pointers.json");
     install.write("cluster/timestamp", "2026-01-15 12:00:00.1 +0000 UTC\n");
     edit_worker(&install, |node| {
         let config = node["metadata"]["annotations"][format!("{MCO}/desiredConfig")].clone();

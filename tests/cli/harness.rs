@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
+use testing::recorded::Files;
 
 pub const MCO: &str = "machineconfiguration.openshift.io";
 pub const SERVED: &str = "nodes/master-0/etc/mcs-machine-config-content.json";
@@ -23,8 +24,12 @@ pub struct Outcome {
 }
 
 impl Install {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
     pub fn new(sample: &str) -> Self {
-        let install = Self(tempfile::tempdir().unwrap());
+        let install = Self::empty();
         let sample = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("testdata")
             .join(sample);
@@ -69,6 +74,13 @@ impl Install {
     pub fn write(&self, file: &str, bytes: impl AsRef<[u8]>) -> &Self {
         fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
         fs::write(self.path(file), bytes).unwrap();
+        self
+    }
+
+    pub fn write_all(&self, folder: &str, files: Files) -> &Self {
+        for (name, text) in files {
+            self.write(&format!("{folder}/{name}"), text);
+        }
         self
     }
 
@@ -148,6 +160,12 @@ impl Install {
         self.shell(&format!("bootdrift {arguments}"))
     }
 
+    /// The exit code, and the JSON report.
+    pub fn ask(&self, arguments: &str) -> (i32, Report) {
+        let outcome = self.run(&format!("{arguments} --format json"));
+        (outcome.status, outcome.report())
+    }
+
     pub fn diff(&self, inputs: &str) -> Report {
         self.run(&format!("diff --format json {inputs}")).report()
     }
@@ -207,6 +225,12 @@ impl Report {
         all.into_iter()
             .filter(|finding| !finding.starts_with("note"))
             .collect()
+    }
+
+    /// The entry of `pools` with this name.
+    pub fn named_pool(&self, name: &str) -> &Value {
+        let mut pools = self.0["pools"].as_array().unwrap().iter();
+        pools.find(|pool| pool["name"] == name).unwrap()
     }
 
     #[track_caller]

@@ -240,6 +240,12 @@ fn an_update_that_waits_gets_an_answer() {
 #[test]
 fn a_hostile_name_stays_text_in_a_command() {
     let install = healthy();
+    // Without it there is no repair, and the finding has commands.
+    install.items(crate::harness::NODES, |nodes| {
+        nodes
+            .iter_mut()
+            .for_each(|node| crate::harness::annotate(node, "desiredConfig", ""));
+    });
     let path = "/etc/a b;$(touch pwned)'.conf";
     degrade_node(&install, &format!("content mismatch for file {path:?}"));
     let report = install.diff("cluster");

@@ -252,8 +252,9 @@ fn a_directory_without_manifests_is_told_what_to_run() {
         remedy.contains("openshift-install create manifests --dir 'new dir'"),
         "{remedy}"
     );
+    install.write("notes/README.md", "Nothing.");
     install
-        .run("preflight openshift")
+        .run("preflight notes")
         .refuses("is not an install directory");
     install.run("preflight nowhere").refuses("nowhere");
     install.write("cut/bootstrap.ign", "{\"ignition\": {");

@@ -76,7 +76,7 @@ kinds! {
     CONFIG_MAP = "", "ConfigMap", "configmaps", ["v1"];
     SECRET = "", "Secret", "secrets", ["v1"];
 
-    // Other operators act on these. `reach/change.rs` compares a manifest with the cluster's copy.
+    // Other operators act on these. `reach/change/` compares a manifest with the cluster's copy.
     PERFORMANCE_PROFILE = "performance.openshift.io", "PerformanceProfile", "performanceprofiles", ["v2", "v1", "v1alpha1"];
     TUNED = "tuned.openshift.io", "Tuned", "tuneds", ["v1"];
     NETWORK_OPERATOR = OPERATOR_GROUP, "Network", "networks", ["v1"];

@@ -1,4 +1,4 @@
-//! Reads testdata/recorded, which `scripts/record_renders.py` writes.
+//! Reads testdata/recorded, which `scripts/record_renders.py` and `scripts/record_installs.py` write.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,8 +12,10 @@ use mco::kind::Kind;
 use mco::release::{Release, fact};
 use mco::render::Objects;
 use mco::render::generators::tls::Ciphers;
+use mco::template::Templates;
 use mco::{data_url, document};
 use serde_json::{Value, json};
+use walkdir::{DirEntry, WalkDir};
 
 pub const REFUSED: &str = "refused";
 
@@ -42,6 +44,15 @@ pub struct Answer {
 }
 
 pub fn answers() -> BTreeMap<Release, Vec<Answer>> {
+    answers_in("answers")
+}
+
+/// The same for whole install directories, which went through the real operator first.
+pub fn install_answers() -> BTreeMap<Release, Vec<Answer>> {
+    answers_in("install-answers")
+}
+
+fn answers_in(folder: &str) -> BTreeMap<Release, Vec<Answer>> {
     let answer = |line: &str| {
         let (set, names) = line.split_once(' ').unwrap();
         Answer {
@@ -53,10 +64,7 @@ pub fn answers() -> BTreeMap<Release, Vec<Answer>> {
         let release = file.file_stem().unwrap().to_str().unwrap().parse().unwrap();
         (release, read(&file).lines().map(answer).collect())
     };
-    entries(&path("answers"))
-        .into_iter()
-        .map(of_release)
-        .collect()
+    entries(&path(folder)).into_iter().map(of_release).collect()
 }
 
 /// A set's own manifests.
@@ -75,6 +83,85 @@ pub fn objects(manifests: &[Value]) -> Objects {
         LazyLock::new(|| serde_json::from_str(&read(&path("base.json"))).unwrap());
     let with_kind = |object: &Value| (Kind::of(object).unwrap(), object.clone());
     BASE.iter().chain(manifests).map(with_kind).collect()
+}
+
+/// Texts by their relative paths.
+pub type Files = BTreeMap<String, String>;
+
+fn files_in(folder: &Path) -> Files {
+    let entries = WalkDir::new(folder).into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let with_text = |file: DirEntry| {
+        let name = file.path().strip_prefix(folder).unwrap();
+        (name.to_str().unwrap().to_owned(), read(file.path()))
+    };
+    files.map(with_text).collect()
+}
+
+/// Our templates, as `scripts/recorded/templates.py` gives them to a release.
+fn templates(release: Release) -> Files {
+    let mut files = files_in(&path("templates"));
+    files.extend(files_in(&path(&format!("templates-{release}"))));
+    // Their only actions are for the TLS profile.
+    if !release.has(fact::TLS_PROFILE_IN_TEMPLATES) {
+        for text in files.values_mut() {
+            *text = text
+                .split_inclusive('\n')
+                .filter(|line| !line.contains("{{"))
+                .collect();
+        }
+    }
+    files
+}
+
+/// The same, with those that use the operator's functions.
+pub fn install_templates(release: Release) -> Files {
+    let mut files = templates(release);
+    for since in Release::known().filter(|since| *since <= release) {
+        files.extend(files_in(&path(&format!("install-templates/{since}"))));
+    }
+    files
+}
+
+pub fn as_templates(files: Files) -> Templates {
+    Templates::new(
+        files
+            .into_iter()
+            .map(|(name, text)| (name, text.into()))
+            .collect(),
+    )
+    .unwrap()
+}
+
+/// A folder for `--payload`.
+pub fn payload(release: Release) -> Files {
+    let manifests: Value =
+        serde_json::from_str(&read(&path(&format!("payloads/{release}.json")))).unwrap();
+    let templates = install_templates(release).into_iter();
+    let templates = templates.map(|(name, text)| (format!("templates/{name}"), text));
+    as_files(&manifests).chain(templates).collect()
+}
+
+/// The install directory of this name.
+pub fn install(name: &str) -> Files {
+    let base: Value = serde_json::from_str(&read(&path("install-base.json"))).unwrap();
+    let lines = read(&path("installs.jsonl"));
+    let mut installs = lines
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let own = installs.find(|each| each["name"] == name).expect(name);
+    as_files(&base).chain(as_files(&own["files"])).collect()
+}
+
+fn as_files(objects: &Value) -> impl Iterator<Item = (String, String)> {
+    objects
+        .members("")
+        .map(|(name, object)| (name.clone(), object.to_string()))
+}
+
+/// The CA that the recorded installs use for everything.
+pub fn certificate() -> String {
+    read(&path("sample-ca.crt"))
 }
 
 /// The sources that the template controller makes of our templates, for the default TLS profile.

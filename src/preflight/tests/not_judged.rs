@@ -15,16 +15,10 @@ fn an_object_that_may_reach_a_node_leaves_the_outcome_unknown() {
         format!("containerRuntimeConfig: {{additionalImageStores: [{{path: /a}}]}}, {MASTERS}");
     for text in [
         object(
-            "performance.openshift.io/v2",
-            "PerformanceProfile",
-            "name: a",
-            "",
-        ),
-        object(
             "tuned.openshift.io/v1",
             "Tuned",
             "name: a, namespace: default",
-            "",
+            r#"profile: [{name: a, data: "[bootloader]\ncmdline=nosmt"}], recommend: [{profile: a, machineConfigLabels: {a: b}}]"#,
         ),
         object(
             "operator.openshift.io/v1",

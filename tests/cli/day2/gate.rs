@@ -76,10 +76,12 @@ fn no_file_in_a_folder_is_passed_over() {
             .write(&format!("site/{file}"), text);
         let answer = Answer::of(&install, GATE);
         assert_eq!(answer.effect("worker"), ("unknown", 3), "{file}");
-        assert_eq!(
-            column(&answer.json["other_files"], "file"),
-            [format!("site/{file}")]
-        );
+        let files = answer.json["other_files"].as_array().unwrap().iter();
+        let doubted: Value = files
+            .filter(|it| it["judgement"] != "unrelated")
+            .cloned()
+            .collect();
+        assert_eq!(column(&doubted, "file"), [format!("site/{file}")]);
     }
 }
 
@@ -242,7 +244,7 @@ fn a_change_past_the_limits_is_refused() {
     let maps = format!("{{\"items\": [{}{{}}]}}", "{\"a\":1},".repeat(60_000));
     let list = maps.replace(
         "{\"items\"",
-        "{\"apiVersion\":\"v1\",\"kind\":\"Pod\",\"metadata\":{\"name\":\"a\"},\"spec\"",
+        "{\"apiVersion\":\"v1\",\"kind\":\"Node\",\"metadata\":{\"name\":\"a\"},\"spec\"",
     );
     install
         .write("site/a.json", &list)

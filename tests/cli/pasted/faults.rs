@@ -25,7 +25,9 @@ fn first<'a>(report: &'a Report, field: &str) -> &'a str {
 
 #[test]
 fn a_fault_on_a_worker_opens_the_report() {
-    assert!(shown(EDITED, "text").starts_with("ERROR: worker-7: /etc/issue differs"));
+    assert!(
+        shown(EDITED, "text").starts_with("ERROR: worker-7 is degraded: /etc/issue was edited.")
+    );
     let masters = "cp-0   Ready   master   9d   v1.31.2\nworker  False True True 2 1 1 1 9d\n";
     for text in [EDITED.to_owned(), format!("{masters}\n{EDITED}")] {
         for format in ["text", "markdown", "html", "junit", "github", "gitlab"] {

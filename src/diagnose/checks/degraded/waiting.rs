@@ -13,6 +13,8 @@ use common::words::some_of;
 use mco::api::{Annotation, Node, Pool, Resource};
 use mco::kind::Kind;
 
+const NOT_READY: &str = "node-not-ready";
+
 /// Nodes that have waited for a config longer than in a healthy install, when the verdict is inconclusive.
 pub fn for_a_config(pool: &PoolFacts, failures: &[ReportedFailure]) -> Option<Finding> {
     let name = pool
@@ -45,11 +47,10 @@ pub fn for_a_config(pool: &PoolFacts, failures: &[ReportedFailure]) -> Option<Fi
 /// An update that is paused or in progress. `others` are the findings so far.
 pub fn for_an_update(pool: &PoolFacts, others: &[Finding]) -> Option<Finding> {
     let object = pool.object.filter(|_| !pool.explains_not_found())?;
-    let own = others
+    let mut own = others
         .iter()
-        .filter(|it| it.pools.contains(&pool.name))
-        .collect_vec();
-    let is_said = own.iter().any(|it| it.class == Fault::PoolPaused.class());
+        .filter(|it| it.pools.is_empty() || it.pools.contains(&pool.name));
+    let is_said = own.clone().any(|it| it.class == Fault::PoolPaused.class());
     let subject = pool.title();
     let is_behind = pool
         .completed()
@@ -72,7 +73,7 @@ pub fn for_an_update(pool: &PoolFacts, others: &[Finding]) -> Option<Finding> {
         .with_pools([&pool.name]);
         return Some(finding.with_commands(vec![commands::describe_pool(&pool.name)]));
     }
-    if !object.has_condition("Updating") || !own.is_empty() {
+    if !object.has_condition("Updating") || own.any(|it| it.class != NOT_READY) {
         return None;
     }
     let summary = "The pool is updating, and no node reports a failure.";
@@ -101,7 +102,7 @@ pub fn for_nodes(evidence: &Evidence, pools: &[PoolFacts], others: &[Finding]) -
     let summary = "The node is cordoned and not ready, so an update of its pool waits for it.";
     let remedy = "This is normal for a few minutes during a reboot. If it lasts, read the node's console, and on the node run `journalctl -b -u kubelet -u crio`.";
     let finding = Finding::new(Severity::Warning, ID, some_of(&down, 3), summary, remedy)
-        .with_class("node-not-ready")
+        .with_class(NOT_READY)
         .with_headline(format!("Cordoned and not ready: {}.", some_of(&down, 2)))
         .with_blocker("it is not ready")
         .with_pools(

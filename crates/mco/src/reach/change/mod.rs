@@ -21,7 +21,16 @@ use crate::kind::Kind;
 use crate::render::Objects;
 
 /// The kinds that no render reads, and whose manifests are compared with the cluster's copy.
-pub const COMPARED_KINDS: &[Kind] = &[];
+pub const COMPARED_KINDS: &[Kind] = &[
+    Kind::CLUSTER_VERSION,
+    Kind::MACHINE_SET,
+    Kind::NETWORK_OPERATOR,
+    Kind::NODE_NETWORK_POLICY,
+    Kind::PERFORMANCE_PROFILE,
+    Kind::SRIOV_NODE_POLICY,
+    Kind::SRIOV_OPERATOR_CONFIG,
+    Kind::TUNED,
+];
 
 /// The list is empty if the change is known to reach no node.
 pub fn consequences(change: &Change) -> Vec<Consequence> {

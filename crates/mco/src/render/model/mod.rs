@@ -16,6 +16,7 @@ use crate::api::{Pool, Resource};
 use crate::kind::Kind;
 use crate::merge::{self, Era, Renderer, Source};
 use crate::release::Release;
+use common::json::Json;
 
 pub struct Model {
     pool: String,
@@ -52,7 +53,7 @@ impl Model {
             pool: pool.to_owned(),
             release,
             renderer,
-            cluster: read_by(objects, Side::Cluster, release),
+            cluster: read_for(pool, objects, Side::Cluster, release),
             made: made.filter(is_inherited).cloned().collect(),
             parsed: OnceLock::new(),
             exact,
@@ -148,6 +149,16 @@ impl Model {
         self.renderer
             .render(&[&Source::new(config, self.renderer.era)])
     }
+}
+
+/// What a side reads for one pool. A MachineOSConfig is for only the pool that it names.
+fn read_for(pool: &str, objects: &Objects, side: Side, release: Release) -> Objects {
+    let mut read = read_by(objects, side, release);
+    read.retain(|id, object| {
+        id.kind != Kind::MACHINE_OS_CONFIG
+            || ["", pool].contains(&object.text("spec.machineConfigPool.name"))
+    });
+    read
 }
 
 /// What the generators made for a pool.

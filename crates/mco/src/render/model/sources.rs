@@ -6,14 +6,14 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::regenerate::GeneratorRun;
-use super::{Model, fill, generated_for};
+use super::{Model, fill, generated_for, read_for};
 use crate::api::Resource;
 use crate::kind::{Kind, ObjectRef};
 use crate::merge::Renderer;
 use crate::render::generator::Context;
 use crate::render::supplied::Changed;
 use crate::render::{Doubt, DoubtKind, INPUTS, Input, Objects, Refusal, Side, Sources};
-use crate::render::{generators, os_streams, pools, read_by, templates, values};
+use crate::render::{generators, os_streams, pools, templates, values};
 
 /// The controllers' sources with the new template values, before any other change.
 struct Base<'a> {
@@ -35,7 +35,7 @@ impl Model {
     /// The sources that `side` would merge for these objects. The generated sources come from the model, even if
     /// `objects` has them too.
     pub fn sources(&self, objects: &Objects, side: Side) -> Result<Sources, Refusal> {
-        let mut objects = read_by(objects, side, self.release);
+        let mut objects = read_for(&self.pool, objects, side, self.release);
         self.add_operator_changes(&mut objects, side);
         let definition = objects
             .named(Kind::POOL, &self.pool)

@@ -1,0 +1,7 @@
+{{if .CloudProviderConfig -}}
+path: /etc/kubernetes/cloud.conf
+mode: 420
+contents:
+  inline: |-
+{{indent 4 .CloudProviderConfig}}
+{{end -}}

@@ -1,0 +1,2 @@
+name: off.service
+mask: true

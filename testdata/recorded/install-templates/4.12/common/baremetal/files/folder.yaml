@@ -1,0 +1,5 @@
+path: /etc/sample/folder
+mode: 420
+contents:
+  inline: |
+    baremetal

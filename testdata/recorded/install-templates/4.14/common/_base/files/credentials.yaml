@@ -1,0 +1,5 @@
+path: /etc/sample/credentials
+mode: 420
+contents:
+  inline: |
+    flags={{credentialProviderConfigFlag .}}

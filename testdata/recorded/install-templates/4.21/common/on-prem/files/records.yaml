@@ -1,0 +1,5 @@
+path: /etc/sample/records
+mode: 420
+contents:
+  inline: |
+    {{dnsRecordsType .}}
