@@ -18,15 +18,18 @@ import tarfile
 import tempfile
 import time
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from lab.apiserver import tool
 from lab.lab import Lab
 from lab.system import is_isolated, run_isolated
+from record_installs import CONTROLLER_FLAGS, command, prepare_host
+from recorded import installs
 from synth import bulk
-from synth.configs import render, to_yaml
+from synth.configs import file, make, render, source, to_yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 TOP = "must-gather/image"
@@ -47,13 +50,13 @@ class Row:
     detail: str = ""
 
 
-def timed(command: list[str], status: int) -> tuple[float, str]:
+def timed(words: list[str], status: int) -> tuple[float, str]:
     """The seconds that a command takes, and its standard error. It has to exit with `status`."""
     start = time.perf_counter()
-    done = subprocess.run(command, check=False, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    done = subprocess.run(words, check=False, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     seconds = time.perf_counter() - start
     if done.returncode != status:
-        raise SystemExit(f"{shlex.join(command)} gave {done.returncode}: {done.stderr}")
+        raise SystemExit(f"{shlex.join(words)} gave {done.returncode}: {done.stderr}")
     return seconds, done.stderr
 
 
@@ -64,7 +67,7 @@ def costs(*commands: tuple[str, int], rounds: int = 5) -> list[Cost]:
     """
     # Otherwise the kernel would write the inputs out on one of the cores meanwhile.
     os.sync()
-    parsed = [(shlex.split(command), status) for command, status in commands]
+    parsed = [(shlex.split(line), status) for line, status in commands]
     kibibytes = [int(timed(["time", "-qf%M", *words], status)[1].split()[-1]) for words, status in parsed]
     seconds = [[timed(words, status)[0] for words, status in parsed] for _ in range(rounds)]
     return [Cost(statistics.median(turn[at] for turn in seconds), kibibytes[at] / 1024) for at in range(len(parsed))]
@@ -155,11 +158,11 @@ def fleet(binary: str, work: Path) -> Iterator[Row]:
     """Bundles of a healthy install and of a drifted one, in turn."""
     at_bootstrap = render("master", bulk.sources("master", 4))
     copy = {"machine_config_ondisk/master-0/mcs-machine-config-content.json": json.dumps(at_bootstrap).encode()}
-    installs = [
+    kinds = [
         bulk.must_gather(bulk.cluster(6, 2, 2, 5)),
         bulk.must_gather(bulk.cluster(6, 2, 2, 5, at_bootstrap["metadata"]["name"])) | copy,
     ]
-    for number, members in enumerate(installs):
+    for number, members in enumerate(kinds):
         folder = unpack(members.items(), work / f"install-{number}")
         subprocess.run([binary, "redact", folder, "-o", f"{folder}.tar.gz"], check=True, capture_output=True)
     bundles = [str(work / f"job-{number:04}.tar.gz") for number in range(1000)]
@@ -216,12 +219,61 @@ def gather(binary: str, work: Path) -> Iterator[Row]:
     yield ratio("`gather` from the lab", "time / `ssh … tar` and `kubectl get`, one by one", ours, by_hand, 0.5)
 
 
+def repository(binary: str, work: Path) -> Iterator[Row]:
+    """Fifty applications, each with a kustomization. One manifest in a hundred is a MachineConfig."""
+    cluster = unpack(bulk.must_gather(bulk.cluster(6, 2, 2, 5)).items(), work / "cluster")
+    files = {"kustomization.yaml": to_yaml({"resources": [f"app-{app}" for app in range(50)]})}
+    for app in range(50):
+        objects = [source(f"60-app-{app}", "worker", {"storage": {"files": [file(f"/etc/app-{app}", "on\n")]}})]
+        for n in range(33):
+            container = {"name": "main", "image": f"registry.example.com/app-{app}:{n}", "args": bulk.WORDS}
+            objects += [
+                make("apps/v1", "Deployment", f"part-{n}", f"app-{app}", spec={"template": {"spec": {"containers": [container]}}}),
+                make("v1", "Service", f"part-{n}", f"app-{app}", spec={"ports": [{"port": 8080}]}),
+                make("v1", "ConfigMap", f"part-{n}", f"app-{app}", data={word: f"{word} {n}" for word in bulk.WORDS}),
+            ]
+        files |= {f"app-{app}/{n}.yaml": to_yaml(each) for n, each in enumerate(objects)}
+        files[f"app-{app}/kustomization.yaml"] = to_yaml({"resources": [f"{n}.yaml" for n in range(len(objects))]})
+    site = unpack(((name, text.encode()) for name, text in files.items()), work / "site")
+    path = shlex.quote(f"PATH={Path(tool('oc')).parent}:{os.environ['PATH']}")
+    ours, theirs = costs((f"env {path} {binary} preview {cluster} --apply {site}", 0), (f"{tool('oc')} kustomize {site}", 0), rounds=3)
+    name = "`preview` of a repository with 5,000 manifests"
+    yield ratio(name, "time / `oc kustomize`", ours, theirs, 2)
+    yield Row(name, "memory with that of `oc`, MiB", ours.mebibytes, 300)
+
+
+def templates(operator: Path, release: str, binary: str, work: Path) -> Iterator[Row]:
+    """A bare metal install, on the release's real templates."""
+    own = next(each.files for each in installs.all_installs() if each.name == "baremetal")
+    if not prepare_host(operator, release, installs.base() | own, work):
+        raise SystemExit("the operator refuses the install")
+    shutil.copytree(operator / "templates", work / "templates")
+    shutil.copy(work / installs.FEATURE_GATE, work / "featureGate-Default.yaml")
+    controller = shlex.join(command(operator / "machine-config-controller", CONTROLLER_FLAGS))
+    ours, theirs = costs((f"env -C {work} {Path(binary).resolve()} render . --payload .", 0), (f"env -C {work} {controller}", 0), rounds=11)
+    name = f"`render` of an install directory of {release}"
+    yield ratio(name, "time / `machine-config-controller bootstrap`", ours, theirs, 0.1)
+    yield Row(name, "memory, MiB", ours.mebibytes, 100)
+
+
 def main() -> int:
-    parts = {part.__name__: part for part in [archives, unpacked, scale, recovery, fleet, gather]}
+    parts: dict[str, Callable[[str, Path], Iterator[Row]]] = {
+        part.__name__: part for part in [archives, unpacked, scale, recovery, fleet, gather, repository]
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
-    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--only", choices=[*parts, "templates"], action="append")
+    parser.add_argument(
+        "--operator",
+        nargs=2,
+        metavar=("DIR", "RELEASE"),
+        help="for the part `templates`: a folder with that release's templates/, machine-config-operator and machine-config-controller",
+    )
     args = parser.parse_args()
+    if args.operator:
+        parts["templates"] = partial(templates, Path(args.operator[0]).resolve(), args.operator[1])
+    elif "templates" in (args.only or []):
+        parser.error("the part `templates` needs --operator")
     if not is_isolated():
         run_isolated([sys.executable, *sys.argv])
     missed = False

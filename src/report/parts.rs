@@ -135,6 +135,9 @@ pub fn repair(label: &str, repair: &Repair) -> Section {
         _ if repair.way == Way::Reinstall => "",
         Effect::None => "no drain and no reboot",
         Effect::Reload => "a service reloads; no drain and no reboot",
+        Effect::Drain if [Way::Retarget, Way::Remove, Way::Revert].contains(&repair.way) => {
+            "at most a drain, and no reboot"
+        }
         Effect::Drain => "each one is drained, without a reboot",
         Effect::Reboot => "each one reboots",
         Effect::Unknown => "the input does not show whether they drain or reboot",

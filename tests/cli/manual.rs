@@ -25,6 +25,7 @@ fn the_reference_has_every_flag() {
     let sections: Vec<_> = include_str!("../../docs/cli.md").split("\n## ").collect();
     for command in [
         "preflight",
+        "render",
         "gather",
         "diff",
         "preview",

@@ -1,11 +1,10 @@
-//! The culprit of a stuck pool, and its repairs. The daemon's messages are the real ones.
+//! The culprit of a stuck pool, and its repairs.
 
 use serde_json::{Value, json};
 
 use crate::harness::{CONFIGS, Install, MCO, NODES, POOLS, annotate, config, file};
 
-const READ_ONLY: &str =
-    r#"failed to create file "/usr/bin/tool": open /usr/bin/.tool123: read-only file system"#;
+const READ_ONLY: &str = "open /usr/bin/.tool271690148: read-only file system";
 
 pub fn source(name: &str, path: &str) -> Value {
     let mut source = config(name, file(path, "hello\n"));
@@ -206,6 +205,16 @@ fn a_newer_target_with_the_same_fault_is_no_way_out() {
     let install = broken_by(&source("99-tool", "/usr/bin/tool"), READ_ONLY);
     roll_out(&install, &source("99-motd", "/etc/motd"));
     is(&install, &["99-tool"], "remove true reboot");
+}
+
+#[test]
+fn a_node_can_go_straight_to_a_newer_target_without_the_fault() {
+    let install = broken_by(&source("99-tool", "/usr/bin/tool"), READ_ONLY);
+    install.items(CONFIGS, |all| {
+        all.retain(|it| it["metadata"]["name"] != "99-tool")
+    });
+    roll_out(&install, &source("99-motd", "/etc/motd"));
+    is(&install, &["worker-0", "has left"], "retarget true reboot");
 }
 
 #[test]

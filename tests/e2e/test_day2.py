@@ -1,13 +1,12 @@
 """`preview`, `history` and `diff` straight on a cluster, held against what a real `oc` then does to it."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from harness import TESTDATA
-from lab.apiserver import TOKENS, tool
+from lab.apiserver import TOKENS
+from shell import run
 from synth.configs import MCO, file, make, render, served, source, to_yaml
 
 MOTD = source("60-worker-motd", "worker", {"storage": {"files": [file("/etc/motd", "Welcome\n")]}})
@@ -20,13 +19,7 @@ def cluster(running_lab):
 
 
 def shell(cluster, bootdrift, script):
-    path = f"{Path(tool('oc')).parent}:{bootdrift.binary.parent}:/usr/bin:/bin"
-    env = bootdrift.env | {"KUBECONFIG": str(cluster.kubeconfig), "PATH": path}
-    done = subprocess.run(
-        ["sh", "-ec", script], cwd=bootdrift.folder, env=env, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return run(bootdrift, script, KUBECONFIG=cluster.kubeconfig)
 
 
 def report(cluster, bootdrift, arguments):

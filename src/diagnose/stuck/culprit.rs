@@ -160,7 +160,8 @@ impl<'a> Search<'a> {
 /// The entries that an update changes, and that a daemon's message names.
 pub fn failing_entries(from: &Value, to: &Value, reason: &str) -> Vec<Id> {
     let is_named = |id: &Id| match id {
-        Id::File(name) | Id::Unit(name) | Id::Dropin(_, name) => mentions(reason, name),
+        Id::File(path) => mentions(reason, path) || mentions_new_copy(reason, path),
+        Id::Unit(name) | Id::Dropin(_, name) => mentions(reason, name),
         Id::Field(field) => {
             let is_new = |value: &&Value| !from.list(field).contains(value);
             let values = to.list(field).iter().filter(is_new).chain([&to[field]]);
@@ -174,6 +175,14 @@ pub fn failing_entries(from: &Value, to: &Value, reason: &str) -> Vec<Id> {
     let mut ids = Entries::of(from).differing(&Entries::of(to));
     ids.retain(is_named);
     ids
+}
+
+/// The daemon first writes a file beside its place, as `.NAME` and a random number.
+fn mentions_new_copy(text: &str, path: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+    let copy = format!("{folder}/.{name}");
+    let mut rests = text.split(&copy).skip(1);
+    rests.any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// Whether `text` has `name`, and not only as a part of a longer name.

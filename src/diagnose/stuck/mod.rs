@@ -178,7 +178,7 @@ fn blame(finding: &mut Finding, search: &Search, who: &str) -> bool {
         return false;
     };
     finding.headline = format!("{who}: in {source}, {clause}.");
-    finding.blocker = source.to_string();
+    finding.blocker = source.name.clone();
     finding.remedy = format!("Fix that field of {source}, or remove it.");
     if let Some(removal) = Removal::of_culprits(search) {
         offer(finding, removal.repair());

@@ -101,7 +101,7 @@ impl<'a> Retarget<'a> {
             _ => safeguards::effect_in_words(&self.impact),
         };
         format!(
-            "It sets the desiredConfig of {} to the pool's target, on one node at a time. {next}",
+            "This sets the desiredConfig of {} to the pool's target, on one node at a time. {next}",
             some_of(&names, 3)
         )
     }
