@@ -228,7 +228,13 @@ def repository(binary: str, work: Path) -> Iterator[Row]:
         for n in range(33):
             container = {"name": "main", "image": f"registry.example.com/app-{app}:{n}", "args": bulk.WORDS}
             objects += [
-                make("apps/v1", "Deployment", f"part-{n}", f"app-{app}", spec={"template": {"spec": {"containers": [container]}}}),
+                make(
+                    "apps/v1",
+                    "Deployment",
+                    f"part-{n}",
+                    f"app-{app}",
+                    spec={"template": {"spec": {"containers": [container]}}},
+                ),
                 make("v1", "Service", f"part-{n}", f"app-{app}", spec={"ports": [{"port": 8080}]}),
                 make("v1", "ConfigMap", f"part-{n}", f"app-{app}", data={word: f"{word} {n}" for word in bulk.WORDS}),
             ]
@@ -236,7 +242,9 @@ def repository(binary: str, work: Path) -> Iterator[Row]:
         files[f"app-{app}/kustomization.yaml"] = to_yaml({"resources": [f"{n}.yaml" for n in range(len(objects))]})
     site = unpack(((name, text.encode()) for name, text in files.items()), work / "site")
     path = shlex.quote(f"PATH={Path(tool('oc')).parent}:{os.environ['PATH']}")
-    ours, theirs = costs((f"env {path} {binary} preview {cluster} --apply {site}", 0), (f"{tool('oc')} kustomize {site}", 0), rounds=3)
+    ours, theirs = costs(
+        (f"env {path} {binary} preview {cluster} --apply {site}", 0), (f"{tool('oc')} kustomize {site}", 0), rounds=3
+    )
     name = "`preview` of a repository with 5,000 manifests"
     yield ratio(name, "time / `oc kustomize`", ours, theirs, 2)
     yield Row(name, "memory with that of `oc`, MiB", ours.mebibytes, 300)
@@ -250,7 +258,11 @@ def templates(operator: Path, release: str, binary: str, work: Path) -> Iterator
     shutil.copytree(operator / "templates", work / "templates")
     shutil.copy(work / installs.FEATURE_GATE, work / "featureGate-Default.yaml")
     controller = shlex.join(command(operator / "machine-config-controller", CONTROLLER_FLAGS))
-    ours, theirs = costs((f"env -C {work} {Path(binary).resolve()} render . --payload .", 0), (f"env -C {work} {controller}", 0), rounds=11)
+    ours, theirs = costs(
+        (f"env -C {work} {Path(binary).resolve()} render . --payload .", 0),
+        (f"env -C {work} {controller}", 0),
+        rounds=11,
+    )
     name = f"`render` of an install directory of {release}"
     yield ratio(name, "time / `machine-config-controller bootstrap`", ours, theirs, 0.1)
     yield Row(name, "memory, MiB", ours.mebibytes, 100)

@@ -98,7 +98,10 @@ def main() -> None:
     if answers["plain"] == REFUSED:
         sys.exit("the programs refuse the files that every install has")
 
-    payload = {"image-references": installs.image_references(args.release), "featureGate-Default.yaml": installs.default_gates("")}
+    payload = {
+        "image-references": installs.image_references(args.release),
+        "featureGate-Default.yaml": installs.default_gates(""),
+    }
     save(f"payloads/{args.release}.json", compact(payload) + "\n")
     save("install-base.json", json.dumps(installs.base(), indent=1) + "\n")
     save("installs.jsonl", "".join(compact({"name": each.name, "files": each.files}) + "\n" for each in every))

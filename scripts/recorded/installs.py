@@ -71,7 +71,10 @@ def platform(name: str, own: Object | None = None, cloud: dict[str, str] | None 
         "platformStatus": {"type": name} | ({} if own is None else {name.lower(): own}),
     }
     reference = {"name": "cloud-provider-config", "key": "config"} if cloud else {"name": ""}
-    files = {INFRASTRUCTURE: make(CONFIG, "Infrastructure", "cluster", {"cloudConfig": reference}) | {"status": status | more}}
+    files = {
+        INFRASTRUCTURE: make(CONFIG, "Infrastructure", "cluster", {"cloudConfig": reference})
+        | {"status": status | more}
+    }
     return files | ({CLOUD: config_map("cloud-provider-config", "openshift-config", cloud)} if cloud else {})
 
 
@@ -92,15 +95,19 @@ def base() -> Files:
     install_config = "baseDomain: example.com\nmetadata: {name: sample}\nplatform: {none: {}}\n"
     user = {"name": "core", "sshAuthorizedKeys": ["ssh-ed25519 AAAA sample"]}
     ssh = {"config": {"ignition": {"version": "3.2.0"}, "passwd": {"users": [user]}}}
-    return platform("None") | network("172.30.0.0/16") | {
-        INSTALL_CONFIG: config_map("cluster-config-v1", "kube-system", {"install-config": install_config}),
-        PROXY: make(CONFIG, "Proxy", "cluster", {"trustedCA": {"name": ""}}) | {"status": {}},
-        DNS: make(CONFIG, "DNS", "cluster", {"baseDomain": "sample.example.com"}),
-        ROOT_CA: config_map("root-ca", "kube-system", {"ca.crt": CERTIFICATE}),
-        PULL_SECRET: secret,
-        FEATURE_GATE: make(CONFIG, "FeatureGate", "cluster", {}),
-        "openshift/99_openshift-machineconfig_99-master-ssh.yaml": machine_config("99-master-ssh", "master", ssh),
-    }
+    return (
+        platform("None")
+        | network("172.30.0.0/16")
+        | {
+            INSTALL_CONFIG: config_map("cluster-config-v1", "kube-system", {"install-config": install_config}),
+            PROXY: make(CONFIG, "Proxy", "cluster", {"trustedCA": {"name": ""}}) | {"status": {}},
+            DNS: make(CONFIG, "DNS", "cluster", {"baseDomain": "sample.example.com"}),
+            ROOT_CA: config_map("root-ca", "kube-system", {"ca.crt": CERTIFICATE}),
+            PULL_SECRET: secret,
+            FEATURE_GATE: make(CONFIG, "FeatureGate", "cluster", {}),
+            "openshift/99_openshift-machineconfig_99-master-ssh.yaml": machine_config("99-master-ssh", "master", ssh),
+        }
+    )
 
 
 def on_premises() -> Iterator[Install]:

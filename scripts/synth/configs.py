@@ -71,8 +71,12 @@ def render(pool: str, sources: list[Object]) -> Object:
         "kernelType": "default",
         "osImageURL": image("os"),
     }
-    name = f"rendered-{pool}-{hashlib.md5(SALT + to_yaml(spec).encode()).hexdigest()}"
-    return make(f"{MCO}/v1", "MachineConfig", name, spec=spec)
+    return make(f"{MCO}/v1", "MachineConfig", f"rendered-{pool}-{checksum(spec)}", spec=spec)
+
+
+def checksum(spec: Object) -> str:
+    """The part of a rendered config's name that comes from its content."""
+    return hashlib.md5(SALT + to_yaml(spec).encode()).hexdigest()
 
 
 def pool(name: str, sources: list[Object], target: str, reached: str, nodes: int) -> Object:

@@ -17,7 +17,7 @@ use mco::release::Release;
 Examples:
   openshift-install create manifests --dir ocp && bootdrift preflight ocp
   bootdrift preflight ocp --payload \"$RELEASE_IMAGE\"
-  bootdrift preflight extra-manifests --installer assisted --release 4.20
+  bootdrift preflight extra-manifests --installer assisted
   bootdrift preflight ocp --format github")]
 pub struct Args {
     /// The install directory, before or after the installer has consumed the manifests; or a folder of extra manifests

@@ -18,7 +18,7 @@ Examples:
   bootdrift preview --kubeconfig ~/.kube/config --apply 99-worker-chrony.yaml
   bootdrift preview must-gather.tar.gz --delete kubeletconfig/max-pods
   bootdrift preview --apply clusters/prod --base origin/main --fail-on reboot
-  bootdrift preview --payload quay.io/openshift-release-dev/ocp-release:4.20.3-x86_64
+  bootdrift preview --payload NEXT_RELEASE_IMAGE
 
 Exit codes: 0 the effect is known, 1 the change would be refused or reaches --fail-on,
 2 could not run, 3 an effect is unknown.")]

@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use super::findings::InstallOutcome;
 use super::folder::{Folder, FolderKind, ManifestFile, Unsure};
+use super::installer::Installer;
 use super::run::{self, Preflight};
 use crate::finding::{Finding, Severity};
 use crate::intake::manifests::{Action, Contents, Delivery, Manifest, Manifests, OtherFile};
@@ -21,28 +22,6 @@ use mco::api::Resource;
 use mco::draft::Draft;
 use mco::kind::Kind;
 use mco::release::Release;
-
-/// The program that will read the folder.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Installer {
-    /// You copy the files into openshift/ after `openshift-install create manifests`
-    OpenshiftInstall,
-    /// The Agent-based Installer
-    Agent,
-    /// The Assisted Installer, which ZTP uses
-    #[value(alias = "ztp")]
-    Assisted,
-}
-
-impl Installer {
-    pub(super) fn folder_kind(self) -> FolderKind {
-        match self {
-            Self::OpenshiftInstall => FolderKind::Repository,
-            Self::Agent => FolderKind::Agent,
-            Self::Assisted => FolderKind::Assisted,
-        }
-    }
-}
 
 /// `found` is what the reader of manifests found in `root`.
 pub fn run_on_extra(

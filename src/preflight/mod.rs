@@ -25,6 +25,7 @@ mod findings;
 mod first_render;
 mod folder;
 mod host;
+mod installer;
 mod judge;
 mod lints;
 mod location;
@@ -42,9 +43,10 @@ mod stated;
 mod view;
 
 pub use exact::has_mask;
-pub use extra::{Installer, run_on_extra};
+pub use extra::run_on_extra;
 pub use findings::InstallOutcome;
 pub use first_render::FirstRender;
+pub use installer::Installer;
 pub use judge::judge;
 pub use run::{Preflight, run};
 

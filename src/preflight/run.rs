@@ -8,9 +8,9 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::exact::Supplies;
-use super::extra::Installer;
 use super::findings::{FileEntry, Findings, InstallOutcome};
 use super::folder::{Folder, FolderKind, SkipReason};
+use super::installer::Installer;
 use super::sides::PoolNames;
 use super::{judge, stage, stated};
 use crate::diagnosis::{Cluster, Diagnosis};

@@ -11,7 +11,9 @@ def run(bootdrift, script, status=0, **variables):
     """What the script prints on standard output. A folder `bin` comes first on the PATH."""
     folders = [bootdrift.folder / "bin", bootdrift.binary.parent, Path(tool("oc")).parent, "/usr/bin", "/bin"]
     env = bootdrift.env | {"PATH": ":".join(map(str, folders))} | {key: str(it) for key, it in variables.items()}
-    done = subprocess.run(["sh", "-ec", script], cwd=bootdrift.folder, env=env, capture_output=True, text=True, check=False, timeout=180)
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=bootdrift.folder, env=env, capture_output=True, text=True, check=False, timeout=180
+    )
     assert done.returncode == status, done.stdout + done.stderr
     assert not secrets_in((done.stdout + done.stderr).encode())
     return done.stdout

@@ -35,7 +35,9 @@ OVERLAY = {
     "base/kustomization.yaml": "resources: [motd.yaml]\n",
     "base/motd.yaml": "# The greeting.\n" + to_yaml(motd()),
     "clusters/prod/kustomization.yaml": "resources: [../../base]\npatches: [{path: smt.yaml}]\n",
-    "clusters/prod/smt.yaml": to_yaml(make(f"{MCO}/v1", "MachineConfig", "60-motd", spec={"kernelArguments": ["nosmt"]})),
+    "clusters/prod/smt.yaml": to_yaml(
+        make(f"{MCO}/v1", "MachineConfig", "60-motd", spec={"kernelArguments": ["nosmt"]})
+    ),
 }
 
 
@@ -50,7 +52,9 @@ def test_a_chart_is_built_with_its_values(bootdrift):
     chart = {
         "chart/Chart.yaml": "apiVersion: v2\nname: site\nversion: 1.0.0\n",
         "chart/values.yaml": "argument: quiet\n",
-        "chart/templates/motd.yaml": to_yaml(motd(kernelArguments=["ARGUMENT"])).replace("ARGUMENT", "{{ .Values.argument }}"),
+        "chart/templates/motd.yaml": to_yaml(motd(kernelArguments=["ARGUMENT"])).replace(
+            "ARGUMENT", "{{ .Values.argument }}"
+        ),
         "prod.yaml": "argument: nosmt\n",
     }
     write(bootdrift.folder, chart)
@@ -80,7 +84,9 @@ def test_preflight_reads_the_config_map_that_ztp_gets(bootdrift):
 def reader(running_lab, bootdrift):
     """The kubeconfig of the documented service account."""
     running_lab.load(TESTDATA / "healthy")
-    script = f"oc apply -f {EXAMPLES}/preview-role.yaml >&2; oc create token bootdrift-preview -n default --duration 720h"
+    script = (
+        f"oc apply -f {EXAMPLES}/preview-role.yaml >&2; oc create token bootdrift-preview -n default --duration 720h"
+    )
     token = run(bootdrift, script, KUBECONFIG=running_lab.kubeconfig).strip()
     write(bootdrift.folder, {"reader": running_lab.api.kubeconfig(user={"token": token})})
     return bootdrift.folder / "reader"
@@ -95,7 +101,11 @@ def test_the_role_is_enough_and_has_no_right_to_spare(reader, running_lab, bootd
     assert limited["pools"][1]["to"] != limited["pools"][1]["from"]
 
     asked = [(each.verb, each.uri.split("?")[0]) for each in running_lab.api.requests()]
-    rules = [rule for each in yaml.safe_load_all((EXAMPLES / "preview-role.yaml").read_text()) for rule in each.get("rules", [])]
+    rules = [
+        rule
+        for each in yaml.safe_load_all((EXAMPLES / "preview-role.yaml").read_text())
+        for rule in each.get("rules", [])
+    ]
     for rule in rules:
         [verb], [group] = rule["verbs"], rule["apiGroups"]
         for resource in rule["resources"]:
@@ -107,10 +117,16 @@ def test_the_role_is_enough_and_has_no_right_to_spare(reader, running_lab, bootd
 def pull_request(request, bootdrift):
     """A repository whose HEAD is a pull request. Gives the base's commit, and whether the job must fail."""
     shop = to_yaml(make("v1", "Namespace", "shop"))
-    write(bootdrift.folder, {"clusters/prod/kustomization.yaml": "resources: [shop.yaml]\n", "clusters/prod/shop.yaml": shop})
+    write(
+        bootdrift.folder,
+        {"clusters/prod/kustomization.yaml": "resources: [shop.yaml]\n", "clusters/prod/shop.yaml": shop},
+    )
     base = run(bootdrift, f"git init -q .; git add clusters; {GIT} commit -qm base; git rev-parse HEAD").strip()
     added = to_yaml(motd() if request.param == "reboot" else make("v1", "Namespace", "blog"))
-    write(bootdrift.folder, {"clusters/prod/kustomization.yaml": "resources: [shop.yaml, new.yaml]\n", "clusters/prod/new.yaml": added})
+    write(
+        bootdrift.folder,
+        {"clusters/prod/kustomization.yaml": "resources: [shop.yaml, new.yaml]\n", "clusters/prod/new.yaml": added},
+    )
     run(bootdrift, f"git add clusters; {GIT} commit -qm change")
     return base, request.param == "reboot"
 

@@ -15,7 +15,7 @@ from recorded import installs
 from recorded.templates import RECORDED, copy_install_templates
 from shell import run, write
 from synth import install as samples
-from synth.configs import MCO, make, node, pool, render, served
+from synth.configs import MCO, checksum, make, node, pool, render, served
 
 RELEASE = "4.20"
 REGISTRY = "127.0.0.1:5000"
@@ -69,7 +69,11 @@ def answers():
 @pytest.fixture
 def registry(tmp_path):
     """A mirror with the release, and the operator's image beside it. Gives its process and the release by digest."""
-    config = {"version": "0.1", "storage": {"filesystem": {"rootdirectory": str(tmp_path / "registry")}}, "http": {"addr": REGISTRY}}
+    config = {
+        "version": "0.1",
+        "storage": {"filesystem": {"rootdirectory": str(tmp_path / "registry")}},
+        "http": {"addr": REGISTRY},
+    }
     (tmp_path / "registry.yaml").write_text(json.dumps(config))
     log = tmp_path / "registry.log"
     with log.open("w") as out:
@@ -79,10 +83,16 @@ def registry(tmp_path):
         folder = tmp_path / "templates"
         copy_install_templates((4, 20), folder)
         files = [path for path in folder.rglob("*") if path.is_file()]
-        operator = push("product/release", "operator", {f"etc/mcc/templates/{it.relative_to(folder)}": it.read_bytes() for it in files})
+        operator = push(
+            "product/release",
+            "operator",
+            {f"etc/mcc/templates/{it.relative_to(folder)}": it.read_bytes() for it in files},
+        )
         manifests = json.loads((RECORDED / f"payloads/{RELEASE}.json").read_text())
         # No template has the operator's own image, so the recorded names still hold.
-        manifests["image-references"]["spec"]["tags"][0]["from"]["name"] = "origin.invalid/parts@" + operator.split("@")[1]
+        manifests["image-references"]["spec"]["tags"][0]["from"]["name"] = (
+            "origin.invalid/parts@" + operator.split("@")[1]
+        )
         manifests["0000_50_featureGate-Default.yaml"] = manifests.pop("featureGate-Default.yaml")
         files = {f"release-manifests/{name}": json.dumps(each).encode() for name, each in manifests.items()}
         yield process, push("product/release", f"{RELEASE}.0", files)

@@ -26,10 +26,17 @@ class Cluster:
         return json.loads(self.api.request(path))
 
     def render(self):
-        sources = [each for each in self.get(CONFIGS)["items"] if each["metadata"].get("labels", {}).get(f"{MCO}/role") == "worker"]
+        sources = [
+            each
+            for each in self.get(CONFIGS)["items"]
+            if each["metadata"].get("labels", {}).get(f"{MCO}/role") == "worker"
+        ]
         config = render("worker", sources)
         name = config["metadata"]["name"]
-        self.objects["worker"]["spec"]["configuration"] = {"name": name, "source": [{"name": each["metadata"]["name"]} for each in sources]}
+        self.objects["worker"]["spec"]["configuration"] = {
+            "name": name,
+            "source": [{"name": each["metadata"]["name"]} for each in sources],
+        }
         self.api.put(self.objects["worker"], *([] if name == self.good else [served(config)]))
         return name
 
@@ -40,7 +47,9 @@ class Cluster:
 
     def break_with(self, bad):
         self.api.put(served(bad))
-        self.report(desiredConfig=self.render(), state="Degraded", reason="open /usr/bin/.tool27169: read-only file system")
+        self.report(
+            desiredConfig=self.render(), state="Degraded", reason="open /usr/bin/.tool27169: read-only file system"
+        )
 
     def play(self, stop):
         while not stop.wait(0.3):
