@@ -33,10 +33,10 @@ pub fn not_judged(subject: &Draft, found: &NotJudged) -> DraftFinding {
             "Give `--apply` the plain manifests that come from it instead."
         }
         Influence::MakesInputs | Influence::ActsOnNodes => {
-            "Check what it does to nodes, and plan for a reboot. To judge the rest, leave it out of the preview."
+            "Check what it does to nodes, and plan for a reboot. To judge the rest, leave it out of the preview. `--base` leaves out what you did not change."
         }
         Influence::Unlisted => {
-            "If you know that it does not affect nodes, leave it out of the preview."
+            "If you know that it does not affect nodes, leave it out of the preview. `--base` leaves out what you did not change."
         }
     };
     let summary = draft!("It is not judged: it {}.", found.reason);

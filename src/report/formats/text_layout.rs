@@ -16,6 +16,8 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 
 /// A column narrower than this is harder to read than rows that are stacked.
 const NARROWEST_COLUMN: usize = 24;
+/// A table with no more columns than this is easy to read when its rows are stacked.
+const FEW_COLUMNS: usize = 4;
 /// Replaces a space at which a line must not break. `visible` leaves none in the text.
 const TIED_SPACE: char = '\u{1f}';
 
@@ -77,7 +79,6 @@ pub fn widest(texts: impl Iterator<Item = impl ToString>) -> usize {
 /// Columns, the last of which wraps. If the others leave too little space, each row's first cell gets a line of its
 /// own. If that is not enough, or the table has few columns, the other cells are listed under it.
 pub fn table(indent: &str, header: &[&str], rows: &[Vec<Phrase>]) -> String {
-    const FEW_COLUMNS: usize = 4;
     let titles: Vec<_> = header
         .iter()
         .map(|title| Phrase::words(title.to_uppercase()))
@@ -115,7 +116,14 @@ fn columns(indent: &str, rows: &[&[Phrase]]) -> Option<Vec<String>> {
         .collect();
     let (last_width, fixed) = widths.split_last()?;
     let taken = indent.len() + fixed.iter().map(|width| width + 2).sum::<usize>();
-    if taken + NARROWEST_COLUMN.min(*last_width) > WIDTH {
+    let last_cells = rows.iter().filter_map(|row| row.get(fixed.len()));
+    let names = last_cells.flat_map(Phrase::spans).filter(|span| span.kind == SpanKind::Name);
+    // Users copy a name or a path, so it should not be cut.
+    let unbroken = match widths.len() <= FEW_COLUMNS {
+        true => widest(names.map(|span| &span.text)),
+        false => 0,
+    };
+    if taken + NARROWEST_COLUMN.min(*last_width).max(unbroken) > WIDTH {
         return None;
     }
     let line = |row: &&[Phrase]| {
