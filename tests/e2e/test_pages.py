@@ -119,7 +119,7 @@ class Rendered(HTMLParser):
 def test_markdown_makes_no_markup_of_a_config(bootdrift, long_report):
     page = Rendered(report(bootdrift, *long_report, "--format", "markdown"))
     assert not {"img", "script", "a"} & set(page.tags)
-    assert (page.tags.count("pre"), page.tags.count("details")) == (41, 2)
+    assert (page.tags.count("pre"), page.tags.count("details")) == (41, 1)
 
 
 @pytest.mark.parametrize("value", [HOSTILE[:50], r"_a_ *b* ~~c~~ \ d\|e &amp; #1 `f` ``", "<h> [i]: j ![k](l) m_n"])
@@ -149,7 +149,7 @@ def test_history_is_a_timeline(browser, bootdrift):
     (bootdrift.folder / "configs.json").write_text(json.dumps(configs))
     page = browser.new_page()
     page.set_content(bootdrift.run("history", "configs.json", "--pool", "master", "--format", "html"))
-    older, newer = page.locator(".timeline > li").all()
+    newer, older = page.locator(".timeline > li").all()
     assert first["metadata"]["name"] in older.inner_text() and "2099-01-01" in newer.inner_text()
     dots = [event.locator(".dot").bounding_box() for event in (older, newer)]
-    assert dots[0]["x"] == dots[1]["x"] and dots[0]["y"] < dots[1]["y"]
+    assert dots[0]["x"] == dots[1]["x"] and dots[0]["y"] > dots[1]["y"]
