@@ -117,7 +117,9 @@ fn columns(indent: &str, rows: &[&[Phrase]]) -> Option<Vec<String>> {
     let (last_width, fixed) = widths.split_last()?;
     let taken = indent.len() + fixed.iter().map(|width| width + 2).sum::<usize>();
     let last_cells = rows.iter().filter_map(|row| row.get(fixed.len()));
-    let names = last_cells.flat_map(Phrase::spans).filter(|span| span.kind == SpanKind::Name);
+    let names = last_cells
+        .flat_map(Phrase::spans)
+        .filter(|span| span.kind == SpanKind::Name);
     // Users copy a name or a path, so it should not be cut.
     let unbroken = match widths.len() <= FEW_COLUMNS {
         true => widest(names.map(|span| &span.text)),
