@@ -5,10 +5,10 @@ use super::folder::Folder;
 use super::location::Location;
 use common::words::shell_word;
 use gather::install_dir::{Directory, InstallStage};
-use mco::draft::{Draft, draft, quote};
+use mco::draft::{Draft, draft, path};
 
 pub fn report(directory: &Directory, folder: &Folder, findings: &mut Findings) {
-    let root = quote(shell_word(&directory.root.to_string_lossy()));
+    let root = path(shell_word(&directory.root.to_string_lossy()));
     let create = draft!("`openshift-install create manifests --dir {}`", root);
     let (summary, remedy) = match directory.stage {
         InstallStage::Configured => (

@@ -242,6 +242,19 @@ fn every_file_is_accounted_for_and_butane_must_be_translated() {
 }
 
 #[test]
+fn the_command_to_run_keeps_a_temporary_folder_in_its_path() {
+    let install = Install::new("install");
+    let directory = "tmp.Xk9qZ2vB7wQp4TzR8mJf/ocp";
+    install.write(
+        &format!("{directory}/install-config.yaml"),
+        "baseDomain: example.test\n",
+    );
+    let (_, report) = forecast(&install, directory);
+    let remedy = report["findings"][0]["remedy"].to_string();
+    assert!(remedy.contains(&format!("--dir {directory}`")), "{remedy}");
+}
+
+#[test]
 fn a_directory_without_manifests_is_told_what_to_run() {
     let install = Install::new("install");
     install.write("new dir/install-config.yaml", "baseDomain: example.test\n");
