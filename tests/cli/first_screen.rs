@@ -69,6 +69,27 @@ fn one_sentence_and_the_tables_open_every_format() {
 }
 
 #[test]
+fn a_long_path_stays_whole_in_the_table() {
+    let reason = EDITED.replace("chrony.conf", "containers/registries.conf.d/mirror.conf");
+    let install = with_workers(1, |_, node| degrade(node, &reason));
+    let text = install.run("diff cluster").stdout;
+    let row = "  no\n    /etc/containers/registries.conf.d/mirror.conf was edited\n";
+    assert!(text.contains(row), "{text}");
+}
+
+#[test]
+fn a_repair_for_two_findings_is_printed_once() {
+    let install = with_workers(2, |at, node| match at {
+        0 => degrade(node, EDITED),
+        _ => degrade(node, &EDITED.replace("chrony.conf", "motd")),
+    });
+    let text = install.run("diff cluster").stdout;
+    assert_eq!(text.matches("Repair (rewrite").count(), 2, "{text}");
+    assert_eq!(text.matches("--rewrite-script").count(), 1, "{text}");
+    assert!(text.contains("the same repair as above"), "{text}");
+}
+
+#[test]
 fn five_hundred_nodes_fit_in_forty_lines() {
     let install = with_workers(500, |at, node| {
         node["metadata"]["name"] =

@@ -165,6 +165,7 @@ fn a_source_that_nodes_already_use_loses_only_the_bad_entry() {
     is(&install, &["50-worker-chrony"], "revert true drain");
     install
         .diff("cluster")
+        .says("findings", "takes `spec.config.storage.files[1]` out")
         .says("findings", "/spec/config/storage/files/1");
 }
 

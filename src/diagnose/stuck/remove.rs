@@ -266,7 +266,13 @@ impl Edit {
 
     fn description(&self) -> String {
         match &self.part {
-            Some(part) => format!("This saves {}, and takes `{part}` out of it.", self.object),
+            Some(part) => {
+                let field = match part.rsplit_once('.') {
+                    Some((list, at)) if LISTS.contains(&list) => format!("{list}[{at}]"),
+                    _ => part.clone(),
+                };
+                format!("This saves {}, and takes `{field}` out of it.", self.object)
+            }
             None => format!("This saves {}, and deletes it.", self.object),
         }
     }

@@ -4,6 +4,9 @@ mod opening;
 mod pool;
 mod status;
 
+use std::collections::HashSet;
+use std::iter;
+
 use super::outline::{Block, Case, Outline, Report, Section, Tone};
 use super::parts;
 use super::phrase::Phrase;
@@ -51,7 +54,8 @@ fn from_the_verdict(diagnosis: &Diagnosis) -> Outline {
         outline.lead.extend(pool::lead(pool));
     }
     // If there is drift, it causes the errors, so they come later.
-    let (errors, findings): (Vec<_>, Vec<_>) = diagnosis.findings.iter().partition(|finding| {
+    let all = with_each_repair_once(&diagnosis.findings);
+    let (errors, findings): (Vec<_>, Vec<_>) = all.iter().partition(|finding| {
         finding.severity == Severity::Error && diagnosis.verdict != Verdict::Drift
     });
     outline.lead.extend(listed("Errors", errors));
@@ -84,8 +88,10 @@ fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
     );
     let rest = diagnosis.findings.iter();
     let rest = rest.filter(|finding| !std::ptr::eq(*finding, first));
-    let (errors, findings): (Vec<_>, Vec<_>) =
-        rest.partition(|finding| finding.severity == Severity::Error);
+    let all = with_each_repair_once(iter::once(first).chain(rest));
+    let (errors, findings): (Vec<_>, Vec<_>) = all[1..]
+        .iter()
+        .partition(|finding| finding.severity == Severity::Error);
     outline.lead.extend(status::tables(&diagnosis.status));
     outline.lead.extend(what_to_do(first));
     outline
@@ -127,6 +133,22 @@ fn from_a_finding(diagnosis: &Diagnosis, first: &Finding) -> Outline {
         .collect();
     body.extend(other_pools(&drifted));
     outline
+}
+
+/// One repair can heal several findings. Only the first of them shows its commands.
+fn with_each_repair_once<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Finding> {
+    let mut shown = HashSet::new();
+    let shorten = |finding: &'a Finding| {
+        let mut short = finding.clone();
+        for (repair, whole) in short.repairs.iter_mut().zip(&finding.repairs) {
+            if !whole.commands.is_empty() && !shown.insert(&whole.commands) {
+                repair.summary = "It is the same repair as above. Paste it only once.".into();
+                repair.commands.clear();
+            }
+        }
+        short
+    };
+    findings.into_iter().map(shorten).collect()
 }
 
 /// The rest of the finding that opens the report.

@@ -134,6 +134,12 @@ fn columns(indent: &str, rows: &[&[Phrase]]) -> Option<Vec<String>> {
             .map(|(cell, width)| padded(&cell.to_string(), width + 2))
             .collect();
         let last = row.get(fixed.len()).cloned().unwrap_or_default();
+        // A path that the last column would cut goes under its row.
+        let longest_word = widest(last.to_string().split([' ', ',']));
+        if widths.len() > FEW_COLUMNS && taken + longest_word > WIDTH {
+            let below = hang(&format!("{indent}  "), &last);
+            return format!("{indent}{}\n{below}", start.trim_end());
+        }
         hang(&format!("{indent}{start}"), &last)
     };
     Some(rows.iter().map(line).collect())
