@@ -21,7 +21,7 @@ use super::verdict::{self, BootstrapName, Rollout, VerdictFacts, VerdictRow};
 use crate::diagnosis::Verdict;
 use crate::evidence::{Config, Evidence, Object, Origin, Side};
 use crate::messages::{FoundMessage, Message};
-use mco::api::{Pool, Resource};
+use mco::api::{Annotation, Pool, Resource};
 use mco::kind::Kind;
 use mco::name::pool_of;
 
@@ -105,6 +105,24 @@ impl<'a> PoolFacts<'a> {
     /// Whether the pool or a Node says that a node is degraded.
     pub fn has_degraded_nodes(&self) -> bool {
         self.degraded_count().unwrap_or(0) > 0 || self.nodes.iter().any(NodeFacts::is_degraded)
+    }
+
+    /// Whether the input has every degraded Node, with the reason that the pool quotes for it.
+    ///
+    /// The pool's other quotes are then old. They come from MachineConfigNodes, which can keep a failure that is over.
+    pub fn nodes_give_every_reason(&self) -> bool {
+        let Some(condition) = self.object.and_then(|it| it.condition("NodeDegraded")) else {
+            return false;
+        };
+        let is_quoted = |node: &&NodeFacts| {
+            node.annotation(Annotation::Reason).is_some_and(|reason| {
+                let quote = format!("Node {} is reporting: {reason:?}", node.name);
+                condition.message().contains(&quote)
+            })
+        };
+        let degraded = self.nodes.iter().filter(|node| node.is_degraded());
+        let quoted = degraded.filter(is_quoted).count() as u64;
+        quoted > 0 && self.degraded_count() == Some(quoted)
     }
 
     /// Whether the operator reported that the pool has a rendered config, but never finished a rollout.

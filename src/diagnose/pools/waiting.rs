@@ -104,8 +104,11 @@ fn needs_unlisted<'a>(
         .find(|name| is_older(name) && renders::is_unlisted(evidence, pool, name))
 }
 
-/// What the pool reports for its nodes, unless the input has newer copies of all of them.
+/// What the pool reports for its nodes, unless they say it themselves, or the input has newer copies of all of them.
 fn pool_asks_for<'a>(pool: &PoolFacts<'a>) -> Vec<&'a str> {
+    if pool.nodes_give_every_reason() {
+        return Vec::new();
+    }
     let newer = pool.nodes.iter();
     let newer = newer.filter(|node| is_newer(node.object, pool.object) && !node.is_degraded());
     let machines = pool.machine_count().unwrap_or(u64::MAX);

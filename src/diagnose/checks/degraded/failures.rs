@@ -138,8 +138,13 @@ pub fn current<'a>(evidence: &'a Evidence, pools: &[PoolFacts]) -> Vec<ReportedF
         let logged = messages::in_object(&object.value);
         // The other messages of such a pool only repeat its nodes' "not found".
         let waits = object.kind == Kind::POOL && logged.iter().any(is_not_found);
+        let only_quotes_its_nodes = object.kind == Kind::POOL
+            && pools
+                .iter()
+                .any(|pool| pool.name == object.name() && pool.nodes_give_every_reason());
         let failures = logged
             .iter()
+            .filter(|logged| !(only_quotes_its_nodes && logged.node.is_some()))
             .filter_map(|logged| ReportedFailure::new(logged, Some(object)));
         all.extend(failures.filter(|it| !(waits && it.fault.is_symptom())));
         of_objects.extend(logged);
