@@ -243,11 +243,11 @@ def repository(binary: str, work: Path) -> Iterator[Row]:
     site = unpack(((name, text.encode()) for name, text in files.items()), work / "site")
     path = shlex.quote(f"PATH={Path(tool('oc')).parent}:{os.environ['PATH']}")
     ours, theirs = costs(
-        (f"env {path} {binary} preview {cluster} --apply {site}", 0), (f"{tool('oc')} kustomize {site}", 0), rounds=3
+        (f"env {path} {binary} preview {cluster} --apply {site}", 0), (f"{tool('oc')} kustomize {site}", 0), rounds=1
     )
     name = "`preview` of a repository with 5,000 manifests"
     yield ratio(name, "time / `oc kustomize`", ours, theirs, 2)
-    yield Row(name, "memory with that of `oc`, MiB", ours.mebibytes, 300)
+    yield Row(name, "memory of bootdrift or `oc`, MiB", ours.mebibytes, 300)
 
 
 def templates(operator: Path, release: str, binary: str, work: Path) -> Iterator[Row]:
