@@ -73,7 +73,7 @@ impl Reader<'_> {
         let is_degraded = DEGRADED.iter().any(|kind| object.has_condition(kind));
         let (state, since) = if is_degraded || pool.has_degraded_nodes() {
             (PoolState::Degraded, true_since(object, &DEGRADED))
-        } else if Pool(&object.value).is_paused() {
+        } else if pool.is_paused() {
             (PoolState::Paused, None)
         } else if !of_pool.is_empty() {
             (PoolState::Blocked, None)

@@ -38,7 +38,7 @@ fn of_pool(evidence: &Evidence, pool: &PoolFacts) -> Option<Finding> {
         return did_not_work(pool);
     }
     let repaired = repaired_config(evidence, pool);
-    let has_completed = pool.facts.progress == Rollout::Completed;
+    let has_completed = pool.has_run();
     if let Some(config) = repaired.filter(|config| has_wrong_contents(config) && !has_completed) {
         return Some(wrong_contents(config));
     }

@@ -108,6 +108,6 @@ impl Outlook<'_> {
 pub fn step(evidence: &Evidence, from: &str, to: &Value) -> Impact {
     match evidence.config(from) {
         Some(from) => daemon_of(evidence).assess(from.spec(), to),
-        None => Impact::without_entries(Effect::Unknown, "the effect is unknown"),
+        None => Impact::unknown(),
     }
 }

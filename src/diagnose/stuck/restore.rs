@@ -46,7 +46,7 @@ pub fn repair(
     let target = pool.target().and_then(|target| evidence.config(target));
     let onward = match target {
         Some(target) => step(evidence, name, target.spec()),
-        None => Impact::without_entries(Effect::Unknown, "the effect is unknown"),
+        None => Impact::unknown(),
     };
     let earlier = waiting
         .iter()

@@ -62,7 +62,7 @@ impl<'a> Retarget<'a> {
         let is_layered = |node: &NodeFacts| node.annotation(Annotation::DesiredImage).is_some();
         let of_node = |node: &&NodeFacts| match to.filter(|_| !is_layered(node)) {
             Some(to) => step(evidence, node.current().unwrap_or_default(), to),
-            None => Impact::without_entries(Effect::Unknown, "the effect is unknown"),
+            None => Impact::unknown(),
         };
         let distinct = nodes
             .iter()

@@ -65,6 +65,11 @@ impl Impact {
             avoiding_policy: None,
         }
     }
+
+    /// For an update whose configs cannot be compared.
+    pub fn unknown() -> Self {
+        Self::without_entries(Effect::Unknown, "the effect is unknown")
+    }
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::PoolFacts;
 use crate::diagnose::cluster;
-use crate::diagnose::verdict::Rollout;
 use crate::evidence::{Evidence, Object, Origin, Provenance, Side};
 use crate::messages::{self, Fault, FoundMessage, Message, bootkube, details};
 use crate::paste::is_healthy_pool;
-use mco::api::{Annotation, Pool, Resource};
+use mco::api::{Annotation, Resource};
 use mco::kind::Kind;
 
 const INPUTS: [Kind; 2] = [Kind::KUBELET_CONFIG, Kind::CONTAINER_RUNTIME_CONFIG];
@@ -91,7 +90,7 @@ impl<'a> ReportedFailure<'a> {
             Fault::MissingObject => {
                 let has_run = |pool: &PoolFacts| {
                     let counts = pool.is_control_plane() || self.pool.as_ref() == Some(&pool.name);
-                    counts && pool.facts.progress == Rollout::Completed
+                    counts && pool.has_run()
                 };
                 let is_old = |pool: &PoolFacts| {
                     pool.object
@@ -250,14 +249,11 @@ fn is_overridden(indirect: &ReportedFailure, evidence: &Evidence, pools: &[PoolF
         .iter()
         .filter(|pool| indirect.may_be_of(&pool.name))
         .collect();
-    let is_paused = |pool: &&PoolFacts| {
-        pool.object
-            .is_some_and(|pool| Pool(&pool.value).is_paused())
-    };
+    let is_paused = |pool: &&PoolFacts| pool.is_paused();
     let got_past_not_found = |pool: &&PoolFacts| {
         !pool.explains_not_found() && pool.log_messages.iter().any(|logged| is_not_found(logged))
     };
-    let has_completed = |pool: &&PoolFacts| pool.facts.progress == Rollout::Completed;
+    let has_completed = |pool: &&PoolFacts| pool.has_run();
 
     match indirect.fault {
         Fault::PoolPaused if own.iter().any(is_paused) => return false,
@@ -305,7 +301,7 @@ fn bootstrap_got_past(logged: &ReportedFailure, evidence: &Evidence, pools: &[Po
         Fault::ManifestPending => has_pools,
         _ => {
             let mut control_plane = pools.iter().filter(|pool| pool.is_control_plane());
-            let operators_run = control_plane.any(|pool| pool.facts.progress == Rollout::Completed);
+            let operators_run = control_plane.any(|pool| pool.has_run());
             (operators_run && bootkube::waits_for_openshift(&logged.text))
                 || cluster::has_completed_a_version(evidence)
         }

@@ -10,7 +10,7 @@ use crate::diagnosis::{Finding, Severity, Verdict};
 use crate::evidence::{Evidence, Object, Provenance, Side};
 use crate::messages::Fault;
 use common::words::some_of;
-use mco::api::{Annotation, Node, Pool, Resource};
+use mco::api::{Annotation, Node, Resource};
 use mco::kind::Kind;
 
 const NOT_READY: &str = "node-not-ready";
@@ -56,7 +56,7 @@ pub fn for_an_update(pool: &PoolFacts, others: &[Finding]) -> Option<Finding> {
         .completed()
         .zip(pool.target())
         .is_some_and(|(done, target)| done != target);
-    if Pool(&object.value).is_paused() && is_behind && !is_said {
+    if pool.is_paused() && is_behind && !is_said {
         let advice = advice::on(Fault::PoolPaused, None);
         let finding = Finding::new(
             Severity::Warning,

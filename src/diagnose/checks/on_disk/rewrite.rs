@@ -105,7 +105,7 @@ fn pending_update(evidence: &Evidence, pool: &PoolFacts, nodes: &[&NodeFacts]) -
     });
     let assess = |(from, to): (&str, &str)| match evidence.config(from).zip(evidence.config(to)) {
         Some((from, to)) => daemon_of(evidence).assess(from.spec(), to.spec()),
-        None => Impact::without_entries(Effect::Unknown, "the effect is unknown"),
+        None => Impact::unknown(),
     };
     let is_layered = |node: &&NodeFacts| {
         let images = [Annotation::CurrentImage, Annotation::DesiredImage];
